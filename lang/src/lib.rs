@@ -1,0 +1,1 @@
+//! The syntax, type checker and core form of backchain's languages.

@@ -1,0 +1,1 @@
+//! Schemas, the model store and the file formats of backchain.

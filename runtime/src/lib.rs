@@ -1,0 +1,1 @@
+//! Write, test and prove model transformations.
