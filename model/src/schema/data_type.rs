@@ -1,0 +1,133 @@
+//! Data types, and how files spell their values.
+
+use serde::{Deserialize, Serialize};
+
+use super::{FeatureType, Name, PackageId, Schema};
+use crate::Slot;
+
+/// What OCL sees of a data type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Primitive {
+    /// `true` or `false`.
+    Boolean,
+    /// An integer within bounds.
+    Integer {
+        /// The least value.
+        min: i64,
+        /// The greatest value.
+        max: i64,
+    },
+    /// A floating-point number.
+    Real,
+    /// Text. Dates and user-defined types are seen as their text.
+    String,
+}
+
+/// The type of an attribute's plain values.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DataType {
+    /// Its name, such as `EInt`.
+    pub name: Name,
+    /// What OCL sees.
+    pub primitive: Primitive,
+    /// Whether an attribute of this type can be null. If not, it defaults to 0 or `false`.
+    pub nullable: bool,
+    /// The package that declares it; `None` for Ecore's own.
+    pub package: Option<PackageId>,
+    /// The Java class that EMF gives its values.
+    pub instance_class: Option<Name>,
+}
+
+impl DataType {
+    /// `EString`.
+    pub fn string() -> Self {
+        Self::of_java_class("EString", "java.lang.String")
+    }
+
+    /// `ELong`.
+    pub fn integer() -> Self {
+        Self::of_java_class("ELong", "long")
+    }
+
+    /// `EDouble`.
+    pub fn real() -> Self {
+        Self::of_java_class("EDouble", "double")
+    }
+
+    /// `EBoolean`.
+    pub fn boolean() -> Self {
+        Self::of_java_class("EBoolean", "boolean")
+    }
+
+    /// A type, in no package, whose values EMF holds in this Java class.
+    pub fn of_java_class(name: impl Into<Name>, class: &str) -> Self {
+        let signed = |bits: u32| Primitive::Integer {
+            min: i64::MIN >> (64 - bits),
+            max: i64::MAX >> (64 - bits),
+        };
+        let primitive = match class {
+            "boolean" | "java.lang.Boolean" => Primitive::Boolean,
+            "byte" | "java.lang.Byte" => signed(8),
+            "short" | "java.lang.Short" => signed(16),
+            "int" | "java.lang.Integer" => signed(32),
+            "long" | "java.lang.Long" | "java.math.BigInteger" => signed(64),
+            "float" | "java.lang.Float" | "double" | "java.lang.Double" => Primitive::Real,
+            "java.math.BigDecimal" => Primitive::Real,
+            _ => Primitive::String,
+        };
+        let nullable = primitive == Primitive::String || class.contains('.');
+        let instance_class = Some(class.into());
+        Self {
+            name: name.into(),
+            primitive,
+            nullable,
+            package: None,
+            instance_class,
+        }
+    }
+
+    fn parse<'t>(&self, text: &'t str) -> Option<Slot<'t>> {
+        match self.primitive {
+            Primitive::String => Some(Slot::String(text)),
+            Primitive::Boolean => match text.trim_ascii() {
+                "1" => Some(Slot::Boolean(true)),
+                "0" => Some(Slot::Boolean(false)),
+                word if word.eq_ignore_ascii_case("true") => Some(Slot::Boolean(true)),
+                word if word.eq_ignore_ascii_case("false") => Some(Slot::Boolean(false)),
+                _ => None,
+            },
+            Primitive::Integer { min, max } => {
+                let value = text.trim_ascii().parse().ok()?;
+                (min..=max).contains(&value).then_some(Slot::Integer(value))
+            }
+            Primitive::Real => {
+                let text = text.trim_ascii();
+                let is_number = text.contains(|c: char| c.is_ascii_digit());
+                // Java allows a suffix that gives the width.
+                let suffix = |c| is_number && matches!(c, 'd' | 'D' | 'f' | 'F');
+                let value: f64 = text.strip_suffix(suffix).unwrap_or(text).parse().ok()?;
+                (value.is_finite() || !is_number).then_some(Slot::Real(value))
+            }
+        }
+    }
+}
+
+impl Schema {
+    /// Reads an attribute's value as files spell it. `None` if it is no value of the type.
+    pub fn parse_value<'t>(&self, ty: &FeatureType, text: &'t str) -> Option<Slot<'t>> {
+        match ty {
+            FeatureType::Class(_) => None,
+            FeatureType::Data(data) => data.parse(text),
+            FeatureType::Enum(id) => {
+                let spelled = self[*id]
+                    .literals
+                    .iter()
+                    .position(|each| &*each.literal == text);
+                let position = spelled.map(|position| position as u32);
+                position
+                    .or_else(|| self[*id].literal_named(text))
+                    .map(Slot::Enum)
+            }
+        }
+    }
+}
