@@ -2,6 +2,7 @@
 
 mod schema;
 mod slot;
+mod store;
 
 pub use schema::{
     Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
@@ -9,3 +10,4 @@ pub use schema::{
     Primitive, Schema, SchemaError,
 };
 pub use slot::{ObjId, Slot};
+pub use store::{Buffer, Document, List, Model, ModelError, Span};

@@ -1,0 +1,159 @@
+//! The documents of a model, and what it remembers of the files that its objects came from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::{Model, ModelError, Span};
+use crate::{ClassId, ObjId};
+
+/// One file's worth of a model.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Document {
+    /// What references from other documents call it, if they do not go by its path.
+    pub uri: Option<String>,
+    /// The file that it came from, or is going to.
+    pub path: Option<PathBuf>,
+    /// Whether it was loaded only because another document refers to it. Its objects are then in no
+    /// [`Model::instances`].
+    pub on_demand: bool,
+}
+
+impl Document {
+    /// A document that is, or will be, in this file.
+    pub fn at(path: impl Into<PathBuf>) -> Self {
+        Self {
+            path: Some(path.into()),
+            ..Self::default()
+        }
+    }
+}
+
+/// A reference that could not be followed.
+#[derive(Clone, Debug)]
+pub(crate) struct Proxy {
+    /// The reference, as it was written.
+    pub href: String,
+    /// The file that `href` is relative to.
+    pub base: Option<Arc<Path>>,
+}
+
+/// What files said about objects, besides their features.
+#[derive(Clone, Default)]
+pub(crate) struct Origins {
+    /// By object; 0 or missing if unknown.
+    pub lines: Vec<u32>,
+    /// By object; missing if it has none.
+    pub ids: Vec<Option<Span>>,
+    pub proxies: HashMap<ObjId, Proxy>,
+}
+
+impl Model {
+    /// Its documents. The first is the main one.
+    pub fn documents(&self) -> &[Document] {
+        &self.documents
+    }
+
+    /// Adds an empty document, and returns its number.
+    pub fn add_document(&mut self, document: Document) -> usize {
+        self.forget_order();
+        self.documents.push(document);
+        self.documents.len() - 1
+    }
+
+    /// A document, so as to change where it is.
+    pub fn document_mut(&mut self, document: usize) -> &mut Document {
+        self.forget_order();
+        &mut self.documents[document]
+    }
+
+    /// The number of the document that holds an object.
+    pub fn document_of(&self, object: ObjId) -> usize {
+        if self.documents.len() == 1 {
+            return 0;
+        }
+        self.holder(self.lineage(object).last().unwrap_or(object))
+            .feature_or_document as usize
+    }
+
+    /// An object, its container, and so on up to a root.
+    pub fn lineage(&self, object: ObjId) -> impl Iterator<Item = ObjId> + use<'_> {
+        std::iter::successors(Some(object), |&below| self.container(below))
+    }
+
+    /// The line of its file on which an object starts.
+    pub fn line(&self, object: ObjId) -> Option<u32> {
+        self.origins
+            .lines
+            .get(object.index())
+            .copied()
+            .filter(|&line| line != 0)
+    }
+
+    /// An object's `xmi:id`.
+    pub fn xmi_id(&self, object: ObjId) -> Option<&str> {
+        Some(self.text.get((*self.origins.ids.get(object.index())?)?))
+    }
+
+    /// Gives an object an `xmi:id`, which should be unique in its document.
+    pub fn set_xmi_id(&mut self, object: ObjId, id: &str) {
+        let span = self.text.push(id);
+        self.set_id_span(object, span);
+    }
+
+    pub(super) fn set_id_span(&mut self, object: ObjId, span: Span) {
+        let count = self.len();
+        *super::column::cell_mut(&mut self.origins_mut().ids, object.index(), || count, None) =
+            Some(span);
+    }
+
+    pub(crate) fn set_line(&mut self, object: ObjId, line: u32) {
+        let count = self.len();
+        *super::column::cell_mut(&mut self.origins_mut().lines, object.index(), || count, 0) = line;
+    }
+
+    /// If the object stands for one in a file that could not be loaded, the reference to it.
+    #[inline]
+    pub fn proxy(&self, object: ObjId) -> Option<&str> {
+        self.proxy_record(object).map(|proxy| proxy.href.as_str())
+    }
+
+    #[inline]
+    pub(crate) fn proxy_record(&self, object: ObjId) -> Option<&Proxy> {
+        if self.has_proxies() {
+            self.origins.proxies.get(&object)
+        } else {
+            None
+        }
+    }
+
+    /// Whether any object is a [proxy](Model::proxy).
+    #[inline]
+    pub fn has_proxies(&self) -> bool {
+        !self.origins.proxies.is_empty()
+    }
+
+    /// Adds a [proxy](Model::proxy), whose class may be abstract. It is no root, and no instance.
+    pub fn add_proxy(&mut self, class: ClassId, href: &str) -> Result<ObjId, ModelError> {
+        let object = self.raw_add(class)?;
+        self.origins_mut().proxies.insert(
+            object,
+            Proxy {
+                href: href.into(),
+                base: None,
+            },
+        );
+        Ok(object)
+    }
+
+    #[inline]
+    pub(crate) fn origins_mut(&mut self) -> &mut Origins {
+        if Arc::strong_count(&self.origins) != 1 {
+            Arc::make_mut(&mut self.origins);
+        }
+        super::column::exclusive(&mut self.origins)
+            .expect("the origins have just been made exclusive")
+    }
+}

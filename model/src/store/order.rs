@@ -1,0 +1,170 @@
+//! Roots, document order and the instances of each class: worked out on demand, and kept until the
+//! containment tree changes.
+
+use std::sync::{Arc, OnceLock};
+
+use fixedbitset::FixedBitSet;
+
+use super::Model;
+use crate::{ClassId, ObjId};
+
+pub(super) struct Order {
+    /// By document.
+    roots: Vec<Vec<ObjId>>,
+    named_roots: OnceLock<Vec<ObjId>>,
+    objects: OnceLock<Vec<ObjId>>,
+    /// By class; `None` where every object is an instance.
+    instances: Vec<OnceLock<Option<Vec<ObjId>>>>,
+    /// By object, its position in the list that holds it.
+    positions: OnceLock<Vec<u32>>,
+}
+
+impl Model {
+    fn order(&self) -> &Order {
+        self.order.get_or_init(|| {
+            Arc::new(Order {
+                roots: self.find_roots(),
+                named_roots: OnceLock::new(),
+                objects: OnceLock::new(),
+                instances: self.schema.classes().map(|_| OnceLock::new()).collect(),
+                positions: OnceLock::new(),
+            })
+        })
+    }
+
+    fn find_roots(&self) -> Vec<Vec<ObjId>> {
+        let mut roots = vec![Vec::new(); self.documents.len()];
+        if self.holders.is_empty() && self.leading_roots.is_empty() && !self.has_proxies() {
+            roots[0] = self.objects().collect();
+            return roots;
+        }
+        let mut seen = FixedBitSet::with_capacity(self.len());
+        for object in self.leading_roots.iter().copied().chain(self.objects()) {
+            if self.container(object).is_none()
+                && self.proxy(object).is_none()
+                && !seen.put(object.index())
+            {
+                roots[self.holder(object).feature_or_document as usize].push(object);
+            }
+        }
+        roots
+    }
+
+    /// The roots of every document but those loaded on demand.
+    pub fn roots(&self) -> &[ObjId] {
+        let order = self.order();
+        if self.documents.len() == 1 {
+            return &order.roots[0];
+        }
+        order.named_roots.get_or_init(|| {
+            let named = self
+                .documents
+                .iter()
+                .zip(&order.roots)
+                .filter(|(each, _)| !each.on_demand);
+            named.flat_map(|(_, roots)| roots).copied().collect()
+        })
+    }
+
+    /// The roots of one document.
+    pub fn roots_of(&self, document: usize) -> &[ObjId] {
+        &self.order().roots[document]
+    }
+
+    /// The objects that one contains directly, in document order.
+    #[inline]
+    pub fn contents(&self, object: ObjId) -> impl DoubleEndedIterator<Item = ObjId> + use<'_> {
+        let containments = self.schema.containments(self.class_of(object));
+        containments
+            .iter()
+            .flat_map(move |&feature| self.references(object, feature))
+            .copied()
+    }
+
+    /// These objects and all that they contain, each before its contents. Proxies are left out.
+    pub fn subtrees(&self, roots: &[ObjId]) -> Vec<ObjId> {
+        let mut objects = Vec::with_capacity(roots.len());
+        let mut pending = Vec::new();
+        let mut siblings = roots.iter();
+        loop {
+            while let Some(&object) = siblings.next() {
+                if self.proxy(object).is_some() {
+                    continue;
+                }
+                objects.push(object);
+                for &feature in self.schema.containments(self.class_of(object)).iter().rev() {
+                    let children = self.references(object, feature);
+                    if !children.is_empty() {
+                        pending.push(std::mem::replace(&mut siblings, children.iter()));
+                    }
+                }
+            }
+            let Some(next) = pending.pop() else {
+                return objects;
+            };
+            siblings = next;
+        }
+    }
+
+    /// The [roots](Model::roots) and all that they contain, as they would be saved.
+    pub fn document_order(&self) -> &[ObjId] {
+        let roots = self.roots();
+        if roots.len() == self.len() {
+            roots
+        } else {
+            self.order().objects.get_or_init(|| self.subtrees(roots))
+        }
+    }
+
+    /// The objects of a class and its subclasses, in [document order](Model::document_order).
+    pub fn instances(&self, class: ClassId) -> &[ObjId] {
+        let some = self.order().instances[class.index()].get_or_init(|| self.select(class));
+        some.as_deref().unwrap_or_else(|| self.document_order())
+    }
+
+    fn select(&self, class: ClassId) -> Option<Vec<ObjId>> {
+        let wanted: Vec<bool> = self
+            .schema
+            .classes()
+            .map(|each| self.schema.conforms(each, class))
+            .collect();
+        let sizes = self.rows.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
+        let most: usize = sizes.map(|(&rows, _)| rows as usize).sum();
+        if most == 0 {
+            return Some(Vec::new());
+        }
+        if most == self.len() {
+            return None;
+        }
+        // Writing every object and advancing only past the wanted ones avoids unpredictable branches.
+        let mut selected = vec![ObjId(0); most + 1];
+        let mut count = 0;
+        for &object in self.document_order() {
+            selected[count] = object;
+            count += usize::from(wanted[self.class_of(object).index()]);
+        }
+        selected.truncate(count);
+        Some(selected)
+    }
+
+    /// An object's position in the feature that contains it, or among the roots of its document.
+    pub fn position(&self, object: ObjId) -> usize {
+        let order = self.order();
+        let positions = order.positions.get_or_init(|| {
+            let mut positions = vec![0; self.len()];
+            let mut number = |list: &[ObjId]| {
+                list.iter()
+                    .zip(0..)
+                    .for_each(|(object, position)| positions[object.index()] = position);
+            };
+            for container in self.objects() {
+                for &feature in self.schema.containments(self.class_of(container)) {
+                    number(self.references(container, feature));
+                }
+            }
+            order.roots.iter().for_each(|roots| number(roots));
+            positions
+        });
+        positions[object.index()] as usize
+    }
+}
