@@ -1,1 +1,3 @@
-//! The syntax, type checker and core form of backchain's languages.
+//! The languages of backchain: syntax, type checking, the core form and its printed text.
+
+pub mod core;

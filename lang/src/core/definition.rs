@@ -1,0 +1,254 @@
+//! Named definitions, and queries: closed expressions with the definitions that they call.
+
+use super::{Expr, ExprKind, Name, Place, Side, Type, Variable};
+use backchain_model::Schema;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
+use serde::{Deserialize, Serialize};
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+/// A definition's index in its [`Definitions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct DefId(pub u32);
+
+impl DefId {
+    /// As an index.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// A function, which may be recursive. Dispatch by class is an `if` in its body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Def {
+    /// For messages and printing; it need not be unique.
+    pub name: Name,
+    /// Where it was declared.
+    pub place: Place,
+    /// The only free variables of the body.
+    pub parameters: Vec<Variable>,
+    /// Whether the first parameter is `self`, so that a call on `null` is `invalid`.
+    pub has_receiver: bool,
+    /// Whether it is evaluated once for each list of arguments. That changes the result of a run
+    /// only if the body fires a lazy rule.
+    pub cached: bool,
+    /// The type of its result.
+    pub ty: Type,
+    /// Its result.
+    pub body: Expr,
+}
+
+/// The definitions that the calls in some expressions refer to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Definitions(pub Vec<Def>);
+
+impl Definitions {
+    /// Adds a definition.
+    pub fn push(&mut self, def: Def) -> DefId {
+        self.0.push(def);
+        DefId(self.0.len() as u32 - 1)
+    }
+
+    /// Each definition with its id.
+    pub fn iter(&self) -> impl Iterator<Item = (DefId, &Def)> {
+        (0..).map(DefId).zip(&self.0)
+    }
+
+    /// A call of one of them.
+    pub fn call(&self, def: DefId, arguments: impl IntoIterator<Item = Expr>) -> Expr {
+        Expr::new(
+            ExprKind::Call(def, arguments.into_iter().collect()),
+            self[def].ty.clone(),
+        )
+    }
+
+    /// Adds all of `other`, and gives the function that maps its ids to their new ones.
+    pub fn absorb(&mut self, other: &Definitions) -> impl Fn(DefId) -> DefId + use<> {
+        let offset = self.0.len() as u32;
+        let moved = move |def: DefId| DefId(def.0 + offset);
+        self.0.extend(other.0.iter().map(|def| Def {
+            body: def.body.map_calls(&moved),
+            ..def.clone()
+        }));
+        moved
+    }
+
+    /// These definitions with everything in them moved to one side.
+    pub fn on_side(&self, side: Side) -> Definitions {
+        let moved = |variable: &Variable| Variable {
+            ty: variable.ty.on_side(side),
+            ..variable.clone()
+        };
+        let def = |def: &Def| Def {
+            parameters: def.parameters.iter().map(moved).collect(),
+            ty: def.ty.on_side(side),
+            body: def.body.on_side(side),
+            ..def.clone()
+        };
+        Definitions(self.0.iter().map(def).collect())
+    }
+
+    /// The groups of definitions that call each other, each after the groups that it calls.
+    pub fn groups(&self) -> Vec<Vec<DefId>> {
+        let mut graph = DiGraph::<(), ()>::new();
+        self.0.iter().for_each(|_| _ = graph.add_node(()));
+        for (caller, def) in self.iter() {
+            graph.extend_with_edges(def.body.calls().map(|callee| (caller.0, callee.0)));
+        }
+        let ids = |group: Vec<_>| {
+            group
+                .into_iter()
+                .map(|node: petgraph::graph::NodeIndex| DefId(node.index() as u32))
+        };
+        kosaraju_scc(&graph)
+            .into_iter()
+            .map(|group| ids(group).collect())
+            .collect()
+    }
+
+    /// For each definition, whether it can call itself.
+    pub fn recursive(&self) -> Vec<bool> {
+        let mut recursive = vec![false; self.0.len()];
+        for group in self.groups() {
+            for &def in &group {
+                recursive[def.index()] =
+                    group.len() > 1 || self[def].body.calls().any(|callee| callee == def);
+            }
+        }
+        recursive
+    }
+
+    /// For each definition, whether a node that passes the test is in it or in one that it calls.
+    pub fn reaching(&self, test: impl Fn(&Expr) -> bool) -> Vec<bool> {
+        let mut reaches = vec![false; self.0.len()];
+        for group in self.groups() {
+            let found = group
+                .iter()
+                .flat_map(|&def| self[def].body.nodes())
+                .any(|node| {
+                    test(node)
+                        || matches!(node.kind(), ExprKind::Call(def, _) if reaches[def.index()])
+                });
+            group.iter().for_each(|def| reaches[def.index()] = found);
+        }
+        reaches
+    }
+}
+
+impl Index<DefId> for Definitions {
+    type Output = Def;
+
+    fn index(&self, def: DefId) -> &Def {
+        &self.0[def.index()]
+    }
+}
+
+impl IndexMut<DefId> for Definitions {
+    fn index_mut(&mut self, def: DefId) -> &mut Def {
+        &mut self.0[def.index()]
+    }
+}
+
+/// A closed expression on one model, or on a source and a target. A constraint is a Boolean query,
+/// and holds only if it is `true`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Query {
+    /// The schema of [`Side::Source`].
+    pub source: Arc<Schema>,
+    /// The schema of [`Side::Target`], if the query speaks of two models.
+    pub target: Option<Arc<Schema>>,
+    /// What the body calls.
+    pub defs: Definitions,
+    /// The expression.
+    pub body: Expr,
+}
+
+impl Query {
+    /// A query on one model that calls nothing.
+    pub fn new(source: Arc<Schema>, body: Expr) -> Query {
+        Query {
+            source,
+            target: None,
+            defs: Definitions::default(),
+            body,
+        }
+    }
+
+    /// The schema of a side.
+    pub fn schema(&self, side: Side) -> &Arc<Schema> {
+        match (side, &self.target) {
+            (Side::Target, Some(target)) => target,
+            _ => &self.source,
+        }
+    }
+
+    /// This query on one model, as a query on the target of a pair with the given source.
+    pub fn on_target(&self, source: Arc<Schema>) -> Query {
+        Query {
+            source,
+            target: Some(self.source.clone()),
+            defs: self.defs.on_side(Side::Target),
+            body: self.body.on_side(Side::Target),
+        }
+    }
+
+    /// Takes in the definitions of another query on the same schemas, and gives its body.
+    pub fn absorb(&mut self, other: &Query) -> Expr {
+        other.body.map_calls(&self.defs.absorb(&other.defs))
+    }
+
+    /// The query whose body `combine` makes from this one's and another's.
+    pub fn combined(&self, other: &Query, combine: impl FnOnce(Expr, Expr) -> Expr) -> Query {
+        let mut query = self.clone();
+        let right = query.absorb(other);
+        query.target = query.target.or_else(|| other.target.clone());
+        Query {
+            body: combine(self.body.clone(), right),
+            ..query
+        }
+    }
+
+    /// This query without the definitions that its body cannot reach.
+    pub fn pruned(&self) -> Query {
+        let mut reached = vec![false; self.defs.0.len()];
+        let mut pending: Vec<DefId> = self.body.calls().collect();
+        while let Some(def) = pending.pop() {
+            if !std::mem::replace(&mut reached[def.index()], true) {
+                pending.extend(self.defs[def].body.calls());
+            }
+        }
+        let kept: Vec<DefId> = self
+            .defs
+            .iter()
+            .map(|(id, _)| id)
+            .filter(|id| reached[id.index()])
+            .collect();
+        let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
+        let def = |&id: &DefId| Def {
+            body: self.defs[id].body.map_calls(&moved),
+            ..self.defs[id].clone()
+        };
+        Query {
+            source: self.source.clone(),
+            target: self.target.clone(),
+            defs: Definitions(kept.iter().map(def).collect()),
+            body: self.body.map_calls(&moved),
+        }
+    }
+
+    /// The number of nodes in the body and the definitions.
+    pub fn size(&self) -> usize {
+        self.nodes().count()
+    }
+
+    /// Every node of the definitions and the body.
+    pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
+        self.defs
+            .0
+            .iter()
+            .map(|def| &def.body)
+            .chain([&self.body])
+            .flat_map(Expr::nodes)
+    }
+}

@@ -1,0 +1,96 @@
+//! A metamodel: a schema with the definitions and invariants that were declared on it.
+
+use super::{DefId, Definitions, Expr, Loop, Name, Place, Query, Side, Variable};
+use backchain_model::{ClassId, Schema};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// A schema with its OCL. The expressions call its models the source.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Metamodel {
+    /// What rules and constraints call it.
+    pub name: Name,
+    /// Its classes and features.
+    pub schema: Arc<Schema>,
+    /// What the members and the invariants call.
+    pub defs: Definitions,
+    /// The definitions that other expressions can name.
+    pub members: Vec<Member>,
+    /// What every valid model satisfies.
+    pub invariants: Vec<Invariant>,
+    /// The OCL in its Ecore annotations that does not type-check.
+    pub unapplied: Vec<Unapplied>,
+}
+
+/// A declared helper, derived feature or operation body.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Member {
+    /// The class of its receiver, if it has one.
+    pub context: Option<ClassId>,
+    /// Its name.
+    pub name: Name,
+    /// Whether it is written without parentheses.
+    pub is_attribute: bool,
+    /// Its own body, without dispatch.
+    pub def: DefId,
+}
+
+/// A condition on every object of a class.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Invariant {
+    /// Its name.
+    pub name: Name,
+    /// Where it was declared.
+    pub place: Place,
+    /// The class.
+    pub context: ClassId,
+    /// `self`.
+    pub variable: Variable,
+    /// It must be `true`.
+    pub body: Expr,
+}
+
+/// A declaration in an Ecore annotation that cannot be used.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Unapplied {
+    /// `Class::name`.
+    pub name: Name,
+    /// Where it was declared.
+    pub place: Place,
+    /// What is wrong with it.
+    pub reason: String,
+}
+
+impl Metamodel {
+    /// A metamodel with no OCL.
+    pub fn new(name: impl Into<Name>, schema: Arc<Schema>) -> Metamodel {
+        Metamodel {
+            name: name.into(),
+            schema,
+            defs: Definitions::default(),
+            members: Vec::new(),
+            invariants: Vec::new(),
+            unapplied: Vec::new(),
+        }
+    }
+
+    /// A closed expression that calls this metamodel's definitions, as a query.
+    pub fn query(&self, body: Expr) -> Query {
+        Query {
+            defs: self.defs.clone(),
+            ..Query::new(self.schema.clone(), body)
+        }
+        .pruned()
+    }
+}
+
+impl Invariant {
+    /// The closed expression that says that every object satisfies it.
+    pub fn for_all(&self) -> Expr {
+        Expr::all_instances(Side::Source, self.context).looped(
+            Loop::ForAll,
+            self.variable.clone(),
+            self.body.clone(),
+        )
+    }
+}

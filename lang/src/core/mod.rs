@@ -1,0 +1,30 @@
+//! The checked core form. Every front end lowers to it, and every back end reads it.
+//!
+//! The form has one semantics, stated on its nodes. It has no overloading by class, no implicit
+//! iterators and no rule inheritance: the checker has resolved them. Values carry their own kind, so
+//! an expression can be evaluated without its static types, which are sound but may be as wide as
+//! [`Type::Any`].
+
+mod build;
+mod definition;
+mod expr;
+mod metamodel;
+mod operation;
+mod place;
+mod rule;
+mod traverse;
+mod types;
+mod typing;
+
+pub use backchain_model::Name;
+pub use definition::{Def, DefId, Definitions, Query};
+pub use expr::{Expr, ExprKind, Item, Literal, Loop, TypeTest, Variable};
+pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
+pub use operation::Op;
+pub use place::{Place, Position};
+pub use rule::{
+    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId,
+    Transformation, Trigger,
+};
+pub use traverse::deeper;
+pub use types::{Kind, Side, Type};

@@ -1,0 +1,304 @@
+//! Transformations: rules that group the creations and contributions which share a tuple.
+//!
+//! A run has three phases.
+//!
+//! 1. **Match.** Each matched rule, in order, fires for each tuple that passes its guard, and its
+//!    creations make their objects. Nothing in this phase can fire a lazy rule or see a later rule.
+//! 2. **Bind.** Each of those firings, in the same order, evaluates its locals and then its
+//!    contributions. A call of a lazy rule makes its objects and binds them before it returns.
+//! 3. **Link.** The *own* values of a feature of an object are what was contributed to it, in
+//!    order, flattened, without `null`, with source objects replaced by their default targets or
+//!    left out, and without later duplicates if the feature is unique. After them come the objects,
+//!    in the order of their creation, that have this one among the own values of the opposite
+//!    feature and are not there yet. A single-valued attribute with no value has its default.
+//!
+//! The run fails on a guard, a domain, a local or a contribution that is `invalid`, on a tuple that
+//! two rules claim, on a value that its feature's type does not admit, on more values than an upper
+//! bound, on an object with two containers, and on an object that contains itself. An integer fits
+//! a real attribute, and a string or literal fits an enumeration that has a literal of that name.
+//!
+//! The roots are the objects with no container, in the order of their creation.
+//!
+//! # Refining
+//!
+//! The target starts as a copy of the source, and each source object's default target is its copy,
+//! unless a rule drops it. A feature is *bound* if a contribution to it was evaluated, even to
+//! nothing. A bound feature has its own values in place of the old ones. An old link from `a` to `b`
+//! by a feature that is not bound stays, ahead of any new links, unless `b` is dropped, or the
+//! opposite end is bound without `a`, or a new link needs its place: in a single-valued end, or as
+//! the container of an object. What a dropped object still contains after that is dropped too, with
+//! the links to it. The roots are the old roots that still have no container, then the other objects
+//! with none: copies in the source's document order, and new objects in the order of their creation.
+
+use super::{Definitions, Expr, Metamodel, Name, Place, Type, Variable};
+use backchain_model::{ClassId, FeatureId};
+use serde::{Deserialize, Serialize};
+use std::ops::Index;
+use std::sync::Arc;
+
+/// A rule's index in its [`Module`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct RuleId(pub u32);
+
+impl RuleId {
+    /// As an index.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One creation of one rule.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct CreationId {
+    /// The rule.
+    pub rule: RuleId,
+    /// The index among its creations.
+    pub index: usize,
+}
+
+/// One step from a source to a target. Where it has several models on a side, they are the
+/// documents of one model, whose metamodel is the union of theirs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transformation {
+    /// What it reads.
+    pub source: Arc<Metamodel>,
+    /// What it makes.
+    pub target: Arc<Metamodel>,
+    /// Its rules.
+    pub module: Module,
+}
+
+/// The rules of a transformation, with what they call.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Module {
+    /// Its name.
+    pub name: Name,
+    /// The names of its input models, by document.
+    pub inputs: Vec<Name>,
+    /// The names of its output models, by document.
+    pub outputs: Vec<Name>,
+    /// The values that the user supplies.
+    pub parameters: Vec<Parameter>,
+    /// Whether the target starts as a copy of the source.
+    pub refining: bool,
+    /// Its helpers, and those of its metamodels that it uses.
+    pub defs: Definitions,
+    /// Its rules, in order.
+    pub rules: Vec<Rule>,
+}
+
+/// A plain value that is fixed for a run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Parameter {
+    /// Its name.
+    pub name: Name,
+    /// Its type.
+    pub ty: Type,
+    /// A closed expression for its value when none is given.
+    pub default: Option<Expr>,
+}
+
+/// What makes a rule fire.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Trigger {
+    /// Each match, which no other such rule may have. If the tuple is one source object, the first
+    /// creation makes its default target.
+    Claiming,
+    /// Each match, whatever else matches it. It gives no default target.
+    Sharing,
+    /// Each call.
+    Lazy,
+    /// The first call with each list of arguments; later ones give the same object, even while it
+    /// is being bound.
+    UniqueLazy,
+}
+
+impl Trigger {
+    /// Whether the rule fires by matching rather than by a call.
+    pub fn is_matched(self) -> bool {
+        matches!(self, Trigger::Claiming | Trigger::Sharing)
+    }
+}
+
+/// Creations and contributions that happen together, once for each tuple.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rule {
+    /// Its name.
+    pub name: Name,
+    /// Where it was declared.
+    pub place: Place,
+    /// What makes it fire.
+    pub trigger: Trigger,
+    /// The tuple. In a matched rule each holds an object, of either side.
+    pub variables: Vec<Variable>,
+    /// In a matched rule, the objects that each variable ranges over, without duplicates, given the
+    /// earlier variables. The last varies fastest.
+    pub domains: Vec<Expr>,
+    /// A tuple passes if this is `true`.
+    pub guard: Expr,
+    /// Named values, each of which can read the tuple, the creations and the earlier ones.
+    pub locals: Vec<(Variable, Expr)>,
+    /// The objects that it makes.
+    pub creations: Vec<Creation>,
+    /// The values that it gives to features.
+    pub contributions: Vec<Contribution>,
+    /// In refining mode, whether the object in the first variable is left out of the target.
+    pub drops: bool,
+}
+
+/// A target element of a rule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Creation {
+    /// It holds the object, or the sequence of them for [`Making::Each`].
+    pub variable: Variable,
+    /// Where it was declared.
+    pub place: Place,
+    /// The class of the object.
+    pub class: ClassId,
+    /// The output model that the object is in, if it ends as a root.
+    pub model: usize,
+    /// How the object comes about.
+    pub making: Making,
+}
+
+/// How a creation comes by its objects.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Making {
+    /// It makes one.
+    One,
+    /// It makes one for each element of a collection.
+    Each(Each),
+    /// In refining mode, it takes the copy of the object in the first variable, whose class stays.
+    Keep,
+}
+
+/// The loop of a `distinct foreach` element.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Each {
+    /// The collection. It reads the tuple and nothing else of the rule, and fires no rule.
+    pub of: Expr,
+    /// In the contributions to the object, its element.
+    pub element: Variable,
+    /// In the contributions to the object, its index, from 1.
+    pub position: Variable,
+}
+
+/// The object that a contribution goes to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Owner {
+    /// What the rule's creation at this index made. If that is several objects, the contribution is
+    /// evaluated for each in turn.
+    Created(usize),
+    /// The target object in the rule's variable at this index.
+    Matched(usize),
+}
+
+/// A binding: a value for a feature of a target object.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contribution {
+    /// Where it was declared.
+    pub place: Place,
+    /// The object.
+    pub owner: Owner,
+    /// The feature, in the target's schema.
+    pub feature: FeatureId,
+    /// The value.
+    pub value: Expr,
+}
+
+impl Module {
+    /// Each rule with its id.
+    pub fn rules(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
+        (0..).map(RuleId).zip(&self.rules)
+    }
+
+    /// Each creation with its id.
+    pub fn creations(&self) -> impl Iterator<Item = (CreationId, &Creation)> {
+        self.rules().flat_map(|(rule, declared)| {
+            let creations = declared.creations.iter().enumerate();
+            creations.map(move |(index, creation)| (CreationId { rule, index }, creation))
+        })
+    }
+
+    /// Every expression of the definitions and the rules.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let defs = self.defs.0.iter().map(|def| &def.body);
+        defs.chain(self.rules.iter().flat_map(Rule::expressions))
+    }
+
+    /// Every expression of the definitions and the rules, to replace.
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let defs = self.defs.0.iter_mut().map(|def| &mut def.body);
+        defs.chain(self.rules.iter_mut().flat_map(Rule::expressions_mut))
+    }
+}
+
+impl Rule {
+    /// Its expressions, in the order of their evaluation.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let loops = self
+            .creations
+            .iter()
+            .filter_map(|creation| Some(&creation.each()?.of));
+        (self.domains.iter().chain([&self.guard]).chain(loops))
+            .chain(self.locals.iter().map(|(_, value)| value))
+            .chain(
+                self.contributions
+                    .iter()
+                    .map(|contribution| &contribution.value),
+            )
+    }
+
+    /// Its expressions, in the order of their evaluation, to replace.
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let loops = self
+            .creations
+            .iter_mut()
+            .filter_map(|creation| match &mut creation.making {
+                Making::Each(each) => Some(&mut each.of),
+                _ => None,
+            });
+        (self
+            .domains
+            .iter_mut()
+            .chain([&mut self.guard])
+            .chain(loops))
+        .chain(self.locals.iter_mut().map(|(_, value)| value))
+        .chain(
+            self.contributions
+                .iter_mut()
+                .map(|contribution| &mut contribution.value),
+        )
+    }
+
+    /// Whether its first creation makes the default targets of the objects that it matches.
+    pub fn gives_default(&self) -> bool {
+        self.trigger == Trigger::Claiming && self.variables.len() == 1 && !self.creations.is_empty()
+    }
+}
+
+impl Creation {
+    /// Its loop, if it has one.
+    pub fn each(&self) -> Option<&Each> {
+        match &self.making {
+            Making::Each(each) => Some(each),
+            _ => None,
+        }
+    }
+}
+
+impl Index<RuleId> for Module {
+    type Output = Rule;
+
+    fn index(&self, rule: RuleId) -> &Rule {
+        &self.rules[rule.index()]
+    }
+}
+
+impl Index<CreationId> for Module {
+    type Output = Creation;
+
+    fn index(&self, creation: CreationId) -> &Creation {
+        &self[creation.rule].creations[creation.index]
+    }
+}

@@ -1,0 +1,226 @@
+//! Static types. Each one also admits `null` and `invalid`.
+
+use super::Name;
+use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+/// Which of the two models an object is in. A constraint on one model calls it the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Side {
+    /// The model that is read.
+    Source,
+    /// The model that a transformation makes.
+    Target,
+}
+
+/// The four kinds of collection. All of them iterate in insertion order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Kind {
+    /// No duplicates; equality ignores order.
+    Set,
+    /// No duplicates; equality respects order.
+    OrderedSet,
+    /// Duplicates; equality ignores order.
+    Bag,
+    /// Duplicates; equality respects order.
+    Sequence,
+}
+
+impl Kind {
+    /// The kind with these properties.
+    pub fn new(ordered: bool, unique: bool) -> Kind {
+        match (ordered, unique) {
+            (false, true) => Kind::Set,
+            (true, true) => Kind::OrderedSet,
+            (false, false) => Kind::Bag,
+            (true, false) => Kind::Sequence,
+        }
+    }
+
+    /// Whether equality respects order.
+    pub fn is_ordered(self) -> bool {
+        matches!(self, Kind::OrderedSet | Kind::Sequence)
+    }
+
+    /// Whether it has no duplicates.
+    pub fn is_unique(self) -> bool {
+        matches!(self, Kind::Set | Kind::OrderedSet)
+    }
+
+    /// Its name in OCL.
+    pub fn name(self) -> &'static str {
+        match self {
+            Kind::Set => "Set",
+            Kind::OrderedSet => "OrderedSet",
+            Kind::Bag => "Bag",
+            Kind::Sequence => "Sequence",
+        }
+    }
+}
+
+/// What is known of a value before it is computed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Type {
+    /// Anything, collections included.
+    Any,
+    /// Only `null` and `invalid`.
+    Void,
+    /// `true` or `false`.
+    Boolean,
+    /// A 64-bit integer.
+    Integer,
+    /// A finite `f64`, or an integer, which stays one.
+    Real,
+    /// A sequence of code points.
+    String,
+    /// A literal of the named enumeration, or of any. A literal is its name and nothing more.
+    Enum(Option<Name>),
+    /// An object of the class or of a subclass, or any object of that side.
+    Object(Side, Option<ClassId>),
+    /// A collection of the kind, or of any kind.
+    Collection(Option<Kind>, Arc<Type>),
+    /// A tuple with exactly these parts, sorted by name.
+    Tuple(Arc<[(Name, Type)]>),
+    /// A map from keys to values, in insertion order.
+    Map(Arc<Type>, Arc<Type>),
+}
+
+impl Type {
+    /// A collection of a known kind.
+    pub fn collection(kind: Kind, element: Type) -> Type {
+        Type::Collection(Some(kind), Arc::new(element))
+    }
+
+    /// A tuple of these parts, in any order.
+    pub fn tuple(parts: impl IntoIterator<Item = (Name, Type)>) -> Type {
+        let mut parts: Vec<_> = parts.into_iter().collect();
+        parts.sort();
+        Type::Tuple(parts.into())
+    }
+
+    /// The type of one value of a feature.
+    pub fn of_value(schema: &Schema, side: Side, feature: FeatureId) -> Type {
+        match &schema[feature].ty {
+            FeatureType::Class(class) => Type::Object(side, Some(*class)),
+            FeatureType::Enum(id) => Type::Enum(Some(schema[*id].name.clone())),
+            FeatureType::Data(data) => match data.primitive {
+                Primitive::Boolean => Type::Boolean,
+                Primitive::Integer { .. } => Type::Integer,
+                Primitive::Real => Type::Real,
+                Primitive::String => Type::String,
+            },
+        }
+    }
+
+    /// The type of a navigation along a feature.
+    pub fn of_feature(schema: &Schema, side: Side, feature: FeatureId) -> Type {
+        let value = Type::of_value(schema, side, feature);
+        let feature = &schema[feature];
+        if feature.is_many() {
+            Type::collection(Kind::new(feature.ordered, feature.unique), value)
+        } else {
+            value
+        }
+    }
+
+    /// The kind, if this is a collection of a known one.
+    pub fn kind(&self) -> Option<Kind> {
+        match self {
+            Type::Collection(kind, _) => *kind,
+            _ => None,
+        }
+    }
+
+    /// The type of the elements that iterating over such a value gives.
+    pub fn element(&self) -> Type {
+        match self {
+            Type::Collection(_, element) => (**element).clone(),
+            Type::Void => Type::Void,
+            _ => Type::Any,
+        }
+    }
+
+    /// What is left when every level of collection is taken off.
+    pub fn innermost(&self) -> &Type {
+        match self {
+            Type::Collection(_, element) => element.innermost(),
+            other => other,
+        }
+    }
+
+    /// Whether a value of this type can be a collection.
+    pub fn may_be_collection(&self) -> bool {
+        matches!(self, Type::Any | Type::Collection(..))
+    }
+
+    /// The type of a tuple's part.
+    pub fn part(&self, name: &str) -> Type {
+        match self {
+            Type::Tuple(parts) => parts
+                .iter()
+                .find(|(part, _)| **part == *name)
+                .map_or(Type::Void, |(_, ty)| ty.clone()),
+            Type::Any => Type::Any,
+            _ => Type::Void,
+        }
+    }
+
+    /// A type that admits the values of both. Different classes join to any object of their side.
+    pub fn join(&self, other: &Type) -> Type {
+        self.join_with(other, &|_, _, _| None)
+    }
+
+    /// Like [`Type::join`], with a function that names a superclass of two different classes.
+    pub fn join_with(
+        &self,
+        other: &Type,
+        superclass: &dyn Fn(Side, ClassId, ClassId) -> Option<ClassId>,
+    ) -> Type {
+        let join = |a: &Type, b: &Type| a.join_with(b, superclass);
+        match (self, other) {
+            (a, b) if a == b => a.clone(),
+            (Type::Void, ty) | (ty, Type::Void) => ty.clone(),
+            (Type::Integer, Type::Real) | (Type::Real, Type::Integer) => Type::Real,
+            (Type::Enum(_), Type::Enum(_)) => Type::Enum(None),
+            (Type::Object(side, a), Type::Object(other_side, b)) if side == other_side => {
+                Type::Object(*side, a.zip(*b).and_then(|(a, b)| superclass(*side, a, b)))
+            }
+            (Type::Collection(kind, a), Type::Collection(other_kind, b)) => {
+                Type::Collection(kind.filter(|_| kind == other_kind), Arc::new(join(a, b)))
+            }
+            (Type::Map(key, value), Type::Map(other_key, other_value)) => Type::Map(
+                Arc::new(join(key, other_key)),
+                Arc::new(join(value, other_value)),
+            ),
+            (Type::Tuple(a), Type::Tuple(b))
+                if a.iter().map(|p| &p.0).eq(b.iter().map(|p| &p.0)) =>
+            {
+                let parts = a.iter().zip(b.iter());
+                Type::Tuple(
+                    parts
+                        .map(|((name, a), (_, b))| (name.clone(), join(a, b)))
+                        .collect(),
+                )
+            }
+            _ => Type::Any,
+        }
+    }
+
+    /// This type with each object type in it replaced.
+    pub fn map_objects(&self, replace: &dyn Fn(Side, Option<ClassId>) -> Type) -> Type {
+        let map = |ty: &Type| Arc::new(ty.map_objects(replace));
+        match self {
+            Type::Object(side, class) => replace(*side, *class),
+            Type::Collection(kind, element) => Type::Collection(*kind, map(element)),
+            Type::Map(key, value) => Type::Map(map(key), map(value)),
+            Type::Tuple(parts) => Type::Tuple(
+                parts
+                    .iter()
+                    .map(|(name, ty)| (name.clone(), ty.map_objects(replace)))
+                    .collect(),
+            ),
+            other => other.clone(),
+        }
+    }
+}
