@@ -1,0 +1,1 @@
+//! Rewrites a query into what a person would write.

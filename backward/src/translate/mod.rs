@@ -1,0 +1,1 @@
+//! Substitutes the definition of a target model into a constraint on it.

@@ -1,0 +1,1 @@
+//! Evaluates OCL and runs transformations, compiled or interpreted.

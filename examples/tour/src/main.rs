@@ -1,0 +1,3 @@
+//! A two-step chain, run forward and solved backward.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Plans the evaluation of the core form.

@@ -1,0 +1,1 @@
+//! Prints the core form as OCL.

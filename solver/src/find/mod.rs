@@ -1,0 +1,1 @@
+//! Finds models that satisfy a constraint.

@@ -1,0 +1,1 @@
+//! Finds each way in which a run can fail.

@@ -1,0 +1,1 @@
+//! Proves contracts for inputs of every size.

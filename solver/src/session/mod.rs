@@ -1,0 +1,1 @@
+//! The link to Z3: its version, limits and interrupts.

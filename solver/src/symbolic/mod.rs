@@ -1,0 +1,1 @@
+//! Turns a constraint and a scope into a formula.

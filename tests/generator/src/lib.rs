@@ -1,0 +1,1 @@
+//! Random, well-typed metamodels, models, expressions and transformations.
