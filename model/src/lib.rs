@@ -1,9 +1,14 @@
 //! Schemas, the model store and the file formats of backchain.
 
+mod conformance;
+mod ecore;
+mod file;
 mod schema;
 mod slot;
 mod store;
 
+pub use conformance::Breach;
+pub use file::{FileError, Format, Loader, replace_file, write_file};
 pub use schema::{
     Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
     Enumeration, Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter,

@@ -113,6 +113,18 @@ impl DataType {
 }
 
 impl Schema {
+    /// An attribute's value as files spell it. Empty for `null` and for an object.
+    pub fn spell<'a>(&'a self, ty: &FeatureType, value: Slot<'a>) -> std::borrow::Cow<'a, str> {
+        match (value, ty) {
+            (Slot::String(text), _) => text.into(),
+            (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
+            (Slot::Integer(value), _) => value.to_string().into(),
+            (Slot::Real(value), _) => format!("{value:?}").replace("inf", "Infinity").into(),
+            (Slot::Enum(position), FeatureType::Enum(id)) => (*self[*id].literals[position as usize].literal).into(),
+            _ => "".into(),
+        }
+    }
+
     /// Reads an attribute's value as files spell it. `None` if it is no value of the type.
     pub fn parse_value<'t>(&self, ty: &FeatureType, text: &'t str) -> Option<Slot<'t>> {
         match ty {

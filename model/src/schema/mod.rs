@@ -176,6 +176,21 @@ impl Schema {
             .is_some_and(|opposite| self[opposite].containment)
     }
 
+    /// Whether files hold a feature's values.
+    pub fn is_saved(&self, feature: FeatureId) -> bool {
+        !self[feature].transient && !self.is_container_end(feature)
+    }
+
+    /// Whether a feature has values once its model is saved and loaded.
+    pub fn is_stored(&self, feature: FeatureId) -> bool {
+        !self[feature].transient || self[feature].opposite.is_some_and(|other| !self[other].transient)
+    }
+
+    /// Whether a conforming model respects a feature's multiplicity.
+    pub fn is_checked(&self, feature: FeatureId) -> bool {
+        self.is_stored(feature) && !self[feature].derived
+    }
+
     /// What an unset feature reads as: its declared default, or 0, `false`, the first literal or null.
     pub fn default_of(&self, feature: FeatureId) -> Slot<'_> {
         let feature = &self[feature];

@@ -103,6 +103,9 @@ impl Transfer<'_> {
             let id = self.span(target, id);
             target.set_id_span(new, id);
         }
+        if let Some(markup) = origins.markup.get(&old) {
+            target.origins_mut().markup.insert(new, markup.clone());
+        }
         if let Some(proxy) = self.source.proxy_record(old) {
             target.origins_mut().proxies.insert(new, proxy.clone());
         }

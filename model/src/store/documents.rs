@@ -19,6 +19,29 @@ pub struct Document {
     /// Whether it was loaded only because another document refers to it. Its objects are then in no
     /// [`Model::instances`].
     pub on_demand: bool,
+    /// How many elements, attributes and references were [skipped](crate::Loader::skip_unknown).
+    pub skipped: usize,
+    /// The words of its `xsi:schemaLocation`.
+    pub(crate) schema_locations: Vec<String>,
+    /// Whether it spells its elements as an XML Schema does.
+    pub(crate) follows_xml_schema: bool,
+    pub(crate) markup: Vec<Markup>,
+}
+
+/// What an element held that is no part of the model, and that saving puts back.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Markup {
+    /// An attribute of XMI's, such as `xmi:uuid`.
+    Attribute(String, String),
+    /// An extension, as it was written.
+    Element(String),
+    /// Text between elements.
+    Text(String),
+    /// The next value of this feature came here.
+    Turn(String),
+    /// The namespace and name of the element itself, where its feature does not give them.
+    Tag(String, String),
 }
 
 impl Document {
@@ -48,6 +71,7 @@ pub(crate) struct Origins {
     /// By object; missing if it has none.
     pub ids: Vec<Option<Span>>,
     pub proxies: HashMap<ObjId, Proxy>,
+    pub markup: HashMap<ObjId, Vec<Markup>>,
 }
 
 impl Model {
@@ -112,6 +136,12 @@ impl Model {
     pub(crate) fn set_line(&mut self, object: ObjId, line: u32) {
         let count = self.len();
         *super::column::cell_mut(&mut self.origins_mut().lines, object.index(), || count, 0) = line;
+    }
+
+    #[inline]
+    pub(crate) fn markup(&self, object: ObjId) -> &[Markup] {
+        let markup = &self.origins.markup;
+        if markup.is_empty() { &[] } else { markup.get(&object).map_or(&[], Vec::as_slice) }
     }
 
     /// If the object stands for one in a file that could not be loaded, the reference to it.

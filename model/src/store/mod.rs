@@ -17,7 +17,7 @@ use hashbrown::HashMap;
 
 use column::{Columns, Exception};
 pub use documents::Document;
-pub(crate) use documents::{Origins, Proxy};
+pub(crate) use documents::{Markup, Origins, Proxy};
 pub use edit::ModelError;
 use order::Order;
 pub use read::List;

@@ -1,0 +1,42 @@
+//! Ecore: the built-in metamodel of metamodels, and the ways between its models and schemas.
+
+mod built_in;
+mod export;
+mod import;
+
+use std::sync::Arc;
+
+pub(crate) use built_in::built_in;
+pub(crate) use export::export;
+pub(crate) use import::import;
+
+use crate::{ClassId, ECORE_URI, FeatureId, FileError, Model, ModelError, Schema};
+
+/// A class of Ecore, in a schema that includes it.
+fn class(schema: &Schema, name: &str) -> Option<ClassId> {
+    schema.classes_named(name).find(|&class| schema[schema[class].package].namespace() == ECORE_URI)
+}
+
+/// `EPackage.nsURI`, in a schema that includes Ecore.
+pub(crate) fn namespace_feature(schema: &Schema) -> Option<FeatureId> {
+    schema.feature_named(class(schema, "EPackage")?, "nsURI")
+}
+
+impl Schema {
+    /// Ecore itself. An `.ecore` file is a model of it.
+    pub fn ecore() -> Arc<Schema> {
+        built_in::ECORE.clone()
+    }
+
+    /// The schema that a model of Ecore declares.
+    pub fn from_ecore(model: &Model) -> Result<Schema, FileError> {
+        import(model, &[0])
+    }
+
+    /// This schema as a model of Ecore, which can be saved as an `.ecore` file.
+    pub fn to_ecore(&self) -> Result<Model, ModelError> {
+        let mut model = Model::new(Schema::ecore());
+        export(self, &mut model, 0)?;
+        Ok(model)
+    }
+}
