@@ -17,6 +17,15 @@ impl From<Literal> for Expr {
     }
 }
 
+impl Literal {
+    /// The number or truth value that some text spells, or else, or if `is_text`, the text itself.
+    pub fn spelled(text: &str, is_text: bool) -> Literal {
+        let real = text.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| Literal::Real(value.to_bits()));
+        let plain = text.parse().ok().map(Literal::Integer).or(real).or(text.parse().ok().map(Literal::Boolean));
+        plain.filter(|_| !is_text).unwrap_or_else(|| Literal::String(text.into()))
+    }
+}
+
 impl Expr {
     /// `null`.
     pub fn null() -> Expr {
@@ -135,6 +144,34 @@ impl Expr {
                 .map(|(name, part)| (name.clone(), part.ty().clone())),
         );
         Expr::new(ExprKind::Tuple(parts), ty)
+    }
+
+    /// `body`, given an expression that reads this value, which is evaluated once.
+    pub fn shared(self, name: impl Into<Name>, body: impl FnOnce(Expr) -> Expr) -> Expr {
+        if matches!(self.kind(), ExprKind::Variable(_) | ExprKind::Literal(_)) {
+            return body(self);
+        }
+        let variable = Variable::fresh(name, self.ty().clone());
+        let body = body(variable.expr());
+        Expr::let_in(variable, self, body)
+    }
+
+    /// An operation with this as its only operand.
+    pub fn then(self, op: Op) -> Expr {
+        Expr::op(op, [self])
+    }
+
+    /// An operation with this as the first of two operands.
+    pub fn with(self, op: Op, other: Expr) -> Expr {
+        Expr::op(op, [self, other])
+    }
+
+    /// The operands, if this is that operation.
+    pub fn as_op(&self, op: Op) -> Option<&[Expr]> {
+        match self.kind() {
+            ExprKind::Op(found, operands) if *found == op => Some(operands),
+            _ => None,
+        }
     }
 
     /// `class.allInstances()`.

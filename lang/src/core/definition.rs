@@ -76,17 +76,32 @@ impl Definitions {
 
     /// These definitions with everything in them moved to one side.
     pub fn on_side(&self, side: Side) -> Definitions {
-        let moved = |variable: &Variable| Variable {
-            ty: variable.ty.on_side(side),
-            ..variable.clone()
-        };
-        let def = |def: &Def| Def {
-            parameters: def.parameters.iter().map(moved).collect(),
-            ty: def.ty.on_side(side),
-            body: def.body.on_side(side),
-            ..def.clone()
-        };
+        self.mapped(&|ty| ty.on_side(side), &|body| body.on_side(side))
+    }
+
+    /// These definitions with their types and bodies replaced.
+    pub fn mapped(&self, ty: &dyn Fn(&Type) -> Type, body: &dyn Fn(&Expr) -> Expr) -> Definitions {
+        let moved = |variable: &Variable| Variable { ty: ty(&variable.ty), ..variable.clone() };
+        let def = |def: &Def| Def { parameters: def.parameters.iter().map(moved).collect(), ty: ty(&def.ty), body: body(&def.body), ..def.clone() };
         Definitions(self.0.iter().map(def).collect())
+    }
+
+    /// Drops the definitions that some expressions cannot reach, and mends their calls.
+    pub fn prune<'e>(&mut self, users: impl IntoIterator<Item = &'e mut Expr>) {
+        let users: Vec<&mut Expr> = users.into_iter().collect();
+        let mut reached = vec![false; self.0.len()];
+        let mut pending: Vec<DefId> = users.iter().flat_map(|user| user.calls()).collect();
+        while let Some(def) = pending.pop() {
+            if !std::mem::replace(&mut reached[def.index()], true) {
+                pending.extend(self[def].body.calls());
+            }
+        }
+        let kept: Vec<DefId> = self.iter().map(|(id, _)| id).filter(|id| reached[id.index()]).collect();
+        if kept.len() < self.0.len() {
+            let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
+            self.0 = kept.iter().map(|&id| Def { body: self[id].body.map_calls(&moved), ..self[id].clone() }).collect();
+            users.into_iter().for_each(|user| *user = user.map_calls(&moved));
+        }
     }
 
     /// The groups of definitions that call each other, each after the groups that it calls.
@@ -211,30 +226,9 @@ impl Query {
 
     /// This query without the definitions that its body cannot reach.
     pub fn pruned(&self) -> Query {
-        let mut reached = vec![false; self.defs.0.len()];
-        let mut pending: Vec<DefId> = self.body.calls().collect();
-        while let Some(def) = pending.pop() {
-            if !std::mem::replace(&mut reached[def.index()], true) {
-                pending.extend(self.defs[def].body.calls());
-            }
-        }
-        let kept: Vec<DefId> = self
-            .defs
-            .iter()
-            .map(|(id, _)| id)
-            .filter(|id| reached[id.index()])
-            .collect();
-        let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
-        let def = |&id: &DefId| Def {
-            body: self.defs[id].body.map_calls(&moved),
-            ..self.defs[id].clone()
-        };
-        Query {
-            source: self.source.clone(),
-            target: self.target.clone(),
-            defs: Definitions(kept.iter().map(def).collect()),
-            body: self.body.map_calls(&moved),
-        }
+        let mut query = self.clone();
+        query.defs.prune([&mut query.body]);
+        query
     }
 
     /// The number of nodes in the body and the definitions.

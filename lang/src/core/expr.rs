@@ -34,6 +34,12 @@ impl Variable {
         }
     }
 
+    /// Takes the id that a table gives its present one, or else the next unused.
+    pub fn renumber(&mut self, ids: &mut hashbrown::HashMap<u64, u64>) {
+        let next = ids.len() as u64;
+        self.id = *ids.entry(self.id).or_insert(next);
+    }
+
     /// The expression that reads it.
     pub fn expr(&self) -> Expr {
         Expr::new(ExprKind::Variable(self.clone()), self.ty.clone())
@@ -184,7 +190,7 @@ pub enum ExprKind {
     /// default target, or by `null` if it has none.
     Resolve(Expr),
     /// In rules: fires a lazy rule, and gives what its first creation made, or `null` if its guard
-    /// is not true. An argument that is `null` or not of its variable's type gives `invalid`.
+    /// is not true.
     Fire(RuleId, Vec<Expr>),
     /// In rules: whether the value is a target object that this creation made.
     MadeBy(Expr, CreationId),

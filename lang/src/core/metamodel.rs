@@ -1,7 +1,7 @@
 //! A metamodel: a schema with the definitions and invariants that were declared on it.
 
-use super::{DefId, Definitions, Expr, Loop, Name, Place, Query, Side, Variable};
-use backchain_model::{ClassId, Schema};
+use super::{DefId, Definitions, Expr, Loop, Name, Place, Query, Side, Type, Variable};
+use backchain_model::{ClassId, Embedding, Schema};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -25,8 +25,8 @@ pub struct Metamodel {
 /// A declared helper, derived feature or operation body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Member {
-    /// The class of its receiver, if it has one.
-    pub context: Option<ClassId>,
+    /// The type of its receiver, if it has one.
+    pub context: Option<Type>,
     /// Its name.
     pub name: Name,
     /// Whether it is written without parentheses.
@@ -59,6 +59,8 @@ pub struct Unapplied {
     pub place: Place,
     /// What is wrong with it.
     pub reason: String,
+    /// Whether it derives a feature, which therefore cannot be read.
+    pub is_feature: bool,
 }
 
 impl Metamodel {
@@ -72,6 +74,37 @@ impl Metamodel {
             invariants: Vec::new(),
             unapplied: Vec::new(),
         }
+    }
+
+    /// One metamodel with the classes and the OCL of several, and where each of those is in it.
+    pub fn union(parts: &[Arc<Metamodel>]) -> (Arc<Metamodel>, Vec<Embedding>) {
+        if let [first, rest @ ..] = parts
+            && rest.iter().all(|other| other == first)
+        {
+            return (first.clone(), vec![Embedding::identity(&first.schema); parts.len()]);
+        }
+        let (schema, embeddings) = Schema::union(&parts.iter().map(|part| part.schema.clone()).collect::<Vec<_>>());
+        let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
+        let mut whole = Metamodel::new(names.join("_"), Arc::new(schema));
+        for (index, (part, embedding)) in parts.iter().zip(&embeddings).enumerate() {
+            if parts[..index].contains(part) {
+                continue;
+            }
+            let moved = whole.defs.absorb(&part.defs.mapped(&|ty| ty.embedded(embedding), &|body| body.embedded(embedding)));
+            whole.members.extend(part.members.iter().map(|member| Member {
+                context: member.context.as_ref().map(|ty| ty.embedded(embedding)),
+                def: moved(member.def),
+                ..member.clone()
+            }));
+            whole.invariants.extend(part.invariants.iter().map(|invariant| Invariant {
+                context: embedding.class(invariant.context),
+                variable: Variable { ty: invariant.variable.ty.embedded(embedding), ..invariant.variable.clone() },
+                body: invariant.body.embedded(embedding).map_calls(&moved),
+                ..invariant.clone()
+            }));
+            whole.unapplied.extend(part.unapplied.iter().cloned());
+        }
+        (Arc::new(whole), embeddings)
     }
 
     /// A closed expression that calls this metamodel's definitions, as a query.

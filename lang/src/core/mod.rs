@@ -5,6 +5,7 @@
 //! an expression can be evaluated without its static types, which are sound but may be as wide as
 //! [`Type::Any`].
 
+mod binding;
 mod build;
 mod definition;
 mod expr;

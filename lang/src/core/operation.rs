@@ -147,7 +147,7 @@ operations! {
     /// The ordered set of the objects that an object contains directly.
     Contents = "oclContents",
 
-    /// The empty set for `null`, a collection itself, and a set of any other value.
+    /// The empty set for `null`, a collection or a map itself, and a set of any other value.
     ToCollection = "oclAsSet",
     /// As a set. All four conversions keep the order, and the first of duplicates.
     AsSet = "asSet",

@@ -207,6 +207,12 @@ pub struct Contribution {
 }
 
 impl Module {
+    /// Drops the definitions that no rule can reach.
+    pub fn prune(&mut self) {
+        let defaults = self.parameters.iter_mut().filter_map(|parameter| parameter.default.as_mut());
+        self.defs.prune(self.rules.iter_mut().flat_map(Rule::expressions_mut).chain(defaults));
+    }
+
     /// Each rule with its id.
     pub fn rules(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
         (0..).map(RuleId).zip(&self.rules)

@@ -163,6 +163,19 @@ impl Expr {
         free
     }
 
+    /// This expression with its variables numbered through a table, so that it can be stored.
+    pub fn renumbered(&self, ids: &mut HashMap<u64, u64>) -> Expr {
+        self.rewrite(&mut |node| {
+            let mut kind = node.kind().clone();
+            match &mut kind {
+                ExprKind::Variable(variable) | ExprKind::Let(variable, ..) | ExprKind::Loop(_, _, variable, _) => variable.renumber(ids),
+                ExprKind::Iterate { element, accumulator, .. } => [element, accumulator].into_iter().for_each(|each| each.renumber(ids)),
+                _ => return node,
+            }
+            Expr::located(kind, node.ty().clone(), node.position())
+        })
+    }
+
     /// Replaces free variables by expressions. Each binder is made fresh, so none captures.
     pub fn substitute(&self, values: impl IntoIterator<Item = (Variable, Expr)>) -> Expr {
         self.substituted(&mut values.into_iter().collect())
@@ -243,6 +256,24 @@ impl Expr {
         })
     }
 
+    /// This expression on one schema, as an expression on a union that holds it.
+    pub fn embedded(&self, embedding: &backchain_model::Embedding) -> Expr {
+        self.map_types(&|ty| ty.embedded(embedding)).rewrite(&mut |node| {
+            let kind = match node.kind() {
+                ExprKind::Get(object, side, feature) => ExprKind::Get(object.clone(), *side, embedding.feature(*feature)),
+                ExprKind::AllInstances(side, class) => ExprKind::AllInstances(*side, embedding.class(*class)),
+                _ => return node,
+            };
+            Expr::located(kind, node.ty().clone(), node.position())
+        })
+    }
+
+    /// Whether a variable is free in it.
+    pub fn reads(&self, variable: &Variable) -> bool {
+        let reads = |(child, binders): (&Expr, Vec<&Variable>)| !binders.contains(&variable) && deeper(|| child.reads(variable));
+        matches!(self.kind(), ExprKind::Variable(found) if found == variable) || self.scoped_children().into_iter().any(reads)
+    }
+
     /// This expression with each call sent to another definition.
     pub fn map_calls(&self, map: &dyn Fn(DefId) -> DefId) -> Expr {
         self.rewrite(&mut |node| match node.kind() {
@@ -256,6 +287,11 @@ impl Expr {
 }
 
 impl Type {
+    /// This type in one schema, as a type in a union that holds it.
+    pub fn embedded(&self, embedding: &backchain_model::Embedding) -> Type {
+        self.map_objects(&|side, class| Type::Object(side, class.map(|class| embedding.class(class))))
+    }
+
     /// This type with each object in it moved to one side.
     pub fn on_side(&self, side: Side) -> Type {
         self.map_objects(&|_, class| Type::Object(side, class))

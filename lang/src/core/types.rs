@@ -104,12 +104,17 @@ impl Type {
         match &schema[feature].ty {
             FeatureType::Class(class) => Type::Object(side, Some(*class)),
             FeatureType::Enum(id) => Type::Enum(Some(schema[*id].name.clone())),
-            FeatureType::Data(data) => match data.primitive {
-                Primitive::Boolean => Type::Boolean,
-                Primitive::Integer { .. } => Type::Integer,
-                Primitive::Real => Type::Real,
-                Primitive::String => Type::String,
-            },
+            FeatureType::Data(data) => Type::of_primitive(data.primitive),
+        }
+    }
+
+    /// What OCL sees of a data type.
+    pub fn of_primitive(primitive: Primitive) -> Type {
+        match primitive {
+            Primitive::Boolean => Type::Boolean,
+            Primitive::Integer { .. } => Type::Integer,
+            Primitive::Real => Type::Real,
+            Primitive::String => Type::String,
         }
     }
 
@@ -204,6 +209,54 @@ impl Type {
                 )
             }
             _ => Type::Any,
+        }
+    }
+
+    /// Whether every value of this type is one of another. `schema` gives each side's.
+    pub fn conforms<'s>(&self, other: &Type, schema: &dyn Fn(Side) -> &'s Schema) -> bool {
+        match (self, other) {
+            (Type::Void, _) | (_, Type::Any) | (Type::Integer, Type::Real) | (Type::Enum(_), Type::Enum(None)) => true,
+            (Type::Object(side, class), Type::Object(other_side, Some(wanted))) if side == other_side => {
+                schema(*side).is_eobject(*wanted) || class.is_some_and(|class| schema(*side).conforms(class, *wanted))
+            }
+            (Type::Object(side, _), Type::Object(other_side, None)) => side == other_side,
+            (Type::Collection(kind, a), Type::Collection(wanted, b)) => (wanted.is_none() || kind == wanted) && a.conforms(b, schema),
+            (Type::Map(key, value), Type::Map(a, b)) => key.conforms(a, schema) && value.conforms(b, schema),
+            (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && a.1.conforms(&b.1, schema)),
+            _ => self == other,
+        }
+    }
+
+    /// Whether some value besides `null` may be of both types.
+    pub fn overlaps<'s>(&self, other: &Type, schema: &dyn Fn(Side) -> &'s Schema) -> bool {
+        match (self, other) {
+            (Type::Void, _) | (_, Type::Void) => false,
+            (Type::Object(side, Some(a)), Type::Object(other_side, Some(b))) if side == other_side => {
+                let schema = schema(*side);
+                schema.conforms(*a, *b) || schema.conforms(*b, *a) || schema.concrete_subclasses(*a).iter().any(|&class| schema.conforms(class, *b))
+            }
+            (Type::Collection(a, _), Type::Collection(b, _)) => a.is_none() || b.is_none() || a == b,
+            (Type::Enum(_), Type::Enum(_)) | (Type::Map(..), Type::Map(..)) => true,
+            (Type::Tuple(a), Type::Tuple(b)) => a.iter().map(|part| &part.0).eq(b.iter().map(|part| &part.0)),
+            _ => self.conforms(other, schema) || other.conforms(self, schema),
+        }
+    }
+
+    /// Its spelling in OCL, given that of each class.
+    pub fn spelled(&self, class: &dyn Fn(Side, ClassId) -> String) -> String {
+        match self {
+            Type::Any | Type::Enum(None) => "OclAny".into(),
+            Type::Void => "OclVoid".into(),
+            Type::Boolean | Type::Integer | Type::Real | Type::String => format!("{self:?}"),
+            Type::Enum(Some(name)) => name.to_string(),
+            Type::Object(_, None) => "OclElement".into(),
+            Type::Object(side, Some(id)) => class(*side, *id),
+            Type::Collection(kind, element) => format!("{}({})", kind.map_or("Collection", Kind::name), element.spelled(class)),
+            Type::Map(key, value) => format!("Map({}, {})", key.spelled(class), value.spelled(class)),
+            Type::Tuple(parts) => {
+                let parts: Vec<String> = parts.iter().map(|(name, ty)| format!("{name} : {}", ty.spelled(class))).collect();
+                format!("Tuple({})", parts.join(", "))
+            }
         }
     }
 

@@ -100,7 +100,7 @@ pub(crate) fn built_in(uri: &str) -> Option<Arc<Schema>> {
 }
 
 /// The data types of a built-in package.
-pub(super) fn data_types(namespace: &str) -> impl Iterator<Item = DataType> + use<> {
+pub(crate) fn data_types(namespace: &str) -> impl Iterator<Item = DataType> + use<> {
     let listed = match namespace {
         ECORE_URI => ECORE_TYPES,
         XML_TYPE_URI => XML_TYPES,

@@ -59,6 +59,11 @@ impl DataType {
         Self::of_java_class("EBoolean", "boolean")
     }
 
+    /// One of Ecore's own, by a name such as `EInt`.
+    pub fn built_in(name: &str) -> Option<Self> {
+        crate::ecore::data_types(crate::ECORE_URI).find(|data| &*data.name == name)
+    }
+
     /// A type, in no package, whose values EMF holds in this Java class.
     pub fn of_java_class(name: impl Into<Name>, class: &str) -> Self {
         let signed = |bits: u32| Primitive::Integer {

@@ -56,6 +56,12 @@ impl Schema {
         }
     }
 
+    /// A package with nothing in it.
+    pub fn empty(package: Package) -> Schema {
+        let declared = Declarations { packages: vec![package], ..Declarations::default() };
+        Schema { hierarchy: Hierarchy::new(&declared, &[]), declared }
+    }
+
     /// Refuses only what cannot work at all. Like EMF, it tolerates such things as repeated names.
     pub(crate) fn tolerant(mut declared: Declarations) -> Result<Schema, Vec<SchemaError>> {
         let order = validate::supertypes_first(&declared)?;
@@ -149,6 +155,12 @@ impl Schema {
     #[inline]
     pub fn conforms(&self, sub: ClassId, sup: ClassId) -> bool {
         self.hierarchy.conforms(sub, sup)
+    }
+
+    /// A class that two others conform to, and that has no such subclass.
+    pub fn common_superclass(&self, a: ClassId, b: ClassId) -> Option<ClassId> {
+        let common = self.classes().filter(|&class| self.conforms(a, class) && self.conforms(b, class) && !self.is_eobject(class));
+        common.reduce(|best, class| if self.conforms(class, best) { class } else { best })
     }
 
     /// Whether objects of a class have a feature.

@@ -1,0 +1,116 @@
+//! Checks `select`, `collect`, `iterate` and the other iterators.
+
+use super::Checker;
+use crate::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable};
+use crate::syntax::tree::{Access, Declared, Term};
+
+pub(super) const ITERATORS: &[&str] =
+    &["select", "reject", "collect", "collectNested", "exists", "forAll", "one", "any", "isUnique", "sortedBy", "closure", "iterate"];
+
+impl Checker<'_> {
+    /// `source` is a collection, or is in error.
+    pub(super) fn iterator(&mut self, source: Expr, access: &Access) -> Expr {
+        let name = &*access.name.name;
+        let Some([body]) = access.arguments.as_deref() else {
+            return self.error(access.name.span, format!("`{name}` takes one body, as in `{name}(x | ...)`"));
+        };
+        let is_quantifier = matches!(name, "exists" | "forAll");
+        if let Some(second) = access.iterators.get(1).filter(|_| !is_quantifier) {
+            return self.error(second.name.span, format!("`{name}` takes one variable"));
+        }
+        if let Some((accumulator, _)) = access.accumulator.as_ref().filter(|_| name != "iterate") {
+            return self.error(accumulator.name.span, "only `iterate` has an accumulator");
+        }
+        let source = if self.is_atl() && name != "closure" { source.unsequenced() } else { source };
+        let mut source = access.iterators.iter().fold(source, |source, declared| self.typed_source(source, declared, name));
+        let mut element = source.ty().element();
+        if name == "closure" {
+            element = self.guess(access.name.span, element);
+        }
+        let named = access.iterators.iter().map(|declared| Variable::fresh(declared.name.name.clone(), element.clone()));
+        let mut variables: Vec<Variable> = named.collect();
+        let is_implicit = variables.is_empty();
+        if is_implicit {
+            variables.push(Variable::fresh("it", element.clone()));
+            self.frame.receivers.push(variables[0].clone());
+        }
+        let in_scope = if is_implicit { Vec::new() } else { variables.clone() };
+        let (body, fold) = self.with(&in_scope, |checker| match (&access.accumulator, name) {
+            (Some((accumulator, _)), _) => checker.fold(accumulator, body),
+            (None, "select" | "reject" | "exists" | "forAll" | "one" | "any") => (checker.condition(body), None),
+            (None, _) => (checker.term(body), None),
+        });
+        if is_implicit {
+            self.frame.receivers.pop();
+        }
+        let variable = variables[0].clone();
+        let looped = |kind, source: Expr, body| source.looped(kind, variable.clone(), body).at(access.name.span.position);
+        if let (Some((declared, initial)), Some(accumulator)) = (&access.accumulator, fold) {
+            let (span, initial) = (initial.span, self.term(initial));
+            let initial = self.accumulated(initial, declared, &accumulator, span);
+            let ty = accumulator.ty.clone();
+            return Expr::new(ExprKind::Iterate { source, element: variable, accumulator, initial, body }, ty);
+        }
+        let collection = match name {
+            "exists" | "forAll" => {
+                let kind = if name == "exists" { Loop::Exists } else { Loop::ForAll };
+                let nest = |all: Expr| variables.iter().rev().fold(body, |body, variable| all.clone().looped(kind, variable.clone(), body));
+                return if variables.len() == 1 || matches!(source.kind(), ExprKind::AllInstances(..)) { nest(source) } else { source.shared("all", nest) };
+            }
+            "one" => return looped(Loop::Select, source, body).then(Op::Size).with(Op::Equal, Expr::integer(1)),
+            "any" => return looped(Loop::Select, source, body).then(if self.is_atl() { Op::FirstOrNull } else { Op::First }),
+            "isUnique" => return looped(Loop::IsUnique, source, body),
+            "closure" => {
+                let step = if matches!(body.ty(), Type::Collection(..)) { body.ty().element() } else { body.ty().clone() };
+                self.widen(access.name.span, &element, &step);
+                return looped(Loop::Closure, source, body);
+            }
+            "select" => looped(Loop::Select, source, body),
+            "reject" => looped(Loop::Select, source, body.then(Op::Not)),
+            "sortedBy" => {
+                if !matches!(body.ty(), Type::Integer | Type::Real | Type::String | Type::Any | Type::Void) {
+                    return self.error(access.name.span, format!("`sortedBy` needs numbers or strings, not `{}`", self.scope.spell(body.ty())));
+                }
+                looped(Loop::SortedBy, source, body)
+            }
+            "collect" if !self.is_atl() => return flattened(looped(Loop::Map, source, body)),
+            "iterate" => return self.error(access.name.span, "`iterate` needs an accumulator, as in `iterate(x; sum : Integer = 0 | ...)`"),
+            _ => {
+                source = if self.is_atl() { source.converted(Kind::Sequence) } else { source };
+                looped(Loop::Map, source, body)
+            }
+        };
+        if self.is_atl() { collection.converted(Kind::Sequence) } else { collection }
+    }
+
+    /// The source, with the type that its variable is declared to have.
+    fn typed_source(&mut self, source: Expr, declared: &Declared, name: &str) -> Expr {
+        let Some(ty) = declared.ty.as_ref().filter(|_| !self.is_atl()) else { return source };
+        let element = self.declared_type(ty);
+        if element == Type::Void || self.scope.conforms(&source.ty().element(), &element) && name != "closure" {
+            return source;
+        }
+        let wanted = Type::Collection(source.ty().kind(), element.into());
+        self.fit(source, &wanted, declared.name.span).with_type(wanted)
+    }
+
+    fn fold(&mut self, declared: &Declared, body: &Term) -> (Expr, Option<Variable>) {
+        let first = declared.ty.as_ref().map_or(Type::Void, |ty| self.declared_type(ty));
+        let accumulator = Variable::fresh(declared.name.name.clone(), self.guess(declared.name.span, first));
+        let value = self.with(std::slice::from_ref(&accumulator), |checker| checker.term(body));
+        (self.accumulated(value, declared, &accumulator, body.span), Some(accumulator))
+    }
+
+    fn accumulated(&mut self, value: Expr, declared: &Declared, accumulator: &Variable, span: crate::Span) -> Expr {
+        if self.is_atl() || declared.ty.is_none() {
+            self.widen(declared.name.span, &accumulator.ty, value.ty());
+            return value;
+        }
+        self.fit(value, &accumulator.ty, span)
+    }
+}
+
+/// A collection without nesting.
+pub(super) fn flattened(collection: Expr) -> Expr {
+    if collection.ty().element().may_be_collection() { collection.then(Op::Flatten) } else { collection }
+}

@@ -1,0 +1,256 @@
+//! The names and operands of the standard library, in OCL and in ATL.
+
+use super::Checker;
+use crate::Span;
+use crate::core::{Expr, ExprKind, Kind, Literal, Op, Type, Variable};
+use crate::syntax::tree::Word;
+
+/// Each operation with the operands that it takes, receiver first: `N`umber, `I`nteger, `S`tring,
+/// `C`ollection, `M`ap, `O`bject or `A`nything.
+const OPERANDS: &[(&[Op], &[&str])] = {
+    use Op::*;
+    &[
+        (&[IsUndefined, IsInvalid, ToString, TypeName, ToCollection], &["A"]),
+        (&[Equal, NotEqual], &["AA"]),
+        (&[Less, LessOrEqual, Greater, GreaterOrEqual, Add], &["NN", "SS"]),
+        (&[Subtract], &["NN", "CC"]),
+        (&[Multiply, Divide, Max, Min], &["NN"]),
+        (&[Div, Mod], &["II"]),
+        (&[Negate, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan], &["N"]),
+        (&[Size], &["C", "S", "M"]),
+        (&[Substring], &["SII"]),
+        (&[At], &["CI", "SI"]),
+        (&[IndexOf], &["CA", "SS"]),
+        (&[Characters, ToUpper, ToLower, Trim, ToBoolean], &["S"]),
+        (&[LastIndexOf, StartsWith, EndsWith, Matches, Split], &["SS"]),
+        (&[ReplaceAll, ReplaceFirst, SubstituteAll], &["SSS"]),
+        (&[ToInteger], &["S", "I"]),
+        (&[ToReal], &["S", "N"]),
+        (&[Container, Contents], &["O"]),
+        (&[IsEmpty, NotEmpty], &["C", "M"]),
+        (&[AsSet, AsOrderedSet, AsBag, AsSequence, Sum, Greatest, Least, First, Last, FirstOrNull, LastOrNull, Reverse, Flatten], &["C"]),
+        (&[Includes, Excludes, Count, Excluding, Append, Prepend], &["CA"]),
+        (&[Including], &["CA", "MAA"]),
+        (&[IncludesAll, ExcludesAll, Product, Intersection, SymmetricDifference], &["CC"]),
+        (&[Union], &["CC", "MM"]),
+        (&[InsertAt], &["CIA"]),
+        (&[Slice], &["CII"]),
+        (&[MapGet], &["MA"]),
+        (&[MapKeys, MapValues], &["M"]),
+    ]
+};
+
+/// Other names, and the operations that are written with others.
+const ALIASES: &[(&str, Op, &str)] = &[
+    ("concat", Op::Add, "SS"),
+    ("toUpper", Op::ToUpper, "S"),
+    ("toLower", Op::ToLower, "S"),
+    ("toSequence", Op::Characters, "S"),
+    ("regexReplaceAll", Op::ReplaceAll, "SSS"),
+    ("equalsIgnoreCase", Op::Equal, "SS"),
+    ("toDegrees", Op::Multiply, "N"),
+    ("toRadians", Op::Multiply, "N"),
+    ("oclType", Op::TypeName, "A"),
+    ("refImmediateComposite", Op::Container, "O"),
+    ("eContainer", Op::Container, "O"),
+    ("eContents", Op::Contents, "O"),
+    ("subOrderedSet", Op::Slice, "CII"),
+    ("symetricDifference", Op::SymmetricDifference, "CC"),
+    ("excludingAll", Op::Subtract, "CC"),
+    ("includingAll", Op::Including, "CC"),
+    ("appendAll", Op::Append, "CC"),
+    ("keys", Op::MapKeys, "M"),
+    ("values", Op::MapValues, "M"),
+];
+
+fn entries() -> impl Iterator<Item = (&'static str, Op, &'static str)> {
+    let plain = OPERANDS.iter().flat_map(|(ops, forms)| ops.iter().flat_map(|&op| forms.iter().map(move |&form| (op.name(), op, form))));
+    plain.chain(ALIASES.iter().copied())
+}
+
+fn admits(letter: u8, ty: &Type) -> bool {
+    matches!(
+        (letter, ty),
+        (b'A', _)
+            | (_, Type::Any | Type::Void)
+            | (b'N', Type::Integer | Type::Real)
+            | (b'I', Type::Integer)
+            | (b'S', Type::String)
+            | (b'C', Type::Collection(..))
+            | (b'M', Type::Map(..))
+            | (b'O', Type::Object(..))
+    )
+}
+
+/// The operations that a value of a type has.
+pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
+    entries().filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form.as_bytes()[0], ty)).map(|(name, ..)| name)
+}
+
+/// Whether some operation with this name takes a collection first.
+pub(super) fn takes_collection(name: &str) -> bool {
+    entries().any(|(known, _, form)| known == name && form.starts_with('C'))
+}
+
+impl Checker<'_> {
+    /// An operation, typed by the classes that its operands have in common.
+    pub(super) fn op(&self, op: Op, operands: impl IntoIterator<Item = Expr>) -> Expr {
+        let operands: Vec<Expr> = operands.into_iter().collect();
+        let ty = op.result(&operands.iter().map(Expr::ty).collect::<Vec<_>>(), &|a, b| self.scope.join(a, b));
+        Expr::new(ExprKind::Op(op, operands), ty)
+    }
+
+    /// A call of the standard library; `None` if the receiver has no operation of this name.
+    pub(super) fn library(&mut self, name: &Word, receiver: Expr, arguments: &[(Expr, Span)]) -> Option<Expr> {
+        let named: Vec<_> = entries().filter(|(known, _, form)| *known == &*name.name && admits(form.as_bytes()[0], receiver.ty())).collect();
+        let counted: Vec<_> = named.iter().filter(|(.., form)| form.len() == arguments.len() + 1).collect();
+        let (Some(&&(_, _, form)), _) = (counted.first(), named.first()?) else {
+            return Some(self.wrong_count(name, named[0].2.len() - 1, arguments.len()));
+        };
+        if self.is_atl() && matches!(&*name.name, "+" | "concat") && admits(b'S', receiver.ty()) {
+            return Some(self.concatenation(receiver, arguments[0].0.clone()));
+        }
+        let misfit = |form: &str| form.bytes().skip(1).zip(arguments).find(|(letter, (argument, _))| !admits(*letter, argument.ty()));
+        let Some(&&(_, op, _)) = counted.iter().find(|(.., form)| misfit(form).is_none()) else {
+            let (letter, (argument, span)) = misfit(form)?;
+            let wanted = match letter {
+                b'N' => "a number",
+                b'I' => "`Integer`",
+                b'S' => "`String`",
+                b'M' => "a map",
+                _ => "a collection",
+            };
+            return Some(self.error(*span, format!("expected {wanted}, found `{}`", self.scope.spell(argument.ty()))));
+        };
+        let is_pattern = matches!(op, Op::Matches | Op::ReplaceAll | Op::ReplaceFirst | Op::Split) && !(self.is_atl() && &*name.name == "replaceAll");
+        if let Some((pattern, span)) = arguments.first().filter(|_| is_pattern)
+            && let Some(Literal::String(pattern)) = pattern.as_literal()
+            && let Err(cause) = regex_syntax::parse(&crate::regex_source(pattern))
+        {
+            let cause = cause.to_string();
+            return Some(self.error(*span, format!("bad regular expression: {}", cause.rsplit("error: ").next().unwrap_or_default())));
+        }
+        if matches!(op, Op::Sum | Op::Greatest | Op::Least) && !admits(b'N', &receiver.ty().element()) && !(self.is_atl() && op == Op::Sum) {
+            return Some(self.error(name.span, format!("`{}` needs numbers, and this is a `{}`", name.name, self.scope.spell(receiver.ty()))));
+        }
+        let mut operands: Vec<Expr> = std::iter::once(receiver).chain(arguments.iter().map(|(argument, _)| argument.clone())).collect();
+        if ignores_kind(op) {
+            operands[0] = operands[0].clone().unsequenced();
+        }
+        Some(self.composite(&name.name, op, &operands).or_else(|| self.as_in_atl(&name.name, op, &operands)).unwrap_or_else(|| self.op(op, operands)))
+    }
+
+    pub(super) fn wrong_count(&mut self, name: &Word, wanted: usize, given: usize) -> Expr {
+        let plural = if wanted == 1 { "" } else { "s" };
+        self.error(name.span, format!("`{}` takes {wanted} argument{plural}, not {given}", name.name))
+    }
+
+    /// The operations that are written with others.
+    fn composite(&self, name: &str, op: Op, operands: &[Expr]) -> Option<Expr> {
+        let receiver = operands[0].clone();
+        Some(match name {
+            "equalsIgnoreCase" => Expr::op(op, operands.iter().map(|operand| operand.clone().then(Op::ToUpper).then(Op::ToLower))),
+            "toDegrees" => receiver.with(op, Expr::real(1f64.to_degrees())),
+            "toRadians" => receiver.with(op, Expr::real(1f64.to_radians())),
+            "includingAll" | "appendAll" => {
+                let element = Variable::fresh("element", operands[1].ty().element());
+                let ty = self.op(op, [receiver.clone(), element.expr()]).ty().clone();
+                let accumulator = Variable::fresh("result", ty.clone());
+                let body = self.op(op, [accumulator.expr(), element.expr()]);
+                Expr::new(ExprKind::Iterate { source: operands[1].clone(), element, accumulator, initial: receiver, body }, ty)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The operations whose meaning on EMFVM is not OCL's.
+    fn as_in_atl(&self, name: &str, op: Op, operands: &[Expr]) -> Option<Expr> {
+        let (receiver, one) = (operands[0].clone(), || Expr::integer(1));
+        let is_string = |value: &Expr| value.clone().is_a(Type::String);
+        let by_kind = |for_string: &dyn Fn(Expr) -> Expr, otherwise: &dyn Fn(Expr) -> Expr| match receiver.ty() {
+            Type::String => for_string(receiver.clone()),
+            Type::Any => receiver.clone().shared("receiver", |value| self.choice(is_string(&value), for_string(value.clone()), otherwise(value))),
+            _ => otherwise(receiver.clone()),
+        };
+        Some(match op {
+            _ if !self.is_atl() => return None,
+            Op::First => receiver.then(Op::FirstOrNull),
+            Op::Last => receiver.then(Op::LastOrNull),
+            Op::ToString => text(receiver),
+            Op::LastIndexOf => self.op(op, operands.to_vec()).with(Op::Subtract, one()),
+            Op::IndexOf => operands[1].clone().shared("sought", |sought| {
+                let index = |value: Expr| value.with(Op::IndexOf, sought.clone());
+                let in_collection = |all: Expr| all.shared("all", |all| Expr::if_else(all.clone().with(Op::Includes, sought.clone()), index(all), Expr::integer(0)));
+                let in_string = |text: Expr| Expr::if_else(sought.clone().with(Op::Equal, Expr::string("")), Expr::integer(0), index(text).with(Op::Subtract, one()));
+                by_kind(&in_string, &in_collection)
+            }),
+            Op::ReplaceAll if name == "replaceAll" => {
+                let first = |index: usize| match operands[index].as_literal() {
+                    Some(Literal::String(text)) if text.chars().count() == 1 => operands[index].clone(),
+                    _ => operands[index].clone().with(Op::At, one()),
+                };
+                Expr::op(Op::SubstituteAll, [receiver, first(1), first(2)])
+            }
+            Op::Substring | Op::Slice => receiver.shared("whole", |whole| {
+                operands[1].clone().shared("lower", |lower| {
+                    operands[2].clone().shared("upper", |upper| {
+                        let part = self.op(op, [whole.clone(), lower.clone(), upper.clone()]);
+                        if op == Op::Slice {
+                            return self.choice(upper.with(Op::Less, lower), Expr::collection(Kind::Sequence, []), part);
+                        }
+                        let is_inside = [upper.clone().with(Op::GreaterOrEqual, Expr::integer(0)), upper.clone().with(Op::LessOrEqual, whole.then(Op::Size))];
+                        let is_empty = Expr::all([lower.with(Op::Equal, upper.with(Op::Add, one()))].into_iter().chain(is_inside));
+                        Expr::if_else(is_empty, Expr::string(""), part)
+                    })
+                })
+            }),
+            Op::Sum if matches!(receiver.ty().element(), Type::String | Type::Any) => receiver.shared("all", |all| {
+                let ty = all.ty().element();
+                let (element, accumulator) = (Variable::fresh("element", ty.clone()), Variable::fresh("sum", ty.clone()));
+                let body = Expr::if_else(accumulator.expr().with(Op::Equal, Expr::null()), element.expr(), self.concatenation(accumulator.expr(), element.expr()));
+                let initial = Expr::null();
+                let sum = Expr::new(ExprKind::Iterate { source: all, element, accumulator, initial, body }, ty.clone());
+                if ty == Type::Any { sum.or_else(Expr::integer(0)) } else { sum }
+            }),
+            Op::Union if receiver.ty().kind() == Some(Kind::Set) || receiver.ty().kind() == Some(Kind::OrderedSet) => {
+                self.op(op, [receiver, operands[1].clone().converted(Kind::Set)])
+            }
+            Op::Append if receiver.ty().kind() == Some(Kind::OrderedSet) => self.op(Op::Including, operands.to_vec()),
+            Op::Contents => receiver.then(op).then(Op::AsSequence),
+            _ => return None,
+        })
+    }
+
+    /// ATL's `+`, which after a string takes any value as text.
+    fn concatenation(&self, left: Expr, right: Expr) -> Expr {
+        if *left.ty() != Type::Any {
+            return left.with(Op::Add, text(right));
+        }
+        left.shared("left", |left| {
+            right.shared("right", |right| {
+                let joined = left.clone().cast(Type::String).with(Op::Add, text(right.clone()));
+                if *right.ty() == Type::String { joined } else { Expr::if_else(left.clone().is_a(Type::String), joined, left.with(Op::Add, right)) }
+            })
+        })
+    }
+}
+
+/// A value as EMFVM prints it.
+fn text(value: Expr) -> Expr {
+    let is_never_null = match value.kind() {
+        ExprKind::Literal(literal) => *literal != Literal::Null,
+        ExprKind::Op(op, _) => matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Size | Op::ToString | Op::ToUpper | Op::ToLower | Op::TypeName),
+        _ => false,
+    };
+    let printed = |value: Expr| if *value.ty() == Type::String { value } else { value.then(Op::ToString) };
+    if is_never_null {
+        return printed(value);
+    }
+    value.shared("value", |value| Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::string("OclUndefined"), printed(value)))
+}
+
+/// Whether an operation's result is the same for every kind of receiver with the same elements.
+fn ignores_kind(op: Op) -> bool {
+    use Op::*;
+    matches!(op, Size | IsEmpty | NotEmpty | Includes | Excludes | IncludesAll | ExcludesAll | Count | Sum | First | Last | At | AsSet | AsOrderedSet | AsBag | AsSequence)
+}

@@ -1,0 +1,297 @@
+//! Checks `receiver.name` and its kin: finds the features and helpers that a name may mean, and
+//! chooses among them by the receiver's own class.
+
+use super::helpers::Callable;
+use super::iterators::{ITERATORS, flattened};
+use super::reflection::{TYPE_OPERATIONS, is_type_query};
+use super::{Checker, library};
+use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
+use crate::syntax::tree::{Access, Term, TermKind, Word};
+use crate::{Diagnostic, Span};
+use backchain_model::{ClassId, FeatureId, Schema};
+
+/// Checked arguments, each with its place; `None` where there are no parentheses.
+pub(super) type Arguments<'e> = Option<&'e [(Expr, Span)]>;
+
+#[derive(Clone)]
+enum Meaning<'a> {
+    Feature(Side, FeatureId),
+    Helper(Callable<'a>),
+}
+
+/// What a name means for the receivers of a type.
+#[derive(Clone)]
+struct Candidate<'a> {
+    context: Type,
+    meaning: Meaning<'a>,
+    /// Whether subclasses of the context are left out.
+    exact: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn access(&mut self, access: &Access) -> Expr {
+        let name = &access.name;
+        let Some(term) = access.receiver.as_ref().filter(|term| !self.is_module(term)) else {
+            let arguments = self.arguments(access);
+            let arguments = arguments.as_deref();
+            let found = if access.receiver.is_some() { self.global(name, arguments) } else { self.implicit(name, arguments) };
+            return found.unwrap_or_else(|| self.implicit_operation(access));
+        };
+        let is_member = |checker: &Self, word: &Word| checker.frame.receivers.iter().any(|each| !checker.candidates(&each.ty, word, None).is_empty());
+        let is_value = matches!(&*term.kind, TermKind::Path(path) if path.bare().is_some_and(|word| is_member(self, word)) && &*name.name != "allInstances");
+        match self.as_type(term, self.scope.prefers).filter(|_| !is_value) {
+            Some(Ok(ty)) => return self.on_type(ty, access),
+            Some(Err(mistake)) => return self.report(mistake),
+            None => {}
+        }
+        if let Some(value) = is_type_query(term).then(|| self.on_type_query(term, access)).flatten() {
+            return value;
+        }
+        let receiver = self.term(term);
+        match (access.is_safe, receiver.ty()) {
+            (false, _) => self.on_value(receiver, access),
+            (true, Type::Collection(..)) => self.on_value(receiver.with(Op::Excluding, Expr::null()), access),
+            (true, _) if access.is_arrow => self.on_value(receiver, access),
+            (true, _) => receiver.shared("value", |value| Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::null(), self.on_value(value, access))),
+        }
+    }
+
+    fn is_module(&self, term: &Term) -> bool {
+        let word = if let TermKind::Path(path) = &*term.kind { path.bare() } else { None };
+        word.is_some_and(|word| self.variable(&word.name).is_none() && (&*word.name == "thisModule" || &*word.name == "self" && self.is_atl()))
+    }
+
+    /// The arguments, unless they are types or the body of an iterator.
+    fn arguments(&mut self, access: &Access) -> Option<Vec<(Expr, Span)>> {
+        let terms = access.arguments.as_ref()?.iter().filter(|_| !TYPE_OPERATIONS.contains(&&*access.name.name) && access.iterators.is_empty());
+        Some(terms.map(|term| (self.term(term), term.span)).collect())
+    }
+
+    /// A name with no receiver: a member of an implicit iterator or of `self`, or else a global one.
+    pub(super) fn implicit(&mut self, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+        let is_global = self.global_names().contains(&name.name);
+        for receiver in self.frame.receivers.clone().iter().rev() {
+            let has_part = matches!(&receiver.ty, Type::Tuple(parts) if arguments.is_none() && parts.iter().any(|(part, _)| *part == name.name));
+            let is_vague = matches!(receiver.ty, Type::Any | Type::Object(_, None));
+            if has_part || !(self.candidates(&receiver.ty, name, arguments).is_empty() || is_vague && is_global) {
+                return self.member(receiver.expr(), name, arguments);
+            }
+        }
+        self.global(name, arguments)
+    }
+
+    /// An operation of the standard library on an implicit receiver.
+    fn implicit_operation(&mut self, access: &Access) -> Expr {
+        let name = &*access.name.name;
+        let has_it = |receiver: &&Variable| TYPE_OPERATIONS.contains(&name) || library::names(&receiver.ty).any(|known| known == name);
+        match self.frame.receivers.iter().rev().find(has_it).filter(|_| access.receiver.is_none()) {
+            Some(receiver) => self.on_value(receiver.expr(), access),
+            None => self.unknown_name(&access.name),
+        }
+    }
+
+    fn on_value(&mut self, receiver: Expr, access: &Access) -> Expr {
+        let (word, name) = (&access.name, &*access.name.name);
+        let is_collection = matches!(receiver.ty(), Type::Collection(..));
+        let is_whole = access.is_arrow || self.is_atl() && access.arguments.is_some();
+        let is_iterator = ITERATORS.contains(&name) && (access.is_arrow || !access.iterators.is_empty());
+        if let Some(declared) = access.iterators.first().filter(|_| !is_iterator) {
+            let span = if access.is_arrow { word.span } else { declared.name.span };
+            return self.report(Diagnostic::unknown(span, format!("`{name}` is no iterator"), name, ITERATORS));
+        }
+        let names_collection = || access.arguments.iter().flatten().any(|term| matches!(&*term.kind, TermKind::Type(_)));
+        let is_own = matches!(name, "oclIsUndefined" | "oclIsInvalid" | "oclAsSet" | "oclType") || TYPE_OPERATIONS.contains(&name) && names_collection();
+        if is_collection && !is_whole && !is_iterator && !is_own && self.candidates(receiver.ty(), word, None).is_empty() {
+            let variable = Variable::fresh("each", receiver.ty().element());
+            let body = self.on_value(variable.expr(), access).at(word.span.position);
+            return flattened(receiver.looped(Loop::Map, variable, body));
+        }
+        let wrapped = || if is_collection || matches!(receiver.ty(), Type::Map(..)) { receiver.clone() } else { receiver.clone().then(Op::ToCollection) };
+        if is_iterator {
+            return self.iterator(wrapped(), access);
+        } else if TYPE_OPERATIONS.contains(&name) {
+            return self.type_operation(if name.starts_with("select") { wrapped() } else { receiver }, access);
+        }
+        let arguments = self.arguments(access);
+        let is_textual = self.is_atl() && matches!(receiver.ty(), Type::String | Type::Any) && library::names(&Type::String).any(|known| known == name);
+        let needs_collection = is_whole && library::takes_collection(name) && !is_textual && !(self.is_atl() && matches!(name, "max" | "min"));
+        let is_overridden = !self.candidates(receiver.ty(), word, arguments.as_deref()).is_empty() && (self.is_atl() || !access.is_arrow);
+        let receiver = if needs_collection && !is_overridden { wrapped() } else { receiver };
+        let ty = receiver.ty().clone();
+        self.member(receiver, word, arguments.as_deref()).unwrap_or_else(|| self.unknown_member(&ty, access))
+    }
+
+    fn unknown_member(&mut self, ty: &Type, access: &Access) -> Expr {
+        let Word { name, span } = &access.name;
+        if ty.innermost() == &Type::Void && !access.is_arrow {
+            return Expr::invalid();
+        }
+        let mut known = self.member_names(ty);
+        let (spelled, what) = (self.scope.spell(ty), if access.arguments.is_some() { "operation" } else { "feature" });
+        let mut message = format!("`{spelled}` has no {what} `{name}`");
+        if known.contains(name) || access.arguments.is_none() && library::names(ty).any(|known| known == &**name) {
+            message += if access.arguments.is_some() { " with these arguments" } else { "; add `()` to call it" };
+        } else if !access.is_arrow && (library::takes_collection(name) || ITERATORS.contains(&&**name)) {
+            message += &format!("; for a collection, write `->{name}`");
+        } else if let Some(Candidate { context, .. }) = self.overlapping(ty, &access.name, None).first() {
+            message += &format!("; `{0}` has, so cast it with `oclAsType({0})`", self.scope.spell(context));
+        } else {
+            known.extend(library::names(ty).chain(ITERATORS.iter().chain(TYPE_OPERATIONS).copied()).filter(|_| access.arguments.is_some()).map(Name::from));
+            return self.report(Diagnostic::unknown(*span, message, name, known));
+        }
+        self.error(*span, message)
+    }
+
+    /// The names of the features, parts and helpers of a type.
+    pub(super) fn member_names(&self, ty: &Type) -> Vec<Name> {
+        let applies = |callable: &Callable<'_>| callable.context.as_ref().is_some_and(|context| self.scope.conforms(ty, context));
+        let helpers = self.callables.iter().filter(|(_, all)| all.iter().any(applies)).map(|(name, _)| name.clone());
+        let own = match ty {
+            Type::Object(side, Some(class)) => self.scope.schema(*side).all_features(*class).iter().map(|&id| self.scope.schema(*side)[id].name.clone()).collect(),
+            Type::Tuple(parts) => parts.iter().map(|(name, _)| name.clone()).collect(),
+            _ => Vec::new(),
+        };
+        helpers.chain(own).collect()
+    }
+
+    /// What a name means for any value that may be of a type, earlier declarations first.
+    fn overlapping(&self, ty: &Type, name: &Word, arguments: Arguments<'_>) -> Vec<Candidate<'a>> {
+        let mut found = Vec::new();
+        for side in self.scope.sides(self.scope.prefers).into_iter().filter(|_| arguments.is_none()) {
+            // Rules read the target only where its type shows it, or where no source could be meant.
+            if *ty == Type::Any && !self.rules.is_empty() && !found.is_empty() {
+                break;
+            }
+            let schema = self.scope.schema(side);
+            let named = schema.features().filter(|&id| schema[id].name == name.name);
+            found.extend(named.map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))));
+        }
+        let helpers = self.callables.get(&name.name).into_iter().flatten().filter(|callable| callable.takes(arguments));
+        found.extend(helpers.filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))));
+        let applies = |(context, _): &(Type, _)| matches!(context, Type::Void | Type::Any) || self.scope.overlaps(ty, context);
+        found.into_iter().filter(applies).map(|(context, meaning)| Candidate { context, meaning, exact: false }).collect()
+    }
+
+    /// Like `overlapping`, but OCL wants a meaning for the type itself, where that is known.
+    fn candidates(&self, ty: &Type, name: &Word, arguments: Arguments<'_>) -> Vec<Candidate<'a>> {
+        let found = self.overlapping(ty, name, arguments);
+        let is_vague = match ty {
+            Type::Object(side, class) => class.is_none_or(|class| self.scope.schema(*side).is_eobject(class)),
+            ty => *ty == Type::Any,
+        };
+        if self.is_atl() || is_vague || found.iter().any(|candidate| self.scope.conforms(ty, &candidate.context)) { found } else { Vec::new() }
+    }
+
+    /// A feature, part, helper or library operation of one value.
+    fn member(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+        let (tests, is_total) = self.dispatch(receiver.ty(), self.candidates(receiver.ty(), name, arguments));
+        if let ([only], true) = (&tests[..], is_total) {
+            return Some(self.apply(only, receiver, name, arguments));
+        } else if tests.is_empty() {
+            return self.built_in(receiver, name, arguments);
+        }
+        // Each operand is evaluated once, whichever meaning is chosen.
+        let operands = std::iter::once((receiver, name.span)).chain(arguments.into_iter().flatten().cloned());
+        let (mut lets, mut shared) = (Vec::new(), Vec::new());
+        for (operand, span) in operands {
+            let variable = Variable::fresh("value", operand.ty().clone());
+            let is_plain = matches!(operand.kind(), ExprKind::Variable(_) | ExprKind::Literal(_));
+            shared.push((if is_plain { operand.clone() } else { variable.expr() }, span));
+            lets.extend((!is_plain).then_some((variable, operand)));
+        }
+        let (receiver, arguments) = (&shared[0].0, arguments.map(|_| &shared[1..]));
+        let mut result = if is_total { None } else { self.built_in(receiver.clone(), name, arguments) };
+        for candidate in tests.iter().rev() {
+            let value = self.apply(candidate, receiver.clone(), name, arguments).at(name.span.position);
+            let test = match candidate.context.clone() {
+                Type::Void => receiver.clone().with(Op::Equal, Expr::null()),
+                ty => Expr::new(ExprKind::Is(receiver.clone(), TypeTest { ty, exact: candidate.exact, null_is_false: true }), Type::Boolean),
+            };
+            result = Some(result.map_or(value.clone(), |otherwise| self.choice(test, value, otherwise)));
+        }
+        lets.into_iter().rev().fold(result, |body, (variable, value)| Some(Expr::let_in(variable, value, body?)))
+    }
+
+    fn built_in(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+        match (&*name.name, arguments, receiver.ty()) {
+            (_, None, Type::Tuple(parts)) if parts.iter().any(|(part, _)| *part == name.name) => Some(receiver.part(name.name.clone())),
+            (_, None, Type::Any) => Some(receiver.part(name.name.clone())),
+            ("oclContainer", None, Type::Object(..)) => Some(receiver.then(Op::Container)),
+            ("oclContents", None, Type::Object(..)) => Some(receiver.then(Op::Contents)),
+            (_, None, _) => None,
+            ("debug", Some([] | [_]), _) | ("writeTo", Some([_]), _) | ("writeToWithCharset", Some([_, _]), _) | ("println", Some([]), _) if self.is_atl() => Some(receiver),
+            ("refGetValue", Some([(feature, span)]), _) => match feature.as_literal() {
+                Some(Literal::String(feature)) => self.member(receiver, &Word { name: feature.clone(), span: *span }, None),
+                _ => Some(self.error(*span, "the name of the feature must be a constant")),
+            },
+            ("oclSources", Some([]), Type::Object(Side::Target, _)) if self.rules.is_empty() => {
+                Some(Expr::new(ExprKind::Sources(receiver), Type::collection(Kind::OrderedSet, Type::Object(Side::Source, None))))
+            }
+            (_, Some(arguments), _) => self.library(name, receiver, arguments),
+        }
+    }
+
+    fn apply(&mut self, candidate: &Candidate<'a>, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Expr {
+        match &candidate.meaning {
+            Meaning::Feature(side, feature) => {
+                let value = receiver.get(self.scope.schema(*side), *side, *feature).at(name.span.position);
+                if self.is_atl() && value.ty().kind().is_some() { value.converted(Kind::Sequence) } else { value }
+            }
+            Meaning::Helper(callable) => {
+                let context = callable.context.clone().filter(|context| *context != Type::Void && !self.scope.conforms(receiver.ty(), context));
+                self.call(callable, Some(context.map_or(receiver.clone(), |context| receiver.cast(context))), name, arguments)
+            }
+        }
+    }
+
+    /// The candidates in the order in which to test them, and whether one always applies.
+    fn dispatch(&self, ty: &Type, mut candidates: Vec<Candidate<'a>>) -> (Vec<Candidate<'a>>, bool) {
+        candidates.reverse();
+        let all = candidates.clone();
+        let breadth = |candidate: &Candidate<'_>| all.iter().filter(|other| self.scope.conforms(&candidate.context, &other.context)).count();
+        candidates.sort_by_cached_key(|candidate| std::cmp::Reverse(breadth(candidate)));
+        let mut exceptions = Vec::new();
+        let mut wins = vec![false; candidates.len()];
+        let mut is_covered = matches!(ty, Type::Object(..));
+        for side in self.scope.sides(Side::Source).into_iter().filter(|_| candidates.len() > 1 || !candidates.iter().all(|only| self.scope.conforms(ty, &only.context))) {
+            let schema = self.scope.schema(side);
+            for class in schema.classes().filter(|&class| !schema[class].is_abstract && self.scope.conforms(&Type::Object(side, Some(class)), ty)) {
+                let own = Type::Object(side, Some(class));
+                let applying: Vec<usize> = (0..candidates.len()).filter(|&index| self.scope.conforms(&own, &candidates[index].context)).collect();
+                let context = |index: usize| &candidates[index].context;
+                let is_closest = |&&index: &&usize| !applying.iter().any(|&other| context(other) != context(index) && self.scope.conforms(context(other), context(index)));
+                let order = if applying.len() > 1 { ancestors(schema, class) } else { Vec::new() };
+                let rank = |&&index: &&usize| order.iter().position(|&ancestor| *context(index) == Type::Object(side, Some(ancestor)));
+                match applying.iter().filter(is_closest).min_by_key(rank) {
+                    Some(&winner) if winner == applying[0] => wins[winner] = true,
+                    Some(&winner) => exceptions.push(Candidate { context: own, exact: true, ..candidates[winner].clone() }),
+                    None => is_covered = false,
+                }
+            }
+        }
+        let mut tests = exceptions;
+        let has_winner = wins.contains(&true) || !tests.is_empty();
+        for (candidate, wins) in candidates.into_iter().zip(wins) {
+            let covers = self.scope.conforms(ty, &candidate.context);
+            if wins || !matches!(candidate.context, Type::Object(..)) || covers && !has_winner {
+                tests.push(candidate);
+                if covers {
+                    return (tests, true);
+                }
+            }
+        }
+        (tests, is_covered && has_winner)
+    }
+}
+
+/// A class and its supertypes, depth first.
+fn ancestors(schema: &Schema, class: ClassId) -> Vec<ClassId> {
+    let (mut found, mut pending) = (Vec::new(), vec![class]);
+    while let Some(class) = pending.pop() {
+        if !found.contains(&class) {
+            found.push(class);
+            pending.extend(schema[class].supertypes.iter().rev());
+        }
+    }
+    found
+}

@@ -1,0 +1,167 @@
+//! The type checker: from syntax trees to the core form.
+//!
+//! After a mistake an expression is `invalid`, whose type suits every use, so that one mistake gives
+//! one message. ATL's declared types are only a first guess: each is widened to admit what flows into
+//! it, and the whole is checked again until none changes. So the core form's types are always sound.
+
+mod annotations;
+mod bindings;
+mod expression;
+mod helpers;
+mod iterators;
+mod library;
+mod members;
+mod metamodel;
+mod reflection;
+mod rules;
+mod schema;
+mod scope;
+mod target_reads;
+
+pub use metamodel::metamodel;
+pub use rules::module;
+pub use schema::schema;
+pub use scope::{Models, Scope};
+
+use crate::core::{Definitions, Expr, Name, Query, Type, Variable};
+use crate::syntax::{Dialect, tree};
+use crate::{Diagnostic, Sources, Span};
+use hashbrown::{HashMap, HashSet};
+
+/// After this many widenings a type becomes `OclAny`, which ends those that would nest for ever.
+const WIDENINGS: u32 = 6;
+
+/// The names that one body can read.
+#[derive(Default)]
+struct Frame {
+    variables: Vec<Variable>,
+    /// `self` and the implicit iterators, innermost last.
+    receivers: Vec<Variable>,
+}
+
+struct Checker<'a> {
+    scope: &'a Scope,
+    sources: &'a Sources,
+    diagnostics: Vec<Diagnostic>,
+    dialect: Dialect,
+    frame: Frame,
+    defs: Definitions,
+    callables: HashMap<Name, Vec<helpers::Callable<'a>>>,
+    /// The helpers that are called, and whose bodies are yet to be checked.
+    unchecked: Vec<(crate::core::DefId, &'a tree::Helper)>,
+    requested: HashSet<crate::core::DefId>,
+    parameters: Vec<crate::core::Parameter>,
+    rules: Vec<rules::Signature<'a>>,
+    /// What each guessed type has grown to, and in how many steps.
+    widened: HashMap<Span, (Type, u32)>,
+    has_widened: bool,
+}
+
+impl<'a> Checker<'a> {
+    /// Checks something until no guessed type changes, and keeps the last attempt's mistakes.
+    fn settle<T>(scope: &'a Scope, sources: &'a Sources, check: impl Fn(&mut Checker<'a>) -> T) -> (T, Vec<Diagnostic>) {
+        let mut widened = HashMap::new();
+        loop {
+            let mut checker = Checker {
+                scope,
+                sources,
+                diagnostics: Vec::new(),
+                dialect: Dialect::Ocl,
+                frame: Frame::default(),
+                defs: Definitions::default(),
+                callables: HashMap::new(),
+                unchecked: Vec::new(),
+                requested: HashSet::new(),
+                parameters: Vec::new(),
+                rules: Vec::new(),
+                widened,
+                has_widened: false,
+            };
+            checker.import_members();
+            let result = check(&mut checker);
+            if !checker.has_widened {
+                return (result, checker.diagnostics);
+            }
+            widened = checker.widened;
+        }
+    }
+
+    fn is_atl(&self) -> bool {
+        self.dialect == Dialect::Atl
+    }
+
+    fn error(&mut self, span: Span, message: impl Into<String>) -> Expr {
+        self.report(Diagnostic::new(span, message))
+    }
+
+    fn report(&mut self, mistake: Diagnostic) -> Expr {
+        self.diagnostics.push(mistake);
+        Expr::invalid()
+    }
+
+    /// The present guess at the type of what is declared at a span.
+    fn guess(&self, span: Span, first: Type) -> Type {
+        self.widened.get(&span).map_or(first, |(ty, _)| ty.clone())
+    }
+
+    /// Sees to it that a guess admits a type that flows into it.
+    fn widen(&mut self, span: Span, guess: &Type, actual: &Type) {
+        if self.scope.conforms(actual, guess) {
+            return;
+        }
+        let (so_far, steps) = self.widened.get(&span).cloned().unwrap_or((guess.clone(), 0));
+        if !self.scope.conforms(actual, &so_far) {
+            let wider = if steps < WIDENINGS { self.scope.join(&so_far, actual) } else { Type::Any };
+            self.widened.insert(span, (wider, steps + 1));
+        }
+        self.has_widened = true;
+    }
+
+    /// Checks something with more variables in scope.
+    fn with<T>(&mut self, variables: &[Variable], check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.frame.variables.len();
+        self.frame.variables.extend_from_slice(variables);
+        let result = check(self);
+        self.frame.variables.truncate(outer);
+        result
+    }
+
+    /// A value where a type is wanted. One whose type is only too vague is cast.
+    fn fit(&mut self, value: Expr, wanted: &Type, span: Span) -> Expr {
+        fn is_vague(ty: &Type) -> bool {
+            match ty {
+                Type::Any | Type::Object(_, None) | Type::Enum(None) | Type::Collection(None, _) => true,
+                Type::Collection(_, element) => is_vague(element),
+                Type::Map(key, value) => is_vague(key) || is_vague(value),
+                Type::Tuple(parts) => parts.iter().any(|(_, ty)| is_vague(ty)),
+                _ => false,
+            }
+        }
+        if self.scope.conforms(value.ty(), wanted) {
+            value
+        } else if is_vague(value.ty()) && self.scope.overlaps(value.ty(), wanted) {
+            value.cast(wanted.clone())
+        } else {
+            self.error(span, format!("expected `{}`, found `{}`", self.scope.spell(wanted), self.scope.spell(value.ty())))
+        }
+    }
+
+    fn condition(&mut self, term: &tree::Term) -> Expr {
+        let value = self.term(term);
+        self.fit(value, &Type::Boolean, term.span)
+    }
+}
+
+/// Checks a closed expression with its definitions, and that it is Boolean if it is a constraint.
+pub fn query(sources: &mut Sources, scope: &Scope, query: &tree::Query, is_constraint: bool) -> Query {
+    let ((defs, body), diagnostics) = Checker::settle(scope, sources, |checker| {
+        checker.declare_helpers(&query.helpers);
+        checker.dialect = query.dialect;
+        let body = if is_constraint { checker.condition(&query.body) } else { checker.term(&query.body) };
+        checker.check_helpers();
+        (std::mem::take(&mut checker.defs), body)
+    });
+    sources.diagnostics.extend(diagnostics);
+    let target = scope.target.as_ref().map(|target| target.schema.clone());
+    Query { source: scope.source.schema.clone(), target, defs, body }.pruned()
+}

@@ -1,0 +1,144 @@
+//! Checks the operations that take or give types: tests, casts, `allInstances` and `oclType`.
+
+use super::Checker;
+use crate::Diagnostic;
+use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest};
+use crate::syntax::tree::{Access, Term, TermKind, TypeName};
+
+pub(super) const TYPE_OPERATIONS: &[&str] = &["oclIsKindOf", "oclIsTypeOf", "oclAsType", "selectByKind", "selectByType"];
+
+/// Whether a term is `x.oclType()`, whose value is the name of a type.
+pub(super) fn is_type_query(term: &Term) -> bool {
+    matches!(&*term.kind, TermKind::Access(access) if matches!(&*access.name.name, "oclType" | "eClass") && access.arguments.is_some())
+}
+
+impl Checker<'_> {
+    /// The type that a term names, unless it is a value.
+    pub(super) fn as_type(&self, term: &Term, first: Side) -> Option<Result<Type, Diagnostic>> {
+        match &*term.kind {
+            TermKind::Type(name) => Some(self.try_type(name, first)),
+            TermKind::Path(path) if path.bare().is_none_or(|word| self.variable(&word.name).is_none()) => {
+                Some(self.try_type(&TypeName::Named(path.clone()), first)).filter(|ty| ty.is_ok() || path.model.is_some())
+            }
+            _ => None,
+        }
+    }
+
+    /// What `oclType()` gives for the values of a type.
+    pub(super) fn type_name(&self, ty: &Type) -> Name {
+        match ty {
+            Type::Collection(Some(kind), _) => kind.name().into(),
+            _ => ty.spelled(&|side, class| self.scope.schema(side)[class].name.to_string()).into(),
+        }
+    }
+
+    /// `allInstances()`, and what else a type has.
+    pub(super) fn on_type(&mut self, ty: Type, access: &Access) -> Expr {
+        let name = &access.name;
+        match (&*name.name, access.arguments.as_deref(), &ty) {
+            ("allInstances", Some([]), Type::Object(side, Some(class))) => {
+                if *side == Side::Target && !self.rules.is_empty() {
+                    return self.error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
+                }
+                Expr::all_instances(*side, *class)
+            }
+            ("allInstances", Some([]), Type::Boolean) => Expr::collection(Kind::Set, [true, false].map(Expr::boolean)),
+            ("allInstances", Some([]), Type::Enum(Some(enumeration))) => {
+                let found = self.scope.enums().find(|(schema, id)| schema[*id].name == *enumeration);
+                let literals = found.iter().flat_map(|(schema, id)| &schema[*id].literals);
+                Expr::collection(Kind::Set, literals.map(|literal| Expr::from(Literal::Enum(literal.name.clone())).with_type(ty.clone())))
+            }
+            ("allInstancesFrom", Some([model]), Type::Object(side, Some(class))) => {
+                let TermKind::Literal(Literal::String(text)) = &*model.kind else {
+                    return self.error(model.span, "expected the name of a model, as a string");
+                };
+                let all = Expr::all_instances(*side, *class);
+                match self.model(*side, text, model.span) {
+                    Some(index) => all.each(Loop::Select, "object", |object| Expr::new(ExprKind::InModel(object, index), Type::Boolean)),
+                    None => all,
+                }
+            }
+            ("name", None, _) => Expr::string(self.type_name(&ty)),
+            ("toString", Some([]), Type::Object(side, Some(class))) => Expr::string(format!("{}!{}", self.scope.qualifier(*side, *class), self.type_name(&ty))),
+            _ => {
+                let message = format!("the type `{}` has no `{}`", self.scope.spell(&ty), name.name);
+                self.report(Diagnostic::unknown(name.span, message, &name.name, ["allInstances", "allInstancesFrom"]))
+            }
+        }
+    }
+
+    /// The document of a named model, unless its side has only that one.
+    pub(super) fn model(&mut self, side: Side, name: &str, span: crate::Span) -> Option<usize> {
+        let models = &self.scope.models[side as usize];
+        let found = models.iter().position(|model| &**model == name);
+        if found.is_none() && (models.len() > 1 || !self.rules.is_empty()) {
+            let role = if side == Side::Source { "input" } else { "output" };
+            self.report(Diagnostic::unknown(span, format!("there is no {role} model `{name}`"), name, models));
+        }
+        found.filter(|_| models.len() > 1)
+    }
+
+    /// What `x.oclType()` has, as ATL uses it.
+    pub(super) fn on_type_query(&mut self, query: &Term, access: &Access) -> Option<Expr> {
+        let TermKind::Access(Access { receiver: Some(value), .. }) = &*query.kind else { return None };
+        if !matches!(&*access.name.name, "name" | "toString") {
+            return None;
+        }
+        let value = self.term(value);
+        Some(match (value.ty(), self.is_atl() && &*access.name.name == "toString") {
+            (Type::Object(side, class), true) => {
+                let class = class.or(self.scope.schema(*side).classes().next())?;
+                Expr::string(format!("{}!", self.scope.qualifier(*side, class))).with(Op::Add, value.then(Op::TypeName))
+            }
+            _ => value.then(Op::TypeName),
+        })
+    }
+
+    /// One of [`TYPE_OPERATIONS`], on one value or on a collection as a whole.
+    pub(super) fn type_operation(&mut self, receiver: Expr, access: &Access) -> Expr {
+        let name = &*access.name.name;
+        let Some([argument]) = access.arguments.as_deref() else {
+            return self.error(access.name.span, format!("`{name}` takes one type"));
+        };
+        let side = if let Type::Object(side, _) = receiver.ty().innermost() { *side } else { self.scope.prefers };
+        let ty = match (self.as_type(argument, side), &*argument.kind) {
+            (Some(Ok(ty)), _) => ty,
+            (Some(Err(mistake)), _) => return self.report(mistake),
+            (None, TermKind::Path(path)) if !self.is_atl() || self.variable(&path.last.name).is_none() => {
+                return self.report(self.scope.unknown_class(path, &self.scope.sides(side)));
+            }
+            (None, _) if name.starts_with("oclIs") && (self.is_atl() || is_type_query(argument)) => {
+                let wanted = self.term(argument);
+                return self.named_test(receiver, wanted, side, name == "oclIsTypeOf");
+            }
+            (None, _) => return self.error(argument.span, "expected a type"),
+        };
+        let exact = matches!(name, "oclIsTypeOf" | "selectByType");
+        let test = |value, null_is_false| Expr::new(ExprKind::Is(value, TypeTest { ty: ty.clone(), exact, null_is_false }), Type::Boolean);
+        match name {
+            "oclAsType" => receiver.cast(ty),
+            "oclIsKindOf" | "oclIsTypeOf" if self.is_atl() && ty == Type::Void => receiver.with(Op::Equal, Expr::null()),
+            "oclIsKindOf" | "oclIsTypeOf" => test(receiver, self.is_atl()),
+            _ => {
+                let narrowed = Type::Collection(receiver.ty().kind(), ty.clone().into());
+                receiver.each(Loop::Select, "element", |element| test(element, true)).with_type(narrowed)
+            }
+        }
+    }
+
+    /// A test against a type that is only known, by its name, when it runs.
+    fn named_test(&self, value: Expr, name: Expr, side: Side, exact: bool) -> Expr {
+        value.shared("value", |value| {
+            name.shared("type", |name| {
+                let same = value.clone().then(Op::TypeName).with(Op::Equal, name.clone());
+                let schema = self.scope.schema(side);
+                let supertypes = schema.classes().filter(|&class| !exact && schema.concrete_subclasses(class).iter().any(|&other| other != class));
+                let inherits = supertypes.map(|class| {
+                    let is_named = name.clone().with(Op::Equal, Expr::string(schema[class].name.clone()));
+                    is_named.with(Op::And, value.clone().is_a(Type::Object(side, Some(class))))
+                });
+                Expr::any(std::iter::once(same).chain(inherits))
+            })
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Tokens, and the lexer for text. The macros have the other one, for Rust's tokens.
+
+use super::Dialect;
+use crate::core::{Name, Position};
+use crate::{Diagnostic, Source, Span};
+
+/// Every symbol, each before its own prefixes.
+pub const PUNCTUATION: &[&str] = &[
+    "?->", "->", "?.", "::", "..", "<>", "<=", ">=", "(", ")", "[", "]", "{", "}", ".", ",", ";", ":", "|", "=", "<", ">", "+", "-", "*",
+    "/", "!", "#", "@", "?",
+];
+
+/// What a token is.
+#[derive(Clone, Debug, PartialEq)]
+pub enum TokenKind {
+    /// A name or a keyword.
+    Word(Name),
+    /// A name that is no keyword, whatever its spelling.
+    Quoted(Name),
+    /// The digits of an integer, which may yet be negated.
+    Integer(u64),
+    /// A finite real.
+    Real(f64),
+    /// A string.
+    String(Name),
+    /// One of [`PUNCTUATION`].
+    Symbol(&'static str),
+    /// The end of the source.
+    End,
+}
+
+/// A token, with its place.
+#[derive(Clone, Debug)]
+pub struct Token {
+    /// What it is.
+    pub kind: TokenKind,
+    /// Where it is.
+    pub span: Span,
+}
+
+impl TokenKind {
+    /// The number that digits spell, with or without a fraction and an exponent.
+    pub fn number(text: &str) -> Result<TokenKind, String> {
+        if text.bytes().all(|byte| byte.is_ascii_digit()) {
+            return text.parse().map(TokenKind::Integer).map_err(|_| "this integer does not fit in 64 bits".into());
+        }
+        text.parse().ok().filter(|value: &f64| value.is_finite()).map(TokenKind::Real).ok_or_else(|| "this real is too large".into())
+    }
+}
+
+/// The tokens of a text, of which the last is [`TokenKind::End`].
+pub fn lex(source: &Source, index: u32, dialect: Dialect) -> Result<Vec<Token>, Diagnostic> {
+    let text = source.text.as_deref().unwrap_or_default();
+    let mut lexer = Lexer { text, offset: 0, position: Position { line: 1, column: 1 }, dialect, is_malformed: source.is_malformed };
+    let mut tokens: Vec<Token> = Vec::new();
+    loop {
+        let skipped = lexer.skip_blanks();
+        let start = Span { source: index, start: lexer.offset as u32, end: 0, position: lexer.position };
+        let kind = skipped.and_then(|()| lexer.token());
+        let span = Span { end: lexer.offset as u32, ..start };
+        let kind = kind.map_err(|message| Diagnostic::new(span, message))?;
+        if kind == TokenKind::End {
+            tokens.push(Token { kind, span: tokens.last().map_or(span, |last| last.span) });
+            return Ok(tokens);
+        }
+        tokens.push(Token { kind, span });
+    }
+}
+
+struct Lexer<'t> {
+    text: &'t str,
+    offset: usize,
+    position: Position,
+    dialect: Dialect,
+    is_malformed: bool,
+}
+
+impl<'t> Lexer<'t> {
+    fn rest(&self) -> &'t str {
+        &self.text[self.offset..]
+    }
+
+    fn take(&mut self, bytes: usize) -> &'t str {
+        let taken = &self.rest()[..bytes];
+        for character in taken.chars() {
+            let Position { line, column } = self.position;
+            self.position = if character == '\n' { Position { line: line + 1, column: 1 } } else { Position { line, column: column + 1 } };
+        }
+        self.offset += bytes;
+        taken
+    }
+
+    fn take_while(&mut self, test: impl Fn(char) -> bool) -> &'t str {
+        self.take(self.rest().find(|c| !test(c)).unwrap_or(self.rest().len()))
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let character = self.rest().chars().next()?;
+        self.take(character.len_utf8());
+        Some(character)
+    }
+
+    fn skip_blanks(&mut self) -> Result<(), String> {
+        loop {
+            self.take_while(|c| c.is_whitespace() || c == '\u{feff}');
+            if self.rest().starts_with("--") || self.rest().starts_with("//") {
+                self.take_while(|c| c != '\n' && c != '\r');
+            } else if self.rest().starts_with("/*") {
+                self.take(self.rest()[2..].find("*/").ok_or("this comment is never closed")? + 4);
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    fn token(&mut self) -> Result<TokenKind, String> {
+        let rest = self.rest();
+        Ok(match rest.chars().next() {
+            None => TokenKind::End,
+            Some('"') if self.dialect == Dialect::Atl => TokenKind::Quoted(self.string('"')?),
+            Some(quote @ ('\'' | '"')) => TokenKind::String(self.string(quote)?),
+            Some('0'..='9') => self.number()?,
+            Some(first) if first.is_alphabetic() || first == '_' => TokenKind::Word(self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '$').into()),
+            Some(first) => {
+                let symbol = PUNCTUATION.iter().find(|symbol| rest.starts_with(**symbol));
+                self.take(symbol.map_or(first.len_utf8(), |symbol| symbol.len()));
+                TokenKind::Symbol(symbol.ok_or_else(|| format!("unexpected character `{}`", first.escape_debug()))?)
+            }
+        })
+    }
+
+    fn number(&mut self) -> Result<TokenKind, String> {
+        let start = self.offset;
+        self.take_while(|c| c.is_ascii_digit());
+        for markers in [&["."][..], &["e", "E", "e+", "E+", "e-", "E-"]] {
+            let leads_to_digit = |marker: &&&str| self.rest().strip_prefix(**marker).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+            if let Some(marker) = markers.iter().find(leads_to_digit) {
+                self.take(marker.len());
+                self.take_while(|c| c.is_ascii_digit());
+            }
+        }
+        TokenKind::number(&self.text[start..self.offset])
+    }
+
+    fn string(&mut self, quote: char) -> Result<Name, String> {
+        self.next();
+        let mut value = String::new();
+        loop {
+            match self.next().ok_or("this string is never closed")? {
+                '\u{fffd}' if self.is_malformed => return Err("this string is not UTF-8; save the file in that encoding".into()),
+                '\r' if self.rest().starts_with('\n') => {}
+                '\\' => value.push(self.escape()?),
+                character if character == quote => return Ok(value.into()),
+                character => value.push(character),
+            }
+        }
+    }
+
+    fn escape(&mut self) -> Result<char, String> {
+        let code = match self.next().ok_or("this string is never closed")? {
+            'n' => return Ok('\n'),
+            't' => return Ok('\t'),
+            'r' => return Ok('\r'),
+            'b' => return Ok('\u{8}'),
+            'f' => return Ok('\u{c}'),
+            character @ ('\\' | '\'' | '"') => return Ok(character),
+            'x' => self.hexadecimal(2),
+            'u' if self.rest().starts_with('{') => {
+                self.next();
+                let code = self.rest().find('}').and_then(|digits| self.hexadecimal(digits));
+                self.next();
+                code
+            }
+            'u' => match self.hexadecimal(4) {
+                Some(high @ 0xd800..0xdc00) if self.rest().starts_with("\\u") => {
+                    self.take(2);
+                    self.hexadecimal(4).and_then(|low| Some(char::decode_utf16([high as u16, low as u16]).next()?.ok()?.into()))
+                }
+                code => code,
+            },
+            first @ '0'..='7' => {
+                let more = self.rest().bytes().take(2).take_while(|byte| matches!(byte, b'0'..=b'7')).count();
+                u32::from_str_radix(&format!("{first}{}", self.take(more)), 8).ok()
+            }
+            other => return Err(format!("unknown escape `\\{other}`; write `\\\\` for a backslash")),
+        };
+        code.and_then(char::from_u32).ok_or_else(|| "this escape names no character".into())
+    }
+
+    fn hexadecimal(&mut self, digits: usize) -> Option<u32> {
+        let code = u32::from_str_radix(self.rest().get(..digits)?, 16).ok()?;
+        self.take(digits);
+        Some(code)
+    }
+}

@@ -1,0 +1,21 @@
+//! From tokens to syntax trees. One grammar serves macros, `.ocl` files and `.atl` files.
+
+mod constraints;
+mod expression;
+mod lexer;
+mod metamodel;
+mod module;
+mod parser;
+pub mod tree;
+
+pub use lexer::{PUNCTUATION, Token, TokenKind, lex};
+pub use parser::{MAX_NESTING, Parsed, Parser, RESERVED};
+
+/// Which language's rules an expression follows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// OCL 2.4, in a macro or in text.
+    Ocl,
+    /// ATL, as EMFVM runs it.
+    Atl,
+}

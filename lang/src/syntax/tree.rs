@@ -1,0 +1,224 @@
+//! Syntax trees: what was written, with no name resolved.
+
+#![allow(missing_docs, reason = "the grammar's own words name the fields")]
+
+use super::Dialect;
+use crate::Span;
+use crate::core::{Kind, Literal, Name, Op};
+
+/// A name, or the text of a string, with its place.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub name: Name,
+    pub span: Span,
+}
+
+/// `model!package::Name`, where only the last part is needed.
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub model: Option<Word>,
+    pub outer: Vec<Word>,
+    pub last: Word,
+}
+
+impl Path {
+    pub fn span(&self) -> Span {
+        self.model.as_ref().or(self.outer.first()).unwrap_or(&self.last).span.to(self.last.span)
+    }
+
+    /// Its one word, if it has no qualifier.
+    pub fn bare(&self) -> Option<&Word> {
+        (self.model.is_none() && self.outer.is_empty()).then_some(&self.last)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum TypeName {
+    Named(Path),
+    Collection(Option<Kind>, Box<TypeName>),
+    Tuple(Vec<Declared>),
+    Map(Box<TypeName>, Box<TypeName>),
+}
+
+/// `name [: Type]`.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub name: Word,
+    pub ty: Option<TypeName>,
+}
+
+/// An expression.
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub kind: Box<TermKind>,
+    pub span: Span,
+    /// The depth of its tree.
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug)]
+pub enum TermKind {
+    Literal(Literal),
+    /// `#name`.
+    EnumLiteral(Word),
+    Path(Path),
+    /// A type that is no plain name.
+    Type(TypeName),
+    /// An operator, with its span. `and` and `or` may have more than two operands.
+    Operator(Op, Span, Vec<Term>),
+    If(Term, Term, Term),
+    Let(Declared, Term, Term),
+    /// Its items are single, or ranges.
+    Collection(Kind, Option<TypeName>, Vec<(Term, Option<Term>)>),
+    Tuple(Vec<(Declared, Term)>),
+    Map(Vec<(Term, Term)>),
+    Access(Access),
+}
+
+/// `receiver.name`, `receiver.name(...)`, `receiver->name(...)` or `name(...)`.
+#[derive(Clone, Debug)]
+pub struct Access {
+    pub receiver: Option<Term>,
+    pub is_arrow: bool,
+    /// Whether it was written with `?`.
+    pub is_safe: bool,
+    pub name: Word,
+    pub iterators: Vec<Declared>,
+    pub accumulator: Option<(Declared, Term)>,
+    pub arguments: Option<Vec<Term>>,
+}
+
+/// A helper, a `def`, a derived feature or the body of an operation.
+#[derive(Clone, Debug)]
+pub struct Helper {
+    pub dialect: Dialect,
+    pub context: Option<TypeName>,
+    /// Another name for `self`.
+    pub receiver: Option<Word>,
+    pub name: Word,
+    /// `None` for an attribute.
+    pub parameters: Option<Vec<Declared>>,
+    pub ty: Option<TypeName>,
+    /// `None` for a Rust function.
+    pub body: Option<Term>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Invariant {
+    pub context: TypeName,
+    pub receiver: Option<Word>,
+    pub name: Word,
+    pub body: Term,
+}
+
+/// The OCL of a metamodel.
+#[derive(Clone, Debug, Default)]
+pub struct Constraints {
+    pub helpers: Vec<Helper>,
+    pub invariants: Vec<Invariant>,
+}
+
+impl Constraints {
+    pub fn extend(&mut self, other: Constraints) {
+        self.helpers.extend(other.helpers);
+        self.invariants.extend(other.invariants);
+    }
+}
+
+/// Definitions, and one expression.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub dialect: Dialect,
+    pub helpers: Vec<Helper>,
+    pub body: Term,
+}
+
+/// The body of a `metamodel!`.
+#[derive(Clone, Debug, Default)]
+pub struct Metamodel {
+    pub classes: Vec<Class>,
+    pub enums: Vec<(Word, Vec<Word>)>,
+    pub constraints: Constraints,
+    pub includes: Vec<Word>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Class {
+    pub name: Word,
+    pub is_abstract: bool,
+    pub supertypes: Vec<Word>,
+    pub features: Vec<Feature>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Feature {
+    pub name: Word,
+    pub ty: Word,
+    pub lower: u32,
+    pub upper: Option<u32>,
+    pub contains: bool,
+    pub is_id: bool,
+    pub ordered: bool,
+    pub unique: bool,
+    pub opposite: Option<Word>,
+    pub default: Option<Word>,
+}
+
+/// The body of a `transformation!`, or an `.atl` file.
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub name: Option<Word>,
+    /// Each model, with its metamodel.
+    pub inputs: Vec<(Word, Word)>,
+    pub outputs: Vec<(Word, Word)>,
+    pub refining: bool,
+    /// The libraries that it names.
+    pub uses: Vec<Word>,
+    /// The files that it includes.
+    pub includes: Vec<Word>,
+    pub parameters: Vec<(Declared, Option<Term>)>,
+    pub helpers: Vec<Helper>,
+    pub rules: Vec<Rule>,
+    /// The expression of an ATL query.
+    pub query: Option<Term>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub dialect: Dialect,
+    pub name: Word,
+    pub is_abstract: bool,
+    pub is_lazy: bool,
+    pub is_unique: bool,
+    pub no_default: bool,
+    pub extends: Option<Word>,
+    pub from: Vec<SourceElement>,
+    pub guard: Option<Term>,
+    pub using: Vec<(Declared, Term)>,
+    pub to: Vec<TargetElement>,
+    pub drops: Option<Span>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SourceElement {
+    pub name: Word,
+    pub ty: TypeName,
+    pub models: Vec<Word>,
+}
+
+#[derive(Clone, Debug)]
+pub struct TargetElement {
+    pub name: Word,
+    pub class: Path,
+    pub model: Option<Word>,
+    pub each: Option<Foreach>,
+    pub bindings: Vec<(Word, Term)>,
+}
+
+/// `foreach (element [at position] in collection)`.
+#[derive(Clone, Debug)]
+pub struct Foreach {
+    pub element: Declared,
+    pub position: Option<Word>,
+    pub collection: Term,
+}
