@@ -41,10 +41,18 @@ impl Diagnostic {
     }
 
     /// An unknown name, with the likeliest of the known ones.
-    pub fn unknown<N: AsRef<str>>(span: Span, message: String, name: &str, known: impl IntoIterator<Item = N>) -> Diagnostic {
+    pub fn unknown<N: AsRef<str>>(
+        span: Span,
+        message: String,
+        name: &str,
+        known: impl IntoIterator<Item = N>,
+    ) -> Diagnostic {
         let distance = |other: &str| strsim::osa_distance(&name.to_lowercase(), &other.to_lowercase());
         let ranked = known.into_iter().map(|other| (distance(other.as_ref()), other.as_ref().to_owned()));
-        match ranked.filter(|(distance, other)| *distance <= name.chars().count().div_ceil(3) && other != name).min() {
+        match ranked
+            .filter(|(distance, other)| *distance <= name.chars().count().div_ceil(3) && other != name)
+            .min()
+        {
             Some((_, likely)) => Diagnostic::new(span, format!("{message}; did you mean `{likely}`?")),
             None => Diagnostic::new(span, message),
         }
@@ -82,9 +90,15 @@ impl Sources {
 
     /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
     pub fn read(&mut self, name: impl Into<Name>, path: &Path) -> Result<u32, String> {
-        let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+        let bytes =
+            std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        self.all.push(Source { name: name.into(), text: Some(text.into()), path: Some(path.into()), is_malformed });
+        self.all.push(Source {
+            name: name.into(),
+            text: Some(text.into()),
+            path: Some(path.into()),
+            is_malformed,
+        });
         Ok(self.all.len() as u32 - 1)
     }
 
@@ -108,9 +122,12 @@ impl Sources {
         let Some(Source { name, text: Some(text), .. }) = self.all.get(source as usize) else {
             return format!("error: {}\n --> {}", mistake.message, self.place(mistake.span));
         };
-        let line_end = text[start as usize..].find(['\r', '\n']).map_or(text.len(), |end| start as usize + end);
+        let line_end =
+            text[start as usize..].find(['\r', '\n']).map_or(text.len(), |end| start as usize + end);
         let guilty = AnnotationKind::Primary.span(start as usize..line_end.min(end as usize));
-        let group = Level::ERROR.primary_title(&*mistake.message).element(Snippet::source(text).path(&**name).annotation(guilty));
+        let group = Level::ERROR
+            .primary_title(&*mistake.message)
+            .element(Snippet::source(text).path(&**name).annotation(guilty));
         Renderer::plain().render(&[group])
     }
 
@@ -119,7 +136,8 @@ impl Sources {
         const SHOWN: usize = 50;
         let mistakes = self.mistakes();
         result.filter(|_| mistakes.is_empty()).ok_or_else(|| {
-            let mut shown: Vec<String> = mistakes.iter().take(SHOWN).map(|mistake| self.render(mistake)).collect();
+            let mut shown: Vec<String> =
+                mistakes.iter().take(SHOWN).map(|mistake| self.render(mistake)).collect();
             shown.extend((mistakes.len() > SHOWN).then(|| format!("and {} more", mistakes.len() - SHOWN)));
             let mistakes = mistakes.into_iter().map(|mistake| (self.place(mistake.span), mistake.message));
             CompileError { mistakes: mistakes.collect(), rendered: shown.join("\n\n") }

@@ -11,21 +11,41 @@ use std::sync::Arc;
 
 impl Sources {
     /// Parses one source of text. `None` if it has a mistake, which is recorded.
-    pub fn parse<T>(&mut self, source: u32, dialect: Dialect, grammar: impl FnOnce(&mut Parser) -> Parsed<T>) -> Option<T> {
-        let tokens = lex(&self.all[source as usize], source, dialect).map_err(|mistake| self.diagnostics.push(mistake)).ok()?;
+    pub fn parse<T>(
+        &mut self,
+        source: u32,
+        dialect: Dialect,
+        grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
+    ) -> Option<T> {
+        let tokens = lex(&self.all[source as usize], source, dialect)
+            .map_err(|mistake| self.diagnostics.push(mistake))
+            .ok()?;
         self.parse_with(Parser::new(tokens, dialect), grammar)
     }
 
     /// Parses all the tokens that a parser has.
-    pub fn parse_with<T>(&mut self, mut parser: Parser, grammar: impl FnOnce(&mut Parser) -> Parsed<T>) -> Option<T> {
+    pub fn parse_with<T>(
+        &mut self,
+        mut parser: Parser,
+        grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
+    ) -> Option<T> {
         let result = grammar(&mut parser).and_then(|parsed| parser.end().map(|()| parsed));
         let is_clean = parser.recovered.is_empty();
         self.diagnostics.append(&mut parser.recovered);
-        result.map_err(|mistake| self.diagnostics.extend(is_clean.then_some(mistake))).ok().filter(|_| is_clean)
+        result
+            .map_err(|mistake| self.diagnostics.extend(is_clean.then_some(mistake)))
+            .ok()
+            .filter(|_| is_clean)
     }
 
     /// Reads and parses a file that a string names, relative to a folder.
-    pub fn include<T>(&mut self, folder: &Path, name: &Word, dialect: Dialect, grammar: impl FnOnce(&mut Parser) -> Parsed<T>) -> Option<T> {
+    pub fn include<T>(
+        &mut self,
+        folder: &Path,
+        name: &Word,
+        dialect: Dialect,
+        grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
+    ) -> Option<T> {
         let source = self.read(name.name.clone(), &folder.join(&*name.name));
         let source = source.map_err(|cause| self.diagnostics.push(Diagnostic::new(name.span, cause))).ok()?;
         self.parse(source, dialect, grammar)
@@ -33,15 +53,28 @@ impl Sources {
 
     /// Takes into a module the helpers of the files that it includes, and of the libraries that it
     /// uses. A library is one of `libraries`, or else a file of its name in `folder`.
-    pub fn link(&mut self, module: &mut tree::Module, folder: &Path, mut libraries: Vec<tree::Module>) -> Option<()> {
+    pub fn link(
+        &mut self,
+        module: &mut tree::Module,
+        folder: &Path,
+        mut libraries: Vec<tree::Module>,
+    ) -> Option<()> {
         for name in std::mem::take(&mut module.includes) {
             libraries.push(match name.name.ends_with(".atl") {
                 true => self.include(folder, &name, Dialect::Atl, Parser::atl)?,
-                false => tree::Module { helpers: self.include(folder, &name, Dialect::Ocl, Parser::constraints)?.helpers, ..tree::Module::default() },
+                false => tree::Module {
+                    helpers: self.include(folder, &name, Dialect::Ocl, Parser::constraints)?.helpers,
+                    ..tree::Module::default()
+                },
             });
         }
-        let mut wanted: Vec<Word> = libraries.iter().chain([&*module]).flat_map(|each| each.uses.clone()).collect();
-        let mut known: Vec<Name> = libraries.iter().chain([&*module]).filter_map(|each| Some(each.name.as_ref()?.name.clone())).collect();
+        let mut wanted: Vec<Word> =
+            libraries.iter().chain([&*module]).flat_map(|each| each.uses.clone()).collect();
+        let mut known: Vec<Name> = libraries
+            .iter()
+            .chain([&*module])
+            .filter_map(|each| Some(each.name.as_ref()?.name.clone()))
+            .collect();
         let given = libraries.len();
         while let Some(name) = wanted.pop() {
             let file = Word { name: format!("{}.atl", name.name).into(), span: name.span };
@@ -58,7 +91,13 @@ impl Sources {
     }
 
     /// The metamodel of a schema that was read from a file, with the OCL in its annotations.
-    pub fn ecore(&mut self, name: Name, schema: Arc<Schema>, file: &str, constraints: &Constraints) -> Metamodel {
+    pub fn ecore(
+        &mut self,
+        name: Name,
+        schema: Arc<Schema>,
+        file: &str,
+        constraints: &Constraints,
+    ) -> Metamodel {
         check::metamodel(self, Metamodel::new(name, schema), Some(&file.into()), constraints)
     }
 
@@ -66,7 +105,11 @@ impl Sources {
     pub fn declared(&mut self, package: Package, syntax: &tree::Metamodel) -> Metamodel {
         let (name, before) = (package.name.clone(), self.diagnostics.len());
         let base = Metamodel::new(name, Arc::new(check::schema(self, package, syntax)));
-        if self.diagnostics.len() > before { base } else { check::metamodel(self, base, None, &syntax.constraints) }
+        if self.diagnostics.len() > before {
+            base
+        } else {
+            check::metamodel(self, base, None, &syntax.constraints)
+        }
     }
 }
 
@@ -93,7 +136,12 @@ impl<'a> From<&'a Path> for Input<'a> {
 
 impl<'a> Input<'a> {
     /// Adds it to some sources and parses it.
-    pub fn parse<T>(self, sources: &mut Sources, dialect: Dialect, grammar: impl FnOnce(&mut Parser) -> Parsed<T>) -> Result<T, CompileError> {
+    pub fn parse<T>(
+        self,
+        sources: &mut Sources,
+        dialect: Dialect,
+        grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
+    ) -> Result<T, CompileError> {
         let source = match self {
             Input::Text(name, text) => sources.add(name, Some(text.into())),
             Input::File(path) => sources.read(path.display().to_string(), path)?,
@@ -119,7 +167,8 @@ impl Metamodel {
     /// Reads the body of a `metamodel!` from text.
     pub fn parse(name: &str, text: &str) -> Result<Arc<Metamodel>, CompileError> {
         let mut sources = Sources::default();
-        let syntax = Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| Ok(parser.metamodel()))?;
+        let syntax =
+            Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| Ok(parser.metamodel()))?;
         let metamodel = sources.declared(Package::new(name, None), &syntax);
         sources.finish(Some(Arc::new(metamodel)))
     }
@@ -130,7 +179,9 @@ impl Metamodel {
         let all = input.parse(&mut sources, Dialect::Ocl, Parser::constraints)?;
         let scopes: Vec<Scope> = metamodels.iter().map(Scope::of).collect();
         for (index, metamodel) in metamodels.iter_mut().enumerate() {
-            let is_here = |context: &tree::TypeName| scopes[index].knows(context) || index == 0 && !scopes.iter().any(|scope| scope.knows(context));
+            let is_here = |context: &tree::TypeName| {
+                scopes[index].knows(context) || index == 0 && !scopes.iter().any(|scope| scope.knows(context))
+            };
             let mut own = all.clone();
             own.invariants.retain(|invariant| is_here(&invariant.context));
             own.helpers.retain(|helper| helper.context.as_ref().is_some_and(is_here));
@@ -164,7 +215,13 @@ impl Query {
 
 impl Transformation {
     /// Reads the body of a `transformation!` from text.
-    pub fn parse(name: &str, text: &str, source: &Arc<Metamodel>, target: &Arc<Metamodel>, refining: bool) -> Result<Transformation, CompileError> {
+    pub fn parse(
+        name: &str,
+        text: &str,
+        source: &Arc<Metamodel>,
+        target: &Arc<Metamodel>,
+        refining: bool,
+    ) -> Result<Transformation, CompileError> {
         let mut sources = Sources::default();
         let mut module = tree::Module { refining, ..tree::Module::default() };
         Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| {
@@ -205,7 +262,8 @@ impl Atl<'_> {
     pub fn read<'a>(&self, input: impl Into<Input<'a>>) -> Result<Unit, CompileError> {
         let (input, mut sources) = (input.into(), Sources::default());
         let mut module = input.parse(&mut sources, Dialect::Atl, Parser::atl)?;
-        let libraries = self.libraries.iter().map(|library| library.parse(&mut sources, Dialect::Atl, Parser::atl));
+        let libraries =
+            self.libraries.iter().map(|library| library.parse(&mut sources, Dialect::Atl, Parser::atl));
         let libraries = libraries.collect::<Result<Vec<_>, _>>()?;
         let linked = sources.link(&mut module, input.folder(), libraries);
         let unit = linked.and_then(|()| self.check(&mut sources, module));
@@ -215,18 +273,32 @@ impl Atl<'_> {
     fn check(&self, sources: &mut Sources, mut module: tree::Module) -> Option<Unit> {
         let span = module.name.as_ref()?.span;
         for (name, text) in self.parameters {
-            let declared = module.helpers.iter().position(|helper| *helper.name.name == **name && helper.context.is_none() && helper.parameters.is_none());
+            let declared = module.helpers.iter().position(|helper| {
+                *helper.name.name == **name && helper.context.is_none() && helper.parameters.is_none()
+            });
             let ty = declared.and_then(|index| module.helpers.remove(index).ty);
             let is_text = matches!(&ty, Some(tree::TypeName::Named(path)) if &*path.last.name == "String");
             let literal = |kind| tree::Term { kind: Box::new(tree::TermKind::Literal(kind)), span, depth: 1 };
             let body = literal(crate::core::Literal::spelled(text, is_text));
-            let name = Word { name: (**name).into(), span: crate::Span { end: span.end + 1 + module.helpers.len() as u32, ..span } };
-            module.helpers.push(tree::Helper { dialect: Dialect::Ocl, context: None, receiver: None, name, parameters: None, ty, body: Some(body) });
+            let name = Word {
+                name: (**name).into(),
+                span: crate::Span { end: span.end + 1 + module.helpers.len() as u32, ..span },
+            };
+            module.helpers.push(tree::Helper {
+                dialect: Dialect::Ocl,
+                context: None,
+                receiver: None,
+                name,
+                parameters: None,
+                ty,
+                body: Some(body),
+            });
         }
         if let Some(body) = module.query {
             let mut all = self.metamodels.to_vec();
             all.extend(all.is_empty().then(ecore));
-            let models: Vec<_> = all.iter().map(|each| ("IN".into(), each.name.clone(), each.clone())).collect();
+            let models: Vec<_> =
+                all.iter().map(|each| ("IN".into(), each.name.clone(), each.clone())).collect();
             let query = tree::Query { dialect: Dialect::Atl, helpers: module.helpers, body };
             return Some(Unit::Query(check::query(sources, &Scope::new(&models, &[]), &query, false)));
         } else if module.inputs.is_empty() {
@@ -234,23 +306,39 @@ impl Atl<'_> {
             return None;
         }
         let [inputs, outputs] = [&module.inputs, &module.outputs].map(|models| {
-            let found = models.iter().map(|(model, name)| Some((model.name.clone(), name.name.clone(), self.metamodel(sources, name)?)));
+            let found = models.iter().map(|(model, name)| {
+                Some((model.name.clone(), name.name.clone(), self.metamodel(sources, name)?))
+            });
             found.collect::<Vec<_>>().into_iter().collect::<Option<Vec<_>>>()
         });
         let (inputs, outputs) = (inputs?, outputs?);
         let transformation = check::module(sources, &Scope::new(&inputs, &outputs), &module);
-        Some(Unit::Module(transformation.into(), [inputs, outputs].map(|models| models.into_iter().map(|(.., metamodel)| metamodel).collect())))
+        Some(Unit::Module(
+            transformation.into(),
+            [inputs, outputs].map(|models| models.into_iter().map(|(.., metamodel)| metamodel).collect()),
+        ))
     }
 
     fn metamodel(&self, sources: &mut Sources, word: &Word) -> Option<Arc<Metamodel>> {
         let name = &*word.name;
-        let has_package = |each: &&Arc<Metamodel>| each.name.eq_ignore_ascii_case(name) || each.schema.packages().any(|id| each.schema[id].name.eq_ignore_ascii_case(name));
+        let has_package = |each: &&Arc<Metamodel>| {
+            each.name.eq_ignore_ascii_case(name)
+                || each.schema.packages().any(|id| each.schema[id].name.eq_ignore_ascii_case(name))
+        };
         let all = self.metamodels.iter();
-        let found = all.clone().find(|each| &*each.name == name).or_else(|| all.clone().find(has_package)).cloned();
-        let found = found.or_else(|| ["ecore", "mof"].iter().any(|known| name.eq_ignore_ascii_case(known)).then(ecore));
+        let found =
+            all.clone().find(|each| &*each.name == name).or_else(|| all.clone().find(has_package)).cloned();
+        let found = found
+            .or_else(|| ["ecore", "mof"].iter().any(|known| name.eq_ignore_ascii_case(known)).then(ecore));
         if found.is_none() {
-            let message = format!("no metamodel was given under the name `{name}`, as with `-m {name}=FILE.ecore`");
-            sources.diagnostics.push(Diagnostic::unknown(word.span, message, name, all.map(|each| &each.name)));
+            let message =
+                format!("no metamodel was given under the name `{name}`, as with `-m {name}=FILE.ecore`");
+            sources.diagnostics.push(Diagnostic::unknown(
+                word.span,
+                message,
+                name,
+                all.map(|each| &each.name),
+            ));
         }
         found
     }

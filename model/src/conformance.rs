@@ -24,11 +24,21 @@ impl Model {
         for &object in self.document_order() {
             let class = self.class_of(object);
             if schema[class].is_abstract {
-                breaches.push(Breach { object, feature: None, message: format!("the class `{}` is abstract", schema[class].name) });
+                breaches.push(Breach {
+                    object,
+                    feature: None,
+                    message: format!("the class `{}` is abstract", schema[class].name),
+                });
             }
             for &id in schema.all_features(class).iter().filter(|&&id| schema.is_checked(id)) {
                 let (feature, values) = (&schema[id], self.list(object, id));
-                let mut breach = |message: String| breaches.push(Breach { object, feature: Some(id), message: format!("`{}` {message}", feature.name) });
+                let mut breach = |message: String| {
+                    breaches.push(Breach {
+                        object,
+                        feature: Some(id),
+                        message: format!("`{}` {message}", feature.name),
+                    })
+                };
                 let count = values.len() as u32;
                 let held = || if count == 1 { "1 value".into() } else { format!("{count} values") };
                 if count < feature.lower {
@@ -39,7 +49,9 @@ impl Model {
                 }
                 if feature.unique && count > 1 && feature.target().is_none() {
                     seen.clear();
-                    if let Some(value) = values.clone().find(|&value| !seen.insert(schema.spell(&feature.ty, value))) {
+                    if let Some(value) =
+                        values.clone().find(|&value| !seen.insert(schema.spell(&feature.ty, value)))
+                    {
                         breach(format!("has {} twice", self.show(id, value)));
                     }
                 }

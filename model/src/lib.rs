@@ -10,9 +10,9 @@ mod store;
 pub use conformance::Breach;
 pub use file::{FileError, Format, Loader, replace_file, write_file};
 pub use schema::{
-    Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
-    Enumeration, Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter,
-    Primitive, Schema, SchemaError,
+    Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral, Enumeration,
+    Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive, Schema,
+    SchemaError,
 };
 pub use slot::{ObjId, Slot};
 pub use store::{Buffer, Document, List, Model, ModelError, Span};

@@ -15,45 +15,88 @@ pub(super) struct Annotated {
 }
 
 fn details(annotations: &[Annotation]) -> impl Iterator<Item = (&str, &str, u32)> {
-    let is_ocl = |note: &&Annotation| note.source.contains("eclipse.org/") && (note.source.ends_with("/OCL") || note.source.contains("/Ecore/OCL/"));
-    annotations.iter().filter(is_ocl).flat_map(|note| note.details.iter().map(|(key, value)| (&**key, &**value, note.line)))
+    let is_ocl = |note: &&Annotation| {
+        note.source.contains("eclipse.org/")
+            && (note.source.ends_with("/OCL") || note.source.contains("/Ecore/OCL/"))
+    };
+    annotations
+        .iter()
+        .filter(is_ocl)
+        .flat_map(|note| note.details.iter().map(|(key, value)| (&**key, &**value, note.line)))
 }
 
 pub(super) fn annotated(sources: &mut Sources, schema: &Schema, file: &Name) -> Vec<Annotated> {
     let mut found = Vec::new();
     for class in schema.classes() {
-        let mut add = |name: &str, text: &str, line, is_feature, declare: &dyn Fn(Types<'_>, Term) -> Constraints| {
-            let source = sources.add(file.clone(), Some(text.into()));
-            let position = Position { line, column: 0 };
-            let constraints = lex(&sources.all[source as usize], source, Dialect::Ocl).and_then(|mut tokens| {
-                tokens.iter_mut().for_each(|token| token.span.position = position);
-                let mut parser = Parser::new(tokens, Dialect::Ocl);
-                let body = parser.term()?;
-                parser.end().map(|()| declare(Types { schema, class, span: Span { source, start: 0, end: 0, position } }, body))
-            });
-            let (name, place) = (format!("{}::{name}", schema[class].name).into(), Place { file: file.clone(), position });
-            found.push(Annotated { source, constraints, unapplied: Unapplied { name, place, reason: String::new(), is_feature } });
-        };
-        for (name, text, line) in details(&schema[class].annotations).filter(|(name, ..)| !name.contains('$')) {
+        let mut add =
+            |name: &str, text: &str, line, is_feature, declare: &dyn Fn(Types<'_>, Term) -> Constraints| {
+                let source = sources.add(file.clone(), Some(text.into()));
+                let position = Position { line, column: 0 };
+                let constraints =
+                    lex(&sources.all[source as usize], source, Dialect::Ocl).and_then(|mut tokens| {
+                        tokens.iter_mut().for_each(|token| token.span.position = position);
+                        let mut parser = Parser::new(tokens, Dialect::Ocl);
+                        let body = parser.term()?;
+                        parser.end().map(|()| {
+                            declare(
+                                Types { schema, class, span: Span { source, start: 0, end: 0, position } },
+                                body,
+                            )
+                        })
+                    });
+                let (name, place) = (
+                    format!("{}::{name}", schema[class].name).into(),
+                    Place { file: file.clone(), position },
+                );
+                found.push(Annotated {
+                    source,
+                    constraints,
+                    unapplied: Unapplied { name, place, reason: String::new(), is_feature },
+                });
+            };
+        for (name, text, line) in details(&schema[class].annotations).filter(|(name, ..)| !name.contains('$'))
+        {
             add(name, text, line, false, &|types, body| types.invariant(name, body));
         }
         for feature in schema[class].features.iter().map(|&id| &schema[id]) {
-            let is_derivation = |key: &str| matches!(key, "derivation" | "derive") || key == "initial" && feature.derived;
-            if let Some((_, text, line)) = details(&feature.annotations).find(|(key, ..)| is_derivation(key)) {
+            let is_derivation =
+                |key: &str| matches!(key, "derivation" | "derive") || key == "initial" && feature.derived;
+            if let Some((_, text, line)) = details(&feature.annotations).find(|(key, ..)| is_derivation(key))
+            {
                 add(&feature.name, text, line, true, &|types, body| {
-                    types.helper(&feature.name, None, types.of(Some(&feature.ty), feature.upper, feature.ordered, feature.unique), body)
+                    types.helper(
+                        &feature.name,
+                        None,
+                        types.of(Some(&feature.ty), feature.upper, feature.ordered, feature.unique),
+                        body,
+                    )
                 });
             }
         }
         for operation in &schema[class].operations {
-            let Some((_, text, line)) = details(&operation.annotations).find(|(key, ..)| *key == "body") else { continue };
-            let is_invariant = operation.parameters.first().and_then(|first| first.ty.as_ref()).is_some_and(|ty| schema.type_name(ty) == "EDiagnosticChain");
+            let Some((_, text, line)) = details(&operation.annotations).find(|(key, ..)| *key == "body")
+            else {
+                continue;
+            };
+            let is_invariant = operation
+                .parameters
+                .first()
+                .and_then(|first| first.ty.as_ref())
+                .is_some_and(|ty| schema.type_name(ty) == "EDiagnosticChain");
             add(&operation.name, text, line, false, &|types, body| {
                 if is_invariant {
                     return types.invariant(&operation.name, body);
                 }
-                let parameters = operation.parameters.iter().map(|each| Declared { name: types.word(&each.name), ty: types.of(each.ty.as_ref(), each.upper, each.ordered, each.unique) });
-                types.helper(&operation.name, Some(parameters.collect()), types.of(operation.ty.as_ref(), operation.upper, operation.ordered, operation.unique), body)
+                let parameters = operation.parameters.iter().map(|each| Declared {
+                    name: types.word(&each.name),
+                    ty: types.of(each.ty.as_ref(), each.upper, each.ordered, each.unique),
+                });
+                types.helper(
+                    &operation.name,
+                    Some(parameters.collect()),
+                    types.of(operation.ty.as_ref(), operation.upper, operation.ordered, operation.unique),
+                    body,
+                )
             });
         }
     }
@@ -75,24 +118,53 @@ impl Types<'_> {
 
     fn named(self, ty: &FeatureType) -> TypeName {
         let (package, name) = match ty {
-            FeatureType::Class(class) => (Some(self.schema[*class].package), self.schema[*class].name.to_string()),
+            FeatureType::Class(class) => {
+                (Some(self.schema[*class].package), self.schema[*class].name.to_string())
+            }
             FeatureType::Enum(id) => (None, self.schema[*id].name.to_string()),
-            FeatureType::Data(data) => (None, format!("{:?}", crate::core::Type::of_primitive(data.primitive))),
+            FeatureType::Data(data) => {
+                (None, format!("{:?}", crate::core::Type::of_primitive(data.primitive)))
+            }
         };
-        TypeName::Named(Path { model: None, outer: package.iter().map(|&id| self.word(&self.schema[id].name)).collect(), last: self.word(&name) })
+        TypeName::Named(Path {
+            model: None,
+            outer: package.iter().map(|&id| self.word(&self.schema[id].name)).collect(),
+            last: self.word(&name),
+        })
     }
 
-    fn of(self, ty: Option<&FeatureType>, upper: Option<u32>, ordered: bool, unique: bool) -> Option<TypeName> {
+    fn of(
+        self,
+        ty: Option<&FeatureType>,
+        upper: Option<u32>,
+        ordered: bool,
+        unique: bool,
+    ) -> Option<TypeName> {
         let element = self.named(ty?);
-        Some(if upper.is_some_and(|upper| upper <= 1) { element } else { TypeName::Collection(Some(Kind::new(ordered, unique)), element.into()) })
+        Some(if upper.is_some_and(|upper| upper <= 1) {
+            element
+        } else {
+            TypeName::Collection(Some(Kind::new(ordered, unique)), element.into())
+        })
     }
 
     fn invariant(self, name: &str, body: Term) -> Constraints {
-        let invariant = Invariant { context: self.named(&FeatureType::Class(self.class)), receiver: None, name: self.word(name), body };
+        let invariant = Invariant {
+            context: self.named(&FeatureType::Class(self.class)),
+            receiver: None,
+            name: self.word(name),
+            body,
+        };
         Constraints { invariants: vec![invariant], helpers: Vec::new() }
     }
 
-    fn helper(self, name: &str, parameters: Option<Vec<Declared>>, ty: Option<TypeName>, mut body: Term) -> Constraints {
+    fn helper(
+        self,
+        name: &str,
+        parameters: Option<Vec<Declared>>,
+        ty: Option<TypeName>,
+        mut body: Term,
+    ) -> Constraints {
         // Eclipse converts a result to the kind of collection that its feature declares.
         if let Some(TypeName::Collection(Some(kind), _)) = &ty {
             let access = crate::syntax::tree::Access {
@@ -107,7 +179,15 @@ impl Types<'_> {
             *body.kind = crate::syntax::tree::TermKind::Access(access);
         }
         let context = Some(self.named(&FeatureType::Class(self.class)));
-        let helper = Helper { dialect: Dialect::Ocl, context, receiver: None, name: self.word(name), parameters, ty, body: Some(body) };
+        let helper = Helper {
+            dialect: Dialect::Ocl,
+            context,
+            receiver: None,
+            name: self.word(name),
+            parameters,
+            ty,
+            body: Some(body),
+        };
         Constraints { helpers: vec![helper], invariants: Vec::new() }
     }
 }

@@ -2,7 +2,9 @@
 
 use super::Checker;
 use super::rules::Signature;
-use crate::core::{Contribution, Creation, Each, Expr, Kind, Literal, Making, Op, Owner, Rule, Side, Type, Variable};
+use crate::core::{
+    Contribution, Creation, Each, Expr, Kind, Literal, Making, Op, Owner, Rule, Side, Type, Variable,
+};
 use crate::syntax::tree::{Foreach, Term, Word};
 use crate::{Diagnostic, Span};
 use backchain_model::{ClassId, FeatureId, FeatureType, Primitive};
@@ -26,33 +28,62 @@ impl Checker<'_> {
         self.frame.variables.extend(rule.creations.iter().map(|creation| creation.variable.clone()));
         for (position, &(element, class)) in signature.elements.iter().enumerate() {
             let each = rule.creations[position].each().cloned();
-            let in_loop: Vec<Variable> = each.iter().flat_map(|each| [each.position.clone(), each.element.clone()]).collect();
-            let layers = lineage.iter().flat_map(|each| &each.to).filter(|other| other.name.name == element.name.name);
+            let in_loop: Vec<Variable> =
+                each.iter().flat_map(|each| [each.position.clone(), each.element.clone()]).collect();
+            let layers =
+                lineage.iter().flat_map(|each| &each.to).filter(|other| other.name.name == element.name.name);
             let layers: Vec<&Vec<(Word, Term)>> = layers.map(|layer| &layer.bindings).collect();
-            for (depth, (number, (name, term))) in layers.iter().enumerate().flat_map(|(depth, layer)| layer.iter().enumerate().map(move |binding| (depth, binding))) {
+            for (depth, (number, (name, term))) in layers
+                .iter()
+                .enumerate()
+                .flat_map(|(depth, layer)| layer.iter().enumerate().map(move |binding| (depth, binding)))
+            {
                 let is_named = |(other, _): &(Word, Term)| other.name == name.name;
                 if layers[depth + 1..].iter().any(|layer| layer.iter().any(is_named)) {
                     continue;
                 }
                 let value = self.with(&in_loop, |checker| checker.term(term));
                 let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else { continue };
-                if layers[depth][..number].iter().any(is_named) && !(self.is_atl() && self.scope.schema(Side::Target)[feature].is_many()) {
+                if layers[depth][..number].iter().any(is_named)
+                    && !(self.is_atl() && self.scope.schema(Side::Target)[feature].is_many())
+                {
                     self.error(name.span, format!("`{}` is bound twice", name.name));
                 }
-                let value = each.as_ref().filter(|_| self.is_atl()).map_or(value.clone(), |each| distributed(value, each)).unsequenced();
+                let value = each
+                    .as_ref()
+                    .filter(|_| self.is_atl())
+                    .map_or(value.clone(), |each| distributed(value, each))
+                    .unsequenced();
                 self.check_value(feature, &value, term.span, refining);
-                rule.contributions.push(Contribution { place: self.sources.place(name.span), owner: Owner::Created(position), feature, value });
+                rule.contributions.push(Contribution {
+                    place: self.sources.place(name.span),
+                    owner: Owner::Created(position),
+                    feature,
+                    value,
+                });
             }
         }
     }
 
-    fn creation(&mut self, signature: &Signature<'_>, position: usize, rule: &Rule, refining: bool) -> Creation {
+    fn creation(
+        &mut self,
+        signature: &Signature<'_>,
+        position: usize,
+        rule: &Rule,
+        refining: bool,
+    ) -> Creation {
         let (element, class) = signature.elements[position];
         let schema = self.scope.schema(Side::Target);
         let mut ty = signature.element_type(position);
         let making = match (&element.each, class) {
             (Some(each), _) => Making::Each(self.foreach(each, rule)),
-            (None, Some(class)) if refining && position == 0 && rule.trigger == crate::core::Trigger::Claiming && rule.variables.len() == 1 && !rule.drops => {
+            (None, Some(class))
+                if refining
+                    && position == 0
+                    && rule.trigger == crate::core::Trigger::Claiming
+                    && rule.variables.len() == 1
+                    && !rule.drops =>
+            {
                 match rule.variables[0].ty {
                     Type::Object(_, Some(old)) if schema.conforms(old, class) => ty = Type::Object(Side::Target, Some(old)),
                     Type::Void => {}
@@ -62,25 +93,38 @@ impl Checker<'_> {
             }
             _ => Making::One,
         };
-        if class.is_some_and(|class| schema[class].is_abstract) && signature.id.is_some() && making != Making::Keep {
-            self.error(element.class.span(), format!("`{}` is abstract, so no rule can create one", element.class.last.name));
+        if class.is_some_and(|class| schema[class].is_abstract)
+            && signature.id.is_some()
+            && making != Making::Keep
+        {
+            self.error(
+                element.class.span(),
+                format!("`{}` is abstract, so no rule can create one", element.class.last.name),
+            );
         }
-        let named = element.model.as_ref().and_then(|model| self.model(Side::Target, &model.name, model.span));
+        let named =
+            element.model.as_ref().and_then(|model| self.model(Side::Target, &model.name, model.span));
         let class = class.unwrap_or(ClassId(0));
-        let (variable, place) = (Variable::fresh(element.name.name.clone(), ty), self.sources.place(element.name.span));
+        let (variable, place) =
+            (Variable::fresh(element.name.name.clone(), ty), self.sources.place(element.name.span));
         Creation { variable, place, class, model: named.unwrap_or_else(|| self.scope.home(class)), making }
     }
 
     fn foreach(&mut self, each: &Foreach, rule: &Rule) -> Each {
         let value = self.term(&each.collection).unsequenced();
-        let mut of = if matches!(value.ty(), Type::Collection(..)) { value } else { value.then(Op::ToCollection) };
+        let mut of =
+            if matches!(value.ty(), Type::Collection(..)) { value } else { value.then(Op::ToCollection) };
         for (variable, value) in rule.locals.iter().rev() {
             if of.reads(variable) {
                 of = Expr::let_in(variable.clone(), value.clone(), of);
             }
         }
         let position = each.position.as_ref().map_or("foreach position".into(), |word| word.name.clone());
-        Each { element: Variable::fresh(each.element.name.name.clone(), of.ty().element()), position: Variable::fresh(position, Type::Integer), of }
+        Each {
+            element: Variable::fresh(each.element.name.name.clone(), of.ty().element()),
+            position: Variable::fresh(position, Type::Integer),
+            of,
+        }
     }
 
     fn bound_feature(&mut self, class: ClassId, name: &Word) -> Option<FeatureId> {
@@ -89,10 +133,18 @@ impl Checker<'_> {
         match feature {
             None => {
                 let known = schema.all_features(class).iter().map(|&id| &schema[id].name);
-                self.report(Diagnostic::unknown(name.span, format!("`{}` has no feature `{}`", schema[class].name, name.name), &name.name, known));
+                self.report(Diagnostic::unknown(
+                    name.span,
+                    format!("`{}` has no feature `{}`", schema[class].name, name.name),
+                    &name.name,
+                    known,
+                ));
             }
             Some(feature) if !schema.is_stored(feature) => {
-                self.error(name.span, format!("`{}` is derived or transient, so a value bound to it would be lost", name.name));
+                self.error(
+                    name.span,
+                    format!("`{}` is derived or transient, so a value bound to it would be lost", name.name),
+                );
             }
             Some(_) => {}
         }
@@ -101,32 +153,64 @@ impl Checker<'_> {
 
     fn check_value(&mut self, feature: FeatureId, value: &Expr, span: Span, refining: bool) {
         let schema = self.scope.schema(Side::Target);
-        let (declared, wanted, found) = (&schema[feature], Type::of_value(schema, Side::Target, feature), value.ty().innermost());
+        let (declared, wanted, found) =
+            (&schema[feature], Type::of_value(schema, Side::Target, feature), value.ty().innermost());
         let spelled = |ty| self.scope.spell(ty);
-        let misfit = || format!("`{}` holds `{}`, and this is `{}`", declared.name, spelled(&wanted), spelled(value.ty()));
+        let misfit = || {
+            format!("`{}` holds `{}`, and this is `{}`", declared.name, spelled(&wanted), spelled(value.ty()))
+        };
         let mistake = match (found, &declared.ty, value.as_literal()) {
             (Type::Void | Type::Any, ..) => None,
-            (_, FeatureType::Enum(id), Some(Literal::Enum(name) | Literal::String(name))) if schema[*id].literal_named(name).is_none() => {
+            (_, FeatureType::Enum(id), Some(Literal::Enum(name) | Literal::String(name)))
+                if schema[*id].literal_named(name).is_none() =>
+            {
                 let known = schema[*id].literals.iter().map(|literal| &literal.name);
-                Some(Diagnostic::unknown(span, format!("`{}` has no literal `{name}`", schema[*id].name), name, known).message)
+                Some(
+                    Diagnostic::unknown(
+                        span,
+                        format!("`{}` has no literal `{name}`", schema[*id].name),
+                        name,
+                        known,
+                    )
+                    .message,
+                )
             }
             (Type::String | Type::Enum(_), FeatureType::Enum(_), _) => None,
             (_, FeatureType::Data(data), Some(Literal::Integer(value))) if matches!(data.primitive, Primitive::Integer { min, max } if !(min..=max).contains(value)) => {
                 Some(format!("{value} does not fit `{}`, of type `{}`", declared.name, data.name))
             }
             (Type::Object(Side::Source, _), FeatureType::Class(_), _) => {
-                let givers = self.rules.iter().filter(|rule| rule.id.is_some() && !rule.syntax.is_lazy && !rule.syntax.no_default && !rule.elements.is_empty());
+                let givers = self.rules.iter().filter(|rule| {
+                    rule.id.is_some()
+                        && !rule.syntax.is_lazy
+                        && !rule.syntax.no_default
+                        && !rule.elements.is_empty()
+                });
                 let givers: Vec<_> = givers.filter(|rule| matches!(&rule.variables[..], [only] if only.ty == Type::Void || self.scope.overlaps(&only.ty, found))).collect();
-                let fits = |rule: &&Signature<'_>| self.scope.conforms(rule.element_type(0).innermost(), &wanted);
+                let fits =
+                    |rule: &&Signature<'_>| self.scope.conforms(rule.element_type(0).innermost(), &wanted);
                 if refining {
-                    (!self.scope.overlaps(&found.on_side(Side::Target), &wanted) && !givers.iter().any(fits)).then(misfit)
+                    (!self.scope.overlaps(&found.on_side(Side::Target), &wanted) && !givers.iter().any(fits))
+                        .then(misfit)
                 } else if givers.is_empty() {
-                    Some(format!("no rule matches a `{}`, so this binding could never be resolved", spelled(found)))
+                    Some(format!(
+                        "no rule matches a `{}`, so this binding could never be resolved",
+                        spelled(found)
+                    ))
                 } else {
-                    (!givers.iter().any(fits)).then(|| format!("`{}` holds `{}`, and no rule makes one from a `{}`", declared.name, spelled(&wanted), spelled(found)))
+                    (!givers.iter().any(fits)).then(|| {
+                        format!(
+                            "`{}` holds `{}`, and no rule makes one from a `{}`",
+                            declared.name,
+                            spelled(&wanted),
+                            spelled(found)
+                        )
+                    })
                 }
             }
-            (Type::Object(..), FeatureType::Class(_), _) => (!self.scope.overlaps(found, &wanted)).then(misfit),
+            (Type::Object(..), FeatureType::Class(_), _) => {
+                (!self.scope.overlaps(found, &wanted)).then(misfit)
+            }
             (Type::Real, ..) if self.is_atl() && wanted == Type::Integer => None,
             _ => (!self.scope.conforms(found, &wanted)).then(misfit),
         };
@@ -139,7 +223,13 @@ fn distributed(value: Expr, each: &Each) -> Expr {
     let dealt = |all: Expr| all.with(Op::At, each.position.expr());
     match value.ty() {
         Type::Collection(..) => dealt(value),
-        Type::Any => value.shared("value", |value| Expr::if_else(value.clone().is_a(Type::Collection(None::<Kind>, Type::Any.into())), dealt(value.clone()), value)),
+        Type::Any => value.shared("value", |value| {
+            Expr::if_else(
+                value.clone().is_a(Type::Collection(None::<Kind>, Type::Any.into())),
+                dealt(value.clone()),
+                value,
+            )
+        }),
         _ => value,
     }
 }

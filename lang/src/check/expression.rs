@@ -35,8 +35,12 @@ impl Checker<'_> {
             TermKind::Collection(kind, element, items) => self.collection(*kind, element.as_ref(), items),
             TermKind::Tuple(parts) => self.tuple(parts),
             TermKind::Map(entries) => {
-                let entries: Vec<(Expr, Expr)> = entries.iter().map(|(key, value)| (self.term(key), self.term(value))).collect();
-                let (key, value) = (self.joined(entries.iter().map(|entry| &entry.0)), self.joined(entries.iter().map(|entry| &entry.1)));
+                let entries: Vec<(Expr, Expr)> =
+                    entries.iter().map(|(key, value)| (self.term(key), self.term(value))).collect();
+                let (key, value) = (
+                    self.joined(entries.iter().map(|entry| &entry.0)),
+                    self.joined(entries.iter().map(|entry| &entry.1)),
+                );
                 Expr::new(ExprKind::Map(entries), Type::Map(key.into(), value.into()))
             }
             TermKind::Access(access) => self.access(access),
@@ -56,10 +60,11 @@ impl Checker<'_> {
     /// A variable with its value. ATL takes the value's type, whatever is declared.
     pub(super) fn initialised(&mut self, declared: &Declared, term: &Term) -> (Variable, Expr) {
         let value = self.term(term);
-        let (ty, value) = match declared.ty.as_ref().filter(|_| !self.is_atl()).map(|ty| self.declared_type(ty)) {
-            Some(Type::Void) | None => (value.ty().clone(), value),
-            Some(ty) => (ty.clone(), self.fit(value, &ty, term.span)),
-        };
+        let (ty, value) =
+            match declared.ty.as_ref().filter(|_| !self.is_atl()).map(|ty| self.declared_type(ty)) {
+                Some(Type::Void) | None => (value.ty().clone(), value),
+                Some(ty) => (ty.clone(), self.fit(value, &ty, term.span)),
+            };
         (Variable::fresh(declared.name.name.clone(), ty), value)
     }
 
@@ -69,12 +74,17 @@ impl Checker<'_> {
         let mut fitted = |checker: &mut Self, term: &Term, wanted: Option<&Type>| {
             let value = checker.term(term);
             let value = wanted.map_or(value.clone(), |wanted| checker.fit(value, wanted, term.span));
-            element = checker.scope.join(&element, if wanted == Some(&Type::Integer) { &Type::Integer } else { value.ty() });
+            element = checker
+                .scope
+                .join(&element, if wanted == Some(&Type::Integer) { &Type::Integer } else { value.ty() });
             value
         };
         let items = items.iter().map(|(first, last)| match last {
             None => Item::One(fitted(self, first, declared.as_ref())),
-            Some(last) => Item::Range(fitted(self, first, Some(&Type::Integer)), fitted(self, last, Some(&Type::Integer))),
+            Some(last) => Item::Range(
+                fitted(self, first, Some(&Type::Integer)),
+                fitted(self, last, Some(&Type::Integer)),
+            ),
         });
         let items = items.collect();
         Expr::new(ExprKind::Collection(kind, items), Type::collection(kind, element))
@@ -95,15 +105,30 @@ impl Checker<'_> {
 
     fn enum_literal(&mut self, enumeration: Option<&Word>, word: &Word) -> Expr {
         let enums = self.scope.enums().map(|(schema, id)| &schema[id]);
-        let enums: Vec<_> = enums.filter(|declared| enumeration.is_none_or(|name| name.name == declared.name)).collect();
-        let mut owners: Vec<_> = enums.iter().filter(|declared| declared.literal_named(&word.name).is_some()).map(|declared| &declared.name).collect();
+        let enums: Vec<_> =
+            enums.filter(|declared| enumeration.is_none_or(|name| name.name == declared.name)).collect();
+        let mut owners: Vec<_> = enums
+            .iter()
+            .filter(|declared| declared.literal_named(&word.name).is_some())
+            .map(|declared| &declared.name)
+            .collect();
         owners.dedup();
         if owners.is_empty() && !self.is_atl() {
-            let owner = enumeration.map_or("no enumeration has a".into(), |name| format!("`{}` has no", name.name));
+            let owner =
+                enumeration.map_or("no enumeration has a".into(), |name| format!("`{}` has no", name.name));
             let known = enums.iter().flat_map(|declared| &declared.literals).map(|literal| &literal.name);
-            return self.report(Diagnostic::unknown(word.span, format!("{owner} literal `{}`", word.name), &word.name, known));
+            return self.report(Diagnostic::unknown(
+                word.span,
+                format!("{owner} literal `{}`", word.name),
+                &word.name,
+                known,
+            ));
         }
-        Expr::from(Literal::Enum(word.name.clone())).with_type(Type::Enum(if let [only] = owners[..] { Some(only.clone()) } else { None }))
+        Expr::from(Literal::Enum(word.name.clone())).with_type(Type::Enum(if let [only] = owners[..] {
+            Some(only.clone())
+        } else {
+            None
+        }))
     }
 
     pub(super) fn variable(&self, name: &str) -> Option<&Variable> {
@@ -113,17 +138,25 @@ impl Checker<'_> {
     fn path(&mut self, path: &Path) -> Expr {
         let word = &path.last;
         if path.bare().is_some() {
-            if let Some(value) = self.variable(&word.name).map(Variable::expr).or_else(|| self.implicit(word, None)) {
+            if let Some(value) =
+                self.variable(&word.name).map(Variable::expr).or_else(|| self.implicit(word, None))
+            {
                 return value;
             }
-        } else if let Some(owner) = path.outer.last().filter(|owner| self.scope.enums().any(|(schema, id)| schema[id].name == owner.name)) {
+        } else if let Some(owner) = path
+            .outer
+            .last()
+            .filter(|owner| self.scope.enums().any(|(schema, id)| schema[id].name == owner.name))
+        {
             return self.enum_literal(Some(owner), word);
         }
         match self.scope.named_type(path, self.scope.prefers) {
             // A type used as a value is its name, like the result of `oclType()`.
             Some(_) if self.is_atl() => Expr::string(word.name.clone()),
             Some(_) => self.error(path.span(), format!("expected a value, found the type `{}`", word.name)),
-            None if path.bare().is_none() => self.report(self.scope.unknown_class(path, &self.scope.sides(self.scope.prefers))),
+            None if path.bare().is_none() => {
+                self.report(self.scope.unknown_class(path, &self.scope.sides(self.scope.prefers)))
+            }
             None if self.frame.receivers.iter().any(|receiver| receiver.ty == Type::Void) => Expr::invalid(),
             None => self.unknown_name(word),
         }
@@ -133,11 +166,19 @@ impl Checker<'_> {
         let variables = self.frame.variables.iter().map(|variable| variable.name.clone());
         let members = self.frame.receivers.iter().flat_map(|receiver| self.member_names(&receiver.ty));
         let sides = self.scope.sides(self.scope.prefers);
-        let classes = sides.iter().map(|&side| self.scope.schema(side)).flat_map(|schema| schema.classes().map(|id| schema[id].name.clone()));
+        let classes = sides
+            .iter()
+            .map(|&side| self.scope.schema(side))
+            .flat_map(|schema| schema.classes().map(|id| schema[id].name.clone()));
         let known: Vec<_> = variables.chain(members).chain(self.global_names()).chain(classes).collect();
-        let owners: Vec<String> = sides.iter().map(|&side| format!("`{}`", self.scope.metamodel(side).name)).collect();
+        let owners: Vec<String> =
+            sides.iter().map(|&side| format!("`{}`", self.scope.metamodel(side).name)).collect();
         let message = match word.name.starts_with(char::is_uppercase) {
-            true => format!("there is no class or rule `{}` here, where the metamodel is {}", word.name, owners.join(" or ")),
+            true => format!(
+                "there is no class or rule `{}` here, where the metamodel is {}",
+                word.name,
+                owners.join(" or ")
+            ),
             false => format!("unknown name `{}`", word.name),
         };
         self.report(Diagnostic::unknown(word.span, message, &word.name, known))
@@ -146,17 +187,26 @@ impl Checker<'_> {
     fn operator(&mut self, op: Op, span: Span, terms: &[Term]) -> Expr {
         if matches!(op, Op::Not | Op::And | Op::Or | Op::Xor | Op::Implies) {
             let operands: Vec<Expr> = terms.iter().map(|term| self.condition(term)).collect();
-            return if op == Op::Not { Expr::op(op, operands) } else { Expr::balanced(op, operands).unwrap_or_else(Expr::invalid) };
+            return if op == Op::Not {
+                Expr::op(op, operands)
+            } else {
+                Expr::balanced(op, operands).unwrap_or_else(Expr::invalid)
+            };
         }
-        let compares_types = matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(super::reflection::is_type_query);
-        let mut operand = |term: &Term| match self.as_type(term, self.scope.prefers).filter(|_| compares_types) {
-            Some(Ok(ty)) => (Expr::string(self.type_name(&ty)), term.span),
-            _ => (self.term(term), term.span),
-        };
+        let compares_types =
+            matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(super::reflection::is_type_query);
+        let mut operand =
+            |term: &Term| match self.as_type(term, self.scope.prefers).filter(|_| compares_types) {
+                Some(Ok(ty)) => (Expr::string(self.type_name(&ty)), term.span),
+                _ => (self.term(term), term.span),
+            };
         let operands: Vec<(Expr, Span)> = terms.iter().map(&mut operand).collect();
         let word = Word { name: op.name().into(), span };
         self.library(&word, operands[0].0.clone(), &operands[1..]).unwrap_or_else(|| {
-            self.error(span, format!("`{}` does not apply to `{}`", op.name(), self.scope.spell(operands[0].0.ty())))
+            self.error(
+                span,
+                format!("`{}` does not apply to `{}`", op.name(), self.scope.spell(operands[0].0.ty())),
+            )
         })
     }
 }

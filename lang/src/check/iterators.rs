@@ -4,8 +4,20 @@ use super::Checker;
 use crate::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable};
 use crate::syntax::tree::{Access, Declared, Term};
 
-pub(super) const ITERATORS: &[&str] =
-    &["select", "reject", "collect", "collectNested", "exists", "forAll", "one", "any", "isUnique", "sortedBy", "closure", "iterate"];
+pub(super) const ITERATORS: &[&str] = &[
+    "select",
+    "reject",
+    "collect",
+    "collectNested",
+    "exists",
+    "forAll",
+    "one",
+    "any",
+    "isUnique",
+    "sortedBy",
+    "closure",
+    "iterate",
+];
 
 impl Checker<'_> {
     /// `source` is a collection, or is in error.
@@ -22,12 +34,18 @@ impl Checker<'_> {
             return self.error(accumulator.name.span, "only `iterate` has an accumulator");
         }
         let source = if self.is_atl() && name != "closure" { source.unsequenced() } else { source };
-        let mut source = access.iterators.iter().fold(source, |source, declared| self.typed_source(source, declared, name));
+        let mut source = access
+            .iterators
+            .iter()
+            .fold(source, |source, declared| self.typed_source(source, declared, name));
         let mut element = source.ty().element();
         if name == "closure" {
             element = self.guess(access.name.span, element);
         }
-        let named = access.iterators.iter().map(|declared| Variable::fresh(declared.name.name.clone(), element.clone()));
+        let named = access
+            .iterators
+            .iter()
+            .map(|declared| Variable::fresh(declared.name.name.clone(), element.clone()));
         let mut variables: Vec<Variable> = named.collect();
         let is_implicit = variables.is_empty();
         if is_implicit {
@@ -37,31 +55,59 @@ impl Checker<'_> {
         let in_scope = if is_implicit { Vec::new() } else { variables.clone() };
         let (body, fold) = self.with(&in_scope, |checker| match (&access.accumulator, name) {
             (Some((accumulator, _)), _) => checker.fold(accumulator, body),
-            (None, "select" | "reject" | "exists" | "forAll" | "one" | "any") => (checker.condition(body), None),
+            (None, "select" | "reject" | "exists" | "forAll" | "one" | "any") => {
+                (checker.condition(body), None)
+            }
             (None, _) => (checker.term(body), None),
         });
         if is_implicit {
             self.frame.receivers.pop();
         }
         let variable = variables[0].clone();
-        let looped = |kind, source: Expr, body| source.looped(kind, variable.clone(), body).at(access.name.span.position);
+        let looped = |kind, source: Expr, body| {
+            source.looped(kind, variable.clone(), body).at(access.name.span.position)
+        };
         if let (Some((declared, initial)), Some(accumulator)) = (&access.accumulator, fold) {
             let (span, initial) = (initial.span, self.term(initial));
             let initial = self.accumulated(initial, declared, &accumulator, span);
             let ty = accumulator.ty.clone();
-            return Expr::new(ExprKind::Iterate { source, element: variable, accumulator, initial, body }, ty);
+            return Expr::new(
+                ExprKind::Iterate { source, element: variable, accumulator, initial, body },
+                ty,
+            );
         }
         let collection = match name {
             "exists" | "forAll" => {
                 let kind = if name == "exists" { Loop::Exists } else { Loop::ForAll };
-                let nest = |all: Expr| variables.iter().rev().fold(body, |body, variable| all.clone().looped(kind, variable.clone(), body));
-                return if variables.len() == 1 || matches!(source.kind(), ExprKind::AllInstances(..)) { nest(source) } else { source.shared("all", nest) };
+                let nest = |all: Expr| {
+                    variables
+                        .iter()
+                        .rev()
+                        .fold(body, |body, variable| all.clone().looped(kind, variable.clone(), body))
+                };
+                return if variables.len() == 1 || matches!(source.kind(), ExprKind::AllInstances(..)) {
+                    nest(source)
+                } else {
+                    source.shared("all", nest)
+                };
             }
-            "one" => return looped(Loop::Select, source, body).then(Op::Size).with(Op::Equal, Expr::integer(1)),
-            "any" => return looped(Loop::Select, source, body).then(if self.is_atl() { Op::FirstOrNull } else { Op::First }),
+            "one" => {
+                return looped(Loop::Select, source, body).then(Op::Size).with(Op::Equal, Expr::integer(1));
+            }
+            "any" => {
+                return looped(Loop::Select, source, body).then(if self.is_atl() {
+                    Op::FirstOrNull
+                } else {
+                    Op::First
+                });
+            }
             "isUnique" => return looped(Loop::IsUnique, source, body),
             "closure" => {
-                let step = if matches!(body.ty(), Type::Collection(..)) { body.ty().element() } else { body.ty().clone() };
+                let step = if matches!(body.ty(), Type::Collection(..)) {
+                    body.ty().element()
+                } else {
+                    body.ty().clone()
+                };
                 self.widen(access.name.span, &element, &step);
                 return looped(Loop::Closure, source, body);
             }
@@ -69,12 +115,20 @@ impl Checker<'_> {
             "reject" => looped(Loop::Select, source, body.then(Op::Not)),
             "sortedBy" => {
                 if !matches!(body.ty(), Type::Integer | Type::Real | Type::String | Type::Any | Type::Void) {
-                    return self.error(access.name.span, format!("`sortedBy` needs numbers or strings, not `{}`", self.scope.spell(body.ty())));
+                    return self.error(
+                        access.name.span,
+                        format!("`sortedBy` needs numbers or strings, not `{}`", self.scope.spell(body.ty())),
+                    );
                 }
                 looped(Loop::SortedBy, source, body)
             }
             "collect" if !self.is_atl() => return flattened(looped(Loop::Map, source, body)),
-            "iterate" => return self.error(access.name.span, "`iterate` needs an accumulator, as in `iterate(x; sum : Integer = 0 | ...)`"),
+            "iterate" => {
+                return self.error(
+                    access.name.span,
+                    "`iterate` needs an accumulator, as in `iterate(x; sum : Integer = 0 | ...)`",
+                );
+            }
             _ => {
                 source = if self.is_atl() { source.converted(Kind::Sequence) } else { source };
                 looped(Loop::Map, source, body)
@@ -87,7 +141,8 @@ impl Checker<'_> {
     fn typed_source(&mut self, source: Expr, declared: &Declared, name: &str) -> Expr {
         let Some(ty) = declared.ty.as_ref().filter(|_| !self.is_atl()) else { return source };
         let element = self.declared_type(ty);
-        if element == Type::Void || self.scope.conforms(&source.ty().element(), &element) && name != "closure" {
+        if element == Type::Void || self.scope.conforms(&source.ty().element(), &element) && name != "closure"
+        {
             return source;
         }
         let wanted = Type::Collection(source.ty().kind(), element.into());
@@ -101,7 +156,13 @@ impl Checker<'_> {
         (self.accumulated(value, declared, &accumulator, body.span), Some(accumulator))
     }
 
-    fn accumulated(&mut self, value: Expr, declared: &Declared, accumulator: &Variable, span: crate::Span) -> Expr {
+    fn accumulated(
+        &mut self,
+        value: Expr,
+        declared: &Declared,
+        accumulator: &Variable,
+        span: crate::Span,
+    ) -> Expr {
         if self.is_atl() || declared.ty.is_none() {
             self.widen(declared.name.span, &accumulator.ty, value.ty());
             return value;

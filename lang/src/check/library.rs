@@ -28,7 +28,24 @@ const OPERANDS: &[(&[Op], &[&str])] = {
         (&[ToReal], &["S", "N"]),
         (&[Container, Contents], &["O"]),
         (&[IsEmpty, NotEmpty], &["C", "M"]),
-        (&[AsSet, AsOrderedSet, AsBag, AsSequence, Sum, Greatest, Least, First, Last, FirstOrNull, LastOrNull, Reverse, Flatten], &["C"]),
+        (
+            &[
+                AsSet,
+                AsOrderedSet,
+                AsBag,
+                AsSequence,
+                Sum,
+                Greatest,
+                Least,
+                First,
+                Last,
+                FirstOrNull,
+                LastOrNull,
+                Reverse,
+                Flatten,
+            ],
+            &["C"],
+        ),
         (&[Includes, Excludes, Count, Excluding, Append, Prepend], &["CA"]),
         (&[Including], &["CA", "MAA"]),
         (&[IncludesAll, ExcludesAll, Product, Intersection, SymmetricDifference], &["CC"]),
@@ -64,7 +81,9 @@ const ALIASES: &[(&str, Op, &str)] = &[
 ];
 
 fn entries() -> impl Iterator<Item = (&'static str, Op, &'static str)> {
-    let plain = OPERANDS.iter().flat_map(|(ops, forms)| ops.iter().flat_map(|&op| forms.iter().map(move |&form| (op.name(), op, form))));
+    let plain = OPERANDS.iter().flat_map(|(ops, forms)| {
+        ops.iter().flat_map(|&op| forms.iter().map(move |&form| (op.name(), op, form)))
+    });
     plain.chain(ALIASES.iter().copied())
 }
 
@@ -84,7 +103,9 @@ fn admits(letter: u8, ty: &Type) -> bool {
 
 /// The operations that a value of a type has.
 pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
-    entries().filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form.as_bytes()[0], ty)).map(|(name, ..)| name)
+    entries()
+        .filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form.as_bytes()[0], ty))
+        .map(|(name, ..)| name)
 }
 
 /// Whether some operation with this name takes a collection first.
@@ -101,8 +122,15 @@ impl Checker<'_> {
     }
 
     /// A call of the standard library; `None` if the receiver has no operation of this name.
-    pub(super) fn library(&mut self, name: &Word, receiver: Expr, arguments: &[(Expr, Span)]) -> Option<Expr> {
-        let named: Vec<_> = entries().filter(|(known, _, form)| *known == &*name.name && admits(form.as_bytes()[0], receiver.ty())).collect();
+    pub(super) fn library(
+        &mut self,
+        name: &Word,
+        receiver: Expr,
+        arguments: &[(Expr, Span)],
+    ) -> Option<Expr> {
+        let named: Vec<_> = entries()
+            .filter(|(known, _, form)| *known == &*name.name && admits(form.as_bytes()[0], receiver.ty()))
+            .collect();
         let counted: Vec<_> = named.iter().filter(|(.., form)| form.len() == arguments.len() + 1).collect();
         let (Some(&&(_, _, form)), _) = (counted.first(), named.first()?) else {
             return Some(self.wrong_count(name, named[0].2.len() - 1, arguments.len()));
@@ -110,7 +138,12 @@ impl Checker<'_> {
         if self.is_atl() && matches!(&*name.name, "+" | "concat") && admits(b'S', receiver.ty()) {
             return Some(self.concatenation(receiver, arguments[0].0.clone()));
         }
-        let misfit = |form: &str| form.bytes().skip(1).zip(arguments).find(|(letter, (argument, _))| !admits(*letter, argument.ty()));
+        let misfit = |form: &str| {
+            form.bytes()
+                .skip(1)
+                .zip(arguments)
+                .find(|(letter, (argument, _))| !admits(*letter, argument.ty()))
+        };
         let Some(&&(_, op, _)) = counted.iter().find(|(.., form)| misfit(form).is_none()) else {
             let (letter, (argument, span)) = misfit(form)?;
             let wanted = match letter {
@@ -120,24 +153,41 @@ impl Checker<'_> {
                 b'M' => "a map",
                 _ => "a collection",
             };
-            return Some(self.error(*span, format!("expected {wanted}, found `{}`", self.scope.spell(argument.ty()))));
+            return Some(
+                self.error(*span, format!("expected {wanted}, found `{}`", self.scope.spell(argument.ty()))),
+            );
         };
-        let is_pattern = matches!(op, Op::Matches | Op::ReplaceAll | Op::ReplaceFirst | Op::Split) && !(self.is_atl() && &*name.name == "replaceAll");
+        let is_pattern = matches!(op, Op::Matches | Op::ReplaceAll | Op::ReplaceFirst | Op::Split)
+            && !(self.is_atl() && &*name.name == "replaceAll");
         if let Some((pattern, span)) = arguments.first().filter(|_| is_pattern)
             && let Some(Literal::String(pattern)) = pattern.as_literal()
             && let Err(cause) = regex_syntax::parse(&crate::regex_source(pattern))
         {
             let cause = cause.to_string();
-            return Some(self.error(*span, format!("bad regular expression: {}", cause.rsplit("error: ").next().unwrap_or_default())));
+            return Some(self.error(
+                *span,
+                format!("bad regular expression: {}", cause.rsplit("error: ").next().unwrap_or_default()),
+            ));
         }
-        if matches!(op, Op::Sum | Op::Greatest | Op::Least) && !admits(b'N', &receiver.ty().element()) && !(self.is_atl() && op == Op::Sum) {
-            return Some(self.error(name.span, format!("`{}` needs numbers, and this is a `{}`", name.name, self.scope.spell(receiver.ty()))));
+        if matches!(op, Op::Sum | Op::Greatest | Op::Least)
+            && !admits(b'N', &receiver.ty().element())
+            && !(self.is_atl() && op == Op::Sum)
+        {
+            return Some(self.error(
+                name.span,
+                format!("`{}` needs numbers, and this is a `{}`", name.name, self.scope.spell(receiver.ty())),
+            ));
         }
-        let mut operands: Vec<Expr> = std::iter::once(receiver).chain(arguments.iter().map(|(argument, _)| argument.clone())).collect();
+        let mut operands: Vec<Expr> =
+            std::iter::once(receiver).chain(arguments.iter().map(|(argument, _)| argument.clone())).collect();
         if ignores_kind(op) {
             operands[0] = operands[0].clone().unsequenced();
         }
-        Some(self.composite(&name.name, op, &operands).or_else(|| self.as_in_atl(&name.name, op, &operands)).unwrap_or_else(|| self.op(op, operands)))
+        Some(
+            self.composite(&name.name, op, &operands)
+                .or_else(|| self.as_in_atl(&name.name, op, &operands))
+                .unwrap_or_else(|| self.op(op, operands)),
+        )
     }
 
     pub(super) fn wrong_count(&mut self, name: &Word, wanted: usize, given: usize) -> Expr {
@@ -149,7 +199,10 @@ impl Checker<'_> {
     fn composite(&self, name: &str, op: Op, operands: &[Expr]) -> Option<Expr> {
         let receiver = operands[0].clone();
         Some(match name {
-            "equalsIgnoreCase" => Expr::op(op, operands.iter().map(|operand| operand.clone().then(Op::ToUpper).then(Op::ToLower))),
+            "equalsIgnoreCase" => Expr::op(
+                op,
+                operands.iter().map(|operand| operand.clone().then(Op::ToUpper).then(Op::ToLower)),
+            ),
             "toDegrees" => receiver.with(op, Expr::real(1f64.to_degrees())),
             "toRadians" => receiver.with(op, Expr::real(1f64.to_radians())),
             "includingAll" | "appendAll" => {
@@ -157,7 +210,16 @@ impl Checker<'_> {
                 let ty = self.op(op, [receiver.clone(), element.expr()]).ty().clone();
                 let accumulator = Variable::fresh("result", ty.clone());
                 let body = self.op(op, [accumulator.expr(), element.expr()]);
-                Expr::new(ExprKind::Iterate { source: operands[1].clone(), element, accumulator, initial: receiver, body }, ty)
+                Expr::new(
+                    ExprKind::Iterate {
+                        source: operands[1].clone(),
+                        element,
+                        accumulator,
+                        initial: receiver,
+                        body,
+                    },
+                    ty,
+                )
             }
             _ => return None,
         })
@@ -167,11 +229,14 @@ impl Checker<'_> {
     fn as_in_atl(&self, name: &str, op: Op, operands: &[Expr]) -> Option<Expr> {
         let (receiver, one) = (operands[0].clone(), || Expr::integer(1));
         let is_string = |value: &Expr| value.clone().is_a(Type::String);
-        let by_kind = |for_string: &dyn Fn(Expr) -> Expr, otherwise: &dyn Fn(Expr) -> Expr| match receiver.ty() {
-            Type::String => for_string(receiver.clone()),
-            Type::Any => receiver.clone().shared("receiver", |value| self.choice(is_string(&value), for_string(value.clone()), otherwise(value))),
-            _ => otherwise(receiver.clone()),
-        };
+        let by_kind =
+            |for_string: &dyn Fn(Expr) -> Expr, otherwise: &dyn Fn(Expr) -> Expr| match receiver.ty() {
+                Type::String => for_string(receiver.clone()),
+                Type::Any => receiver.clone().shared("receiver", |value| {
+                    self.choice(is_string(&value), for_string(value.clone()), otherwise(value))
+                }),
+                _ => otherwise(receiver.clone()),
+            };
         Some(match op {
             _ if !self.is_atl() => return None,
             Op::First => receiver.then(Op::FirstOrNull),
@@ -180,8 +245,22 @@ impl Checker<'_> {
             Op::LastIndexOf => self.op(op, operands.to_vec()).with(Op::Subtract, one()),
             Op::IndexOf => operands[1].clone().shared("sought", |sought| {
                 let index = |value: Expr| value.with(Op::IndexOf, sought.clone());
-                let in_collection = |all: Expr| all.shared("all", |all| Expr::if_else(all.clone().with(Op::Includes, sought.clone()), index(all), Expr::integer(0)));
-                let in_string = |text: Expr| Expr::if_else(sought.clone().with(Op::Equal, Expr::string("")), Expr::integer(0), index(text).with(Op::Subtract, one()));
+                let in_collection = |all: Expr| {
+                    all.shared("all", |all| {
+                        Expr::if_else(
+                            all.clone().with(Op::Includes, sought.clone()),
+                            index(all),
+                            Expr::integer(0),
+                        )
+                    })
+                };
+                let in_string = |text: Expr| {
+                    Expr::if_else(
+                        sought.clone().with(Op::Equal, Expr::string("")),
+                        Expr::integer(0),
+                        index(text).with(Op::Subtract, one()),
+                    )
+                };
                 by_kind(&in_string, &in_collection)
             }),
             Op::ReplaceAll if name == "replaceAll" => {
@@ -196,26 +275,50 @@ impl Checker<'_> {
                     operands[2].clone().shared("upper", |upper| {
                         let part = self.op(op, [whole.clone(), lower.clone(), upper.clone()]);
                         if op == Op::Slice {
-                            return self.choice(upper.with(Op::Less, lower), Expr::collection(Kind::Sequence, []), part);
+                            return self.choice(
+                                upper.with(Op::Less, lower),
+                                Expr::collection(Kind::Sequence, []),
+                                part,
+                            );
                         }
-                        let is_inside = [upper.clone().with(Op::GreaterOrEqual, Expr::integer(0)), upper.clone().with(Op::LessOrEqual, whole.then(Op::Size))];
-                        let is_empty = Expr::all([lower.with(Op::Equal, upper.with(Op::Add, one()))].into_iter().chain(is_inside));
+                        let is_inside = [
+                            upper.clone().with(Op::GreaterOrEqual, Expr::integer(0)),
+                            upper.clone().with(Op::LessOrEqual, whole.then(Op::Size)),
+                        ];
+                        let is_empty = Expr::all(
+                            [lower.with(Op::Equal, upper.with(Op::Add, one()))].into_iter().chain(is_inside),
+                        );
                         Expr::if_else(is_empty, Expr::string(""), part)
                     })
                 })
             }),
-            Op::Sum if matches!(receiver.ty().element(), Type::String | Type::Any) => receiver.shared("all", |all| {
-                let ty = all.ty().element();
-                let (element, accumulator) = (Variable::fresh("element", ty.clone()), Variable::fresh("sum", ty.clone()));
-                let body = Expr::if_else(accumulator.expr().with(Op::Equal, Expr::null()), element.expr(), self.concatenation(accumulator.expr(), element.expr()));
-                let initial = Expr::null();
-                let sum = Expr::new(ExprKind::Iterate { source: all, element, accumulator, initial, body }, ty.clone());
-                if ty == Type::Any { sum.or_else(Expr::integer(0)) } else { sum }
-            }),
-            Op::Union if receiver.ty().kind() == Some(Kind::Set) || receiver.ty().kind() == Some(Kind::OrderedSet) => {
+            Op::Sum if matches!(receiver.ty().element(), Type::String | Type::Any) => {
+                receiver.shared("all", |all| {
+                    let ty = all.ty().element();
+                    let (element, accumulator) =
+                        (Variable::fresh("element", ty.clone()), Variable::fresh("sum", ty.clone()));
+                    let body = Expr::if_else(
+                        accumulator.expr().with(Op::Equal, Expr::null()),
+                        element.expr(),
+                        self.concatenation(accumulator.expr(), element.expr()),
+                    );
+                    let initial = Expr::null();
+                    let sum = Expr::new(
+                        ExprKind::Iterate { source: all, element, accumulator, initial, body },
+                        ty.clone(),
+                    );
+                    if ty == Type::Any { sum.or_else(Expr::integer(0)) } else { sum }
+                })
+            }
+            Op::Union
+                if receiver.ty().kind() == Some(Kind::Set)
+                    || receiver.ty().kind() == Some(Kind::OrderedSet) =>
+            {
                 self.op(op, [receiver, operands[1].clone().converted(Kind::Set)])
             }
-            Op::Append if receiver.ty().kind() == Some(Kind::OrderedSet) => self.op(Op::Including, operands.to_vec()),
+            Op::Append if receiver.ty().kind() == Some(Kind::OrderedSet) => {
+                self.op(Op::Including, operands.to_vec())
+            }
             Op::Contents => receiver.then(op).then(Op::AsSequence),
             _ => return None,
         })
@@ -229,7 +332,11 @@ impl Checker<'_> {
         left.shared("left", |left| {
             right.shared("right", |right| {
                 let joined = left.clone().cast(Type::String).with(Op::Add, text(right.clone()));
-                if *right.ty() == Type::String { joined } else { Expr::if_else(left.clone().is_a(Type::String), joined, left.with(Op::Add, right)) }
+                if *right.ty() == Type::String {
+                    joined
+                } else {
+                    Expr::if_else(left.clone().is_a(Type::String), joined, left.with(Op::Add, right))
+                }
             })
         })
     }
@@ -239,18 +346,51 @@ impl Checker<'_> {
 fn text(value: Expr) -> Expr {
     let is_never_null = match value.kind() {
         ExprKind::Literal(literal) => *literal != Literal::Null,
-        ExprKind::Op(op, _) => matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::Size | Op::ToString | Op::ToUpper | Op::ToLower | Op::TypeName),
+        ExprKind::Op(op, _) => matches!(
+            op,
+            Op::Add
+                | Op::Subtract
+                | Op::Multiply
+                | Op::Size
+                | Op::ToString
+                | Op::ToUpper
+                | Op::ToLower
+                | Op::TypeName
+        ),
         _ => false,
     };
     let printed = |value: Expr| if *value.ty() == Type::String { value } else { value.then(Op::ToString) };
     if is_never_null {
         return printed(value);
     }
-    value.shared("value", |value| Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::string("OclUndefined"), printed(value)))
+    value.shared("value", |value| {
+        Expr::if_else(
+            value.clone().with(Op::Equal, Expr::null()),
+            Expr::string("OclUndefined"),
+            printed(value),
+        )
+    })
 }
 
 /// Whether an operation's result is the same for every kind of receiver with the same elements.
 fn ignores_kind(op: Op) -> bool {
     use Op::*;
-    matches!(op, Size | IsEmpty | NotEmpty | Includes | Excludes | IncludesAll | ExcludesAll | Count | Sum | First | Last | At | AsSet | AsOrderedSet | AsBag | AsSequence)
+    matches!(
+        op,
+        Size | IsEmpty
+            | NotEmpty
+            | Includes
+            | Excludes
+            | IncludesAll
+            | ExcludesAll
+            | Count
+            | Sum
+            | First
+            | Last
+            | At
+            | AsSet
+            | AsOrderedSet
+            | AsBag
+            | AsSequence
+    )
 }

@@ -1,7 +1,7 @@
 //! Checks `receiver.name` and its kin: finds the features and helpers that a name may mean, and
 //! chooses among them by the receiver's own class.
 
-use super::helpers::Callable;
+use super::callables::Callable;
 use super::iterators::{ITERATORS, flattened};
 use super::reflection::{TYPE_OPERATIONS, is_type_query};
 use super::{Checker, library};
@@ -34,10 +34,16 @@ impl<'a> Checker<'a> {
         let Some(term) = access.receiver.as_ref().filter(|term| !self.is_module(term)) else {
             let arguments = self.arguments(access);
             let arguments = arguments.as_deref();
-            let found = if access.receiver.is_some() { self.global(name, arguments) } else { self.implicit(name, arguments) };
+            let found = if access.receiver.is_some() {
+                self.global(name, arguments)
+            } else {
+                self.implicit(name, arguments)
+            };
             return found.unwrap_or_else(|| self.implicit_operation(access));
         };
-        let is_member = |checker: &Self, word: &Word| checker.frame.receivers.iter().any(|each| !checker.candidates(&each.ty, word, None).is_empty());
+        let is_member = |checker: &Self, word: &Word| {
+            checker.frame.receivers.iter().any(|each| !checker.candidates(&each.ty, word, None).is_empty())
+        };
         let is_value = matches!(&*term.kind, TermKind::Path(path) if path.bare().is_some_and(|word| is_member(self, word)) && &*name.name != "allInstances");
         match self.as_type(term, self.scope.prefers).filter(|_| !is_value) {
             Some(Ok(ty)) => return self.on_type(ty, access),
@@ -52,18 +58,31 @@ impl<'a> Checker<'a> {
             (false, _) => self.on_value(receiver, access),
             (true, Type::Collection(..)) => self.on_value(receiver.with(Op::Excluding, Expr::null()), access),
             (true, _) if access.is_arrow => self.on_value(receiver, access),
-            (true, _) => receiver.shared("value", |value| Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::null(), self.on_value(value, access))),
+            (true, _) => receiver.shared("value", |value| {
+                Expr::if_else(
+                    value.clone().with(Op::Equal, Expr::null()),
+                    Expr::null(),
+                    self.on_value(value, access),
+                )
+            }),
         }
     }
 
     fn is_module(&self, term: &Term) -> bool {
         let word = if let TermKind::Path(path) = &*term.kind { path.bare() } else { None };
-        word.is_some_and(|word| self.variable(&word.name).is_none() && (&*word.name == "thisModule" || &*word.name == "self" && self.is_atl()))
+        word.is_some_and(|word| {
+            self.variable(&word.name).is_none()
+                && (&*word.name == "thisModule" || &*word.name == "self" && self.is_atl())
+        })
     }
 
     /// The arguments, unless they are types or the body of an iterator.
     fn arguments(&mut self, access: &Access) -> Option<Vec<(Expr, Span)>> {
-        let terms = access.arguments.as_ref()?.iter().filter(|_| !TYPE_OPERATIONS.contains(&&*access.name.name) && access.iterators.is_empty());
+        let terms = access
+            .arguments
+            .as_ref()?
+            .iter()
+            .filter(|_| !TYPE_OPERATIONS.contains(&&*access.name.name) && access.iterators.is_empty());
         Some(terms.map(|term| (self.term(term), term.span)).collect())
     }
 
@@ -73,7 +92,9 @@ impl<'a> Checker<'a> {
         for receiver in self.frame.receivers.clone().iter().rev() {
             let has_part = matches!(&receiver.ty, Type::Tuple(parts) if arguments.is_none() && parts.iter().any(|(part, _)| *part == name.name));
             let is_vague = matches!(receiver.ty, Type::Any | Type::Object(_, None));
-            if has_part || !(self.candidates(&receiver.ty, name, arguments).is_empty() || is_vague && is_global) {
+            if has_part
+                || !(self.candidates(&receiver.ty, name, arguments).is_empty() || is_vague && is_global)
+            {
                 return self.member(receiver.expr(), name, arguments);
             }
         }
@@ -83,7 +104,9 @@ impl<'a> Checker<'a> {
     /// An operation of the standard library on an implicit receiver.
     fn implicit_operation(&mut self, access: &Access) -> Expr {
         let name = &*access.name.name;
-        let has_it = |receiver: &&Variable| TYPE_OPERATIONS.contains(&name) || library::names(&receiver.ty).any(|known| known == name);
+        let has_it = |receiver: &&Variable| {
+            TYPE_OPERATIONS.contains(&name) || library::names(&receiver.ty).any(|known| known == name)
+        };
         match self.frame.receivers.iter().rev().find(has_it).filter(|_| access.receiver.is_none()) {
             Some(receiver) => self.on_value(receiver.expr(), access),
             None => self.unknown_name(&access.name),
@@ -97,25 +120,50 @@ impl<'a> Checker<'a> {
         let is_iterator = ITERATORS.contains(&name) && (access.is_arrow || !access.iterators.is_empty());
         if let Some(declared) = access.iterators.first().filter(|_| !is_iterator) {
             let span = if access.is_arrow { word.span } else { declared.name.span };
-            return self.report(Diagnostic::unknown(span, format!("`{name}` is no iterator"), name, ITERATORS));
+            return self.report(Diagnostic::unknown(
+                span,
+                format!("`{name}` is no iterator"),
+                name,
+                ITERATORS,
+            ));
         }
-        let names_collection = || access.arguments.iter().flatten().any(|term| matches!(&*term.kind, TermKind::Type(_)));
-        let is_own = matches!(name, "oclIsUndefined" | "oclIsInvalid" | "oclAsSet" | "oclType") || TYPE_OPERATIONS.contains(&name) && names_collection();
-        if is_collection && !is_whole && !is_iterator && !is_own && self.candidates(receiver.ty(), word, None).is_empty() {
+        let names_collection =
+            || access.arguments.iter().flatten().any(|term| matches!(&*term.kind, TermKind::Type(_)));
+        let is_own = matches!(name, "oclIsUndefined" | "oclIsInvalid" | "oclAsSet" | "oclType")
+            || TYPE_OPERATIONS.contains(&name) && names_collection();
+        if is_collection
+            && !is_whole
+            && !is_iterator
+            && !is_own
+            && self.candidates(receiver.ty(), word, None).is_empty()
+        {
             let variable = Variable::fresh("each", receiver.ty().element());
             let body = self.on_value(variable.expr(), access).at(word.span.position);
             return flattened(receiver.looped(Loop::Map, variable, body));
         }
-        let wrapped = || if is_collection || matches!(receiver.ty(), Type::Map(..)) { receiver.clone() } else { receiver.clone().then(Op::ToCollection) };
+        let wrapped = || {
+            if is_collection || matches!(receiver.ty(), Type::Map(..)) {
+                receiver.clone()
+            } else {
+                receiver.clone().then(Op::ToCollection)
+            }
+        };
         if is_iterator {
             return self.iterator(wrapped(), access);
         } else if TYPE_OPERATIONS.contains(&name) {
-            return self.type_operation(if name.starts_with("select") { wrapped() } else { receiver }, access);
+            return self
+                .type_operation(if name.starts_with("select") { wrapped() } else { receiver }, access);
         }
         let arguments = self.arguments(access);
-        let is_textual = self.is_atl() && matches!(receiver.ty(), Type::String | Type::Any) && library::names(&Type::String).any(|known| known == name);
-        let needs_collection = is_whole && library::takes_collection(name) && !is_textual && !(self.is_atl() && matches!(name, "max" | "min"));
-        let is_overridden = !self.candidates(receiver.ty(), word, arguments.as_deref()).is_empty() && (self.is_atl() || !access.is_arrow);
+        let is_textual = self.is_atl()
+            && matches!(receiver.ty(), Type::String | Type::Any)
+            && library::names(&Type::String).any(|known| known == name);
+        let needs_collection = is_whole
+            && library::takes_collection(name)
+            && !is_textual
+            && !(self.is_atl() && matches!(name, "max" | "min"));
+        let is_overridden = !self.candidates(receiver.ty(), word, arguments.as_deref()).is_empty()
+            && (self.is_atl() || !access.is_arrow);
         let receiver = if needs_collection && !is_overridden { wrapped() } else { receiver };
         let ty = receiver.ty().clone();
         self.member(receiver, word, arguments.as_deref()).unwrap_or_else(|| self.unknown_member(&ty, access))
@@ -127,16 +175,25 @@ impl<'a> Checker<'a> {
             return Expr::invalid();
         }
         let mut known = self.member_names(ty);
-        let (spelled, what) = (self.scope.spell(ty), if access.arguments.is_some() { "operation" } else { "feature" });
+        let (spelled, what) =
+            (self.scope.spell(ty), if access.arguments.is_some() { "operation" } else { "feature" });
         let mut message = format!("`{spelled}` has no {what} `{name}`");
-        if known.contains(name) || access.arguments.is_none() && library::names(ty).any(|known| known == &**name) {
-            message += if access.arguments.is_some() { " with these arguments" } else { "; add `()` to call it" };
+        if known.contains(name)
+            || access.arguments.is_none() && library::names(ty).any(|known| known == &**name)
+        {
+            message +=
+                if access.arguments.is_some() { " with these arguments" } else { "; add `()` to call it" };
         } else if !access.is_arrow && (library::takes_collection(name) || ITERATORS.contains(&&**name)) {
             message += &format!("; for a collection, write `->{name}`");
         } else if let Some(Candidate { context, .. }) = self.overlapping(ty, &access.name, None).first() {
             message += &format!("; `{0}` has, so cast it with `oclAsType({0})`", self.scope.spell(context));
         } else {
-            known.extend(library::names(ty).chain(ITERATORS.iter().chain(TYPE_OPERATIONS).copied()).filter(|_| access.arguments.is_some()).map(Name::from));
+            known.extend(
+                library::names(ty)
+                    .chain(ITERATORS.iter().chain(TYPE_OPERATIONS).copied())
+                    .filter(|_| access.arguments.is_some())
+                    .map(Name::from),
+            );
             return self.report(Diagnostic::unknown(*span, message, name, known));
         }
         self.error(*span, message)
@@ -144,10 +201,19 @@ impl<'a> Checker<'a> {
 
     /// The names of the features, parts and helpers of a type.
     pub(super) fn member_names(&self, ty: &Type) -> Vec<Name> {
-        let applies = |callable: &Callable<'_>| callable.context.as_ref().is_some_and(|context| self.scope.conforms(ty, context));
-        let helpers = self.callables.iter().filter(|(_, all)| all.iter().any(applies)).map(|(name, _)| name.clone());
+        let applies = |callable: &Callable<'_>| {
+            callable.context.as_ref().is_some_and(|context| self.scope.conforms(ty, context))
+        };
+        let helpers =
+            self.callables.iter().filter(|(_, all)| all.iter().any(applies)).map(|(name, _)| name.clone());
         let own = match ty {
-            Type::Object(side, Some(class)) => self.scope.schema(*side).all_features(*class).iter().map(|&id| self.scope.schema(*side)[id].name.clone()).collect(),
+            Type::Object(side, Some(class)) => self
+                .scope
+                .schema(*side)
+                .all_features(*class)
+                .iter()
+                .map(|&id| self.scope.schema(*side)[id].name.clone())
+                .collect(),
             Type::Tuple(parts) => parts.iter().map(|(name, _)| name.clone()).collect(),
             _ => Vec::new(),
         };
@@ -164,12 +230,24 @@ impl<'a> Checker<'a> {
             }
             let schema = self.scope.schema(side);
             let named = schema.features().filter(|&id| schema[id].name == name.name);
-            found.extend(named.map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))));
+            found.extend(
+                named.map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
+            );
         }
-        let helpers = self.callables.get(&name.name).into_iter().flatten().filter(|callable| callable.takes(arguments));
-        found.extend(helpers.filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))));
-        let applies = |(context, _): &(Type, _)| matches!(context, Type::Void | Type::Any) || self.scope.overlaps(ty, context);
-        found.into_iter().filter(applies).map(|(context, meaning)| Candidate { context, meaning, exact: false }).collect()
+        let helpers =
+            self.callables.get(&name.name).into_iter().flatten().filter(|callable| callable.takes(arguments));
+        found.extend(
+            helpers
+                .filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))),
+        );
+        let applies = |(context, _): &(Type, _)| {
+            matches!(context, Type::Void | Type::Any) || self.scope.overlaps(ty, context)
+        };
+        found
+            .into_iter()
+            .filter(applies)
+            .map(|(context, meaning)| Candidate { context, meaning, exact: false })
+            .collect()
     }
 
     /// Like `overlapping`, but OCL wants a meaning for the type itself, where that is known.
@@ -179,7 +257,14 @@ impl<'a> Checker<'a> {
             Type::Object(side, class) => class.is_none_or(|class| self.scope.schema(*side).is_eobject(class)),
             ty => *ty == Type::Any,
         };
-        if self.is_atl() || is_vague || found.iter().any(|candidate| self.scope.conforms(ty, &candidate.context)) { found } else { Vec::new() }
+        if self.is_atl()
+            || is_vague
+            || found.iter().any(|candidate| self.scope.conforms(ty, &candidate.context))
+        {
+            found
+        } else {
+            Vec::new()
+        }
     }
 
     /// A feature, part, helper or library operation of one value.
@@ -205,41 +290,81 @@ impl<'a> Checker<'a> {
             let value = self.apply(candidate, receiver.clone(), name, arguments).at(name.span.position);
             let test = match candidate.context.clone() {
                 Type::Void => receiver.clone().with(Op::Equal, Expr::null()),
-                ty => Expr::new(ExprKind::Is(receiver.clone(), TypeTest { ty, exact: candidate.exact, null_is_false: true }), Type::Boolean),
+                ty => Expr::new(
+                    ExprKind::Is(
+                        receiver.clone(),
+                        TypeTest { ty, exact: candidate.exact, null_is_false: true },
+                    ),
+                    Type::Boolean,
+                ),
             };
             result = Some(result.map_or(value.clone(), |otherwise| self.choice(test, value, otherwise)));
         }
-        lets.into_iter().rev().fold(result, |body, (variable, value)| Some(Expr::let_in(variable, value, body?)))
+        lets.into_iter()
+            .rev()
+            .fold(result, |body, (variable, value)| Some(Expr::let_in(variable, value, body?)))
     }
 
     fn built_in(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
         match (&*name.name, arguments, receiver.ty()) {
-            (_, None, Type::Tuple(parts)) if parts.iter().any(|(part, _)| *part == name.name) => Some(receiver.part(name.name.clone())),
+            (_, None, Type::Tuple(parts)) if parts.iter().any(|(part, _)| *part == name.name) => {
+                Some(receiver.part(name.name.clone()))
+            }
             (_, None, Type::Any) => Some(receiver.part(name.name.clone())),
             ("oclContainer", None, Type::Object(..)) => Some(receiver.then(Op::Container)),
             ("oclContents", None, Type::Object(..)) => Some(receiver.then(Op::Contents)),
             (_, None, _) => None,
-            ("debug", Some([] | [_]), _) | ("writeTo", Some([_]), _) | ("writeToWithCharset", Some([_, _]), _) | ("println", Some([]), _) if self.is_atl() => Some(receiver),
+            ("debug", Some([] | [_]), _)
+            | ("writeTo", Some([_]), _)
+            | ("writeToWithCharset", Some([_, _]), _)
+            | ("println", Some([]), _)
+                if self.is_atl() =>
+            {
+                Some(receiver)
+            }
             ("refGetValue", Some([(feature, span)]), _) => match feature.as_literal() {
-                Some(Literal::String(feature)) => self.member(receiver, &Word { name: feature.clone(), span: *span }, None),
+                Some(Literal::String(feature)) => {
+                    self.member(receiver, &Word { name: feature.clone(), span: *span }, None)
+                }
                 _ => Some(self.error(*span, "the name of the feature must be a constant")),
             },
             ("oclSources", Some([]), Type::Object(Side::Target, _)) if self.rules.is_empty() => {
-                Some(Expr::new(ExprKind::Sources(receiver), Type::collection(Kind::OrderedSet, Type::Object(Side::Source, None))))
+                Some(Expr::new(
+                    ExprKind::Sources(receiver),
+                    Type::collection(Kind::OrderedSet, Type::Object(Side::Source, None)),
+                ))
             }
             (_, Some(arguments), _) => self.library(name, receiver, arguments),
         }
     }
 
-    fn apply(&mut self, candidate: &Candidate<'a>, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Expr {
+    fn apply(
+        &mut self,
+        candidate: &Candidate<'a>,
+        receiver: Expr,
+        name: &Word,
+        arguments: Arguments<'_>,
+    ) -> Expr {
         match &candidate.meaning {
             Meaning::Feature(side, feature) => {
                 let value = receiver.get(self.scope.schema(*side), *side, *feature).at(name.span.position);
-                if self.is_atl() && value.ty().kind().is_some() { value.converted(Kind::Sequence) } else { value }
+                if self.is_atl() && value.ty().kind().is_some() {
+                    value.converted(Kind::Sequence)
+                } else {
+                    value
+                }
             }
             Meaning::Helper(callable) => {
-                let context = callable.context.clone().filter(|context| *context != Type::Void && !self.scope.conforms(receiver.ty(), context));
-                self.call(callable, Some(context.map_or(receiver.clone(), |context| receiver.cast(context))), name, arguments)
+                let context = callable
+                    .context
+                    .clone()
+                    .filter(|context| *context != Type::Void && !self.scope.conforms(receiver.ty(), context));
+                self.call(
+                    callable,
+                    Some(context.map_or(receiver.clone(), |context| receiver.cast(context))),
+                    name,
+                    arguments,
+                )
             }
         }
     }
@@ -248,23 +373,40 @@ impl<'a> Checker<'a> {
     fn dispatch(&self, ty: &Type, mut candidates: Vec<Candidate<'a>>) -> (Vec<Candidate<'a>>, bool) {
         candidates.reverse();
         let all = candidates.clone();
-        let breadth = |candidate: &Candidate<'_>| all.iter().filter(|other| self.scope.conforms(&candidate.context, &other.context)).count();
+        let breadth = |candidate: &Candidate<'_>| {
+            all.iter().filter(|other| self.scope.conforms(&candidate.context, &other.context)).count()
+        };
         candidates.sort_by_cached_key(|candidate| std::cmp::Reverse(breadth(candidate)));
         let mut exceptions = Vec::new();
         let mut wins = vec![false; candidates.len()];
         let mut is_covered = matches!(ty, Type::Object(..));
-        for side in self.scope.sides(Side::Source).into_iter().filter(|_| candidates.len() > 1 || !candidates.iter().all(|only| self.scope.conforms(ty, &only.context))) {
+        for side in self.scope.sides(Side::Source).into_iter().filter(|_| {
+            candidates.len() > 1 || !candidates.iter().all(|only| self.scope.conforms(ty, &only.context))
+        }) {
             let schema = self.scope.schema(side);
-            for class in schema.classes().filter(|&class| !schema[class].is_abstract && self.scope.conforms(&Type::Object(side, Some(class)), ty)) {
+            for class in schema.classes().filter(|&class| {
+                !schema[class].is_abstract && self.scope.conforms(&Type::Object(side, Some(class)), ty)
+            }) {
                 let own = Type::Object(side, Some(class));
-                let applying: Vec<usize> = (0..candidates.len()).filter(|&index| self.scope.conforms(&own, &candidates[index].context)).collect();
+                let applying: Vec<usize> = (0..candidates.len())
+                    .filter(|&index| self.scope.conforms(&own, &candidates[index].context))
+                    .collect();
                 let context = |index: usize| &candidates[index].context;
-                let is_closest = |&&index: &&usize| !applying.iter().any(|&other| context(other) != context(index) && self.scope.conforms(context(other), context(index)));
+                let is_closest = |&&index: &&usize| {
+                    !applying.iter().any(|&other| {
+                        context(other) != context(index)
+                            && self.scope.conforms(context(other), context(index))
+                    })
+                };
                 let order = if applying.len() > 1 { ancestors(schema, class) } else { Vec::new() };
-                let rank = |&&index: &&usize| order.iter().position(|&ancestor| *context(index) == Type::Object(side, Some(ancestor)));
+                let rank = |&&index: &&usize| {
+                    order.iter().position(|&ancestor| *context(index) == Type::Object(side, Some(ancestor)))
+                };
                 match applying.iter().filter(is_closest).min_by_key(rank) {
                     Some(&winner) if winner == applying[0] => wins[winner] = true,
-                    Some(&winner) => exceptions.push(Candidate { context: own, exact: true, ..candidates[winner].clone() }),
+                    Some(&winner) => {
+                        exceptions.push(Candidate { context: own, exact: true, ..candidates[winner].clone() })
+                    }
                     None => is_covered = false,
                 }
             }

@@ -9,7 +9,12 @@ use std::sync::Arc;
 
 /// Adds OCL to a metamodel: that in its schema's annotations, if the file of those is given, and then
 /// more. An annotation that does not type-check is no mistake, and is recorded as unapplied.
-pub fn metamodel(sources: &mut Sources, mut base: Metamodel, file: Option<&Name>, constraints: &Constraints) -> Metamodel {
+pub fn metamodel(
+    sources: &mut Sources,
+    mut base: Metamodel,
+    file: Option<&Name>,
+    constraints: &Constraints,
+) -> Metamodel {
     let mut pending = file.map_or_else(Vec::new, |file| annotated(sources, &base.schema, file));
     while !pending.is_empty() {
         let mut all = Constraints::default();
@@ -17,8 +22,13 @@ pub fn metamodel(sources: &mut Sources, mut base: Metamodel, file: Option<&Name>
         let (checked, mistakes) = extended(sources, &base, &all);
         let count = pending.len();
         pending.retain(|Annotated { source, constraints, unapplied }| {
-            let mistake = constraints.as_ref().err().or_else(|| mistakes.iter().find(|mistake| mistake.span.source == *source));
-            base.unapplied.extend(mistake.map(|mistake| Unapplied { reason: mistake.message.clone(), ..unapplied.clone() }));
+            let mistake = constraints
+                .as_ref()
+                .err()
+                .or_else(|| mistakes.iter().find(|mistake| mistake.span.source == *source));
+            base.unapplied.extend(
+                mistake.map(|mistake| Unapplied { reason: mistake.message.clone(), ..unapplied.clone() }),
+            );
             mistake.is_none()
         });
         if pending.len() == count {
@@ -53,9 +63,19 @@ fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (
             checker.enter(vec![variable.clone()], true, invariant.receiver.as_ref());
             let body = checker.term(&invariant.body);
             // Eclipse lets an invariant give its message too, in a tuple.
-            let body = if matches!(body.ty(), Type::Tuple(_)) && body.ty().part("status") == Type::Boolean { body.part("status") } else { body };
+            let body = if matches!(body.ty(), Type::Tuple(_)) && body.ty().part("status") == Type::Boolean {
+                body.part("status")
+            } else {
+                body
+            };
             let body = checker.fit(body, &Type::Boolean, invariant.body.span);
-            metamodel.invariants.push(Invariant { name, place: sources.place(span), context, variable, body });
+            metamodel.invariants.push(Invariant {
+                name,
+                place: sources.place(span),
+                context,
+                variable,
+                body,
+            });
         }
         checker.check_helpers();
         Metamodel { defs: std::mem::take(&mut checker.defs), ..metamodel }

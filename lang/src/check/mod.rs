@@ -6,8 +6,8 @@
 
 mod annotations;
 mod bindings;
+mod callables;
 mod expression;
-mod helpers;
 mod iterators;
 mod library;
 mod members;
@@ -46,7 +46,7 @@ struct Checker<'a> {
     dialect: Dialect,
     frame: Frame,
     defs: Definitions,
-    callables: HashMap<Name, Vec<helpers::Callable<'a>>>,
+    callables: HashMap<Name, Vec<callables::Callable<'a>>>,
     /// The helpers that are called, and whose bodies are yet to be checked.
     unchecked: Vec<(crate::core::DefId, &'a tree::Helper)>,
     requested: HashSet<crate::core::DefId>,
@@ -59,7 +59,11 @@ struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// Checks something until no guessed type changes, and keeps the last attempt's mistakes.
-    fn settle<T>(scope: &'a Scope, sources: &'a Sources, check: impl Fn(&mut Checker<'a>) -> T) -> (T, Vec<Diagnostic>) {
+    fn settle<T>(
+        scope: &'a Scope,
+        sources: &'a Sources,
+        check: impl Fn(&mut Checker<'a>) -> T,
+    ) -> (T, Vec<Diagnostic>) {
         let mut widened = HashMap::new();
         loop {
             let mut checker = Checker {
@@ -142,7 +146,10 @@ impl<'a> Checker<'a> {
         } else if is_vague(value.ty()) && self.scope.overlaps(value.ty(), wanted) {
             value.cast(wanted.clone())
         } else {
-            self.error(span, format!("expected `{}`, found `{}`", self.scope.spell(wanted), self.scope.spell(value.ty())))
+            self.error(
+                span,
+                format!("expected `{}`, found `{}`", self.scope.spell(wanted), self.scope.spell(value.ty())),
+            )
         }
     }
 

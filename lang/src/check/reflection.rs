@@ -5,7 +5,8 @@ use crate::Diagnostic;
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest};
 use crate::syntax::tree::{Access, Term, TermKind, TypeName};
 
-pub(super) const TYPE_OPERATIONS: &[&str] = &["oclIsKindOf", "oclIsTypeOf", "oclAsType", "selectByKind", "selectByType"];
+pub(super) const TYPE_OPERATIONS: &[&str] =
+    &["oclIsKindOf", "oclIsTypeOf", "oclAsType", "selectByKind", "selectByType"];
 
 /// Whether a term is `x.oclType()`, whose value is the name of a type.
 pub(super) fn is_type_query(term: &Term) -> bool {
@@ -18,7 +19,8 @@ impl Checker<'_> {
         match &*term.kind {
             TermKind::Type(name) => Some(self.try_type(name, first)),
             TermKind::Path(path) if path.bare().is_none_or(|word| self.variable(&word.name).is_none()) => {
-                Some(self.try_type(&TypeName::Named(path.clone()), first)).filter(|ty| ty.is_ok() || path.model.is_some())
+                Some(self.try_type(&TypeName::Named(path.clone()), first))
+                    .filter(|ty| ty.is_ok() || path.model.is_some())
             }
             _ => None,
         }
@@ -38,15 +40,22 @@ impl Checker<'_> {
         match (&*name.name, access.arguments.as_deref(), &ty) {
             ("allInstances", Some([]), Type::Object(side, Some(class))) => {
                 if *side == Side::Target && !self.rules.is_empty() {
-                    return self.error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
+                    return self
+                        .error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
                 }
                 Expr::all_instances(*side, *class)
             }
-            ("allInstances", Some([]), Type::Boolean) => Expr::collection(Kind::Set, [true, false].map(Expr::boolean)),
+            ("allInstances", Some([]), Type::Boolean) => {
+                Expr::collection(Kind::Set, [true, false].map(Expr::boolean))
+            }
             ("allInstances", Some([]), Type::Enum(Some(enumeration))) => {
                 let found = self.scope.enums().find(|(schema, id)| schema[*id].name == *enumeration);
                 let literals = found.iter().flat_map(|(schema, id)| &schema[*id].literals);
-                Expr::collection(Kind::Set, literals.map(|literal| Expr::from(Literal::Enum(literal.name.clone())).with_type(ty.clone())))
+                Expr::collection(
+                    Kind::Set,
+                    literals
+                        .map(|literal| Expr::from(Literal::Enum(literal.name.clone())).with_type(ty.clone())),
+                )
             }
             ("allInstancesFrom", Some([model]), Type::Object(side, Some(class))) => {
                 let TermKind::Literal(Literal::String(text)) = &*model.kind else {
@@ -54,15 +63,24 @@ impl Checker<'_> {
                 };
                 let all = Expr::all_instances(*side, *class);
                 match self.model(*side, text, model.span) {
-                    Some(index) => all.each(Loop::Select, "object", |object| Expr::new(ExprKind::InModel(object, index), Type::Boolean)),
+                    Some(index) => all.each(Loop::Select, "object", |object| {
+                        Expr::new(ExprKind::InModel(object, index), Type::Boolean)
+                    }),
                     None => all,
                 }
             }
             ("name", None, _) => Expr::string(self.type_name(&ty)),
-            ("toString", Some([]), Type::Object(side, Some(class))) => Expr::string(format!("{}!{}", self.scope.qualifier(*side, *class), self.type_name(&ty))),
+            ("toString", Some([]), Type::Object(side, Some(class))) => {
+                Expr::string(format!("{}!{}", self.scope.qualifier(*side, *class), self.type_name(&ty)))
+            }
             _ => {
                 let message = format!("the type `{}` has no `{}`", self.scope.spell(&ty), name.name);
-                self.report(Diagnostic::unknown(name.span, message, &name.name, ["allInstances", "allInstancesFrom"]))
+                self.report(Diagnostic::unknown(
+                    name.span,
+                    message,
+                    &name.name,
+                    ["allInstances", "allInstancesFrom"],
+                ))
             }
         }
     }
@@ -73,7 +91,12 @@ impl Checker<'_> {
         let found = models.iter().position(|model| &**model == name);
         if found.is_none() && (models.len() > 1 || !self.rules.is_empty()) {
             let role = if side == Side::Source { "input" } else { "output" };
-            self.report(Diagnostic::unknown(span, format!("there is no {role} model `{name}`"), name, models));
+            self.report(Diagnostic::unknown(
+                span,
+                format!("there is no {role} model `{name}`"),
+                name,
+                models,
+            ));
         }
         found.filter(|_| models.len() > 1)
     }
@@ -88,7 +111,8 @@ impl Checker<'_> {
         Some(match (value.ty(), self.is_atl() && &*access.name.name == "toString") {
             (Type::Object(side, class), true) => {
                 let class = class.or(self.scope.schema(*side).classes().next())?;
-                Expr::string(format!("{}!", self.scope.qualifier(*side, class))).with(Op::Add, value.then(Op::TypeName))
+                Expr::string(format!("{}!", self.scope.qualifier(*side, class)))
+                    .with(Op::Add, value.then(Op::TypeName))
             }
             _ => value.then(Op::TypeName),
         })
@@ -100,7 +124,8 @@ impl Checker<'_> {
         let Some([argument]) = access.arguments.as_deref() else {
             return self.error(access.name.span, format!("`{name}` takes one type"));
         };
-        let side = if let Type::Object(side, _) = receiver.ty().innermost() { *side } else { self.scope.prefers };
+        let side =
+            if let Type::Object(side, _) = receiver.ty().innermost() { *side } else { self.scope.prefers };
         let ty = match (self.as_type(argument, side), &*argument.kind) {
             (Some(Ok(ty)), _) => ty,
             (Some(Err(mistake)), _) => return self.report(mistake),
@@ -114,10 +139,14 @@ impl Checker<'_> {
             (None, _) => return self.error(argument.span, "expected a type"),
         };
         let exact = matches!(name, "oclIsTypeOf" | "selectByType");
-        let test = |value, null_is_false| Expr::new(ExprKind::Is(value, TypeTest { ty: ty.clone(), exact, null_is_false }), Type::Boolean);
+        let test = |value, null_is_false| {
+            Expr::new(ExprKind::Is(value, TypeTest { ty: ty.clone(), exact, null_is_false }), Type::Boolean)
+        };
         match name {
             "oclAsType" => receiver.cast(ty),
-            "oclIsKindOf" | "oclIsTypeOf" if self.is_atl() && ty == Type::Void => receiver.with(Op::Equal, Expr::null()),
+            "oclIsKindOf" | "oclIsTypeOf" if self.is_atl() && ty == Type::Void => {
+                receiver.with(Op::Equal, Expr::null())
+            }
             "oclIsKindOf" | "oclIsTypeOf" => test(receiver, self.is_atl()),
             _ => {
                 let narrowed = Type::Collection(receiver.ty().kind(), ty.clone().into());
@@ -132,7 +161,9 @@ impl Checker<'_> {
             name.shared("type", |name| {
                 let same = value.clone().then(Op::TypeName).with(Op::Equal, name.clone());
                 let schema = self.scope.schema(side);
-                let supertypes = schema.classes().filter(|&class| !exact && schema.concrete_subclasses(class).iter().any(|&other| other != class));
+                let supertypes = schema.classes().filter(|&class| {
+                    !exact && schema.concrete_subclasses(class).iter().any(|&other| other != class)
+                });
                 let inherits = supertypes.map(|class| {
                     let is_named = name.clone().with(Op::Equal, Expr::string(schema[class].name.clone()));
                     is_named.with(Op::And, value.clone().is_a(Type::Object(side, Some(class))))

@@ -1,7 +1,10 @@
 //! Checks a module: the signatures of its rules, their inheritance and guards, and calls of them.
 
 use super::{Checker, Scope};
-use crate::core::{CreationId, Expr, ExprKind, Item, Kind, Literal, Module, Name, Op, Parameter, Rule, RuleId, Side, Transformation, Trigger, Type, Variable};
+use crate::core::{
+    CreationId, Expr, ExprKind, Item, Kind, Literal, Module, Name, Op, Parameter, Rule, RuleId, Side,
+    Transformation, Trigger, Type, Variable,
+};
 use crate::syntax::tree::{self, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::ClassId;
@@ -46,8 +49,16 @@ impl<'a> Checker<'a> {
                 }
                 None => (declared.ty.as_ref().map(|ty| self.declared_type(ty)), None),
             };
-            let ty = variable.filter(|ty| matches!(ty, Type::Boolean | Type::Integer | Type::Real | Type::String));
-            let ty = ty.unwrap_or_else(|| self.error(declared.name.span, "a parameter is a `Boolean`, an `Integer`, a `Real` or a `String`").ty().clone());
+            let ty =
+                variable.filter(|ty| matches!(ty, Type::Boolean | Type::Integer | Type::Real | Type::String));
+            let ty = ty.unwrap_or_else(|| {
+                self.error(
+                    declared.name.span,
+                    "a parameter is a `Boolean`, an `Integer`, a `Real` or a `String`",
+                )
+                .ty()
+                .clone()
+            });
             self.parameters.push(Parameter { name: declared.name.name.clone(), ty, default });
         }
         self.declare_helpers(&syntax.helpers);
@@ -81,12 +92,30 @@ impl<'a> Checker<'a> {
             let mut lineage = vec![index];
             while let Some(parent) = &rules[lineage[0]].extends {
                 let mistake = match named(parent) {
-                    None => Diagnostic::unknown(parent.span, format!("there is no rule `{}`", parent.name), &parent.name, rules.iter().map(|rule| &rule.name.name)),
+                    None => Diagnostic::unknown(
+                        parent.span,
+                        format!("there is no rule `{}`", parent.name),
+                        &parent.name,
+                        rules.iter().map(|rule| &rule.name.name),
+                    ),
                     Some(found) if lineage.contains(&found) => {
-                        let first = lineage.iter().take_while(|&&each| each != found).chain([&found]).min().and_then(|&first| rules[first].extends.as_ref());
-                        Diagnostic::new(first.unwrap_or(parent).span, "these rules extend each other in a circle")
+                        let first = lineage
+                            .iter()
+                            .take_while(|&&each| each != found)
+                            .chain([&found])
+                            .min()
+                            .and_then(|&first| rules[first].extends.as_ref());
+                        Diagnostic::new(
+                            first.unwrap_or(parent).span,
+                            "these rules extend each other in a circle",
+                        )
                     }
-                    Some(found) if rules[found].is_lazy != syntax.is_lazy && !rules[found].is_abstract => Diagnostic::new(parent.span, "a lazy rule and a matched rule cannot extend each other"),
+                    Some(found) if rules[found].is_lazy != syntax.is_lazy && !rules[found].is_abstract => {
+                        Diagnostic::new(
+                            parent.span,
+                            "a lazy rule and a matched rule cannot extend each other",
+                        )
+                    }
                     Some(found) => {
                         lineage.insert(0, found);
                         continue;
@@ -108,16 +137,30 @@ impl<'a> Checker<'a> {
                     None => elements.push((element, class)),
                 }
             }
-            self.rules.push(Signature { syntax, lineage, id: (!syntax.is_abstract).then(|| ids.next()).flatten(), variables, elements });
+            self.rules.push(Signature {
+                syntax,
+                lineage,
+                id: (!syntax.is_abstract).then(|| ids.next()).flatten(),
+                variables,
+                elements,
+            });
         }
     }
 
     fn source_elements(&mut self, rules: &[tree::Rule], lineage: &[usize]) -> Vec<Variable> {
         let mut variables: Vec<Variable> = Vec::new();
         for (depth, rule) in lineage.iter().map(|&rule| &rules[rule]).enumerate() {
-            let names = rule.from.iter().map(|element| &element.name).chain(rule.using.iter().map(|(local, _)| &local.name));
+            let names = rule
+                .from
+                .iter()
+                .map(|element| &element.name)
+                .chain(rule.using.iter().map(|(local, _)| &local.name));
             let names: Vec<&Word> = names.chain(rule.to.iter().map(|element| &element.name)).collect();
-            for (_, word) in names.iter().enumerate().filter(|(index, word)| names[..*index].iter().any(|other| other.name == word.name)) {
+            for (_, word) in names
+                .iter()
+                .enumerate()
+                .filter(|(index, word)| names[..*index].iter().any(|other| other.name == word.name))
+            {
                 self.error(word.span, format!("this rule already has a variable `{}`", word.name));
             }
             for element in &rule.from {
@@ -127,19 +170,38 @@ impl<'a> Checker<'a> {
                         let declared = self.declared_type(ty);
                         Some(self.guess(span, declared))
                     }
-                    TypeName::Named(path) => self.scope.class(path, Side::Source).map(|class| Type::Object(Side::Source, Some(class))).or_else(|| {
-                        self.report(self.scope.unknown_class(path, &[Side::Source]));
-                        None
-                    }),
+                    TypeName::Named(path) => self
+                        .scope
+                        .class(path, Side::Source)
+                        .map(|class| Type::Object(Side::Source, Some(class)))
+                        .or_else(|| {
+                            self.report(self.scope.unknown_class(path, &[Side::Source]));
+                            None
+                        }),
                     _ => Some(self.error(span, "a matched rule takes objects of a class").ty().clone()),
                 };
                 let ty = ty.unwrap_or(Type::Void);
                 match variables.iter_mut().find(|variable| variable.name == *name) {
                     _ if depth == 0 => variables.push(Variable::fresh(name.clone(), ty)),
-                    Some(inherited) if self.scope.conforms(&ty, &inherited.ty) || inherited.ty == Type::Void => inherited.ty = ty,
+                    Some(inherited)
+                        if self.scope.conforms(&ty, &inherited.ty) || inherited.ty == Type::Void =>
+                    {
+                        inherited.ty = ty
+                    }
                     Some(inherited) if self.scope.conforms(&inherited.ty, &ty) => {}
-                    Some(inherited) => _ = self.error(span, format!("`{name}` must be a `{}`, as in the rule that this extends", self.scope.spell(&inherited.ty))),
-                    None => _ = self.error(span, format!("the rule that this extends has no source element `{name}`")),
+                    Some(inherited) => {
+                        _ = self.error(
+                            span,
+                            format!(
+                                "`{name}` must be a `{}`, as in the rule that this extends",
+                                self.scope.spell(&inherited.ty)
+                            ),
+                        )
+                    }
+                    None => {
+                        _ = self
+                            .error(span, format!("the rule that this extends has no source element `{name}`"))
+                    }
                 }
             }
         }
@@ -151,9 +213,15 @@ impl<'a> Checker<'a> {
         let mut guards = Vec::new();
         for syntax in rules.iter().map(|&rule| self.rules[rule].syntax).collect::<Vec<_>>() {
             for element in syntax.from.iter().filter(|element| !element.models.is_empty()) {
-                let models: Vec<_> = element.models.iter().filter_map(|model| self.model(Side::Source, &model.name, model.span)).collect();
+                let models: Vec<_> = element
+                    .models
+                    .iter()
+                    .filter_map(|model| self.model(Side::Source, &model.name, model.span))
+                    .collect();
                 let tests = self.variable(&element.name.name).into_iter().flat_map(|variable| {
-                    models.iter().map(|&model| Expr::new(ExprKind::InModel(variable.expr(), model), Type::Boolean))
+                    models
+                        .iter()
+                        .map(|&model| Expr::new(ExprKind::InModel(variable.expr(), model), Type::Boolean))
                 });
                 guards.extend(Expr::balanced(Op::Or, tests));
             }
@@ -164,17 +232,25 @@ impl<'a> Checker<'a> {
 
     /// Whether the tuple in scope matches a rule, given that it matches the one that that extends.
     fn matches(&mut self, variables: &[Variable], child: usize) -> Expr {
-        let own = self.rules[child].variables.iter().map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone()));
-        let pairs: Vec<(&Variable, Variable)> = variables.iter().zip(own).filter(|(wide, narrow)| wide.ty != narrow.ty).collect();
+        let own = self.rules[child]
+            .variables
+            .iter()
+            .map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone()));
+        let pairs: Vec<(&Variable, Variable)> =
+            variables.iter().zip(own).filter(|(wide, narrow)| wide.ty != narrow.ty).collect();
         let narrowed: Vec<Variable> = pairs.iter().map(|(_, narrow)| narrow.clone()).collect();
         let guard = in_turn(self.with(&narrowed, |checker| checker.guards(&[child])));
-        let guard = guard.substitute(pairs.iter().map(|(wide, narrow)| (narrow.clone(), wide.expr().cast(narrow.ty.clone()))));
+        let guard = guard.substitute(
+            pairs.iter().map(|(wide, narrow)| (narrow.clone(), wide.expr().cast(narrow.ty.clone()))),
+        );
         let tests = pairs.iter().map(|(wide, narrow)| wide.expr().is_a(narrow.ty.clone()));
         in_turn(tests.chain((guard != Expr::boolean(true)).then(|| guard.is_true())).collect())
     }
 
     fn children(&self, rule: usize) -> Vec<usize> {
-        (0..self.rules.len()).filter(|&other| self.rules[other].lineage.iter().rev().nth(1) == Some(&rule)).collect()
+        (0..self.rules.len())
+            .filter(|&other| self.rules[other].lineage.iter().rev().nth(1) == Some(&rule))
+            .collect()
     }
 
     fn rule(&mut self, index: usize, refining: bool) -> Rule {
@@ -193,7 +269,11 @@ impl<'a> Checker<'a> {
             name: syntax.name.name.clone(),
             place: self.sources.place(syntax.name.span),
             trigger: match syntax {
-                tree::Rule { is_lazy: true, .. } if lineage.iter().any(|&each| self.rules[each].syntax.is_unique) => Trigger::UniqueLazy,
+                tree::Rule { is_lazy: true, .. }
+                    if lineage.iter().any(|&each| self.rules[each].syntax.is_unique) =>
+                {
+                    Trigger::UniqueLazy
+                }
                 tree::Rule { is_lazy: true, .. } => Trigger::Lazy,
                 tree::Rule { no_default: true, .. } => Trigger::Sharing,
                 _ => Trigger::Claiming,
@@ -218,22 +298,41 @@ impl<'a> Checker<'a> {
         let index = self.rules.iter().position(|rule| rule.syntax.name.name == name.name)?;
         let Signature { syntax, variables, lineage, .. } = self.rules[index].clone();
         if !syntax.is_lazy {
-            return Some(self.error(name.span, format!("`{}` is a matched rule, and only lazy rules can be called", name.name)));
+            return Some(self.error(
+                name.span,
+                format!("`{}` is a matched rule, and only lazy rules can be called", name.name),
+            ));
         } else if arguments.len() != variables.len() {
             return Some(self.wrong_count(name, variables.len(), arguments.len()));
         }
-        let guessed = |position: usize| (syntax.dialect == crate::syntax::Dialect::Atl && lineage.len() == 1).then(|| &syntax.from[position].name);
+        let guessed = |position: usize| {
+            (syntax.dialect == crate::syntax::Dialect::Atl && lineage.len() == 1)
+                .then(|| &syntax.from[position].name)
+        };
         let mut operands = Vec::new();
         for (position, ((argument, span), variable)) in arguments.iter().zip(&variables).enumerate() {
-            let argument = if self.is_atl() && guessed(position).is_none() { argument.clone().cast(variable.ty.clone()) } else { argument.clone() };
+            let argument = if self.is_atl() && guessed(position).is_none() {
+                argument.clone().cast(variable.ty.clone())
+            } else {
+                argument.clone()
+            };
             operands.push(self.pass(argument, *span, &variable.ty, guessed(position)));
         }
         if self.children(index).is_empty() {
             return Some(self.fire(index, &operands));
         }
-        let shared: Vec<Variable> = variables.iter().map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone())).collect();
+        let shared: Vec<Variable> = variables
+            .iter()
+            .map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone()))
+            .collect();
         let body = self.fire(index, &shared.iter().map(Variable::expr).collect::<Vec<_>>());
-        Some(shared.into_iter().zip(operands).rev().fold(body, |body, (variable, value)| Expr::let_in(variable, value, body)))
+        Some(
+            shared
+                .into_iter()
+                .zip(operands)
+                .rev()
+                .fold(body, |body, (variable, value)| Expr::let_in(variable, value, body)),
+        )
     }
 
     /// Fires the most specific of a lazy rule and those that extend it.
@@ -243,9 +342,13 @@ impl<'a> Checker<'a> {
         let own = rule.id.map_or_else(Expr::null, |id| Expr::new(ExprKind::Fire(id, operands.to_vec()), ty));
         self.children(index).into_iter().rev().fold(own, |otherwise, child| {
             let typed = operands.iter().zip(&self.rules[child].variables);
-            let fits = Expr::all(typed.clone().map(|(operand, variable)| operand.clone().is_a(variable.ty.clone())));
-            let narrowed: Vec<Expr> = typed.map(|(operand, variable)| operand.clone().cast(variable.ty.clone())).collect();
-            self.choice(fits, self.fire(child, &narrowed), Expr::null()).shared("made", |made| self.choice(made.clone().with(Op::Equal, Expr::null()), otherwise, made))
+            let fits =
+                Expr::all(typed.clone().map(|(operand, variable)| operand.clone().is_a(variable.ty.clone())));
+            let narrowed: Vec<Expr> =
+                typed.map(|(operand, variable)| operand.clone().cast(variable.ty.clone())).collect();
+            self.choice(fits, self.fire(child, &narrowed), Expr::null()).shared("made", |made| {
+                self.choice(made.clone().with(Op::Equal, Expr::null()), otherwise, made)
+            })
         })
     }
 
@@ -256,25 +359,40 @@ impl<'a> Checker<'a> {
         }
         let tuple: Vec<Expr> = tuple.iter().map(|(value, _)| value.clone()).collect();
         let matched = self.rules.iter().filter(|rule| !rule.syntax.is_lazy);
-        let mut names: Vec<Name> = matched.flat_map(|rule| &rule.elements).map(|(element, _)| element.name.name.clone()).collect();
+        let mut names: Vec<Name> =
+            matched.flat_map(|rule| &rule.elements).map(|(element, _)| element.name.name.clone()).collect();
         names.sort();
         names.dedup();
         let Some(Literal::String(wanted)) = element.as_literal() else {
             let element = self.fit(element.clone(), &Type::String, *span);
             return element.shared("element", |element| {
                 let made = names.iter().filter_map(|name| Some((name, self.made(&tuple, name)?)));
-                made.fold(Expr::null(), |otherwise, (name, made)| self.choice(element.clone().with(Op::Equal, Expr::string(name.clone())), made, otherwise))
+                made.fold(Expr::null(), |otherwise, (name, made)| {
+                    self.choice(element.clone().with(Op::Equal, Expr::string(name.clone())), made, otherwise)
+                })
             });
         };
         match self.made(&tuple, wanted) {
             Some(made) => made,
-            None if tuple.iter().any(|value| *value.ty() == Type::Void) || self.rules.iter().any(|rule| rule.variables.iter().any(|each| each.ty == Type::Void)) => Expr::null(),
+            None if tuple.iter().any(|value| *value.ty() == Type::Void)
+                || self.rules.iter().any(|rule| rule.variables.iter().any(|each| each.ty == Type::Void)) =>
+            {
+                Expr::null()
+            }
             None if names.contains(wanted) && self.is_atl() => Expr::null(),
             None if names.contains(wanted) => {
                 let types: Vec<String> = tuple.iter().map(|value| self.scope.spell(value.ty())).collect();
-                self.error(*span, format!("no rule that matches `{}` has a target element `{wanted}`", types.join(", ")))
+                self.error(
+                    *span,
+                    format!("no rule that matches `{}` has a target element `{wanted}`", types.join(", ")),
+                )
             }
-            None => self.report(Diagnostic::unknown(*span, format!("no matched rule has a target element `{wanted}`"), wanted, names)),
+            None => self.report(Diagnostic::unknown(
+                *span,
+                format!("no matched rule has a target element `{wanted}`"),
+                wanted,
+                names,
+            )),
         }
     }
 
@@ -282,13 +400,27 @@ impl<'a> Checker<'a> {
     fn made(&self, arguments: &[Expr], element: &str) -> Option<Expr> {
         let mut groups: Vec<(Vec<Expr>, Vec<CreationId>, Type)> = Vec::new();
         for rule in self.rules.iter().filter(|rule| !rule.syntax.is_lazy) {
-            let Some((id, index)) = rule.id.zip(rule.elements.iter().position(|(each, _)| &*each.name.name == element)) else { continue };
+            let Some((id, index)) =
+                rule.id.zip(rule.elements.iter().position(|(each, _)| &*each.name.name == element))
+            else {
+                continue;
+            };
             let tuple: Vec<Expr> = match (arguments, arguments[0].kind(), arguments[0].ty()) {
-                ([whole], _, Type::Tuple(parts)) if parts.len() == rule.variables.len() => rule.variables.iter().map(|each| whole.clone().part(each.name.clone())).collect(),
-                ([_], ExprKind::Collection(_, items), _) => items.iter().filter_map(|item| if let Item::One(value) = item { Some(value.clone()) } else { None }).collect(),
+                ([whole], _, Type::Tuple(parts)) if parts.len() == rule.variables.len() => {
+                    rule.variables.iter().map(|each| whole.clone().part(each.name.clone())).collect()
+                }
+                ([_], ExprKind::Collection(_, items), _) => items
+                    .iter()
+                    .filter_map(|item| if let Item::One(value) = item { Some(value.clone()) } else { None })
+                    .collect(),
                 _ => arguments.to_vec(),
             };
-            if tuple.len() != rule.variables.len() || !tuple.iter().zip(&rule.variables).all(|(value, variable)| self.scope.overlaps(value.ty(), &variable.ty)) {
+            if tuple.len() != rule.variables.len()
+                || !tuple
+                    .iter()
+                    .zip(&rule.variables)
+                    .all(|(value, variable)| self.scope.overlaps(value.ty(), &variable.ty))
+            {
                 continue;
             }
             let group = groups.iter().position(|(other, ..)| *other == tuple).unwrap_or_else(|| {
@@ -298,19 +430,30 @@ impl<'a> Checker<'a> {
             groups[group].1.push(CreationId { rule: id, index });
             groups[group].2 = self.scope.join(&groups[group].2, &rule.element_type(index));
         }
-        groups.into_iter().map(|(tuple, creations, ty)| Expr::new(ExprKind::Made(creations, tuple), ty)).reduce(Expr::or_else)
+        groups
+            .into_iter()
+            .map(|(tuple, creations, ty)| Expr::new(ExprKind::Made(creations, tuple), ty))
+            .reduce(Expr::or_else)
     }
 
     /// The span of a rule's name.
     pub(super) fn rule_span(&self, id: RuleId) -> Span {
-        self.rules.iter().find(|rule| rule.id == Some(id)).map(|rule| rule.syntax.name.span).unwrap_or_default()
+        self.rules
+            .iter()
+            .find(|rule| rule.id == Some(id))
+            .map(|rule| rule.syntax.name.span)
+            .unwrap_or_default()
     }
 
     /// Matching comes before any target object exists.
     fn check_phases(&mut self, module: &Module) {
         let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
         let reaching = module.defs.reaching(needs_targets);
-        let reaches = |expr: &Expr| expr.nodes().any(|node| needs_targets(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaching[def.index()]));
+        let reaches = |expr: &Expr| {
+            expr.nodes().any(|node| {
+                needs_targets(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaching[def.index()])
+            })
+        };
         for (id, rule) in module.rules() {
             let loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
             let early = loops.chain(Some(&rule.guard).filter(|_| rule.trigger.is_matched()));
@@ -321,17 +464,23 @@ impl<'a> Checker<'a> {
     }
 
     fn check_overlaps(&mut self, module: &Module) {
-        let claiming: Vec<(RuleId, &Rule)> = module.rules().filter(|(_, rule)| rule.trigger == Trigger::Claiming).collect();
+        let claiming: Vec<(RuleId, &Rule)> =
+            module.rules().filter(|(_, rule)| rule.trigger == Trigger::Claiming).collect();
         for (index, &(id, rule)) in claiming.iter().enumerate() {
             let collides = |(_, other): &&(RuleId, &Rule)| {
                 let pairs = || other.variables.iter().zip(&rule.variables);
                 let is_always = |rule: &Rule| rule.guard == Expr::boolean(true);
                 other.variables.len() == rule.variables.len()
-                    && pairs().all(|(a, b)| self.scope.conforms(&a.ty, &b.ty) || self.scope.conforms(&b.ty, &a.ty))
-                    && (is_always(rule) && is_always(other) || other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard)
+                    && pairs()
+                        .all(|(a, b)| self.scope.conforms(&a.ty, &b.ty) || self.scope.conforms(&b.ty, &a.ty))
+                    && (is_always(rule) && is_always(other)
+                        || other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard)
             };
             if let Some((_, other)) = claiming[..index].iter().find(collides) {
-                let message = format!("`{}` and `{}` claim the same matches; give them guards that exclude each other", other.name, rule.name);
+                let message = format!(
+                    "`{}` and `{}` claim the same matches; give them guards that exclude each other",
+                    other.name, rule.name
+                );
                 self.error(self.rule_span(id), message);
             }
         }
@@ -340,13 +489,18 @@ impl<'a> Checker<'a> {
 
 /// A node of one rule, on the variables of another.
 fn renamed(node: Expr, from: &Rule, to: &Rule) -> Expr {
-    let position = from.variables.iter().position(|variable| matches!(node.kind(), ExprKind::Variable(found) if found == variable));
+    let position = from
+        .variables
+        .iter()
+        .position(|variable| matches!(node.kind(), ExprKind::Variable(found) if found == variable));
     position.map_or(node, |position| to.variables[position].expr())
 }
 
 /// Guards of which each is evaluated only if those before it are `true`.
 fn in_turn(guards: Vec<Expr>) -> Expr {
     let is_two_valued = |guard: &Expr| matches!(guard.kind(), ExprKind::Is(..) | ExprKind::InModel(..));
-    let chained = guards.into_iter().rev().reduce(|rest, guard| Expr::if_else(if is_two_valued(&guard) { guard } else { guard.is_true() }, rest, Expr::boolean(false)));
+    let chained = guards.into_iter().rev().reduce(|rest, guard| {
+        Expr::if_else(if is_two_valued(&guard) { guard } else { guard.is_true() }, rest, Expr::boolean(false))
+    });
     chained.unwrap_or_else(|| Expr::boolean(true))
 }

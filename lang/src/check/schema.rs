@@ -2,25 +2,63 @@
 
 use crate::syntax::tree::{self, Word};
 use crate::{Diagnostic, Sources, Span};
-use backchain_model::{Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package, PackageId, Schema};
+use backchain_model::{
+    Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
+    PackageId, Schema,
+};
 
 /// The schema of a package. What is in error is mended or left out, so that the rest stays usable.
 pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel) -> Schema {
-    let class_named = |word: &Word| syntax.classes.iter().position(|class| class.name.name == word.name).map(|index| ClassId(index as u32));
-    let type_names = || syntax.classes.iter().map(|class| &*class.name.name).chain(syntax.enums.iter().map(|(name, _)| &*name.name));
+    let class_named = |word: &Word| {
+        syntax
+            .classes
+            .iter()
+            .position(|class| class.name.name == word.name)
+            .map(|index| ClassId(index as u32))
+    };
+    let type_names = || {
+        syntax
+            .classes
+            .iter()
+            .map(|class| &*class.name.name)
+            .chain(syntax.enums.iter().map(|(name, _)| &*name.name))
+    };
     let mut mistakes = Vec::new();
     let (mut classes, mut features, mut declared) = (Vec::new(), Vec::new(), Vec::new());
     for (class, owner) in syntax.classes.iter().zip((0..).map(ClassId)) {
         let unknown = class.supertypes.iter().filter(|word| class_named(word).is_none());
-        mistakes.extend(unknown.map(|word| Diagnostic::unknown(word.span, format!("there is no class `{}`", word.name), &word.name, type_names())));
+        mistakes.extend(unknown.map(|word| {
+            Diagnostic::unknown(
+                word.span,
+                format!("there is no class `{}`", word.name),
+                &word.name,
+                type_names(),
+            )
+        }));
         let supertypes = class.supertypes.iter().filter_map(class_named).collect();
-        classes.push(Class { is_abstract: class.is_abstract, supertypes, ..Class::new(class.name.name.clone(), PackageId(0)) });
+        classes.push(Class {
+            is_abstract: class.is_abstract,
+            supertypes,
+            ..Class::new(class.name.name.clone(), PackageId(0))
+        });
         for feature in &class.features {
             let Word { name, span } = &feature.ty;
-            let enumeration = syntax.enums.iter().position(|(word, _)| word.name == *name).map(|index| FeatureType::Enum(EnumId(index as u32)));
-            let ty = class_named(&feature.ty).map(FeatureType::Class).or(enumeration).or_else(|| data_type(feature).map(FeatureType::Data));
+            let enumeration = syntax
+                .enums
+                .iter()
+                .position(|(word, _)| word.name == *name)
+                .map(|index| FeatureType::Enum(EnumId(index as u32)));
+            let ty = class_named(&feature.ty)
+                .map(FeatureType::Class)
+                .or(enumeration)
+                .or_else(|| data_type(feature).map(FeatureType::Data));
             if ty.is_none() {
-                mistakes.push(Diagnostic::unknown(*span, format!("there is no type `{name}`"), name, type_names().chain(["String", "Integer", "Real", "Boolean"])));
+                mistakes.push(Diagnostic::unknown(
+                    *span,
+                    format!("there is no type `{name}`"),
+                    name,
+                    type_names().chain(["String", "Integer", "Real", "Boolean"]),
+                ));
                 continue;
             }
             declared.push(feature);
@@ -36,8 +74,14 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
             }));
         }
     }
-    let is_dropped = |word: &Word| syntax.classes.iter().flat_map(|class| &class.features).any(|feature| feature.name.name == word.name && !declared.iter().any(|kept| std::ptr::eq(*kept, feature)));
-    for (index, word) in declared.iter().enumerate().filter_map(|(index, feature)| Some((index, feature.opposite.as_ref()?))) {
+    let is_dropped = |word: &Word| {
+        syntax.classes.iter().flat_map(|class| &class.features).any(|feature| {
+            feature.name.name == word.name && !declared.iter().any(|kept| std::ptr::eq(*kept, feature))
+        })
+    };
+    for (index, word) in
+        declared.iter().enumerate().filter_map(|(index, feature)| Some((index, feature.opposite.as_ref()?)))
+    {
         let owners = ancestors(&classes, features[index].target());
         let visible = || features.iter().enumerate().filter(|(_, other)| owners.contains(&other.owner));
         match visible().find(|(_, other)| other.name == word.name).map(|(other, _)| other) {
@@ -50,17 +94,25 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
             None if is_dropped(word) => {}
             None => {
                 let message = format!("`{}` has no feature `{}`", declared[index].ty.name, word.name);
-                mistakes.push(Diagnostic::unknown(word.span, message, &word.name, visible().map(|(_, other)| &other.name)));
+                mistakes.push(Diagnostic::unknown(
+                    word.span,
+                    message,
+                    &word.name,
+                    visible().map(|(_, other)| &other.name),
+                ));
             }
         }
     }
-    let enums = syntax.enums.iter().map(|(name, literals)| Enumeration::new(name.name.clone(), PackageId(0), literals.iter().map(|word| word.name.clone())));
+    let enums = syntax.enums.iter().map(|(name, literals)| {
+        Enumeration::new(name.name.clone(), PackageId(0), literals.iter().map(|word| word.name.clone()))
+    });
     let mut enums: Vec<Enumeration> = enums.collect();
     let mut is_explained = !mistakes.is_empty();
     sources.diagnostics.append(&mut mistakes);
     // Each round reports one mistake and mends it, so that it causes no others.
     for round in 0.. {
-        let error = match Schema::new(vec![package.clone()], classes.clone(), features.clone(), enums.clone()) {
+        let error = match Schema::new(vec![package.clone()], classes.clone(), features.clone(), enums.clone())
+        {
             Ok(schema) => return schema,
             Err(mut errors) => errors.swap_remove(0),
         };
@@ -74,20 +126,38 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 syntax.classes[id.index()].name.span
             }
             Culprit::Enum(id) => {
-                enums[id.index()] = Enumeration::new(format!("{}_{round}", enums[id.index()].name), PackageId(0), ["none"]);
+                enums[id.index()] =
+                    Enumeration::new(format!("{}_{round}", enums[id.index()].name), PackageId(0), ["none"]);
                 syntax.enums[id.index()].0.span
             }
             Culprit::Feature(id) => {
                 let (feature, syntax) = (features[id.index()].clone(), declared[id.index()]);
                 let is_opposite = error.message.contains("opposite");
-                features.iter_mut().filter(|other| other.opposite == Some(id)).for_each(|other| other.opposite = None);
-                let name = if error.message.contains("two features") { format!("{}_{round}", feature.name).into() } else { feature.name };
-                features[id.index()] = Feature { upper: feature.upper.filter(|&upper| upper == 1), ..Feature::new(name, feature.owner, feature.ty) };
-                if is_opposite && std::mem::replace(&mut is_explained, true) && error.message.contains("in return") {
+                features
+                    .iter_mut()
+                    .filter(|other| other.opposite == Some(id))
+                    .for_each(|other| other.opposite = None);
+                let name = if error.message.contains("two features") {
+                    format!("{}_{round}", feature.name).into()
+                } else {
+                    feature.name
+                };
+                features[id.index()] = Feature {
+                    upper: feature.upper.filter(|&upper| upper == 1),
+                    ..Feature::new(name, feature.owner, feature.ty)
+                };
+                if is_opposite
+                    && std::mem::replace(&mut is_explained, true)
+                    && error.message.contains("in return")
+                {
                     continue;
                 }
                 let culprit = if is_opposite { &syntax.opposite } else { &syntax.default };
-                culprit.as_ref().filter(|_| is_opposite || error.message.contains("default")).unwrap_or(&syntax.name).span
+                culprit
+                    .as_ref()
+                    .filter(|_| is_opposite || error.message.contains("default"))
+                    .unwrap_or(&syntax.name)
+                    .span
             }
             Culprit::Package(_) => break,
         };
@@ -101,7 +171,11 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
 
 /// A single value that may be missing, and has no default, can be `null`.
 fn data_type(feature: &tree::Feature) -> Option<DataType> {
-    let suffix = if feature.lower == 0 && feature.upper == Some(1) && feature.default.is_none() { "Object" } else { "" };
+    let suffix = if feature.lower == 0 && feature.upper == Some(1) && feature.default.is_none() {
+        "Object"
+    } else {
+        ""
+    };
     DataType::built_in(&match &*feature.ty.name {
         "String" => "EString".into(),
         "Integer" => format!("ELong{suffix}"),

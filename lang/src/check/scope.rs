@@ -40,7 +40,9 @@ impl Scope {
 
     /// The scope of a postcondition, in which a bare class name is the target's if it has one.
     pub fn between(source: &Arc<Metamodel>, target: &Arc<Metamodel>) -> Scope {
-        let model = |name: &str, metamodel: &Arc<Metamodel>| [(name.into(), metamodel.name.clone(), metamodel.clone())];
+        let model = |name: &str, metamodel: &Arc<Metamodel>| {
+            [(name.into(), metamodel.name.clone(), metamodel.clone())]
+        };
         Scope { prefers: Side::Target, ..Scope::new(&model("source", source), &model("target", target)) }
     }
 
@@ -48,9 +50,14 @@ impl Scope {
     pub fn new(inputs: &Models, outputs: &Models) -> Scope {
         let mut namespaces = Vec::new();
         let mut unite = |side, models: &Models| {
-            let (whole, embeddings) = Metamodel::union(&models.iter().map(|(.., metamodel)| metamodel.clone()).collect::<Vec<_>>());
+            let (whole, embeddings) =
+                Metamodel::union(&models.iter().map(|(.., metamodel)| metamodel.clone()).collect::<Vec<_>>());
             for ((model, name, _), embedding) in models.iter().zip(embeddings) {
-                namespaces.extend([model, name].map(|name| Namespace { name: name.clone(), side, classes: embedding.classes.clone() }));
+                namespaces.extend([model, name].map(|name| Namespace {
+                    name: name.clone(),
+                    side,
+                    classes: embedding.classes.clone(),
+                }));
             }
             whole
         };
@@ -97,14 +104,20 @@ impl Scope {
     pub(super) fn spell(&self, ty: &Type) -> String {
         ty.spelled(&|side, class| {
             let name = &self.schema(side)[class].name;
-            let is_shared = self.sides(side).iter().skip(1).any(|&other| self.schema(other).class_named(name).is_some());
+            let is_shared =
+                self.sides(side).iter().skip(1).any(|&other| self.schema(other).class_named(name).is_some());
             if is_shared { format!("{}!{name}", self.models[side as usize][0]) } else { name.to_string() }
         })
     }
 
     /// The name by which rules know the metamodel of a class.
     pub(super) fn qualifier(&self, side: Side, class: ClassId) -> Name {
-        let mut names = self.namespaces.iter().skip(1).step_by(2).filter(|each| each.side == side && each.classes.contains(&class));
+        let mut names = self
+            .namespaces
+            .iter()
+            .skip(1)
+            .step_by(2)
+            .filter(|each| each.side == side && each.classes.contains(&class));
         names.next().map_or_else(|| self.metamodel(side).name.clone(), |namespace| namespace.name.clone())
     }
 
@@ -118,26 +131,38 @@ impl Scope {
     pub(super) fn class(&self, path: &Path, side: Side) -> Option<ClassId> {
         let schema = self.schema(side);
         let is_in = |class: ClassId, name: &Name| {
-            let mut packages = std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
+            let mut packages =
+                std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
             let is_namespace = |each: &Namespace| each.name == *name;
             match self.namespaces.iter().any(is_namespace) {
-                true => self.namespaces.iter().any(|each| is_namespace(each) && each.side == side && each.classes.contains(&class)),
+                true => self
+                    .namespaces
+                    .iter()
+                    .any(|each| is_namespace(each) && each.side == side && each.classes.contains(&class)),
                 false => packages.any(|package| schema[package].name == *name),
             }
         };
         let is_under = |class: ClassId| {
-            let mut packages = std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
-            path.outer.iter().rev().all(|word| packages.next().is_some_and(|package| schema[package].name == word.name))
+            let mut packages =
+                std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
+            path.outer
+                .iter()
+                .rev()
+                .all(|word| packages.next().is_some_and(|package| schema[package].name == word.name))
         };
         let qualifies = |&class: &ClassId| {
-            path.model.as_ref().is_none_or(|model| is_in(class, &model.name)) && (is_under(class) || matches!(&path.outer[..], [only] if is_in(class, &only.name)))
+            path.model.as_ref().is_none_or(|model| is_in(class, &model.name))
+                && (is_under(class) || matches!(&path.outer[..], [only] if is_in(class, &only.name)))
         };
         schema.classes_named(&path.last.name).find(qualifies)
     }
 
     /// Each enumeration, with its schema.
     pub(super) fn enums(&self) -> impl Iterator<Item = (&Schema, EnumId)> {
-        self.sides(self.prefers).into_iter().map(|side| self.schema(side)).flat_map(|schema| schema.enums().map(move |id| (schema, id)))
+        self.sides(self.prefers)
+            .into_iter()
+            .map(|side| self.schema(side))
+            .flat_map(|schema| schema.enums().map(move |id| (schema, id)))
     }
 
     /// The type that a path names, looking first on one side.
@@ -151,21 +176,38 @@ impl Scope {
             "OclAny" => Some(Type::Any),
             "OclVoid" | "OclInvalid" | "OclUndefined" => Some(Type::Void),
             "OclElement" | "OclModelElement" => {
-                let side = self.namespaces.iter().find(|each| path.model.as_ref().is_some_and(|model| model.name == each.name));
+                let side = self
+                    .namespaces
+                    .iter()
+                    .find(|each| path.model.as_ref().is_some_and(|model| model.name == each.name));
                 return Some(Type::Object(side.map_or(*self.sides(first).first()?, |each| each.side), None));
             }
             _ => None,
         };
-        let class = || self.sides(first).into_iter().find_map(|side| Some(Type::Object(side, Some(self.class(path, side)?))));
-        let enumeration = || self.enums().any(|(schema, id)| &*schema[id].name == name).then(|| Type::Enum(Some(name.into())));
+        let class = || {
+            self.sides(first)
+                .into_iter()
+                .find_map(|side| Some(Type::Object(side, Some(self.class(path, side)?))))
+        };
+        let enumeration = || {
+            self.enums().any(|(schema, id)| &*schema[id].name == name).then(|| Type::Enum(Some(name.into())))
+        };
         let data = || {
             let declared = self.sides(first).into_iter().map(|side| self.schema(side)).find_map(|schema| {
                 let mut typed = schema.features().filter(|&id| schema[id].target().is_none());
-                typed.find(|&id| schema.type_name(&schema[id].ty) == name).map(|id| Type::of_value(schema, first, id))
+                typed
+                    .find(|&id| schema.type_name(&schema[id].ty) == name)
+                    .map(|id| Type::of_value(schema, first, id))
             });
             declared.or_else(|| Some(Type::of_primitive(DataType::built_in(name)?.primitive)))
         };
-        plain.clone().filter(|_| path.bare().is_some()).or_else(class).or_else(enumeration).or(plain).or_else(data)
+        plain
+            .clone()
+            .filter(|_| path.bare().is_some())
+            .or_else(class)
+            .or_else(enumeration)
+            .or(plain)
+            .or_else(data)
     }
 
     /// Whether a type names only what is in scope.
@@ -175,17 +217,33 @@ impl Scope {
 
     /// The mistake of naming a class that is on none of some sides.
     pub(super) fn unknown_class(&self, path: &Path, sides: &[Side]) -> Diagnostic {
-        let packages = sides.iter().map(|&side| self.schema(side)).flat_map(|schema| schema.packages().map(|id| &schema[id].name));
+        let packages = sides
+            .iter()
+            .map(|&side| self.schema(side))
+            .flat_map(|schema| schema.packages().map(|id| &schema[id].name));
         let models: Vec<&Name> = self.namespaces.iter().map(|each| &each.name).chain(packages).collect();
         if let Some(model) = path.model.as_ref().filter(|model| !models.contains(&&model.name)) {
-            return Diagnostic::unknown(model.span, format!("no metamodel here is called `{}`", model.name), &model.name, models);
+            return Diagnostic::unknown(
+                model.span,
+                format!("no metamodel here is called `{}`", model.name),
+                &model.name,
+                models,
+            );
         }
-        let named = sides.iter().map(|&side| self.schema(side)).flat_map(|schema| schema.classes().map(|id| &*schema[id].name).chain(schema.enums().map(|id| &*schema[id].name)));
-        let mut owners: Vec<String> = sides.iter().map(|&side| format!("`{}`", self.metamodel(side).name)).collect();
+        let named = sides.iter().map(|&side| self.schema(side)).flat_map(|schema| {
+            schema.classes().map(|id| &*schema[id].name).chain(schema.enums().map(|id| &*schema[id].name))
+        });
+        let mut owners: Vec<String> =
+            sides.iter().map(|&side| format!("`{}`", self.metamodel(side).name)).collect();
         owners.dedup();
         let owner = path.model.as_ref().map_or(owners.join(" or "), |model| format!("`{}`", model.name));
         let name = &path.last.name;
-        Diagnostic::unknown(path.last.span, format!("there is no class `{name}` in {owner}"), name, named.chain(["Boolean", "Integer", "Real", "String"]))
+        Diagnostic::unknown(
+            path.last.span,
+            format!("there is no class `{name}` in {owner}"),
+            name,
+            named.chain(["Boolean", "Integer", "Real", "String"]),
+        )
     }
 }
 
@@ -202,11 +260,16 @@ impl Checker<'_> {
     pub(super) fn try_type(&self, name: &TypeName, first: Side) -> Result<Type, Diagnostic> {
         let inner = |name| crate::core::deeper(|| self.try_type(name, first));
         Ok(match name {
-            TypeName::Named(path) => self.scope.named_type(path, first).ok_or_else(|| self.scope.unknown_class(path, &self.scope.sides(first)))?,
+            TypeName::Named(path) => self
+                .scope
+                .named_type(path, first)
+                .ok_or_else(|| self.scope.unknown_class(path, &self.scope.sides(first)))?,
             TypeName::Collection(kind, element) => Type::Collection(*kind, inner(element)?.into()),
             TypeName::Map(key, value) => Type::Map(inner(key)?.into(), inner(value)?.into()),
             TypeName::Tuple(parts) => {
-                let parts = parts.iter().map(|part| Ok((part.name.name.clone(), part.ty.as_ref().map_or(Ok(Type::Any), inner)?)));
+                let parts = parts
+                    .iter()
+                    .map(|part| Ok((part.name.name.clone(), part.ty.as_ref().map_or(Ok(Type::Any), inner)?)));
                 Type::tuple(parts.collect::<Result<Vec<_>, Diagnostic>>()?)
             }
         })

@@ -1,7 +1,10 @@
 //! Replaces each reading of a target object's feature, in a rule, by what is bound there.
 
 use super::Checker;
-use crate::core::{CreationId, Def, DefId, Expr, ExprKind, Kind, Loop, Making, Module, Op, Owner, Rule, Side, Trigger, Type, Variable};
+use crate::core::{
+    CreationId, Def, DefId, Expr, ExprKind, Kind, Loop, Making, Module, Op, Owner, Rule, Side, Trigger, Type,
+    Variable,
+};
 use backchain_model::{FeatureId, Schema};
 use hashbrown::HashMap;
 
@@ -10,7 +13,9 @@ impl Checker<'_> {
         module.prune();
         let is_read = |node: &Expr| match node.kind() {
             ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == Side::Target,
-            ExprKind::Op(Op::Container | Op::Contents, operands) => matches!(operands[0].ty(), Type::Object(Side::Target, _)),
+            ExprKind::Op(Op::Container | Op::Contents, operands) => {
+                matches!(operands[0].ty(), Type::Object(Side::Target, _))
+            }
             _ => false,
         };
         if !module.expressions().flat_map(Expr::nodes).any(is_read) {
@@ -18,7 +23,14 @@ impl Checker<'_> {
         }
         let original = module.clone();
         let fires = original.defs.reaching(|node| fires_anew(&original, node));
-        let mut reads = Reads { schema: self.scope.schema(Side::Target), original: &original, module, fires, own: HashMap::new(), mistake: None };
+        let mut reads = Reads {
+            schema: self.scope.schema(Side::Target),
+            original: &original,
+            module,
+            fires,
+            own: HashMap::new(),
+            mistake: None,
+        };
         for id in 0..original.defs.0.len() {
             reads.module.defs.0[id].body = reads.replaced(&original.defs.0[id].body, None);
         }
@@ -34,13 +46,21 @@ impl Checker<'_> {
         for ((creation, feature), def) in own {
             let name = &self.scope.schema(Side::Target)[feature].name;
             if recursive[def.index()] {
-                mistake.get_or_insert((Some(creation.rule), format!("what is bound to `{}.{name}` depends on itself", original[creation].variable.name)));
+                mistake.get_or_insert((
+                    Some(creation.rule),
+                    format!(
+                        "what is bound to `{}.{name}` depends on itself",
+                        original[creation].variable.name
+                    ),
+                ));
             }
             // The binding takes its value from the same call as its readers, so that lazy rules fire once.
             let value = module.defs.call(def, [object_of(&original, creation)]);
             let mut is_first = true;
             module.rules[creation.rule.index()].contributions.retain_mut(|each| {
-                let is_same = each.owner == Owner::Created(creation.index) && each.feature == feature && module.defs[def].cached;
+                let is_same = each.owner == Owner::Created(creation.index)
+                    && each.feature == feature
+                    && module.defs[def].cached;
                 if is_same {
                     each.value = value.clone();
                 }
@@ -76,13 +96,20 @@ struct Reads<'a> {
 
 impl Reads<'_> {
     fn refuse(&mut self, rule: Option<&Rule>, message: String) -> Expr {
-        let id = self.original.rules().find(|(_, each)| rule.is_some_and(|rule| std::ptr::eq(rule, *each))).map(|(id, _)| id);
+        let id = self
+            .original
+            .rules()
+            .find(|(_, each)| rule.is_some_and(|rule| std::ptr::eq(rule, *each)))
+            .map(|(id, _)| id);
         self.mistake.get_or_insert((id, message));
         Expr::invalid()
     }
 
     fn fires(&self, expr: &Expr) -> bool {
-        expr.nodes().any(|node| fires_anew(self.original, node) || matches!(node.kind(), ExprKind::Call(def, _) if self.fires.get(def.index()) == Some(&true)))
+        expr.nodes().any(|node| {
+            fires_anew(self.original, node)
+                || matches!(node.kind(), ExprKind::Call(def, _) if self.fires.get(def.index()) == Some(&true))
+        })
     }
 
     fn replaced(&mut self, expr: &Expr, rule: Option<&Rule>) -> Expr {
@@ -99,12 +126,23 @@ impl Reads<'_> {
     fn read(&mut self, object: &Expr, feature: FeatureId, rule: Option<&Rule>) -> Expr {
         let (original, schema) = (self.original, self.schema);
         let may_make = |&(id, creation): &(CreationId, &crate::core::Creation)| match object.kind() {
-            ExprKind::Variable(variable) if rule.is_some_and(|rule| rule.creations.iter().any(|own| own.variable == *variable)) => creation.variable == *variable,
+            ExprKind::Variable(variable)
+                if rule.is_some_and(|rule| rule.creations.iter().any(|own| own.variable == *variable)) =>
+            {
+                creation.variable == *variable
+            }
             ExprKind::Made(creations, _) => creations.contains(&id),
             ExprKind::Fire(fired, _) => id == CreationId { rule: *fired, index: 0 },
             _ => creation.variable.ty.innermost().overlaps(object.ty(), &|_| schema),
         };
-        let creations: Vec<CreationId> = original.creations().filter(may_make).filter(|(_, creation)| schema.has_feature(creation.class, feature) || creation.making == Making::Keep).map(|(id, _)| id).collect();
+        let creations: Vec<CreationId> = original
+            .creations()
+            .filter(may_make)
+            .filter(|(_, creation)| {
+                schema.has_feature(creation.class, feature) || creation.making == Making::Keep
+            })
+            .map(|(id, _)| id)
+            .collect();
         object.clone().shared("target", |object| {
             creations.into_iter().rev().fold(Expr::invalid(), |otherwise, creation| {
                 let is_made = Expr::new(ExprKind::MadeBy(object.clone(), creation), Type::Boolean);
@@ -116,24 +154,49 @@ impl Reads<'_> {
     /// What a feature of one creation's object holds, with what comes through its opposite.
     fn held(&mut self, object: &Expr, creation: CreationId, feature: FeatureId, rule: Option<&Rule>) -> Expr {
         let (original, schema) = (self.original, self.schema);
-        let is_bound = |creation: CreationId, feature| original[creation.rule].contributions.iter().any(|each| each.owner == Owner::Created(creation.index) && each.feature == feature);
+        let is_bound = |creation: CreationId, feature| {
+            original[creation.rule]
+                .contributions
+                .iter()
+                .any(|each| each.owner == Owner::Created(creation.index) && each.feature == feature)
+        };
         if original[creation].making == Making::Keep && schema[feature].target().is_some() {
-            return self.refuse(rule, format!("rules cannot read the reference `{}` of a refined object; read it on the source", schema[feature].name));
+            return self.refuse(
+                rule,
+                format!(
+                    "rules cannot read the reference `{}` of a refined object; read it on the source",
+                    schema[feature].name
+                ),
+            );
         } else if original[creation].making == Making::Keep && !is_bound(creation, feature) {
-            let old = Expr::new(ExprKind::Argument(object.clone(), 0), original[creation.rule].variables[0].ty.clone());
+            let old = Expr::new(
+                ExprKind::Argument(object.clone(), 0),
+                original[creation.rule].variables[0].ty.clone(),
+            );
             return old.get(schema, Side::Source, feature);
         }
         let mut values = self.values(object, creation, feature);
-        for (other, opposite) in original.creations().filter_map(|(id, _)| Some((id, schema[feature].opposite.filter(|&opposite| is_bound(id, opposite))?))) {
+        for (other, opposite) in original.creations().filter_map(|(id, _)| {
+            Some((id, schema[feature].opposite.filter(|&opposite| is_bound(id, opposite))?))
+        }) {
             let maker = &original[other.rule];
             if !maker.trigger.is_matched() {
-                let message = format!("rules cannot read `{}`, since the lazy rule `{}` binds its opposite", schema[feature].name, maker.name);
+                let message = format!(
+                    "rules cannot read `{}`, since the lazy rule `{}` binds its opposite",
+                    schema[feature].name, maker.name
+                );
                 return self.refuse(rule, message);
             }
-            let made = Expr::new(ExprKind::Made(vec![other], maker.variables.iter().map(Variable::expr).collect()), original[other].variable.ty.clone());
-            let domains: Vec<_> = maker.variables.iter().cloned().zip(maker.domains.iter().cloned()).collect();
+            let made = Expr::new(
+                ExprKind::Made(vec![other], maker.variables.iter().map(Variable::expr).collect()),
+                original[other].variable.ty.clone(),
+            );
+            let domains: Vec<_> =
+                maker.variables.iter().cloned().zip(maker.domains.iter().cloned()).collect();
             let all = Rule::over(&domains, maker.guard.clone().is_true(), made).substitute([]);
-            let pointing = all.each(Loop::Select, "other", |each| self.values(&each, other, opposite).with(Op::Includes, object.clone()));
+            let pointing = all.each(Loop::Select, "other", |each| {
+                self.values(&each, other, opposite).with(Op::Includes, object.clone())
+            });
             values = values.with(Op::Union, pointing);
         }
         values.held(schema, feature)
@@ -145,7 +208,9 @@ impl Reads<'_> {
         let mut values = self.module.defs.call(def, [object.clone()]);
         if self.schema[feature].target().is_some() {
             let ty = Type::collection(Kind::Sequence, Type::of_value(self.schema, Side::Target, feature));
-            values = Expr::new(ExprKind::Resolve(values), Type::collection(Kind::Sequence, Type::Any)).then(Op::Flatten).cast(ty);
+            values = Expr::new(ExprKind::Resolve(values), Type::collection(Kind::Sequence, Type::Any))
+                .then(Op::Flatten)
+                .cast(ty);
         }
         values.with(Op::Excluding, Expr::null())
     }
@@ -155,21 +220,51 @@ impl Reads<'_> {
             return known;
         }
         let rule = &self.original[creation.rule];
-        let bound = rule.contributions.iter().filter(|each| each.owner == Owner::Created(creation.index) && each.feature == feature);
+        let bound = rule
+            .contributions
+            .iter()
+            .filter(|each| each.owner == Owner::Created(creation.index) && each.feature == feature);
         let mut body = Expr::flat(bound.map(|each| each.value.clone()));
         let object = Variable::fresh("target", self.original[creation].variable.ty.innermost().clone());
         let cached = self.fires(&body);
         let (name, place) = (self.schema[feature].name.clone(), self.original[creation].place.clone());
-        let def = self.module.defs.push(Def { name, place, parameters: vec![object.clone()], has_receiver: true, cached, ty: body.ty().clone(), body: Expr::invalid() });
+        let def = self.module.defs.push(Def {
+            name,
+            place,
+            parameters: vec![object.clone()],
+            has_receiver: true,
+            cached,
+            ty: body.ty().clone(),
+            body: Expr::invalid(),
+        });
         self.own.insert((creation, feature), def);
-        let in_loop = self.original[creation].each().into_iter().flat_map(|each| [&each.element, &each.position]);
-        let tuple = rule.variables.iter().chain(in_loop).enumerate().map(|(index, variable)| (variable, ExprKind::Argument(object.expr(), index)));
-        let made = rule.creations.iter().enumerate().map(|(index, sibling)| (&sibling.variable, ExprKind::Sibling(object.expr(), index)));
-        let known: Vec<(Variable, Expr)> = tuple.chain(made).map(|(variable, kind)| (variable.clone(), Expr::new(kind, variable.ty.clone()))).collect();
+        let in_loop =
+            self.original[creation].each().into_iter().flat_map(|each| [&each.element, &each.position]);
+        let tuple = rule
+            .variables
+            .iter()
+            .chain(in_loop)
+            .enumerate()
+            .map(|(index, variable)| (variable, ExprKind::Argument(object.expr(), index)));
+        let made = rule
+            .creations
+            .iter()
+            .enumerate()
+            .map(|(index, sibling)| (&sibling.variable, ExprKind::Sibling(object.expr(), index)));
+        let known: Vec<(Variable, Expr)> = tuple
+            .chain(made)
+            .map(|(variable, kind)| (variable.clone(), Expr::new(kind, variable.ty.clone())))
+            .collect();
         for (variable, value) in known.iter().chain(&rule.locals).rev() {
             if body.reads(variable) {
                 if self.fires(value) {
-                    self.refuse(Some(rule), format!("rules cannot read a feature that is bound to `{}`, which calls a lazy rule", variable.name));
+                    self.refuse(
+                        Some(rule),
+                        format!(
+                            "rules cannot read a feature that is bound to `{}`, which calls a lazy rule",
+                            variable.name
+                        ),
+                    );
                 }
                 body = Expr::let_in(variable.clone(), value.clone(), body);
             }

@@ -14,7 +14,8 @@ impl Expr {
             (Slot::String(value), _) => Expr::string(value),
             (Slot::Enum(position), FeatureType::Enum(id)) => {
                 let declared = &schema[*id];
-                Expr::from(Literal::Enum(declared.literals[position as usize].name.clone())).with_type(Type::Enum(Some(declared.name.clone())))
+                Expr::from(Literal::Enum(declared.literals[position as usize].name.clone()))
+                    .with_type(Type::Enum(Some(declared.name.clone())))
             }
             _ => Expr::null(),
         }
@@ -44,12 +45,25 @@ impl Expr {
         let wanted = Type::of_value(schema, Side::Target, feature);
         match (&schema[feature].ty, &wanted, self.ty()) {
             (_, _, Type::Void) => self,
-            (_, Type::Real, _) => self.shared("value", |value| Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::null(), value.then(Op::ToReal))),
+            (_, Type::Real, _) => self.shared("value", |value| {
+                Expr::if_else(
+                    value.clone().with(Op::Equal, Expr::null()),
+                    Expr::null(),
+                    value.then(Op::ToReal),
+                )
+            }),
             (FeatureType::Enum(id), _, ty) if !matches!(ty, Type::Enum(_)) => self.shared("value", |value| {
-                schema[*id].literals.iter().rev().fold(value.clone().cast(wanted.clone()), |otherwise, literal| {
-                    let is_named = value.clone().with(Op::Equal, Expr::string(literal.name.clone()));
-                    Expr::if_else(is_named, Expr::from(Literal::Enum(literal.name.clone())).with_type(wanted.clone()), otherwise)
-                })
+                schema[*id].literals.iter().rev().fold(
+                    value.clone().cast(wanted.clone()),
+                    |otherwise, literal| {
+                        let is_named = value.clone().with(Op::Equal, Expr::string(literal.name.clone()));
+                        Expr::if_else(
+                            is_named,
+                            Expr::from(Literal::Enum(literal.name.clone())).with_type(wanted.clone()),
+                            otherwise,
+                        )
+                    },
+                )
             }),
             (FeatureType::Data(_), _, Type::Any) => self.cast(wanted),
             _ => self,
@@ -77,7 +91,9 @@ impl Expr {
     /// This collection without any conversion to a sequence around it, for where kind is no matter.
     pub fn unsequenced(self) -> Expr {
         match self.kind() {
-            ExprKind::Op(Op::AsSequence, inner) if matches!(inner[0].ty(), Type::Collection(..)) => inner[0].clone(),
+            ExprKind::Op(Op::AsSequence, inner) if matches!(inner[0].ty(), Type::Collection(..)) => {
+                inner[0].clone()
+            }
             _ => self,
         }
     }

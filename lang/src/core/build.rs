@@ -20,8 +20,13 @@ impl From<Literal> for Expr {
 impl Literal {
     /// The number or truth value that some text spells, or else, or if `is_text`, the text itself.
     pub fn spelled(text: &str, is_text: bool) -> Literal {
-        let real = text.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| Literal::Real(value.to_bits()));
-        let plain = text.parse().ok().map(Literal::Integer).or(real).or(text.parse().ok().map(Literal::Boolean));
+        let real = text
+            .parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .map(|value| Literal::Real(value.to_bits()));
+        let plain =
+            text.parse().ok().map(Literal::Integer).or(real).or(text.parse().ok().map(Literal::Boolean));
         plain.filter(|_| !is_text).unwrap_or_else(|| Literal::String(text.into()))
     }
 }
@@ -125,24 +130,15 @@ impl Expr {
     /// A collection literal without ranges.
     pub fn collection(kind: Kind, elements: impl IntoIterator<Item = Expr>) -> Expr {
         let elements: Vec<Expr> = elements.into_iter().collect();
-        let element = elements
-            .iter()
-            .fold(Type::Void, |ty, element| ty.join(element.ty()));
+        let element = elements.iter().fold(Type::Void, |ty, element| ty.join(element.ty()));
         let items = elements.into_iter().map(Item::One).collect();
-        Expr::new(
-            ExprKind::Collection(kind, items),
-            Type::collection(kind, element),
-        )
+        Expr::new(ExprKind::Collection(kind, items), Type::collection(kind, element))
     }
 
     /// A tuple literal.
     pub fn tuple(parts: impl IntoIterator<Item = (Name, Expr)>) -> Expr {
         let parts: Vec<_> = parts.into_iter().collect();
-        let ty = Type::tuple(
-            parts
-                .iter()
-                .map(|(name, part)| (name.clone(), part.ty().clone())),
-        );
+        let ty = Type::tuple(parts.iter().map(|(name, part)| (name.clone(), part.ty().clone())));
         Expr::new(ExprKind::Tuple(parts), ty)
     }
 
@@ -189,19 +185,12 @@ impl Expr {
 
     /// A feature of this object.
     pub fn get(self, schema: &Schema, side: Side, feature: FeatureId) -> Expr {
-        Expr::new(
-            ExprKind::Get(self, side, feature),
-            Type::of_feature(schema, side, feature),
-        )
+        Expr::new(ExprKind::Get(self, side, feature), Type::of_feature(schema, side, feature))
     }
 
     /// Whether this is of a type or a subtype; `false` for `null`.
     pub fn is_a(self, ty: Type) -> Expr {
-        let test = TypeTest {
-            ty,
-            exact: false,
-            null_is_false: true,
-        };
+        let test = TypeTest { ty, exact: false, null_is_false: true };
         Expr::new(ExprKind::Is(self, test), Type::Boolean)
     }
 

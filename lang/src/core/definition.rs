@@ -57,20 +57,14 @@ impl Definitions {
 
     /// A call of one of them.
     pub fn call(&self, def: DefId, arguments: impl IntoIterator<Item = Expr>) -> Expr {
-        Expr::new(
-            ExprKind::Call(def, arguments.into_iter().collect()),
-            self[def].ty.clone(),
-        )
+        Expr::new(ExprKind::Call(def, arguments.into_iter().collect()), self[def].ty.clone())
     }
 
     /// Adds all of `other`, and gives the function that maps its ids to their new ones.
     pub fn absorb(&mut self, other: &Definitions) -> impl Fn(DefId) -> DefId + use<> {
         let offset = self.0.len() as u32;
         let moved = move |def: DefId| DefId(def.0 + offset);
-        self.0.extend(other.0.iter().map(|def| Def {
-            body: def.body.map_calls(&moved),
-            ..def.clone()
-        }));
+        self.0.extend(other.0.iter().map(|def| Def { body: def.body.map_calls(&moved), ..def.clone() }));
         moved
     }
 
@@ -82,7 +76,12 @@ impl Definitions {
     /// These definitions with their types and bodies replaced.
     pub fn mapped(&self, ty: &dyn Fn(&Type) -> Type, body: &dyn Fn(&Expr) -> Expr) -> Definitions {
         let moved = |variable: &Variable| Variable { ty: ty(&variable.ty), ..variable.clone() };
-        let def = |def: &Def| Def { parameters: def.parameters.iter().map(moved).collect(), ty: ty(&def.ty), body: body(&def.body), ..def.clone() };
+        let def = |def: &Def| Def {
+            parameters: def.parameters.iter().map(moved).collect(),
+            ty: ty(&def.ty),
+            body: body(&def.body),
+            ..def.clone()
+        };
         Definitions(self.0.iter().map(def).collect())
     }
 
@@ -99,7 +98,10 @@ impl Definitions {
         let kept: Vec<DefId> = self.iter().map(|(id, _)| id).filter(|id| reached[id.index()]).collect();
         if kept.len() < self.0.len() {
             let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
-            self.0 = kept.iter().map(|&id| Def { body: self[id].body.map_calls(&moved), ..self[id].clone() }).collect();
+            self.0 = kept
+                .iter()
+                .map(|&id| Def { body: self[id].body.map_calls(&moved), ..self[id].clone() })
+                .collect();
             users.into_iter().for_each(|user| *user = user.map_calls(&moved));
         }
     }
@@ -112,14 +114,9 @@ impl Definitions {
             graph.extend_with_edges(def.body.calls().map(|callee| (caller.0, callee.0)));
         }
         let ids = |group: Vec<_>| {
-            group
-                .into_iter()
-                .map(|node: petgraph::graph::NodeIndex| DefId(node.index() as u32))
+            group.into_iter().map(|node: petgraph::graph::NodeIndex| DefId(node.index() as u32))
         };
-        kosaraju_scc(&graph)
-            .into_iter()
-            .map(|group| ids(group).collect())
-            .collect()
+        kosaraju_scc(&graph).into_iter().map(|group| ids(group).collect()).collect()
     }
 
     /// For each definition, whether it can call itself.
@@ -138,13 +135,9 @@ impl Definitions {
     pub fn reaching(&self, test: impl Fn(&Expr) -> bool) -> Vec<bool> {
         let mut reaches = vec![false; self.0.len()];
         for group in self.groups() {
-            let found = group
-                .iter()
-                .flat_map(|&def| self[def].body.nodes())
-                .any(|node| {
-                    test(node)
-                        || matches!(node.kind(), ExprKind::Call(def, _) if reaches[def.index()])
-                });
+            let found = group.iter().flat_map(|&def| self[def].body.nodes()).any(|node| {
+                test(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaches[def.index()])
+            });
             group.iter().for_each(|def| reaches[def.index()] = found);
         }
         reaches
@@ -182,12 +175,7 @@ pub struct Query {
 impl Query {
     /// A query on one model that calls nothing.
     pub fn new(source: Arc<Schema>, body: Expr) -> Query {
-        Query {
-            source,
-            target: None,
-            defs: Definitions::default(),
-            body,
-        }
+        Query { source, target: None, defs: Definitions::default(), body }
     }
 
     /// The schema of a side.
@@ -218,10 +206,7 @@ impl Query {
         let mut query = self.clone();
         let right = query.absorb(other);
         query.target = query.target.or_else(|| other.target.clone());
-        Query {
-            body: combine(self.body.clone(), right),
-            ..query
-        }
+        Query { body: combine(self.body.clone(), right), ..query }
     }
 
     /// This query without the definitions that its body cannot reach.
@@ -238,11 +223,6 @@ impl Query {
 
     /// Every node of the definitions and the body.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
-        self.defs
-            .0
-            .iter()
-            .map(|def| &def.body)
-            .chain([&self.body])
-            .flat_map(Expr::nodes)
+        self.defs.0.iter().map(|def| &def.body).chain([&self.body]).flat_map(Expr::nodes)
     }
 }

@@ -27,11 +27,7 @@ impl Variable {
     /// A variable that occurs in no expression yet.
     pub fn fresh(name: impl Into<Name>, ty: Type) -> Variable {
         static NEXT: AtomicU64 = AtomicU64::new(1 << 32);
-        Variable {
-            id: NEXT.fetch_add(1, Ordering::Relaxed),
-            name: name.into(),
-            ty,
-        }
+        Variable { id: NEXT.fetch_add(1, Ordering::Relaxed), name: name.into(), ty }
     }
 
     /// Takes the id that a table gives its present one, or else the next unused.

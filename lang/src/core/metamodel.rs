@@ -83,14 +83,17 @@ impl Metamodel {
         {
             return (first.clone(), vec![Embedding::identity(&first.schema); parts.len()]);
         }
-        let (schema, embeddings) = Schema::union(&parts.iter().map(|part| part.schema.clone()).collect::<Vec<_>>());
+        let (schema, embeddings) =
+            Schema::union(&parts.iter().map(|part| part.schema.clone()).collect::<Vec<_>>());
         let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
         let mut whole = Metamodel::new(names.join("_"), Arc::new(schema));
         for (index, (part, embedding)) in parts.iter().zip(&embeddings).enumerate() {
             if parts[..index].contains(part) {
                 continue;
             }
-            let moved = whole.defs.absorb(&part.defs.mapped(&|ty| ty.embedded(embedding), &|body| body.embedded(embedding)));
+            let moved = whole
+                .defs
+                .absorb(&part.defs.mapped(&|ty| ty.embedded(embedding), &|body| body.embedded(embedding)));
             whole.members.extend(part.members.iter().map(|member| Member {
                 context: member.context.as_ref().map(|ty| ty.embedded(embedding)),
                 def: moved(member.def),
@@ -98,7 +101,10 @@ impl Metamodel {
             }));
             whole.invariants.extend(part.invariants.iter().map(|invariant| Invariant {
                 context: embedding.class(invariant.context),
-                variable: Variable { ty: invariant.variable.ty.embedded(embedding), ..invariant.variable.clone() },
+                variable: Variable {
+                    ty: invariant.variable.ty.embedded(embedding),
+                    ..invariant.variable.clone()
+                },
                 body: invariant.body.embedded(embedding).map_calls(&moved),
                 ..invariant.clone()
             }));
@@ -109,11 +115,7 @@ impl Metamodel {
 
     /// A closed expression that calls this metamodel's definitions, as a query.
     pub fn query(&self, body: Expr) -> Query {
-        Query {
-            defs: self.defs.clone(),
-            ..Query::new(self.schema.clone(), body)
-        }
-        .pruned()
+        Query { defs: self.defs.clone(), ..Query::new(self.schema.clone(), body) }.pruned()
     }
 }
 

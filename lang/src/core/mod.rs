@@ -24,8 +24,8 @@ pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
 pub use operation::Op;
 pub use place::{Place, Position};
 pub use rule::{
-    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId,
-    Transformation, Trigger,
+    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, Transformation,
+    Trigger,
 };
 pub use traverse::deeper;
 pub use types::{Kind, Side, Type};

@@ -233,9 +233,6 @@ impl Op {
     /// Whether an `invalid` operand always makes the result `invalid`.
     pub fn is_strict(self) -> bool {
         use Op::*;
-        !matches!(
-            self,
-            And | Or | Implies | IsUndefined | IsInvalid | Probe | ProbeEach
-        )
+        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid | Probe | ProbeEach)
     }
 }

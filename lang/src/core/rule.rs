@@ -242,39 +242,21 @@ impl Module {
 impl Rule {
     /// Its expressions, in the order of their evaluation.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
-        let loops = self
-            .creations
-            .iter()
-            .filter_map(|creation| Some(&creation.each()?.of));
+        let loops = self.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
         (self.domains.iter().chain([&self.guard]).chain(loops))
             .chain(self.locals.iter().map(|(_, value)| value))
-            .chain(
-                self.contributions
-                    .iter()
-                    .map(|contribution| &contribution.value),
-            )
+            .chain(self.contributions.iter().map(|contribution| &contribution.value))
     }
 
     /// Its expressions, in the order of their evaluation, to replace.
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
-        let loops = self
-            .creations
-            .iter_mut()
-            .filter_map(|creation| match &mut creation.making {
-                Making::Each(each) => Some(&mut each.of),
-                _ => None,
-            });
-        (self
-            .domains
-            .iter_mut()
-            .chain([&mut self.guard])
-            .chain(loops))
-        .chain(self.locals.iter_mut().map(|(_, value)| value))
-        .chain(
-            self.contributions
-                .iter_mut()
-                .map(|contribution| &mut contribution.value),
-        )
+        let loops = self.creations.iter_mut().filter_map(|creation| match &mut creation.making {
+            Making::Each(each) => Some(&mut each.of),
+            _ => None,
+        });
+        (self.domains.iter_mut().chain([&mut self.guard]).chain(loops))
+            .chain(self.locals.iter_mut().map(|(_, value)| value))
+            .chain(self.contributions.iter_mut().map(|contribution| &mut contribution.value))
     }
 
     /// Whether its first creation makes the default targets of the objects that it matches.

@@ -17,18 +17,8 @@ impl Expr {
             Let(variable, first, body) | Loop(_, first, variable, body) => {
                 return vec![(first, vec![]), (body, vec![variable])];
             }
-            Iterate {
-                source,
-                element,
-                accumulator,
-                initial,
-                body,
-            } => {
-                return vec![
-                    (source, vec![]),
-                    (initial, vec![]),
-                    (body, vec![element, accumulator]),
-                ];
+            Iterate { source, element, accumulator, initial, body } => {
+                return vec![(source, vec![]), (initial, vec![]), (body, vec![element, accumulator])];
             }
             Literal(_) | Variable(_) | AllInstances(..) | Parameter(_) => vec![],
             If(condition, yes, no) => vec![condition, yes, no],
@@ -40,10 +30,7 @@ impl Expr {
                 })
                 .collect(),
             Tuple(parts) => parts.iter().map(|(_, part)| part).collect(),
-            Map(entries) => entries
-                .iter()
-                .flat_map(|(key, value)| [key, value])
-                .collect(),
+            Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
             Part(x, _)
             | Get(x, ..)
             | Is(x, _)
@@ -55,9 +42,7 @@ impl Expr {
             | Argument(x, _)
             | Sibling(x, _)
             | Sources(x) => vec![x],
-            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => {
-                xs.iter().collect()
-            }
+            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => xs.iter().collect(),
         };
         plain.into_iter().map(|child| (child, vec![])).collect()
     }
@@ -74,16 +59,8 @@ impl Expr {
         let mut replace = |child: &mut Expr| *child = deeper(|| map(child));
         match &mut kind {
             Literal(_) | Variable(_) | AllInstances(..) | Parameter(_) => return self.clone(),
-            Let(_, first, body) | Loop(_, first, _, body) => {
-                [first, body].into_iter().for_each(replace)
-            }
-            If(a, b, c)
-            | Iterate {
-                source: a,
-                initial: b,
-                body: c,
-                ..
-            } => {
+            Let(_, first, body) | Loop(_, first, _, body) => [first, body].into_iter().for_each(replace),
+            If(a, b, c) | Iterate { source: a, initial: b, body: c, .. } => {
                 [a, b, c].into_iter().for_each(replace);
             }
             Collection(_, items) => items.iter_mut().for_each(|item| match item {
@@ -91,10 +68,7 @@ impl Expr {
                 Item::Range(low, high) => [low, high].into_iter().for_each(&mut replace),
             }),
             Tuple(parts) => parts.iter_mut().for_each(|(_, part)| replace(part)),
-            Map(entries) => entries
-                .iter_mut()
-                .flat_map(|(key, value)| [key, value])
-                .for_each(replace),
+            Map(entries) => entries.iter_mut().flat_map(|(key, value)| [key, value]).for_each(replace),
             Part(x, _)
             | Get(x, ..)
             | Is(x, _)
@@ -124,12 +98,7 @@ impl Expr {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;
-            pending.extend(
-                node.scoped_children()
-                    .into_iter()
-                    .rev()
-                    .map(|(child, _)| child),
-            );
+            pending.extend(node.scoped_children().into_iter().rev().map(|(child, _)| child));
             Some(node)
         })
     }
@@ -168,8 +137,12 @@ impl Expr {
         self.rewrite(&mut |node| {
             let mut kind = node.kind().clone();
             match &mut kind {
-                ExprKind::Variable(variable) | ExprKind::Let(variable, ..) | ExprKind::Loop(_, _, variable, _) => variable.renumber(ids),
-                ExprKind::Iterate { element, accumulator, .. } => [element, accumulator].into_iter().for_each(|each| each.renumber(ids)),
+                ExprKind::Variable(variable)
+                | ExprKind::Let(variable, ..)
+                | ExprKind::Loop(_, _, variable, _) => variable.renumber(ids),
+                ExprKind::Iterate { element, accumulator, .. } => {
+                    [element, accumulator].into_iter().for_each(|each| each.renumber(ids))
+                }
                 _ => return node,
             }
             Expr::located(kind, node.ty().clone(), node.position())
@@ -204,13 +177,7 @@ impl Expr {
                 *first = deeper(|| first.substituted(values));
                 under(&mut [variable], body, values);
             }
-            ExprKind::Iterate {
-                source,
-                element,
-                accumulator,
-                initial,
-                body,
-            } => {
+            ExprKind::Iterate { source, element, accumulator, initial, body } => {
                 *source = deeper(|| source.substituted(values));
                 *initial = deeper(|| initial.substituted(values));
                 under(&mut [element, accumulator], body, values);
@@ -230,11 +197,7 @@ impl Expr {
                 | ExprKind::Loop(_, _, Variable { ty, .. }, _)
                 | ExprKind::Is(_, TypeTest { ty, .. })
                 | ExprKind::Cast(_, ty) => *ty = map(ty),
-                ExprKind::Iterate {
-                    element,
-                    accumulator,
-                    ..
-                } => {
+                ExprKind::Iterate { element, accumulator, .. } => {
                     element.ty = map(&element.ty);
                     accumulator.ty = map(&accumulator.ty);
                 }
@@ -260,7 +223,9 @@ impl Expr {
     pub fn embedded(&self, embedding: &backchain_model::Embedding) -> Expr {
         self.map_types(&|ty| ty.embedded(embedding)).rewrite(&mut |node| {
             let kind = match node.kind() {
-                ExprKind::Get(object, side, feature) => ExprKind::Get(object.clone(), *side, embedding.feature(*feature)),
+                ExprKind::Get(object, side, feature) => {
+                    ExprKind::Get(object.clone(), *side, embedding.feature(*feature))
+                }
                 ExprKind::AllInstances(side, class) => ExprKind::AllInstances(*side, embedding.class(*class)),
                 _ => return node,
             };
@@ -270,8 +235,11 @@ impl Expr {
 
     /// Whether a variable is free in it.
     pub fn reads(&self, variable: &Variable) -> bool {
-        let reads = |(child, binders): (&Expr, Vec<&Variable>)| !binders.contains(&variable) && deeper(|| child.reads(variable));
-        matches!(self.kind(), ExprKind::Variable(found) if found == variable) || self.scoped_children().into_iter().any(reads)
+        let reads = |(child, binders): (&Expr, Vec<&Variable>)| {
+            !binders.contains(&variable) && deeper(|| child.reads(variable))
+        };
+        matches!(self.kind(), ExprKind::Variable(found) if found == variable)
+            || self.scoped_children().into_iter().any(reads)
     }
 
     /// This expression with each call sent to another definition.

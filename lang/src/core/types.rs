@@ -162,10 +162,9 @@ impl Type {
     /// The type of a tuple's part.
     pub fn part(&self, name: &str) -> Type {
         match self {
-            Type::Tuple(parts) => parts
-                .iter()
-                .find(|(part, _)| **part == *name)
-                .map_or(Type::Void, |(_, ty)| ty.clone()),
+            Type::Tuple(parts) => {
+                parts.iter().find(|(part, _)| **part == *name).map_or(Type::Void, |(_, ty)| ty.clone())
+            }
             Type::Any => Type::Any,
             _ => Type::Void,
         }
@@ -194,19 +193,12 @@ impl Type {
             (Type::Collection(kind, a), Type::Collection(other_kind, b)) => {
                 Type::Collection(kind.filter(|_| kind == other_kind), Arc::new(join(a, b)))
             }
-            (Type::Map(key, value), Type::Map(other_key, other_value)) => Type::Map(
-                Arc::new(join(key, other_key)),
-                Arc::new(join(value, other_value)),
-            ),
-            (Type::Tuple(a), Type::Tuple(b))
-                if a.iter().map(|p| &p.0).eq(b.iter().map(|p| &p.0)) =>
-            {
+            (Type::Map(key, value), Type::Map(other_key, other_value)) => {
+                Type::Map(Arc::new(join(key, other_key)), Arc::new(join(value, other_value)))
+            }
+            (Type::Tuple(a), Type::Tuple(b)) if a.iter().map(|p| &p.0).eq(b.iter().map(|p| &p.0)) => {
                 let parts = a.iter().zip(b.iter());
-                Type::Tuple(
-                    parts
-                        .map(|((name, a), (_, b))| (name.clone(), join(a, b)))
-                        .collect(),
-                )
+                Type::Tuple(parts.map(|((name, a), (_, b))| (name.clone(), join(a, b))).collect())
             }
             _ => Type::Any,
         }
@@ -215,14 +207,23 @@ impl Type {
     /// Whether every value of this type is one of another. `schema` gives each side's.
     pub fn conforms<'s>(&self, other: &Type, schema: &dyn Fn(Side) -> &'s Schema) -> bool {
         match (self, other) {
-            (Type::Void, _) | (_, Type::Any) | (Type::Integer, Type::Real) | (Type::Enum(_), Type::Enum(None)) => true,
+            (Type::Void, _)
+            | (_, Type::Any)
+            | (Type::Integer, Type::Real)
+            | (Type::Enum(_), Type::Enum(None)) => true,
             (Type::Object(side, class), Type::Object(other_side, Some(wanted))) if side == other_side => {
-                schema(*side).is_eobject(*wanted) || class.is_some_and(|class| schema(*side).conforms(class, *wanted))
+                schema(*side).is_eobject(*wanted)
+                    || class.is_some_and(|class| schema(*side).conforms(class, *wanted))
             }
             (Type::Object(side, _), Type::Object(other_side, None)) => side == other_side,
-            (Type::Collection(kind, a), Type::Collection(wanted, b)) => (wanted.is_none() || kind == wanted) && a.conforms(b, schema),
+            (Type::Collection(kind, a), Type::Collection(wanted, b)) => {
+                (wanted.is_none() || kind == wanted) && a.conforms(b, schema)
+            }
             (Type::Map(key, value), Type::Map(a, b)) => key.conforms(a, schema) && value.conforms(b, schema),
-            (Type::Tuple(a), Type::Tuple(b)) => a.len() == b.len() && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && a.1.conforms(&b.1, schema)),
+            (Type::Tuple(a), Type::Tuple(b)) => {
+                a.len() == b.len()
+                    && a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0 && a.1.conforms(&b.1, schema))
+            }
             _ => self == other,
         }
     }
@@ -233,7 +234,9 @@ impl Type {
             (Type::Void, _) | (_, Type::Void) => false,
             (Type::Object(side, Some(a)), Type::Object(other_side, Some(b))) if side == other_side => {
                 let schema = schema(*side);
-                schema.conforms(*a, *b) || schema.conforms(*b, *a) || schema.concrete_subclasses(*a).iter().any(|&class| schema.conforms(class, *b))
+                schema.conforms(*a, *b)
+                    || schema.conforms(*b, *a)
+                    || schema.concrete_subclasses(*a).iter().any(|&class| schema.conforms(class, *b))
             }
             (Type::Collection(a, _), Type::Collection(b, _)) => a.is_none() || b.is_none() || a == b,
             (Type::Enum(_), Type::Enum(_)) | (Type::Map(..), Type::Map(..)) => true,
@@ -251,10 +254,13 @@ impl Type {
             Type::Enum(Some(name)) => name.to_string(),
             Type::Object(_, None) => "OclElement".into(),
             Type::Object(side, Some(id)) => class(*side, *id),
-            Type::Collection(kind, element) => format!("{}({})", kind.map_or("Collection", Kind::name), element.spelled(class)),
+            Type::Collection(kind, element) => {
+                format!("{}({})", kind.map_or("Collection", Kind::name), element.spelled(class))
+            }
             Type::Map(key, value) => format!("Map({}, {})", key.spelled(class), value.spelled(class)),
             Type::Tuple(parts) => {
-                let parts: Vec<String> = parts.iter().map(|(name, ty)| format!("{name} : {}", ty.spelled(class))).collect();
+                let parts: Vec<String> =
+                    parts.iter().map(|(name, ty)| format!("{name} : {}", ty.spelled(class))).collect();
                 format!("Tuple({})", parts.join(", "))
             }
         }
@@ -267,12 +273,9 @@ impl Type {
             Type::Object(side, class) => replace(*side, *class),
             Type::Collection(kind, element) => Type::Collection(*kind, map(element)),
             Type::Map(key, value) => Type::Map(map(key), map(value)),
-            Type::Tuple(parts) => Type::Tuple(
-                parts
-                    .iter()
-                    .map(|(name, ty)| (name.clone(), ty.map_objects(replace)))
-                    .collect(),
-            ),
+            Type::Tuple(parts) => {
+                Type::Tuple(parts.iter().map(|(name, ty)| (name.clone(), ty.map_objects(replace))).collect())
+            }
             other => other.clone(),
         }
     }

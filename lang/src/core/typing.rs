@@ -13,16 +13,12 @@ impl Op {
         let kinds = a.kind().zip(b.kind());
         match self {
             Not | And | Or | Implies | Xor | IsUndefined | IsInvalid | Equal | NotEqual | Less
-            | LessOrEqual | Greater | GreaterOrEqual | StartsWith | EndsWith | Matches
-            | ToBoolean | IsEmpty | NotEmpty | Includes | Excludes | IncludesAll | ExcludesAll => {
-                Type::Boolean
-            }
-            Div | Mod | Floor | Round | Size | IndexOf | LastIndexOf | ToInteger | Count => {
-                Type::Integer
-            }
+            | LessOrEqual | Greater | GreaterOrEqual | StartsWith | EndsWith | Matches | ToBoolean
+            | IsEmpty | NotEmpty | Includes | Excludes | IncludesAll | ExcludesAll => Type::Boolean,
+            Div | Mod | Floor | Round | Size | IndexOf | LastIndexOf | ToInteger | Count => Type::Integer,
             Divide | Sqrt | Exp | Log | Sin | Cos | Tan | Asin | Acos | Atan | ToReal => Type::Real,
-            Substring | ToUpper | ToLower | Trim | ReplaceAll | ReplaceFirst | SubstituteAll
-            | ToString | TypeName => Type::String,
+            Substring | ToUpper | ToLower | Trim | ReplaceAll | ReplaceFirst | SubstituteAll | ToString
+            | TypeName => Type::String,
             Characters | Split => Type::collection(Kind::Sequence, Type::String),
             Add if *a == Type::String || *b == Type::String => Type::String,
             Subtract if matches!(a, Type::Collection(..)) => a.clone(),
@@ -33,10 +29,9 @@ impl Op {
             At if *a == Type::String => Type::String,
             At | First | Last | FirstOrNull | LastOrNull => a.element(),
             Container => side(a).map_or(Type::Any, |side| Type::Object(side, None)),
-            Contents => Type::collection(
-                Kind::OrderedSet,
-                side(a).map_or(Type::Any, |side| Type::Object(side, None)),
-            ),
+            Contents => {
+                Type::collection(Kind::OrderedSet, side(a).map_or(Type::Any, |side| Type::Object(side, None)))
+            }
             ToCollection => match a {
                 Type::Any => Type::Collection(None, Arc::new(Type::Any)),
                 Type::Collection(kind, element) => {
@@ -50,10 +45,7 @@ impl Op {
             AsSequence => Type::collection(Kind::Sequence, a.element()),
             Product => Type::collection(
                 Kind::Set,
-                Type::tuple([
-                    ("first".into(), a.element()),
-                    ("second".into(), b.element()),
-                ]),
+                Type::tuple([("first".into(), a.element()), ("second".into(), b.element())]),
             ),
             Union if matches!(a, Type::Map(..)) => join(a, b),
             Union if *a == Type::Any && !matches!(b, Type::Collection(..)) => Type::Any,
@@ -66,10 +58,9 @@ impl Op {
                 Arc::new(a.element()),
             ),
             SymmetricDifference => Type::collection(Kind::Set, join(&a.element(), &b.element())),
-            Including if operands.len() == 3 => join(
-                a,
-                &Type::Map(Arc::new(b.clone()), Arc::new(operand(2).clone())),
-            ),
+            Including if operands.len() == 3 => {
+                join(a, &Type::Map(Arc::new(b.clone()), Arc::new(operand(2).clone())))
+            }
             Including | Append | Prepend => like_receiver(join(&a.element(), b)),
             InsertAt => like_receiver(join(&a.element(), operand(2))),
             Excluding | Slice | Reverse | Probe | ProbeEach => like_receiver(a.element()),

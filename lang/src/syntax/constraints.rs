@@ -17,7 +17,8 @@ impl Parser {
 
     /// Whether a definition starts here.
     pub(super) fn at_helper(&self) -> bool {
-        (self.at("def") || self.at("helper") || self.at("extern") || self.at("static")) && (self.is_name(1) || self.is(1, ":"))
+        (self.at("def") || self.at("helper") || self.at("extern") || self.at("static"))
+            && (self.is_name(1) || self.is(1, ":"))
     }
 
     /// `[helper [context Type]] [extern] def [:] [Class::]name [(parameters)] [: Type] = body [;]`.
@@ -34,7 +35,11 @@ impl Parser {
             return Err(self.expected("`def`"));
         }
         // A definition in an `.ocl` file may have a label, as in `def label: name : Type = ...`.
-        if receiver.is_some() && self.is(1, ":") && self.is_name(2) && (self.is(3, ":") || self.is(3, "(") && self.is(5, ":") || self.is(3, "(") && self.is(4, ")")) {
+        if receiver.is_some()
+            && self.is(1, ":")
+            && self.is_name(2)
+            && (self.is(3, ":") || self.is(3, "(") && self.is(5, ":") || self.is(3, "(") && self.is(4, ")"))
+        {
             self.advance();
         }
         self.eat(":");
@@ -49,7 +54,9 @@ impl Parser {
     pub(super) fn invariant(&mut self) -> Parsed<Invariant> {
         self.expect("inv")?;
         let (context, name) = split(self.path()?);
-        let context = context.ok_or_else(|| Diagnostic::new(name.span, "an invariant needs its class, as in `inv Class::name: ...`"))?;
+        let context = context.ok_or_else(|| {
+            Diagnostic::new(name.span, "an invariant needs its class, as in `inv Class::name: ...`")
+        })?;
         self.expect(":")?;
         let body = self.term()?;
         self.expect(";")?;
@@ -81,7 +88,9 @@ impl Parser {
         let receiver = self.attempt(|parser| parser.word().and_then(|word| parser.expect(":").map(|_| word)));
         let receiver = Some(receiver.unwrap_or(Word { name: "self".into(), span }));
         let context = match self.type_name()? {
-            TypeName::Named(path) if self.at("(") || self.at(":") => return self.feature_context(path, constraints),
+            TypeName::Named(path) if self.at("(") || self.at(":") => {
+                return self.feature_context(path, constraints);
+            }
             context => context,
         };
         loop {
@@ -89,8 +98,16 @@ impl Parser {
             if self.at_helper() {
                 constraints.helpers.push(self.helper(Some(context.clone()), receiver.clone())?);
             } else if self.eat("inv") {
-                let name = self.label()?.unwrap_or_else(|| Word { name: format!("inv{}", constraints.invariants.len() + 1).into(), span });
-                constraints.invariants.push(Invariant { context: context.clone(), receiver: receiver.clone(), name, body: self.term()? });
+                let name = self.label()?.unwrap_or_else(|| Word {
+                    name: format!("inv{}", constraints.invariants.len() + 1).into(),
+                    span,
+                });
+                constraints.invariants.push(Invariant {
+                    context: context.clone(),
+                    receiver: receiver.clone(),
+                    name,
+                    body: self.term()?,
+                });
                 self.eat(";");
             } else {
                 return Ok(());
@@ -121,8 +138,17 @@ impl Parser {
                 }
             } else if self.eat("body") || self.eat("derive") {
                 self.label()?;
-                let (context, name, parameters, ty) = (context.clone(), name.clone(), parameters.clone(), ty.clone());
-                constraints.helpers.push(Helper { dialect: self.dialect, context, receiver: None, name, parameters, ty, body: Some(self.term()?) });
+                let (context, name, parameters, ty) =
+                    (context.clone(), name.clone(), parameters.clone(), ty.clone());
+                constraints.helpers.push(Helper {
+                    dialect: self.dialect,
+                    context,
+                    receiver: None,
+                    name,
+                    parameters,
+                    ty,
+                    body: Some(self.term()?),
+                });
             } else {
                 return Ok(());
             }
@@ -142,7 +168,10 @@ impl Parser {
             }
         }
         if let Some(invariant) = constraints.invariants.first() {
-            return Err(Diagnostic::new(invariant.name.span, "expected an expression here, not an invariant"));
+            return Err(Diagnostic::new(
+                invariant.name.span,
+                "expected an expression here, not an invariant",
+            ));
         }
         let body = self.term()?;
         self.end().map(|()| Query { dialect: self.dialect, helpers: constraints.helpers, body })

@@ -31,7 +31,9 @@ impl TermKind {
             TermKind::Operator(_, _, operands) => operands.iter().collect(),
             TermKind::If(a, b, c) => vec![a, b, c],
             TermKind::Let(_, a, b) => vec![a, b],
-            TermKind::Collection(_, _, items) => items.iter().flat_map(|(a, b)| b.iter().chain([a])).collect(),
+            TermKind::Collection(_, _, items) => {
+                items.iter().flat_map(|(a, b)| b.iter().chain([a])).collect()
+            }
             TermKind::Tuple(parts) => parts.iter().map(|(_, part)| part).collect(),
             TermKind::Map(entries) => entries.iter().flat_map(|(a, b)| [a, b]).collect(),
             TermKind::Access(access) => {
@@ -96,7 +98,11 @@ impl Parser {
         let mut term = self.primary()?;
         while let Some(symbol) = [".", "->", "?.", "?->"].into_iter().find(|symbol| self.eat(symbol)) {
             let name = self.word()?;
-            let access = Access { is_arrow: symbol.ends_with('>'), is_safe: symbol.starts_with('?'), ..self.access(Some(term), name)? };
+            let access = Access {
+                is_arrow: symbol.ends_with('>'),
+                is_safe: symbol.starts_with('?'),
+                ..self.access(Some(term), name)?
+            };
             if access.is_arrow && access.arguments.is_none() {
                 return Err(self.expected("`(`"));
             }
@@ -106,7 +112,15 @@ impl Parser {
     }
 
     fn access(&mut self, receiver: Option<Term>, name: Word) -> Parsed<Access> {
-        let mut access = Access { receiver, is_arrow: false, is_safe: false, name, iterators: Vec::new(), accumulator: None, arguments: None };
+        let mut access = Access {
+            receiver,
+            is_arrow: false,
+            is_safe: false,
+            name,
+            iterators: Vec::new(),
+            accumulator: None,
+            arguments: None,
+        };
         if !self.eat("(") {
             return Ok(access);
         }
@@ -146,7 +160,7 @@ impl Parser {
 
     fn primary(&mut self) -> Parsed<Term> {
         let start = self.span();
-        let literal = match self.peek(0) {
+        let literal = match &self.peek(0).clone() {
             TokenKind::Integer(value) => {
                 let too_large = |_| Diagnostic::new(start, "this integer does not fit in 64 bits");
                 Literal::Integer(i64::try_from(*value).map_err(too_large)?)
@@ -175,7 +189,9 @@ impl Parser {
         let bindings = self.separated(Self::initialised)?;
         self.expect("in")?;
         let body = self.term()?;
-        bindings.into_iter().rev().try_fold(body, |body, (declared, value)| self.finish(start, TermKind::Let(declared, value, body)))
+        bindings.into_iter().rev().try_fold(body, |body, (declared, value)| {
+            self.finish(start, TermKind::Let(declared, value, body))
+        })
     }
 
     fn conditional(&mut self) -> Parsed<TermKind> {
@@ -198,7 +214,8 @@ impl Parser {
         } else if self.eat("#") {
             return self.word().map(TermKind::EnumLiteral);
         }
-        let is_free = |word: &str| self.dialect == Dialect::Atl && matches!(word, "null" | "invalid" | "elseif");
+        let is_free =
+            |word: &str| self.dialect == Dialect::Atl && matches!(word, "null" | "invalid" | "elseif");
         if !self.is_name(0) || RESERVED.iter().any(|word| self.at(word) && !is_free(word)) {
             return Err(self.expected("an expression"));
         }
@@ -214,7 +231,11 @@ impl Parser {
             TypeName::Collection(Some(kind), element) if self.at("{") => self.items(kind, Some(*element)),
             TypeName::Named(Path { model: None, outer, last }) if self.at("(") => {
                 let span = last.span;
-                let owner = outer.split_last().map(|(last, outer)| Path { model: None, outer: outer.to_vec(), last: last.clone() });
+                let owner = outer.split_last().map(|(last, outer)| Path {
+                    model: None,
+                    outer: outer.to_vec(),
+                    last: last.clone(),
+                });
                 let receiver = owner.map(|path| self.finish(span, TermKind::Path(path))).transpose()?;
                 self.access(receiver, last).map(TermKind::Access)
             }
@@ -224,7 +245,9 @@ impl Parser {
     }
 
     fn items(&mut self, kind: Kind, element: Option<TypeName>) -> Parsed<TermKind> {
-        let items = self.list("{", "}", |parser| Ok((parser.term()?, parser.eat("..").then(|| parser.term()).transpose()?)))?;
+        let items = self.list("{", "}", |parser| {
+            Ok((parser.term()?, parser.eat("..").then(|| parser.term()).transpose()?))
+        })?;
         Ok(TermKind::Collection(kind, element, items))
     }
 
@@ -246,7 +269,9 @@ impl Parser {
             words.push(self.word()?);
         }
         // ATL quotes a qualified name as a whole.
-        let split = |word: &Word| word.name.split("::").map(|name| Word { name: name.into(), span: word.span }).collect::<Vec<_>>();
+        let split = |word: &Word| {
+            word.name.split("::").map(|name| Word { name: name.into(), span: word.span }).collect::<Vec<_>>()
+        };
         let mut outer: Vec<Word> = words.iter().flat_map(split).collect();
         let last = outer.pop().ok_or_else(|| self.expected("a name"))?;
         Ok(Path { model, outer, last })
@@ -255,7 +280,8 @@ impl Parser {
     /// A type.
     pub fn type_name(&mut self) -> Parsed<TypeName> {
         let kind = KINDS.into_iter().find(|kind| self.at(kind.name()));
-        let is_compound = kind.is_some() || ["Collection", "Tuple", "TupleType", "Map"].iter().any(|word| self.at(word));
+        let is_compound =
+            kind.is_some() || ["Collection", "Tuple", "TupleType", "Map"].iter().any(|word| self.at(word));
         if !is_compound || !self.is(1, "(") {
             return self.path().map(TypeName::Named);
         }

@@ -6,8 +6,8 @@ use crate::{Diagnostic, Source, Span};
 
 /// Every symbol, each before its own prefixes.
 pub const PUNCTUATION: &[&str] = &[
-    "?->", "->", "?.", "::", "..", "<>", "<=", ">=", "(", ")", "[", "]", "{", "}", ".", ",", ";", ":", "|", "=", "<", ">", "+", "-", "*",
-    "/", "!", "#", "@", "?",
+    "?->", "->", "?.", "::", "..", "<>", "<=", ">=", "(", ")", "[", "]", "{", "}", ".", ",", ";", ":", "|",
+    "=", "<", ">", "+", "-", "*", "/", "!", "#", "@", "?",
 ];
 
 /// What a token is.
@@ -42,16 +42,29 @@ impl TokenKind {
     /// The number that digits spell, with or without a fraction and an exponent.
     pub fn number(text: &str) -> Result<TokenKind, String> {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
-            return text.parse().map(TokenKind::Integer).map_err(|_| "this integer does not fit in 64 bits".into());
+            return text
+                .parse()
+                .map(TokenKind::Integer)
+                .map_err(|_| "this integer does not fit in 64 bits".into());
         }
-        text.parse().ok().filter(|value: &f64| value.is_finite()).map(TokenKind::Real).ok_or_else(|| "this real is too large".into())
+        text.parse()
+            .ok()
+            .filter(|value: &f64| value.is_finite())
+            .map(TokenKind::Real)
+            .ok_or_else(|| "this real is too large".into())
     }
 }
 
 /// The tokens of a text, of which the last is [`TokenKind::End`].
 pub fn lex(source: &Source, index: u32, dialect: Dialect) -> Result<Vec<Token>, Diagnostic> {
     let text = source.text.as_deref().unwrap_or_default();
-    let mut lexer = Lexer { text, offset: 0, position: Position { line: 1, column: 1 }, dialect, is_malformed: source.is_malformed };
+    let mut lexer = Lexer {
+        text,
+        offset: 0,
+        position: Position { line: 1, column: 1 },
+        dialect,
+        is_malformed: source.is_malformed,
+    };
     let mut tokens: Vec<Token> = Vec::new();
     loop {
         let skipped = lexer.skip_blanks();
@@ -84,7 +97,11 @@ impl<'t> Lexer<'t> {
         let taken = &self.rest()[..bytes];
         for character in taken.chars() {
             let Position { line, column } = self.position;
-            self.position = if character == '\n' { Position { line: line + 1, column: 1 } } else { Position { line, column: column + 1 } };
+            self.position = if character == '\n' {
+                Position { line: line + 1, column: 1 }
+            } else {
+                Position { line, column: column + 1 }
+            };
         }
         self.offset += bytes;
         taken
@@ -120,11 +137,15 @@ impl<'t> Lexer<'t> {
             Some('"') if self.dialect == Dialect::Atl => TokenKind::Quoted(self.string('"')?),
             Some(quote @ ('\'' | '"')) => TokenKind::String(self.string(quote)?),
             Some('0'..='9') => self.number()?,
-            Some(first) if first.is_alphabetic() || first == '_' => TokenKind::Word(self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '$').into()),
+            Some(first) if first.is_alphabetic() || first == '_' => {
+                TokenKind::Word(self.take_while(|c| c.is_alphanumeric() || c == '_' || c == '$').into())
+            }
             Some(first) => {
                 let symbol = PUNCTUATION.iter().find(|symbol| rest.starts_with(**symbol));
                 self.take(symbol.map_or(first.len_utf8(), |symbol| symbol.len()));
-                TokenKind::Symbol(symbol.ok_or_else(|| format!("unexpected character `{}`", first.escape_debug()))?)
+                TokenKind::Symbol(
+                    symbol.ok_or_else(|| format!("unexpected character `{}`", first.escape_debug()))?,
+                )
             }
         })
     }
@@ -133,7 +154,11 @@ impl<'t> Lexer<'t> {
         let start = self.offset;
         self.take_while(|c| c.is_ascii_digit());
         for markers in [&["."][..], &["e", "E", "e+", "E+", "e-", "E-"]] {
-            let leads_to_digit = |marker: &&&str| self.rest().strip_prefix(**marker).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+            let leads_to_digit = |marker: &&&str| {
+                self.rest()
+                    .strip_prefix(**marker)
+                    .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+            };
             if let Some(marker) = markers.iter().find(leads_to_digit) {
                 self.take(marker.len());
                 self.take_while(|c| c.is_ascii_digit());
@@ -147,7 +172,9 @@ impl<'t> Lexer<'t> {
         let mut value = String::new();
         loop {
             match self.next().ok_or("this string is never closed")? {
-                '\u{fffd}' if self.is_malformed => return Err("this string is not UTF-8; save the file in that encoding".into()),
+                '\u{fffd}' if self.is_malformed => {
+                    return Err("this string is not UTF-8; save the file in that encoding".into());
+                }
                 '\r' if self.rest().starts_with('\n') => {}
                 '\\' => value.push(self.escape()?),
                 character if character == quote => return Ok(value.into()),
@@ -174,7 +201,9 @@ impl<'t> Lexer<'t> {
             'u' => match self.hexadecimal(4) {
                 Some(high @ 0xd800..0xdc00) if self.rest().starts_with("\\u") => {
                     self.take(2);
-                    self.hexadecimal(4).and_then(|low| Some(char::decode_utf16([high as u16, low as u16]).next()?.ok()?.into()))
+                    self.hexadecimal(4).and_then(|low| {
+                        Some(char::decode_utf16([high as u16, low as u16]).next()?.ok()?.into())
+                    })
                 }
                 code => code,
             },

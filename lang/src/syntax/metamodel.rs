@@ -45,7 +45,18 @@ impl Parser {
         self.expect(":")?;
         let ty = self.word()?;
         let (lower, upper) = self.multiplicity()?;
-        let mut feature = Feature { name, ty, lower, upper, contains, is_id, ordered: true, unique: true, opposite: None, default: None };
+        let mut feature = Feature {
+            name,
+            ty,
+            lower,
+            upper,
+            contains,
+            is_id,
+            ordered: true,
+            unique: true,
+            opposite: None,
+            default: None,
+        };
         loop {
             if self.eat("opposite") {
                 feature.opposite = Some(self.word()?);

@@ -4,7 +4,8 @@ use super::tree::{Declared, Foreach, Module, Rule, SourceElement, TargetElement,
 use super::{Parsed, Parser};
 use crate::Diagnostic;
 
-const RULE_OPENERS: [&str; 8] = ["rule", "abstract", "lazy", "unique", "nodefault", "refining", "entrypoint", "endpoint"];
+const RULE_OPENERS: [&str; 8] =
+    ["rule", "abstract", "lazy", "unique", "nodefault", "refining", "entrypoint", "endpoint"];
 
 impl Parser {
     /// An `.atl` file: a module, a library or a query.
@@ -103,7 +104,20 @@ impl Parser {
         self.expect("}")?;
         let has = |word| modifiers.contains(&word);
         let (is_abstract, is_unique, no_default) = (has("abstract"), has("unique"), has("nodefault"));
-        Ok(Rule { dialect: self.dialect, name, is_abstract, is_lazy: has("lazy") || is_unique, is_unique, no_default, extends, from, guard, using, to, drops })
+        Ok(Rule {
+            dialect: self.dialect,
+            name,
+            is_abstract,
+            is_lazy: has("lazy") || is_unique,
+            is_unique,
+            no_default,
+            extends,
+            from,
+            guard,
+            using,
+            to,
+            drops,
+        })
     }
 
     fn guard(&mut self) -> Parsed<Option<Term>> {
@@ -118,7 +132,10 @@ impl Parser {
     fn action_block(&mut self) -> Parsed<()> {
         let span = self.span();
         if self.eat("do") && !(self.eat("{") && self.eat("}")) {
-            return Err(Diagnostic::new(span, "`do` blocks are imperative, and cannot be analysed; use bindings and lazy rules"));
+            return Err(Diagnostic::new(
+                span,
+                "`do` blocks are imperative, and cannot be analysed; use bindings and lazy rules",
+            ));
         }
         Ok(())
     }

@@ -9,7 +9,10 @@ use crate::{Diagnostic, Span};
 pub const MAX_NESTING: u32 = 1000;
 
 /// The words that cannot be names unless they are quoted or follow a dot.
-pub const RESERVED: &[&str] = &["and", "else", "elseif", "endif", "false", "if", "implies", "in", "invalid", "let", "not", "null", "or", "then", "true", "xor"];
+pub const RESERVED: &[&str] = &[
+    "and", "else", "elseif", "endif", "false", "if", "implies", "in", "invalid", "let", "not", "null", "or",
+    "then", "true", "xor",
+];
 
 /// The result of parsing one construct.
 pub type Parsed<T> = Result<T, Diagnostic>;
@@ -133,7 +136,12 @@ impl Parser {
     }
 
     /// Items between two brackets, with commas between them and perhaps after the last.
-    pub fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.expect(open)?;
         let mut items = Vec::new();
         while !self.eat(close) {
@@ -169,14 +177,22 @@ impl Parser {
 
     /// Parses declarations up to a closing brace or the end. After a mistake it goes on at the next
     /// token that is outside any bracket and starts one of `openers`.
-    pub(super) fn declarations(&mut self, openers: &[&str], mut declaration: impl FnMut(&mut Self) -> Parsed<()>) {
+    pub(super) fn declarations(
+        &mut self,
+        openers: &[&str],
+        mut declaration: impl FnMut(&mut Self) -> Parsed<()>,
+    ) {
         while !self.at("}") && *self.peek(0) != TokenKind::End {
             let start = self.next;
             let Err(mistake) = declaration(self) else { continue };
             self.recovered.push(mistake);
             let (failed, mut open) = (self.next.max(start + 1), 0);
             self.next = start;
-            while *self.peek(0) != TokenKind::End && (self.next < failed || open > 0 || !self.at("}") && !openers.iter().any(|opener| self.at(opener))) {
+            while *self.peek(0) != TokenKind::End
+                && (self.next < failed
+                    || open > 0
+                    || !self.at("}") && !openers.iter().any(|opener| self.at(opener)))
+            {
                 open += i32::from(self.at("{")) - i32::from(self.at("}"));
                 self.advance();
             }

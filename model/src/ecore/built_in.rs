@@ -3,7 +3,9 @@
 use std::sync::{Arc, LazyLock};
 
 use crate::schema::Declarations;
-use crate::{Class, ClassId, DataType, ECORE_URI, Feature, FeatureId, FeatureType, Package, PackageId, Schema};
+use crate::{
+    Class, ClassId, DataType, ECORE_URI, Feature, FeatureId, FeatureType, Package, PackageId, Schema,
+};
 
 pub(super) const XML_TYPE_URI: &str = "http://www.eclipse.org/emf/2003/XMLType";
 const XML_NAMESPACE_URI: &str = "http://www.w3.org/XML/1998/namespace";
@@ -13,35 +15,65 @@ const XML_NAMESPACE_URI: &str = "http://www.w3.org/XML/1998/namespace";
 /// `/opposite`.
 const CLASSES: &[(&str, &str)] = &[
     ("EAttribute:EStructuralFeature", "iD:EBoolean, eAttributeType:EDataType 1 d"),
-    ("EAnnotation:EModelElement", "source:EString, details:EStringToStringMapEntry * c, eModelElement:EModelElement t /eAnnotations, contents:EObject * c, references:EObject *"),
-    ("EClass:EClassifier", "abstract:EBoolean, interface:EBoolean, eSuperTypes:EClass * u, eOperations:EOperation * c /eContainingClass, \
+    (
+        "EAnnotation:EModelElement",
+        "source:EString, details:EStringToStringMapEntry * c, eModelElement:EModelElement t /eAnnotations, contents:EObject * c, references:EObject *",
+    ),
+    (
+        "EClass:EClassifier",
+        "abstract:EBoolean, interface:EBoolean, eSuperTypes:EClass * u, eOperations:EOperation * c /eContainingClass, \
       eAllAttributes:EAttribute * d, eAllReferences:EReference * d, eReferences:EReference * d, eAttributes:EAttribute * d, \
       eAllContainments:EReference * d, eAllOperations:EOperation * d, eAllStructuralFeatures:EStructuralFeature * d, \
       eAllSuperTypes:EClass * d, eIDAttribute:EAttribute d, eStructuralFeatures:EStructuralFeature * c /eContainingClass, \
-      eGenericSuperTypes:EGenericType * c u, eAllGenericSuperTypes:EGenericType * d"),
-    ("abstract EClassifier:ENamedElement", "instanceClassName:EString u, instanceClass:EJavaClass d, defaultValue:EJavaObject d, \
-      instanceTypeName:EString u, ePackage:EPackage t /eClassifiers, eTypeParameters:ETypeParameter * c"),
+      eGenericSuperTypes:EGenericType * c u, eAllGenericSuperTypes:EGenericType * d",
+    ),
+    (
+        "abstract EClassifier:ENamedElement",
+        "instanceClassName:EString u, instanceClass:EJavaClass d, defaultValue:EJavaObject d, \
+      instanceTypeName:EString u, ePackage:EPackage t /eClassifiers, eTypeParameters:ETypeParameter * c",
+    ),
     ("EDataType:EClassifier", "serializable:EBoolean =true"),
     ("EEnum:EDataType", "eLiterals:EEnumLiteral * c /eEnum"),
-    ("EEnumLiteral:ENamedElement", "value:EInt, instance:EEnumerator t, literal:EString, eEnum:EEnum t /eLiterals"),
+    (
+        "EEnumLiteral:ENamedElement",
+        "value:EInt, instance:EEnumerator t, literal:EString, eEnum:EEnum t /eLiterals",
+    ),
     ("EFactory:EModelElement", "ePackage:EPackage 1 t /eFactoryInstance"),
     ("abstract EModelElement", "eAnnotations:EAnnotation * c /eModelElement"),
     ("abstract ENamedElement:EModelElement", "name:EString"),
     ("EObject", ""),
-    ("EOperation:ETypedElement", "eContainingClass:EClass t /eOperations, eTypeParameters:ETypeParameter * c, \
-      eParameters:EParameter * c /eOperation, eExceptions:EClassifier * u, eGenericExceptions:EGenericType * c u"),
-    ("EPackage:ENamedElement", "nsURI:EString, nsPrefix:EString, eFactoryInstance:EFactory 1 t /ePackage, \
-      eClassifiers:EClassifier * c /ePackage, eSubpackages:EPackage * c /eSuperPackage, eSuperPackage:EPackage t /eSubpackages"),
+    (
+        "EOperation:ETypedElement",
+        "eContainingClass:EClass t /eOperations, eTypeParameters:ETypeParameter * c, \
+      eParameters:EParameter * c /eOperation, eExceptions:EClassifier * u, eGenericExceptions:EGenericType * c u",
+    ),
+    (
+        "EPackage:ENamedElement",
+        "nsURI:EString, nsPrefix:EString, eFactoryInstance:EFactory 1 t /ePackage, \
+      eClassifiers:EClassifier * c /ePackage, eSubpackages:EPackage * c /eSuperPackage, eSuperPackage:EPackage t /eSubpackages",
+    ),
     ("EParameter:ETypedElement", "eOperation:EOperation t /eParameters"),
-    ("EReference:EStructuralFeature", "containment:EBoolean, container:EBoolean d, resolveProxies:EBoolean =true, \
-      eOpposite:EReference, eReferenceType:EClass 1 d, eKeys:EAttribute *"),
-    ("abstract EStructuralFeature:ETypedElement", "changeable:EBoolean =true, volatile:EBoolean, transient:EBoolean, \
-      defaultValueLiteral:EString, defaultValue:EJavaObject d, unsettable:EBoolean, derived:EBoolean, eContainingClass:EClass t /eStructuralFeatures"),
-    ("abstract ETypedElement:ENamedElement", "ordered:EBoolean =true, unique:EBoolean =true, lowerBound:EInt, upperBound:EInt =1, \
-      many:EBoolean d, required:EBoolean d, eType:EClassifier u, eGenericType:EGenericType c u"),
+    (
+        "EReference:EStructuralFeature",
+        "containment:EBoolean, container:EBoolean d, resolveProxies:EBoolean =true, \
+      eOpposite:EReference, eReferenceType:EClass 1 d, eKeys:EAttribute *",
+    ),
+    (
+        "abstract EStructuralFeature:ETypedElement",
+        "changeable:EBoolean =true, volatile:EBoolean, transient:EBoolean, \
+      defaultValueLiteral:EString, defaultValue:EJavaObject d, unsettable:EBoolean, derived:EBoolean, eContainingClass:EClass t /eStructuralFeatures",
+    ),
+    (
+        "abstract ETypedElement:ENamedElement",
+        "ordered:EBoolean =true, unique:EBoolean =true, lowerBound:EInt, upperBound:EInt =1, \
+      many:EBoolean d, required:EBoolean d, eType:EClassifier u, eGenericType:EGenericType c u",
+    ),
     ("EStringToStringMapEntry", "key:EString, value:EString"),
-    ("EGenericType", "eUpperBound:EGenericType c, eTypeArguments:EGenericType * c, eRawType:EClassifier 1 d, \
-      eLowerBound:EGenericType c, eTypeParameter:ETypeParameter, eClassifier:EClassifier"),
+    (
+        "EGenericType",
+        "eUpperBound:EGenericType c, eTypeArguments:EGenericType * c, eRawType:EClassifier 1 d, \
+      eLowerBound:EGenericType c, eTypeParameter:ETypeParameter, eClassifier:EClassifier",
+    ),
     ("ETypeParameter:ENamedElement", "eBounds:EGenericType * c"),
 ];
 
@@ -93,7 +125,9 @@ pub(crate) fn built_in(uri: &str) -> Option<Arc<Schema>> {
     let in_eclipse = uri.split_once("org.eclipse.emf.ecore/model/").map(|(_, file)| file);
     match in_eclipse.unwrap_or(uri) {
         ECORE_URI | "Ecore.ecore" if in_eclipse.is_some() || uri == ECORE_URI => Some(ECORE.clone()),
-        XML_TYPE_URI | "XMLType.ecore" if in_eclipse.is_some() || uri == XML_TYPE_URI => Some(XML_TYPE.clone()),
+        XML_TYPE_URI | "XMLType.ecore" if in_eclipse.is_some() || uri == XML_TYPE_URI => {
+            Some(XML_TYPE.clone())
+        }
         XML_NAMESPACE_URI => Some(XML_NAMESPACE.clone()),
         _ => None,
     }
@@ -114,10 +148,13 @@ pub(crate) fn data_types(namespace: &str) -> impl Iterator<Item = DataType> + us
 }
 
 fn package(name: &str, uri: &str, table: &[(&str, &str)]) -> Arc<Schema> {
-    let heads: Vec<Vec<&str>> = table.iter().map(|(head, _)| head.trim_start_matches("abstract ").split(':').collect()).collect();
-    let class_named = |name: &str| heads.iter().position(|head| head[0] == name).map(|index| ClassId(index as u32));
+    let heads: Vec<Vec<&str>> =
+        table.iter().map(|(head, _)| head.trim_start_matches("abstract ").split(':').collect()).collect();
+    let class_named =
+        |name: &str| heads.iter().position(|head| head[0] == name).map(|index| ClassId(index as u32));
     let data_types: Vec<DataType> = data_types(uri).collect();
-    let mut declared = Declarations { packages: vec![Package::new(name, Some(uri.into()))], ..Declarations::default() };
+    let mut declared =
+        Declarations { packages: vec![Package::new(name, Some(uri.into()))], ..Declarations::default() };
     let mut opposites = Vec::new();
     for (((head, features), names), owner) in table.iter().zip(&heads).zip((0..).map(ClassId)) {
         declared.classes.push(Class {
@@ -129,12 +166,14 @@ fn package(name: &str, uri: &str, table: &[(&str, &str)]) -> Arc<Schema> {
         for (name, rest) in features.split(", ").filter_map(|feature| feature.split_once(':')) {
             let words: Vec<&str> = rest.split(' ').collect();
             let data = data_types.iter().find(|data| &*data.name == words[0]).cloned();
-            let ty = class_named(words[0]).map_or_else(|| FeatureType::Data(data.unwrap_or_else(DataType::string)), FeatureType::Class);
-            let derivation = DERIVED.iter().filter(|(derived, _)| *derived == name).map(|(_, body)| crate::Annotation {
-                source: format!("{ECORE_URI}/OCL/Pivot"),
-                details: vec![("derivation".into(), body.to_string())],
-                line: 0,
-            });
+            let ty = class_named(words[0])
+                .map_or_else(|| FeatureType::Data(data.unwrap_or_else(DataType::string)), FeatureType::Class);
+            let derivation =
+                DERIVED.iter().filter(|(derived, _)| *derived == name).map(|(_, body)| crate::Annotation {
+                    source: format!("{ECORE_URI}/OCL/Pivot"),
+                    details: vec![("derivation".into(), body.to_string())],
+                    line: 0,
+                });
             opposites.push(words.iter().find_map(|word| word.strip_prefix('/')));
             declared.features.push(Feature {
                 lower: u32::from(words.contains(&"1")),
@@ -151,7 +190,10 @@ fn package(name: &str, uri: &str, table: &[(&str, &str)]) -> Arc<Schema> {
     }
     for (index, name) in opposites.into_iter().enumerate() {
         let target = declared.features[index].target();
-        let found = declared.features.iter().position(|other| Some(other.owner) == target && Some(&*other.name) == name);
+        let found = declared
+            .features
+            .iter()
+            .position(|other| Some(other.owner) == target && Some(&*other.name) == name);
         declared.features[index].opposite = found.map(|index| FeatureId(index as u32));
     }
     Arc::new(Schema::tolerant(declared).expect("the built-in packages have no cycle and no stray id"))

@@ -3,12 +3,23 @@
 use hashbrown::HashMap;
 
 use super::built_in::{XML_TYPE_URI, built_in, data_types};
-use crate::{Annotation, DataType, Document, ECORE_URI, FeatureType, Model, ModelError, Name, ObjId, PackageId, Parameter, Schema, Slot};
+use crate::{
+    Annotation, DataType, Document, ECORE_URI, FeatureType, Model, ModelError, Name, ObjId, PackageId,
+    Parameter, Schema, Slot,
+};
 
 /// Adds the packages of a schema to a document. A built-in package that it refers to goes into a
 /// document of its own.
 pub(crate) fn export(schema: &Schema, model: &mut Model, document: usize) -> Result<(), ModelError> {
-    Export { schema, model, packages: Vec::new(), classes: Vec::new(), enums: Vec::new(), data: HashMap::new() }.all(document)
+    Export {
+        schema,
+        model,
+        packages: Vec::new(),
+        classes: Vec::new(),
+        enums: Vec::new(),
+        data: HashMap::new(),
+    }
+    .all(document)
 }
 
 struct Export<'a> {
@@ -23,7 +34,8 @@ struct Export<'a> {
 impl Export<'_> {
     fn all(&mut self, document: usize) -> Result<(), ModelError> {
         let schema = self.schema;
-        let is_own = |index: usize, package: &crate::Package| index == 0 || built_in(package.namespace()).is_none();
+        let is_own =
+            |index: usize, package: &crate::Package| index == 0 || built_in(package.namespace()).is_none();
         for (index, package) in schema.packages().map(|id| &schema[id]).enumerate() {
             let object = self.named("EPackage", &package.name, None)?;
             self.set(object, "nsURI", Slot::String(package.namespace()))?;
@@ -35,15 +47,27 @@ impl Export<'_> {
         }
         for id in schema.packages() {
             if let Some(parent) = schema[id].parent {
-                self.set(self.packages[parent.index()], "eSubpackages", Slot::Object(self.packages[id.index()]))?;
+                self.set(
+                    self.packages[parent.index()],
+                    "eSubpackages",
+                    Slot::Object(self.packages[id.index()]),
+                )?;
             }
         }
         for class in schema.classes().map(|id| &schema[id]) {
-            let object = self.named("EClass", &class.name, Some((self.packages[class.package.index()], "eClassifiers")))?;
+            let object = self.named(
+                "EClass",
+                &class.name,
+                Some((self.packages[class.package.index()], "eClassifiers")),
+            )?;
             self.classes.push(object);
         }
         for declared in schema.enums().map(|id| &schema[id]) {
-            let object = self.named("EEnum", &declared.name, Some((self.packages[declared.package.index()], "eClassifiers")))?;
+            let object = self.named(
+                "EEnum",
+                &declared.name,
+                Some((self.packages[declared.package.index()], "eClassifiers")),
+            )?;
             self.enums.push(object);
             for literal in &declared.literals {
                 let object = self.named("EEnumLiteral", &literal.name, Some((object, "eLiterals")))?;
@@ -76,16 +100,24 @@ impl Export<'_> {
             }
             for operation in &class.operations {
                 let crate::Operation { name, ty, upper, ordered, unique, .. } = operation.clone();
-                let result = self.typed("EOperation", &Parameter { name, ty, upper, ordered, unique }, (object, "eOperations"))?;
+                let result = self.typed(
+                    "EOperation",
+                    &Parameter { name, ty, upper, ordered, unique },
+                    (object, "eOperations"),
+                )?;
                 self.annotate(result, &operation.annotations)?;
-                operation.parameters.iter().try_for_each(|each| self.typed("EParameter", each, (result, "eParameters")).map(drop))?;
+                operation
+                    .parameters
+                    .iter()
+                    .try_for_each(|each| self.typed("EParameter", each, (result, "eParameters")).map(drop))?;
             }
             for &id in &class.features {
                 features[id.index()] = self.feature(&schema[id], object)?;
             }
         }
         for id in schema.features().filter(|&id| schema[id].target().is_some()) {
-            let links = (schema[id].opposite.iter().map(|other| ("eOpposite", other))).chain(schema[id].keys.iter().map(|key| ("eKeys", key)));
+            let links = (schema[id].opposite.iter().map(|other| ("eOpposite", other)))
+                .chain(schema[id].keys.iter().map(|key| ("eKeys", key)));
             for (name, other) in links {
                 self.set(features[id.index()], name, Slot::Object(features[other.index()]))?;
             }
@@ -99,10 +131,19 @@ impl Export<'_> {
             Some(_) => ("EReference", ("containment", feature.containment)),
             None => ("EAttribute", ("iD", feature.is_id)),
         };
-        let object = self.typed(class, &Parameter { name, ty: Some(ty), upper, ordered, unique }, (owner, "eStructuralFeatures"))?;
+        let object = self.typed(
+            class,
+            &Parameter { name, ty: Some(ty), upper, ordered, unique },
+            (owner, "eStructuralFeatures"),
+        )?;
         self.set(object, "lowerBound", Slot::Integer(feature.lower.into()))?;
         self.set(object, "defaultValueLiteral", feature.default.as_deref().map_or(Slot::Null, Slot::String))?;
-        for (name, value) in [flag, ("unsettable", feature.unsettable), ("transient", feature.transient), ("derived", feature.derived)] {
+        for (name, value) in [
+            flag,
+            ("unsettable", feature.unsettable),
+            ("transient", feature.transient),
+            ("derived", feature.derived),
+        ] {
             self.set(object, name, Slot::Boolean(value))?;
         }
         self.annotate(object, &feature.annotations)?;
@@ -129,7 +170,9 @@ impl Export<'_> {
         if let Some(&known) = self.data.get(&key) {
             return Ok(known);
         }
-        let home = [ECORE_URI, XML_TYPE_URI].into_iter().find(|uri| data.package.is_none() && data_types(uri).any(|known| known == *data));
+        let home = [ECORE_URI, XML_TYPE_URI]
+            .into_iter()
+            .find(|uri| data.package.is_none() && data_types(uri).any(|known| known == *data));
         let object = match home {
             Some(uri) => {
                 let class = self.class("EDataType")?;
@@ -185,7 +228,14 @@ impl Export<'_> {
     /// Sets a single-valued feature, or appends to a many-valued one.
     fn set(&mut self, object: ObjId, name: &str, value: Slot<'_>) -> Result<(), ModelError> {
         let (schema, class) = (self.model.schema(), self.model.class_of(object));
-        let feature = schema.feature_named(class, name).ok_or_else(|| ModelError::NoSuchFeature { class: schema[class].name.clone(), feature: name.into() })?;
-        if schema[feature].is_many() { self.model.push(object, feature, value) } else { self.model.set(object, feature, value) }
+        let feature = schema.feature_named(class, name).ok_or_else(|| ModelError::NoSuchFeature {
+            class: schema[class].name.clone(),
+            feature: name.into(),
+        })?;
+        if schema[feature].is_many() {
+            self.model.push(object, feature, value)
+        } else {
+            self.model.set(object, feature, value)
+        }
     }
 }

@@ -6,13 +6,19 @@ use super::built_in::built_in;
 use crate::file::extended;
 use crate::schema::Declarations;
 use crate::{
-    Annotation, Class, ClassId, Culprit, DataType, EnumId, EnumLiteral, Enumeration, Feature, FeatureId, FeatureType, FileError, Model, Name,
-    ObjId, Operation, Package, PackageId, Parameter, Schema, Slot,
+    Annotation, Class, ClassId, Culprit, DataType, EnumId, EnumLiteral, Enumeration, Feature, FeatureId,
+    FeatureType, FileError, Model, Name, ObjId, Operation, Package, PackageId, Parameter, Schema, Slot,
 };
 
 /// The schema of the packages in some documents, and of all that they refer to.
 pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileError> {
-    let mut import = Import { model, declared: Declarations::default(), ids: HashMap::new(), classes: Vec::new(), features: Vec::new() };
+    let mut import = Import {
+        model,
+        declared: Declarations::default(),
+        ids: HashMap::new(),
+        classes: Vec::new(),
+        features: Vec::new(),
+    };
     for &document in documents {
         let roots = model.roots_of(document).iter().map(|&root| Element(model, root));
         roots.filter(|root| root.is("EPackage")).for_each(|root| import.package(root, None));
@@ -30,7 +36,8 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
     }
     // EMF works with an opposite that only one end declares, as though there were none.
     for index in 0..declared.features.len() {
-        let is_mutual = |other: &FeatureId| declared.features[other.index()].opposite == Some(FeatureId(index as u32));
+        let is_mutual =
+            |other: &FeatureId| declared.features[other.index()].opposite == Some(FeatureId(index as u32));
         declared.features[index].opposite = declared.features[index].opposite.filter(is_mutual);
     }
     if declared.packages.is_empty() {
@@ -96,7 +103,9 @@ impl<'m> Element<'m> {
     fn annotations(self) -> Vec<Annotation> {
         let text = |element: Element<'_>, name| element.text(name).unwrap_or_default().to_owned();
         // Documentation is most of a large metamodel, and nothing reads it from a schema.
-        let notes = self.all("eAnnotations").filter(|note| !note.text("source").is_some_and(|source| source.ends_with("/GenModel")));
+        let notes = self
+            .all("eAnnotations")
+            .filter(|note| !note.text("source").is_some_and(|source| source.ends_with("/GenModel")));
         let annotation = |note: Element<'_>| Annotation {
             source: text(note, "source"),
             details: note.all("details").map(|detail| (text(detail, "key"), text(detail, "value"))).collect(),
@@ -107,7 +116,9 @@ impl<'m> Element<'m> {
 
     /// The classifier that a generic type erases to.
     fn erasure(self) -> Option<Element<'m>> {
-        let bounds = std::iter::successors(Some(self), |ty| ty.one("eUpperBound").or_else(|| ty.one("eTypeParameter")?.one("eBounds")));
+        let bounds = std::iter::successors(Some(self), |ty| {
+            ty.one("eUpperBound").or_else(|| ty.one("eTypeParameter")?.one("eBounds"))
+        });
         bounds.take(64).find_map(|ty| ty.one("eClassifier"))
     }
 
@@ -134,7 +145,10 @@ impl<'m> Import<'m> {
             if self.model.proxy(element.1).is_some() || self.ids.try_insert(element.1, id.0).is_err() {
                 continue;
             }
-            let mut package = Package::new(element.name(), element.text("nsURI").filter(|uri| !uri.is_empty()).map(Into::into));
+            let mut package = Package::new(
+                element.name(),
+                element.text("nsURI").filter(|uri| !uri.is_empty()).map(Into::into),
+            );
             package.prefix = element.text("nsPrefix").map_or(package.prefix, Into::into);
             self.declared.packages.push(Package { parent, annotations: element.annotations(), ..package });
             for classifier in element.all("eClassifiers") {
@@ -149,7 +163,11 @@ impl<'m> Import<'m> {
                         value: each.number("value") as i32,
                     };
                     self.ids.insert(classifier.1, self.declared.enums.len() as u32);
-                    self.declared.enums.push(Enumeration { name: classifier.name(), package: id, literals: classifier.all("eLiterals").map(literal).collect() });
+                    self.declared.enums.push(Enumeration {
+                        name: classifier.name(),
+                        package: id,
+                        literals: classifier.all("eLiterals").map(literal).collect(),
+                    });
                 }
             }
             let first = pending.len();
@@ -167,13 +185,17 @@ impl<'m> Import<'m> {
         if root.is("EPackage") {
             self.package(root, None);
         }
-        self.ids.get(&element.1).copied().ok_or_else(|| user.error(format!("`{}` refers to `{}`, which is in no package", user.name(), element.name())))
+        self.ids.get(&element.1).copied().ok_or_else(|| {
+            user.error(format!("`{}` refers to `{}`, which is in no package", user.name(), element.name()))
+        })
     }
 
     /// `EObject`, for a reference with no type.
     fn any_object(&mut self) -> ClassId {
-        let is_ecore = |class: &Class| self.declared.packages[class.package.index()].namespace() == crate::ECORE_URI;
-        let known = self.declared.classes.iter().position(|class| &*class.name == "EObject" && is_ecore(class));
+        let is_ecore =
+            |class: &Class| self.declared.packages[class.package.index()].namespace() == crate::ECORE_URI;
+        let known =
+            self.declared.classes.iter().position(|class| &*class.name == "EObject" && is_ecore(class));
         ClassId(known.unwrap_or_else(|| {
             self.declared.classes.push(Class::new("EObject", PackageId(self.declared.packages.len() as u32)));
             self.declared.packages.push(Package::new("ecore", Some(crate::ECORE_URI.into())));
@@ -183,9 +205,13 @@ impl<'m> Import<'m> {
     }
 
     fn ty(&mut self, typed: Element<'m>) -> Result<Option<FeatureType>, FileError> {
-        let Some(ty) = typed.one("eType").or_else(|| typed.one("eGenericType")?.erasure()) else { return Ok(None) };
+        let Some(ty) = typed.one("eType").or_else(|| typed.one("eGenericType")?.erasure()) else {
+            return Ok(None);
+        };
         if let Some(href) = self.model.proxy(ty.1).filter(|_| !typed.is("EReference")) {
-            return Ok(Some(FeatureType::Data(known_by_name(href.rsplit('/').next().unwrap_or(href).into()))));
+            return Ok(Some(FeatureType::Data(known_by_name(
+                href.rsplit('/').next().unwrap_or(href).into(),
+            ))));
         }
         Ok(Some(if ty.is("EEnum") {
             FeatureType::Enum(EnumId(self.id(ty, typed)?))
@@ -194,7 +220,9 @@ impl<'m> Import<'m> {
                 Some(class) => DataType::of_java_class(ty.name(), class),
                 None => known_by_name(ty.name()),
             };
-            if let Some(package) = ty.one("ePackage").filter(|package| package.text("nsURI").and_then(built_in).is_none()) {
+            if let Some(package) =
+                ty.one("ePackage").filter(|package| package.text("nsURI").and_then(built_in).is_none())
+            {
                 data.package = Some(PackageId(self.id(package, typed)?));
             }
             FeatureType::Data(data)
@@ -213,13 +241,18 @@ impl<'m> Import<'m> {
             let supertype = ClassId(self.id(supertype, element)?);
             supertypes.extend(Some(supertype).filter(|supertype| !supertypes.contains(supertype)));
         }
-        let operations = element.all("eOperations").map(|operation| self.operation(operation)).collect::<Result<_, _>>()?;
+        let operations = element
+            .all("eOperations")
+            .map(|operation| self.operation(operation))
+            .collect::<Result<_, _>>()?;
         let annotations = element.annotations();
         let is_mixed = extended(&annotations, "kind") == Some("mixed");
         element.all("eStructuralFeatures").try_for_each(|feature| self.feature(id, feature, is_mixed))?;
         let class = &mut self.declared.classes[id.index()];
         class.is_abstract = element.flag("abstract") || element.flag("interface");
-        class.is_map_entry = element.text("instanceClassName").is_some_and(|name| name.starts_with("java.util.Map") && name.ends_with("Entry"));
+        class.is_map_entry = element
+            .text("instanceClassName")
+            .is_some_and(|name| name.starts_with("java.util.Map") && name.ends_with("Entry"));
         (class.supertypes, class.operations, class.annotations) = (supertypes, operations, annotations);
         Ok(())
     }
@@ -246,20 +279,26 @@ impl<'m> Import<'m> {
             None => FeatureType::Data(DataType::string()),
         };
         let is_map = matches!(&ty, FeatureType::Data(data) if &*data.name == "EFeatureMapEntry");
-        let is_wildcard = is_map && extended(&annotations, "kind") == Some("elementWildcard") && extended(&annotations, "name") != Some(":mixed");
+        let is_wildcard = is_map
+            && extended(&annotations, "kind") == Some("elementWildcard")
+            && extended(&annotations, "name") != Some(":mixed");
         if is_wildcard {
             ty = FeatureType::Class(self.any_object());
         } else if is_map {
             return Ok(());
         }
-        let is_entry = extended(&annotations, "group").is_some() || is_mixed && extended(&annotations, "kind") == Some("element");
+        let is_entry = extended(&annotations, "group").is_some()
+            || is_mixed && extended(&annotations, "kind") == Some("element");
         self.ids.insert(element.1, self.features.len() as u32);
         self.features.push(element);
         self.declared.features.push(Feature {
             lower: u32::try_from(element.number("lowerBound")).ok().filter(|_| !is_wildcard).unwrap_or(0),
             upper: element.upper(),
             ordered: element.flag("ordered"),
-            unique: element.flag("unique") || element.flag("containment") || element.one("eOpposite").is_some() || is_wildcard,
+            unique: element.flag("unique")
+                || element.flag("containment")
+                || element.one("eOpposite").is_some()
+                || is_wildcard,
             containment: matches!(ty, FeatureType::Class(_)) && (element.flag("containment") || is_wildcard),
             default: element.text("defaultValueLiteral").map(Into::into),
             unsettable: element.flag("unsettable"),

@@ -46,17 +46,28 @@ impl<'t> Builder<'_, 't> {
     }
 
     pub fn unknown_feature(&mut self, class: ClassId, name: &str, offset: usize) -> Result<(), Fault> {
-        self.skip_or(|this| Fault(offset, format!("the class `{}` has no feature `{name}`", this.schema[class].name)))
+        self.skip_or(|this| {
+            Fault(offset, format!("the class `{}` has no feature `{name}`", this.schema[class].name))
+        })
     }
 
     /// Adds an object of a class that the reader may have failed to find. `None` if it is skipped.
     #[inline]
-    pub fn object(&mut self, class: Result<ClassId, String>, holder: Option<(ObjId, FeatureId)>, offset: usize) -> Result<Option<ObjId>, Fault> {
+    pub fn object(
+        &mut self,
+        class: Result<ClassId, String>,
+        holder: Option<(ObjId, FeatureId)>,
+        offset: usize,
+    ) -> Result<Option<ObjId>, Fault> {
         let schema = self.schema;
         let declared = holder.and_then(|(_, feature)| schema[feature].target());
         let class = class.and_then(|class| match holder.zip(declared) {
-            _ if schema[class].is_abstract && !self.loader.partial => Err(format!("the class `{}` is abstract", schema[class].name)),
-            Some(((_, feature), declared)) if !schema.conforms(class, declared) => Err(self.misfit(feature, class)),
+            _ if schema[class].is_abstract && !self.loader.partial => {
+                Err(format!("the class `{}` is abstract", schema[class].name))
+            }
+            Some(((_, feature), declared)) if !schema.conforms(class, declared) => {
+                Err(self.misfit(feature, class))
+            }
             _ => Ok(class),
         });
         match class {
@@ -75,11 +86,20 @@ impl<'t> Builder<'_, 't> {
     pub fn misfit(&self, feature: FeatureId, class: ClassId) -> String {
         let schema = self.schema;
         let wanted = schema.type_name(&schema[feature].ty);
-        format!("`{}` holds objects of class `{wanted}`, and this is of class `{}`", schema.qualified_name(feature), schema[class].name)
+        format!(
+            "`{}` holds objects of class `{wanted}`, and this is of class `{}`",
+            schema.qualified_name(feature),
+            schema[class].name
+        )
     }
 
     #[inline]
-    fn place(&mut self, class: ClassId, holder: Option<(ObjId, FeatureId)>, offset: usize) -> Result<ObjId, Fault> {
+    fn place(
+        &mut self,
+        class: ClassId,
+        holder: Option<(ObjId, FeatureId)>,
+        offset: usize,
+    ) -> Result<ObjId, Fault> {
         let object = self.model.raw_add(class).map_err(|cause| Fault(offset, cause.to_string()))?;
         let line = self.line(offset);
         self.model.set_line(object, line);
@@ -98,20 +118,33 @@ impl<'t> Builder<'_, 't> {
     }
 
     pub fn too_many(&self, feature: FeatureId, offset: usize) -> Fault {
-        Fault(offset, format!("`{}` holds one value, and is given several", self.schema.qualified_name(feature)))
+        Fault(
+            offset,
+            format!("`{}` holds one value, and is given several", self.schema.qualified_name(feature)),
+        )
     }
 
     #[inline]
     fn line(&mut self, offset: usize) -> u32 {
         let (from, line) = self.counted;
-        let line = if from <= offset { line + newlines(&self.text[from..offset]) } else { line - newlines(&self.text[offset..from]) };
+        let line = if from <= offset {
+            line + newlines(&self.text[from..offset])
+        } else {
+            line - newlines(&self.text[offset..from])
+        };
         self.counted = (offset, line);
         line
     }
 
     /// Gives an attribute one value, or notes one reference.
     #[inline]
-    pub fn value(&mut self, object: ObjId, feature: FeatureId, text: Cow<'t, str>, offset: usize) -> Result<(), Fault> {
+    pub fn value(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        text: Cow<'t, str>,
+        offset: usize,
+    ) -> Result<(), Fault> {
         let declared = &self.schema[feature];
         if declared.target().is_some() {
             self.pending.push(Pending { object, feature, text, is_list: false, class: None, offset });

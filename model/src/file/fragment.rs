@@ -44,7 +44,9 @@ impl Fragments {
         let Some(path) = fragment.strip_prefix('/') else {
             let without_query = fragment.strip_suffix('?').and_then(|rest| Some(rest.rsplit_once('?')?.0));
             let id = without_query.unwrap_or(fragment);
-            return self.with_id(model, document, id).or_else(|| self.with_id(model, document, &percent_decode_str(id).decode_utf8_lossy()));
+            return self
+                .with_id(model, document, id)
+                .or_else(|| self.with_id(model, document, &percent_decode_str(id).decode_utf8_lossy()));
         };
         let (first, mut rest) = segment(path);
         let root = if first.is_empty() { 0 } else { first.parse().ok()? };
@@ -94,8 +96,11 @@ impl Fragments {
         self.named.entry(container).or_insert_with(|| {
             let mut named: HashMap<_, Vec<_>> = HashMap::new();
             for child in model.contents(container) {
-                let text = |name| model.string(child, model.schema().feature_named(model.class_of(child), name)?);
-                if let Some(name) = text("name").map(str::to_owned).or_else(|| Some(format!("%{}%", text("source")?))) {
+                let text =
+                    |name| model.string(child, model.schema().feature_named(model.class_of(child), name)?);
+                if let Some(name) =
+                    text("name").map(str::to_owned).or_else(|| Some(format!("%{}%", text("source")?)))
+                {
                     named.entry(name).or_default().push(child);
                 }
             }
@@ -130,14 +135,18 @@ impl Fragments {
                 let mut table = HashTable::with_capacity(count);
                 for &object in &objects {
                     if let Some(id) = key(object, which) {
-                        table.entry(hash(&object), |&other| key(other, which).as_ref() == Some(&id), hash).or_insert(object);
+                        table
+                            .entry(hash(&object), |&other| key(other, which).as_ref() == Some(&id), hash)
+                            .or_insert(object);
                     }
                 }
                 table
             })
         });
         let hash = hasher.hash_one(Some(id));
-        (0..2).find_map(|which| tables[which].find(hash, |&object| key(object, which).as_deref() == Some(id)).copied())
+        (0..2).find_map(|which| {
+            tables[which].find(hash, |&object| key(object, which).as_deref() == Some(id)).copied()
+        })
     }
 
     /// Appends the fragment of an object, which needs no escaping in XML or JSON.
@@ -188,7 +197,8 @@ pub(super) struct Addresses<'m> {
 impl<'m> Addresses<'m> {
     pub fn new(model: &'m Model, path: Option<&'m Path>) -> Self {
         let mut fragments = Fragments::new(model);
-        (0..model.documents().len()).for_each(|document| fragments.add_document(model.roots_of(document).to_vec()));
+        (0..model.documents().len())
+            .for_each(|document| fragments.add_document(model.roots_of(document).to_vec()));
         Self { model, path, fragments }
     }
 
@@ -208,8 +218,13 @@ impl<'m> Addresses<'m> {
     pub fn href(&mut self, object: ObjId) -> String {
         if let Some(proxy) = self.model.proxy_record(object) {
             let (uri, fragment) = proxy.href.split_once('#').unwrap_or((&proxy.href, ""));
-            let file = proxy.base.as_deref().filter(|_| loader::is_relative(uri)).and_then(|base| loader::local_file(uri, Some(base)));
-            return file.map_or_else(|| proxy.href.clone(), |file| format!("{}#{fragment}", self.relative(&file)));
+            let file = proxy
+                .base
+                .as_deref()
+                .filter(|_| loader::is_relative(uri))
+                .and_then(|base| loader::local_file(uri, Some(base)));
+            return file
+                .map_or_else(|| proxy.href.clone(), |file| format!("{}#{fragment}", self.relative(&file)));
         }
         let number = self.model.document_of(object);
         let document = &self.model.documents()[number];
@@ -235,7 +250,12 @@ impl<'m> Addresses<'m> {
 }
 
 #[inline]
-fn id_of<'m>(model: &'m Model, attributes: &[Option<FeatureId>], object: ObjId, which: usize) -> Option<std::borrow::Cow<'m, str>> {
+fn id_of<'m>(
+    model: &'m Model,
+    attributes: &[Option<FeatureId>],
+    object: ObjId,
+    which: usize,
+) -> Option<std::borrow::Cow<'m, str>> {
     if which == 0 {
         return model.xmi_id(object).map(Into::into);
     }

@@ -54,7 +54,8 @@ pub(super) fn read(builder: &mut Builder<'_, '_>) -> Result<(), Fault> {
         Fault(lines.map(str::len).sum(), format!("malformed JSON: {cause}"))
     })?;
     let mut reader = Reader { builder, classes: hashbrown::HashMap::new() };
-    let mut unread: Vec<Unread<'_>> = reader.elements(whole)?.into_iter().rev().map(|root| (root, None, 0)).collect();
+    let mut unread: Vec<Unread<'_>> =
+        reader.elements(whole)?.into_iter().rev().map(|root| (root, None, 0)).collect();
     while let Some(next) = unread.pop() {
         let first = unread.len();
         reader.object(next, &mut unread)?;
@@ -94,7 +95,11 @@ impl<'t> Reader<'_, '_, 't> {
         Ok(self.classes.get(name.get()).cloned())
     }
 
-    fn object(&mut self, (value, holder, depth): Unread<'t>, unread: &mut Vec<Unread<'t>>) -> Result<(), Fault> {
+    fn object(
+        &mut self,
+        (value, holder, depth): Unread<'t>,
+        unread: &mut Vec<Unread<'t>>,
+    ) -> Result<(), Fault> {
         let offset = self.offset(value);
         Format::Json.check_depth(depth).map_err(|cause| Fault(offset, cause))?;
         let members: Members = self.parse(value)?;
@@ -102,7 +107,8 @@ impl<'t> Reader<'_, '_, 't> {
         if let Some((object, feature)) = holder {
             let reference = members.get("$ref");
             if reference.is_some() || !self.builder.schema[feature].containment {
-                let reference = reference.ok_or_else(|| Fault(offset, "a reference needs a `$ref`".into()))?;
+                let reference =
+                    reference.ok_or_else(|| Fault(offset, "a reference needs a `$ref`".into()))?;
                 let (Text(text), class) = (self.parse(reference)?, class.and_then(Result::ok));
                 self.builder.pending.push(Pending { object, feature, text, is_list: false, class, offset });
                 return Ok(());
@@ -135,10 +141,19 @@ impl<'t> Reader<'_, '_, 't> {
         Ok(())
     }
 
-    fn feature(&mut self, object: ObjId, feature: FeatureId, value: &'t RawValue, depth: usize, unread: &mut Vec<Unread<'t>>) -> Result<(), Fault> {
+    fn feature(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        value: &'t RawValue,
+        depth: usize,
+        unread: &mut Vec<Unread<'t>>,
+    ) -> Result<(), Fault> {
         let schema = self.builder.schema;
         let declared = &schema[feature];
-        if let Some((entry, key, held)) = super::json_write::map_features(schema, feature).filter(|_| value.get().starts_with('{')) {
+        if let Some((entry, key, held)) =
+            super::json_write::map_features(schema, feature).filter(|_| value.get().starts_with('{'))
+        {
             for (Text(name), value) in self.parse::<Members>(value)?.0 {
                 let offset = self.offset(value);
                 if let Some(entry) = self.builder.object(Ok(entry), Some((object, feature)), offset)? {
@@ -157,8 +172,15 @@ impl<'t> Reader<'_, '_, 't> {
             match value.get().as_bytes()[0] {
                 b'n' => self.builder.store(object, feature, Slot::Null),
                 b'"' => self.builder.value(object, feature, self.parse::<Text>(value)?.0, offset)?,
-                b'{' if declared.target().is_some() => unread.push((value, Some((object, feature)), depth + usize::from(declared.containment))),
-                b'{' | b'[' => return Err(Fault(offset, format!("`{}` cannot hold this", schema.qualified_name(feature)))),
+                b'{' if declared.target().is_some() => {
+                    unread.push((value, Some((object, feature)), depth + usize::from(declared.containment)))
+                }
+                b'{' | b'[' => {
+                    return Err(Fault(
+                        offset,
+                        format!("`{}` cannot hold this", schema.qualified_name(feature)),
+                    ));
+                }
                 _ => self.builder.value(object, feature, value.get().into(), offset)?,
             }
         }

@@ -2,9 +2,9 @@
 
 use hashbrown::HashSet;
 
+use super::Fault;
 use super::build::Pending;
 use super::loader::Reading;
-use super::Fault;
 use crate::{FeatureId, Model, ObjId};
 
 /// A link that a file states.
@@ -63,7 +63,13 @@ impl Reading<'_> {
         Ok(())
     }
 
-    fn link_one(&mut self, document: usize, pending: &Pending<'_>, reference: &str, stated_class: Option<&str>) -> Result<(), Fault> {
+    fn link_one(
+        &mut self,
+        document: usize,
+        pending: &Pending<'_>,
+        reference: &str,
+        stated_class: Option<&str>,
+    ) -> Result<(), Fault> {
         let &Pending { object, feature, offset, .. } = pending;
         let schema = self.schema;
         let declared = &schema[feature];
@@ -77,9 +83,13 @@ impl Reading<'_> {
                 self.skipped += 1;
                 return Ok(());
             }
-            None if other == Some(document) => return Err(fail(format!("refers to `{reference}`, and the file has no such object"))),
+            None if other == Some(document) => {
+                return Err(fail(format!("refers to `{reference}`, and the file has no such object")));
+            }
             None => {
-                let named = stated_class.and_then(|name| schema.classes_named(name).find(|&class| schema.conforms(class, wanted)));
+                let named = stated_class.and_then(|name| {
+                    schema.classes_named(name).find(|&class| schema.conforms(class, wanted))
+                });
                 let class = pending.class.or(named).unwrap_or(wanted);
                 self.proxy(class, reference, document).map_err(|cause| fail(cause.to_string()))?
             }
@@ -89,7 +99,11 @@ impl Reading<'_> {
             if self.stand_ins.binary_search(&target).is_ok() {
                 return Ok(());
             }
-            return Err(fail(format!("holds objects of class `{}`, and `{reference}` is {}", schema[wanted].name, model.describe(target))));
+            return Err(fail(format!(
+                "holds objects of class `{}`, and `{reference}` is {}",
+                schema[wanted].name,
+                model.describe(target)
+            )));
         }
         if model.reference(object, feature).is_some_and(|held| held != target) {
             return Err(fail("holds one value, and is given several".into()));
@@ -101,7 +115,10 @@ impl Reading<'_> {
             }
         } else if !declared.unique && declared.opposite.is_none() {
             model.raw_push_reference(object, feature, target);
-        } else if self.membership.add(model, object, feature, target) && declared.opposite.is_some() && !declared.containment {
+        } else if self.membership.add(model, object, feature, target)
+            && declared.opposite.is_some()
+            && !declared.containment
+        {
             self.one_ended.push((document, Link { object, feature, target }));
         }
         Ok(())
@@ -111,20 +128,29 @@ impl Reading<'_> {
     pub(super) fn complete(&mut self) -> Result<(), (usize, ObjId, String)> {
         let (schema, model) = (self.schema, &mut self.model);
         for &(document, Link { object, feature, target }) in &self.one_ended {
-            let Some(opposite) = schema[feature].opposite.filter(|&id| schema.has_feature(model.class_of(target), id)) else { continue };
+            let Some(opposite) =
+                schema[feature].opposite.filter(|&id| schema.has_feature(model.class_of(target), id))
+            else {
+                continue;
+            };
             match model.reference(target, opposite) {
                 Some(held) if held == object || model.proxy(target).is_some() => {}
                 Some(held) => {
                     let (name, back) = (schema.qualified_name(feature), &schema[opposite].name);
                     let (target, held) = (model.describe(target), model.describe(held));
-                    return Err((document, object, format!("`{name}` refers to {target}, but the opposite `{back}` of that is {held}")));
+                    return Err((
+                        document,
+                        object,
+                        format!("`{name}` refers to {target}, but the opposite `{back}` of that is {held}"),
+                    ));
                 }
                 None => _ = self.membership.add(model, target, opposite, object),
             }
         }
         for &(document, Link { object, feature, target }) in &self.moves {
             let change = if schema[feature].is_many() { Model::push } else { Model::set };
-            change(model, object, feature, crate::Slot::Object(target)).map_err(|cause| (document, object, cause.to_string()))?;
+            change(model, object, feature, crate::Slot::Object(target))
+                .map_err(|cause| (document, object, cause.to_string()))?;
         }
         Ok(())
     }

@@ -80,9 +80,14 @@ impl Loader {
     }
 
     /// Reads `.ecore` files together, and gives a schema for each group of indexes into `paths`.
-    pub fn schemas(&self, paths: &[&Path], groups: &[Vec<usize>]) -> Result<Vec<(Arc<Schema>, Vec<PathBuf>)>, FileError> {
+    pub fn schemas(
+        &self,
+        paths: &[&Path],
+        groups: &[Vec<usize>],
+    ) -> Result<Vec<(Arc<Schema>, Vec<PathBuf>)>, FileError> {
         let model = self.documents(Schema::ecore(), paths)?;
-        let files: Vec<PathBuf> = model.documents().iter().filter_map(|document| document.path.clone()).collect();
+        let files: Vec<PathBuf> =
+            model.documents().iter().filter_map(|document| document.path.clone()).collect();
         groups.iter().map(|group| Ok((Arc::new(ecore::import(&model, group)?), files.clone()))).collect()
     }
 
@@ -90,13 +95,17 @@ impl Loader {
     /// by `xsi:schemaLocation` or by a mapped namespace, and Ecore if it uses that.
     pub fn schema_for(&self, model: &Path, given: &[&Path]) -> Result<Arc<Schema>, FileError> {
         let mut schema = if given.is_empty() { None } else { Some(self.schema(given)?.0) };
-        let knows = |schema: &Option<Arc<Schema>>, namespace: &str| schema.iter().any(|schema| schema.packages().any(|id| schema[id].namespace() == namespace));
+        let knows = |schema: &Option<Arc<Schema>>, namespace: &str| {
+            schema.iter().any(|schema| schema.packages().any(|id| schema[id].namespace() == namespace))
+        };
         let mut files: Vec<PathBuf> = given.iter().map(|path| path.to_path_buf()).collect();
         let mut inline = Vec::new();
         for (namespace, location) in self.namespaces(model)? {
             let named = self.file(&namespace, None).filter(|_| !is_relative(&namespace));
             let file = named.or_else(|| self.file(location.as_deref()?.split('#').next()?, Some(model)));
-            match file.filter(|file| file.is_file() && !files.iter().any(|known| absolute(known) == absolute(file))) {
+            match file
+                .filter(|file| file.is_file() && !files.iter().any(|known| absolute(known) == absolute(file)))
+            {
                 _ if knows(&schema, &namespace) => {}
                 _ if namespace == ECORE_URI => inline.push(Schema::ecore()),
                 _ if location.is_some_and(|location| location.starts_with('#')) => {
@@ -121,19 +130,24 @@ impl Loader {
     /// The namespaces that the start of a file declares, each with its schema location.
     fn namespaces(&self, path: &Path) -> Result<Vec<(String, Option<String>)>, FileError> {
         if Format::of(path) == Format::Json {
-            let uses_ecore = memchr::memmem::find(&read(path)?, format!("\"{ECORE_URI}#//EPackage\"").as_bytes()).is_some();
+            let uses_ecore =
+                memchr::memmem::find(&read(path)?, format!("\"{ECORE_URI}#//EPackage\"").as_bytes())
+                    .is_some();
             return Ok(uses_ecore.then(|| (ECORE_URI.into(), None)).into_iter().collect());
         }
         let attributes = xml::root_attributes(path)?;
         let locations = attributes.iter().filter(|(name, _)| name.ends_with(":schemaLocation"));
         let locations: Vec<&str> = locations.flat_map(|(_, value)| value.split_ascii_whitespace()).collect();
-        let location = |namespace: &str| locations.chunks_exact(2).find(|pair| pair[0] == namespace).map(|pair| pair[1].to_owned());
+        let location = |namespace: &str| {
+            locations.chunks_exact(2).find(|pair| pair[0] == namespace).map(|pair| pair[1].to_owned())
+        };
         let declared = attributes.iter().filter(|(name, _)| name.starts_with("xmlns"));
         Ok(declared.map(|(_, namespace)| (namespace.clone(), location(namespace))).collect())
     }
 
     fn file(&self, uri: &str, base: Option<&Path>) -> Option<PathBuf> {
-        let folders = self.files.iter().filter(|(prefix, _)| prefix.ends_with('/') && uri.starts_with(*prefix));
+        let folders =
+            self.files.iter().filter(|(prefix, _)| prefix.ends_with('/') && uri.starts_with(*prefix));
         let in_folder = || {
             let (prefix, folder) = folders.max_by_key(|(prefix, _)| prefix.len())?;
             Some(folder.join(&*percent_decode_str(&uri[prefix.len()..]).decode_utf8_lossy()))
@@ -210,11 +224,17 @@ impl<'a> Reading<'a> {
         self.located.push(HashMap::new());
         let result = fill(self, number);
         let objects = self.model.objects().skip(first);
-        self.fragments.add_document(objects.filter(|&object| self.model.container(object).is_none()).collect());
+        self.fragments
+            .add_document(objects.filter(|&object| self.model.container(object).is_none()).collect());
         result
     }
 
-    fn read<'t>(&mut self, document: Document, format: Format, text: &'t str) -> Result<Vec<Pending<'t>>, FileError> {
+    fn read<'t>(
+        &mut self,
+        document: Document,
+        format: Format,
+        text: &'t str,
+    ) -> Result<Vec<Pending<'t>>, FileError> {
         self.add(document, |this, number| {
             let mut builder = Builder {
                 model: &mut this.model,
@@ -248,7 +268,10 @@ impl<'a> Reading<'a> {
         FileError { file: file.unwrap_or_else(|| "<text>".into()), line, message }
     }
 
-    fn finish<'t>(mut self, read: impl IntoIterator<Item = (&'t str, Vec<Pending<'t>>)>) -> Result<Model, FileError> {
+    fn finish<'t>(
+        mut self,
+        read: impl IntoIterator<Item = (&'t str, Vec<Pending<'t>>)>,
+    ) -> Result<Model, FileError> {
         for (document, (text, pending)) in read.into_iter().enumerate() {
             for each in &pending {
                 self.link(document, each).map_err(|fault| self.located_fault(document, text, fault))?;
@@ -256,10 +279,12 @@ impl<'a> Reading<'a> {
         }
         while let Some((document, pending)) = self.unlinked.pop_front() {
             for each in &pending {
-                self.link(document, each).map_err(|Fault(_, cause)| self.error(document, self.model.line(each.object), cause))?;
+                self.link(document, each)
+                    .map_err(|Fault(_, cause)| self.error(document, self.model.line(each.object), cause))?;
             }
         }
-        self.complete().map_err(|(document, object, cause)| self.error(document, self.model.line(object), cause))?;
+        self.complete()
+            .map_err(|(document, object, cause)| self.error(document, self.model.line(object), cause))?;
         if !self.stand_ins.is_empty() {
             self.model.retain(|object| self.stand_ins.binary_search(&object).is_err());
         }
@@ -272,7 +297,10 @@ impl<'a> Reading<'a> {
         if let Some(&known) = self.located[from].get(uri) {
             return known;
         }
-        let found = self.package_document(uri).or_else(|| self.file_document(uri, from)).or_else(|| self.given_document(uri));
+        let found = self
+            .package_document(uri)
+            .or_else(|| self.file_document(uri, from))
+            .or_else(|| self.given_document(uri));
         self.located[from].insert(uri.into(), found);
         found
     }
@@ -280,16 +308,27 @@ impl<'a> Reading<'a> {
     /// The document with the package of a namespace: one that was given, or a built-in one.
     fn package_document(&mut self, uri: &str) -> Option<usize> {
         let built_in = ecore::built_in(uri);
-        let uri = built_in.as_ref().and_then(|schema| Some(schema[schema.packages().next()?].namespace())).unwrap_or(uri);
+        let uri = built_in
+            .as_ref()
+            .and_then(|schema| Some(schema[schema.packages().next()?].namespace()))
+            .unwrap_or(uri);
         let namespace = ecore::namespace_feature(self.schema)?;
         let mut documents = 0..self.started;
         if let Some(built_in) = &built_in {
-            return documents.find(|&number| self.model.documents()[number].uri.as_deref() == Some(uri)).or_else(|| {
-                let document = Document { uri: Some(uri.into()), on_demand: true, ..Document::default() };
-                self.add(document, |this, number| ecore::export(built_in, &mut this.model, number).ok().map(|()| number))
-            });
+            return documents
+                .find(|&number| self.model.documents()[number].uri.as_deref() == Some(uri))
+                .or_else(|| {
+                    let document = Document { uri: Some(uri.into()), on_demand: true, ..Document::default() };
+                    self.add(document, |this, number| {
+                        ecore::export(built_in, &mut this.model, number).ok().map(|()| number)
+                    })
+                });
         }
-        documents.find(|&number| self.fragments.find(&self.model, number, "/").is_some_and(|root| self.model.string(root, namespace) == Some(uri)))
+        documents.find(|&number| {
+            self.fragments
+                .find(&self.model, number, "/")
+                .is_some_and(|root| self.model.string(root, namespace) == Some(uri))
+        })
     }
 
     fn file_document(&mut self, uri: &str, from: usize) -> Option<usize> {
@@ -299,7 +338,8 @@ impl<'a> Reading<'a> {
         }
         let bytes = read(Some(&path).filter(|path| path.is_file())?).ok()?;
         let text = xml::decode(&path, &bytes).ok()?;
-        let document = Document { uri: (!is_relative(uri)).then(|| uri.into()), on_demand: true, ..Document::at(&path) };
+        let document =
+            Document { uri: (!is_relative(uri)).then(|| uri.into()), on_demand: true, ..Document::at(&path) };
         let number = self.started;
         let Ok(pending) = self.read(document, Format::of(&path), &text) else {
             self.by_file.insert(absolute(&path), None);
@@ -313,7 +353,9 @@ impl<'a> Reading<'a> {
     /// The one given document whose file has the name that a URI ends in.
     fn given_document(&self, uri: &str) -> Option<usize> {
         let name = uri.rsplit('/').next()?;
-        let named = |document: &Document| !document.on_demand && document.path.as_deref().and_then(Path::file_name) == Some(name.as_ref());
+        let named = |document: &Document| {
+            !document.on_demand && document.path.as_deref().and_then(Path::file_name) == Some(name.as_ref())
+        };
         let mut found = self.model.documents().iter().enumerate().filter(|(_, document)| named(document));
         found.next().filter(|_| found.next().is_none()).map(|(number, _)| number)
     }
@@ -321,7 +363,9 @@ impl<'a> Reading<'a> {
     /// The stand-in for an object that cannot be loaded.
     pub fn proxy(&mut self, class: ClassId, href: &str, from: usize) -> Result<ObjId, ModelError> {
         let key = (from, href.to_owned());
-        if let Some(&known) = self.proxies.get(&key).filter(|&&known| self.schema.conforms(self.model.class_of(known), class)) {
+        if let Some(&known) =
+            self.proxies.get(&key).filter(|&&known| self.schema.conforms(self.model.class_of(known), class))
+        {
             return Ok(known);
         }
         let object = self.model.raw_add(class)?;
@@ -344,7 +388,9 @@ pub(super) fn is_relative(uri: &str) -> bool {
 /// The file that a URI names on this disk, if it names one.
 pub(super) fn local_file(uri: &str, base: Option<&Path>) -> Option<PathBuf> {
     let path = uri.strip_prefix("file:").map(|path| path.strip_prefix("//").unwrap_or(path));
-    let path = path.or((is_relative(uri) || uri.starts_with('/')).then_some(uri)).filter(|path| !path.starts_with("//"))?;
+    let path = path
+        .or((is_relative(uri) || uri.starts_with('/')).then_some(uri))
+        .filter(|path| !path.starts_with("//"))?;
     let folder = base.and_then(Path::parent).unwrap_or(Path::new(""));
     Some(folder.join(&*percent_decode_str(path).decode_utf8_lossy()))
 }
@@ -352,6 +398,8 @@ pub(super) fn local_file(uri: &str, base: Option<&Path>) -> Option<PathBuf> {
 /// One spelling for each file, whether or not it exists yet.
 pub(super) fn absolute(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let existing = whole.ancestors().find_map(|above| Some(above.canonicalize().ok()?.join(whole.strip_prefix(above).ok()?)));
+    let existing = whole
+        .ancestors()
+        .find_map(|above| Some(above.canonicalize().ok()?.join(whole.strip_prefix(above).ok()?)));
     existing.unwrap_or(whole).components().collect()
 }

@@ -85,7 +85,12 @@ impl Format {
         Err(format!("objects are nested more than {} deep, which is the limit", self.max_depth()))
     }
 
-    fn write(self, model: &Model, path: Option<&Path>, out: &mut (impl std::io::Write + std::io::Seek)) -> std::io::Result<()> {
+    fn write(
+        self,
+        model: &Model,
+        path: Option<&Path>,
+        out: &mut (impl std::io::Write + std::io::Seek),
+    ) -> std::io::Result<()> {
         match self {
             Format::Xmi => xmi_write::write(model, path, out),
             Format::Json => json_write::write(model, path, out),
@@ -109,8 +114,13 @@ impl Model {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let path = path.as_ref();
         let document = &self.documents()[0];
-        if document.skipped > 0 && document.path.as_deref().map(loader::absolute) == Some(loader::absolute(path)) {
-            let cause = format!("saving over this file would lose the {} parts that were skipped in loading it", document.skipped);
+        if document.skipped > 0
+            && document.path.as_deref().map(loader::absolute) == Some(loader::absolute(path))
+        {
+            let cause = format!(
+                "saving over this file would lose the {} parts that were skipped in loading it",
+                document.skipped
+            );
             return Err(FileError::new(path, cause));
         }
         replace_file(path, |file| Format::of(path).write(self, Some(path), file))
@@ -137,8 +147,12 @@ impl serde::Serialize for Model {
 
 impl Model {
     /// The inverse of serialising, for any self-describing format.
-    pub fn deserialize<'de, D: serde::Deserializer<'de>>(schema: Arc<Schema>, deserializer: D) -> Result<Model, D::Error> {
+    pub fn deserialize<'de, D: serde::Deserializer<'de>>(
+        schema: Arc<Schema>,
+        deserializer: D,
+    ) -> Result<Model, D::Error> {
         let value: serde_json::Value = serde::Deserialize::deserialize(deserializer)?;
-        Model::parse(schema, Format::Json, &value.to_string()).map_err(|error| serde::de::Error::custom(error.message))
+        Model::parse(schema, Format::Json, &value.to_string())
+            .map_err(|error| serde::de::Error::custom(error.message))
     }
 }

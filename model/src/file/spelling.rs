@@ -42,7 +42,8 @@ impl<'s> Spelling<'s> {
         let schema = self.schema;
         let names = self.features[class.index()].get_or_insert_with(|| {
             let features = schema.all_features(class).iter();
-            let other = features.clone().filter_map(|&id| Some((extended(&schema[id].annotations, "name")?, id)));
+            let other =
+                features.clone().filter_map(|&id| Some((extended(&schema[id].annotations, "name")?, id)));
             features.map(|&id| (&*schema[id].name, id)).chain(other).collect()
         });
         names.iter().find(|(known, _)| *known == name).map(|&(_, id)| id)
@@ -85,7 +86,9 @@ impl<'s> Spelling<'s> {
         let by_name = || self.schema.classes_named(name);
         match by_name().find(|&class| class_uri(self.schema, class) == uri) {
             Some(class) => Ok(class),
-            None if namespace.ends_with(".ecore") && self.packages(namespace).is_empty() => self.class("", name),
+            None if namespace.ends_with(".ecore") && self.packages(namespace).is_empty() => {
+                self.class("", name)
+            }
             None => self.class(namespace, name),
         }
     }

@@ -20,7 +20,15 @@ pub(super) fn read(builder: &mut Builder<'_, '_>) -> Result<(), Fault> {
         interleaves: schema.all_features(class).iter().any(in_group),
     };
     let shapes = schema.classes().map(shape).collect();
-    Reader { xml: Xml::new(builder.text), builder, classes: HashMap::new(), scope: 0, shapes, open: Vec::new() }.read()
+    Reader {
+        xml: Xml::new(builder.text),
+        builder,
+        classes: HashMap::new(),
+        scope: 0,
+        shapes,
+        open: Vec::new(),
+    }
+    .read()
 }
 
 /// What XML Schema says of the content of a class's elements.
@@ -58,10 +66,14 @@ impl<'t> Reader<'_, '_, 't> {
         let mut has_root = false;
         loop {
             match self.xml.next()? {
-                Node::Start(_) if has_root && self.open.is_empty() => return Err(self.xml.fault("a second element follows the root")),
+                Node::Start(_) if has_root && self.open.is_empty() => {
+                    return Err(self.xml.fault("a second element follows the root"));
+                }
                 Node::Start(name) => {
                     has_root = true;
-                    Format::Xmi.check_depth(self.open.len().saturating_sub(1)).map_err(|cause| self.xml.fault(cause))?;
+                    Format::Xmi
+                        .check_depth(self.open.len().saturating_sub(1))
+                        .map_err(|cause| self.xml.fault(cause))?;
                     self.element(name)?;
                 }
                 Node::Text(text) => self.text(&text)?,
@@ -80,7 +92,9 @@ impl<'t> Reader<'_, '_, 't> {
     #[inline]
     fn text(&mut self, text: &str) -> Result<(), Fault> {
         match self.open.last() {
-            Some(&Some(object)) if self.shape(object).is_mixed => self.keep(Some(object), Markup::Text(text.into())),
+            Some(&Some(object)) if self.shape(object).is_mixed => {
+                self.keep(Some(object), Markup::Text(text.into()))
+            }
             _ if text.trim_ascii_start().is_empty() => {}
             Some(&Some(object)) => self.keep(Some(object), Markup::Text(text.into())),
             Some(None) => {}
@@ -108,7 +122,10 @@ impl<'t> Reader<'_, '_, 't> {
             let is_used = name.starts_with(&format!("{prefix}:")) || rest.contains(&format!("{prefix}:"));
             !prefix.is_empty() && is_used && !tag.contains(&format!("xmlns:{prefix}="))
         });
-        let declared: String = scope.iter().map(|(prefix, uri)| format!(" xmlns:{prefix}=\"{}\"", quick_xml::escape::escape(uri))).collect();
+        let declared: String = scope
+            .iter()
+            .map(|(prefix, uri)| format!(" xmlns:{prefix}=\"{}\"", quick_xml::escape::escape(uri)))
+            .collect();
         self.keep(parent, Markup::Element(format!("<{name}{declared}{rest}")));
         Ok(())
     }
@@ -139,7 +156,10 @@ impl<'t> Reader<'_, '_, 't> {
         while let Some(&(name, _)) = self.xml.attributes.get(index) {
             let (prefix, local) = split(name);
             let namespace = if prefix.is_empty() { "" } else { self.xml.namespace(prefix) };
-            let is_own = !prefix.is_empty() && (namespace == XSI_URI || is_xmi(namespace) || namespace.is_empty() && matches!(prefix, "xmi" | "xsi"));
+            let is_own = !prefix.is_empty()
+                && (namespace == XSI_URI
+                    || is_xmi(namespace)
+                    || namespace.is_empty() && matches!(prefix, "xmi" | "xsi"));
             if !is_own && (name != "href" || self.open.last().is_none_or(Option::is_none)) {
                 index += 1;
                 continue;
@@ -151,7 +171,10 @@ impl<'t> Reader<'_, '_, 't> {
                 "href" | "idref" => heading.reference = Some(value),
                 "nil" => heading.is_nil = matches!(&*value, "true" | "1"),
                 "version" | "noNamespaceSchemaLocation" => {}
-                "schemaLocation" => self.builder.model.document_mut(self.builder.document).schema_locations = value.split_ascii_whitespace().map(Into::into).collect(),
+                "schemaLocation" => {
+                    self.builder.model.document_mut(self.builder.document).schema_locations =
+                        value.split_ascii_whitespace().map(Into::into).collect()
+                }
                 _ => heading.markup.push(Markup::Attribute(format!("xmi:{local}"), value.into())),
             }
         }
@@ -183,7 +206,8 @@ impl<'t> Reader<'_, '_, 't> {
         let (prefix, local) = split(name);
         if (class.is_err() || class.as_ref().is_ok_and(|&class| &*self.builder.schema[class].name != local))
             && let Some(element) = self.builder.spelling.global_element(self.xml.namespace(prefix), local)
-            && let Some(document) = self.builder.object(Ok(self.builder.schema[element].owner), None, self.xml.offset)?
+            && let Some(document) =
+                self.builder.object(Ok(self.builder.schema[element].owner), None, self.xml.offset)?
         {
             self.builder.model.document_mut(self.builder.document).follows_xml_schema = true;
             return self.child(document, element, self.builder.schema[element].target(), heading);
@@ -197,8 +221,11 @@ impl<'t> Reader<'_, '_, 't> {
         let (prefix, local) = split(name);
         let namespace = self.xml.namespace(prefix).to_owned();
         let element = self.builder.spelling.global_element(&namespace, local);
-        let head = element.and_then(|element| extended(&schema[element].annotations, "affiliation")?.rsplit('#').next());
-        let feature = head.and_then(|head| self.builder.spelling.feature(class, head)).or_else(|| feature_of_kind(schema, class, "elementWildcard"));
+        let head = element
+            .and_then(|element| extended(&schema[element].annotations, "affiliation")?.rsplit('#').next());
+        let feature = head
+            .and_then(|head| self.builder.spelling.feature(class, head))
+            .or_else(|| feature_of_kind(schema, class, "elementWildcard"));
         match (feature, element.filter(|&element| schema[element].containment)) {
             (Some(feature), Some(element)) if schema[feature].containment => {
                 heading.markup.push(Markup::Tag(namespace, local.into()));
@@ -214,7 +241,13 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     #[inline]
-    fn child(&mut self, parent: ObjId, feature: FeatureId, declared: Option<ClassId>, mut heading: Heading<'t>) -> Result<(), Fault> {
+    fn child(
+        &mut self,
+        parent: ObjId,
+        feature: FeatureId,
+        declared: Option<ClassId>,
+        mut heading: Heading<'t>,
+    ) -> Result<(), Fault> {
         let offset = self.xml.offset;
         if self.shape(parent).interleaves || self.shape(parent).is_mixed {
             self.keep(Some(parent), Markup::Turn(self.builder.schema[feature].name.to_string()));
@@ -226,11 +259,22 @@ impl<'t> Reader<'_, '_, 't> {
         let is_containment = self.builder.schema[feature].containment;
         if let Some(declared) = declared.filter(|_| is_containment || heading.reference.is_some()) {
             let class = heading.class.as_deref().map_or(Ok(declared), |name| self.class(name));
-            let has_href = class.as_ref().is_ok_and(|&class| heading.reference.is_some() && is_containment && self.builder.spelling.feature(class, "href").is_some());
+            let has_href = class.as_ref().is_ok_and(|&class| {
+                heading.reference.is_some()
+                    && is_containment
+                    && self.builder.spelling.feature(class, "href").is_some()
+            });
             match heading.reference.take() {
                 Some(text) if has_href => self.xml.attributes.push(("href", text)),
                 Some(text) => {
-                    self.builder.pending.push(Pending { object: parent, feature, text, is_list: false, class: class.ok(), offset });
+                    self.builder.pending.push(Pending {
+                        object: parent,
+                        feature,
+                        text,
+                        is_list: false,
+                        class: class.ok(),
+                        offset,
+                    });
                     return self.xml.skip().map(drop);
                 }
                 None => {}
@@ -242,7 +286,12 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     #[inline]
-    fn object(&mut self, class: Result<ClassId, String>, holder: Option<(ObjId, FeatureId)>, heading: Heading<'t>) -> Result<(), Fault> {
+    fn object(
+        &mut self,
+        class: Result<ClassId, String>,
+        holder: Option<(ObjId, FeatureId)>,
+        heading: Heading<'t>,
+    ) -> Result<(), Fault> {
         let offset = self.xml.offset;
         let Some(object) = self.builder.object(class, holder, offset)? else {
             self.builder.skipped += self.xml.skip()? - 1;
@@ -277,7 +326,11 @@ impl<'t> Reader<'_, '_, 't> {
         let class = builder.model.class_of(object);
         let mut seen = smallvec::SmallVec::<[FeatureId; 16]>::new();
         for (name, text) in self.xml.attributes.drain(..) {
-            let Some(feature) = builder.spelling.feature(class, name).or_else(|| builder.spelling.feature(class, split(name).1)) else {
+            let Some(feature) = builder
+                .spelling
+                .feature(class, name)
+                .or_else(|| builder.spelling.feature(class, split(name).1))
+            else {
                 builder.unknown_feature(class, name, offset)?;
                 continue;
             };
@@ -289,7 +342,8 @@ impl<'t> Reader<'_, '_, 't> {
             if declared.target().is_some() {
                 builder.pending.push(Pending { object, feature, text, is_list: true, class: None, offset });
             } else if declared.is_many() {
-                text.split_ascii_whitespace().try_for_each(|word| builder.value(object, feature, word.to_owned().into(), offset))?;
+                text.split_ascii_whitespace()
+                    .try_for_each(|word| builder.value(object, feature, word.to_owned().into(), offset))?;
             } else {
                 builder.value(object, feature, text, offset)?;
             }

@@ -97,52 +97,87 @@ impl<'m> Writer<'m> {
         let mut prefixes = vec![(XMI_URI, "xmi".to_owned()), (XSI_URI, "xsi".to_owned())];
         let mut qualified = |package: crate::PackageId, name: &str| {
             let package = &schema[package];
-            let index = prefixes.iter().position(|(uri, _)| *uri == package.namespace()).unwrap_or_else(|| {
-                let wanted = if package.prefix.is_empty() { &*package.name } else { &package.prefix };
-                let mut prefix: String = wanted.chars().filter(|&c| c.is_alphanumeric() || matches!(c, '_' | '.' | '-')).collect();
-                while !prefix.starts_with(|c: char| c.is_alphabetic() || c == '_') || prefix.starts_with("xml") || prefixes.iter().any(|(_, taken)| *taken == prefix) {
-                    prefix.insert(0, '_');
-                }
-                prefixes.push((package.namespace(), prefix));
-                prefixes.len() - 1
-            });
+            let index =
+                prefixes.iter().position(|(uri, _)| *uri == package.namespace()).unwrap_or_else(|| {
+                    let wanted = if package.prefix.is_empty() { &*package.name } else { &package.prefix };
+                    let mut prefix: String = wanted
+                        .chars()
+                        .filter(|&c| c.is_alphanumeric() || matches!(c, '_' | '.' | '-'))
+                        .collect();
+                    while !prefix.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                        || prefix.starts_with("xml")
+                        || prefixes.iter().any(|(_, taken)| *taken == prefix)
+                    {
+                        prefix.insert(0, '_');
+                    }
+                    prefixes.push((package.namespace(), prefix));
+                    prefixes.len() - 1
+                });
             format!("{}:{name}", prefixes[index].1)
         };
-        let detail = |annotations, key| extended(annotations, key).filter(|text| follows_xml_schema && !text.is_empty());
-        let (mut classes, mut saved) = (vec![String::new(); schema.classes().len()], vec![Vec::new(); schema.classes().len()]);
+        let detail = |annotations, key| {
+            extended(annotations, key).filter(|text| follows_xml_schema && !text.is_empty())
+        };
+        let (mut classes, mut saved) =
+            (vec![String::new(); schema.classes().len()], vec![Vec::new(); schema.classes().len()]);
         let mut features = vec![String::new(); schema.features().len()];
         for class in schema.classes().filter(|&class| model.rows(class) > 0) {
             let declared = &schema[class];
-            classes[class.index()] = qualified(declared.package, detail(&declared.annotations, "name").unwrap_or(&declared.name));
+            classes[class.index()] =
+                qualified(declared.package, detail(&declared.annotations, "name").unwrap_or(&declared.name));
             for &id in schema.all_features(class).iter().filter(|&&id| schema.is_saved(id)) {
                 let feature = &schema[id];
                 let name = detail(&feature.annotations, "name").unwrap_or(&feature.name);
                 features[id.index()] = match detail(&feature.annotations, "namespace") {
                     Some("##targetNamespace") => qualified(schema[feature.owner].package, name),
-                    Some(uri) => schema.packages().find(|&id| schema[id].namespace() == uri).map_or(name.into(), |package| qualified(package, name)),
+                    Some(uri) => schema
+                        .packages()
+                        .find(|&id| schema[id].namespace() == uri)
+                        .map_or(name.into(), |package| qualified(package, name)),
                     None => name.into(),
                 };
                 saved[class.index()].push(id);
             }
         }
         let (addresses, text) = (Addresses::new(model, path), DECLARATION.into());
-        Self { model, schema, addresses, text, prefixes, classes, saved, features, follows_xml_schema, needs_1_1: false, is_inline: false }
+        Self {
+            model,
+            schema,
+            addresses,
+            text,
+            prefixes,
+            classes,
+            saved,
+            features,
+            follows_xml_schema,
+            needs_1_1: false,
+            is_inline: false,
+        }
     }
 
     fn namespaces(&mut self) {
         let document = &self.model.documents()[0];
         let mut attributes = vec![("xmi:version".to_owned(), "2.0".to_owned())];
-        if self.follows_xml_schema && extended(&self.schema[self.model.class_of(ObjId(0))].annotations, "name").is_some() {
+        if self.follows_xml_schema
+            && extended(&self.schema[self.model.class_of(ObjId(0))].annotations, "name").is_some()
+        {
             attributes.clear();
         }
-        attributes.extend(self.prefixes.iter().map(|(uri, prefix)| (format!("xmlns:{prefix}"), uri.to_string())));
+        attributes
+            .extend(self.prefixes.iter().map(|(uri, prefix)| (format!("xmlns:{prefix}"), uri.to_string())));
         let locations = document.schema_locations.chunks_exact(2).map(|pair| {
             let (uri, fragment) = pair[1].split_at(pair[1].find('#').unwrap_or(pair[1].len()));
-            let file = loader::local_file(uri, document.path.as_deref()).filter(|_| !uri.is_empty() && loader::is_relative(uri));
-            format!("{} {}{fragment}", pair[0], file.map_or(uri.into(), |file| self.addresses.relative(&file)))
+            let file = loader::local_file(uri, document.path.as_deref())
+                .filter(|_| !uri.is_empty() && loader::is_relative(uri));
+            format!(
+                "{} {}{fragment}",
+                pair[0],
+                file.map_or(uri.into(), |file| self.addresses.relative(&file))
+            )
         });
         let locations: Vec<String> = locations.collect();
-        attributes.extend((!locations.is_empty()).then(|| ("xsi:schemaLocation".into(), locations.join(" "))));
+        attributes
+            .extend((!locations.is_empty()).then(|| ("xsi:schemaLocation".into(), locations.join(" "))));
         for (name, value) in attributes {
             self.text.extend([" ", &name, "=\"", &quick_xml::escape::escape(value), "\""]);
         }
@@ -157,7 +192,13 @@ impl<'m> Writer<'m> {
 
     #[inline]
     fn escaped(&mut self, object: ObjId, text: &str) -> io::Result<()> {
-        let refuse = |c: char| io::Error::other(format!("{} holds U+{:04X}, which XML cannot; JSON can", self.model.describe(object), c as u32));
+        let refuse = |c: char| {
+            io::Error::other(format!(
+                "{} holds U+{:04X}, which XML cannot; JSON can",
+                self.model.describe(object),
+                c as u32
+            ))
+        };
         self.needs_1_1 |= escape(text, &mut self.text).map_err(refuse)?;
         Ok(())
     }
@@ -185,7 +226,8 @@ impl<'m> Writer<'m> {
     #[inline]
     fn tag(&mut self, object: ObjId, holder: Option<FeatureId>) -> bool {
         if self.follows_xml_schema
-            && let Some(Markup::Tag(uri, name)) = self.model.markup(object).iter().find(|markup| matches!(markup, Markup::Tag(..)))
+            && let Some(Markup::Tag(uri, name)) =
+                self.model.markup(object).iter().find(|markup| matches!(markup, Markup::Tag(..)))
             && let Some((_, prefix)) = self.prefixes.iter().find(|(known, _)| known == uri)
         {
             self.text.extend([prefix, ":", name]);
@@ -205,7 +247,13 @@ impl<'m> Writer<'m> {
     }
 
     #[inline]
-    fn open(&mut self, object: ObjId, holder: Option<FeatureId>, depth: usize, steps: &mut Steps<'m>) -> io::Result<()> {
+    fn open(
+        &mut self,
+        object: ObjId,
+        holder: Option<FeatureId>,
+        depth: usize,
+        steps: &mut Steps<'m>,
+    ) -> io::Result<()> {
         Format::Xmi.check_depth(depth.saturating_sub(1)).map_err(io::Error::other)?;
         let (model, class) = (self.model, self.model.class_of(object));
         self.line(depth);
@@ -228,7 +276,9 @@ impl<'m> Writer<'m> {
             let feature = self.saved[class.index()][index];
             if Some(feature) != content {
                 let elements = self.attribute(object, feature)?;
-                steps.extend((elements > 0).then_some((Step::Values(object, feature, 0..elements), depth + 1)));
+                steps.extend(
+                    (elements > 0).then_some((Step::Values(object, feature, 0..elements), depth + 1)),
+                );
             }
         }
         let markup = model.markup(object);
@@ -255,7 +305,8 @@ impl<'m> Writer<'m> {
     #[inline]
     fn attribute(&mut self, object: ObjId, feature: FeatureId) -> io::Result<usize> {
         let (model, declared) = (self.model, &self.schema[feature]);
-        let is_element = self.follows_xml_schema && extended(&declared.annotations, "kind") == Some("element");
+        let is_element =
+            self.follows_xml_schema && extended(&declared.annotations, "kind") == Some("element");
         if declared.target().is_some() {
             let targets = model.references(object, feature);
             let is_ecore = || self.schema[self.schema[declared.owner].package].namespace() == ECORE_URI;
@@ -274,7 +325,9 @@ impl<'m> Writer<'m> {
             self.text.pop();
         } else {
             let value = model.get(object, feature);
-            if !(matches!(value, Slot::String(_)) && declared.default.is_none() || model.is_set(object, feature)) {
+            if !(matches!(value, Slot::String(_)) && declared.default.is_none()
+                || model.is_set(object, feature))
+            {
                 return Ok(0);
             } else if declared.is_many() {
                 return Ok(model.list(object, feature).len());
@@ -289,7 +342,12 @@ impl<'m> Writer<'m> {
     }
 
     /// `.ecore` files hold even their references to other files in attributes.
-    fn ecore_references(&mut self, object: ObjId, feature: FeatureId, targets: &[ObjId]) -> io::Result<usize> {
+    fn ecore_references(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        targets: &[ObjId],
+    ) -> io::Result<usize> {
         let mut words = Vec::new();
         for &target in targets {
             let class = self.model.class_of(target);
@@ -305,7 +363,14 @@ impl<'m> Writer<'m> {
     }
 
     /// Puts what an element held besides its features among them, and them in the file's order.
-    fn interleave(&mut self, object: ObjId, markup: &'m [Markup], depth: usize, first: usize, steps: &mut Steps<'m>) -> io::Result<()> {
+    fn interleave(
+        &mut self,
+        object: ObjId,
+        markup: &'m [Markup],
+        depth: usize,
+        first: usize,
+        steps: &mut Steps<'m>,
+    ) -> io::Result<()> {
         let mut rest = steps.split_off(first);
         let positions = rest.iter().enumerate().filter_map(|(position, (step, _))| match step {
             Step::Values(_, feature, _) => Some((&*self.schema[*feature].name, position)),
@@ -322,8 +387,14 @@ impl<'m> Writer<'m> {
                     self.text.push('"');
                 }
                 Markup::Turn(name) => {
-                    if let Some((Step::Values(_, feature, range), _)) = positions.get(&**name).map(|&position| &mut rest[position]) {
-                        steps.extend(range.next().map(|index| (Step::Values(object, *feature, index..index + 1), depth)));
+                    if let Some((Step::Values(_, feature, range), _)) =
+                        positions.get(&**name).map(|&position| &mut rest[position])
+                    {
+                        steps.extend(
+                            range
+                                .next()
+                                .map(|index| (Step::Values(object, *feature, index..index + 1), depth)),
+                        );
                     }
                 }
                 Markup::Tag(..) => {}
@@ -364,7 +435,14 @@ impl<'m> Writer<'m> {
     }
 
     #[inline]
-    fn element(&mut self, object: ObjId, feature: FeatureId, index: usize, depth: usize, steps: &mut Steps<'m>) -> io::Result<()> {
+    fn element(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        index: usize,
+        depth: usize,
+        steps: &mut Steps<'m>,
+    ) -> io::Result<()> {
         let model = self.model;
         self.is_inline |= extended(&self.schema[model.class_of(object)].annotations, "kind") == Some("mixed");
         let value = model.list(object, feature).nth(index).unwrap_or(Slot::Null);

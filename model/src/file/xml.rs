@@ -21,14 +21,18 @@ const EXPANSION: usize = 1 << 22;
 
 /// Whether a namespace is that of some version of XMI.
 pub(super) fn is_xmi(namespace: &str) -> bool {
-    namespace == XMI_URI || namespace.contains("omg.org/spec/XMI") || namespace.starts_with("http://www.omg.org/XMI/")
+    namespace == XMI_URI
+        || namespace.contains("omg.org/spec/XMI")
+        || namespace.starts_with("http://www.omg.org/XMI/")
 }
 
 fn encoding(bytes: &[u8]) -> Result<&'static Encoding, String> {
     let start = String::from_utf8_lossy(&bytes[..bytes.len().min(200)]);
     let Ok(Event::Decl(declaration)) = Reader::from_str(&start).read_event() else { return Ok(UTF_8) };
     let Some(Ok(label)) = declaration.encoding() else { return Ok(UTF_8) };
-    Encoding::for_label(label.as_bytes()).map(Encoding::output_encoding).ok_or_else(|| format!("unknown encoding `{label}`"))
+    Encoding::for_label(label.as_bytes())
+        .map(Encoding::output_encoding)
+        .ok_or_else(|| format!("unknown encoding `{label}`"))
 }
 
 /// The text of a file, by its byte order mark or its declaration.
@@ -36,7 +40,9 @@ pub(super) fn decode<'b>(path: &Path, bytes: &'b [u8]) -> Result<Cow<'b, str>, F
     let fail = |line, cause| FileError { line: Some(line), ..FileError::new(path, cause) };
     let (text, used, malformed) = encoding(bytes).map_err(|cause| fail(1, cause))?.decode(bytes);
     match malformed.then(|| text.find('\u{fffd}')).flatten() {
-        Some(offset) => Err(fail(1 + newlines(&text[..offset]), format!("these bytes are not {}", used.name()))),
+        Some(offset) => {
+            Err(fail(1 + newlines(&text[..offset]), format!("these bytes are not {}", used.name())))
+        }
         None => Ok(text),
     }
 }
@@ -56,7 +62,9 @@ pub(super) fn root_attributes(path: &Path) -> Result<Vec<(String, String)>, File
         }
     }
     let declared = xml.namespaces.iter().map(|(prefix, uri, _)| (format!("xmlns:{prefix}"), uri.to_string()));
-    Ok(declared.chain(xml.attributes.iter().map(|(name, value)| (name.to_string(), value.to_string()))).collect())
+    Ok(declared
+        .chain(xml.attributes.iter().map(|(name, value)| (name.to_string(), value.to_string())))
+        .collect())
 }
 
 /// What a document consists of. An empty element gives a start and an end.
@@ -91,7 +99,19 @@ impl<'t> Xml<'t> {
     pub fn new(text: &'t str) -> Self {
         let reader = Reader::from_str(text);
         let (attributes, namespaces, entities) = Default::default();
-        Self { text, reader, version: XmlVersion::Implicit1_0, attributes, namespaces, entities, scope: 0, offset: 0, depth: 0, is_empty: false, expanded: 0 }
+        Self {
+            text,
+            reader,
+            version: XmlVersion::Implicit1_0,
+            attributes,
+            namespaces,
+            entities,
+            scope: 0,
+            offset: 0,
+            depth: 0,
+            is_empty: false,
+            expanded: 0,
+        }
     }
 
     pub fn fault(&self, cause: impl ToString) -> Fault {
@@ -116,7 +136,9 @@ impl<'t> Xml<'t> {
         loop {
             self.offset = self.end();
             let event = self.reader.read_event();
-            let event = event.map_err(|cause| Fault(self.reader.error_position() as usize, format!("malformed XML: {cause}")))?;
+            let event = event.map_err(|cause| {
+                Fault(self.reader.error_position() as usize, format!("malformed XML: {cause}"))
+            })?;
             return Ok(match event {
                 Event::Start(ref tag) | Event::Empty(ref tag) => {
                     self.is_empty = matches!(event, Event::Empty(_));
@@ -127,7 +149,9 @@ impl<'t> Xml<'t> {
                 Event::Text(text) => Node::Text(text.xml_content(self.version)),
                 Event::CData(text) => Node::Text(text.xml_content(self.version)),
                 Event::GeneralRef(reference) => Node::Text(self.entity(&reference)?.into()),
-                Event::Eof if self.depth > 0 => return Err(self.fault("the file ends before its elements are closed")),
+                Event::Eof if self.depth > 0 => {
+                    return Err(self.fault("the file ends before its elements are closed"));
+                }
                 Event::Eof => Node::Done,
                 Event::Decl(declaration) => {
                     self.version = declaration.xml_version().map_err(|cause| self.fault(cause))?;
@@ -150,7 +174,11 @@ impl<'t> Xml<'t> {
         for attribute in attributes.with_checks(false) {
             let attribute = attribute.map_err(|cause| self.fault(format!("malformed XML: {cause}")))?;
             let name = attribute.key.0;
-            let value = if attribute.value.bytes().all(|byte| byte >= b' ' && byte != b'&') { attribute.value } else { self.normalized(&attribute)? };
+            let value = if attribute.value.bytes().all(|byte| byte >= b' ' && byte != b'&') {
+                attribute.value
+            } else {
+                self.normalized(&attribute)?
+            };
             match name.strip_prefix("xmlns").filter(|rest| rest.is_empty() || rest.starts_with(':')) {
                 Some(prefix) => {
                     self.namespaces.push((prefix.trim_start_matches(':'), value, self.depth));
@@ -167,7 +195,9 @@ impl<'t> Xml<'t> {
         let names = attribute.value.split('&').filter_map(|rest| entities.get(rest.split(';').next()?));
         self.expanded += names.map(String::len).sum::<usize>();
         self.check_expansion()?;
-        let resolve = |name: &str| quick_xml::escape::resolve_xml_entity(name).or_else(|| Some(entities.get(name)?.as_str()));
+        let resolve = |name: &str| {
+            quick_xml::escape::resolve_xml_entity(name).or_else(|| Some(entities.get(name)?.as_str()))
+        };
         attribute.normalized_value_with(self.version, 2, resolve).map_err(|cause| self.fault(cause))
     }
 
@@ -187,7 +217,12 @@ impl<'t> Xml<'t> {
         if let Some(text) = quick_xml::escape::resolve_xml_entity(reference) {
             return Ok(text.into());
         }
-        let unknown = || self.fault(format!("the entity `&{};` is not declared in this file, and external ones are never read", &**reference));
+        let unknown = || {
+            self.fault(format!(
+                "the entity `&{};` is not declared in this file, and external ones are never read",
+                &**reference
+            ))
+        };
         let text = self.entities.get(&**reference).ok_or_else(unknown)?;
         self.expanded += text.len();
         self.check_expansion()?;
@@ -196,7 +231,9 @@ impl<'t> Xml<'t> {
 
     fn check_expansion(&self) -> Result<(), Fault> {
         if self.expanded > EXPANSION {
-            return Err(self.fault(format!("entities expand to more than {EXPANSION} bytes, which is the limit")));
+            return Err(
+                self.fault(format!("entities expand to more than {EXPANSION} bytes, which is the limit"))
+            );
         }
         Ok(())
     }
@@ -204,7 +241,9 @@ impl<'t> Xml<'t> {
     /// Takes in the internal entities of a document type, each expanded but for XML's own.
     fn declare(&mut self, declarations: &str) -> Result<(), Fault> {
         for declaration in declarations.split("<!ENTITY").skip(1) {
-            let Some((name, rest)) = declaration.trim_start().split_once(char::is_whitespace) else { continue };
+            let Some((name, rest)) = declaration.trim_start().split_once(char::is_whitespace) else {
+                continue;
+            };
             let mut rest = rest.trim_start().chars();
             let Some(quote @ ('"' | '\'')) = rest.next() else { continue };
             let mut pieces = rest.as_str().split(quote).next().unwrap_or_default().split('&');
@@ -239,7 +278,9 @@ impl<'t> Xml<'t> {
         loop {
             match self.next()? {
                 Node::Text(text) => content += text,
-                Node::Start(name) => return Err(self.fault(format!("`{name}` is inside an element that holds only text"))),
+                Node::Start(name) => {
+                    return Err(self.fault(format!("`{name}` is inside an element that holds only text")));
+                }
                 Node::End | Node::Done => return Ok(content),
             }
         }

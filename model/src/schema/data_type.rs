@@ -66,10 +66,8 @@ impl DataType {
 
     /// A type, in no package, whose values EMF holds in this Java class.
     pub fn of_java_class(name: impl Into<Name>, class: &str) -> Self {
-        let signed = |bits: u32| Primitive::Integer {
-            min: i64::MIN >> (64 - bits),
-            max: i64::MAX >> (64 - bits),
-        };
+        let signed =
+            |bits: u32| Primitive::Integer { min: i64::MIN >> (64 - bits), max: i64::MAX >> (64 - bits) };
         let primitive = match class {
             "boolean" | "java.lang.Boolean" => Primitive::Boolean,
             "byte" | "java.lang.Byte" => signed(8),
@@ -82,13 +80,7 @@ impl DataType {
         };
         let nullable = primitive == Primitive::String || class.contains('.');
         let instance_class = Some(class.into());
-        Self {
-            name: name.into(),
-            primitive,
-            nullable,
-            package: None,
-            instance_class,
-        }
+        Self { name: name.into(), primitive, nullable, package: None, instance_class }
     }
 
     fn parse<'t>(&self, text: &'t str) -> Option<Slot<'t>> {
@@ -125,7 +117,9 @@ impl Schema {
             (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
             (Slot::Integer(value), _) => value.to_string().into(),
             (Slot::Real(value), _) => format!("{value:?}").replace("inf", "Infinity").into(),
-            (Slot::Enum(position), FeatureType::Enum(id)) => (*self[*id].literals[position as usize].literal).into(),
+            (Slot::Enum(position), FeatureType::Enum(id)) => {
+                (*self[*id].literals[position as usize].literal).into()
+            }
             _ => "".into(),
         }
     }
@@ -136,14 +130,9 @@ impl Schema {
             FeatureType::Class(_) => None,
             FeatureType::Data(data) => data.parse(text),
             FeatureType::Enum(id) => {
-                let spelled = self[*id]
-                    .literals
-                    .iter()
-                    .position(|each| &*each.literal == text);
+                let spelled = self[*id].literals.iter().position(|each| &*each.literal == text);
                 let position = spelled.map(|position| position as u32);
-                position
-                    .or_else(|| self[*id].literal_named(text))
-                    .map(Slot::Enum)
+                position.or_else(|| self[*id].literal_named(text)).map(Slot::Enum)
             }
         }
     }

@@ -78,13 +78,7 @@ impl Package {
     pub fn new(name: impl Into<Name>, uri: Option<String>) -> Self {
         let name = name.into();
         let prefix = name.to_string();
-        Self {
-            name,
-            uri,
-            prefix,
-            parent: None,
-            annotations: Vec::new(),
-        }
+        Self { name, uri, prefix, parent: None, annotations: Vec::new() }
     }
 
     /// The namespace by which files know the package.
@@ -183,25 +177,14 @@ impl Enumeration {
         literals: impl IntoIterator<Item = N>,
     ) -> Self {
         let literals = (literals.into_iter().map(Into::into).zip(0..))
-            .map(|(name, value): (Name, _)| EnumLiteral {
-                literal: name.clone(),
-                name,
-                value,
-            })
+            .map(|(name, value): (Name, _)| EnumLiteral { literal: name.clone(), name, value })
             .collect();
-        Self {
-            name: name.into(),
-            package,
-            literals,
-        }
+        Self { name: name.into(), package, literals }
     }
 
     /// The position of the literal with this name.
     pub fn literal_named(&self, name: &str) -> Option<u32> {
-        let position = self
-            .literals
-            .iter()
-            .position(|literal| &*literal.name == name)?;
+        let position = self.literals.iter().position(|literal| &*literal.name == name)?;
         Some(position as u32)
     }
 }

@@ -45,23 +45,13 @@ impl Hierarchy {
         for (class, id) in classes.iter().zip((0..).map(ClassId)) {
             by_name.entry(class.name.clone()).or_default().push(id);
             if !class.is_abstract {
-                ancestors[id.index()]
-                    .ones()
-                    .for_each(|above| concrete[above].push(id));
+                ancestors[id.index()].ones().for_each(|above| concrete[above].push(id));
             }
         }
         let contains = |id: &FeatureId| declared.features[id.index()].containment;
-        let containments = features
-            .iter()
-            .map(|all| all.iter().copied().filter(contains).collect())
-            .collect();
-        Self {
-            ancestors,
-            features,
-            containments,
-            concrete,
-            by_name,
-        }
+        let containments =
+            features.iter().map(|all| all.iter().copied().filter(contains).collect()).collect();
+        Self { ancestors, features, containments, concrete, by_name }
     }
 
     #[inline]

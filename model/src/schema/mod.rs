@@ -42,18 +42,9 @@ impl Schema {
         features: Vec<Feature>,
         enums: Vec<Enumeration>,
     ) -> Result<Schema, Vec<SchemaError>> {
-        let schema = Self::tolerant(Declarations {
-            packages,
-            classes,
-            features,
-            enums,
-        })?;
+        let schema = Self::tolerant(Declarations { packages, classes, features, enums })?;
         let errors = validate::mistakes(&schema);
-        if errors.is_empty() {
-            Ok(schema)
-        } else {
-            Err(errors)
-        }
+        if errors.is_empty() { Ok(schema) } else { Err(errors) }
     }
 
     /// A package with nothing in it.
@@ -71,24 +62,16 @@ impl Schema {
         }
         for (feature, id) in declared.features.iter().zip(0..) {
             if !listed[id as usize] {
-                declared.classes[feature.owner.index()]
-                    .features
-                    .push(FeatureId(id));
+                declared.classes[feature.owner.index()].features.push(FeatureId(id));
             }
         }
         let hierarchy = Hierarchy::new(&declared, &order);
-        Ok(Schema {
-            declared,
-            hierarchy,
-        })
+        Ok(Schema { declared, hierarchy })
     }
 
     /// The name of the first package.
     pub fn name(&self) -> &str {
-        self.declared
-            .packages
-            .first()
-            .map_or("", |package| &package.name)
+        self.declared.packages.first().map_or("", |package| &package.name)
     }
 
     /// Every package.
@@ -118,12 +101,7 @@ impl Schema {
 
     /// Every class with this name.
     pub fn classes_named(&self, name: &str) -> impl Iterator<Item = ClassId> + use<'_> {
-        self.hierarchy
-            .by_name
-            .get(name)
-            .into_iter()
-            .flatten()
-            .copied()
+        self.hierarchy.by_name.get(name).into_iter().flatten().copied()
     }
 
     /// The first enumeration with this name, in any package.
@@ -133,10 +111,7 @@ impl Schema {
 
     /// A class's feature, its own or inherited.
     pub fn feature_named(&self, class: ClassId, name: &str) -> Option<FeatureId> {
-        self.all_features(class)
-            .iter()
-            .copied()
-            .find(|&id| &*self[id].name == name)
+        self.all_features(class).iter().copied().find(|&id| &*self[id].name == name)
     }
 
     /// A class's inherited features and then its own, as in EMF's `eAllStructuralFeatures`.
@@ -159,7 +134,9 @@ impl Schema {
 
     /// A class that two others conform to, and that has no such subclass.
     pub fn common_superclass(&self, a: ClassId, b: ClassId) -> Option<ClassId> {
-        let common = self.classes().filter(|&class| self.conforms(a, class) && self.conforms(b, class) && !self.is_eobject(class));
+        let common = self
+            .classes()
+            .filter(|&class| self.conforms(a, class) && self.conforms(b, class) && !self.is_eobject(class));
         common.reduce(|best, class| if self.conforms(class, best) { class } else { best })
     }
 
@@ -183,9 +160,7 @@ impl Schema {
     /// Whether a feature is the opposite of a containment.
     #[inline]
     pub fn is_container_end(&self, feature: FeatureId) -> bool {
-        self[feature]
-            .opposite
-            .is_some_and(|opposite| self[opposite].containment)
+        self[feature].opposite.is_some_and(|opposite| self[opposite].containment)
     }
 
     /// Whether files hold a feature's values.
@@ -209,10 +184,7 @@ impl Schema {
         if feature.is_many() {
             return Slot::Null;
         }
-        let declared = feature
-            .default
-            .as_ref()
-            .and_then(|text| self.parse_value(&feature.ty, text));
+        let declared = feature.default.as_ref().and_then(|text| self.parse_value(&feature.ty, text));
         declared.unwrap_or(match &feature.ty {
             FeatureType::Enum(id) if !self[*id].literals.is_empty() => Slot::Enum(0),
             FeatureType::Data(data) if !data.nullable => match data.primitive {

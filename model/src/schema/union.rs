@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::{
-    Class, ClassId, DataType, Declarations, EnumId, Enumeration, Feature, FeatureId, FeatureType,
-    Package, PackageId, Schema,
+    Class, ClassId, DataType, Declarations, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
+    PackageId, Schema,
 };
 
 /// Where the declarations of one schema are in a [union](Schema::union). Each vector is indexed
@@ -58,10 +58,7 @@ impl Embedding {
             FeatureType::Enum(id) => FeatureType::Enum(self.enumeration(*id)),
             FeatureType::Data(data) => {
                 let package = data.package.map(|id| self.package(id));
-                FeatureType::Data(DataType {
-                    package,
-                    ..data.clone()
-                })
+                FeatureType::Data(DataType { package, ..data.clone() })
             }
         }
     }
@@ -74,32 +71,17 @@ impl Embedding {
         }
         for class in &mut moved.classes {
             class.package = self.package(class.package);
-            class
-                .supertypes
-                .iter_mut()
-                .for_each(|id| *id = self.class(*id));
-            class
-                .features
-                .iter_mut()
-                .for_each(|id| *id = self.feature(*id));
+            class.supertypes.iter_mut().for_each(|id| *id = self.class(*id));
+            class.features.iter_mut().for_each(|id| *id = self.feature(*id));
             for operation in &mut class.operations {
-                let parameters = operation
-                    .parameters
-                    .iter_mut()
-                    .flat_map(|each| &mut each.ty);
-                parameters
-                    .chain(&mut operation.ty)
-                    .for_each(|ty| *ty = self.ty(ty));
+                let parameters = operation.parameters.iter_mut().flat_map(|each| &mut each.ty);
+                parameters.chain(&mut operation.ty).for_each(|ty| *ty = self.ty(ty));
             }
         }
         for feature in &mut moved.features {
             feature.owner = self.class(feature.owner);
             feature.ty = self.ty(&feature.ty);
-            feature
-                .keys
-                .iter_mut()
-                .chain(&mut feature.opposite)
-                .for_each(|id| *id = self.feature(*id));
+            feature.keys.iter_mut().chain(&mut feature.opposite).for_each(|id| *id = self.feature(*id));
         }
         for enumeration in &mut moved.enums {
             enumeration.package = self.package(enumeration.package);
@@ -113,12 +95,8 @@ impl Schema {
     /// first part keeps its ids.
     pub fn union(parts: &[Arc<Schema>]) -> (Schema, Vec<Embedding>) {
         let mut whole = Declarations::default();
-        let embeddings = parts
-            .iter()
-            .map(|part| absorb(&mut whole, &part.declared))
-            .collect();
-        let schema =
-            Schema::tolerant(whole).expect("renumbering keeps ids in range and adds no cycle");
+        let embeddings = parts.iter().map(|part| absorb(&mut whole, &part.declared)).collect();
+        let schema = Schema::tolerant(whole).expect("renumbering keeps ids in range and adds no cycle");
         (schema, embeddings)
     }
 }
@@ -134,10 +112,7 @@ fn absorb(whole: &mut Declarations, part: &Declarations) -> Embedding {
                     && known.uri == package.uri
                     && sizes(whole, other) == sizes(part, id)
             };
-            (0..whole.packages.len() as u32)
-                .map(PackageId)
-                .filter(alike)
-                .collect()
+            (0..whole.packages.len() as u32).map(PackageId).filter(alike).collect()
         })
         .collect();
     loop {
@@ -147,26 +122,10 @@ fn absorb(whole: &mut Declarations, part: &Declarations) -> Embedding {
             namesakes[package.index()].pop();
             continue;
         }
-        append(
-            &mut whole.packages,
-            moved.packages,
-            embedding.packages.iter().map(|id| id.index()),
-        );
-        append(
-            &mut whole.classes,
-            moved.classes,
-            embedding.classes.iter().map(|id| id.index()),
-        );
-        append(
-            &mut whole.features,
-            moved.features,
-            embedding.features.iter().map(|id| id.index()),
-        );
-        append(
-            &mut whole.enums,
-            moved.enums,
-            embedding.enums.iter().map(|id| id.index()),
-        );
+        append(&mut whole.packages, moved.packages, embedding.packages.iter().map(|id| id.index()));
+        append(&mut whole.classes, moved.classes, embedding.classes.iter().map(|id| id.index()));
+        append(&mut whole.features, moved.features, embedding.features.iter().map(|id| id.index()));
+        append(&mut whole.enums, moved.enums, embedding.enums.iter().map(|id| id.index()));
         return embedding;
     }
 }
@@ -178,11 +137,7 @@ fn homes(declared: &Declarations) -> [Vec<PackageId>; 3] {
     [
         declared.classes.iter().map(of_class).collect(),
         declared.features.iter().map(of_feature).collect(),
-        declared
-            .enums
-            .iter()
-            .map(|each: &Enumeration| each.package)
-            .collect(),
+        declared.enums.iter().map(|each: &Enumeration| each.package).collect(),
     ]
 }
 
@@ -193,42 +148,21 @@ fn sizes(declared: &Declarations, package: PackageId) -> [usize; 3] {
 /// Pairs the members of a package with those of its last namesake, in order. The rest get new ids.
 fn place(whole: &Declarations, part: &Declarations, namesakes: &[Vec<PackageId>]) -> Embedding {
     let mut fresh = (whole.packages.len() as u32..).map(PackageId);
-    let packages: Vec<_> = namesakes
-        .iter()
-        .filter_map(|each| each.last().copied().or_else(|| fresh.next()))
-        .collect();
+    let packages: Vec<_> =
+        namesakes.iter().filter_map(|each| each.last().copied().or_else(|| fresh.next())).collect();
     let (known, added) = (homes(whole), homes(part));
     let ids = |kind: usize| {
         let mut members: Vec<_> = (packages.iter())
-            .map(|package| {
-                known[kind]
-                    .iter()
-                    .zip(0..)
-                    .filter(move |(home, _)| *home == package)
-            })
+            .map(|package| known[kind].iter().zip(0..).filter(move |(home, _)| *home == package))
             .collect();
         let mut fresh = known[kind].len() as u32..;
-        let next = |home: &PackageId| {
-            members[home.index()]
-                .next()
-                .map(|(_, id)| id)
-                .or_else(|| fresh.next())
-        };
-        added[kind]
-            .iter()
-            .filter_map(next)
-            .collect::<Vec<u32>>()
-            .into_iter()
+        let next = |home: &PackageId| members[home.index()].next().map(|(_, id)| id).or_else(|| fresh.next());
+        added[kind].iter().filter_map(next).collect::<Vec<u32>>().into_iter()
     };
     let classes = ids(0).map(ClassId).collect();
     let features = ids(1).map(FeatureId).collect();
     let enums = ids(2).map(EnumId).collect();
-    Embedding {
-        packages,
-        classes,
-        features,
-        enums,
-    }
+    Embedding { packages, classes, features, enums }
 }
 
 fn differing_package(
@@ -242,10 +176,7 @@ fn differing_package(
         moved: &[T],
         places: impl Iterator<Item = usize>,
     ) -> Option<usize> {
-        moved
-            .iter()
-            .zip(places)
-            .position(|(item, at)| known.get(at).is_some_and(|known| known != item))
+        moved.iter().zip(places).position(|(item, at)| known.get(at).is_some_and(|known| known != item))
     }
     let [classes, features, enums] = homes(part);
     let package = differing::<Package>(
@@ -253,21 +184,9 @@ fn differing_package(
         &moved.packages,
         embedding.packages.iter().map(|id| id.index()),
     );
-    let class = differing(
-        &whole.classes,
-        &moved.classes,
-        embedding.classes.iter().map(|id| id.index()),
-    );
-    let feature = differing(
-        &whole.features,
-        &moved.features,
-        embedding.features.iter().map(|id| id.index()),
-    );
-    let enumeration = differing(
-        &whole.enums,
-        &moved.enums,
-        embedding.enums.iter().map(|id| id.index()),
-    );
+    let class = differing(&whole.classes, &moved.classes, embedding.classes.iter().map(|id| id.index()));
+    let feature = differing(&whole.features, &moved.features, embedding.features.iter().map(|id| id.index()));
+    let enumeration = differing(&whole.enums, &moved.enums, embedding.enums.iter().map(|id| id.index()));
     (package.map(|at| PackageId(at as u32)))
         .or(class.map(|at| classes[at]))
         .or(feature.map(|at| features[at]))
@@ -276,11 +195,5 @@ fn differing_package(
 
 fn append<T>(known: &mut Vec<T>, moved: Vec<T>, places: impl Iterator<Item = usize>) {
     let count = known.len();
-    known.extend(
-        moved
-            .into_iter()
-            .zip(places)
-            .filter(|&(_, at)| at >= count)
-            .map(|(item, _)| item),
-    );
+    known.extend(moved.into_iter().zip(places).filter(|&(_, at)| at >= count).map(|(item, _)| item));
 }

@@ -35,18 +35,9 @@ pub(super) fn supertypes_first(declared: &Declarations) -> Result<Vec<ClassId>, 
         return Err(vec![SchemaError { culprit, message }]);
     }
     let mut graph = DiGraph::<(), ()>::new();
-    let nodes: Vec<_> = declared
-        .classes
-        .iter()
-        .map(|_| graph.add_node(()))
-        .collect();
+    let nodes: Vec<_> = declared.classes.iter().map(|_| graph.add_node(())).collect();
     for (class, &node) in declared.classes.iter().zip(&nodes) {
-        graph.extend_with_edges(
-            class
-                .supertypes
-                .iter()
-                .map(|above| (node, nodes[above.index()])),
-        );
+        graph.extend_with_edges(class.supertypes.iter().map(|above| (node, nodes[above.index()])));
     }
     let class_at = |node: &NodeIndex| ClassId(node.index() as u32);
     let components = petgraph::algo::kosaraju_scc(&graph);
@@ -55,26 +46,14 @@ pub(super) fn supertypes_first(declared: &Declarations) -> Result<Vec<ClassId>, 
         .filter_map(|nodes| nodes.iter().min().map(class_at))
         .map(|class| SchemaError {
             culprit: Culprit::Class(class),
-            message: format!(
-                "class `{}` inherits from itself",
-                declared.classes[class.index()].name
-            ),
+            message: format!("class `{}` inherits from itself", declared.classes[class.index()].name),
         })
         .collect();
-    if cycles.is_empty() {
-        Ok(components.iter().flatten().map(class_at).collect())
-    } else {
-        Err(cycles)
-    }
+    if cycles.is_empty() { Ok(components.iter().flatten().map(class_at).collect()) } else { Err(cycles) }
 }
 
 fn stray_id(declared: &Declarations) -> Option<Culprit> {
-    let Declarations {
-        packages,
-        classes,
-        features,
-        enums,
-    } = declared;
+    let Declarations { packages, classes, features, enums } = declared;
     let package = |id: &PackageId| id.index() < packages.len();
     let class = |id: &ClassId| id.index() < classes.len();
     let feature = |id: &FeatureId| id.index() < features.len();
@@ -83,26 +62,17 @@ fn stray_id(declared: &Declarations) -> Option<Culprit> {
         FeatureType::Enum(id) => id.index() < enums.len(),
         FeatureType::Data(data) => data.package.iter().all(package),
     };
-    let packages_fit = packages.iter().zip((0..).map(PackageId)).map(|(each, id)| {
-        (
-            Culprit::Package(id),
-            each.parent.is_none_or(|parent| parent < id),
-        )
-    });
+    let packages_fit = packages
+        .iter()
+        .zip((0..).map(PackageId))
+        .map(|(each, id)| (Culprit::Package(id), each.parent.is_none_or(|parent| parent < id)));
     let classes_fit = classes.iter().zip((0..).map(ClassId)).map(|(each, id)| {
         let mut signatures = each.operations.iter().flat_map(|operation| {
-            operation
-                .parameters
-                .iter()
-                .flat_map(|parameter| &parameter.ty)
-                .chain(&operation.ty)
+            operation.parameters.iter().flat_map(|parameter| &parameter.ty).chain(&operation.ty)
         });
         let fits = package(&each.package)
             && each.supertypes.iter().all(class)
-            && each
-                .features
-                .iter()
-                .all(|own| feature(own) && features[own.index()].owner == id)
+            && each.features.iter().all(|own| feature(own) && features[own.index()].owner == id)
             && signatures.all(ty);
         (Culprit::Class(id), fits)
     });
@@ -110,12 +80,9 @@ fn stray_id(declared: &Declarations) -> Option<Culprit> {
         let fits = class(&each.owner) && each.keys.iter().chain(&each.opposite).all(feature);
         (Culprit::Feature(id), fits && ty(&each.ty))
     });
-    let enums_fit = (enums.iter().zip((0..).map(EnumId)))
-        .map(|(each, id)| (Culprit::Enum(id), package(&each.package)));
-    let mut all = packages_fit
-        .chain(classes_fit)
-        .chain(features_fit)
-        .chain(enums_fit);
+    let enums_fit =
+        (enums.iter().zip((0..).map(EnumId))).map(|(each, id)| (Culprit::Enum(id), package(&each.package)));
+    let mut all = packages_fit.chain(classes_fit).chain(features_fit).chain(enums_fit);
     all.find(|(_, fits)| !fits).map(|(culprit, _)| culprit)
 }
 
@@ -126,24 +93,16 @@ pub(super) fn mistakes(schema: &Schema) -> Vec<SchemaError> {
     repeated_types(schema, &mut report);
     repeated_features(schema, &mut report);
     for id in schema.features() {
-        if let Some(problem) = feature_problem(schema, id).or_else(|| opposite_problem(schema, id))
-        {
-            report(
-                Culprit::Feature(id),
-                format!("`{}` {problem}", schema.qualified_name(id)),
-            );
+        if let Some(problem) = feature_problem(schema, id).or_else(|| opposite_problem(schema, id)) {
+            report(Culprit::Feature(id), format!("`{}` {problem}", schema.qualified_name(id)));
         }
     }
     errors
 }
 
 fn repeated_types(schema: &Schema, report: &mut impl FnMut(Culprit, String)) {
-    let classes = schema
-        .classes()
-        .map(|id| (Culprit::Class(id), schema[id].package, &schema[id].name));
-    let enums = schema
-        .enums()
-        .map(|id| (Culprit::Enum(id), schema[id].package, &schema[id].name));
+    let classes = schema.classes().map(|id| (Culprit::Class(id), schema[id].package, &schema[id].name));
+    let enums = schema.enums().map(|id| (Culprit::Enum(id), schema[id].package, &schema[id].name));
     let mut seen = HashSet::new();
     for (culprit, package, name) in classes.chain(enums) {
         if !seen.insert((package, name)) {
@@ -152,15 +111,8 @@ fn repeated_types(schema: &Schema, report: &mut impl FnMut(Culprit, String)) {
     }
     for id in schema.enums() {
         let mut seen = HashSet::new();
-        for literal in schema[id]
-            .literals
-            .iter()
-            .filter(|literal| !seen.insert(&literal.name))
-        {
-            let message = format!(
-                "`{}` has two literals named `{}`",
-                schema[id].name, literal.name
-            );
+        for literal in schema[id].literals.iter().filter(|literal| !seen.insert(&literal.name)) {
+            let message = format!("`{}` has two literals named `{}`", schema[id].name, literal.name);
             report(Culprit::Enum(id), message);
         }
     }
@@ -173,32 +125,22 @@ fn repeated_features(schema: &Schema, report: &mut impl FnMut(Culprit, String)) 
             let Some(first) = seen.insert(&schema[id].name, id) else {
                 continue;
             };
-            let has_both = |&above: &ClassId| {
-                schema.has_feature(above, first) && schema.has_feature(above, id)
-            };
+            let has_both =
+                |&above: &ClassId| schema.has_feature(above, first) && schema.has_feature(above, id);
             if schema[class].supertypes.iter().any(has_both) {
                 continue;
             }
-            let culprit = if schema[id].owner == class {
-                Culprit::Feature(id)
-            } else {
-                Culprit::Class(class)
-            };
+            let culprit =
+                if schema[id].owner == class { Culprit::Feature(id) } else { Culprit::Class(class) };
             let (class, name) = (&schema[class].name, &schema[id].name);
-            report(
-                culprit,
-                format!("class `{class}` has two features named `{name}`"),
-            );
+            report(culprit, format!("class `{class}` has two features named `{name}`"));
         }
     }
 }
 
 fn feature_problem(schema: &Schema, id: FeatureId) -> Option<String> {
     let feature = &schema[id];
-    if feature
-        .upper
-        .is_some_and(|upper| upper < feature.lower.max(1))
-    {
+    if feature.upper.is_some_and(|upper| upper < feature.lower.max(1)) {
         return Some("has an upper bound that is 0 or below its lower bound".into());
     }
     if feature.containment && feature.target().is_none() {
@@ -218,10 +160,7 @@ pub(crate) fn opposite_problem(schema: &Schema, id: FeatureId) -> Option<String>
     Some(match feature.target() {
         None => "is an attribute, and cannot have an opposite".into(),
         Some(target) if !schema.conforms(target, other.owner) => {
-            format!(
-                "refers to `{}`, which does not have the opposite `{name}`",
-                schema[target].name
-            )
+            format!("refers to `{}`, which does not have the opposite `{name}`", schema[target].name)
         }
         _ if other.opposite != Some(id) => {
             format!("has the opposite `{name}`, which does not name it in return")

@@ -87,11 +87,7 @@ impl Columns {
 
     #[inline]
     pub fn for_writing(&mut self, class: usize) -> &mut Column {
-        if !self
-            .by_class
-            .as_ref()
-            .is_some_and(|all| class < all.len() && Arc::strong_count(all) == 1)
-        {
+        if !self.by_class.as_ref().is_some_and(|all| class < all.len() && Arc::strong_count(all) == 1) {
             self.take_over(class);
         }
         let all = self.by_class.as_mut().and_then(exclusive);
@@ -156,19 +152,12 @@ pub(super) struct Extent {
 impl Extent {
     #[inline]
     pub fn unpack(cell: u64) -> Self {
-        Self {
-            start: (cell >> 32) as usize,
-            len: cell as u32 as usize >> 1,
-            roomy: cell & 1 == 1,
-        }
+        Self { start: (cell >> 32) as usize, len: cell as u32 as usize >> 1, roomy: cell & 1 == 1 }
     }
 
     #[inline]
     pub fn pack(self) -> u64 {
-        assert!(
-            self.start >> 32 == 0 && self.len >> 31 == 0,
-            "a column holds at most 2^32 values"
-        );
+        assert!(self.start >> 32 == 0 && self.len >> 31 == 0, "a column holds at most 2^32 values");
         if self.len == 0 {
             0
         } else {
@@ -208,25 +197,15 @@ impl Extent {
     pub fn replace<T: Copy>(self, pool: &mut Vec<T>, items: &[T]) -> Self {
         if items.len() <= self.len {
             pool[self.start..][..items.len()].copy_from_slice(items);
-            return Self {
-                len: items.len(),
-                ..self
-            };
+            return Self { len: items.len(), ..self };
         }
         let start = pool.len();
         pool.extend_from_slice(items);
-        Self {
-            start,
-            len: items.len(),
-            roomy: false,
-        }
+        Self { start, len: items.len(), roomy: false }
     }
 
     pub fn remove<T: Copy>(self, pool: &mut [T], position: usize) -> Self {
         pool[self.range()].copy_within(position + 1.., position);
-        Self {
-            len: self.len - 1,
-            ..self
-        }
+        Self { len: self.len - 1, ..self }
     }
 }

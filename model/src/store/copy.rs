@@ -31,27 +31,19 @@ impl Transfer<'_> {
         let mut targets = Vec::new();
         for (old, new) in objects.filter_map(|old| Some((old, self.objects[old.index()]?))) {
             for &feature in source.schema.all_features(source.class_of(old)) {
-                if source.columns[feature.index()].mirrors.is_none() && source.is_set(old, feature)
-                {
+                if source.columns[feature.index()].mirrors.is_none() && source.is_set(old, feature) {
                     self.copy_feature(target, (old, new), feature, &mut targets);
                 }
             }
-            let container = source
-                .container(old)
-                .and_then(|container| self.objects[container.index()]);
-            let feature = source
-                .containing_feature(old)
-                .and_then(|feature| self.features[feature.index()]);
+            let container = source.container(old).and_then(|container| self.objects[container.index()]);
+            let feature = source.containing_feature(old).and_then(|feature| self.features[feature.index()]);
             match container.zip(feature) {
                 Some((container, feature)) => target.raw_set_container(new, container, feature),
                 None => target.raw_set_root(new, document(old)),
             }
             self.copy_origin(target, old, new);
         }
-        let leading = source
-            .leading_roots
-            .iter()
-            .filter_map(|root| self.objects[root.index()]);
+        let leading = source.leading_roots.iter().filter_map(|root| self.objects[root.index()]);
         target.leading_roots.extend(leading);
     }
 
@@ -73,12 +65,7 @@ impl Transfer<'_> {
         };
         if columns.kind == Kind::Object {
             targets.clear();
-            targets.extend(
-                source
-                    .references(old, from)
-                    .iter()
-                    .filter_map(|each| self.objects[each.index()]),
-            );
+            targets.extend(source.references(old, from).iter().filter_map(|each| self.objects[each.index()]));
             target.raw_set_references(new, to, targets);
         } else if columns.many {
             for &cell in source.listed_cells(old, from) {
@@ -117,27 +104,18 @@ impl Model {
     /// each old one. An object that outlives its container becomes a root.
     pub fn retain(&mut self, mut keep: impl FnMut(ObjId) -> bool) -> Vec<Option<ObjId>> {
         let mut fresh = (0..).map(ObjId);
-        let objects: Vec<_> = self
-            .objects()
-            .map(|old| if keep(old) { fresh.next() } else { None })
-            .collect();
+        let objects: Vec<_> = self.objects().map(|old| if keep(old) { fresh.next() } else { None }).collect();
         if objects.iter().all(Option::is_some) {
             return objects;
         }
         let mut kept = Model::new(self.schema.clone());
         kept.documents = self.documents.clone();
         for old in self.objects().filter(|old| objects[old.index()].is_some()) {
-            kept.raw_add(self.class_of(old))
-                .expect("there are fewer objects than before");
+            kept.raw_add(self.class_of(old)).expect("there are fewer objects than before");
         }
         let features: Vec<_> = self.schema.features().map(Some).collect();
         let text = kept.text.import(&self.text);
-        let transfer = Transfer {
-            source: self,
-            objects: &objects,
-            features: &features,
-            text,
-        };
+        let transfer = Transfer { source: self, objects: &objects, features: &features, text };
         transfer.copy(&mut kept, self.objects(), |old| self.document_of(old));
         // The old roots stay ahead of those that have just lost their container.
         let roots = (0..self.documents.len()).flat_map(|document| self.roots_of(document));
@@ -155,33 +133,20 @@ impl Model {
     pub fn merge(schema: Arc<Schema>, parts: &[(&Model, &Embedding)]) -> Model {
         let mut whole = Model::new(schema);
         if !parts.is_empty() {
-            whole.documents = parts
-                .iter()
-                .map(|(part, _)| part.documents[0].clone())
-                .collect();
+            whole.documents = parts.iter().map(|(part, _)| part.documents[0].clone()).collect();
         }
         for (number, &(part, embedding)) in parts.iter().enumerate() {
             let others = whole.documents.len() - 1;
             whole.documents.extend_from_slice(&part.documents[1..]);
-            let mut add = |old| {
-                whole
-                    .raw_add(embedding.class(part.class_of(old)))
-                    .expect("the parts fit in one model")
-            };
+            let mut add =
+                |old| whole.raw_add(embedding.class(part.class_of(old))).expect("the parts fit in one model");
             let objects: Vec<_> = part.objects().map(|old| Some(add(old))).collect();
             let features: Vec<_> = embedding.features.iter().copied().map(Some).collect();
             let text = whole.text.import(&part.text);
-            let transfer = Transfer {
-                source: part,
-                objects: &objects,
-                features: &features,
-                text,
-            };
-            transfer.copy(&mut whole, part.objects(), |old| {
-                match part.document_of(old) {
-                    0 => number,
-                    other => others + other,
-                }
+            let transfer = Transfer { source: part, objects: &objects, features: &features, text };
+            transfer.copy(&mut whole, part.objects(), |old| match part.document_of(old) {
+                0 => number,
+                other => others + other,
             });
         }
         whole
@@ -197,20 +162,12 @@ impl Model {
         embedding: &Embedding,
     ) -> Result<(Model, Vec<Option<ObjId>>), ModelError> {
         let mut classes: Vec<Option<ClassId>> = vec![None; self.schema.classes().len()];
-        schema
-            .classes()
-            .for_each(|id| classes[embedding.class(id).index()] = Some(id));
+        schema.classes().for_each(|id| classes[embedding.class(id).index()] = Some(id));
         let mut features = vec![None; self.schema.features().len()];
-        schema
-            .features()
-            .for_each(|id| features[embedding.feature(id).index()] = Some(id));
+        schema.features().for_each(|id| features[embedding.feature(id).index()] = Some(id));
 
         let mut part = Model::new(schema);
-        part.documents[0] = self
-            .documents
-            .get(document)
-            .ok_or(ModelError::NoSuchDocument(document))?
-            .clone();
+        part.documents[0] = self.documents.get(document).ok_or(ModelError::NoSuchDocument(document))?.clone();
         part.documents[0].on_demand = false;
         let members = self.subtrees(self.roots_of(document));
         let mut objects = vec![None; self.len()];
@@ -221,28 +178,19 @@ impl Model {
         }
         for &old in &members {
             for &feature in self.schema.all_features(self.class_of(old)) {
-                let declared = self.schema[feature]
-                    .target()
-                    .and_then(|class| classes[class.index()]);
+                let declared = self.schema[feature].target().and_then(|class| classes[class.index()]);
                 for &outside in self.references(old, feature) {
                     let class = classes[self.class_of(outside).index()].or(declared);
                     if let (None, Some(class)) = (objects[outside.index()], class) {
                         let new = part.raw_add(class)?;
-                        part.origins_mut()
-                            .proxies
-                            .insert(new, self.proxy_for(outside));
+                        part.origins_mut().proxies.insert(new, self.proxy_for(outside));
                         objects[outside.index()] = Some(new);
                     }
                 }
             }
         }
         let text = part.text.import(&self.text);
-        let transfer = Transfer {
-            source: self,
-            objects: &objects,
-            features: &features,
-            text,
-        };
+        let transfer = Transfer { source: self, objects: &objects, features: &features, text };
         transfer.copy(&mut part, members.into_iter(), |_| 0);
         part.leading_roots.clear();
         Ok((part, objects))
@@ -253,11 +201,8 @@ impl Model {
         self.proxy_record(object).cloned().unwrap_or_else(|| {
             let document = &self.documents[self.document_of(object)];
             let file = document.path.as_deref().and_then(|path| path.file_name());
-            let uri = document
-                .uri
-                .clone()
-                .or(file.map(|name| name.to_string_lossy().into()))
-                .unwrap_or_default();
+            let uri =
+                document.uri.clone().or(file.map(|name| name.to_string_lossy().into())).unwrap_or_default();
             Proxy {
                 href: format!("{uri}#{}", self.path(object)),
                 base: document.path.as_deref().map(Into::into),

@@ -33,30 +33,22 @@ impl Model {
     pub fn label(&self, object: ObjId) -> Option<&str> {
         let features = self.schema.all_features(self.class_of(object));
         let first = |is_label: &dyn Fn(&crate::Feature) -> bool| {
-            features
-                .iter()
-                .filter(|&&id| is_label(&self.schema[id]))
-                .find_map(|&id| self.string(object, id))
+            features.iter().filter(|&&id| is_label(&self.schema[id])).find_map(|&id| self.string(object, id))
         };
-        (first(&|feature| &*feature.name == "name"))
-            .or_else(|| first(&|feature| feature.is_id))
-            .or_else(|| {
+        (first(&|feature| &*feature.name == "name")).or_else(|| first(&|feature| feature.is_id)).or_else(
+            || {
                 first(&|feature| {
-                    feature.name.ends_with("Name")
-                        || matches!(&*feature.name, "id" | "title" | "key")
+                    feature.name.ends_with("Name") || matches!(&*feature.name, "id" | "title" | "key")
                 })
-            })
+            },
+        )
     }
 
     /// An object's class, label and path, as in `Member 'Ann' at //@sons.0`.
     pub fn describe(&self, object: ObjId) -> String {
         let class = &self.schema[self.class_of(object)].name;
         match self.label(object) {
-            Some(label) => format!(
-                "{class} '{}' at {}",
-                label.escape_debug(),
-                self.path(object)
-            ),
+            Some(label) => format!("{class} '{}' at {}", label.escape_debug(), self.path(object)),
             None => format!("{class} at {}", self.path(object)),
         }
     }
@@ -75,10 +67,7 @@ impl Model {
                     FeatureType::Enum(id) => self.schema[id].literals.get(position as usize),
                     _ => None,
                 };
-                literal.map_or_else(
-                    || format!("literal {position}"),
-                    |literal| literal.name.to_string(),
-                )
+                literal.map_or_else(|| format!("literal {position}"), |literal| literal.name.to_string())
             }
         }
     }

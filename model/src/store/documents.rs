@@ -47,10 +47,7 @@ pub(crate) enum Markup {
 impl Document {
     /// A document that is, or will be, in this file.
     pub fn at(path: impl Into<PathBuf>) -> Self {
-        Self {
-            path: Some(path.into()),
-            ..Self::default()
-        }
+        Self { path: Some(path.into()), ..Self::default() }
     }
 }
 
@@ -98,8 +95,7 @@ impl Model {
         if self.documents.len() == 1 {
             return 0;
         }
-        self.holder(self.lineage(object).last().unwrap_or(object))
-            .feature_or_document as usize
+        self.holder(self.lineage(object).last().unwrap_or(object)).feature_or_document as usize
     }
 
     /// An object, its container, and so on up to a root.
@@ -109,11 +105,7 @@ impl Model {
 
     /// The line of its file on which an object starts.
     pub fn line(&self, object: ObjId) -> Option<u32> {
-        self.origins
-            .lines
-            .get(object.index())
-            .copied()
-            .filter(|&line| line != 0)
+        self.origins.lines.get(object.index()).copied().filter(|&line| line != 0)
     }
 
     /// An object's `xmi:id`.
@@ -129,8 +121,7 @@ impl Model {
 
     pub(super) fn set_id_span(&mut self, object: ObjId, span: Span) {
         let count = self.len();
-        *super::column::cell_mut(&mut self.origins_mut().ids, object.index(), || count, None) =
-            Some(span);
+        *super::column::cell_mut(&mut self.origins_mut().ids, object.index(), || count, None) = Some(span);
     }
 
     pub(crate) fn set_line(&mut self, object: ObjId, line: u32) {
@@ -152,11 +143,7 @@ impl Model {
 
     #[inline]
     pub(crate) fn proxy_record(&self, object: ObjId) -> Option<&Proxy> {
-        if self.has_proxies() {
-            self.origins.proxies.get(&object)
-        } else {
-            None
-        }
+        if self.has_proxies() { self.origins.proxies.get(&object) } else { None }
     }
 
     /// Whether any object is a [proxy](Model::proxy).
@@ -168,13 +155,7 @@ impl Model {
     /// Adds a [proxy](Model::proxy), whose class may be abstract. It is no root, and no instance.
     pub fn add_proxy(&mut self, class: ClassId, href: &str) -> Result<ObjId, ModelError> {
         let object = self.raw_add(class)?;
-        self.origins_mut().proxies.insert(
-            object,
-            Proxy {
-                href: href.into(),
-                base: None,
-            },
-        );
+        self.origins_mut().proxies.insert(object, Proxy { href: href.into(), base: None });
         Ok(object)
     }
 
@@ -183,7 +164,6 @@ impl Model {
         if Arc::strong_count(&self.origins) != 1 {
             Arc::make_mut(&mut self.origins);
         }
-        super::column::exclusive(&mut self.origins)
-            .expect("the origins have just been made exclusive")
+        super::column::exclusive(&mut self.origins).expect("the origins have just been made exclusive")
     }
 }

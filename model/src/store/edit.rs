@@ -64,12 +64,7 @@ impl Model {
     }
 
     /// Sets a single-valued feature. An attribute that cannot be null takes its default instead.
-    pub fn set(
-        &mut self,
-        object: ObjId,
-        feature: FeatureId,
-        value: Slot<'_>,
-    ) -> Result<(), ModelError> {
+    pub fn set(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<(), ModelError> {
         let value = self.fitted(object, feature, value)?;
         let declared = &self.schema[feature];
         if declared.is_many() {
@@ -77,9 +72,7 @@ impl Model {
         }
         match (value, &declared.ty) {
             (Slot::Object(target), _) => return self.link(object, feature, target),
-            (Slot::Null, FeatureType::Data(data)) if data.nullable => {
-                self.raw_set(object, feature, value)
-            }
+            (Slot::Null, FeatureType::Data(data)) if data.nullable => self.raw_set(object, feature, value),
             (Slot::Null, _) => return self.unset(object, feature),
             _ => self.raw_set(object, feature, value),
         }
@@ -88,12 +81,7 @@ impl Model {
 
     /// Appends to a many-valued feature, unless the value is null, or the feature is unique and has
     /// it already. Upper bounds are a matter of conformance, and are not enforced.
-    pub fn push(
-        &mut self,
-        object: ObjId,
-        feature: FeatureId,
-        value: Slot<'_>,
-    ) -> Result<(), ModelError> {
+    pub fn push(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<(), ModelError> {
         let value = self.fitted(object, feature, value)?;
         let declared = &self.schema[feature];
         if !declared.is_many() {
@@ -110,12 +98,7 @@ impl Model {
 
     /// Removes the first occurrence of a value, and says whether there was one. An object that
     /// loses its container becomes a root.
-    pub fn remove(
-        &mut self,
-        object: ObjId,
-        feature: FeatureId,
-        value: Slot<'_>,
-    ) -> Result<bool, ModelError> {
+    pub fn remove(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<bool, ModelError> {
         let value = self.fitted(object, feature, value)?;
         let Some(position) = self.list(object, feature).position(|held| held == value) else {
             return Ok(false);
@@ -157,26 +140,16 @@ impl Model {
     }
 
     fn expect_object(&self, object: ObjId) -> Result<(), ModelError> {
-        if object.index() < self.len() {
-            Ok(())
-        } else {
-            Err(ModelError::NoSuchObject(object))
-        }
+        if object.index() < self.len() { Ok(()) } else { Err(ModelError::NoSuchObject(object)) }
     }
 
     fn expect_root(&self, object: ObjId) -> Result<(), ModelError> {
         self.expect_object(object)?;
-        self.container(object)
-            .map_or(Ok(()), |_| Err(ModelError::NotARoot(self.describe(object))))
+        self.container(object).map_or(Ok(()), |_| Err(ModelError::NotARoot(self.describe(object))))
     }
 
     /// The value as the feature would hold it: an integer becomes a real where need be.
-    fn fitted<'v>(
-        &self,
-        object: ObjId,
-        feature: FeatureId,
-        value: Slot<'v>,
-    ) -> Result<Slot<'v>, ModelError> {
+    fn fitted<'v>(&self, object: ObjId, feature: FeatureId, value: Slot<'v>) -> Result<Slot<'v>, ModelError> {
         self.expect_object(object)?;
         let schema = &self.schema;
         let class = self.class_of(object);
@@ -184,22 +157,16 @@ impl Model {
             let (class, feature) = (schema[class].name.clone(), schema.qualified_name(feature));
             return Err(ModelError::NoSuchFeature { class, feature });
         }
-        value
-            .object()
-            .map_or(Ok(()), |target| self.expect_object(target))?;
+        value.object().map_or(Ok(()), |target| self.expect_object(target))?;
         let ty = &schema[feature].ty;
         let fits = match (ty, value) {
             (_, Slot::Null) => true,
             (FeatureType::Class(wanted), Slot::Object(target)) => {
                 schema.conforms(self.class_of(target), *wanted)
             }
-            (FeatureType::Enum(id), Slot::Enum(literal)) => {
-                (literal as usize) < schema[*id].literals.len()
-            }
+            (FeatureType::Enum(id), Slot::Enum(literal)) => (literal as usize) < schema[*id].literals.len(),
             (FeatureType::Data(data), _) => match (data.primitive, value) {
-                (Primitive::Integer { min, max }, Slot::Integer(value)) => {
-                    (min..=max).contains(&value)
-                }
+                (Primitive::Integer { min, max }, Slot::Integer(value)) => (min..=max).contains(&value),
                 (Primitive::Real, Slot::Integer(value)) => return Ok(Slot::Real(value as f64)),
                 (Primitive::Boolean, Slot::Boolean(_))
                 | (Primitive::Real, Slot::Real(_))
@@ -233,11 +200,7 @@ impl Model {
         };
         self.fitted(target, opposite, Slot::Object(object))?;
         let held_back = self.references(target, opposite);
-        if if held.len() < held_back.len() {
-            held.contains(&target)
-        } else {
-            held_back.contains(&object)
-        } {
+        if if held.len() < held_back.len() { held.contains(&target) } else { held_back.contains(&object) } {
             return Ok(());
         }
         self.make_room(object, feature);
@@ -249,12 +212,7 @@ impl Model {
         Ok(())
     }
 
-    fn contain(
-        &mut self,
-        object: ObjId,
-        feature: FeatureId,
-        child: ObjId,
-    ) -> Result<(), ModelError> {
+    fn contain(&mut self, object: ObjId, feature: FeatureId, child: ObjId) -> Result<(), ModelError> {
         let held = self.container(child).zip(self.containing_feature(child));
         if held == Some((object, feature)) {
             return Ok(());
@@ -286,11 +244,7 @@ impl Model {
         }
         self.remove_end(object, feature, target);
         if self.schema[feature].containment {
-            let document = if self.documents.len() > 1 {
-                self.document_of(target)
-            } else {
-                0
-            };
+            let document = if self.documents.len() > 1 { self.document_of(target) } else { 0 };
             self.raw_set_root(target, document);
         } else if let Some(opposite) = self.schema[feature].opposite {
             self.remove_end(target, opposite, object);

@@ -64,10 +64,7 @@ struct Holder {
 
 impl Holder {
     const fn root(document: usize) -> Self {
-        Self {
-            container: column::NO_OBJECT,
-            feature_or_document: document as u32,
-        }
+        Self { container: column::NO_OBJECT, feature_or_document: document as u32 }
     }
 }
 
@@ -81,10 +78,7 @@ impl Model {
             places: Vec::new(),
             holders: Vec::new(),
             rows: vec![0; schema.classes().len()],
-            columns: schema
-                .features()
-                .map(|id| Columns::new(&schema, id))
-                .collect(),
+            columns: schema.features().map(|id| Columns::new(&schema, id)).collect(),
             exceptions: HashMap::new(),
             text: Text::default(),
             documents: vec![Document::default()],
@@ -113,9 +107,7 @@ impl Model {
     }
 
     /// Every id in use, in order of creation.
-    pub fn objects(
-        &self,
-    ) -> impl ExactSizeIterator<Item = ObjId> + DoubleEndedIterator + Clone + use<> {
+    pub fn objects(&self) -> impl ExactSizeIterator<Item = ObjId> + DoubleEndedIterator + Clone + use<> {
         (0..self.len() as u32).map(ObjId)
     }
 
@@ -139,21 +131,13 @@ impl Model {
 
     #[inline]
     fn holder(&self, object: ObjId) -> Holder {
-        self.holders
-            .get(object.index())
-            .copied()
-            .unwrap_or(Holder::root(0))
+        self.holders.get(object.index()).copied().unwrap_or(Holder::root(0))
     }
 
     #[inline]
     fn set_holder(&mut self, object: ObjId, holder: Holder) {
         self.forget_order();
-        *column::cell_mut(
-            &mut self.holders,
-            object.index(),
-            || self.places.len(),
-            Holder::root(0),
-        ) = holder;
+        *column::cell_mut(&mut self.holders, object.index(), || self.places.len(), Holder::root(0)) = holder;
     }
 
     #[inline]

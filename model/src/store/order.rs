@@ -40,10 +40,7 @@ impl Model {
         }
         let mut seen = FixedBitSet::with_capacity(self.len());
         for object in self.leading_roots.iter().copied().chain(self.objects()) {
-            if self.container(object).is_none()
-                && self.proxy(object).is_none()
-                && !seen.put(object.index())
-            {
+            if self.container(object).is_none() && self.proxy(object).is_none() && !seen.put(object.index()) {
                 roots[self.holder(object).feature_or_document as usize].push(object);
             }
         }
@@ -57,11 +54,7 @@ impl Model {
             return &order.roots[0];
         }
         order.named_roots.get_or_init(|| {
-            let named = self
-                .documents
-                .iter()
-                .zip(&order.roots)
-                .filter(|(each, _)| !each.on_demand);
+            let named = self.documents.iter().zip(&order.roots).filter(|(each, _)| !each.on_demand);
             named.flat_map(|(_, roots)| roots).copied().collect()
         })
     }
@@ -75,10 +68,7 @@ impl Model {
     #[inline]
     pub fn contents(&self, object: ObjId) -> impl DoubleEndedIterator<Item = ObjId> + use<'_> {
         let containments = self.schema.containments(self.class_of(object));
-        containments
-            .iter()
-            .flat_map(move |&feature| self.references(object, feature))
-            .copied()
+        containments.iter().flat_map(move |&feature| self.references(object, feature)).copied()
     }
 
     /// These objects and all that they contain, each before its contents. Proxies are left out.
@@ -123,11 +113,7 @@ impl Model {
     }
 
     fn select(&self, class: ClassId) -> Option<Vec<ObjId>> {
-        let wanted: Vec<bool> = self
-            .schema
-            .classes()
-            .map(|each| self.schema.conforms(each, class))
-            .collect();
+        let wanted: Vec<bool> = self.schema.classes().map(|each| self.schema.conforms(each, class)).collect();
         let sizes = self.rows.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
         let most: usize = sizes.map(|(&rows, _)| rows as usize).sum();
         if most == 0 {
@@ -153,9 +139,7 @@ impl Model {
         let positions = order.positions.get_or_init(|| {
             let mut positions = vec![0; self.len()];
             let mut number = |list: &[ObjId]| {
-                list.iter()
-                    .zip(0..)
-                    .for_each(|(object, position)| positions[object.index()] = position);
+                list.iter().zip(0..).for_each(|(object, position)| positions[object.index()] = position);
             };
             for container in self.objects() {
                 for &feature in self.schema.containments(self.class_of(container)) {

@@ -28,12 +28,7 @@ impl Row<'_> {
     #[inline]
     fn set_target(&mut self, target: ObjId) {
         let rows = || self.rows[self.place.class.index()] as usize;
-        *cell_mut(
-            &mut self.column.objects,
-            self.place.row as usize,
-            rows,
-            NO_OBJECT,
-        ) = target;
+        *cell_mut(&mut self.column.objects, self.place.row as usize, rows, NO_OBJECT) = target;
     }
 
     #[inline]
@@ -48,11 +43,7 @@ impl Model {
     fn row(&mut self, object: ObjId, feature: FeatureId) -> Row<'_> {
         let place = self.places[object.index()];
         let column = self.columns[feature.index()].for_writing(place.class.index());
-        Row {
-            column,
-            place,
-            rows: &self.rows,
-        }
+        Row { column, place, rows: &self.rows }
     }
 
     /// As [`Model::row`], for a write that may change the document order.
@@ -79,33 +70,22 @@ impl Model {
 
     /// Adds `repeats` groups of roots, each with these classes in turn, and returns the first id.
     /// Member `k` of group `i` is `first + i * pattern.len() + k`.
-    pub fn raw_add_pattern(
-        &mut self,
-        pattern: &[ClassId],
-        repeats: usize,
-    ) -> Result<ObjId, ModelError> {
+    pub fn raw_add_pattern(&mut self, pattern: &[ClassId], repeats: usize) -> Result<ObjId, ModelError> {
         let first = self.len();
         let count = pattern.len().saturating_mul(repeats);
-        if first.saturating_add(count) >= Self::MAX_OBJECTS
-            || self.places.try_reserve(count).is_err()
-        {
+        if first.saturating_add(count) >= Self::MAX_OBJECTS || self.places.try_reserve(count).is_err() {
             return Err(ModelError::TooManyObjects);
         }
         self.forget_order();
         if let &[class] = pattern {
             let rows = &mut self.rows[class.index()];
-            self.places
-                .extend((*rows..*rows + count as u32).map(|row| Place { class, row }));
+            self.places.extend((*rows..*rows + count as u32).map(|row| Place { class, row }));
             *rows += count as u32;
         } else {
-            self.places
-                .extend(pattern.iter().cycle().take(count).map(|&class| {
-                    self.rows[class.index()] += 1;
-                    Place {
-                        class,
-                        row: self.rows[class.index()] - 1,
-                    }
-                }));
+            self.places.extend(pattern.iter().cycle().take(count).map(|&class| {
+                self.rows[class.index()] += 1;
+                Place { class, row: self.rows[class.index()] - 1 }
+            }));
         }
         Ok(ObjId(first as u32))
     }
@@ -152,8 +132,7 @@ impl Model {
 
     #[inline]
     pub(super) fn push_cell(&mut self, object: ObjId, feature: FeatureId, cell: u64) {
-        self.row(object, feature)
-            .change_list(|list, column| list.push(&mut column.values, cell));
+        self.row(object, feature).change_list(|list, column| list.push(&mut column.values, cell));
     }
 
     #[inline(always)]
@@ -253,23 +232,16 @@ impl Model {
             return self.raw_unset(object, feature);
         }
         let kind = columns.kind;
-        self.reference_row(object, feature)
-            .change_list(|list, column| match kind {
-                Kind::Object => list.remove(&mut column.objects, position),
-                _ => list.remove(&mut column.values, position),
-            });
+        self.reference_row(object, feature).change_list(|list, column| match kind {
+            Kind::Object => list.remove(&mut column.objects, position),
+            _ => list.remove(&mut column.values, position),
+        });
     }
 
     /// Records which object, and which of its features, holds `child`.
     #[inline]
     pub fn raw_set_container(&mut self, child: ObjId, container: ObjId, feature: FeatureId) {
-        self.set_holder(
-            child,
-            Holder {
-                container,
-                feature_or_document: feature.0,
-            },
-        );
+        self.set_holder(child, Holder { container, feature_or_document: feature.0 });
     }
 
     /// Records that `child` is a root of a document.

@@ -13,9 +13,7 @@ impl Model {
 
     #[inline]
     pub(super) fn cell(&self, object: ObjId, columns: &Columns) -> u64 {
-        let cell = self
-            .column(object, columns)
-            .and_then(|(column, row)| column.cells.get(row));
+        let cell = self.column(object, columns).and_then(|(column, row)| column.cells.get(row));
         cell.copied().unwrap_or(0)
     }
 
@@ -60,9 +58,7 @@ impl Model {
     #[inline]
     pub fn get(&self, object: ObjId, feature: FeatureId) -> Slot<'_> {
         match self.columns[feature.index()].kind {
-            Kind::Object => self
-                .reference(object, feature)
-                .map_or(Slot::Null, Slot::Object),
+            Kind::Object => self.reference(object, feature).map_or(Slot::Null, Slot::Object),
             kind => self.attribute(object, feature, kind),
         }
     }
@@ -74,16 +70,10 @@ impl Model {
         List(if columns.kind == Kind::Object {
             Items::Objects(self.references(object, feature).iter())
         } else if columns.many {
-            Items::Cells(
-                self,
-                columns.kind,
-                self.listed_cells(object, feature).iter(),
-            )
+            Items::Cells(self, columns.kind, self.listed_cells(object, feature).iter())
         } else {
             Items::Single(
-                Some(self.get(object, feature))
-                    .filter(|value| !matches!(value, Slot::Null))
-                    .into_iter(),
+                Some(self.get(object, feature)).filter(|value| !matches!(value, Slot::Null)).into_iter(),
             )
         })
     }
@@ -91,8 +81,7 @@ impl Model {
     pub(super) fn listed_cells(&self, object: ObjId, feature: FeatureId) -> &[u64] {
         let columns = &self.columns[feature.index()];
         let range = Extent::unpack(self.cell(object, columns)).range();
-        self.column(object, columns)
-            .map_or(&[], |(column, _)| &column.values[range])
+        self.column(object, columns).map_or(&[], |(column, _)| &column.values[range])
     }
 
     /// As EMF's `eIsSet`: whether it differs from its default or, if unsettable, has been set at all.
@@ -102,9 +91,7 @@ impl Model {
             Kind::Object => !self.references(object, feature).is_empty(),
             _ => self.cell(object, columns) != 0,
         };
-        if !is_filled
-            && (self.exceptions.is_empty() || !self.exceptions.contains_key(&(object, feature)))
-        {
+        if !is_filled && (self.exceptions.is_empty() || !self.exceptions.contains_key(&(object, feature))) {
             return false;
         }
         if self.schema[feature].unsettable || !columns.has_default {
@@ -120,11 +107,7 @@ impl Model {
     #[inline]
     pub fn reference(&self, object: ObjId, feature: FeatureId) -> Option<ObjId> {
         let columns = &self.columns[feature.index()];
-        if columns.many {
-            None
-        } else {
-            self.single_target(object, columns).copied()
-        }
+        if columns.many { None } else { self.single_target(object, columns).copied() }
     }
 
     #[inline]
@@ -134,9 +117,7 @@ impl Model {
                 let holder = self.holders.get(object.index())?;
                 (holder.feature_or_document == containment.0).then_some(&holder.container)?
             }
-            None => self
-                .column(object, columns)
-                .and_then(|(column, row)| column.objects.get(row))?,
+            None => self.column(object, columns).and_then(|(column, row)| column.objects.get(row))?,
         };
         (*target != NO_OBJECT).then_some(target)
     }
@@ -146,14 +127,10 @@ impl Model {
     pub fn references(&self, object: ObjId, feature: FeatureId) -> &[ObjId] {
         let columns = &self.columns[feature.index()];
         let targets = if columns.many {
-            self.column(object, columns).and_then(|(column, row)| {
-                column
-                    .objects
-                    .get(Extent::unpack(*column.cells.get(row)?).range())
-            })
+            self.column(object, columns)
+                .and_then(|(column, row)| column.objects.get(Extent::unpack(*column.cells.get(row)?).range()))
         } else {
-            self.single_target(object, columns)
-                .map(std::slice::from_ref)
+            self.single_target(object, columns).map(std::slice::from_ref)
         };
         targets.unwrap_or_default()
     }

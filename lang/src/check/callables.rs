@@ -29,17 +29,43 @@ impl<'a> Checker<'a> {
     pub(super) fn import_members(&mut self) {
         for side in self.scope.sides(Side::Source) {
             let metamodel = self.scope.metamodel(side);
-            let moved = self.defs.absorb(&if side == Side::Source { metamodel.defs.clone() } else { metamodel.defs.on_side(side) });
-            let is_hidden = |member: &Member| member.context.is_none() && side != self.scope.prefers && self.scope.metamodel(self.scope.prefers).members.iter().any(|other| other.name == member.name);
+            let moved = self.defs.absorb(&if side == Side::Source {
+                metamodel.defs.clone()
+            } else {
+                metamodel.defs.on_side(side)
+            });
+            let is_hidden = |member: &Member| {
+                member.context.is_none()
+                    && side != self.scope.prefers
+                    && self
+                        .scope
+                        .metamodel(self.scope.prefers)
+                        .members
+                        .iter()
+                        .any(|other| other.name == member.name)
+            };
             for member in metamodel.members.iter().filter(|member| !is_hidden(member)) {
-                let count = (!member.is_attribute).then(|| metamodel.defs[member.def].parameters.len() - usize::from(member.context.is_some()));
+                let count = (!member.is_attribute).then(|| {
+                    metamodel.defs[member.def].parameters.len() - usize::from(member.context.is_some())
+                });
                 let context = member.context.as_ref().map(|context| context.on_side(side));
-                self.callables.entry(member.name.clone()).or_default().push(Callable { context, count, def: Some(moved(member.def)), syntax: None });
+                self.callables.entry(member.name.clone()).or_default().push(Callable {
+                    context,
+                    count,
+                    def: Some(moved(member.def)),
+                    syntax: None,
+                });
             }
             for unapplied in metamodel.unapplied.iter().filter(|unapplied| unapplied.is_feature) {
                 if let Some((class, name)) = unapplied.name.split_once("::") {
-                    let context = metamodel.schema.class_named(class).map(|class| Type::Object(side, Some(class)));
-                    self.callables.entry(name.into()).or_default().push(Callable { context, count: None, def: None, syntax: None });
+                    let context =
+                        metamodel.schema.class_named(class).map(|class| Type::Object(side, Some(class)));
+                    self.callables.entry(name.into()).or_default().push(Callable {
+                        context,
+                        count: None,
+                        def: None,
+                        syntax: None,
+                    });
                 }
             }
         }
@@ -53,21 +79,35 @@ impl<'a> Checker<'a> {
     fn declare_helper(&mut self, helper: &'a Helper) -> Option<Member> {
         self.dialect = helper.dialect;
         let Word { name, span } = &helper.name;
-        let context = match helper.context.as_ref().map(|context| self.try_type(context, self.scope.prefers)).transpose() {
-            Ok(Some(Type::Collection(kind, _))) if self.is_atl() => Some(Type::Collection(kind, Type::Any.into())),
+        let context = match helper
+            .context
+            .as_ref()
+            .map(|context| self.try_type(context, self.scope.prefers))
+            .transpose()
+        {
+            Ok(Some(Type::Collection(kind, _))) if self.is_atl() => {
+                Some(Type::Collection(kind, Type::Any.into()))
+            }
             Ok(context) => context,
             Err(_) if self.is_atl() => return None,
             Err(mistake) => Some(self.report(mistake).ty().clone()),
         };
         let count = helper.parameters.as_ref().map(Vec::len);
-        let mut same = self.callables.get(name).into_iter().flatten().filter(|other| other.context == context && other.count == count);
+        let mut same = self
+            .callables
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(|other| other.context == context && other.count == count);
         if same.any(|other| other.syntax.is_some()) && !self.is_atl() && context != Some(Type::Void) {
             self.error(*span, format!("`{name}` is defined twice"));
         }
-        let mut parameters: Vec<Variable> = context.iter().map(|context| Variable::fresh("self", context.clone())).collect();
+        let mut parameters: Vec<Variable> =
+            context.iter().map(|context| Variable::fresh("self", context.clone())).collect();
         for declared in helper.parameters.iter().flatten() {
             let first = declared.ty.as_ref().map_or(Type::Any, |ty| self.declared_type(ty));
-            parameters.push(Variable::fresh(declared.name.name.clone(), self.guess(declared.name.span, first)));
+            parameters
+                .push(Variable::fresh(declared.name.name.clone(), self.guess(declared.name.span, first)));
         }
         let first = helper.ty.as_ref().map_or(Type::Void, |ty| self.declared_type(ty));
         let def = self.defs.push(Def {
@@ -79,7 +119,12 @@ impl<'a> Checker<'a> {
             ty: self.guess(*span, first),
             body: Expr::invalid(),
         });
-        self.callables.entry(name.clone()).or_default().push(Callable { context: context.clone(), count, def: Some(def), syntax: Some(helper) });
+        self.callables.entry(name.clone()).or_default().push(Callable {
+            context: context.clone(),
+            count,
+            def: Some(def),
+            syntax: Some(helper),
+        });
         if helper.dialect == Dialect::Ocl {
             self.request(def, helper);
         }
@@ -116,35 +161,68 @@ impl<'a> Checker<'a> {
 
     /// Starts on a body, whose first variable may be its receiver.
     pub(super) fn enter(&mut self, mut variables: Vec<Variable>, has_receiver: bool, alias: Option<&Word>) {
-        let receivers: Vec<Variable> = variables.first().filter(|_| has_receiver).cloned().into_iter().collect();
-        variables.extend(receivers.first().zip(alias).map(|(receiver, alias)| Variable { name: alias.name.clone(), ..receiver.clone() }));
+        let receivers: Vec<Variable> =
+            variables.first().filter(|_| has_receiver).cloned().into_iter().collect();
+        variables.extend(
+            receivers
+                .first()
+                .zip(alias)
+                .map(|(receiver, alias)| Variable { name: alias.name.clone(), ..receiver.clone() }),
+        );
         self.frame = Frame { variables, receivers: if self.is_atl() { Vec::new() } else { receivers } };
     }
 
     fn native(&mut self, helper: &Helper, parameters: &[Variable], ty: Type) -> Expr {
-        let is_plain = |ty: &Type| matches!(ty.innermost(), Type::Boolean | Type::Integer | Type::Real | Type::String);
+        let is_plain =
+            |ty: &Type| matches!(ty.innermost(), Type::Boolean | Type::Integer | Type::Real | Type::String);
         if !parameters.iter().map(|parameter| &parameter.ty).chain([&ty]).all(is_plain) {
             return self.error(helper.name.span, "a Rust helper takes and gives only `Boolean`, `Integer`, `Real`, `String` and collections of them");
         }
-        Expr::new(ExprKind::Native(helper.name.name.clone(), parameters.iter().map(Variable::expr).collect()), ty)
+        Expr::new(
+            ExprKind::Native(helper.name.name.clone(), parameters.iter().map(Variable::expr).collect()),
+            ty,
+        )
     }
 
-    pub(super) fn call(&mut self, callable: &Callable<'a>, receiver: Option<Expr>, name: &Word, arguments: Arguments<'_>) -> Expr {
+    pub(super) fn call(
+        &mut self,
+        callable: &Callable<'a>,
+        receiver: Option<Expr>,
+        name: &Word,
+        arguments: Arguments<'_>,
+    ) -> Expr {
         let Some(def) = callable.def else {
-            return self.error(name.span, format!("`{}` is derived by OCL in its metamodel that does not type-check", name.name));
+            return self.error(
+                name.span,
+                format!("`{}` is derived by OCL in its metamodel that does not type-check", name.name),
+            );
         };
         let mut operands: Vec<Expr> = receiver.into_iter().collect();
         callable.syntax.inspect(|helper| self.request(def, helper));
-        let guessed = callable.syntax.filter(|helper| helper.dialect == Dialect::Atl && helper.body.is_some()).and_then(|helper| helper.parameters.as_ref());
+        let guessed = callable
+            .syntax
+            .filter(|helper| helper.dialect == Dialect::Atl && helper.body.is_some())
+            .and_then(|helper| helper.parameters.as_ref());
         for (index, (argument, span)) in arguments.into_iter().flatten().enumerate() {
             let wanted = self.defs[def].parameters[operands.len()].ty.clone();
-            operands.push(self.pass(argument.clone(), *span, &wanted, guessed.map(|parameters| &parameters[index].name)));
+            operands.push(self.pass(
+                argument.clone(),
+                *span,
+                &wanted,
+                guessed.map(|parameters| &parameters[index].name),
+            ));
         }
         self.defs.call(def, operands)
     }
 
     /// An argument for a parameter, whose type is only a guess if its name is given.
-    pub(super) fn pass(&mut self, argument: Expr, span: crate::Span, wanted: &Type, guessed: Option<&Word>) -> Expr {
+    pub(super) fn pass(
+        &mut self,
+        argument: Expr,
+        span: crate::Span,
+        wanted: &Type,
+        guessed: Option<&Word>,
+    ) -> Expr {
         match guessed {
             Some(parameter) => {
                 self.widen(parameter.span, wanted, argument.ty());
@@ -157,26 +235,47 @@ impl<'a> Checker<'a> {
 
     /// The names that need no receiver.
     pub(super) fn global_names(&self) -> Vec<Name> {
-        let helpers = self.callables.iter().filter(|(_, all)| all.iter().any(|callable| callable.context.is_none())).map(|(name, _)| name.clone());
-        let rules = self.rules.iter().filter(|rule| rule.syntax.is_lazy).map(|rule| rule.syntax.name.name.clone());
+        let helpers = self
+            .callables
+            .iter()
+            .filter(|(_, all)| all.iter().any(|callable| callable.context.is_none()))
+            .map(|(name, _)| name.clone());
+        let rules =
+            self.rules.iter().filter(|rule| rule.syntax.is_lazy).map(|rule| rule.syntax.name.name.clone());
         let in_rules = (!self.rules.is_empty()).then(|| "resolveTemp".into());
-        helpers.chain(rules).chain(self.parameters.iter().map(|parameter| parameter.name.clone())).chain(in_rules).collect()
+        helpers
+            .chain(rules)
+            .chain(self.parameters.iter().map(|parameter| parameter.name.clone()))
+            .chain(in_rules)
+            .collect()
     }
 
     /// A parameter, a helper with no context, a lazy rule or `resolveTemp`.
     pub(super) fn global(&mut self, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
-        if let Some(index) = self.parameters.iter().position(|parameter| parameter.name == name.name && arguments.is_none()) {
+        if let Some(index) =
+            self.parameters.iter().position(|parameter| parameter.name == name.name && arguments.is_none())
+        {
             return Some(Expr::new(ExprKind::Parameter(index), self.parameters[index].ty.clone()));
         }
-        let named: Vec<_> = self.callables.get(&name.name).into_iter().flatten().filter(|callable| callable.context.is_none()).cloned().collect();
+        let named: Vec<_> = self
+            .callables
+            .get(&name.name)
+            .into_iter()
+            .flatten()
+            .filter(|callable| callable.context.is_none())
+            .cloned()
+            .collect();
         if let Some(callable) = named.iter().rev().find(|callable| callable.takes(arguments)) {
             return Some(self.call(callable, None, name, arguments));
         }
         arguments.and_then(|arguments| self.rule_call(name, arguments)).or_else(|| {
             Some(match (named.last()?.count, arguments) {
                 (Some(wanted), Some(given)) => self.wrong_count(name, wanted, given.len()),
-                (Some(_), None) => self.error(name.span, format!("`{}` is an operation; add `()` to call it", name.name)),
-                (None, _) => self.error(name.span, format!("`{}` is an attribute, and takes no parentheses", name.name)),
+                (Some(_), None) => {
+                    self.error(name.span, format!("`{}` is an operation; add `()` to call it", name.name))
+                }
+                (None, _) => self
+                    .error(name.span, format!("`{}` is an attribute, and takes no parentheses", name.name)),
             })
         })
     }
