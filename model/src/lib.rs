@@ -1,6 +1,7 @@
 //! Schemas, the model store and the file formats of backchain.
 
 mod conformance;
+mod diff;
 mod ecore;
 mod file;
 mod schema;
@@ -8,6 +9,7 @@ mod slot;
 mod store;
 
 pub use conformance::Breach;
+pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
 pub use file::{FileError, Format, Loader, replace_file, write_file};
 pub use schema::{
     Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral, Enumeration,

@@ -188,7 +188,7 @@ impl Fragments {
 }
 
 /// Spells the references of a model's main document, for a file at some path.
-pub(super) struct Addresses<'m> {
+pub(crate) struct Addresses<'m> {
     model: &'m Model,
     path: Option<&'m Path>,
     fragments: Fragments,
@@ -216,6 +216,15 @@ impl<'m> Addresses<'m> {
 
     /// The URI of any object.
     pub fn href(&mut self, object: ObjId) -> String {
+        self.address(object, Self::relative)
+    }
+
+    /// A name for an object of another file that does not depend on where this one is.
+    pub fn absolute(&mut self, object: ObjId) -> String {
+        self.address(object, |_, file| loader::absolute(file).to_string_lossy().into())
+    }
+
+    fn address(&mut self, object: ObjId, name: fn(&Self, &Path) -> String) -> String {
         if let Some(proxy) = self.model.proxy_record(object) {
             let (uri, fragment) = proxy.href.split_once('#').unwrap_or((&proxy.href, ""));
             let file = proxy
@@ -224,14 +233,14 @@ impl<'m> Addresses<'m> {
                 .filter(|_| loader::is_relative(uri))
                 .and_then(|base| loader::local_file(uri, Some(base)));
             return file
-                .map_or_else(|| proxy.href.clone(), |file| format!("{}#{fragment}", self.relative(&file)));
+                .map_or_else(|| proxy.href.clone(), |file| format!("{}#{fragment}", name(self, &file)));
         }
         let number = self.model.document_of(object);
         let document = &self.model.documents()[number];
         let mut href = match (&document.uri, &document.path) {
             _ if number == 0 => String::new(),
             (Some(uri), _) => uri.clone(),
-            (None, Some(path)) => self.relative(path),
+            (None, Some(path)) => name(self, path),
             (None, None) => String::new(),
         };
         href.push('#');

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use atomic::{replace_file, write_file};
+pub(crate) use fragment::Addresses;
 pub use loader::Loader;
 pub(crate) use spelling::extended;
 
