@@ -1,1 +1,29 @@
-//! Evaluates OCL and runs transformations, compiled or interpreted.
+//! Evaluates OCL and runs transformations. Compiled and interpreted code share everything here but
+//! the walk over a plan's nodes.
+
+mod chain;
+mod check;
+mod evaluate;
+mod failure;
+mod library;
+mod native;
+mod program;
+mod run;
+mod value;
+
+pub use chain::{Chain, Output, Timing};
+pub use check::{Checker, Violation};
+pub use failure::{Details, Failure, FailureKind};
+pub use native::{Plain, RustHelper, register};
+pub use program::{Evaluator, Limits, Program, fold};
+pub use run::{Link, Step, Trace, Unresolved};
+pub use value::Value;
+
+/// What the code that the macros generate calls.
+#[doc(hidden)]
+pub mod generated {
+    pub use crate::evaluate::{Compiled, Cx, Val};
+    pub use backchain_lang::core::{Kind, Loop, Op, Side};
+    pub use backchain_lang::plan::{Outline, Reading, Shape};
+    pub use backchain_model::{ClassId, FeatureId};
+}

@@ -311,7 +311,11 @@ impl Atl<'_> {
             });
             found.collect::<Vec<_>>().into_iter().collect::<Option<Vec<_>>>()
         });
-        let (inputs, outputs) = (inputs?, outputs?);
+        let (inputs, mut outputs) = (inputs?, outputs?);
+        if module.refining {
+            // The inputs that are only read pass through unchanged.
+            outputs.extend(inputs.iter().skip(outputs.len()).cloned().collect::<Vec<_>>());
+        }
         let transformation = check::module(sources, &Scope::new(&inputs, &outputs), &module);
         Some(Unit::Module(
             transformation.into(),

@@ -449,11 +449,7 @@ impl<'a> Checker<'a> {
     fn check_phases(&mut self, module: &Module) {
         let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
         let reaching = module.defs.reaching(needs_targets);
-        let reaches = |expr: &Expr| {
-            expr.nodes().any(|node| {
-                needs_targets(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaching[def.index()])
-            })
-        };
+        let reaches = |expr: &Expr| expr.reaches(&reaching, needs_targets);
         for (id, rule) in module.rules() {
             let loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
             let early = loops.chain(Some(&rule.guard).filter(|_| rule.trigger.is_matched()));

@@ -106,10 +106,7 @@ impl Reads<'_> {
     }
 
     fn fires(&self, expr: &Expr) -> bool {
-        expr.nodes().any(|node| {
-            fires_anew(self.original, node)
-                || matches!(node.kind(), ExprKind::Call(def, _) if self.fires.get(def.index()) == Some(&true))
-        })
+        expr.reaches(&self.fires, |node| fires_anew(self.original, node))
     }
 
     fn replaced(&mut self, expr: &Expr, rule: Option<&Rule>) -> Expr {

@@ -135,12 +135,24 @@ impl Definitions {
     pub fn reaching(&self, test: impl Fn(&Expr) -> bool) -> Vec<bool> {
         let mut reaches = vec![false; self.0.len()];
         for group in self.groups() {
-            let found = group.iter().flat_map(|&def| self[def].body.nodes()).any(|node| {
-                test(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaches[def.index()])
-            });
+            let found = group.iter().any(|&def| self[def].body.reaches(&reaches, &test));
             group.iter().for_each(|def| reaches[def.index()] = found);
         }
         reaches
+    }
+}
+
+impl Expr {
+    /// Whether a node that passes the test is in it, or in a definition that `reaching` marks.
+    pub fn reaches(&self, reaching: &[bool], test: impl Fn(&Expr) -> bool) -> bool {
+        self.nodes().any(|node| {
+            test(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaching.get(def.index()) == Some(&true))
+        })
+    }
+
+    /// Whether this node fires a lazy rule.
+    pub fn is_firing(&self) -> bool {
+        matches!(self.kind(), ExprKind::Fire(..))
     }
 }
 

@@ -104,11 +104,6 @@ pub enum Loop {
     /// body is a collection or one value; `null` is skipped. An ordered set if the source is
     /// ordered, and else a set.
     Closure,
-    /// Only in plans: an opaque index of the source by the body, for [`Op::Probe`]. Not strict in
-    /// the body.
-    IndexBy,
-    /// Only in plans: like [`Loop::IndexBy`], under each element of the body.
-    IndexByEach,
 }
 
 /// The question that `oclIsKindOf` or `oclIsTypeOf` asks.

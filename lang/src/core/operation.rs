@@ -137,7 +137,8 @@ operations! {
     ToReal = "toReal",
     /// Whether a string is `true`.
     ToBoolean = "toBoolean",
-    /// Any value as text: a string itself, an enumeration literal's name, `null` for `null`.
+    /// Any value as text: a string itself, an enumeration literal's name, the name of an object's
+    /// class, `null` for `null`.
     ToString = "toString",
 
     /// The name of the class of an object, or of the type of another value. `oclType()` lowers to it.
@@ -221,18 +222,27 @@ operations! {
     MapKeys = "getKeys",
     /// The bag of a map's values.
     MapValues = "getValues",
-
-    /// Only in plans: the indexed elements, in their order and kind, that are under a key or whose
-    /// own key was `invalid`. All of them if the key is `invalid`.
-    Probe = "probe",
-    /// Only in plans: like `probe`, under any element of a collection of keys.
-    ProbeEach = "probeEach",
 }
 
 impl Op {
+    /// How it can be `invalid` when no operand is, given its receiver's type, to follow its name.
+    pub fn failure(self, receiver: &super::Type) -> &'static str {
+        use Op::*;
+        match self {
+            Divide | Div | Mod => "divides by zero, or has a null operand",
+            Add if *receiver == super::Type::String => "has a null operand",
+            Add | Subtract | Multiply | Negate | Abs | Sum | Floor | Round => "overflows, or has a null operand",
+            At | Substring | Slice | InsertAt => "has an index out of range, or a null operand",
+            First | Last => "is applied to an empty collection, or to null",
+            ToInteger | ToReal => "is applied to text that is no number, or to null",
+            IndexOf => "finds no such element, or has a null operand",
+            _ => "has a null operand, or one that it does not take",
+        }
+    }
+
     /// Whether an `invalid` operand always makes the result `invalid`.
     pub fn is_strict(self) -> bool {
         use Op::*;
-        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid | Probe | ProbeEach)
+        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid)
     }
 }

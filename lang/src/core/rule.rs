@@ -17,7 +17,8 @@
 //! bound, on an object with two containers, and on an object that contains itself. An integer fits
 //! a real attribute, and a string or literal fits an enumeration that has a literal of that name.
 //!
-//! The roots are the objects with no container, in the order of their creation.
+//! A containment, and a feature with an opposite, count as unique. The roots are the objects with no
+//! container, in the order of their creation.
 //!
 //! # Refining
 //!
@@ -257,6 +258,12 @@ impl Rule {
         (self.domains.iter_mut().chain([&mut self.guard]).chain(loops))
             .chain(self.locals.iter_mut().map(|(_, value)| value))
             .chain(self.contributions.iter_mut().map(|contribution| &mut contribution.value))
+    }
+
+    /// The variables that its expressions can read, but for those of a `distinct foreach`.
+    pub fn frame(&self) -> impl Iterator<Item = &Variable> {
+        let made = self.creations.iter().map(|creation| &creation.variable);
+        self.variables.iter().chain(made).chain(self.locals.iter().map(|(variable, _)| variable))
     }
 
     /// Whether its first creation makes the default targets of the objects that it matches.

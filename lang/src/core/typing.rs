@@ -63,7 +63,7 @@ impl Op {
             }
             Including | Append | Prepend => like_receiver(join(&a.element(), b)),
             InsertAt => like_receiver(join(&a.element(), operand(2))),
-            Excluding | Slice | Reverse | Probe | ProbeEach => like_receiver(a.element()),
+            Excluding | Slice | Reverse => like_receiver(a.element()),
             Flatten => like_receiver(a.element().innermost().clone()),
             MapGet => entry(a).1,
             MapKeys => Type::collection(Kind::Set, entry(a).0),
@@ -74,14 +74,14 @@ impl Op {
 
 impl Loop {
     /// The type of the result. For a closure, `variable` must admit the source's elements and the
-    /// body's. An index has the type of what it indexes.
+    /// body's.
     pub fn result(self, source: &Type, variable: &Type, body: &Type) -> Type {
         let of = |kind: fn(Kind) -> Kind, element: Type| {
             Type::Collection(source.kind().map(kind), Arc::new(element))
         };
         match self {
             Loop::Exists | Loop::ForAll | Loop::IsUnique => Type::Boolean,
-            Loop::Select | Loop::IndexBy | Loop::IndexByEach => of(|kind| kind, source.element()),
+            Loop::Select => of(|kind| kind, source.element()),
             Loop::Map => of(|kind| Kind::new(kind.is_ordered(), false), body.clone()),
             Loop::SortedBy => of(|kind| Kind::new(true, kind.is_unique()), source.element()),
             Loop::Closure => of(|kind| Kind::new(kind.is_ordered(), true), variable.clone()),

@@ -1,1 +1,128 @@
-//! Plans the evaluation of the core form.
+//! Prepares the core form for running. The interpreter walks a [`Plan`], and the macros turn the same
+//! plan into Rust, so a join is a join in both.
+
+mod hoist;
+mod join;
+mod lower;
+mod node;
+
+pub use node::{Action, Cause, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage};
+
+use crate::core::{Definitions, Expr, ExprKind, Name, Owner, Parameter, Query, Rule, Transformation, Variable};
+use backchain_model::Schema;
+
+/// What is planned, and the plan so far.
+struct Planner<'a> {
+    schemas: [&'a Schema; 2],
+    parameters: &'a [Parameter],
+    /// The user's definitions, and after them those that hoisting made.
+    defs: Definitions,
+    /// How many are the user's.
+    declared: usize,
+    /// By definition, whether it can fire a lazy rule.
+    firing: Vec<bool>,
+    /// By definition, whether its time depends on the size of a collection.
+    costly: Vec<bool>,
+    /// By definition, whether it is recursive or calls one that is.
+    recursing: Vec<bool>,
+    /// The variables of matched rules, which hold objects.
+    objects: Vec<Variable>,
+    /// Whether the plan records where `invalid` comes from.
+    watches: bool,
+    probes: u32,
+    outline: Outline,
+}
+
+impl Plan {
+    /// The plan of a query, whose only root is its body. With `watches`, it is slower, and can say
+    /// why a value is `invalid`.
+    pub fn of_query(query: &Query, watches: bool) -> Plan {
+        Plan::of_expressions(query, &[(Vec::new(), query.body.clone())], watches)
+    }
+
+    /// The plan of expressions that call a query's definitions, each with its free variables.
+    pub fn of_expressions(query: &Query, bodies: &[(Vec<Variable>, Expr)], watches: bool) -> Plan {
+        let schemas = [&*query.source, query.target.as_deref().unwrap_or(&query.source)];
+        let mut planner = Planner::new(schemas, &[], &query.defs, watches);
+        // A printed precondition cannot mark its definitions as cached, and needs them to be.
+        planner.defs.0.iter_mut().for_each(|def| def.cached = true);
+        let roots = bodies.iter().map(|(frame, body)| {
+            let body = planner.hoisted(body, !frame.is_empty());
+            planner.root(&body, frame, &Name::default())
+        });
+        let roots = roots.collect();
+        planner.finish(roots)
+    }
+
+    /// The plan of a transformation. Its roots are the [expressions](Rule::expressions) of each rule
+    /// in turn, which read the rule's [frame](Rule::frame) and then a loop's element and position.
+    pub fn of_transformation(transformation: &Transformation, watches: bool) -> Plan {
+        let Transformation { source, target, module } = transformation;
+        let mut planner = Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
+        let roots = module.rules.iter().flat_map(|rule| planner.rule(rule)).collect();
+        planner.finish(roots)
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn new(schemas: [&'a Schema; 2], parameters: &'a [Parameter], defs: &Definitions, watches: bool) -> Self {
+        let recursive = defs.recursive();
+        Planner {
+            recursing: defs.reaching(|node| matches!(node.kind(), ExprKind::Call(def, _) if recursive[def.index()])),
+            objects: Vec::new(),
+            schemas,
+            parameters,
+            declared: defs.0.len(),
+            firing: defs.reaching(Expr::is_firing),
+            costly: defs.reaching(hoist::is_costly),
+            defs: defs.clone(),
+            watches,
+            probes: 0,
+            outline: Outline::default(),
+        }
+    }
+
+    fn fires(&self, expr: &Expr) -> bool {
+        expr.reaches(&self.firing, Expr::is_firing)
+    }
+
+    fn rule(&mut self, rule: &Rule) -> Vec<Root> {
+        let frame: Vec<Variable> = rule.frame().cloned().collect();
+        self.objects = rule.variables[..rule.domains.len()].to_vec();
+        let (order, mut roots) = self.matcher(rule, &frame);
+        self.outline.orders.push(order);
+        let first_contribution = rule.expressions().count() - rule.contributions.len();
+        for (index, expr) in rule.expressions().enumerate().skip(rule.domains.len()) {
+            let mut frame = frame.clone();
+            if let Some(Owner::Created(creation)) = index.checked_sub(first_contribution).map(|index| &rule.contributions[index].owner) {
+                frame.extend(rule.creations[*creation].each().into_iter().flat_map(|each| [each.element.clone(), each.position.clone()]));
+            }
+            let expr = self.hoisted(expr, true);
+            roots.push(self.root(&expr, &frame, &rule.place.file));
+        }
+        roots
+    }
+
+    fn finish(mut self, roots: Vec<Root>) -> Plan {
+        self.objects.clear();
+        for index in 0..self.declared {
+            let def = self.defs.0[index].clone();
+            self.defs.0[index].body = self.hoisted(&def.body, !(def.parameters.is_empty() && def.cached));
+        }
+        let (recursive, remembered) = (self.defs.recursive(), self.remembered());
+        let mut bodies = Vec::new();
+        for (index, def) in self.defs.0.clone().into_iter().enumerate() {
+            bodies.push(self.root(&def.body, &def.parameters, &def.place.file));
+            self.outline.functions.push(Function {
+                name: def.name,
+                place: def.place,
+                is_strict: index < self.declared,
+                has_receiver: def.has_receiver,
+                is_recursive: recursive[index],
+                is_remembered: remembered[index],
+                fires: self.firing[index],
+            });
+        }
+        Plan { outline: self.outline, roots, bodies }
+    }
+}

@@ -163,6 +163,11 @@ impl Schema {
         self[feature].opposite.is_some_and(|opposite| self[opposite].containment)
     }
 
+    /// Whether a feature holds a value at most once, as it says or as its links demand.
+    pub fn is_distinct(&self, feature: FeatureId) -> bool {
+        self[feature].unique || self[feature].containment || self[feature].opposite.is_some()
+    }
+
     /// Whether files hold a feature's values.
     pub fn is_saved(&self, feature: FeatureId) -> bool {
         !self[feature].transient && !self.is_container_end(feature)

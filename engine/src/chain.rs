@@ -1,0 +1,129 @@
+//! Steps in a row, and what running them gives.
+
+use crate::{Failure, FailureKind, Limits, Step, Trace};
+use backchain_lang::core::{Literal, Metamodel, Name, Transformation};
+use backchain_model::Model;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// The result of a run.
+#[derive(Clone, Debug)]
+pub struct Output<M = Model> {
+    /// The target model.
+    pub model: M,
+    /// Which rule made each of its objects, and from what.
+    pub trace: Trace,
+}
+
+/// The time that one rule of a run took, summed over the threads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The rule. The time of a lazy rule is its callers'.
+    pub rule: Name,
+    /// How often it fired.
+    pub firings: usize,
+    /// The time to find its matches and evaluate its bindings.
+    pub time: Duration,
+}
+
+/// One or more steps, each of which reads what the one before makes.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    steps: Vec<Step>,
+}
+
+impl From<Step> for Chain {
+    fn from(step: Step) -> Chain {
+        Chain { steps: vec![step] }
+    }
+}
+
+impl From<Transformation> for Chain {
+    fn from(transformation: Transformation) -> Chain {
+        Step::new(transformation).into()
+    }
+}
+
+impl Chain {
+    /// This chain and then another.
+    pub fn then(mut self, next: impl Into<Chain>) -> Result<Chain, Failure> {
+        let next = next.into();
+        if self.target().schema != next.source().schema {
+            let (maker, reader) = (self.steps[self.steps.len() - 1].name(), next.steps[0].name());
+            return Err(Failure::new(FailureKind::Setup, format!("`{maker}` makes a model of `{}`, and `{reader}` reads one of `{}`", self.target().name, next.source().name)));
+        }
+        self.steps.extend(next.steps);
+        Ok(self)
+    }
+
+    /// Its steps.
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    /// The chain of the first `count` steps, unless that is none or more than there are.
+    pub fn first(&self, count: usize) -> Option<Chain> {
+        self.steps.get(..count).filter(|steps| !steps.is_empty()).map(|steps| Chain { steps: steps.to_vec() })
+    }
+
+    /// The same chain with another step, of the same metamodels, at an index.
+    pub fn replacing(&self, index: usize, step: Step) -> Chain {
+        let mut chain = self.clone();
+        chain.steps[index] = step;
+        chain
+    }
+
+    /// The metamodel of its input.
+    pub fn source(&self) -> &Arc<Metamodel> {
+        &self.steps[0].transformation().source
+    }
+
+    /// The metamodel of its output.
+    pub fn target(&self) -> &Arc<Metamodel> {
+        &self.steps[self.steps.len() - 1].transformation().target
+    }
+
+    /// The same chain, with a value for every parameter of this name, spelled as on a command line.
+    pub fn with(mut self, name: &str, value: impl ToString) -> Result<Chain, Failure> {
+        let (text, mut is_known) = (value.to_string(), false);
+        for step in &mut self.steps {
+            is_known |= step.set(name, |is_text| Literal::spelled(&text, is_text))?;
+        }
+        if is_known { Ok(self) } else { Err(Failure::new(FailureKind::Setup, format!("no step has a parameter `{name}`"))) }
+    }
+
+    /// The same chain, within other limits.
+    pub fn limited(self, limits: Limits) -> Chain {
+        Chain { steps: self.steps.into_iter().map(|step| step.limited(limits)).collect() }
+    }
+
+    /// Runs it.
+    pub fn run(&self, input: &Model) -> Result<Output, Failure> {
+        self.run_with(input, |_, _| ())
+    }
+
+    /// Runs it, and shows a function each step's own output.
+    pub fn run_with(&self, input: &Model, see: impl FnMut(usize, &Output)) -> Result<Output, Failure> {
+        self.run_by(Step::run, input, see)
+    }
+
+    /// Runs it, as [`Step::attempt`] does.
+    pub fn attempt(&self, input: &Model) -> Result<Output, Failure> {
+        self.run_by(Step::attempt, input, |_, _| ())
+    }
+
+    fn run_by(&self, run: fn(&Step, &Model) -> Result<Output, Failure>, input: &Model, mut see: impl FnMut(usize, &Output)) -> Result<Output, Failure> {
+        let (mut model, mut trace) = (None, Trace::default());
+        for (index, step) in self.steps.iter().enumerate() {
+            let output = run(step, model.as_ref().unwrap_or(input)).map_err(|mut failure| {
+                failure.step = Some((index, step.name().clone()));
+                failure
+            })?;
+            see(index, &output);
+            trace.extend(output.trace);
+            model = Some(output.model);
+        }
+        Ok(Output { model: model.unwrap_or_else(|| input.clone()), trace })
+    }
+}

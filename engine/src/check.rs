@@ -1,0 +1,150 @@
+//! Checks a model against its metamodel: conformance, and the invariants with the parts that fail.
+
+use crate::{Failure, Program, Value};
+use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Name, Op, Place, Query, Side, Variable};
+use backchain_lang::print::expression;
+use backchain_model::{Model, ObjId};
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+/// An object that breaks its metamodel.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// The object.
+    pub object: ObjId,
+    /// Its class, label and path.
+    pub description: String,
+    /// Its line in its file.
+    pub line: Option<u32>,
+    /// The invariant that it breaks, with where that was declared, unless it breaks the schema.
+    pub invariant: Option<(Name, Place)>,
+    /// What is wrong.
+    pub message: String,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.description, self.message)
+    }
+}
+
+/// A part of an invariant that must be `true` for the whole to be.
+struct Part {
+    expr: Expr,
+    /// The index of its expression in the program.
+    root: usize,
+    inside: Inside,
+}
+
+enum Inside {
+    Nothing,
+    /// Parts that must all hold.
+    All(Vec<Part>),
+    /// A part that must hold, with one more variable: the value of a root, or each of its elements.
+    Under { root: usize, variable: Variable, is_loop: bool, part: Box<Part> },
+    /// A root, and the parts that must hold if it is `true` and if it is `false`.
+    Choice(usize, Box<[Part; 2]>),
+}
+
+impl Part {
+    fn new(expr: &Expr, frame: &[Variable], roots: &mut Vec<(Vec<Variable>, Expr)>) -> Part {
+        fn root(expr: &Expr, frame: &[Variable], roots: &mut Vec<(Vec<Variable>, Expr)>) -> usize {
+            roots.push((frame.to_vec(), expr.clone()));
+            roots.len() - 1
+        }
+        let inside = match expr.kind() {
+            _ if frame.len() > 8 || roots.len() > 10_000 => Inside::Nothing,
+            ExprKind::Op(Op::And, _) => Inside::All(expr.operands_of(Op::And).into_iter().map(|part| Part::new(part, frame, roots)).collect()),
+            ExprKind::Op(Op::Implies, sides) => Inside::Choice(root(&sides[0], frame, roots), [&sides[1], &Expr::boolean(true)].map(|part| Part::new(part, frame, roots)).into()),
+            ExprKind::If(test, yes, no) => Inside::Choice(root(test, frame, roots), [yes, no].map(|part| backchain_lang::core::deeper(|| Part::new(part, frame, roots))).into()),
+            ExprKind::Let(variable, value, body) | ExprKind::Loop(Loop::ForAll, value, variable, body) => {
+                let part = Part::new(body, &[frame, std::slice::from_ref(variable)].concat(), roots).into();
+                Inside::Under { root: root(value, frame, roots), variable: variable.clone(), is_loop: matches!(expr.kind(), ExprKind::Loop(..)), part }
+            }
+            _ => Inside::Nothing,
+        };
+        Part { expr: expr.clone(), root: root(expr, frame, roots), inside }
+    }
+
+    /// The smallest part that is not `true`, if this one is not. `values` gains its variables.
+    fn culprit(&self, evaluator: &mut crate::Evaluator<'_, '_>, values: &mut Vec<Value>, loops: &mut Vec<(Name, Value)>) -> Result<Option<&Part>, Failure> {
+        if evaluator.value(self.root, values)?.is_true() {
+            return Ok(None);
+        }
+        let inner = match &self.inside {
+            Inside::Nothing => None,
+            Inside::All(parts) => parts.iter().find_map(|part| part.culprit(evaluator, values, loops).transpose()).transpose()?,
+            Inside::Choice(test, parts) => match evaluator.value(*test, values)? {
+                Value::Boolean(test) => parts[usize::from(!test)].culprit(evaluator, values, loops)?,
+                _ => None,
+            },
+            Inside::Under { root, variable, is_loop, part } => {
+                let whole = evaluator.value(*root, values)?;
+                for value in if *is_loop { whole.elements() } else { std::slice::from_ref(&whole) } {
+                    values.push(value.clone());
+                    if let Some(culprit) = part.culprit(evaluator, values, loops)? {
+                        loops.extend(is_loop.then(|| (variable.name.clone(), value.clone())));
+                        return Ok(Some(culprit));
+                    }
+                    values.pop();
+                }
+                None
+            }
+        };
+        Ok(inner.or(Some(self)))
+    }
+}
+
+/// A metamodel's invariants, ready to evaluate.
+pub struct Checker {
+    metamodel: Arc<Metamodel>,
+    query: Query,
+    program: Program,
+    /// By invariant, its parts, and the program of all of those.
+    diagnosis: OnceLock<(Vec<Part>, Program)>,
+}
+
+impl Checker {
+    /// Plans the invariants.
+    pub fn new(metamodel: &Arc<Metamodel>) -> Checker {
+        let query = Query { defs: metamodel.defs.clone(), ..Query::new(metamodel.schema.clone(), Expr::null()) };
+        let bodies: Vec<_> = metamodel.invariants.iter().map(|each| (vec![each.variable.clone()], each.body.clone())).collect();
+        Checker { metamodel: metamodel.clone(), program: Program::several(&query, &bodies), query, diagnosis: OnceLock::new() }
+    }
+
+    /// Every violation: first those of the schema, and then of each invariant, in document order.
+    pub fn violations(&self, model: &Model) -> Result<Vec<Violation>, Failure> {
+        let violation = |object, invariant, message| Violation { object, description: model.describe(object), line: model.line(object), invariant, message };
+        let broken = self.program.with(model, None, |evaluator| {
+            let mut broken = Vec::new();
+            for (index, invariant) in self.metamodel.invariants.iter().enumerate() {
+                for &object in model.instances(invariant.context) {
+                    broken.extend((!evaluator.value(index, &[Value::Object(Side::Source, object)])?.is_true()).then_some((index, object)));
+                }
+            }
+            Ok::<_, Failure>(broken)
+        })??;
+        let mut violations: Vec<Violation> = model.breaches().into_iter().map(|breach| violation(breach.object, None, breach.message)).collect();
+        if broken.is_empty() {
+            return Ok(violations);
+        }
+        let (parts, program) = self.diagnosis.get_or_init(|| {
+            let mut roots = Vec::new();
+            let parts = self.metamodel.invariants.iter().map(|each| Part::new(&each.body, std::slice::from_ref(&each.variable), &mut roots)).collect();
+            (parts, Program::watched(&self.query, &roots))
+        });
+        program.with(model, None, |evaluator| {
+            for (index, object) in broken {
+                let (invariant, mut values, mut loops) = (&self.metamodel.invariants[index], vec![Value::Object(Side::Source, object)], Vec::new());
+                let culprit = parts[index].culprit(evaluator, &mut values, &mut loops)?.unwrap_or(&parts[index]);
+                let value = evaluator.value(culprit.root, &values)?;
+                let mut message = format!("breaks `{}`: `{}` is {value}", invariant.name, expression(&self.query, &culprit.expr));
+                message.extend(loops.iter().rev().map(|(name, value)| format!(", with {name} = {}", value.shown(model))));
+                message.extend(evaluator.cause().map(|cause| format!(", because {}", cause.reason)));
+                violations.push(violation(object, Some((invariant.name.clone(), invariant.place.clone())), message));
+            }
+            Ok(violations)
+        })?
+    }
+}

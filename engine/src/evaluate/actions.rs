@@ -1,0 +1,121 @@
+//! A plan's actions: literals, type tests, and what rules ask of the trace.
+
+use super::val::Tuple;
+use super::{Cx, Val};
+use backchain_lang::core::{Kind, Side, Type, deeper};
+use backchain_lang::plan::Action;
+use backchain_model::ClassId;
+
+impl<'a> Cx<'a> {
+    /// One of the plan's actions, on its operands.
+    pub fn act(&self, index: usize, operands: &[Val<'a>]) -> Val<'a> {
+        if operands.iter().any(Val::is_invalid) {
+            return Val::Invalid;
+        }
+        let first = operands.first().copied().unwrap_or(Val::Null);
+        match &self.shared.code.outline.actions[index] {
+            Action::Concatenate => self.concatenated(operands),
+            Action::Collection(kind) => self.collection(*kind, operands),
+            Action::Range => self.range(first, operands[1]),
+            Action::Splice(kind) => {
+                let pieces = operands.iter().filter_map(|piece| piece.items());
+                self.collection(*kind, &pieces.flat_map(|(_, items)| items.iter()).collect::<Vec<_>>())
+            }
+            Action::Tuple(names) => self.tuple(names.iter().map(|name| &**name).zip(operands.iter().copied())),
+            Action::Map => self.map(operands.chunks(2)),
+            Action::Part(name) => match first {
+                Val::Tuple(tuple) => tuple.parts.iter().find(|(part, _)| *part == &**name).map_or(Val::Invalid, |(_, value)| *value),
+                _ => Val::Invalid,
+            },
+            Action::AllInstances(side, class) => Val::Objects(Kind::Set, *side, self.model(*side).instances(*class)),
+            Action::Is(test) => match first {
+                Val::Null => Self::null_test(test.null_is_false),
+                _ => Val::Boolean(self.is(first, &test.ty, test.exact)),
+            },
+            Action::Cast(ty) if self.is(first, ty, false) => first,
+            Action::Cast(_) => Val::Invalid,
+            Action::Native(name, ty) => Some(self.native(name, operands)).filter(|result| self.is(*result, ty, false)).unwrap_or(Val::Invalid),
+            Action::InModel(document) => match first {
+                Val::Object(side, object) => self.readable(side).map_or(Val::Invalid, |model| Val::Boolean(model.document_of(object) == *document)),
+                _ => Val::Invalid,
+            },
+            Action::Made(creations) => self.made(creations, operands),
+            Action::Traced(creations) => self.traced(creations, first),
+            Action::Resolve => self.resolved(first),
+            Action::Fire(rule) => self.fire(*rule, operands),
+            Action::MadeBy(creation) => Val::Boolean(self.origin(first).is_some_and(|origin| origin.creation() == *creation)),
+            Action::Argument(index) => self.origin(first).map_or(Val::Invalid, |origin| origin.argument(*index)),
+            Action::Sibling(index) => self.origin(first).map_or(Val::Invalid, |origin| origin.sibling(*index)),
+            Action::Sources => match (first, self.shared.trace) {
+                (Val::Object(Side::Target, object), Some(trace)) => Val::Objects(Kind::OrderedSet, Side::Source, self.slice(trace.sources_of(object).into_iter())),
+                _ => Val::Invalid,
+            },
+        }
+    }
+
+    #[inline]
+    fn null_test(null_is_false: bool) -> Val<'a> {
+        if null_is_false { Val::Boolean(false) } else { Val::Invalid }
+    }
+
+    /// A type test against a class.
+    #[inline]
+    pub fn is_of_class(&self, value: Val<'a>, side: Side, class: ClassId, exact: bool, null_is_false: bool) -> Val<'a> {
+        match value {
+            Val::Invalid => value,
+            Val::Null => Self::null_test(null_is_false),
+            _ => Val::Boolean(self.has_class(value, side, class, exact)),
+        }
+    }
+
+    /// A cast to a class.
+    #[inline]
+    pub fn as_class(&self, value: Val<'a>, side: Side, class: ClassId) -> Val<'a> {
+        if matches!(value, Val::Null) || self.has_class(value, side, class, false) { value } else { Val::Invalid }
+    }
+
+    #[inline]
+    fn has_class(&self, value: Val<'a>, side: Side, class: ClassId, exact: bool) -> bool {
+        matches!(value, Val::Object(found, object) if found == side && {
+            let own = self.class_of(side, object);
+            own == class || !exact && self.shared.schemas[side as usize].conforms(own, class)
+        })
+    }
+
+    /// Whether a value is `null` or of a type.
+    fn is(&self, value: Val<'a>, ty: &Type, exact: bool) -> bool {
+        let within = |value, ty| deeper(|| self.is(value, ty, false));
+        match (value, ty) {
+            (Val::Null, _) => true,
+            (Val::Invalid, _) => false,
+            (_, Type::Any) | (Val::Integer(_), Type::Real) | (Val::Enum(_), Type::Enum(None)) => !exact,
+            (Val::Boolean(_), Type::Boolean) | (Val::Integer(_), Type::Integer) | (Val::Real(_), Type::Real) | (Val::String(_), Type::String) => true,
+            (Val::Enum(literal), Type::Enum(Some(name))) => self.shared.schemas.iter().any(|schema| {
+                schema.enums().any(|id| schema[id].name == *name && schema[id].literal_named(literal).is_some())
+            }),
+            (Val::Object(side, _), Type::Object(wanted, None)) => side == *wanted && !exact,
+            (_, Type::Object(side, Some(class))) => self.has_class(value, *side, *class, exact),
+            (Val::Tuple(tuple), Type::Tuple(parts)) => {
+                tuple.parts.len() == parts.len() && tuple.parts.iter().zip(parts.iter()).all(|(part, (name, ty))| part.0 == &**name && within(part.1, ty))
+            }
+            (Val::Map(entries), Type::Map(key, value)) => entries.chunks(2).all(|entry| within(entry[0], key) && within(entry[1], value)),
+            (_, Type::Collection(wanted, element)) => value.items().is_some_and(|(kind, items)| {
+                wanted.map_or(!exact, |wanted| wanted == kind) && (**element == Type::Any || items.iter().all(|item| within(item, element)))
+            }),
+            _ => false,
+        }
+    }
+
+    fn range(&self, low: Val<'a>, high: Val<'a>) -> Val<'a> {
+        let (Val::Integer(low), Val::Integer(high)) = (low, high) else { return Val::Invalid };
+        let len = usize::try_from((i128::from(high) - i128::from(low) + 1).max(0)).unwrap_or(usize::MAX);
+        if self.admits(len) { Val::Values(Kind::Sequence, self.slice((0..len).map(|offset| Val::Integer(low + offset as i64)))) } else { Val::Invalid }
+    }
+
+    pub(crate) fn tuple(&self, parts: impl ExactSizeIterator<Item = (&'a str, Val<'a>)>) -> Val<'a> {
+        let parts = self.slice(parts);
+        parts.sort_unstable_by_key(|(name, _)| *name);
+        let hash = Val::hashed_together(parts.len(), parts.iter().map(|(_, part)| *part));
+        Val::Tuple(&self.slice([Tuple { hash, parts }].into_iter())[0])
+    }
+}

@@ -1,0 +1,253 @@
+//! One thread's state in an evaluation: reading the models, calling definitions, and stopping.
+
+use super::arena::Arena;
+use super::lookup::Index;
+use super::{Code, Val};
+use crate::run::{Binder, Matches};
+use crate::{Failure, FailureKind, Limits, Trace};
+use backchain_lang::core::{Kind, Place, Side};
+use backchain_lang::plan::{Cause, Reading};
+use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot};
+use hashbrown::{HashMap, HashTable};
+use std::cell::{Cell, RefCell};
+use std::sync::OnceLock;
+
+/// The bytes of stack that are added at a time, and how many must be left without that.
+const SEGMENT: usize = 16 << 20;
+const RED_ZONE: usize = 256 << 10;
+
+/// What all the threads of an evaluation see.
+pub(crate) struct Shared<'a> {
+    pub code: &'a Code,
+    /// By side. In a run, the target is not there yet, and the source stands in.
+    pub models: [&'a Model; 2],
+    pub schemas: [&'a Schema; 2],
+    pub limits: Limits,
+    pub parameters: Vec<Option<Val<'a>>>,
+    /// In a query on both sides, how the target came about.
+    pub trace: Option<&'a Trace>,
+    pub matches: Option<Matches<'a>>,
+    /// By function, its result if it has no parameters.
+    constants: Vec<OnceLock<Val<'a>>>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(code: &'a Code, models: [&'a Model; 2], limits: Limits) -> Self {
+        let constants = code.outline.functions.iter().map(|_| OnceLock::new()).collect();
+        let schemas = models.map(|model| &**model.schema());
+        Shared { code, models, schemas, limits, parameters: Vec::new(), trace: None, matches: None, constants }
+    }
+}
+
+struct Remembered<'a> {
+    hash: u64,
+    key: usize,
+    /// The arguments, and then the result.
+    values: &'a [Val<'a>],
+}
+
+/// The context of an expression.
+pub struct Cx<'a> {
+    pub(crate) shared: &'a Shared<'a>,
+    models: [&'a Model; 2],
+    has_proxies: bool,
+    pub(super) arena: Arena,
+    pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
+    pub(crate) regexes: RefCell<HashMap<String, [Option<std::sync::Arc<regex::Regex>>; 2]>>,
+    pub(crate) binder: RefCell<Binder<'a>>,
+    pub(crate) cause: Cell<Option<&'a Cause>>,
+    remembered: RefCell<HashTable<Remembered<'a>>>,
+    depth: Cell<usize>,
+    stack: Cell<usize>,
+    has_stopped: Cell<bool>,
+    failure: Cell<Option<Failure>>,
+}
+
+impl<'a> Cx<'a> {
+    pub(crate) fn new(shared: &'a Shared<'a>) -> Self {
+        Cx {
+            shared,
+            models: shared.models,
+            has_proxies: shared.models.iter().any(|model| model.has_proxies()),
+            arena: Arena::default(),
+            indexes: RefCell::default(),
+            regexes: RefCell::default(),
+            binder: RefCell::default(),
+            cause: Cell::new(None),
+            remembered: RefCell::default(),
+            depth: Cell::new(0),
+            stack: Cell::new(0),
+            has_stopped: Cell::new(false),
+            failure: Cell::new(None),
+        }
+    }
+
+    /// Ends the evaluation, which unwinds as `invalid` does. The first failure stands.
+    #[cold]
+    pub(crate) fn stop(&self, failure: Failure) -> Val<'a> {
+        if !self.has_stopped.replace(true) {
+            self.failure.set(Some(failure));
+        }
+        Val::Invalid
+    }
+
+    #[inline]
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.has_stopped.get()
+    }
+
+    /// Takes the failure that stopped the evaluation, if any.
+    pub(crate) fn outcome(&self) -> Result<(), Failure> {
+        self.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Whether a collection or a string may be this long. If not, the evaluation stops.
+    #[inline]
+    pub(crate) fn admits(&self, len: usize) -> bool {
+        let limit = self.shared.limits.elements;
+        len <= limit || {
+            self.stop(Failure::new(FailureKind::Resource, format!("a collection or a string would have more than {limit} elements, which is the limit")));
+            false
+        }
+    }
+
+    #[inline]
+    pub(crate) fn model(&self, side: Side) -> &'a Model {
+        self.models[side as usize]
+    }
+
+    /// The model that a value is in, unless it is a target that is yet to be made.
+    pub(crate) fn readable(&self, side: Side) -> Option<&'a Model> {
+        (side == Side::Source || self.shared.matches.is_none()).then(|| self.model(side))
+    }
+
+    #[inline]
+    pub(crate) fn class_of(&self, side: Side, object: ObjId) -> ClassId {
+        match side {
+            Side::Target if self.shared.matches.is_some() => self.class_made(object),
+            _ => self.model(side).class_of(object),
+        }
+    }
+
+    /// A feature of an object that has it.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn get(&self, value: Val<'a>, side: Side, feature: FeatureId, reading: Reading) -> Val<'a> {
+        let Val::Object(_, object) = value else { return Val::Invalid };
+        let model = self.model(side);
+        if self.has_proxies && self.is_unresolved(model, object, feature) {
+            return Val::Invalid;
+        }
+        match reading {
+            Reading::Object => model.reference(object, feature).map_or(Val::Null, |target| Val::Object(side, target)),
+            Reading::Objects(kind) => Val::Objects(kind, side, model.references(object, feature)),
+            Reading::String => model.string(object, feature).map_or(Val::Null, Val::String),
+            Reading::Plain => self.plain(model, feature, model.get(object, feature)),
+            Reading::Values(kind) => self.plain_values(model, object, feature, kind),
+        }
+    }
+
+    #[inline]
+    fn plain(&self, model: &'a Model, feature: FeatureId, slot: Slot<'a>) -> Val<'a> {
+        match slot {
+            Slot::Boolean(value) => Val::Boolean(value),
+            Slot::Integer(value) => Val::Integer(value),
+            Slot::Real(value) => Val::real(value),
+            Slot::String(text) => Val::String(text),
+            Slot::Enum(position) => match model.schema()[feature].ty {
+                FeatureType::Enum(id) => Val::Enum(&model.schema()[id].literals[position as usize].name),
+                _ => Val::Invalid,
+            },
+            Slot::Null | Slot::Object(_) => Val::Null,
+        }
+    }
+
+    fn plain_values(&self, model: &'a Model, object: ObjId, feature: FeatureId, kind: Kind) -> Val<'a> {
+        let values = self.slice(model.list(object, feature).map(|slot| self.plain(model, feature, slot)));
+        self.collection(kind, values)
+    }
+
+    #[cold]
+    fn is_unresolved(&self, model: &Model, object: ObjId, feature: FeatureId) -> bool {
+        let is_reference = model.schema()[feature].target().is_some();
+        let targets = if is_reference { model.references(object, feature) } else { &[] };
+        let Some(href) = targets.iter().chain([&object]).find_map(|&each| model.proxy(each)) else { return false };
+        let message = format!("`{}` of {} leads to `{href}`, which could not be loaded", model.schema()[feature].name, model.describe(object));
+        self.stop(Failure::new(FailureKind::MissingFile, message));
+        true
+    }
+
+    /// A parameter of the transformation, if it was given.
+    #[inline]
+    pub fn parameter(&self, index: usize) -> Option<Val<'a>> {
+        self.shared.parameters.get(index).copied().flatten()
+    }
+
+    /// Whether a strict call is `invalid` for its arguments alone.
+    #[inline]
+    pub fn refuses(arguments: &[Val<'a>], has_receiver: bool) -> bool {
+        arguments.iter().any(Val::is_invalid) || has_receiver && matches!(arguments[0], Val::Null)
+    }
+
+    /// Calls one of the plan's functions, whose body is given.
+    pub fn call(&self, index: usize, arguments: &[Val<'a>], body: &dyn Fn() -> Val<'a>) -> Val<'a> {
+        let function = &self.shared.code.outline.functions[index];
+        if function.is_strict && Self::refuses(arguments, function.has_receiver) {
+            return Val::Invalid;
+        }
+        let enter = || self.nested(&function.name, &function.place, body);
+        if !function.is_remembered {
+            return if function.is_recursive { enter() } else { self.deep(body) };
+        }
+        if arguments.is_empty() && !function.fires {
+            // Threads may work out the same value, which is quicker than waiting and cannot deadlock.
+            let constant = &self.shared.constants[index];
+            return constant.get().copied().unwrap_or_else(|| {
+                let value = self.keep(&[enter()])[0];
+                if self.has_stopped() { value } else { *constant.get_or_init(|| value) }
+            });
+        }
+        self.recall(index, arguments, function.fires).unwrap_or_else(|| self.remember(index, arguments, enter()))
+    }
+
+    /// What was remembered under a key for some arguments: the very same, or with `loosely` equal.
+    #[inline]
+    pub(crate) fn recall(&self, key: usize, arguments: &[Val<'a>], loosely: bool) -> Option<Val<'a>> {
+        let is_wanted = |each: &Remembered<'a>| each.key == key && arguments.iter().zip(each.values).all(|(a, b)| if loosely { a.equals(*b) } else { a.is_same(*b) });
+        let hash = Val::hashed_together(key, arguments.iter().copied());
+        self.remembered.borrow().find(hash, is_wanted).map(|found| found.values[arguments.len()])
+    }
+
+    pub(crate) fn remember(&self, key: usize, arguments: &[Val<'a>], result: Val<'a>) -> Val<'a> {
+        let values: smallvec::SmallVec<[Val<'a>; 4]> = arguments.iter().copied().chain([result]).collect();
+        let (hash, values) = (Val::hashed_together(key, arguments.iter().copied()), self.keep(&values));
+        self.remembered.borrow_mut().insert_unique(hash, Remembered { hash, key, values }, |each| each.hash);
+        values[arguments.len()]
+    }
+
+    /// Evaluates something that may recur without end.
+    pub(crate) fn nested(&self, name: &str, place: &Place, body: &dyn Fn() -> Val<'a>) -> Val<'a> {
+        let (depth, limits) = (self.depth.get(), &self.shared.limits);
+        if self.has_stopped() {
+            return Val::Invalid;
+        } else if depth >= limits.depth || self.stack.get() >= limits.stack {
+            let message = format!("`{name}` is still recurring after {depth} calls, which is the limit; does it ever end?");
+            return self.stop(Failure::new(FailureKind::Resource, message).at(place));
+        }
+        self.depth.set(depth + 1);
+        let value = self.deep(body);
+        self.depth.set(depth);
+        value
+    }
+
+    /// Evaluates something on more stack, if little is left.
+    #[inline]
+    pub fn deep(&self, body: &dyn Fn() -> Val<'a>) -> Val<'a> {
+        if stacker::remaining_stack().is_none_or(|left| left > RED_ZONE) {
+            return body();
+        }
+        self.stack.update(|bytes| bytes + SEGMENT);
+        let value = stacker::grow(SEGMENT, body);
+        self.stack.update(|bytes| bytes - SEGMENT);
+        value
+    }
+}

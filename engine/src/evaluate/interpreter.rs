@@ -1,0 +1,165 @@
+//! The interpreted back end, which walks a plan's nodes, and the choice between it and compiled code.
+
+use super::{Cx, Val};
+use backchain_lang::core::Op;
+use backchain_lang::plan::{Node, Outline, Pipe, Plan, Root};
+use smallvec::SmallVec;
+use std::cell::Cell;
+
+/// One root of a plan, as a Rust function of its arguments.
+pub type Compiled = for<'a> fn(&Cx<'a>, &[Val<'a>]) -> Val<'a>;
+
+/// The roots of a plan, in either back end's form.
+pub(crate) struct Code {
+    pub outline: Outline,
+    compiled: &'static [Compiled],
+    roots: Vec<Root>,
+    bodies: Vec<Root>,
+}
+
+impl Code {
+    pub fn interpreted(Plan { outline, roots, bodies }: Plan) -> Code {
+        Code { outline, compiled: &[], roots, bodies }
+    }
+
+    pub fn compiled(outline: Outline, compiled: &'static [Compiled]) -> Code {
+        Code { outline, compiled, roots: Vec::new(), bodies: Vec::new() }
+    }
+}
+
+impl<'a> Cx<'a> {
+    /// Evaluates a root of the plan.
+    #[inline]
+    pub(crate) fn root(&self, index: usize, arguments: &[Val<'a>]) -> Val<'a> {
+        let code = self.shared.code;
+        match code.compiled.get(index) {
+            Some(compiled) => compiled(self, arguments),
+            None => self.interpret(&code.roots[index], arguments),
+        }
+    }
+
+    fn interpret(&self, root: &'a Root, arguments: &[Val<'a>]) -> Val<'a> {
+        let run = |locals: &[Cell<Val<'a>>]| Frame { cx: self, arguments, locals }.value(&root.node);
+        match root.locals {
+            0 => run(&[]),
+            1..=4 => run(&[const { Cell::new(Val::Null) }; 4]),
+            count => run(&vec![Cell::new(Val::Null); count]),
+        }
+    }
+
+    /// `and`, `or` or `implies`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn logic(op: Op, left: Val<'a>, right: impl FnOnce() -> Val<'a>) -> Val<'a> {
+        let decisive = op != Op::And;
+        if matches!(left, Val::Boolean(value) if value == (op == Op::Or)) {
+            return Val::Boolean(decisive);
+        }
+        match (left, right()) {
+            (_, Val::Boolean(value)) if value == decisive => Val::Boolean(value),
+            (Val::Boolean(_), Val::Boolean(value)) => Val::Boolean(value),
+            (Val::Boolean(_) | Val::Null, Val::Boolean(_) | Val::Null) => Val::Null,
+            _ => Val::Invalid,
+        }
+    }
+}
+
+struct Frame<'f, 'a> {
+    cx: &'f Cx<'a>,
+    arguments: &'f [Val<'a>],
+    locals: &'f [Cell<Val<'a>>],
+}
+
+impl<'a> Frame<'_, 'a> {
+    /// The leaves, which are half of all nodes, need no call.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn value(&self, node: &'a Node) -> Val<'a> {
+        match node {
+            Node::Argument(index) => self.arguments[*index],
+            Node::Local(index) => self.locals[*index].get(),
+            Node::Literal(literal) => Val::of(literal),
+            _ => self.simple(node),
+        }
+    }
+
+    fn simple(&self, node: &'a Node) -> Val<'a> {
+        match node {
+            Node::Get(object, side, feature, reading) => self.cx.get(self.value(object), *side, *feature, *reading),
+            Node::Let(local, parts) => self.under(*local, self.value(&parts[0]), &parts[1]),
+            Node::If(parts) => match self.value(&parts[0]) {
+                Val::Boolean(value) => self.value(&parts[2 - usize::from(value)]),
+                _ => Val::Invalid,
+            },
+            Node::Logic(op, parts) => Cx::logic(*op, self.value(&parts[0]), || self.value(&parts[1])),
+            Node::Op(op, operands) if operands.len() == 1 => self.cx.apply(*op, &[self.value(&operands[0])]),
+            Node::Op(op, operands) if operands.len() == 2 => match self.value(&operands[0]) {
+                Val::Invalid => Val::Invalid,
+                first => self.cx.apply(*op, &[first, self.value(&operands[1])]),
+            },
+            Node::Op(_, operands) | Node::Act(_, operands) | Node::Call(_, operands) => self.strict(node, operands),
+            _ => self.compound(node),
+        }
+    }
+
+    #[inline]
+    fn under(&self, local: usize, value: Val<'a>, body: &'a Node) -> Val<'a> {
+        self.locals[local].set(value);
+        self.value(body)
+    }
+
+    #[inline(never)]
+    fn strict(&self, node: &'a Node, operands: &'a [Node]) -> Val<'a> {
+        let (cx, mut values) = (self.cx, SmallVec::<[Val<'a>; 4]>::new());
+        let code = cx.shared.code;
+        let is_strict = !matches!(node, Node::Call(index, _) if !code.outline.functions[*index].is_strict);
+        for operand in operands {
+            match self.value(operand) {
+                Val::Invalid if is_strict => return Val::Invalid,
+                value => values.push(value),
+            }
+        }
+        match node {
+            Node::Op(op, _) => cx.apply(*op, &values),
+            Node::Act(index, _) => cx.act(*index, &values),
+            Node::Call(index, _) => cx.call(*index, &values, &|| cx.interpret(&code.bodies[*index], &values)),
+            _ => Val::Invalid,
+        }
+    }
+
+    #[inline(never)]
+    fn compound(&self, node: &'a Node) -> Val<'a> {
+        let cx = self.cx;
+        match node {
+            Node::Pipe(pipe) => cx.pipe(self.value(&pipe.source), pipe.shape, &|element| self.stages(pipe, element)),
+            Node::Loop(kind, local, parts) => cx.looped(*kind, self.value(&parts[0]), &|element| self.under(*local, element, &parts[1])),
+            Node::Iterate([element, accumulator], parts) => cx.iterate(self.value(&parts[0]), &|| self.value(&parts[1]), &|next, so_far| {
+                self.locals[*element].set(next);
+                self.under(*accumulator, so_far, &parts[2])
+            }),
+            Node::Probe(probe) => {
+                let key = |element| self.under(probe.variable, element, &probe.key);
+                cx.probe(probe.site, self.value(&probe.source), probe.are_many, &key, &|| self.value(&probe.sought))
+            }
+            Node::Parameter(index, default) => cx.parameter(*index).unwrap_or_else(|| self.value(default)),
+            Node::Deep(inner) => cx.deep(&|| self.value(inner)),
+            Node::Watch(inner, cause) => {
+                let earlier = cx.cause.take();
+                let value = self.value(inner);
+                cx.cause.set(earlier.or(value.is_invalid().then(|| cx.cause.get().unwrap_or(cause))));
+                value
+            }
+            _ => self.value(node),
+        }
+    }
+
+    fn stages(&self, pipe: &'a Pipe, mut element: Val<'a>) -> Option<Val<'a>> {
+        for stage in &pipe.stages {
+            match (stage.selects, self.under(stage.variable, element, &stage.body)) {
+                (true, Val::Boolean(true)) => {}
+                (true, Val::Boolean(false)) => return None,
+                (true, _) | (_, Val::Invalid) => return Some(Val::Invalid),
+                (false, value) => element = value,
+            }
+        }
+        Some(element)
+    }
+}

@@ -1,0 +1,112 @@
+//! The iterators. Each takes its body as a function, which the interpreter or generated code gives.
+
+use super::{Cx, Items, Key, Val};
+use backchain_lang::core::{Kind, Loop};
+use backchain_lang::plan::Shape;
+use hashbrown::HashSet;
+use smallvec::SmallVec;
+
+type Results<'a> = SmallVec<[Val<'a>; 8]>;
+
+type Body<'b, 'a> = &'b dyn Fn(Val<'a>) -> Val<'a>;
+
+impl<'a> Cx<'a> {
+    /// A plan's [pipe](backchain_lang::plan::Pipe). `stages` gives what comes through for an element.
+    #[inline]
+    pub fn pipe(&self, source: Val<'a>, shape: Shape, stages: &dyn Fn(Val<'a>) -> Option<Val<'a>>) -> Val<'a> {
+        let Some((kind, items)) = source.items() else { return Val::Invalid };
+        let (mut results, mut count, mut region) = (Results::new(), 0, self.region());
+        for element in items.iter() {
+            match stages(element) {
+                None => {}
+                Some(Val::Invalid) => return Val::Invalid,
+                Some(value) if shape.counts && shape.flattens => value.leaves(&mut |_| count += 1),
+                Some(_) if shape.counts => count += 1,
+                Some(value) if shape.flattens => {
+                    value.leaves(&mut |leaf| results.push(leaf));
+                    if !self.admits(results.len()) {
+                        return Val::Invalid;
+                    }
+                }
+                Some(value) => results.push(value),
+            }
+            self.sweep(&mut region, &mut results);
+        }
+        let kind = shape.kind.unwrap_or(kind);
+        if shape.counts { Val::Integer(count) } else { self.gathered(Kind::new(kind.is_ordered(), kind.is_unique() && !shape.maps), &results) }
+    }
+
+    /// Any iterator but those of a pipe.
+    #[inline]
+    pub fn looped(&self, kind: Loop, source: Val<'a>, body: Body<'_, 'a>) -> Val<'a> {
+        let Some((source_kind, items)) = source.items() else { return Val::Invalid };
+        match kind {
+            Loop::Exists => self.quantified(items, true, body),
+            Loop::ForAll => self.quantified(items, false, body),
+            Loop::Closure => self.closure(source_kind, items, body),
+            _ => self.keyed(kind, source_kind, items, body),
+        }
+    }
+
+    #[inline]
+    fn quantified(&self, items: Items<'a>, decisive: bool, body: Body<'_, 'a>) -> Val<'a> {
+        let (mut result, mut region) = (Val::Boolean(!decisive), self.region());
+        for element in items.iter() {
+            match body(element) {
+                Val::Boolean(value) if value == decisive => return Val::Boolean(value),
+                Val::Boolean(_) => {}
+                Val::Null if !result.is_invalid() => result = Val::Null,
+                _ if self.has_stopped() => return Val::Invalid,
+                _ => result = Val::Invalid,
+            }
+            self.sweep(&mut region, &mut []);
+        }
+        result
+    }
+
+    /// `isUnique` and `sortedBy`, which first need every body.
+    fn keyed(&self, kind: Loop, source_kind: Kind, items: Items<'a>, body: Body<'_, 'a>) -> Val<'a> {
+        let keys = self.pipe(items.as_kind(Kind::Sequence), Shape::default(), &|element| Some(body(element)));
+        let Some((_, keys)) = keys.items() else { return Val::Invalid };
+        if kind == Loop::IsUnique {
+            let mut seen = HashSet::with_capacity(keys.len());
+            return Val::Boolean(keys.iter().all(|key| seen.insert(Key(key))));
+        }
+        if keys.iter().any(|key| key.compare(keys.at(0)).is_none()) {
+            return Val::Invalid;
+        }
+        let mut sorted: Vec<(Val<'a>, u32)> = keys.iter().zip(0..).collect();
+        sorted.sort_by(|a, b| a.0.compare(b.0).unwrap_or(std::cmp::Ordering::Equal));
+        let sorted: Vec<Val<'a>> = sorted.into_iter().map(|(_, position)| items.at(position as usize)).collect();
+        self.gathered(Kind::new(true, source_kind.is_unique()), &sorted)
+    }
+
+    fn closure(&self, kind: Kind, items: Items<'a>, body: Body<'_, 'a>) -> Val<'a> {
+        let (mut seen, mut results) = (HashSet::new(), Results::new());
+        let mut pending: Results<'a> = items.iter().rev().collect();
+        while let Some(element) = pending.pop() {
+            if matches!(element, Val::Null) || !seen.insert(Key(element)) {
+                continue;
+            }
+            results.push(element);
+            let next = body(element);
+            match next.items() {
+                _ if next.is_invalid() || !self.admits(results.len()) => return Val::Invalid,
+                Some((_, items)) => pending.extend(items.iter().rev()),
+                None => pending.push(next),
+            }
+        }
+        self.gathered(Kind::new(kind.is_ordered(), true), &results)
+    }
+
+    /// `iterate`. The body takes the element and the accumulator.
+    pub fn iterate(&self, source: Val<'a>, initial: &dyn Fn() -> Val<'a>, body: &dyn Fn(Val<'a>, Val<'a>) -> Val<'a>) -> Val<'a> {
+        let Some((_, items)) = source.items() else { return Val::Invalid };
+        let (mut accumulator, mut region) = ([initial()], self.region());
+        for element in items.iter().take_while(|_| !self.has_stopped()) {
+            accumulator[0] = body(element, accumulator[0]);
+            self.sweep(&mut region, &mut accumulator);
+        }
+        accumulator[0]
+    }
+}

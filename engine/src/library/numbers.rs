@@ -1,0 +1,60 @@
+//! The operations of integers and reals.
+
+use crate::evaluate::Val;
+use backchain_lang::core::Op;
+
+fn real(value: Val<'_>) -> Option<f64> {
+    match value {
+        Val::Integer(value) => Some(value as f64),
+        Val::Real(value) => Some(value),
+        _ => None,
+    }
+}
+
+/// A whole real as an integer, if it fits.
+fn integer<'a>(whole: f64) -> Option<Val<'a>> {
+    i64::try_from(whole as i128).ok().map(Val::Integer)
+}
+
+pub(super) fn apply<'a>(op: Op, a: Val<'a>, b: Option<Val<'a>>) -> Option<Val<'a>> {
+    use Op::*;
+    let exact = match (op, a, b) {
+        (Max, _, Some(b)) => return Some(if a.compare(b)?.is_lt() { b } else { a }),
+        (Min, _, Some(b)) => return Some(if a.compare(b)?.is_gt() { b } else { a }),
+        (Floor | Round | ToInteger, Val::Integer(a), None) => Some(a),
+        (Negate, Val::Integer(a), None) => a.checked_neg(),
+        (Abs, Val::Integer(a), None) => a.checked_abs(),
+        (Add, Val::Integer(a), Some(Val::Integer(b))) => a.checked_add(b),
+        (Subtract, Val::Integer(a), Some(Val::Integer(b))) => a.checked_sub(b),
+        (Multiply, Val::Integer(a), Some(Val::Integer(b))) => a.checked_mul(b),
+        (Div, Val::Integer(a), Some(Val::Integer(b))) => a.checked_div(b),
+        (Mod, Val::Integer(a), Some(Val::Integer(b))) => (b != 0).then(|| a.wrapping_rem(b)),
+        _ => return inexact(op, real(a)?, b),
+    };
+    exact.map(Val::Integer)
+}
+
+fn inexact<'a>(op: Op, a: f64, b: Option<Val<'a>>) -> Option<Val<'a>> {
+    use Op::*;
+    Some(Val::real(match op {
+        Floor => return integer(a.floor()),
+        Round => return integer(if a - a.floor() < 0.5 { a.floor() } else { a.ceil() }),
+        Add => a + real(b?)?,
+        Subtract => a - real(b?)?,
+        Multiply => a * real(b?)?,
+        Divide => a / real(b?)?,
+        Negate => -a,
+        Abs => a.abs(),
+        ToReal => a,
+        Sqrt => a.sqrt(),
+        Exp => a.exp(),
+        Log => a.ln(),
+        Sin => a.sin(),
+        Cos => a.cos(),
+        Tan => a.tan(),
+        Asin => a.asin(),
+        Acos => a.acos(),
+        Atan => a.atan(),
+        _ => return None,
+    }))
+}

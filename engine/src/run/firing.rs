@@ -1,0 +1,213 @@
+//! The firings of a run so far, and the questions that expressions ask of them.
+
+use super::layout::Layout;
+use super::trace::Block;
+use crate::evaluate::{Cx, Val};
+use backchain_lang::core::{CreationId, Kind, Module, RuleId, Side, deeper};
+use backchain_model::{ClassId, ObjId};
+use hashbrown::{HashMap, HashTable};
+use smallvec::SmallVec;
+use std::sync::{Arc, OnceLock};
+
+/// In place of a default target: the object has none.
+pub(super) const UNMATCHED: u32 = u32::MAX;
+
+/// In place of a default target: the object has a sequence of them.
+pub(super) const SEVERAL: u32 = u32::MAX - 1;
+
+pub(super) type Frame<'a> = SmallVec<[Val<'a>; 8]>;
+
+/// What the matched rules have matched and made. Each table has an entry for each rule.
+pub(crate) struct Matches<'a> {
+    pub(super) module: &'a Module,
+    pub(super) layout: &'a Layout,
+    pub(super) blocks: Arc<Vec<OnceLock<Block>>>,
+    /// The firings of a rule that has a loop.
+    pub(super) irregular: Vec<OnceLock<Vec<Firing<'a>>>>,
+    /// By source object, once matching is over.
+    pub(super) defaults: OnceLock<Vec<u32>>,
+    by_tuple: Vec<OnceLock<HashTable<u32>>>,
+    by_member: Vec<OnceLock<HashMap<(Side, ObjId), SmallVec<[u32; 2]>>>>,
+}
+
+/// One firing of a rule.
+#[derive(Clone, Copy)]
+pub(super) struct Firing<'a> {
+    pub rule: RuleId,
+    /// The ids of its new objects are from the first up to the second.
+    pub ids: [u32; 2],
+    pub arity: usize,
+    /// Its tuple, and then what each creation made.
+    pub frame: &'a [Val<'a>],
+    /// By creation, the collection of its loop. Empty if the rule has none.
+    pub loops: &'a [Val<'a>],
+}
+
+/// How a target object came about.
+pub(crate) struct Origin<'a> {
+    pub(super) firing: Firing<'a>,
+    index: usize,
+    position: usize,
+}
+
+impl<'a> Origin<'a> {
+    pub fn creation(&self) -> CreationId {
+        CreationId { rule: self.firing.rule, index: self.index }
+    }
+
+    pub fn argument(&self, index: usize) -> Val<'a> {
+        let Firing { arity, frame, loops, .. } = self.firing;
+        match (index.checked_sub(arity), loops.get(self.index).and_then(|all| all.items())) {
+            (None, _) => frame[index],
+            (Some(0), Some((_, elements))) => elements.at(self.position),
+            (Some(1), Some(_)) => Val::Integer(self.position as i64 + 1),
+            _ => Val::Invalid,
+        }
+    }
+
+    pub fn sibling(&self, index: usize) -> Val<'a> {
+        self.firing.frame.get(self.firing.arity + index).copied().unwrap_or(Val::Invalid)
+    }
+}
+
+impl<'a> Matches<'a> {
+    pub(super) fn new(module: &'a Module, layout: &'a Layout) -> Self {
+        fn table<T>(module: &Module) -> Vec<OnceLock<T>> {
+            module.rules.iter().map(|_| OnceLock::new()).collect()
+        }
+        Matches { module, layout, blocks: Arc::new(table(module)), irregular: table(module), defaults: OnceLock::new(), by_tuple: table(module), by_member: table(module) }
+    }
+
+    /// Each rule that has been matched.
+    pub(super) fn matched(&self) -> impl Iterator<Item = &Block> {
+        self.blocks.iter().filter_map(OnceLock::get)
+    }
+
+    /// The firing of a matched rule for a tuple.
+    pub(super) fn find(&self, block: &Block, tuple: &[ObjId]) -> Option<usize> {
+        let hash = |tuple: &[ObjId]| Val::hashed_together(0, tuple.iter().map(|&object| Val::Object(Side::Source, object)));
+        let table = self.by_tuple[block.rule.index()].get_or_init(|| {
+            let mut table = HashTable::with_capacity(block.len());
+            (0..block.len() as u32).for_each(|index| _ = table.insert_unique(hash(block.tuple(index as usize)), index, |&other| hash(block.tuple(other as usize))));
+            table
+        });
+        table.find(hash(tuple), |&index| block.tuple(index as usize) == tuple).map(|&index| index as usize)
+    }
+
+    /// Adds the tuple of a firing, and what it made, to a frame.
+    #[inline]
+    pub(super) fn fill(&self, block: &Block, index: usize, frame: &mut Frame<'a>) {
+        if let Some(firings) = self.irregular[block.rule.index()].get() {
+            return frame.extend_from_slice(firings[index].frame);
+        }
+        let tuple = block.tuple(index);
+        block.sides.iter().zip(tuple).for_each(|(&side, &object)| frame.push(Val::Object(side, object)));
+        if block.keeps {
+            frame.push(Val::Object(Side::Target, tuple[0]));
+        }
+        block.ids(index).for_each(|id| frame.push(Val::Object(Side::Target, ObjId(id))));
+    }
+
+    fn made(&self, block: &Block, firing: usize, creation: usize) -> Val<'a> {
+        let mut frame = Frame::new();
+        self.fill(block, firing, &mut frame);
+        frame[block.sides.len() + creation]
+    }
+}
+
+impl<'a> Cx<'a> {
+    pub(crate) fn made(&self, creations: &[CreationId], tuple: &[Val<'a>]) -> Val<'a> {
+        let Some(matches) = &self.shared.matches else { return Val::Invalid };
+        let found = creations.iter().find_map(|creation| {
+            let block = matches.blocks[creation.rule.index()].get()?;
+            if let ([Val::Object(Side::Source, object)], Some(defaults), true) = (tuple, matches.defaults.get(), block.is_direct) {
+                let first = Some(defaults[object.index()]).filter(|first| block.all_ids().contains(first))?;
+                return Some(Val::Object(Side::Target, ObjId(first + creation.index as u32)));
+            }
+            let objects = tuple.iter().zip(&block.sides).map(|(value, side)| if let Val::Object(found, object) = value { (found == side).then_some(*object) } else { None });
+            let objects: SmallVec<[ObjId; 4]> = objects.collect::<Option<_>>()?;
+            Some(matches.made(block, matches.find(block, &objects)?, creation.index))
+        });
+        found.unwrap_or(Val::Null)
+    }
+
+    pub(crate) fn traced(&self, creations: &[CreationId], value: Val<'a>) -> Val<'a> {
+        let (Some(matches), Val::Object(side, object)) = (&self.shared.matches, value) else { return Val::Values(Kind::Sequence, &[]) };
+        let mut all = Frame::new();
+        for (creation, block) in creations.iter().filter_map(|creation| Some((creation, matches.blocks[creation.rule.index()].get()?))) {
+            let table = matches.by_member[creation.rule.index()].get_or_init(|| {
+                let mut table = HashMap::<_, SmallVec<[u32; 2]>>::with_capacity(block.len());
+                for index in 0..block.len() {
+                    for member in block.sides.iter().copied().zip(block.tuple(index).iter().copied()) {
+                        let firings = table.entry(member).or_default();
+                        firings.extend((firings.last() != Some(&(index as u32))).then_some(index as u32));
+                    }
+                }
+                table
+            });
+            for &firing in table.get(&(side, object)).into_iter().flatten() {
+                matches.made(block, firing as usize, creation.index).leaves(&mut |made| all.push(made));
+            }
+        }
+        all.sort_by_key(|made| if let Val::Object(_, object) = made { object.0 } else { 0 });
+        self.gathered(Kind::Sequence, &all)
+    }
+
+    /// The default target of a source object: an object, a sequence of them, or `null`.
+    #[inline]
+    pub(super) fn default_target(&self, matches: &Matches<'a>, object: ObjId) -> Val<'a> {
+        match matches.defaults.get().map_or(UNMATCHED, |defaults| defaults[object.index()]) {
+            UNMATCHED => Val::Null,
+            SEVERAL => {
+                let mut givers = matches.matched().filter(|block| matches.module[block.rule].gives_default());
+                givers.find_map(|block| Some(matches.made(block, matches.find(block, &[object])?, 0))).unwrap_or(Val::Null)
+            }
+            id => Val::Object(Side::Target, ObjId(id)),
+        }
+    }
+
+    pub(crate) fn resolved(&self, value: Val<'a>) -> Val<'a> {
+        match (value, value.items(), &self.shared.matches) {
+            (Val::Object(Side::Source, object), _, Some(matches)) => self.default_target(matches, object),
+            (_, Some((kind, items)), _) => self.collection(kind, &items.iter().map(|item| deeper(|| self.resolved(item))).collect::<Frame<'a>>()),
+            _ => value,
+        }
+    }
+
+    fn firing_of(&self, object: ObjId) -> Option<Firing<'a>> {
+        let matches = self.shared.matches.as_ref()?;
+        let among = |firings: &[Firing<'a>]| firings.get(firings.partition_point(|firing| firing.ids[1] <= object.0)).copied();
+        let is_copy = matches.module.refining && object.index() < self.model(Side::Source).len();
+        let (block, index) = if is_copy {
+            matches.matched().filter(|block| block.keeps).find_map(|block| Some((block, matches.find(block, &[object])?)))?
+        } else if let Some(block) = matches.matched().find(|block| block.all_ids().contains(&object.0)) {
+            (block, block.firing_of(object.0))
+        } else {
+            return among(&self.binder.borrow().lazy);
+        };
+        if let Some(firings) = matches.irregular[block.rule.index()].get() {
+            return Some(firings[index]);
+        }
+        let (mut frame, ids) = (Frame::new(), block.ids(index));
+        matches.fill(block, index, &mut frame);
+        Some(Firing { rule: block.rule, ids: [ids.start, ids.end], arity: block.sides.len(), frame: self.slice(frame.into_iter()), loops: &[] })
+    }
+
+    pub(crate) fn origin(&self, value: Val<'a>) -> Option<Origin<'a>> {
+        let Val::Object(Side::Target, object) = value else { return None };
+        let firing = self.firing_of(object)?;
+        firing.frame[firing.arity..].iter().enumerate().find_map(|(index, made)| match made {
+            Val::Object(_, made) if *made == object => Some(Origin { firing, index, position: 0 }),
+            Val::Objects(_, _, made) => made.binary_search(&object).ok().map(|position| Origin { firing, index, position }),
+            _ => None,
+        })
+    }
+
+    /// The class of a target object, while the target is being made.
+    pub(crate) fn class_made(&self, object: ObjId) -> ClassId {
+        let (source, matches) = (self.model(Side::Source), self.shared.matches.as_ref());
+        let made = matches.filter(|matches| !matches.module.refining || object.index() >= source.len());
+        let class = made.and_then(|matches| Some(matches.module[self.origin(Val::Object(Side::Target, object))?.creation()].class));
+        class.unwrap_or_else(|| source.class_of(object))
+    }
+}

@@ -1,0 +1,121 @@
+//! What a run needs to know of each rule and binding, worked out once.
+
+use backchain_lang::core::{Contribution, Expr, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type};
+use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
+use petgraph::graph::DiGraph;
+
+pub(crate) struct Layout {
+    pub rules: Vec<RuleLayout>,
+    /// The contributions of all the rules.
+    pub sites: Vec<Site>,
+    /// Whether the classes allow the links that are bound to make an object contain itself.
+    pub may_have_cycles: bool,
+}
+
+pub(crate) struct RuleLayout {
+    /// The root of its first domain. Then come its guard, loops, locals and contributions.
+    pub first_root: usize,
+    pub guard: usize,
+    pub first_local: usize,
+    pub sites: std::ops::Range<usize>,
+    /// The side of each variable of a matched rule.
+    pub sides: Vec<Side>,
+    /// The classes of the objects that each firing makes, unless their number varies.
+    pub pattern: Option<Vec<ClassId>>,
+    pub keeps: bool,
+    pub fires: bool,
+}
+
+/// A contribution.
+pub(crate) struct Site {
+    pub rule: RuleId,
+    pub index: usize,
+    pub root: usize,
+    /// The place of its owner in the rule's frame.
+    pub owner: usize,
+    /// The creation that owns it, if that has a loop.
+    pub looped: Option<usize>,
+    pub feature: FeatureId,
+    pub holds: Holds,
+    /// Whether it gives at most one value, to a single-valued feature that nothing else binds.
+    pub is_simple: bool,
+    /// Whether its owner is a copy, so that it takes the place of old values.
+    pub replaces: bool,
+}
+
+/// What a feature's type admits.
+#[derive(Clone, Copy)]
+pub(crate) enum Holds {
+    Objects,
+    Literals(EnumId),
+    Plain(Primitive),
+}
+
+fn may_meet(rule: &Rule, one: &Contribution, module: &Module) -> bool {
+    let is_open = |each: &Contribution| matches!(each.owner, Owner::Matched(_));
+    let is_rival = |other: &&Contribution| other.feature == one.feature && !std::ptr::eq(*other, one);
+    is_open(one)
+        || rule.contributions.iter().filter(is_rival).any(|other| other.owner == one.owner)
+        || module.rules.iter().flat_map(|rule| &rule.contributions).filter(is_rival).any(is_open)
+}
+
+fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
+    let leads_to = |outer: FeatureId, inner: FeatureId| {
+        let [held, holder] = [schema[outer].target(), Some(schema[inner].owner)].map(|class| Type::Object(Side::Target, class));
+        held.overlaps(&holder, &|_| schema)
+    };
+    let pairs = (0..containments.len()).flat_map(|outer| (0..containments.len()).map(move |inner| (outer, inner)));
+    let edges = pairs.filter(|&(outer, inner)| leads_to(containments[outer], containments[inner])).map(|(outer, inner)| (outer as u32, inner as u32));
+    containments.len() > 64 || petgraph::algo::is_cyclic_directed(&DiGraph::<(), ()>::from_edges(edges))
+}
+
+impl Layout {
+    pub fn new(transformation: &Transformation) -> Layout {
+        let (module, schema) = (&transformation.module, &*transformation.target.schema);
+        let firing = module.defs.reaching(Expr::is_firing);
+        let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::new(), 0);
+        for (id, rule) in module.rules() {
+            let end = first_root + rule.expressions().count();
+            let first_contribution = end - rule.contributions.len();
+            let first_site = sites.len();
+            sites.extend(rule.contributions.iter().enumerate().map(|(index, contribution)| {
+                let (owner, making) = match contribution.owner {
+                    Owner::Created(creation) => (rule.variables.len() + creation, Some((creation, &rule.creations[creation].making))),
+                    Owner::Matched(variable) => (variable, None),
+                };
+                let feature = &schema[contribution.feature];
+                Site {
+                    rule: id,
+                    index,
+                    root: first_contribution + index,
+                    owner,
+                    looped: making.filter(|(_, making)| matches!(making, Making::Each(_))).map(|(creation, _)| creation),
+                    feature: contribution.feature,
+                    holds: match &feature.ty {
+                        FeatureType::Class(_) => Holds::Objects,
+                        FeatureType::Enum(id) => Holds::Literals(*id),
+                        FeatureType::Data(data) => Holds::Plain(data.primitive),
+                    },
+                    is_simple: !feature.is_many() && !contribution.value.ty().may_be_collection() && !may_meet(rule, contribution, module),
+                    replaces: matches!(making, Some((_, Making::Keep))),
+                }
+            }));
+            let made = rule.creations.iter().filter(|creation| creation.making != Making::Keep);
+            rules.push(RuleLayout {
+                first_root,
+                guard: first_root + rule.domains.len(),
+                first_local: first_contribution - rule.locals.len(),
+                sites: first_site..sites.len(),
+                sides: rule.variables.iter().map(|variable| if let Type::Object(side, _) = variable.ty { side } else { Side::Source }).collect(),
+                pattern: made.map(|creation| creation.each().is_none().then_some(creation.class)).collect(),
+                keeps: rule.creations.first().is_some_and(|first| first.making == Making::Keep),
+                fires: rule.expressions().any(|expr| expr.reaches(&firing, Expr::is_firing)),
+            });
+            first_root = end;
+        }
+        let is_bound = |feature: FeatureId| sites.iter().any(|site| site.feature == feature || Some(site.feature) == schema[feature].opposite);
+        let containments: Vec<FeatureId> = schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
+        let may_have_cycles = if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
+        Layout { rules, sites, may_have_cycles }
+    }
+}

@@ -1,0 +1,142 @@
+//! Runs one transformation, in the three phases that the core form states: match, bind and link.
+
+mod binding;
+mod firing;
+mod layout;
+mod linking;
+mod matching;
+mod refining;
+mod schedule;
+mod trace;
+
+pub(crate) use binding::Binder;
+pub(crate) use firing::Matches;
+pub use trace::{Link, Trace, Unresolved};
+
+use crate::evaluate::{Code, Compiled, Shared, Val};
+use crate::program::expect_schema;
+use crate::{Failure, FailureKind, Limits, Output};
+use backchain_lang::core::{Expr, ExprKind, Literal, Name, Transformation, Type};
+use backchain_lang::plan::{Outline, Plan};
+use backchain_model::Model;
+use layout::Layout;
+use std::sync::Arc;
+
+/// A transformation that is ready to run. Cloning is cheap.
+#[derive(Clone)]
+pub struct Step {
+    prepared: Arc<Prepared>,
+    /// By parameter, the value that it was given.
+    arguments: Vec<Option<Literal>>,
+    limits: Limits,
+}
+
+struct Prepared {
+    transformation: Transformation,
+    layout: Layout,
+    code: Code,
+}
+
+impl std::fmt::Debug for Step {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Step").field(self.name()).finish()
+    }
+}
+
+impl Step {
+    /// Plans a transformation for the interpreter.
+    pub fn new(transformation: Transformation) -> Step {
+        Step::of(Code::interpreted(Plan::of_transformation(&transformation, false)), transformation)
+    }
+
+    #[doc(hidden)]
+    pub fn compiled(transformation: Transformation, outline: Outline, roots: &'static [Compiled]) -> Step {
+        Step::of(Code::compiled(outline, roots), transformation)
+    }
+
+    fn of(code: Code, transformation: Transformation) -> Step {
+        let (layout, arguments) = (Layout::new(&transformation), vec![None; transformation.module.parameters.len()]);
+        Step { prepared: Arc::new(Prepared { transformation, layout, code }), arguments, limits: Limits::default() }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &Name {
+        &self.transformation().module.name
+    }
+
+    /// Its core form.
+    pub fn transformation(&self) -> &Transformation {
+        &self.prepared.transformation
+    }
+
+    /// Its core form, with each parameter replaced by its value.
+    pub fn closed(&self) -> Result<Transformation, Failure> {
+        self.expect_arguments()?;
+        let mut transformation = self.transformation().clone();
+        let parameters = std::mem::take(&mut transformation.module.parameters);
+        for (index, parameter) in parameters.iter().enumerate().rev() {
+            let value = self.arguments[index].clone().map(Expr::from).or(parameter.default.clone()).unwrap_or_else(Expr::invalid);
+            let replace = &mut |node: Expr| if *node.kind() == ExprKind::Parameter(index) { value.substitute([]) } else { node };
+            transformation.module.expressions_mut().for_each(|expr| *expr = expr.rewrite(replace));
+        }
+        Ok(transformation)
+    }
+
+    /// The same, within other limits.
+    pub fn limited(self, limits: Limits) -> Step {
+        Step { limits, ..self }
+    }
+
+    /// Gives a value to a parameter, and says whether there is one of this name.
+    pub(crate) fn set(&mut self, name: &str, value: impl Fn(bool) -> Literal) -> Result<bool, Failure> {
+        let parameters = &self.prepared.transformation.module.parameters;
+        let Some(index) = parameters.iter().position(|parameter| &*parameter.name == name) else { return Ok(false) };
+        let wanted = &parameters[index].ty;
+        let value = value(*wanted == Type::String);
+        if Expr::from(value.clone()).ty().join(wanted) != *wanted {
+            return Err(Failure::new(FailureKind::Setup, format!("the parameter `{name}` takes a value of type `{wanted:?}`")));
+        }
+        self.arguments[index] = Some(value);
+        Ok(true)
+    }
+
+    fn expect_arguments(&self) -> Result<(), Failure> {
+        let mut parameters = self.transformation().module.parameters.iter().zip(&self.arguments);
+        match parameters.find(|(parameter, given)| parameter.default.is_none() && given.is_none()) {
+            Some((missing, _)) => Err(Failure::new(FailureKind::Setup, format!("`{}` needs a value for its parameter `{}`", self.name(), missing.name))),
+            None => Ok(()),
+        }
+    }
+
+    /// Runs it.
+    pub fn run(&self, input: &Model) -> Result<Output, Failure> {
+        self.attempt(input).or_else(|failure| match failure.kind {
+            FailureKind::Invalid => self.run_on(&Code::interpreted(Plan::of_transformation(self.transformation(), true)), input).and(Err(failure)),
+            _ => Err(failure),
+        })
+    }
+
+    /// Like [`Step::run`], but quicker to fail, since it does not look for the [cause](crate::Details::cause).
+    pub fn attempt(&self, input: &Model) -> Result<Output, Failure> {
+        self.run_on(&self.prepared.code, input)
+    }
+
+    fn run_on(&self, code: &Code, input: &Model) -> Result<Output, Failure> {
+        let Prepared { transformation, layout, .. } = &*self.prepared;
+        expect_schema(input, &transformation.source.schema)?;
+        self.expect_arguments()?;
+        let mut shared = Shared::new(code, [input, input], self.limits);
+        shared.schemas[1] = &transformation.target.schema;
+        shared.parameters = self.arguments.iter().map(|given| given.as_ref().map(Val::of)).collect();
+        let matches = shared.matches.insert(Matches::new(&transformation.module, layout));
+        let blocks = matches.blocks.clone();
+        let ran = schedule::run(&shared, transformation);
+        drop(shared);
+        let (model, record) = ran.map_err(|mut failure| {
+            failure.step = Some((0, self.name().clone()));
+            failure
+        })?;
+        let blocks = Arc::into_inner(blocks).into_iter().flatten().filter_map(std::sync::OnceLock::into_inner);
+        Ok(Output { model, trace: record.finish(blocks) })
+    }
+}

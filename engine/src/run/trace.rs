@@ -1,0 +1,211 @@
+//! The trace of a run: which rule made each object, and from what.
+
+use crate::Timing;
+use backchain_lang::core::{Name, RuleId, Side};
+use backchain_model::{FeatureId, ObjId};
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+/// The firings of one matched rule, whose new objects have consecutive ids.
+#[derive(Debug)]
+pub(super) struct Block {
+    pub rule: RuleId,
+    /// The side of each object of a tuple.
+    pub sides: Vec<Side>,
+    /// The tuples, end to end.
+    pub tuples: Vec<ObjId>,
+    pub first: u32,
+    /// How many objects each firing makes, unless that varies.
+    pub width: u32,
+    /// If it varies: by firing, one past its last id.
+    pub ends: Vec<u32>,
+    /// Whether each firing also takes the copy of its first object.
+    pub keeps: bool,
+    /// Whether a source object's default target leads straight to all that its firing made.
+    pub is_direct: bool,
+}
+
+impl Block {
+    pub fn len(&self) -> usize {
+        self.tuples.len() / self.sides.len()
+    }
+
+    #[inline]
+    pub fn tuple(&self, index: usize) -> &[ObjId] {
+        &self.tuples[index * self.sides.len()..][..self.sides.len()]
+    }
+
+    #[inline]
+    pub fn ids(&self, index: usize) -> Range<u32> {
+        match self.ends.get(index) {
+            Some(&end) => index.checked_sub(1).map_or(self.first, |before| self.ends[before])..end,
+            None => self.first + index as u32 * self.width..self.first + (index as u32 + 1) * self.width,
+        }
+    }
+
+    #[inline]
+    pub fn all_ids(&self) -> Range<u32> {
+        self.first..self.ends.last().copied().unwrap_or_else(|| self.first + self.len() as u32 * self.width)
+    }
+
+    /// The firing that made one of its objects.
+    pub fn firing_of(&self, id: u32) -> usize {
+        if self.ends.is_empty() { ((id - self.first) / self.width) as usize } else { self.ends.partition_point(|&end| end <= id) }
+    }
+
+    fn sources(&self, index: usize) -> SmallVec<[ObjId; 2]> {
+        let tuple = self.tuple(index);
+        let is_first = |at: &usize| self.sides[*at] == Side::Source && !(0..*at).any(|before| tuple[before] == tuple[*at] && self.sides[before] == Side::Source);
+        (0..tuple.len()).filter(is_first).map(|at| tuple[at]).collect()
+    }
+}
+
+/// A firing of a lazy rule.
+#[derive(Debug)]
+pub(super) struct Lazy {
+    pub rule: RuleId,
+    pub ids: Range<u32>,
+    pub sources: SmallVec<[ObjId; 2]>,
+}
+
+/// The trace of one step.
+#[derive(Debug)]
+pub(super) struct Record {
+    name: Name,
+    /// By rule.
+    timings: Vec<Timing>,
+    blocks: Vec<Block>,
+    lazy: Vec<Lazy>,
+    unresolved: Vec<Unresolved>,
+    /// The ids below this were given to the copies of a refining step.
+    copies: u32,
+    /// If objects were dropped: the final id of each that was given, and the inverse of that.
+    renumbered: Option<(Vec<Option<ObjId>>, Vec<u32>)>,
+    targets: OnceLock<HashMap<ObjId, SmallVec<[ObjId; 2]>>>,
+}
+
+impl Record {
+    pub fn new(name: Name, timings: Vec<Timing>, lazy: Vec<Lazy>, unresolved: Vec<Unresolved>, copies: u32, renumbered: Option<Vec<Option<ObjId>>>) -> Record {
+        let renumbered = renumbered.map(|ids| {
+            let inverse = ids.iter().zip(0..).filter(|(id, _)| id.is_some()).map(|(_, given)| given).collect();
+            (ids, inverse)
+        });
+        Record { name, timings, blocks: Vec::new(), lazy, unresolved, copies, renumbered, targets: OnceLock::new() }
+    }
+
+    pub fn finish(self, blocks: impl Iterator<Item = Block>) -> Trace {
+        Trace(vec![Arc::new(Record { blocks: blocks.collect(), ..self })])
+    }
+
+    fn now(&self, id: u32) -> Option<ObjId> {
+        self.renumbered.as_ref().map_or(Some(ObjId(id)), |(ids, _)| ids[id as usize])
+    }
+
+    fn sources_of(&self, target: ObjId) -> SmallVec<[ObjId; 2]> {
+        let id = self.renumbered.as_ref().map_or(target.0, |(_, given)| given.get(target.index()).copied().unwrap_or(u32::MAX));
+        match self.blocks.get(self.blocks.partition_point(|block| block.all_ids().end <= id)) {
+            _ if id < self.copies => SmallVec::from_slice(&[ObjId(id)]),
+            Some(block) => block.sources(block.firing_of(id)),
+            None => self.lazy.get(self.lazy.partition_point(|firing| firing.ids.end <= id)).map(|firing| firing.sources.clone()).unwrap_or_default(),
+        }
+    }
+
+    fn targets_of(&self, source: ObjId) -> SmallVec<[ObjId; 2]> {
+        let targets = self.targets.get_or_init(|| {
+            let mut targets = HashMap::<ObjId, SmallVec<[ObjId; 2]>>::new();
+            for link in self.links(0, false) {
+                link.sources.iter().for_each(|source| targets.entry(*source).or_default().extend_from_slice(&link.targets));
+            }
+            targets
+        });
+        let copy = (source.0 < self.copies).then(|| self.now(source.0)).flatten();
+        copy.into_iter().chain(targets.get(&source).into_iter().flatten().copied()).collect()
+    }
+
+    fn links(&self, step: usize, with_copies: bool) -> impl Iterator<Item = Link<'_>> {
+        let matched = self.blocks.iter().flat_map(move |block| {
+            (0..block.len()).map(move |index| (block.rule, block.sources(index), (block.keeps && with_copies).then(|| block.tuple(index)[0].0), block.ids(index)))
+        });
+        let lazy = self.lazy.iter().map(|firing| (firing.rule, firing.sources.clone(), None, firing.ids.clone()));
+        matched.chain(lazy).map(move |(rule, sources, kept, ids)| Link {
+            step,
+            rule: &self.timings[rule.index()].rule,
+            sources: sources.to_vec(),
+            targets: kept.into_iter().chain(ids).filter_map(|id| self.now(id)).collect(),
+        })
+    }
+}
+
+/// One firing of a rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Link<'t> {
+    /// The index of the step in its chain.
+    pub step: usize,
+    /// The rule.
+    pub rule: &'t str,
+    /// The objects of the step's input that it fired for.
+    pub sources: Vec<ObjId>,
+    /// The objects of the step's output that it made.
+    pub targets: Vec<ObjId>,
+}
+
+/// A source object that a binding left out, since no rule matches it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unresolved {
+    /// The index of the step in its chain.
+    pub step: usize,
+    /// The rule of the binding.
+    pub rule: Name,
+    /// The object of the step's output that the binding is for.
+    pub owner: ObjId,
+    /// Its feature.
+    pub feature: FeatureId,
+    /// The object of the step's input.
+    pub source: ObjId,
+}
+
+/// How the output of a step or a chain came from its input. Cloning is cheap.
+#[derive(Clone, Debug, Default)]
+pub struct Trace(Vec<Arc<Record>>);
+
+impl Trace {
+    pub(crate) fn extend(&mut self, later: Trace) {
+        self.0.extend(later.0);
+    }
+
+    /// Every firing, by step, rule and match, with those of a step's lazy rules last.
+    pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
+        self.0.iter().enumerate().flat_map(|(step, record)| record.links(step, true))
+    }
+
+    /// The objects that bindings left out.
+    pub fn unresolved(&self) -> impl Iterator<Item = Unresolved> {
+        self.0.iter().enumerate().flat_map(|(step, record)| record.unresolved.iter().map(move |each| Unresolved { step, ..each.clone() }))
+    }
+
+    /// The name of each step, with the time of each of its rules.
+    pub fn timings(&self) -> impl Iterator<Item = (&str, &[Timing])> {
+        self.0.iter().map(|record| (&*record.name, &record.timings[..]))
+    }
+
+    /// The objects of the chain's input that an object of its output was made from.
+    pub fn sources_of(&self, target: impl Into<ObjId>) -> Vec<ObjId> {
+        follow(target.into(), self.0.iter().rev(), Record::sources_of)
+    }
+
+    /// The objects of the chain's output that were made from an object of its input.
+    pub fn targets_of(&self, source: impl Into<ObjId>) -> Vec<ObjId> {
+        follow(source.into(), self.0.iter(), Record::targets_of)
+    }
+}
+
+fn follow<'r>(start: ObjId, records: impl Iterator<Item = &'r Arc<Record>>, step: fn(&Record, ObjId) -> SmallVec<[ObjId; 2]>) -> Vec<ObjId> {
+    records.fold(vec![start], |objects, record| {
+        let mut seen = HashSet::new();
+        objects.iter().flat_map(|&object| step(record, object)).filter(|next| objects.len() == 1 || seen.insert(*next)).collect()
+    })
+}

@@ -1,0 +1,202 @@
+//! The form of a plan: expressions with numbered variables, fused loops and indexed lookups.
+
+use crate::core::{CreationId, Kind, Literal, Loop, Name, Op, Place, RuleId, Side, Type, TypeTest};
+use backchain_model::{ClassId, FeatureId};
+use serde::{Deserialize, Serialize};
+
+/// Expressions that are ready to run.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    /// The part that is still needed once the expressions are compiled.
+    pub outline: Outline,
+    /// What the engine evaluates.
+    pub roots: Vec<Root>,
+    /// The body of each of the outline's functions.
+    pub bodies: Vec<Root>,
+}
+
+/// The tables that nodes refer to.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    /// For [`Node::Call`].
+    pub functions: Vec<Function>,
+    /// For [`Node::Act`].
+    pub actions: Vec<Action>,
+    /// By rule, the order in which to choose the objects of a match.
+    pub orders: Vec<Vec<usize>>,
+}
+
+/// How a definition is called.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    /// Its name.
+    pub name: Name,
+    /// Where it was declared.
+    pub place: Place,
+    /// Whether an `invalid` argument makes the call `invalid`.
+    pub is_strict: bool,
+    /// Whether a first argument of `null` does.
+    pub has_receiver: bool,
+    /// Whether it can call itself.
+    pub is_recursive: bool,
+    /// Whether its result is kept for each list of arguments.
+    pub is_remembered: bool,
+    /// Whether it can fire a lazy rule.
+    pub fires: bool,
+}
+
+/// An expression of some arguments.
+#[derive(Clone, Debug)]
+pub struct Root {
+    /// The expression.
+    pub node: Node,
+    /// How many local variables it needs.
+    pub locals: usize,
+}
+
+/// A planned expression. The nodes that the core form has too mean what they mean there.
+#[derive(Clone, Debug)]
+pub enum Node {
+    /// A constant.
+    Literal(Literal),
+    /// An argument of the root.
+    Argument(usize),
+    /// A local variable.
+    Local(usize),
+    /// Sets a local variable to the first, and gives the second.
+    Let(usize, Box<[Node; 2]>),
+    /// A condition and two branches.
+    If(Box<[Node; 3]>),
+    /// `and`, `or` or `implies`.
+    Logic(Op, Box<[Node; 2]>),
+    /// A feature of an object that has it, or of `null` or `invalid`.
+    Get(Box<Node>, Side, FeatureId, Reading),
+    /// Any other operation of the standard library.
+    Op(Op, Vec<Node>),
+    /// One of the outline's actions, which is strict.
+    Act(usize, Vec<Node>),
+    /// One of the outline's functions.
+    Call(usize, Vec<Node>),
+    /// `select`s and `collect`s in one pass.
+    Pipe(Box<Pipe>),
+    /// Any other iterator, with its variable, source and body.
+    Loop(Loop, usize, Box<[Node; 2]>),
+    /// A fold, with its element and accumulator, and its source, initial value and body.
+    Iterate([usize; 2], Box<[Node; 3]>),
+    /// A collection without some of the elements that a loop over it would pass by.
+    Probe(Box<Probe>),
+    /// A parameter of the transformation, with its value if none is given.
+    Parameter(usize, Box<Node>),
+    /// An expression so far down its tree that it may need more stack.
+    Deep(Box<Node>),
+    /// An expression that takes the blame if it is `invalid` and no part of it was.
+    Watch(Box<Node>, Box<Cause>),
+}
+
+/// Why an expression is `invalid`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    /// Where the expression is.
+    pub place: Place,
+    /// What went wrong.
+    pub reason: String,
+}
+
+/// What a feature holds.
+#[derive(Clone, Copy, Debug)]
+pub enum Reading {
+    /// At most one object.
+    Object,
+    /// Objects, as a collection of this kind.
+    Objects(Kind),
+    /// At most one string.
+    String,
+    /// At most one other plain value.
+    Plain,
+    /// Plain values, as a collection of this kind.
+    Values(Kind),
+}
+
+/// A function of the values of its operands, which is the core form's node of the same name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "the core form documents its nodes")]
+pub enum Action {
+    /// Strings, end to end.
+    Concatenate,
+    /// The operands as a collection.
+    Collection(Kind),
+    /// The sequence of the integers from one to another.
+    Range,
+    /// The elements of all the operands, as a collection.
+    Splice(Kind),
+    Tuple(Vec<Name>),
+    /// A map of the operands, which are keys and values in turn.
+    Map,
+    Part(Name),
+    AllInstances(Side, ClassId),
+    Is(TypeTest),
+    Cast(Type),
+    Native(Name, Type),
+    InModel(usize),
+    Made(Vec<CreationId>),
+    Traced(Vec<CreationId>),
+    Resolve,
+    Fire(RuleId),
+    MadeBy(CreationId),
+    Argument(usize),
+    Sibling(usize),
+    Sources,
+}
+
+/// Iterators of which each takes the elements of the one before.
+#[derive(Clone, Debug)]
+pub struct Pipe {
+    /// The collection.
+    pub source: Node,
+    /// What happens to each element.
+    pub stages: Vec<Stage>,
+    /// What becomes of those that come through.
+    pub shape: Shape,
+}
+
+/// One iterator of a [`Pipe`].
+#[derive(Clone, Debug)]
+pub struct Stage {
+    /// Whether the body decides if the element goes on, or else takes its place.
+    pub selects: bool,
+    /// The local variable that holds the element.
+    pub variable: usize,
+    /// The body.
+    pub body: Node,
+}
+
+/// The result of a [`Pipe`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    /// The kind that takes the place of the source's.
+    pub kind: Option<Kind>,
+    /// Whether that kind then admits duplicates.
+    pub maps: bool,
+    /// Whether nested collections give their elements.
+    pub flattens: bool,
+    /// Whether the result is only the number of elements.
+    pub counts: bool,
+}
+
+/// A lookup in a hash index. It gives the source's elements, in their order and kind, but may leave
+/// out those whose key surely differs from what is sought.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    /// Tells this lookup's indexes from those of the others in the plan.
+    pub site: u32,
+    /// The collection.
+    pub source: Node,
+    /// The local variable that holds an element.
+    pub variable: usize,
+    /// The element's key, which reads no other variable.
+    pub key: Node,
+    /// What to look for.
+    pub sought: Node,
+    /// Whether the key, and what is sought, are collections of which any element will do.
+    pub are_many: [bool; 2],
+}
