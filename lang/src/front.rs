@@ -10,6 +10,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 impl Sources {
+    /// Reads and parses the `.ocl` files that a metamodel includes, into its constraints.
+    pub fn gather(&mut self, syntax: &mut tree::Metamodel, folder: &Path) {
+        for name in std::mem::take(&mut syntax.includes) {
+            syntax.constraints.extend(self.include(folder, &name, Dialect::Ocl, Parser::constraints).unwrap_or_default());
+        }
+    }
+
     /// Parses one source of text. `None` if it has a mistake, which is recorded.
     pub fn parse<T>(
         &mut self,
@@ -167,8 +174,9 @@ impl Metamodel {
     /// Reads the body of a `metamodel!` from text.
     pub fn parse(name: &str, text: &str) -> Result<Arc<Metamodel>, CompileError> {
         let mut sources = Sources::default();
-        let syntax =
+        let mut syntax =
             Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| Ok(parser.metamodel()))?;
+        sources.gather(&mut syntax, Path::new(""));
         let metamodel = sources.declared(Package::new(name, None), &syntax);
         sources.finish(Some(Arc::new(metamodel)))
     }

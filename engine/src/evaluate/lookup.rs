@@ -76,7 +76,7 @@ impl<'a> Cx<'a> {
 
     #[inline]
     pub(crate) fn includes(&self, items: Items<'a>, value: Val<'a>) -> bool {
-        if let (Items::Objects(side, objects @ ..), Val::Object(other_side, object), ..SHORT) = (items, value, items.len()) {
+        if let (Items::Objects(side, objects), Val::Object(other_side, object), ..SHORT) = (items, value, items.len()) {
             return side == other_side && objects.contains(&object);
         }
         let mut found = false;

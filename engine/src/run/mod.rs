@@ -125,13 +125,13 @@ impl Step {
         let Prepared { transformation, layout, .. } = &*self.prepared;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
-        let mut shared = Shared::new(code, [input, input], self.limits);
-        shared.schemas[1] = &transformation.target.schema;
-        shared.parameters = self.arguments.iter().map(|given| given.as_ref().map(Val::of)).collect();
-        let matches = shared.matches.insert(Matches::new(&transformation.module, layout));
-        let blocks = matches.blocks.clone();
-        let ran = schedule::run(&shared, transformation);
-        drop(shared);
+        let (ran, blocks) = {
+            let mut shared = Shared::new(code, [input, input], self.limits);
+            shared.schemas[1] = &transformation.target.schema;
+            shared.parameters = self.arguments.iter().map(|given| given.as_ref().map(Val::of)).collect();
+            let blocks = shared.matches.insert(Matches::new(&transformation.module, layout)).blocks.clone();
+            (schedule::run(&shared, transformation), blocks)
+        };
         let (model, record) = ran.map_err(|mut failure| {
             failure.step = Some((0, self.name().clone()));
             failure

@@ -101,6 +101,13 @@ fn admits(letter: u8, ty: &Type) -> bool {
     )
 }
 
+/// Whether the checker lets an operation have operands of these types.
+pub(crate) fn accepts(op: Op, types: &[&Type]) -> bool {
+    let mut forms = OPERANDS.iter().filter(|(ops, _)| ops.contains(&op)).flat_map(|(_, forms)| *forms).peekable();
+    let has_numbers = !matches!(op, Op::Sum | Op::Greatest | Op::Least) || admits(b'N', &types[0].element());
+    forms.peek().is_none() || has_numbers && forms.any(|form| form.len() == types.len() && form.bytes().zip(types).all(|(letter, ty)| admits(letter, ty)))
+}
+
 /// The operations that a value of a type has.
 pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
     entries()
@@ -109,7 +116,7 @@ pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
 }
 
 /// Whether some operation with this name takes a collection first.
-pub(super) fn takes_collection(name: &str) -> bool {
+pub(crate) fn takes_collection(name: &str) -> bool {
     entries().any(|(known, _, form)| known == name && form.starts_with('C'))
 }
 

@@ -85,6 +85,14 @@ impl Definitions {
         Definitions(self.0.iter().map(def).collect())
     }
 
+    /// Numbers the variables of each definition through a table, so that they can be stored.
+    pub fn renumber(&mut self, ids: &mut hashbrown::HashMap<u64, u64>) {
+        for def in &mut self.0 {
+            def.parameters.iter_mut().for_each(|parameter| parameter.renumber(ids));
+            def.body = def.body.renumbered(ids);
+        }
+    }
+
     /// Drops the definitions that some expressions cannot reach, and mends their calls.
     pub fn prune<'e>(&mut self, users: impl IntoIterator<Item = &'e mut Expr>) {
         let users: Vec<&mut Expr> = users.into_iter().collect();

@@ -13,6 +13,7 @@ mod metamodel;
 mod operation;
 mod place;
 mod rule;
+mod stored;
 mod traverse;
 mod types;
 mod typing;
@@ -27,5 +28,6 @@ pub use rule::{
     Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, Transformation,
     Trigger,
 };
+pub use stored::{load, store};
 pub use traverse::deeper;
 pub use types::{Kind, Side, Type};

@@ -10,13 +10,6 @@ pub(super) struct Join {
     pub are_many: [bool; 2],
 }
 
-fn is_two_valued(test: &Expr) -> bool {
-    match test.kind() {
-        ExprKind::Is(value, test) => test.null_is_false && matches!(value.kind(), ExprKind::Variable(_)),
-        _ => false,
-    }
-}
-
 fn is_not_false(test: Expr) -> Expr {
     test.shared("test", |test| test.clone().then(Op::IsInvalid).with(Op::Or, test.with(Op::NotEqual, Expr::boolean(false))))
 }
@@ -37,7 +30,7 @@ impl Planner<'_> {
             (ExprKind::Op(Op::NotEqual, parts), true) => vec![Expr::op(Op::Equal, parts.clone())],
             (ExprKind::Op(Op::Excludes, parts), true) => vec![Expr::op(Op::Includes, parts.clone())],
             (ExprKind::If(test, yes, no), _) if no.as_literal() == Some(&Literal::Boolean(outcome)) => {
-                let is_total = is_two_valued(test) && test.children().all(is_safe);
+                let is_total = matches!(test.kind(), ExprKind::Is(..) | ExprKind::InModel(..)) && test.children().all(is_safe);
                 [within(test, false), if is_total { within(yes, outcome) } else { Vec::new() }].concat()
             }
             (ExprKind::Let(variable, value, rest), _) => {

@@ -212,7 +212,9 @@ impl Parser {
         if self.eat("if") {
             return self.conditional();
         } else if self.eat("#") {
-            return self.word().map(TermKind::EnumLiteral);
+            // A quoted literal need not be of any enumeration in scope.
+            let quoted = self.attempt(Self::string).map(|word| TermKind::Literal(Literal::Enum(word.name)));
+            return quoted.map_or_else(|| self.word().map(TermKind::EnumLiteral), Ok);
         }
         let is_free =
             |word: &str| self.dialect == Dialect::Atl && matches!(word, "null" | "invalid" | "elseif");

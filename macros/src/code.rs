@@ -1,0 +1,195 @@
+//! The compiled back end: a plan's nodes as Rust. Each is a call of the engine with constant arguments,
+//! which the optimiser then specialises.
+
+use backchain_lang::core::{Kind, Literal, Type};
+use backchain_lang::plan::{Action, Node, Outline, Pipe, Plan, Reading, Shape};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use std::cell::Cell;
+use std::fmt::Debug;
+
+/// A module `code` with the plan's roots in `ROOTS`.
+pub fn generate(krate: &TokenTree, plan: &Plan) -> TokenStream {
+    let generator = Generator { outline: &plan.outline, calls: Cell::new(0) };
+    let function = |name: &Ident, body| quote!(fn #name<'a>(cx: &Cx<'a>, v: &[Val<'a>]) -> Val<'a> { #body });
+    let names: Vec<Ident> = (0..plan.roots.len()).map(|index| format_ident!("r{index}")).collect();
+    let roots = names.iter().zip(&plan.roots).map(|(name, root)| function(name, generator.node(&root.node)));
+    let bodies = plan.bodies.iter().zip(&plan.outline.functions).enumerate().map(|(index, (root, declared))| {
+        let (body, has_receiver) = (generator.node(&root.node), declared.has_receiver);
+        let call = match declared.is_recursive || declared.is_remembered {
+            true => quote!(cx.call(#index, v, &|| #body)),
+            false => quote!(if Cx::refuses(v, #has_receiver) { Val::Invalid } else { #body }),
+        };
+        function(&format_ident!("f{index}"), if declared.is_strict || declared.is_remembered { call } else { body })
+    });
+    quote! {
+        #[allow(warnings, clippy::all, clippy::pedantic)]
+        mod code {
+            use #krate::__private::code::*;
+            pub const ROOTS: &[Compiled] = &[#(#names),*];
+            #(#roots)*
+            #(#bodies)*
+        }
+    }
+}
+
+/// A variant with no fields, by its name.
+fn variant(value: impl Debug) -> Ident {
+    Ident::new(&format!("{value:?}"), Span::call_site())
+}
+
+fn kind_of(kind: Kind) -> TokenStream {
+let kind = variant(kind);
+quote!(Kind::#kind)
+}
+
+fn applied(function: TokenStream, argument: impl ToTokens) -> TokenStream {
+quote!(#function(#argument))
+}
+
+fn local(index: usize) -> Ident {
+    format_ident!("l{index}")
+}
+
+struct Generator<'p> {
+    outline: &'p Outline,
+    /// How many calls, of functions and of lazy rules, have been generated.
+    calls: Cell<usize>,
+}
+
+impl Generator<'_> {
+    fn node(&self, node: &Node) -> TokenStream {
+        backchain_lang::core::deeper(|| self.expression(node))
+    }
+
+    fn parts<const N: usize>(&self, nodes: &[Node; N]) -> [TokenStream; N] {
+        nodes.each_ref().map(|node| self.node(node))
+    }
+
+    fn expression(&self, node: &Node) -> TokenStream {
+        match node {
+            Node::Literal(literal) => match literal {
+                Literal::Null => quote!(Val::Null),
+                Literal::Invalid => quote!(Val::Invalid),
+                Literal::Boolean(value) => quote!(Val::Boolean(#value)),
+                Literal::Integer(value) => quote!(Val::Integer(#value)),
+                Literal::Real(bits) => quote!(Val::Real(f64::from_bits(#bits))),
+                Literal::String(text) => applied(quote!(Val::String), &**text),
+                Literal::Enum(name) => applied(quote!(Val::Enum), &**name),
+            },
+            Node::Argument(index) => quote!(v[#index]),
+            Node::Local(index) => local(*index).into_token_stream(),
+            Node::Let(index, parts) => {
+                let (name, [value, body]) = (local(*index), self.parts(parts));
+                quote!(({ let #name = #value; #body }))
+            }
+            Node::If(parts) => {
+                let [test, yes, no] = self.parts(parts);
+                quote!((match #test { Val::Boolean(true) => #yes, Val::Boolean(false) => #no, _ => Val::Invalid }))
+            }
+            Node::Logic(op, parts) => {
+                let (op, [left, right]) = (variant(op), self.parts(parts));
+                quote!(Cx::logic(Op::#op, #left, || #right))
+            }
+            Node::Get(object, side, feature, reading) => {
+                let (object, side, feature) = (self.node(object), variant(side), feature.0);
+                let reading = match reading {
+                    Reading::Objects(kind) => applied(quote!(Objects), kind_of(*kind)),
+                    Reading::Values(kind) => applied(quote!(Values), kind_of(*kind)),
+                    single => variant(single).into_token_stream(),
+                };
+                quote!(cx.get(#object, Side::#side, FeatureId(#feature), Reading::#reading))
+            }
+            Node::Op(op, operands) => {
+let op = variant(op);
+self.strict(operands, |operands| quote!(cx.apply(Op::#op, &[#(#operands),*])))
+}
+            Node::Act(index, operands) => self.strict(operands, |operands| self.action(*index, operands)),
+            Node::Call(index, operands) => {
+                let name = format_ident!("f{index}");
+                let call = |operands: &[TokenStream]| quote!(#name(cx, &[#(#operands),*]));
+                self.calls.update(|calls| calls + 1);
+                match self.outline.functions[*index].is_strict {
+                    true => self.strict(operands, call),
+                    false => call(&operands.iter().map(|operand| self.node(operand)).collect::<Vec<_>>()),
+                }
+            }
+            Node::Pipe(pipe) => self.pipe(pipe),
+            Node::Loop(kind, index, parts) => {
+                let (kind, name, [source, body]) = (variant(kind), local(*index), self.parts(parts));
+                quote!(cx.looped(Loop::#kind, #source, &|#name| #body))
+            }
+            Node::Iterate(indexes, parts) => {
+                let ([element, accumulator], [source, initial, body]) = (indexes.map(local), self.parts(parts));
+                quote!(cx.iterate(#source, &|| #initial, &|#element, #accumulator| #body))
+            }
+            Node::Probe(probe) => {
+                let (site, name, are_many) = (probe.site, local(probe.variable), probe.are_many);
+                let [source, key, sought] = [&probe.source, &probe.key, &probe.sought].map(|part| self.node(part));
+                quote!(cx.probe(#site, #source, [#(#are_many),*], &|#name| #key, &|| #sought))
+            }
+            Node::Parameter(index, default) => {
+let default = self.node(default);
+quote!(cx.parameter(#index).unwrap_or_else(|| #default))
+}
+            Node::Deep(inner) => {
+let inner = self.node(inner);
+quote!(cx.deep(&|| #inner))
+}
+            Node::Watch(inner, _) => self.node(inner),
+        }
+    }
+
+    /// A strict node. It stops at an `invalid` operand only where going on could be noticed: before a
+    /// call, which may fire a rule or never end.
+    fn strict(&self, operands: &[Node], apply: impl FnOnce(&[TokenStream]) -> TokenStream) -> TokenStream {
+        let (mut values, mut guarded) = (Vec::new(), 0);
+        for (index, operand) in operands.iter().enumerate() {
+            let calls = self.calls.get();
+            values.push(self.node(operand));
+            guarded = if self.calls.get() > calls { index } else { guarded };
+        }
+        let names: Vec<Ident> = (0..guarded).map(|index| format_ident!("x{index}")).collect();
+        let early: Vec<TokenStream> = values.splice(..guarded, names.iter().map(|name| quote!(#name))).collect();
+        let applied = apply(&values);
+        if guarded == 0 {
+            return applied;
+        }
+        quote!(('strict: { #(let #names = #early; if #names.is_invalid() { break 'strict Val::Invalid; })* #applied }))
+    }
+
+    fn action(&self, index: usize, operands: &[TokenStream]) -> TokenStream {
+        match &self.outline.actions[index] {
+            Action::Concatenate => quote!(cx.concatenated(&[#(#operands),*])),
+            Action::Collection(kind) => {
+                let kind = kind_of(*kind);
+                quote!(cx.collection(#kind, &[#(#operands),*]))
+            }
+            Action::Is(test) if let Type::Object(side, Some(class)) = test.ty => {
+                let (side, class, exact, null_is_false) = (variant(side), class.0, test.exact, test.null_is_false);
+                quote!(cx.is_of_class(#(#operands)*, Side::#side, ClassId(#class), #exact, #null_is_false))
+            }
+            Action::Cast(Type::Object(side, Some(class))) => {
+                let (side, class) = (variant(side), class.0);
+                quote!(cx.as_class(#(#operands)*, Side::#side, ClassId(#class)))
+            }
+            action => {
+                self.calls.update(|calls| calls + usize::from(matches!(action, Action::Fire(_) | Action::Native(..))));
+                quote!(cx.act(#index, &[#(#operands),*]))
+            }
+        }
+    }
+
+    fn pipe(&self, Pipe { source, stages, shape }: &Pipe) -> TokenStream {
+        let (source, Shape { maps, flattens, counts, .. }) = (self.node(source), shape);
+        let kind = shape.kind.map_or(quote!(None), |kind| applied(quote!(Some), kind_of(kind)));
+        let stages = stages.iter().map(|stage| {
+            let (name, body, selects) = (local(stage.variable), self.node(&stage.body), stage.selects);
+            quote! {
+                let #name = element;
+                let element = match Cx::stage(#selects, element, #body) { Continue(next) => next, Break(end) => return end };
+            }
+        });
+        quote!(cx.pipe(#source, Shape { kind: #kind, maps: #maps, flattens: #flattens, counts: #counts }, &|element| { #(#stages)* Some(element) }))
+    }
+}
