@@ -66,9 +66,4 @@ impl Model {
         }
         breaches
     }
-
-    /// How many objects the main document itself holds.
-    pub fn object_count(&self) -> usize {
-        self.subtrees(self.roots_of(0)).into_iter().filter(|&object| self.document_of(object) == 0).count()
-    }
 }

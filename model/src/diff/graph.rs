@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::colours::{hash, mix};
 use crate::file::Addresses;
-use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot};
+use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Slot};
 
 /// In place of a node.
 pub(super) const NONE: u32 = u32::MAX;
@@ -37,6 +37,10 @@ pub(super) struct Edge {
 impl Edge {
     const CONTAINMENT: u32 = 1;
     const INCOMING: u32 = 2;
+
+    pub fn is_of(self, field: &Field) -> bool {
+        self.kind / 4 == field.name
+    }
 
     pub fn is_containment(self) -> bool {
         self.kind & Self::CONTAINMENT != 0
@@ -116,10 +120,11 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    fn new(schema: &Schema, class: ClassId, names: &mut Names, with_values: bool) -> Self {
+    fn new(model: &Model, class: ClassId, names: &mut Names, with_values: bool) -> Self {
+        let schema = model.schema();
         let name = format!("{}#{}", schema[schema[class].package].namespace(), schema[class].name);
         let mut features = schema.all_features(class).to_vec();
-        features.retain(|&id| schema.is_saved(id) || schema[id].containment);
+        features.retain(|&id| schema.is_saved(id) || schema[id].containment || model.hosts().contains(&id));
         features.retain(|&id| with_values || schema[id].target().is_some());
         features.sort_by_key(|&id| &schema[id].name);
         let field = |id: FeatureId| Field {
@@ -157,7 +162,7 @@ impl<'m> Graph<'m> {
         let schema = model.schema();
         let plan = |class| match model.rows(class) {
             0 => Plan::default(),
-            _ => Plan::new(schema, class, names, with_values),
+            _ => Plan::new(model, class, names, with_values),
         };
         let plans: Vec<Plan> = schema.classes().map(plan).collect();
         let mut name_hashes = vec![0; names.0.len()];
@@ -179,15 +184,16 @@ impl<'m> Graph<'m> {
             labels: Vec::new(),
             label_starts: vec![0],
         };
-        model.document_order().iter().for_each(|&object| graph.add_label(object));
+        model.document_order().iter().for_each(|&object| graph.add_label(object, with_values));
         graph.add_edges();
         graph
     }
 
-    fn add_label(&mut self, object: ObjId) {
+    fn add_label(&mut self, object: ObjId, with_values: bool) {
         let model = self.model;
         let plan = &self.plans[model.class_of(object).index()];
-        let document = if model.container(object).is_none() { model.document_of(object) as u32 } else { 0 };
+        let document = model.container(object).is_none().then(|| model.document_of(object));
+        let document = document.filter(|&number| !model.documents()[number].on_demand).unwrap_or(0) as u32;
         self.labels.extend([plan.name.to_le_bytes(), document.to_le_bytes()].as_flattened());
         let mut whole = mix(plan.hash, document.into());
         for field in plan.attributes.iter().filter(|field| model.is_set(object, field.id)) {
@@ -195,6 +201,12 @@ impl<'m> Graph<'m> {
             let start = self.labels.len();
             encode(model, object, field.id, &mut self.labels);
             whole = mix(whole, field.hash ^ hash(&self.labels[start..]));
+        }
+        if with_values && !model.markup(object).is_empty() {
+            let text = text(model, object);
+            self.labels
+                .extend(text.iter().flat_map(|text| NONE.to_le_bytes().into_iter().chain(text.bytes())));
+            whole = text.map_or(whole, |text| mix(whole, hash(text.as_bytes())));
         }
         self.hashes.push(whole);
         self.label_starts.push(self.labels.len());
@@ -206,7 +218,13 @@ impl<'m> Graph<'m> {
         for &object in model.document_order() {
             for field in &self.plans[model.class_of(object).index()].references {
                 let feature = &schema[field.id];
-                for (&target, position) in model.references(object, field.id).iter().zip(0..) {
+                let is_guest =
+                    |target: ObjId| !model.hosts().is_empty() && model.holds(object, field.id, target);
+                let is_heeded =
+                    |&&target: &&ObjId| feature.containment || !feature.transient || is_guest(target);
+                for (&target, position) in
+                    model.references(object, field.id).iter().filter(is_heeded).zip(0..)
+                {
                     let node = &mut self.node_of[target.index()];
                     if *node == NONE {
                         let addresses = addresses.get_or_insert_with(|| Addresses::new(model, None));
@@ -218,7 +236,7 @@ impl<'m> Graph<'m> {
                             self.objects.len() as u32 - 1
                         });
                     }
-                    let holds = feature.containment && (*node as usize) < self.own;
+                    let holds = (feature.containment || is_guest(target)) && (*node as usize) < self.own;
                     self.edges.edges.push(Edge {
                         kind: field.name * 4 + u32::from(holds) * Edge::CONTAINMENT,
                         position: if feature.ordered { position } else { 0 },
@@ -276,6 +294,12 @@ impl<'m> Graph<'m> {
         }
         bytes
     }
+}
+
+/// The words between an element's children, if it has any.
+pub(super) fn text(model: &Model, object: ObjId) -> Option<String> {
+    let text: String = model.mixed_text(object).collect();
+    Some(text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
 }
 
 /// Appends an attribute's values, so that different values never give the same bytes.

@@ -4,7 +4,8 @@ use std::fmt;
 
 use hashbrown::HashMap;
 
-use super::graph::{Graph, NONE, align};
+use super::graph::{Graph, NONE, align, text};
+use crate::store::excerpt;
 use crate::{FeatureId, Model, ObjId};
 
 /// A list in a message is cut off after this many items.
@@ -130,6 +131,12 @@ impl Report<'_, '_> {
             align(&plans[0].attributes, &plans[1].attributes)
                 .into_iter()
                 .for_each(|ids| self.attribute(nodes, ids));
+            let [old, new] =
+                [0, 1].map(|side| text(self.graphs[side].model, self.graphs[side].object(nodes[side])));
+            if old != new {
+                let [old, new] = [old, new].map(|text| excerpt(&text.unwrap_or_default()));
+                self.note(Change::Changed, nodes, format!(": its text from '{old}' to '{new}'"));
+            }
         }
         let image = |edge: &super::graph::Edge| (edge.kind, self.partners[0][edge.node as usize]);
         if !first.edges[nodes[0]]
@@ -190,9 +197,11 @@ impl Report<'_, '_> {
         let (feature, name) = (&schema[id], &schema[id].name);
         let targets = [0, 1].map(|side| {
             let graph = &self.graphs[side];
-            let held =
-                features[side].map_or(&[][..], |id| graph.model.references(graph.object(nodes[side]), id));
-            held.iter().map(|target| graph.node_of[target.index()]).collect::<Vec<_>>()
+            let field =
+                graph.plan(nodes[side]).references.iter().find(|field| Some(field.id) == features[side]);
+            let edges =
+                graph.edges[nodes[side]].iter().filter(|edge| field.is_some_and(|field| edge.is_of(field)));
+            edges.map(|edge| edge.node).collect::<Vec<_>>()
         });
         let [(kept, mut lost), (new_order, mut gained)] = [0, 1].map(|side| {
             let mut available = HashMap::<u32, usize>::new();

@@ -2,101 +2,133 @@
 
 use hashbrown::HashMap;
 
-use super::built_in::{XML_TYPE_URI, built_in, data_types};
+use super::built_in::{XML_TYPE_URI, data_types};
+use crate::file::declaration_uri;
 use crate::{
-    Annotation, DataType, Document, ECORE_URI, FeatureType, Model, ModelError, Name, ObjId, PackageId,
-    Parameter, Schema, Slot,
+    Annotation, DataType, ECORE_URI, FeatureType, Model, ModelError, ObjId, PackageId, Parameter, Schema,
+    Slot,
 };
 
-/// Adds the packages of a schema to a document. A built-in package that it refers to goes into a
-/// document of its own.
-pub(crate) fn export(schema: &Schema, model: &mut Model, document: usize) -> Result<(), ModelError> {
-    Export {
-        schema,
-        model,
-        packages: Vec::new(),
-        classes: Vec::new(),
-        enums: Vec::new(),
-        data: HashMap::new(),
-    }
-    .all(document)
+/// Adds some outermost packages of a schema to a document. What they use of others becomes a proxy.
+pub(crate) fn export(
+    schema: &Schema,
+    roots: &[PackageId],
+    model: &mut Model,
+    document: usize,
+) -> Result<(), ModelError> {
+    let (packages, classifiers) = Default::default();
+    Export { schema, model, packages, classifiers }.all(roots, document)
 }
 
 struct Export<'a> {
     schema: &'a Schema,
     model: &'a mut Model,
-    packages: Vec<ObjId>,
-    classes: Vec<ObjId>,
-    enums: Vec<ObjId>,
-    data: HashMap<(Option<PackageId>, Name), ObjId>,
+    /// By package; `None` for one that is left out.
+    packages: Vec<Option<ObjId>>,
+    classifiers: HashMap<FeatureType, ObjId>,
 }
 
 impl Export<'_> {
-    fn all(&mut self, document: usize) -> Result<(), ModelError> {
+    fn all(&mut self, roots: &[PackageId], document: usize) -> Result<(), ModelError> {
         let schema = self.schema;
-        let is_own =
-            |index: usize, package: &crate::Package| index == 0 || built_in(package.namespace()).is_none();
-        for (index, package) in schema.packages().map(|id| &schema[id]).enumerate() {
-            let object = self.named("EPackage", &package.name, None)?;
+        for (id, package) in schema.packages().map(|id| (id, &schema[id])) {
+            let parent = package.parent.and_then(|parent| self.packages[parent.index()]);
+            if parent.is_none() && !roots.contains(&id) {
+                self.packages.push(None);
+                continue;
+            }
+            let object =
+                self.named("EPackage", &package.name, parent.map(|parent| (parent, "eSubpackages")))?;
             self.set(object, "nsURI", Slot::String(package.namespace()))?;
             self.set(object, "nsPrefix", Slot::String(&package.prefix))?;
             self.annotate(object, &package.annotations)?;
-            let home = if is_own(index, package) { document } else { self.outside(package.namespace()) };
-            self.model.raw_set_root(object, home);
-            self.packages.push(object);
-        }
-        for id in schema.packages() {
-            if let Some(parent) = schema[id].parent {
-                self.set(
-                    self.packages[parent.index()],
-                    "eSubpackages",
-                    Slot::Object(self.packages[id.index()]),
-                )?;
+            if parent.is_none() {
+                self.model.raw_set_root(object, document);
             }
+            self.packages.push(Some(object));
         }
-        for class in schema.classes().map(|id| &schema[id]) {
-            let object = self.named(
-                "EClass",
-                &class.name,
-                Some((self.packages[class.package.index()], "eClassifiers")),
-            )?;
-            self.classes.push(object);
-        }
-        for declared in schema.enums().map(|id| &schema[id]) {
-            let object = self.named(
-                "EEnum",
-                &declared.name,
-                Some((self.packages[declared.package.index()], "eClassifiers")),
-            )?;
-            self.enums.push(object);
-            for literal in &declared.literals {
-                let object = self.named("EEnumLiteral", &literal.name, Some((object, "eLiterals")))?;
-                self.set(object, "value", Slot::Integer(literal.value.into()))?;
-                if literal.literal != literal.name {
-                    self.set(object, "literal", Slot::String(&literal.literal))?;
-                }
-            }
-        }
-        for id in schema.packages() {
-            for data in data_types(schema[id].namespace()) {
-                let object = self.declare(&data, self.packages[id.index()])?;
-                self.data.insert((None, data.name), object);
+        let classes = schema.classes().map(|id| (schema[id].package, FeatureType::Class(id)));
+        let enums = schema.enums().map(|id| (schema[id].package, FeatureType::Enum(id)));
+        let built_in =
+            |id: PackageId| data_types(schema[id].namespace()).map(move |data| (id, FeatureType::Data(data)));
+        for (package, ty) in classes.chain(enums).chain(schema.packages().flat_map(built_in)) {
+            if self.packages[package.index()].is_some() {
+                self.classifier(&ty)?;
             }
         }
         self.members()
     }
 
+    /// The object for a type, made on first use.
+    fn classifier(&mut self, ty: &FeatureType) -> Result<ObjId, ModelError> {
+        if let Some(&known) = self.classifiers.get(ty) {
+            return Ok(known);
+        }
+        let (schema, name) = (self.schema, self.schema.type_name(ty));
+        let (class, home) = match ty {
+            FeatureType::Class(id) => ("EClass", Ok(schema[*id].package)),
+            FeatureType::Enum(id) => ("EEnum", Ok(schema[*id].package)),
+            FeatureType::Data(data) => ("EDataType", self.home(data)),
+        };
+        let object = match (home.ok().and_then(|package| self.packages[package.index()]), home) {
+            (Some(package), _) => {
+                let object = self.named(class, name, Some((package, "eClassifiers")))?;
+                self.define(object, ty)?;
+                object
+            }
+            (None, Ok(package)) => {
+                self.model.add_proxy(self.class(class)?, &declaration_uri(schema, package, name))?
+            }
+            (None, Err(namespace)) => {
+                self.model.add_proxy(self.class(class)?, &format!("{namespace}#//{name}"))?
+            }
+        };
+        self.classifiers.insert(ty.clone(), object);
+        Ok(object)
+    }
+
+    /// The package of a data type, or the namespace of a built-in one that the schema lacks.
+    fn home(&self, data: &DataType) -> Result<PackageId, &'static str> {
+        let schema = self.schema;
+        let has = |namespace: &str| data_types(namespace).any(|known| known == *data);
+        let declared = data.package.or_else(|| schema.packages().find(|&id| has(schema[id].namespace())));
+        let built_in = || [ECORE_URI, XML_TYPE_URI].into_iter().find(|namespace| has(namespace));
+        declared.map_or_else(|| built_in().map_or(Ok(PackageId(0)), Err), Ok)
+    }
+
+    fn define(&mut self, object: ObjId, ty: &FeatureType) -> Result<(), ModelError> {
+        match ty {
+            FeatureType::Class(_) => Ok(()),
+            FeatureType::Data(data) => self.set(
+                object,
+                "instanceClassName",
+                data.instance_class.as_deref().map_or(Slot::Null, Slot::String),
+            ),
+            FeatureType::Enum(id) => self.schema[*id].literals.iter().try_for_each(|literal| {
+                let object = self.named("EEnumLiteral", &literal.name, Some((object, "eLiterals")))?;
+                let spelling = Some(&*literal.literal).filter(|&spelling| *spelling != *literal.name);
+                self.set(object, "value", Slot::Integer(literal.value.into()))?;
+                self.set(object, "literal", spelling.map_or(Slot::Null, Slot::String))
+            }),
+        }
+    }
+
     fn members(&mut self) -> Result<(), ModelError> {
         let schema = self.schema;
-        let mut features = vec![ObjId(0); schema.features().len()];
-        for (class, object) in schema.classes().map(|id| &schema[id]).zip(self.classes.clone()) {
+        let mut features = vec![None; schema.features().len()];
+        for (id, class) in schema.classes().map(|id| (id, &schema[id])) {
+            if self.packages[class.package.index()].is_none() {
+                continue;
+            }
+            let object = self.classifier(&FeatureType::Class(id))?;
             self.set(object, "abstract", Slot::Boolean(class.is_abstract))?;
             self.annotate(object, &class.annotations)?;
             if class.is_map_entry {
                 self.set(object, "instanceClassName", Slot::String("java.util.Map$Entry"))?;
             }
             for supertype in &class.supertypes {
-                self.set(object, "eSuperTypes", Slot::Object(self.classes[supertype.index()]))?;
+                let supertype = self.classifier(&FeatureType::Class(*supertype))?;
+                self.set(object, "eSuperTypes", Slot::Object(supertype))?;
             }
             for operation in &class.operations {
                 let crate::Operation { name, ty, upper, ordered, unique, .. } = operation.clone();
@@ -112,14 +144,16 @@ impl Export<'_> {
                     .try_for_each(|each| self.typed("EParameter", each, (result, "eParameters")).map(drop))?;
             }
             for &id in &class.features {
-                features[id.index()] = self.feature(&schema[id], object)?;
+                features[id.index()] = Some(self.feature(&schema[id], object)?);
             }
         }
         for id in schema.features().filter(|&id| schema[id].target().is_some()) {
             let links = (schema[id].opposite.iter().map(|other| ("eOpposite", other)))
                 .chain(schema[id].keys.iter().map(|key| ("eKeys", key)));
             for (name, other) in links {
-                self.set(features[id.index()], name, Slot::Object(features[other.index()]))?;
+                if let Some((feature, other)) = features[id.index()].zip(features[other.index()]) {
+                    self.set(feature, name, Slot::Object(other))?;
+                }
             }
         }
         Ok(())
@@ -155,45 +189,11 @@ impl Export<'_> {
         self.set(object, "upperBound", Slot::Integer(typed.upper.map_or(-1, i64::from)))?;
         self.set(object, "ordered", Slot::Boolean(typed.ordered))?;
         self.set(object, "unique", Slot::Boolean(typed.unique))?;
-        let ty = match &typed.ty {
-            None => return Ok(object),
-            Some(FeatureType::Class(id)) => self.classes[id.index()],
-            Some(FeatureType::Enum(id)) => self.enums[id.index()],
-            Some(FeatureType::Data(data)) => self.data_type(data)?,
-        };
-        self.set(object, "eType", Slot::Object(ty))?;
-        Ok(object)
-    }
-
-    fn data_type(&mut self, data: &DataType) -> Result<ObjId, ModelError> {
-        let key = (data.package, data.name.clone());
-        if let Some(&known) = self.data.get(&key) {
-            return Ok(known);
-        }
-        let home = [ECORE_URI, XML_TYPE_URI]
-            .into_iter()
-            .find(|uri| data.package.is_none() && data_types(uri).any(|known| known == *data));
-        let object = match home {
-            Some(uri) => {
-                let class = self.class("EDataType")?;
-                self.model.add_proxy(class, &format!("{uri}#//{}", data.name))?
-            }
-            None => self.declare(data, self.packages[data.package.map_or(0, PackageId::index)])?,
-        };
-        self.data.insert(key, object);
-        Ok(object)
-    }
-
-    fn declare(&mut self, data: &DataType, package: ObjId) -> Result<ObjId, ModelError> {
-        let object = self.named("EDataType", &data.name, Some((package, "eClassifiers")))?;
-        if let Some(class) = &data.instance_class {
-            self.set(object, "instanceClassName", Slot::String(class))?;
+        if let Some(ty) = &typed.ty {
+            let ty = self.classifier(ty)?;
+            self.set(object, "eType", Slot::Object(ty))?;
         }
         Ok(object)
-    }
-
-    fn outside(&mut self, uri: &str) -> usize {
-        self.model.add_document(Document { uri: Some(uri.into()), on_demand: true, ..Document::default() })
     }
 
     fn annotate(&mut self, object: ObjId, annotations: &[Annotation]) -> Result<(), ModelError> {

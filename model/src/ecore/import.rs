@@ -34,12 +34,7 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
         feature.opposite = element.one("eOpposite").and_then(id);
         feature.keys = element.all("eKeys").filter_map(id).collect();
     }
-    // EMF works with an opposite that only one end declares, as though there were none.
-    for index in 0..declared.features.len() {
-        let is_mutual =
-            |other: &FeatureId| declared.features[other.index()].opposite == Some(FeatureId(index as u32));
-        declared.features[index].opposite = declared.features[index].opposite.filter(is_mutual);
-    }
+    drop_unworkable_opposites(&mut declared.features);
     if declared.packages.is_empty() {
         let file = documents.first().and_then(|&first| model.documents()[first].path.clone());
         return Err(FileError::new(file.unwrap_or_default(), "this is no metamodel: it holds no EPackage"));
@@ -49,6 +44,25 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
         Culprit::Feature(feature) => features[feature.index()].error(&errors[0]),
         _ => Element(model, ObjId(0)).error(&errors[0]),
     })
+}
+
+/// EMF loads a metamodel whose opposites cannot be kept in step, so it must load here too.
+fn drop_unworkable_opposites(features: &mut [Feature]) {
+    let workable = |(feature, id): (&Feature, u32)| {
+        feature.opposite.filter(|other| {
+            let other = &features[other.index()];
+            other.opposite == Some(FeatureId(id))
+                && other.target().and(feature.target()).is_some()
+                && !(other.containment && feature.containment)
+        })
+    };
+    let opposites: Vec<_> = features.iter().zip(0..).map(workable).collect();
+    for (index, opposite) in opposites.into_iter().enumerate() {
+        features[index].opposite = opposite;
+        if opposite.is_some_and(|other| features[other.index()].containment) {
+            features[index].upper = Some(1);
+        }
+    }
 }
 
 /// An object of Ecore, read by the names of its features.

@@ -36,7 +36,9 @@ impl Schema {
     /// This schema as a model of Ecore, which can be saved as an `.ecore` file.
     pub fn to_ecore(&self) -> Result<Model, ModelError> {
         let mut model = Model::new(Schema::ecore());
-        export(self, &mut model, 0)?;
+        let is_own = |&id: &crate::PackageId| id.index() == 0 || built_in(self[id].namespace()).is_none();
+        let roots: Vec<_> = self.packages().filter(|&id| self[id].parent.is_none()).filter(is_own).collect();
+        export(self, &roots, &mut model, 0)?;
         Ok(model)
     }
 }

@@ -1,22 +1,52 @@
 //! What the readers of both formats do with what they read: make objects, give them values, and
 //! note references for when all objects exist.
 
-use std::borrow::Cow;
-
 use super::spelling::Spelling;
-use super::{Fault, Loader};
-use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Primitive, Schema, Slot};
+use super::{Fault, Loader, newlines};
+use crate::store::Markup;
+use crate::{ClassId, Document, FeatureId, FeatureType, Model, ObjId, Primitive, Schema, Slot};
 
-/// References as a file spells them.
-pub(super) struct Pending<'t> {
+/// A reference that is still to be followed. A large file has millions, so it is small.
+pub(super) struct Pending {
     pub object: ObjId,
     pub feature: FeatureId,
-    pub text: Cow<'t, str>,
-    /// Whether the text is a list, with spaces between its references.
-    pub is_list: bool,
+    /// Its place in the file, which for most is where its text is.
+    pub offset: usize,
+    length: u32,
+    /// Its [`Detail`], counting from 1; or 0.
+    detail: u32,
+}
+
+/// What few references have.
+pub(super) struct Detail {
+    text: String,
     /// The class that the file gives the target.
     pub class: Option<ClassId>,
-    pub offset: usize,
+    /// For a child in another file, the position of the stand-in that keeps its place.
+    pub position: Option<usize>,
+}
+
+/// What reading a document leaves to be done.
+#[derive(Default)]
+pub(super) struct Unlinked {
+    pub pending: Vec<Pending>,
+    details: Vec<Detail>,
+    /// The objects that stand inside a reference which is no containment.
+    pub guests: Vec<ObjId>,
+}
+
+impl Unlinked {
+    #[inline]
+    pub fn detail(&self, pending: &Pending) -> Option<&Detail> {
+        self.details.get((pending.detail as usize).wrapping_sub(1))
+    }
+
+    /// A reference as it is spelled, given the text of its file.
+    #[inline]
+    pub fn text<'a>(&'a self, pending: &Pending, file: &'a str) -> &'a str {
+        self.detail(pending)
+            .map_or_else(|| &file[pending.offset..][..pending.length as usize], |detail| &detail.text)
+    }
 }
 
 /// Builds one document of a model from one text.
@@ -27,17 +57,28 @@ pub(super) struct Builder<'a, 't> {
     pub loader: &'a Loader,
     pub document: usize,
     pub text: &'t str,
-    pub pending: Vec<Pending<'t>>,
-    /// Stand-ins for objects of unknown classes, which keep the positions of their siblings.
-    pub stand_ins: Vec<ObjId>,
+    pub unlinked: Unlinked,
+    /// Objects that only keep the positions of their siblings, and go when all is linked.
+    pub stand_ins: &'a mut Vec<ObjId>,
     pub skipped: usize,
     /// An offset, and its line.
     pub counted: (usize, u32),
 }
 
-impl<'t> Builder<'_, 't> {
+impl Builder<'_, '_> {
+    pub fn document_mut(&mut self) -> &mut Document {
+        self.model.document_mut(self.document)
+    }
+
+    /// Where some text is in the file, if it is a part of it.
+    #[inline]
+    pub fn offset_of(&self, part: &str) -> Option<usize> {
+        let offset = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        (offset < self.text.len()).then_some(offset)
+    }
+
     /// Passes over a fault that comes of a metamodel smaller than the file's, if that was asked for.
-    pub fn skip_or(&mut self, fault: impl FnOnce(&Self) -> Fault) -> Result<(), Fault> {
+    fn skip_or(&mut self, fault: impl FnOnce(&Self) -> Fault) -> Result<(), Fault> {
         if !self.loader.skip_unknown {
             return Err(fault(self));
         }
@@ -45,6 +86,7 @@ impl<'t> Builder<'_, 't> {
         Ok(())
     }
 
+    #[cold]
     pub fn unknown_feature(&mut self, class: ClassId, name: &str, offset: usize) -> Result<(), Fault> {
         self.skip_or(|this| {
             Fault(offset, format!("the class `{}` has no feature `{name}`", this.schema[class].name))
@@ -52,7 +94,7 @@ impl<'t> Builder<'_, 't> {
     }
 
     /// Adds an object of a class that the reader may have failed to find. `None` if it is skipped.
-    #[inline]
+    #[inline(always)]
     pub fn object(
         &mut self,
         class: Result<ClassId, String>,
@@ -61,36 +103,46 @@ impl<'t> Builder<'_, 't> {
     ) -> Result<Option<ObjId>, Fault> {
         let schema = self.schema;
         let declared = holder.and_then(|(_, feature)| schema[feature].target());
-        let class = class.and_then(|class| match holder.zip(declared) {
-            _ if schema[class].is_abstract && !self.loader.partial => {
-                Err(format!("the class `{}` is abstract", schema[class].name))
-            }
-            Some(((_, feature), declared)) if !schema.conforms(class, declared) => {
-                Err(self.misfit(feature, class))
-            }
-            _ => Ok(class),
-        });
+        let fits = |class: ClassId| declared.is_none_or(|declared| schema.conforms(class, declared));
         match class {
-            Ok(class) => self.place(class, holder, offset).map(Some),
-            Err(cause) => {
-                self.skip_or(|_| Fault(offset, cause))?;
-                if let Some(class) = declared.or(schema.classes().next()) {
-                    let stand_in = self.place(class, holder, offset)?;
-                    self.stand_ins.push(stand_in);
-                }
-                Ok(None)
+            Ok(class) if fits(class) && (!schema[class].is_abstract || self.loader.partial) => {
+                self.place(class, holder, offset).map(Some)
             }
+            _ => self.misfit(class, holder, offset).map(|()| None),
         }
     }
 
-    pub fn misfit(&self, feature: FeatureId, class: ClassId) -> String {
+    #[cold]
+    fn misfit(
+        &mut self,
+        class: Result<ClassId, String>,
+        holder: Option<(ObjId, FeatureId)>,
+        offset: usize,
+    ) -> Result<(), Fault> {
         let schema = self.schema;
-        let wanted = schema.type_name(&schema[feature].ty);
-        format!(
-            "`{}` holds objects of class `{wanted}`, and this is of class `{}`",
-            schema.qualified_name(feature),
-            schema[class].name
-        )
+        let declared = holder.and_then(|(_, feature)| schema[feature].target());
+        let cause = || match (class, holder.zip(declared)) {
+            (Err(cause), _) => cause,
+            (Ok(class), Some(((_, feature), wanted))) if !schema.conforms(class, wanted) => {
+                let (feature, wanted, class) =
+                    (schema.qualified_name(feature), &schema[wanted].name, &schema[class].name);
+                format!("`{feature}` holds objects of class `{wanted}`, and this is of class `{class}`")
+            }
+            (Ok(class), _) => format!("the class `{}` is abstract", schema[class].name),
+        };
+        self.skip_or(|_| Fault(offset, cause()))?;
+        declared.or(schema.classes().next()).map_or(Ok(()), |class| self.stand_in(class, holder, offset))
+    }
+
+    fn stand_in(
+        &mut self,
+        class: ClassId,
+        holder: Option<(ObjId, FeatureId)>,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let object = self.place(class, holder, offset)?;
+        self.stand_ins.push(object);
+        Ok(())
     }
 
     #[inline]
@@ -107,6 +159,8 @@ impl<'t> Builder<'_, 't> {
             Some((container, feature)) => {
                 if self.model.reference(container, feature).is_some() {
                     return Err(self.too_many(feature, offset));
+                } else if !self.schema[feature].containment {
+                    self.guest(object, feature, offset)?;
                 }
                 self.model.raw_push_reference(container, feature, object);
                 self.model.raw_set_container(object, container, feature);
@@ -117,6 +171,21 @@ impl<'t> Builder<'_, 't> {
         Ok(object)
     }
 
+    #[cold]
+    fn guest(&mut self, object: ObjId, feature: FeatureId, offset: usize) -> Result<(), Fault> {
+        if self.schema.is_container_end(feature) {
+            let name = self.schema.qualified_name(feature);
+            return Err(Fault(
+                offset,
+                format!("`{name}` refers to the container, and cannot hold an object"),
+            ));
+        }
+        self.model.add_host(feature);
+        self.unlinked.guests.push(object);
+        Ok(())
+    }
+
+    #[cold]
     pub fn too_many(&self, feature: FeatureId, offset: usize) -> Fault {
         Fault(
             offset,
@@ -126,61 +195,120 @@ impl<'t> Builder<'_, 't> {
 
     #[inline]
     fn line(&mut self, offset: usize) -> u32 {
-        let (from, line) = self.counted;
+        let ((from, line), bytes) = (self.counted, self.text.as_bytes());
         let line = if from <= offset {
-            line + newlines(&self.text[from..offset])
+            line.wrapping_add(newlines(&bytes[from..offset]))
         } else {
-            line - newlines(&self.text[offset..from])
+            line.wrapping_sub(newlines(&bytes[offset..from]))
         };
         self.counted = (offset, line);
         line
     }
 
-    /// Gives an attribute one value, or notes one reference.
+    /// Notes a list of references with spaces between them. A class may come before a URI.
     #[inline]
-    pub fn value(
+    pub fn references(
         &mut self,
         object: ObjId,
         feature: FeatureId,
-        text: Cow<'t, str>,
+        text: &str,
         offset: usize,
     ) -> Result<(), Fault> {
-        let declared = &self.schema[feature];
-        if declared.target().is_some() {
-            self.pending.push(Pending { object, feature, text, is_list: false, class: None, offset });
-            return Ok(());
+        if !text.bytes().fold(text.is_empty(), |found, byte| found | (byte <= b' ')) {
+            return self.reference(object, feature, text, None, offset);
         }
-        match self.schema.parse_value(&declared.ty, &text) {
-            Some(value) => self.store(object, feature, value),
-            None => return Err(self.bad_value(feature, &text, offset)),
+        let (mut words, mut class) = (text.split_ascii_whitespace().peekable(), None);
+        while let Some(word) = words.next() {
+            if words.peek().is_some_and(|next| next.contains('#'))
+                && let Some((_, name)) = word.split_once(':').filter(|_| !word.contains(['#', '/']))
+            {
+                let wanted = self.schema[feature].target();
+                let fits =
+                    |&named: &ClassId| wanted.is_some_and(|wanted| self.schema.conforms(named, wanted));
+                class = self.schema.classes_named(name).find(fits);
+            } else {
+                self.reference(object, feature, word, class.take(), offset)?;
+            }
         }
         Ok(())
     }
 
+    /// Notes one reference, with the class that the file gives its target.
     #[inline]
+    pub fn reference(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        text: &str,
+        class: Option<ClassId>,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let (text, declared) = (text.trim_ascii(), &self.schema[feature]);
+        let is_far = (class.is_some() || declared.containment) && text.find('#').is_some_and(|hash| hash > 0);
+        if let (false, Some(offset), Ok(length)) = (is_far, self.offset_of(text), text.len().try_into()) {
+            self.unlinked.pending.push(Pending { object, feature, offset, length, detail: 0 });
+            return Ok(());
+        }
+        let mut position = None;
+        if let Some(wanted) = declared.target().filter(|_| is_far && declared.containment) {
+            position = Some(self.model.references(object, feature).len());
+            self.stand_in(wanted, Some((object, feature)), offset)?;
+        }
+        self.unlinked.details.push(Detail { text: text.into(), class, position });
+        let detail = self.unlinked.details.len() as u32;
+        self.unlinked.pending.push(Pending { object, feature, offset, length: 0, detail });
+        Ok(())
+    }
+
+    /// Gives an attribute one value, or notes one reference.
+    #[inline(always)]
+    pub fn value(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        text: &str,
+        offset: usize,
+    ) -> Result<(), Fault> {
+        let declared = &self.schema[feature];
+        let value = match &declared.ty {
+            FeatureType::Class(_) => return self.reference(object, feature, text, None, offset),
+            FeatureType::Data(data) if data.primitive == Primitive::String => Some(Slot::String(text)),
+            ty => self.schema.parse_value(ty, text),
+        };
+        let Some(value) = value else { return self.bad_value(feature, text, offset) };
+        if let (Slot::Real(_), FeatureType::Data(data)) = (value, &declared.ty)
+            && data.is_decimal()
+            && self.schema.spell(&declared.ty, value) != text
+        {
+            self.model.keep_markup(object, Markup::Digits(declared.name.to_string(), text.into()));
+        }
+        self.store(object, feature, value);
+        Ok(())
+    }
+
+    #[inline(always)]
     pub fn store(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) {
-        match self.schema[feature].is_many() {
-            true => self.model.raw_push(object, feature, value),
-            false if value == Slot::Null => _ = self.model.set(object, feature, value),
-            false => self.model.raw_set(object, feature, value),
+        let declared = &self.schema[feature];
+        match value {
+            Slot::Null if declared.target().is_some() => {}
+            _ if declared.is_many() => self.model.raw_push(object, feature, value),
+            Slot::Null => _ = self.model.set(object, feature, value),
+            _ => self.model.raw_set(object, feature, value),
         }
     }
 
-    fn bad_value(&self, feature: FeatureId, text: &str, offset: usize) -> Fault {
+    #[cold]
+    fn bad_value(&mut self, feature: FeatureId, text: &str, offset: usize) -> Result<(), Fault> {
         let ty = &self.schema[feature].ty;
         let range = match ty {
-            FeatureType::Data(data) => match data.primitive {
-                Primitive::Integer { min, max } => format!(" (an integer from {min} to {max})"),
-                _ => String::new(),
-            },
+            FeatureType::Data(crate::DataType { primitive: Primitive::Integer { min, max }, .. }) => {
+                format!(" (an integer from {min} to {max})")
+            }
             _ => String::new(),
         };
-        let (feature, ty) = (self.schema.qualified_name(feature), self.schema.type_name(ty));
-        Fault(offset, format!("`{}` is no value for `{feature}`, of type `{ty}`{range}", text.escape_debug()))
+        let (name, type_name) = (self.schema.qualified_name(feature), self.schema.type_name(ty));
+        let text = crate::store::excerpt(text);
+        let fault = Fault(offset, format!("`{text}` is no value for `{name}`, of type `{type_name}`{range}"));
+        if matches!(ty, FeatureType::Enum(_)) { self.skip_or(|_| fault) } else { Err(fault) }
     }
-}
-
-#[inline]
-pub(super) fn newlines(text: &str) -> u32 {
-    memchr::memchr_iter(b'\n', text.as_bytes()).count() as u32
 }

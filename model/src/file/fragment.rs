@@ -1,99 +1,21 @@
-//! Fragments, the part of a URI that names an object in a document: read, and written.
+//! Follows fragments, the part of a URI that names an object in a document.
 
-use std::hash::BuildHasher;
-use std::path::Path;
+use std::ops::Range;
 
-use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
-use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
+use hashbrown::HashMap;
 
-use super::loader;
-use crate::{ECORE_URI, FeatureId, Model, ObjId, Slot};
+use super::ids::Ids;
+use super::uri::decoded;
+use crate::{ClassId, FeatureId, Model, ObjId, Slot};
 
-const IN_PATHS: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
-
-/// The indexes that looking up fragments needs, each built on first use.
+/// What the elements of Ecore hold under each name, by container, indexed on first use.
 #[derive(Default)]
-pub(super) struct Fragments {
-    hasher: DefaultHashBuilder,
-    /// By document, each object under its `xmi:id`, and then under its ID attribute.
-    ids: HashMap<usize, [HashTable<ObjId>; 2]>,
-    /// By container, what an Ecore element holds under each name.
-    named: HashMap<ObjId, HashMap<String, Vec<ObjId>>>,
-    /// By container and keyed segment without its values, the objects under their values.
-    keyed: HashMap<(ObjId, Vec<FeatureId>), HashMap<Vec<String>, ObjId>>,
-    /// By document, its roots when it had been read.
-    roots: Vec<Vec<ObjId>>,
-    /// By class.
-    id_attributes: Vec<Option<FeatureId>>,
-}
+pub(super) struct Names(HashMap<ObjId, HashMap<String, Vec<ObjId>>>);
 
-impl Fragments {
-    pub fn new(model: &Model) -> Self {
-        let schema = model.schema();
-        let id_attribute = |class| schema.all_features(class).iter().copied().find(|&id| schema[id].is_id);
-        Self { id_attributes: schema.classes().map(id_attribute).collect(), ..Self::default() }
-    }
-
-    /// Records the roots of the next document.
-    pub fn add_document(&mut self, roots: Vec<ObjId>) {
-        self.roots.push(roots);
-    }
-
-    /// The object at a fragment.
-    pub fn find(&mut self, model: &Model, document: usize, fragment: &str) -> Option<ObjId> {
-        let Some(path) = fragment.strip_prefix('/') else {
-            let without_query = fragment.strip_suffix('?').and_then(|rest| Some(rest.rsplit_once('?')?.0));
-            let id = without_query.unwrap_or(fragment);
-            return self
-                .with_id(model, document, id)
-                .or_else(|| self.with_id(model, document, &percent_decode_str(id).decode_utf8_lossy()));
-        };
-        let (first, mut rest) = segment(path);
-        let root = if first.is_empty() { 0 } else { first.parse().ok()? };
-        let mut object = *self.roots[document].get(root)?;
-        while let Some(path) = rest {
-            let step;
-            (step, rest) = segment(path);
-            object = match step.strip_prefix('@') {
-                Some(step) => self.along(model, object, step)?,
-                None => self.by_name(model, object, step)?,
-            };
-        }
-        Some(object)
-    }
-
-    fn along(&mut self, model: &Model, object: ObjId, step: &str) -> Option<ObjId> {
-        let feature = |name| model.schema().feature_named(model.class_of(object), name);
-        if let Some((name, keys)) = step.strip_suffix(']').and_then(|step| step.split_once('[')) {
-            return self.by_keys(model, object, feature(name)?, keys);
-        }
-        let dot = step.bytes().rposition(|byte| byte == b'.');
-        let indexed = dot.and_then(|dot| Some((&step[..dot], step[dot + 1..].parse().ok()?)));
-        let (name, index): (_, usize) = indexed.unwrap_or((step, 0));
-        model.references(object, feature(name)?).get(index).copied()
-    }
-
-    fn by_keys(&mut self, model: &Model, object: ObjId, feature: FeatureId, keys: &str) -> Option<ObjId> {
-        let schema = model.schema();
-        let (mut features, mut values) = (vec![feature], Vec::new());
-        for key in keys.split(',') {
-            let (name, value) = key.split_once('=')?;
-            features.push(schema.feature_named(schema[feature].target()?, name)?);
-            values.push(percent_decode_str(value.trim_matches(['\'', '"'])).decode_utf8_lossy().into_owned());
-        }
-        let index = self.keyed.entry((object, features.clone())).or_insert_with(|| {
-            let key = |child, id: FeatureId| match model.get(child, id) {
-                Slot::Null => "null".into(),
-                value => schema.spell(&schema[id].ty, value).into_owned(),
-            };
-            let children = model.references(object, feature).iter().rev();
-            children.map(|&child| (features[1..].iter().map(|&id| key(child, id)).collect(), child)).collect()
-        });
-        index.get(&values).copied()
-    }
-
-    fn names(&mut self, model: &Model, container: ObjId) -> &HashMap<String, Vec<ObjId>> {
-        self.named.entry(container).or_insert_with(|| {
+impl Names {
+    /// The object at a step such as `Class`, `operation.1` or `%source%`.
+    pub fn find(&mut self, model: &Model, container: ObjId, step: &str) -> Option<ObjId> {
+        let names = self.0.entry(container).or_insert_with(|| {
             let mut named: HashMap<_, Vec<_>> = HashMap::new();
             for child in model.contents(container) {
                 let text =
@@ -105,13 +27,8 @@ impl Fragments {
                 }
             }
             named
-        })
-    }
-
-    fn by_name(&mut self, model: &Model, object: ObjId, step: &str) -> Option<ObjId> {
-        let names = self.names(model, object);
+        });
         let lookup = |name: &str, index: usize| {
-            let decoded = |name| percent_decode_str(name).decode_utf8_lossy();
             let name = match name.strip_prefix('%').and_then(|name| name.strip_suffix('%')) {
                 Some(source) => format!("%{}%", decoded(source)).into(),
                 None => decoded(name),
@@ -123,164 +40,191 @@ impl Fragments {
             lookup(name, index.parse().ok()?)
         })
     }
+}
 
-    fn with_id(&mut self, model: &Model, document: usize, id: &str) -> Option<ObjId> {
-        let Self { hasher, ids, roots, id_attributes, .. } = self;
-        let key = |object, which| id_of(model, id_attributes, object, which);
-        let tables = ids.entry(document).or_insert_with(|| {
-            let objects = model.subtrees(&roots[document]);
-            [0, 1].map(|which| {
-                let hash = |object: &ObjId| hasher.hash_one(key(*object, which).as_deref());
-                let count = objects.iter().filter(|&&object| key(object, which).is_some()).count();
-                let mut table = HashTable::with_capacity(count);
-                for &object in &objects {
-                    if let Some(id) = key(object, which) {
-                        table
-                            .entry(hash(&object), |&other| key(other, which).as_ref() == Some(&id), hash)
-                            .or_insert(object);
-                    }
-                }
-                table
-            })
-        });
-        let hash = hasher.hash_one(Some(id));
-        (0..2).find_map(|which| {
-            tables[which].find(hash, |&object| key(object, which).as_deref() == Some(id)).copied()
+/// A document as it was when it had been read.
+struct Indexed {
+    objects: Range<u32>,
+    roots: Vec<ObjId>,
+    /// Once they are needed.
+    ids: Option<Ids>,
+}
+
+/// The indexes that following fragments needs, each built on first use.
+#[derive(Default)]
+pub(super) struct Fragments {
+    documents: Vec<Indexed>,
+    names: Names,
+    /// By container, and a reference with its keys: the objects under the values of those.
+    keyed: HashMap<(ObjId, Vec<FeatureId>), HashMap<Vec<String>, ObjId>>,
+}
+
+/// A path part of the way along.
+struct Walk<'t> {
+    /// Which of several paths it is.
+    number: usize,
+    object: ObjId,
+    rest: &'t [u8],
+}
+
+impl Fragments {
+    /// Records the next document, which has the objects from some id on.
+    pub fn add_document(&mut self, model: &Model, first: usize) {
+        let objects = first as u32..model.len() as u32;
+        let is_root = |&object: &ObjId| model.container(object).is_none() && model.proxy(object).is_none();
+        let roots = objects.clone().map(ObjId).filter(is_root).collect();
+        self.documents.push(Indexed { objects, roots, ids: None });
+    }
+
+    pub fn roots(&self, document: usize) -> &[ObjId] {
+        &self.documents[document].roots
+    }
+
+    /// Whether an object is in a document.
+    pub fn has(&self, document: usize, object: ObjId) -> bool {
+        self.documents[document].objects.contains(&object.0)
+    }
+
+    fn ids(&mut self, model: &Model, document: usize) -> &Ids {
+        let Indexed { objects, ids, .. } = &mut self.documents[document];
+        ids.get_or_insert_with(|| Ids::new(model, || objects.clone().map(ObjId).collect()))
+    }
+
+    /// The object at a fragment.
+    pub fn find(&mut self, model: &Model, document: usize, fragment: &str) -> Option<ObjId> {
+        let Some(path) = fragment.strip_prefix('/') else {
+            let ids = self.ids(model, document);
+            let without_query = || Some(fragment.strip_suffix('?')?.rsplit_once('?')?.0);
+            return ids
+                .find(model, fragment)
+                .or_else(|| ids.find(model, &decoded(without_query().unwrap_or(fragment))));
+        };
+        let mut steps = path.split('/');
+        let first = steps.next()?;
+        let root = *self.roots(document).get(if first.is_empty() { 0 } else { first.parse().ok()? })?;
+        steps.try_fold(root, |object, step| match step.strip_prefix('@') {
+            Some(step) => self.along(model, object, step),
+            None => self.names.find(model, object, step),
         })
     }
 
-    /// Appends the fragment of an object, which needs no escaping in XML or JSON.
-    pub fn write(&mut self, model: &Model, document: usize, object: ObjId, out: &mut String) {
-        for which in 0..2 {
-            if let Some(id) = id_of(model, &self.id_attributes, object, which)
-                && is_plain(&id)
-                && self.with_id(model, document, &id) == Some(object)
-            {
-                return out.push_str(&id);
-            }
-        }
-        let mut lineage: smallvec::SmallVec<[ObjId; 8]> = model.lineage(object).collect();
-        let mut container = lineage.pop().unwrap_or(object);
-        out.push('/');
-        if self.roots[document].len() > 1 {
-            out.push_str(itoa::Buffer::new().format(model.position(container)));
-        }
-        let schema = model.schema();
-        for &step in lineage.iter().rev() {
-            let Some(feature) = model.containing_feature(step) else { continue };
-            out.push('/');
-            let is_ecore = |object| schema[schema[model.class_of(object)].package].namespace() == ECORE_URI;
-            let name = (is_ecore(step) && is_ecore(container)).then(|| model.label(step)).flatten();
-            match name.filter(|name| is_plain(name) && !name.contains('.')) {
-                Some(name) if self.by_name(model, container, name) == Some(step) => out.push_str(name),
-                _ => {
-                    out.push('@');
-                    out.push_str(&schema[feature].name);
-                    if schema[feature].is_many() {
-                        out.push('.');
-                        out.push_str(itoa::Buffer::new().format(model.position(step)));
-                    }
-                }
-            }
-            container = step;
-        }
-    }
-}
-
-/// Spells the references of a model's main document, for a file at some path.
-pub(crate) struct Addresses<'m> {
-    model: &'m Model,
-    path: Option<&'m Path>,
-    fragments: Fragments,
-}
-
-impl<'m> Addresses<'m> {
-    pub fn new(model: &'m Model, path: Option<&'m Path>) -> Self {
-        let mut fragments = Fragments::new(model);
-        (0..model.documents().len())
-            .for_each(|document| fragments.add_document(model.roots_of(document).to_vec()));
-        Self { model, path, fragments }
-    }
-
-    /// Whether an object is in the main document.
-    #[inline]
-    pub fn is_local(&self, object: ObjId) -> bool {
-        self.model.proxy(object).is_none() && self.model.document_of(object) == 0
-    }
-
-    /// Appends the fragment of a local object.
-    #[inline]
-    pub fn fragment(&mut self, object: ObjId, out: &mut String) {
-        self.fragments.write(self.model, 0, object, out);
-    }
-
-    /// The URI of any object.
-    pub fn href(&mut self, object: ObjId) -> String {
-        self.address(object, Self::relative)
-    }
-
-    /// A name for an object of another file that does not depend on where this one is.
-    pub fn absolute(&mut self, object: ObjId) -> String {
-        self.address(object, |_, file| loader::absolute(file).to_string_lossy().into())
-    }
-
-    fn address(&mut self, object: ObjId, name: fn(&Self, &Path) -> String) -> String {
-        if let Some(proxy) = self.model.proxy_record(object) {
-            let (uri, fragment) = proxy.href.split_once('#').unwrap_or((&proxy.href, ""));
-            let file = proxy
-                .base
-                .as_deref()
-                .filter(|_| loader::is_relative(uri))
-                .and_then(|base| loader::local_file(uri, Some(base)));
-            return file
-                .map_or_else(|| proxy.href.clone(), |file| format!("{}#{fragment}", name(self, &file)));
-        }
-        let number = self.model.document_of(object);
-        let document = &self.model.documents()[number];
-        let mut href = match (&document.uri, &document.path) {
-            _ if number == 0 => String::new(),
-            (Some(uri), _) => uri.clone(),
-            (None, Some(path)) => name(self, path),
-            (None, None) => String::new(),
+    /// Follows the plainest fragments, many at a time, which is much faster in a large model than
+    /// one by one. Those that it gives no object for may have one all the same.
+    pub fn find_most(&mut self, model: &Model, document: usize, fragments: &[&str]) -> Vec<Option<ObjId>> {
+        let mut found = vec![None; fragments.len()];
+        let start = |(number, fragment): (usize, &&'_ str)| {
+            let (root, rest) = leading_number(fragment.as_bytes().strip_prefix(b"/")?)?;
+            Some((number, *self.roots(document).get(root)?, fragment.len() - rest.len()))
         };
-        href.push('#');
-        self.fragments.write(self.model, number, object, &mut href);
-        href
+        let starts = fragments.iter().enumerate().filter_map(start);
+        let mut walks: Vec<_> = starts
+            .map(|(number, object, at)| Walk { number, object, rest: &fragments[number].as_bytes()[at..] })
+            .collect();
+        if fragments.iter().any(|fragment| !fragment.starts_with('/') && !fragment.contains('#')) {
+            self.ids(model, document).find_most(model, fragments, &mut found);
+        }
+        let mut last = None;
+        while !walks.is_empty() {
+            walks.retain(|walk| {
+                found[walk.number] = walk.rest.is_empty().then_some(walk.object);
+                !walk.rest.is_empty()
+            });
+            let classes: Vec<_> = walks.iter().map(|walk| model.class_of(walk.object)).collect();
+            let steps: Vec<_> = walks
+                .iter_mut()
+                .zip(classes)
+                .map(|(walk, class)| walk.step(model, class, &mut last))
+                .collect();
+            let mut steps = steps.into_iter();
+            walks.retain_mut(|walk| {
+                let next = steps
+                    .next()
+                    .flatten()
+                    .and_then(|(id, index)| model.references(walk.object, id).get(index));
+                next.map(|&next| walk.object = next).is_some()
+            });
+        }
+        found
     }
 
-    /// How the file being written refers to another.
-    pub fn relative(&self, file: &Path) -> String {
-        let own = self.path.or(self.model.documents()[0].path.as_deref()).unwrap_or(Path::new("model"));
-        let file = loader::absolute(file);
-        let relative = loader::absolute(own).parent().and_then(|folder| pathdiff::diff_paths(&file, folder));
-        let text = relative.unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        utf8_percent_encode(&text, IN_PATHS).to_string()
+    fn along(&mut self, model: &Model, object: ObjId, step: &str) -> Option<ObjId> {
+        let feature = |name| model.schema().feature_named(model.class_of(object), name);
+        if let Some((name, keys)) = step.strip_suffix(']').and_then(|step| step.split_once('[')) {
+            return self.by_keys(model, object, feature(name)?, keys);
+        }
+        let indexed = step.rsplit_once('.').and_then(|(name, index)| Some((name, index.parse().ok()?)));
+        let (name, index): (_, usize) = indexed.unwrap_or((step, 0));
+        match feature(name) {
+            Some(feature) => model.references(object, feature).get(index).copied(),
+            None => in_feature_map(model, object, name, index),
+        }
+    }
+
+    fn by_keys(&mut self, model: &Model, object: ObjId, feature: FeatureId, keys: &str) -> Option<ObjId> {
+        let schema = model.schema();
+        let (mut features, mut values) = (vec![feature], Vec::new());
+        for key in keys.split(',') {
+            let (name, value) = key.split_once('=')?;
+            features.push(schema.feature_named(schema[feature].target()?, name)?);
+            values.push(decoded(value.trim_matches(['\'', '"'])).into_owned());
+        }
+        let index = self.keyed.entry((object, features.clone())).or_insert_with(|| {
+            let key = |child, id: FeatureId| match model.get(child, id) {
+                Slot::Null => "null".into(),
+                value => schema.spell(&schema[id].ty, value).into_owned(),
+            };
+            let children = model.references(object, feature).iter().rev();
+            children.map(|&child| (features[1..].iter().map(|&id| key(child, id)).collect(), child)).collect()
+        });
+        index.get(&values).copied()
     }
 }
 
+/// The entry of a feature map, whose entries the features of its group hold here.
+fn in_feature_map(model: &Model, object: ObjId, map: &str, index: usize) -> Option<ObjId> {
+    let schema = model.schema();
+    let in_group = |child: &ObjId| {
+        let group =
+            model.containing_feature(*child).and_then(|id| super::extended(&schema[id].annotations, "group"));
+        group.is_some_and(|group| group.trim_start_matches(['#', ':']) == map)
+    };
+    let mut entries: Vec<ObjId> = model.contents(object).filter(in_group).collect();
+    entries.sort_unstable();
+    entries.get(index).copied()
+}
+
+impl Walk<'_> {
+    /// Reads a step such as `/@sons.3`. `last` is the feature of the one before, and often of this.
+    #[inline]
+    fn step(
+        &mut self,
+        model: &Model,
+        class: ClassId,
+        last: &mut Option<FeatureId>,
+    ) -> Option<(FeatureId, usize)> {
+        let (schema, rest) = (model.schema(), self.rest.strip_prefix(b"/@")?);
+        let after = |id: FeatureId| {
+            let name = schema[id].name.as_bytes();
+            let (start, after) = rest.split_at_checked(name.len())?;
+            (super::same(start, name) && matches!(after, [] | [b'.' | b'/', ..])).then_some((id, after))
+        };
+        let (feature, rest) = last
+            .filter(|&id| schema.has_feature(class, id))
+            .and_then(after)
+            .or_else(|| schema.containments(class).iter().find_map(|&id| after(id)))?;
+        let index;
+        (index, self.rest) = leading_number(rest.strip_prefix(b".").unwrap_or(rest))?;
+        *last = Some(feature);
+        Some((feature, index))
+    }
+}
+
+/// The number that some bytes start with, or 0; and the rest.
 #[inline]
-fn id_of<'m>(
-    model: &'m Model,
-    attributes: &[Option<FeatureId>],
-    object: ObjId,
-    which: usize,
-) -> Option<std::borrow::Cow<'m, str>> {
-    if which == 0 {
-        return model.xmi_id(object).map(Into::into);
+fn leading_number(mut bytes: &[u8]) -> Option<(usize, &[u8])> {
+    let mut number = 0usize;
+    while let [digit @ b'0'..=b'9', rest @ ..] = bytes {
+        (number, bytes) = (number.checked_mul(10)?.checked_add(usize::from(digit - b'0'))?, rest);
     }
-    let attribute = attributes[model.class_of(object).index()].filter(|&id| model.is_set(object, id))?;
-    let value = Some(model.get(object, attribute)).filter(|value| *value != Slot::Null)?;
-    Some(model.schema().spell(&model.schema()[attribute].ty, value))
-}
-
-fn is_plain(name: &str) -> bool {
-    !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-' | '.'))
-}
-
-#[inline]
-fn segment(path: &str) -> (&str, Option<&str>) {
-    match path.bytes().position(|byte| byte == b'/') {
-        Some(end) => (&path[..end], Some(&path[end + 1..])),
-        None => (path, None),
-    }
+    Some((number, bytes))
 }

@@ -3,23 +3,38 @@
 use hashbrown::HashSet;
 
 use super::Fault;
-use super::build::Pending;
-use super::loader::Reading;
-use crate::{FeatureId, Model, ObjId};
+use super::build::{Pending, Unlinked};
+use super::reading::Reading;
+use crate::store::excerpt;
+use crate::{FeatureId, Model, ObjId, Slot};
+
+/// Lists longer than this are searched through a hash set.
+const SHORT: usize = 16;
+/// This many references are followed together.
+const BATCH: usize = 256;
 
 /// A link that a file states.
-pub(super) struct Link {
+struct Link {
     object: ObjId,
     feature: FeatureId,
     target: ObjId,
 }
 
-/// Lists longer than this are searched through a hash set.
-const SHORT: usize = 16;
+/// What linking has to remember.
+#[derive(Default)]
+pub(super) struct Links {
+    members: Membership,
+    /// Those whose opposite end may be missing, and whether the target is in the same file.
+    one_ended: Vec<(Link, bool)>,
+    /// Those that put an object in a container.
+    moves: Vec<Link>,
+    /// The roots of other files that a containment holds.
+    adopted: HashSet<ObjId>,
+}
 
 /// Says in constant time whether a list has an object, however long the list is.
 #[derive(Default)]
-pub(super) struct Membership {
+struct Membership {
     indexed: HashSet<(ObjId, FeatureId)>,
     links: HashSet<(ObjId, FeatureId, ObjId)>,
 }
@@ -45,112 +60,152 @@ impl Membership {
 }
 
 impl Reading<'_> {
-    /// Writes the stated end of each reference.
-    pub(super) fn link(&mut self, document: usize, pending: &Pending<'_>) -> Result<(), Fault> {
-        if !pending.is_list {
-            return self.link_one(document, pending, pending.text.trim_ascii(), None);
+    /// Writes the stated end of each reference of a document.
+    pub(super) fn link(&mut self, document: usize, text: &str, unlinked: &Unlinked) -> Result<(), Fault> {
+        for &target in &unlinked.guests {
+            let holder = self.model.container(target).zip(self.model.containing_feature(target));
+            self.links
+                .one_ended
+                .extend(holder.map(|(object, feature)| (Link { object, feature, target }, true)));
         }
-        let mut stated_class = None;
-        let mut tokens = pending.text.split_ascii_whitespace().peekable();
-        while let Some(token) = tokens.next() {
-            let is_class = || token.contains(':') && !token.contains(['#', '/']);
-            if tokens.peek().is_some_and(|next| next.contains('#')) && is_class() {
-                stated_class = token.rsplit(':').next();
-            } else {
-                self.link_one(document, pending, token, stated_class.take())?;
+        for batch in unlinked.pending.chunks(BATCH) {
+            let spelled = batch.iter().map(|pending| unlinked.text(pending, text));
+            let fragments: Vec<&str> =
+                spelled.clone().map(|text| text.strip_prefix('#').unwrap_or(text)).collect();
+            let found = self.fragments.find_most(&self.model, document, &fragments);
+            let classes: Vec<_> = found.iter().map(|&target| Some(self.model.class_of(target?))).collect();
+            for (((pending, reference), found), class) in batch.iter().zip(spelled).zip(found).zip(classes) {
+                let fits = class
+                    .zip(self.schema[pending.feature].target())
+                    .is_some_and(|(is, wanted)| self.schema.conforms(is, wanted));
+                let result = match found.filter(|&target| fits && self.fragments.has(document, target)) {
+                    Some(target) => self.connect(document, pending, target, true),
+                    None => self.follow(document, pending, reference, unlinked),
+                };
+                let name = || self.schema.qualified_name(pending.feature);
+                result.map_err(|cause| Fault(pending.offset, format!("`{}` {cause}", name())))?;
             }
         }
         Ok(())
     }
 
-    fn link_one(
+    /// Links a reference of any form.
+    fn follow(
         &mut self,
         document: usize,
-        pending: &Pending<'_>,
+        pending: &Pending,
         reference: &str,
-        stated_class: Option<&str>,
-    ) -> Result<(), Fault> {
-        let &Pending { object, feature, offset, .. } = pending;
-        let schema = self.schema;
-        let declared = &schema[feature];
-        let Some(wanted) = declared.target() else { return Ok(()) };
-        let fail = |cause: String| Fault(offset, format!("`{}` {cause}", schema.qualified_name(feature)));
+        unlinked: &Unlinked,
+    ) -> Result<(), String> {
+        let (schema, detail) = (self.schema, unlinked.detail(pending));
+        let Some(wanted) = schema[pending.feature].target() else { return Ok(()) };
         let (uri, fragment) = reference.split_once('#').unwrap_or(("", reference));
         let other = if uri.is_empty() { Some(document) } else { self.document_at(uri, document) };
-        let target = match other.and_then(|other| self.fragments.find(&self.model, other, fragment)) {
-            Some(target) => target,
-            None if other == Some(document) && self.loader.skip_unknown => {
+        let (is_local, position) = (other == Some(document), detail.and_then(|detail| detail.position));
+        let mut found = other.and_then(|other| self.fragments.find(&self.model, other, fragment));
+        if let (Some(other), Some(_), false) = (other, position, is_local) {
+            // Holding only roots of later files, each once, keeps containment a forest.
+            let is_free = |root| {
+                other > document
+                    && self.model.documents()[other].on_demand
+                    && self.model.container(root).is_none()
+            };
+            found = found.filter(|&root| is_free(root) && self.links.adopted.insert(root));
+        }
+        let misfit = found.filter(|&target| !schema.conforms(self.model.class_of(target), wanted));
+        let target = match (found, misfit) {
+            (Some(target), None) => target,
+            _ if self.loader.skip_unknown && (is_local || misfit.is_some()) => {
                 self.skipped += 1;
                 return Ok(());
             }
-            None if other == Some(document) => {
-                return Err(fail(format!("refers to `{reference}`, and the file has no such object")));
+            (_, Some(target)) => {
+                let (wanted, target) = (&schema[wanted].name, self.model.describe(target));
+                return Err(format!(
+                    "holds objects of class `{wanted}`, and `{}` is {target}",
+                    excerpt(reference)
+                ));
             }
-            None => {
-                let named = stated_class.and_then(|name| {
-                    schema.classes_named(name).find(|&class| schema.conforms(class, wanted))
-                });
-                let class = pending.class.or(named).unwrap_or(wanted);
-                self.proxy(class, reference, document).map_err(|cause| fail(cause.to_string()))?
+            _ if is_local => {
+                return Err(format!("refers to `{}`, and the file has no such object", excerpt(reference)));
+            }
+            _ => {
+                let stated =
+                    detail.and_then(|detail| detail.class).filter(|&class| schema.conforms(class, wanted));
+                self.proxy(stated.unwrap_or(wanted), reference, document)
+                    .map_err(|cause| cause.to_string())?
             }
         };
-        let model = &mut self.model;
-        if !schema.conforms(model.class_of(target), wanted) {
-            if self.stand_ins.binary_search(&target).is_ok() {
-                return Ok(());
+        let is_local = self.fragments.has(document, target);
+        match position {
+            Some(position) if !is_local => {
+                self.model.replace_reference(pending.object, pending.feature, position, target)
             }
-            return Err(fail(format!(
-                "holds objects of class `{}`, and `{reference}` is {}",
-                schema[wanted].name,
-                model.describe(target)
-            )));
-        }
-        if model.reference(object, feature).is_some_and(|held| held != target) {
-            return Err(fail("holds one value, and is given several".into()));
-        }
-        let is_local = other == Some(document);
-        if schema.is_container_end(feature) || declared.containment && is_local {
-            if is_local {
-                self.moves.push((document, Link { object, feature, target }));
-            }
-        } else if !declared.unique && declared.opposite.is_none() {
-            model.raw_push_reference(object, feature, target);
-        } else if self.membership.add(model, object, feature, target)
-            && declared.opposite.is_some()
-            && !declared.containment
-        {
-            self.one_ended.push((document, Link { object, feature, target }));
+            _ => self.connect(document, pending, target, is_local)?,
         }
         Ok(())
     }
 
-    /// Writes the ends that no file stated. An error comes with its document and the guilty object.
-    pub(super) fn complete(&mut self) -> Result<(), (usize, ObjId, String)> {
-        let (schema, model) = (self.schema, &mut self.model);
-        for &(document, Link { object, feature, target }) in &self.one_ended {
-            let Some(opposite) =
-                schema[feature].opposite.filter(|&id| schema.has_feature(model.class_of(target), id))
-            else {
-                continue;
+    #[inline]
+    fn connect(
+        &mut self,
+        document: usize,
+        pending: &Pending,
+        target: ObjId,
+        is_local: bool,
+    ) -> Result<(), String> {
+        let (&Pending { object, feature, .. }, model) = (pending, &mut self.model);
+        let (declared, link) = (&self.schema[feature], Link { object, feature, target });
+        let is_container_end = self.schema.is_container_end(feature);
+        if is_container_end && !is_local {
+            return Ok(());
+        }
+        if model.reference(object, feature).is_some_and(|held| held != target) {
+            let cause = if is_container_end {
+                "is not the object that contains this one"
+            } else {
+                "holds one value, and is given several"
             };
+            return Err(cause.into());
+        }
+        if is_container_end || declared.containment {
+            self.links.moves.extend(is_local.then_some(link));
+        } else if declared.opposite.is_none()
+            && !(declared.is_many() && (declared.unique || model.holds(object, feature, target)))
+        {
+            model.raw_push_reference(object, feature, target);
+        } else if self.links.members.add(model, object, feature, target) && declared.opposite.is_some() {
+            // A file that is loaded on demand changes no other.
+            if is_local || !model.documents()[document].on_demand {
+                self.links.one_ended.push((link, is_local));
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the ends that no file stated. An error comes with the guilty object.
+    pub(super) fn complete(&mut self) -> Result<(), (ObjId, String)> {
+        let (schema, model) = (self.schema, &mut self.model);
+        for &(Link { object, feature, target }, is_local) in &self.links.one_ended {
+            let has = |&id: &FeatureId| schema.has_feature(model.class_of(target), id);
+            let Some(opposite) = schema[feature].opposite.filter(has) else { continue };
             match model.reference(target, opposite) {
-                Some(held) if held == object || model.proxy(target).is_some() => {}
+                Some(held) if held == object || !is_local => {}
                 Some(held) => {
                     let (name, back) = (schema.qualified_name(feature), &schema[opposite].name);
                     let (target, held) = (model.describe(target), model.describe(held));
                     return Err((
-                        document,
                         object,
                         format!("`{name}` refers to {target}, but the opposite `{back}` of that is {held}"),
                     ));
                 }
-                None => _ = self.membership.add(model, target, opposite, object),
+                None => _ = self.links.members.add(model, target, opposite, object),
             }
         }
-        for &(document, Link { object, feature, target }) in &self.moves {
+        for &Link { object, feature, target } in &self.links.moves {
             let change = if schema[feature].is_many() { Model::push } else { Model::set };
-            change(model, object, feature, crate::Slot::Object(target))
-                .map_err(|cause| (document, object, cause.to_string()))?;
+            change(model, object, feature, Slot::Object(target))
+                .map_err(|cause| (object, cause.to_string()))?;
         }
         Ok(())
     }

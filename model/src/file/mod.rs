@@ -1,15 +1,17 @@
 //! Models in files: XMI as EMF reads and writes it, and JSON in the form of emfjson.
 
+mod address;
 mod atomic;
 mod build;
 mod fragment;
-mod json_read;
-mod json_write;
+mod ids;
+mod json;
 mod link;
 mod loader;
+mod reading;
 mod spelling;
-mod xmi_read;
-mod xmi_write;
+mod uri;
+mod xmi;
 mod xml;
 
 use std::fmt;
@@ -17,10 +19,10 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub(crate) use address::Addresses;
 pub use atomic::{replace_file, write_file};
-pub(crate) use fragment::Addresses;
 pub use loader::Loader;
-pub(crate) use spelling::extended;
+pub(crate) use spelling::{declaration_uri, extended};
 
 use crate::{Model, Schema};
 
@@ -40,6 +42,10 @@ impl FileError {
     pub fn new(file: impl Into<PathBuf>, cause: impl fmt::Display) -> FileError {
         FileError { file: file.into(), line: None, message: cause.to_string() }
     }
+
+    fn unreadable(file: &Path, cause: std::io::Error) -> FileError {
+        FileError::new(file, format!("cannot read: {cause}"))
+    }
 }
 
 impl fmt::Display for FileError {
@@ -52,6 +58,42 @@ impl fmt::Display for FileError {
 
 /// A fault at a byte offset of the text being read.
 struct Fault(usize, String);
+
+const MAX_DEPTH: usize = 200_000;
+
+#[inline]
+fn check_depth(depth: usize) -> Result<(), String> {
+    if depth < MAX_DEPTH {
+        return Ok(());
+    }
+    Err(format!("objects are nested more than {MAX_DEPTH} deep, which is the limit"))
+}
+
+fn read_text(path: &Path) -> Result<String, FileError> {
+    xml::decode(path, std::fs::read(path).map_err(|cause| FileError::unreadable(path, cause))?)
+}
+
+#[inline]
+fn newlines(bytes: &[u8]) -> u32 {
+    memchr::memchr_iter(b'\n', bytes).count() as u32
+}
+
+fn line_at(text: &str, offset: usize) -> u32 {
+    newlines(&text.as_bytes()[..offset.min(text.len())]).saturating_add(1)
+}
+
+/// Compares names. They are so short that a call of `memcmp` would cost more than the comparison.
+#[inline(always)]
+fn same(a: &(impl AsRef<[u8]> + ?Sized), b: &(impl AsRef<[u8]> + ?Sized)) -> bool {
+    let (a, b) = (a.as_ref(), b.as_ref());
+    let ends = |name: &[u8]| Some((*name.first_chunk::<4>()?, *name.last_chunk::<4>()?));
+    a.len() == b.len()
+        && match a.len() {
+            0..4 => a.iter().zip(b).all(|(a, b)| a == b),
+            4..=8 => ends(a) == ends(b),
+            _ => a == b,
+        }
+}
 
 /// The formats that hold a whole model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,17 +115,7 @@ impl Format {
 
     /// How deeply objects may be nested in a file.
     pub const fn max_depth(self) -> usize {
-        match self {
-            Format::Xmi => 200_000,
-            Format::Json => 2_000,
-        }
-    }
-
-    fn check_depth(self, depth: usize) -> Result<(), String> {
-        if depth < self.max_depth() {
-            return Ok(());
-        }
-        Err(format!("objects are nested more than {} deep, which is the limit", self.max_depth()))
+        MAX_DEPTH
     }
 
     fn write(
@@ -93,8 +125,8 @@ impl Format {
         out: &mut (impl std::io::Write + std::io::Seek),
     ) -> std::io::Result<()> {
         match self {
-            Format::Xmi => xmi_write::write(model, path, out),
-            Format::Json => json_write::write(model, path, out),
+            Format::Xmi => xmi::write(model, path, out),
+            Format::Json => json::write(model, path, out),
         }
     }
 }
@@ -115,9 +147,7 @@ impl Model {
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
         let path = path.as_ref();
         let document = &self.documents()[0];
-        if document.skipped > 0
-            && document.path.as_deref().map(loader::absolute) == Some(loader::absolute(path))
-        {
+        if document.skipped > 0 && document.path.as_deref().map(uri::absolute) == Some(uri::absolute(path)) {
             let cause = format!(
                 "saving over this file would lose the {} parts that were skipped in loading it",
                 document.skipped
@@ -139,10 +169,7 @@ impl Model {
 /// The main document, in the form of the JSON files.
 impl serde::Serialize for Model {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        use serde::ser::Error;
-        let text = self.to_text(Format::Json).map_err(S::Error::custom)?;
-        let value: serde_json::Value = serde_json::from_str(&text).map_err(S::Error::custom)?;
-        value.serialize(serializer)
+        json::serialize(self, None, serializer)
     }
 }
 

@@ -16,6 +16,11 @@ pub(super) fn simple_content(schema: &Schema, class: ClassId) -> Option<FeatureI
     feature_of_kind(schema, class, "simple")
 }
 
+/// Whether a class's elements have text among their children.
+pub(super) fn is_mixed(schema: &Schema, class: ClassId) -> bool {
+    extended(&schema[class].annotations, "kind") == Some("mixed")
+}
+
 /// The first feature that XML Schema knows as being of some kind.
 pub(super) fn feature_of_kind(schema: &Schema, class: ClassId, kind: &str) -> Option<FeatureId> {
     let mut features = schema.all_features(class).iter().copied();
@@ -46,7 +51,7 @@ impl<'s> Spelling<'s> {
                 features.clone().filter_map(|&id| Some((extended(&schema[id].annotations, "name")?, id)));
             features.map(|&id| (&*schema[id].name, id)).chain(other).collect()
         });
-        names.iter().find(|(known, _)| *known == name).map(|&(_, id)| id)
+        names.iter().find(|(known, _)| super::same(*known, name)).map(|&(_, id)| id)
     }
 
     /// The packages that a namespace stands for. No namespace stands for all.
@@ -94,9 +99,13 @@ impl<'s> Spelling<'s> {
     }
 }
 
-/// The URI of a class: the namespace of its outermost package, and its path in that.
 pub(super) fn class_uri(schema: &Schema, class: ClassId) -> String {
-    let (mut package, mut path) = (&schema[schema[class].package], schema[class].name.to_string());
+    declaration_uri(schema, schema[class].package, &schema[class].name)
+}
+
+/// The URI of a class or a data type: the namespace of its outermost package, and its path in that.
+pub(crate) fn declaration_uri(schema: &Schema, package: PackageId, name: &str) -> String {
+    let (mut package, mut path) = (&schema[package], name.to_owned());
     while let Some(parent) = package.parent {
         path = format!("{}/{path}", package.name);
         package = &schema[parent];

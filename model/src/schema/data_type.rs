@@ -83,6 +83,12 @@ impl DataType {
         Self { name: name.into(), primitive, nullable, package: None, instance_class }
     }
 
+    /// Whether its values may have more digits than a real keeps.
+    pub(crate) fn is_decimal(&self) -> bool {
+        self.instance_class.as_deref() == Some("java.math.BigDecimal")
+    }
+
+    #[inline]
     fn parse<'t>(&self, text: &'t str) -> Option<Slot<'t>> {
         match self.primitive {
             Primitive::String => Some(Slot::String(text)),
@@ -116,7 +122,9 @@ impl Schema {
             (Slot::String(text), _) => text.into(),
             (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
             (Slot::Integer(value), _) => value.to_string().into(),
-            (Slot::Real(value), _) => format!("{value:?}").replace("inf", "Infinity").into(),
+            (Slot::Real(f64::INFINITY), _) => "Infinity".into(),
+            (Slot::Real(f64::NEG_INFINITY), _) => "-Infinity".into(),
+            (Slot::Real(value), _) => format!("{value:?}").into(),
             (Slot::Enum(position), FeatureType::Enum(id)) => {
                 (*self[*id].literals[position as usize].literal).into()
             }
@@ -125,6 +133,7 @@ impl Schema {
     }
 
     /// Reads an attribute's value as files spell it. `None` if it is no value of the type.
+    #[inline]
     pub fn parse_value<'t>(&self, ty: &FeatureType, text: &'t str) -> Option<Slot<'t>> {
         match ty {
             FeatureType::Class(_) => None,

@@ -38,7 +38,12 @@ impl Transfer<'_> {
             let container = source.container(old).and_then(|container| self.objects[container.index()]);
             let feature = source.containing_feature(old).and_then(|feature| self.features[feature.index()]);
             match container.zip(feature) {
-                Some((container, feature)) => target.raw_set_container(new, container, feature),
+                Some((container, feature)) => {
+                    if !target.schema[feature].containment {
+                        target.add_host(feature);
+                    }
+                    target.raw_set_container(new, container, feature);
+                }
                 None => target.raw_set_root(new, document(old)),
             }
             self.copy_origin(target, old, new);

@@ -5,17 +5,39 @@ use std::fmt::Write;
 use super::Model;
 use crate::{FeatureId, FeatureType, ObjId, Slot};
 
+/// A message shows this many characters of a text, and this many steps of a path.
+const SHOWN_CHARACTERS: usize = 200;
+const SHOWN_STEPS: usize = 24;
+
+/// Text for a message: on one line, and cut off if it is long.
+pub(crate) fn excerpt(text: &str) -> String {
+    let mut characters = text.chars();
+    let mut shown = String::new();
+    for character in characters.by_ref().take(SHOWN_CHARACTERS) {
+        match character {
+            '"' | '\'' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown.extend(characters.next().map(|_| '…'));
+    shown
+}
+
 impl Model {
     /// An object's place in its document, as an XMI fragment such as `//@sons.0`.
     pub fn path(&self, object: ObjId) -> String {
+        self.last_steps(object, usize::MAX)
+    }
+
+    fn last_steps(&self, object: ObjId, most: usize) -> String {
         if let Some(href) = self.proxy(object) {
             return href.into();
         }
-        let mut lineage: Vec<_> = self.lineage(object).collect();
-        let root = lineage.pop().unwrap_or(object);
-        let mut path = String::from("/");
-        if self.roots_of(self.document_of(root)).len() > 1 {
-            let _ = write!(path, "{}", self.position(root));
+        let mut lineage: Vec<_> = self.lineage(object).take(most).collect();
+        let top = lineage.pop().unwrap_or(object);
+        let mut path = String::from(if self.container(top).is_some() { "…" } else { "/" });
+        if self.container(top).is_none() && self.roots_of(self.document_of(top)).len() > 1 {
+            let _ = write!(path, "{}", self.position(top));
         }
         for &step in lineage.iter().rev() {
             let Some(feature) = self.containing_feature(step) else {
@@ -47,9 +69,10 @@ impl Model {
     /// An object's class, label and path, as in `Member 'Ann' at //@sons.0`.
     pub fn describe(&self, object: ObjId) -> String {
         let class = &self.schema[self.class_of(object)].name;
+        let path = self.last_steps(object, SHOWN_STEPS);
         match self.label(object) {
-            Some(label) => format!("{class} '{}' at {}", label.escape_debug(), self.path(object)),
-            None => format!("{class} at {}", self.path(object)),
+            Some(label) => format!("{class} '{}' at {path}", excerpt(label)),
+            None => format!("{class} at {path}"),
         }
     }
 
@@ -60,7 +83,7 @@ impl Model {
             Slot::Boolean(value) => value.to_string(),
             Slot::Integer(value) => value.to_string(),
             Slot::Real(value) => format!("{value:?}"),
-            Slot::String(value) => format!("'{}'", value.escape_debug()),
+            Slot::String(value) => format!("'{}'", excerpt(value)),
             Slot::Object(object) => self.describe(object),
             Slot::Enum(position) => {
                 let literal = match self.schema[feature].ty {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use hashbrown::HashMap;
 
 use super::{Model, ModelError, Span};
-use crate::{ClassId, ObjId};
+use crate::{ClassId, FeatureId, ObjId, Slot};
 
 /// One file's worth of a model.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,7 @@ pub struct Document {
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Markup {
-    /// An attribute of XMI's, such as `xmi:uuid`.
+    /// An attribute of XMI's, such as `uuid`.
     Attribute(String, String),
     /// An extension, as it was written.
     Element(String),
@@ -42,6 +42,8 @@ pub(crate) enum Markup {
     Turn(String),
     /// The namespace and name of the element itself, where its feature does not give them.
     Tag(String, String),
+    /// A decimal attribute and one of its values, with digits that a real may not keep.
+    Digits(String, String),
 }
 
 impl Document {
@@ -69,6 +71,7 @@ pub(crate) struct Origins {
     pub ids: Vec<Option<Span>>,
     pub proxies: HashMap<ObjId, Proxy>,
     pub markup: HashMap<ObjId, Vec<Markup>>,
+    pub hosts: Vec<FeatureId>,
 }
 
 impl Model {
@@ -98,6 +101,32 @@ impl Model {
         self.holder(self.lineage(object).last().unwrap_or(object)).feature_or_document as usize
     }
 
+    /// The objects of one document, in no particular order.
+    pub(crate) fn members(&self, document: usize) -> Vec<ObjId> {
+        if self.documents.len() == 1 {
+            return self.objects().filter(|&object| self.proxy(object).is_none()).collect();
+        }
+        self.below_roots(document, |_| true)
+    }
+
+    /// How many objects the main document itself holds, as EMF counts them.
+    pub fn object_count(&self) -> usize {
+        self.below_roots(0, |id| self.schema[id].containment && self.schema.is_checked(id)).len()
+    }
+
+    /// The roots of a document, and the objects that stand inside them through some features.
+    fn below_roots(&self, document: usize, through: impl Fn(FeatureId) -> bool) -> Vec<ObjId> {
+        let (mut objects, mut next) = (self.roots_of(document).to_vec(), 0);
+        while let Some(&object) = objects.get(next) {
+            let is_inside = |&child: &ObjId| {
+                self.containing_feature(child).is_some_and(&through) && self.proxy(child).is_none()
+            };
+            objects.extend(self.contents(object).filter(is_inside));
+            next += 1;
+        }
+        objects
+    }
+
     /// An object, its container, and so on up to a root.
     pub fn lineage(&self, object: ObjId) -> impl Iterator<Item = ObjId> + use<'_> {
         std::iter::successors(Some(object), |&below| self.container(below))
@@ -108,7 +137,12 @@ impl Model {
         self.origins.lines.get(object.index()).copied().filter(|&line| line != 0)
     }
 
+    pub(crate) fn has_xmi_ids(&self) -> bool {
+        !self.origins.ids.is_empty()
+    }
+
     /// An object's `xmi:id`.
+    #[inline]
     pub fn xmi_id(&self, object: ObjId) -> Option<&str> {
         Some(self.text.get((*self.origins.ids.get(object.index())?)?))
     }
@@ -124,6 +158,7 @@ impl Model {
         *super::column::cell_mut(&mut self.origins_mut().ids, object.index(), || count, None) = Some(span);
     }
 
+    #[inline]
     pub(crate) fn set_line(&mut self, object: ObjId, line: u32) {
         let count = self.len();
         *super::column::cell_mut(&mut self.origins_mut().lines, object.index(), || count, 0) = line;
@@ -133,6 +168,29 @@ impl Model {
     pub(crate) fn markup(&self, object: ObjId) -> &[Markup] {
         let markup = &self.origins.markup;
         if markup.is_empty() { &[] } else { markup.get(&object).map_or(&[], Vec::as_slice) }
+    }
+
+    /// The pieces of text between the children of an object's element, as XML Schema's mixed content has.
+    pub fn mixed_text(&self, object: ObjId) -> impl Iterator<Item = &str> {
+        self.markup(object).iter().filter_map(|markup| match markup {
+            Markup::Text(text) => Some(text.as_str()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn keep_markup(&mut self, object: ObjId, markup: Markup) {
+        self.origins_mut().markup.entry(object).or_default().push(markup);
+    }
+
+    /// How a file spelled a decimal attribute's value, if it still has that value.
+    pub(crate) fn digits(&self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Option<&str> {
+        let declared = &self.schema[feature];
+        self.markup(object).iter().find_map(|markup| match markup {
+            Markup::Digits(name, digits) if **name == *declared.name => {
+                (self.schema.parse_value(&declared.ty, digits) == Some(value)).then_some(digits.as_str())
+            }
+            _ => None,
+        })
     }
 
     /// If the object stands for one in a file that could not be loaded, the reference to it.

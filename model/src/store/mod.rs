@@ -6,6 +6,7 @@ mod copy;
 mod describe;
 mod documents;
 mod edit;
+mod guests;
 mod order;
 mod raw;
 mod read;
@@ -16,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use hashbrown::HashMap;
 
 use column::{Columns, Exception};
+pub(crate) use describe::excerpt;
 pub use documents::Document;
 pub(crate) use documents::{Markup, Origins, Proxy};
 pub use edit::ModelError;

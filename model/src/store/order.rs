@@ -20,6 +20,7 @@ pub(super) struct Order {
 }
 
 impl Model {
+    #[inline]
     fn order(&self) -> &Order {
         self.order.get_or_init(|| {
             Arc::new(Order {
@@ -68,7 +69,8 @@ impl Model {
     #[inline]
     pub fn contents(&self, object: ObjId) -> impl DoubleEndedIterator<Item = ObjId> + use<'_> {
         let containments = self.schema.containments(self.class_of(object));
-        containments.iter().flat_map(move |&feature| self.references(object, feature)).copied()
+        let children = containments.iter().flat_map(move |&feature| self.references(object, feature));
+        children.chain(self.guests(object)).copied()
     }
 
     /// These objects and all that they contain, each before its contents. Proxies are left out.
@@ -82,6 +84,11 @@ impl Model {
                     continue;
                 }
                 objects.push(object);
+                if !self.hosts().is_empty() {
+                    for guest in self.guests(object).rev() {
+                        pending.push(std::mem::replace(&mut siblings, std::slice::from_ref(guest).iter()));
+                    }
+                }
                 for &feature in self.schema.containments(self.class_of(object)).iter().rev() {
                     let children = self.references(object, feature);
                     if !children.is_empty() {
@@ -134,19 +141,24 @@ impl Model {
     }
 
     /// An object's position in the feature that contains it, or among the roots of its document.
+    #[inline]
     pub fn position(&self, object: ObjId) -> usize {
         let order = self.order();
         let positions = order.positions.get_or_init(|| {
             let mut positions = vec![0; self.len()];
-            let mut number = |list: &[ObjId]| {
-                list.iter().zip(0..).for_each(|(object, position)| positions[object.index()] = position);
-            };
             for container in self.objects() {
-                for &feature in self.schema.containments(self.class_of(container)) {
-                    number(self.references(container, feature));
+                for &feature in self.schema.containments(self.class_of(container)).iter().chain(self.hosts())
+                {
+                    for (&child, position) in self.references(container, feature).iter().zip(0..) {
+                        if self.holds(container, feature, child) {
+                            positions[child.index()] = position;
+                        }
+                    }
                 }
             }
-            order.roots.iter().for_each(|roots| number(roots));
+            for (root, position) in order.roots.iter().flat_map(|roots| roots.iter().zip(0..)) {
+                positions[root.index()] = position;
+            }
             positions
         });
         positions[object.index()] as usize

@@ -5,12 +5,7 @@ use std::sync::Arc;
 
 use backchain_model::{FileError, Loader, Model, Schema};
 
-/// The corpus: `BACKCHAIN_CORPUS`, or `../shared/corpus` from the root of the workspace.
-pub fn folder() -> PathBuf {
-    let named = std::env::var_os("BACKCHAIN_CORPUS").unwrap_or("../shared/corpus".into());
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(named);
-    folder.canonicalize().unwrap_or_else(|_| panic!("no corpus at {folder:?}; set BACKCHAIN_CORPUS"))
-}
+use crate::folder::corpus;
 
 /// What EMF finds in a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,7 +27,11 @@ impl Counts {
     pub fn of(model: &Model) -> Counts {
         let (schema, roots) = (model.schema(), model.roots_of(0));
         let mut counts = Counts { objects: model.object_count(), roots: roots.len(), ..Counts::default() };
-        for object in model.subtrees(roots).into_iter().filter(|&object| model.document_of(object) == 0) {
+        let is_contained = |object| model.containing_feature(object).is_none_or(|id| schema[id].containment);
+        let is_counted =
+            |&object: &_| model.document_of(object) == 0 && model.lineage(object).all(is_contained);
+        for object in model.subtrees(roots).into_iter().filter(is_counted) {
+            counts.attributes += model.mixed_text(object).count();
             for &id in schema.all_features(model.class_of(object)) {
                 if !schema.is_saved(id) || schema[id].derived || !model.is_set(object, id) {
                     continue;
@@ -67,7 +66,7 @@ impl Row {
             Some(("ns", namespace)) => loader.map(namespace, &self.metamodels[0]),
             Some(("map", pair)) => {
                 let (uri, file) = pair.split_once('=').unwrap();
-                loader.map(uri, folder().join(file))
+                loader.map(uri, corpus().join(file))
             }
             _ => loader,
         })
@@ -84,7 +83,7 @@ impl Row {
 }
 
 pub fn all() -> Vec<Row> {
-    let folder = folder();
+    let folder = corpus();
     let table = std::fs::read_to_string(folder.join("expected.tsv")).unwrap();
     let row = |line: &str| {
         let fields: Vec<&str> = line.split('\t').collect();

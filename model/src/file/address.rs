@@ -1,0 +1,204 @@
+//! Spells the references of a model's main document, for a file at some path.
+
+use std::path::Path;
+
+use hashbrown::HashMap;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use super::fragment::Names;
+use super::ids::Ids;
+use super::uri;
+use crate::{ECORE_URI, Model, ObjId};
+
+const IN_PATHS: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?').add(b':');
+
+pub(crate) struct Addresses<'m> {
+    model: &'m Model,
+    path: Option<&'m Path>,
+    /// By object, its document. Empty if there is only one.
+    documents: Vec<u32>,
+    /// By document, once it is needed.
+    ids: Vec<Option<Ids>>,
+    names: Names,
+    /// By class, whether it is one of Ecore's, whose objects go by name.
+    is_ecore: Vec<bool>,
+    /// By feature, the start of its step in a path.
+    steps: Vec<String>,
+    /// What each file is called, relatively or absolutely.
+    files: HashMap<(std::path::PathBuf, bool), String>,
+    lineage: Vec<ObjId>,
+}
+
+impl<'m> Addresses<'m> {
+    pub fn new(model: &'m Model, path: Option<&'m Path>) -> Self {
+        let (schema, count) = (model.schema(), model.documents().len());
+        let mut documents = vec![0; if count > 1 { model.len() } else { 0 }];
+        for document in 1..count {
+            model.members(document).iter().for_each(|object| documents[object.index()] = document as u32);
+        }
+        let step = |id: crate::FeatureId| {
+            format!("/@{}{}", schema[id].name, if schema[id].is_many() { "." } else { "" })
+        };
+        Self {
+            model,
+            path,
+            documents,
+            ids: (0..count).map(|_| None).collect(),
+            names: Names::default(),
+            is_ecore: schema
+                .classes()
+                .map(|id| schema[schema[id].package].namespace() == ECORE_URI)
+                .collect(),
+            steps: schema.features().map(step).collect(),
+            files: HashMap::new(),
+            lineage: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn document_of(&self, object: ObjId) -> usize {
+        self.documents.get(object.index()).map_or(0, |&document| document as usize)
+    }
+
+    /// Whether an object is in the main document.
+    #[inline]
+    pub fn is_local(&self, object: ObjId) -> bool {
+        self.model.proxy(object).is_none() && self.document_of(object) == 0
+    }
+
+    /// Brings what the fragments of some objects need into the cache. In so short a loop the processor
+    /// waits for the memory of many at once.
+    pub fn prepare(&self, objects: impl Iterator<Item = ObjId>) {
+        let model = self.model;
+        let first_byte =
+            |object| model.xmi_id(object).and_then(|id| id.bytes().next()).map_or(0, usize::from);
+        let place = |object| {
+            model.lineage(object).take(3).map(|step| model.position(step) + model.row_of(step)).sum::<usize>()
+        };
+        let sum: usize =
+            if model.has_xmi_ids() { objects.map(first_byte).sum() } else { objects.map(place).sum() };
+        std::hint::black_box(sum);
+    }
+
+    /// Appends the fragment of an object, which needs no escaping in XML.
+    pub fn fragment(&mut self, object: ObjId, out: &mut String) {
+        let (model, document) = (self.model, self.document_of(object));
+        let ids = self.ids[document].get_or_insert_with(|| Ids::new(model, || model.members(document)));
+        if let Some(id) = ids.unambiguous(model, object).filter(|id| is_plain(id)) {
+            return out.push_str(&id);
+        }
+        self.lineage.clear();
+        self.lineage.extend(model.lineage(object));
+        let mut container = self.lineage.pop().unwrap_or(object);
+        out.push('/');
+        if model.roots_of(document).len() > 1 {
+            push_number(model.position(container), out);
+        }
+        for &step in self.lineage.iter().rev() {
+            let is_ecore = |object| self.is_ecore[model.class_of(object).index()];
+            let name = (is_ecore(container) && is_ecore(step)).then(|| model.label(step)).flatten();
+            match (name.filter(|name| is_plain(name) && !name.contains('.')), model.containing_feature(step))
+            {
+                (Some(name), _) if self.names.find(model, container, name) == Some(step) => {
+                    out.extend(["/", name])
+                }
+                (_, Some(feature)) => {
+                    out.push_str(&self.steps[feature.index()]);
+                    if model.schema()[feature].is_many() {
+                        push_number(model.position(step), out);
+                    }
+                }
+                (_, None) => {}
+            }
+            container = step;
+        }
+    }
+
+    /// The URI of any object.
+    pub fn href(&mut self, object: ObjId) -> String {
+        self.address(object, true)
+    }
+
+    /// A name for an object of another file that does not depend on where this one is.
+    pub fn absolute(&mut self, object: ObjId) -> String {
+        self.address(object, false)
+    }
+
+    fn address(&mut self, object: ObjId, is_relative: bool) -> String {
+        let model = self.model;
+        if let Some(proxy) = model.proxy_record(object) {
+            let Some((file, fragment)) =
+                proxy.base.as_deref().and_then(|base| beside(&proxy.href, Some(base)))
+            else {
+                return proxy.href.clone();
+            };
+            return self.file(file, is_relative) + fragment;
+        }
+        let number = self.document_of(object);
+        let mut href = match &model.documents()[number] {
+            _ if number == 0 => String::new(),
+            crate::Document { uri: Some(uri), .. } => uri.clone(),
+            crate::Document { path: Some(path), .. } => self.file(path.clone(), is_relative),
+            _ => format!("document{number}"),
+        };
+        href.push('#');
+        self.fragment(object, &mut href);
+        href
+    }
+
+    fn file(&mut self, file: std::path::PathBuf, is_relative: bool) -> String {
+        let key = (file, is_relative);
+        self.files.get(&key).cloned().unwrap_or_else(|| {
+            let name =
+                if is_relative { self.relative(&key.0) } else { uri::absolute(&key.0).display().to_string() };
+            self.files.entry(key).or_insert(name).clone()
+        })
+    }
+
+    /// How the file being written refers to another.
+    fn relative(&self, file: &Path) -> String {
+        let own = self.path.or(self.model.documents()[0].path.as_deref()).unwrap_or(Path::new("model"));
+        let file = uri::absolute(file);
+        let relative = uri::absolute(own).parent().and_then(|folder| pathdiff::diff_paths(&file, folder));
+        let text = relative.unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        utf8_percent_encode(&text, IN_PATHS).to_string()
+    }
+
+    /// The words of `xsi:schemaLocation`.
+    pub fn schema_locations(&self) -> Vec<String> {
+        let document = &self.model.documents()[0];
+        let moved = |location: &String| match beside(location, document.path.as_deref()) {
+            Some((file, fragment)) => self.relative(&file) + fragment,
+            None => location.clone(),
+        };
+        document
+            .schema_locations
+            .chunks_exact(2)
+            .flat_map(|pair| [pair[0].clone(), moved(&pair[1])])
+            .collect()
+    }
+}
+
+/// The file that a relative reference names, and the rest of the reference.
+fn beside<'a>(reference: &'a str, base: Option<&Path>) -> Option<(std::path::PathBuf, &'a str)> {
+    let (file, fragment) = reference.split_at(reference.find('#').unwrap_or(reference.len()));
+    let file = Some(file).filter(|file| !file.is_empty() && uri::is_relative(file))?;
+    Some((uri::local_file(file, base)?, fragment))
+}
+
+#[inline]
+fn push_number(number: usize, out: &mut String) {
+    match number {
+        0..10 => out.push(char::from(b'0' + number as u8)),
+        _ => out.push_str(itoa::Buffer::new().format(number)),
+    }
+}
+
+/// Whether a name can stand in a fragment as it is.
+#[inline]
+fn is_plain(name: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() | (byte == b'_') | (byte == b'-') | (byte == b'.');
+    let in_any_script = |c: char| c.is_alphanumeric() || c.is_ascii() && is_plain(c as u8);
+    name.bytes().fold(!name.is_empty(), |all, byte| all & is_plain(byte))
+        || !name.is_ascii() && name.chars().all(in_any_script)
+}

@@ -1,0 +1,208 @@
+//! One load in progress: its documents, and those that their references lead to.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+
+use super::build::{Builder, Unlinked};
+use super::fragment::Fragments;
+use super::link::Links;
+use super::spelling::Spelling;
+use super::uri::{absolute, is_relative};
+use super::{Fault, FileError, Format, Loader, json, line_at, read_text, xmi};
+use crate::store::Proxy;
+use crate::{ClassId, Document, Model, ModelError, ObjId, Schema, ecore};
+
+pub(super) struct Reading<'a> {
+    pub loader: &'a Loader,
+    pub schema: &'a Schema,
+    pub model: Model,
+    pub fragments: Fragments,
+    pub links: Links,
+    /// In order of id.
+    pub stand_ins: Vec<ObjId>,
+    pub skipped: usize,
+    aliases: HashMap<String, String>,
+    /// By document, what each URI in it has led to.
+    located: Vec<HashMap<String, Option<usize>>>,
+    by_file: HashMap<PathBuf, Option<usize>>,
+    proxies: HashMap<(usize, String), ObjId>,
+    unlinked: VecDeque<(usize, Cow<'a, str>, Unlinked)>,
+}
+
+impl<'a> Reading<'a> {
+    pub fn new(loader: &'a Loader, schema: &'a Arc<Schema>) -> Self {
+        Self {
+            loader,
+            schema,
+            model: Model::new(schema.clone()),
+            fragments: Fragments::default(),
+            links: Links::default(),
+            stand_ins: Vec::new(),
+            skipped: 0,
+            aliases: loader.aliases(),
+            located: Vec::new(),
+            by_file: HashMap::new(),
+            proxies: HashMap::new(),
+            unlinked: VecDeque::new(),
+        }
+    }
+
+    /// Adds a document, whose objects `fill` makes.
+    fn add<E>(
+        &mut self,
+        document: Document,
+        fill: impl FnOnce(&mut Self, usize) -> Result<(), E>,
+    ) -> Result<usize, E> {
+        let (number, first) = (self.located.len(), self.model.len());
+        let file = document.path.as_deref().map(absolute);
+        match number {
+            0 => *self.model.document_mut(0) = document,
+            _ => _ = self.model.add_document(document),
+        }
+        self.located.push(HashMap::new());
+        let result = fill(self, number).map(|()| number);
+        self.fragments.add_document(&self.model, first);
+        self.by_file.extend(file.map(|file| (file, result.as_ref().ok().copied())));
+        result
+    }
+
+    /// Makes the objects of a document, and leaves its references for [`Reading::finish`].
+    pub fn read(
+        &mut self,
+        document: Document,
+        format: Format,
+        text: Cow<'a, str>,
+    ) -> Result<usize, FileError> {
+        self.add(document, |this, number| {
+            let mut builder = Builder {
+                model: &mut this.model,
+                schema: this.schema,
+                spelling: Spelling::new(this.schema, &this.aliases),
+                loader: this.loader,
+                document: number,
+                text: &text,
+                unlinked: Unlinked::default(),
+                stand_ins: &mut this.stand_ins,
+                skipped: 0,
+                counted: (0, 1),
+            };
+            let result = match format {
+                Format::Xmi => xmi::read(&mut builder),
+                Format::Json => json::read(&mut builder),
+            };
+            let Builder { unlinked, skipped, .. } = builder;
+            result.map_err(|fault| this.located_fault(number, &text, fault))?;
+            this.skipped += skipped;
+            this.unlinked.push_back((number, text, unlinked));
+            Ok(())
+        })
+    }
+
+    fn located_fault(&self, document: usize, text: &str, Fault(offset, message): Fault) -> FileError {
+        self.error(document, Some(line_at(text, offset)), message)
+    }
+
+    fn error(&self, document: usize, line: Option<u32>, message: String) -> FileError {
+        let file = self.model.documents()[document].path.clone();
+        FileError { file: file.unwrap_or_else(|| "<text>".into()), line, message }
+    }
+
+    /// Follows every reference, reading the files that they lead to.
+    pub fn finish(mut self) -> Result<Model, FileError> {
+        while let Some((document, text, unlinked)) = self.unlinked.pop_front() {
+            self.link(document, &text, &unlinked)
+                .map_err(|fault| self.located_fault(document, &text, fault))?;
+        }
+        self.complete().map_err(|(object, cause)| {
+            self.error(self.model.document_of(object), self.model.line(object), cause)
+        })?;
+        if !self.stand_ins.is_empty() {
+            self.model.retain(|object| self.stand_ins.binary_search(&object).is_err());
+        }
+        self.model.document_mut(0).skipped = self.skipped;
+        Ok(self.model)
+    }
+
+    /// The document that a URI in another one leads to, if it can be loaded.
+    pub fn document_at(&mut self, uri: &str, from: usize) -> Option<usize> {
+        if let Some(&known) = self.located[from].get(uri) {
+            return known;
+        }
+        let found = (self.package_document(uri))
+            .or_else(|| self.file_document(uri, from))
+            .or_else(|| self.given_document(uri))
+            .or_else(|| self.declaring_document(self.schema, uri));
+        self.located[from].insert(uri.into(), found);
+        found
+    }
+
+    /// The document with the package of a namespace: a built-in one, or one that has been read.
+    fn package_document(&mut self, uri: &str) -> Option<usize> {
+        let namespace = ecore::namespace_feature(self.schema)?;
+        if let Some(built_in) = ecore::built_in(uri) {
+            return self.declaring_document(&built_in, built_in[built_in.packages().next()?].namespace());
+        }
+        let has_package = |&number: &usize| {
+            self.fragments.roots(number).iter().any(|&root| self.model.string(root, namespace) == Some(uri))
+        };
+        (0..self.located.len()).find(has_package)
+    }
+
+    /// A document that declares one of a schema's outermost packages, in objects of Ecore.
+    fn declaring_document(&mut self, schema: &Schema, uri: &str) -> Option<usize> {
+        ecore::namespace_feature(self.schema)?;
+        let package = schema
+            .packages()
+            .find(|&id| schema[id].parent.is_none() && schema[id].uri.as_deref() == Some(uri))?;
+        let is_known = |document: &Document| document.path.is_none() && document.uri.as_deref() == Some(uri);
+        self.model.documents().iter().position(is_known).or_else(|| {
+            let document = Document { uri: Some(uri.into()), on_demand: true, ..Document::default() };
+            self.add(document, |this, number| ecore::export(schema, &[package], &mut this.model, number)).ok()
+        })
+    }
+
+    fn file_document(&mut self, uri: &str, from: usize) -> Option<usize> {
+        let path = self.loader.file(uri, self.model.documents()[from].path.as_deref())?;
+        if let Some(&known) = self.by_file.get(&absolute(&path)) {
+            return known;
+        }
+        // Devices and pipes have no size, and might never end.
+        path.metadata().ok().filter(|file| file.is_file() && file.len() > 0)?;
+        let document =
+            Document { uri: (!is_relative(uri)).then(|| uri.into()), on_demand: true, ..Document::at(&path) };
+        self.read(document, Format::of(&path), read_text(&path).ok()?.into()).ok()
+    }
+
+    /// The one given document whose file has the name that a URI ends in.
+    fn given_document(&self, uri: &str) -> Option<usize> {
+        let name = uri.rsplit('/').next()?;
+        let named = |document: &Document| {
+            !document.on_demand && document.path.as_deref().and_then(Path::file_name) == Some(name.as_ref())
+        };
+        let mut found = self.model.documents().iter().enumerate().filter(|(_, document)| named(document));
+        found.next().filter(|_| found.next().is_none()).map(|(number, _)| number)
+    }
+
+    /// What stands for an object that cannot be loaded.
+    pub fn proxy(&mut self, class: ClassId, href: &str, from: usize) -> Result<ObjId, ModelError> {
+        let key = (from, href.to_owned());
+        let known =
+            self.proxies.get(&key).filter(|&&known| self.schema.conforms(self.model.class_of(known), class));
+        if let Some(&known) = known {
+            return Ok(known);
+        }
+        let object = self.model.raw_add(class)?;
+        let base =
+            self.model.documents()[from].path.as_deref().and_then(|path| std::path::absolute(path).ok());
+        self.model
+            .origins_mut()
+            .proxies
+            .insert(object, Proxy { href: href.into(), base: base.map(Into::into) });
+        self.proxies.insert(key, object);
+        Ok(object)
+    }
+}

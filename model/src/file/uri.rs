@@ -1,0 +1,40 @@
+//! The files on this disk that URIs name.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+/// Whether a URI has neither a scheme nor a root.
+pub(super) fn is_relative(uri: &str) -> bool {
+    !uri.starts_with('/') && !uri.split('/').next().is_some_and(|first| first.contains(':'))
+}
+
+/// The file that a URI names on this disk, if it names one. `base` is the file that has the URI.
+pub(super) fn local_file(uri: &str, base: Option<&Path>) -> Option<PathBuf> {
+    let path = match uri.strip_prefix("file:") {
+        Some(path) => {
+            path.strip_prefix("//").map_or(Some(path), |rest| rest.starts_with('/').then_some(rest))
+        }
+        None => (is_relative(uri) || uri.starts_with('/')).then_some(uri),
+    };
+    let folder = base.and_then(Path::parent).unwrap_or(Path::new(""));
+    Some(folder.join(&*decoded(path.filter(|path| !path.starts_with("//"))?)))
+}
+
+/// Text without its percent signs.
+pub(super) fn decoded(text: &str) -> std::borrow::Cow<'_, str> {
+    percent_decode_str(text).decode_utf8_lossy()
+}
+
+/// One spelling for each file, whether or not it exists yet.
+pub(super) fn absolute(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let existing = whole
+        .ancestors()
+        .find_map(|above| Some((above.canonicalize().ok()?, whole.strip_prefix(above).ok()?)));
+    let Some((mut file, missing)) = existing else { return whole };
+    for step in missing {
+        if step == ".." { _ = file.pop() } else { file.push(step) }
+    }
+    file
+}
