@@ -4,6 +4,7 @@ mod conformance;
 mod diff;
 mod ecore;
 mod file;
+mod picture;
 mod schema;
 mod slot;
 mod store;
@@ -11,6 +12,7 @@ mod store;
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
 pub use file::{FileError, Format, Loader, replace_file, write_file};
+pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
     Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral, Enumeration,
     Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive, Schema,

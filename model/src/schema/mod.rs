@@ -3,6 +3,7 @@
 mod data_type;
 mod declarations;
 mod hierarchy;
+mod relax;
 mod union;
 mod validate;
 

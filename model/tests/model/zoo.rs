@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use backchain_model::{FeatureId, Format, Model, ObjId, Schema};
+use backchain_model::{ECORE_URI, FeatureId, Format, Model, ObjId, Schema, Slot, diff};
 
 pub const ECORE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/model/zoo.ecore");
 
@@ -30,4 +30,63 @@ pub fn file(roots: &str) -> String {
 
 pub fn model(roots: &str) -> Model {
     Model::parse(schema(), Format::Xmi, &file(roots)).unwrap()
+}
+
+/// The first object with this name.
+pub fn named(model: &Model, name: &str) -> ObjId {
+    model.objects().find(|&object| model.label(object) == Some(name)).unwrap()
+}
+
+/// A feature's values, with each object as its label or its path.
+pub fn values(model: &Model, object: ObjId, feature: &str) -> Vec<String> {
+    let feature = model.schema().feature_named(model.class_of(object), feature).unwrap();
+    let shown = |value: Slot<'_>| match value {
+        Slot::Object(target) => model.label(target).map_or_else(|| model.path(target), Into::into),
+        Slot::String(text) => text.into(),
+        _ => model.show(feature, value),
+    };
+    model.list(object, feature).map(shown).collect()
+}
+
+#[track_caller]
+pub fn assert_same(a: &Model, b: &Model) {
+    assert_eq!(diff(a, b).iter().map(ToString::to_string).collect::<Vec<_>>(), [""; 0]);
+}
+
+/// The XMI of a model after it has been through XMI and JSON, each time with no difference.
+#[track_caller]
+pub fn round_trip(model: &Model) -> String {
+    let mut copy = model.clone();
+    for format in [Format::Xmi, Format::Json] {
+        let text = copy.to_text(format).unwrap();
+        copy = Model::parse(model.schema().clone(), format, &text)
+            .unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_same(model, &copy);
+    }
+    copy.to_text(Format::Xmi).unwrap()
+}
+
+/// A temporary folder with some files in it.
+pub fn folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    folder
+}
+
+/// An `.ecore` file of one package. In its contents, `E:` starts the URI of a type of Ecore.
+pub fn package(name: &str, contents: &str) -> String {
+    let contents = contents.replace("'E:", &format!("'{ECORE_URI}#//"));
+    format!(
+        "<e:EPackage {NAMESPACES} xmlns:e='{ECORE_URI}' name='{name}' nsURI='urn:{name}'>\n{contents}</e:EPackage>"
+    )
+}
+
+/// The schema of the package `urn:p`.
+pub fn small_schema(contents: &str) -> Arc<Schema> {
+    let model = Model::parse(Schema::ecore(), Format::Xmi, &package("p", contents)).unwrap();
+    Arc::new(Schema::from_ecore(&model).unwrap())
 }
