@@ -57,6 +57,7 @@ pub(super) struct Fragments {
     names: Names,
     /// By container, and a reference with its keys: the objects under the values of those.
     keyed: HashMap<(ObjId, Vec<FeatureId>), HashMap<Vec<String>, ObjId>>,
+    feature_maps: HashMap<(ObjId, String), Vec<ObjId>>,
 }
 
 /// A path part of the way along.
@@ -156,7 +157,10 @@ impl Fragments {
         let (name, index): (_, usize) = indexed.unwrap_or((step, 0));
         match feature(name) {
             Some(feature) => model.references(object, feature).get(index).copied(),
-            None => in_feature_map(model, object, name, index),
+            None => {
+                let entries = self.feature_maps.entry((object, name.into()));
+                entries.or_insert_with(|| feature_map(model, object, name)).get(index).copied()
+            }
         }
     }
 
@@ -180,8 +184,8 @@ impl Fragments {
     }
 }
 
-/// The entry of a feature map, whose entries the features of its group hold here.
-fn in_feature_map(model: &Model, object: ObjId, map: &str, index: usize) -> Option<ObjId> {
+/// The entries of a feature map in the file's order. Here the features of its group hold them.
+fn feature_map(model: &Model, object: ObjId, map: &str) -> Vec<ObjId> {
     let schema = model.schema();
     let in_group = |child: &ObjId| {
         let group =
@@ -190,7 +194,7 @@ fn in_feature_map(model: &Model, object: ObjId, map: &str, index: usize) -> Opti
     };
     let mut entries: Vec<ObjId> = model.contents(object).filter(in_group).collect();
     entries.sort_unstable();
-    entries.get(index).copied()
+    entries
 }
 
 impl Walk<'_> {

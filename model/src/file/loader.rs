@@ -10,6 +10,9 @@ use super::uri::{absolute, decoded, is_relative, local_file};
 use super::{FileError, Format, json, read_text, xml};
 use crate::{Document, ECORE_URI, Model, Schema, ecore};
 
+/// A schema, and the files that were read for it.
+type WithFiles = (Arc<Schema>, Vec<PathBuf>);
+
 /// How files are found and read. Nothing is ever fetched from a network.
 #[derive(Clone, Debug, Default)]
 pub struct Loader {
@@ -64,17 +67,13 @@ impl Loader {
     }
 
     /// Reads `.ecore` files, with those that they refer to, as one schema. Also gives the files read.
-    pub fn schema(&self, paths: &[&Path]) -> Result<(Arc<Schema>, Vec<PathBuf>), FileError> {
+    pub fn schema(&self, paths: &[&Path]) -> Result<WithFiles, FileError> {
         let mut schemas = self.schemas(paths, &[(0..paths.len()).collect()])?;
         Ok(schemas.swap_remove(0))
     }
 
     /// Reads `.ecore` files together, and gives a schema for each group of indexes into `paths`.
-    pub fn schemas(
-        &self,
-        paths: &[&Path],
-        groups: &[Vec<usize>],
-    ) -> Result<Vec<(Arc<Schema>, Vec<PathBuf>)>, FileError> {
+    pub fn schemas(&self, paths: &[&Path], groups: &[Vec<usize>]) -> Result<Vec<WithFiles>, FileError> {
         let model = Loader { skip_unknown: false, ..self.clone() }.documents(Schema::ecore(), paths)?;
         let files: Vec<PathBuf> =
             model.documents().iter().filter_map(|document| document.path.clone()).collect();

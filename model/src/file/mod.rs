@@ -24,7 +24,7 @@ pub use atomic::{replace_file, write_file};
 pub use loader::Loader;
 pub(crate) use spelling::{declaration_uri, extended};
 
-use crate::{Model, Schema};
+use crate::{FeatureId, Model, Schema};
 
 /// A file that cannot be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -67,6 +67,32 @@ fn check_depth(depth: usize) -> Result<(), String> {
         return Ok(());
     }
     Err(format!("objects are nested more than {MAX_DEPTH} deep, which is the limit"))
+}
+
+/// Refuses a link to an object that a transient containment keeps out of the file.
+fn check_links(model: &Model) -> Result<(), String> {
+    let schema = model.schema();
+    let is_dropped = |id: FeatureId| schema[id].containment && schema[id].transient;
+    if !schema.features().any(is_dropped) {
+        return Ok(());
+    }
+    let tops = model.objects().filter(|&object| model.containing_feature(object).is_some_and(is_dropped));
+    let dropped: hashbrown::HashSet<_> = model.subtrees(&Vec::from_iter(tops)).into_iter().collect();
+    for &object in
+        model.document_order().iter().filter(|&object| !dropped.is_empty() && !dropped.contains(object))
+    {
+        for &id in schema.all_features(model.class_of(object)).iter().filter(|&&id| schema.is_saved(id)) {
+            if let Some(&target) =
+                model.references(object, id).iter().find(|&target| dropped.contains(target))
+            {
+                let (object, target) = (model.describe(object), model.describe(target));
+                return Err(format!(
+                    "{object} refers to {target}, which is transient and would not be saved"
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn read_text(path: &Path) -> Result<String, FileError> {
@@ -124,6 +150,7 @@ impl Format {
         path: Option<&Path>,
         out: &mut (impl std::io::Write + std::io::Seek),
     ) -> std::io::Result<()> {
+        check_links(model).map_err(std::io::Error::other)?;
         match self {
             Format::Xmi => xmi::write(model, path, out),
             Format::Json => json::write(model, path, out),

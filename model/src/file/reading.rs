@@ -198,10 +198,9 @@ impl<'a> Reading<'a> {
         let object = self.model.raw_add(class)?;
         let base =
             self.model.documents()[from].path.as_deref().and_then(|path| std::path::absolute(path).ok());
-        self.model
-            .origins_mut()
-            .proxies
-            .insert(object, Proxy { href: href.into(), base: base.map(Into::into) });
+        // Spaces would part the reference in two wherever it is saved in a list.
+        let href = href.replace(|c: char| c.is_ascii_whitespace(), "%20");
+        self.model.origins_mut().proxies.insert(object, Proxy { href, base: base.map(Into::into) });
         self.proxies.insert(key, object);
         Ok(object)
     }

@@ -16,6 +16,11 @@ pub(super) fn simple_content(schema: &Schema, class: ClassId) -> Option<FeatureI
     feature_of_kind(schema, class, "simple")
 }
 
+/// Whether a class stands for a whole document of an XML Schema, and so has no element of its own.
+pub(super) fn is_document_root(schema: &Schema, class: ClassId) -> bool {
+    extended(&schema[class].annotations, "name") == Some("")
+}
+
 /// Whether a class's elements have text among their children.
 pub(super) fn is_mixed(schema: &Schema, class: ClassId) -> bool {
     extended(&schema[class].annotations, "kind") == Some("mixed")
@@ -80,8 +85,11 @@ impl<'s> Spelling<'s> {
     }
 
     /// An element that an XML Schema declares at its top level: a feature of its document root.
-    pub fn global_element(&mut self, namespace: &str, name: &str) -> Option<FeatureId> {
-        self.feature(self.class(namespace, "").ok()?, name)
+    pub fn global_element(&self, namespace: &str, name: &str) -> Option<FeatureId> {
+        let (schema, root) = (self.schema, self.class(namespace, "").ok()?);
+        let is_named =
+            |&id: &FeatureId| extended(&schema[id].annotations, "name").unwrap_or(&schema[id].name) == name;
+        schema.all_features(root).iter().copied().find(is_named)
     }
 
     /// The class that a URI such as `http://example.org/a#//inner/Class` names.

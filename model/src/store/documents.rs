@@ -185,7 +185,7 @@ impl Model {
     /// How a file spelled a decimal attribute's value, if it still has that value.
     pub(crate) fn digits(&self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Option<&str> {
         let declared = &self.schema[feature];
-        self.markup(object).iter().find_map(|markup| match markup {
+        self.markup(object).iter().rev().find_map(|markup| match markup {
             Markup::Digits(name, digits) if **name == *declared.name => {
                 (self.schema.parse_value(&declared.ty, digits) == Some(value)).then_some(digits.as_str())
             }

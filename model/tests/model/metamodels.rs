@@ -129,3 +129,11 @@ fn a_schema_reports_its_mistakes() {
     assert_eq!(first_error(vec![class("A", vec![]), class("A", vec![])]), "`A` is declared twice");
     assert_eq!(first_error(vec![class("A", vec![ClassId(0)])]), "class `A` inherits from itself");
 }
+
+#[test]
+fn a_space_in_an_unresolved_reference_survives_in_a_list() {
+    let text =
+        package("p", "<eClassifiers xsi:type='e:EClass'><eSuperTypes href='urn:a b#//C'/></eClassifiers>");
+    let saved = zoo::round_trip(&Model::parse(Schema::ecore(), Format::Xmi, &text).unwrap());
+    assert!(saved.contains("eSuperTypes=\"urn:a%20b#//C\""), "{saved}");
+}

@@ -57,3 +57,14 @@ fn a_decimal_keeps_its_digits_until_it_changes() {
     model.set(ObjId(0), x, Slot::Real(0.5)).unwrap();
     assert!(zoo::round_trip(&model).contains("x=\"0.5\""));
 }
+
+#[test]
+fn a_link_to_an_object_that_would_not_be_saved_is_refused() {
+    let schema = zoo::small_schema(
+        "<eClassifiers xsi:type='e:EClass' name='A'><eStructuralFeatures xsi:type='e:EReference' name='to' eType='#//A'/>
+           <eStructuralFeatures xsi:type='e:EReference' name='cache' eType='#//A' containment='true' transient='true'/></eClassifiers>",
+    );
+    let saved = |text| Model::parse(schema.clone(), Format::Xmi, text).unwrap().to_text(Format::Xmi);
+    assert!(!saved("<A><cache to='/'/></A>").unwrap().contains("cache"));
+    assert!(saved("<A to='//@cache'><cache/></A>").unwrap_err().message.contains("which is transient"));
+}

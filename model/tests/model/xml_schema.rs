@@ -20,6 +20,7 @@ fn class(name: &str, details: &str, features: &[(&str, &str, &str)]) -> String {
             Some(ty) => format!(
                 "'e:EReference' eType='#//{ty}' upperBound='-1' containment='true' transient='true' derived='true'"
             ),
+            None if ty == "Title" => "'e:EReference' eType='#//Title'".into(),
             None if ty.contains("Map") => format!("'e:EAttribute' eType='E:{ty}' upperBound='-1'"),
             None => format!("'e:EAttribute' eType='E:{ty}'"),
         };
@@ -44,7 +45,11 @@ pub fn schema() -> Arc<Schema> {
             "kind=simple",
             &[("name", "EString", "kind=simple name=:0"), ("year", "EInt", "kind=attribute")],
         ),
-        class("Shelf", "", &[("stock", "EFeatureMapEntry", "kind=group"), books, films]),
+        class(
+            "Shelf",
+            "",
+            &[("stock", "EFeatureMapEntry", "kind=group"), books, films, ("best", "Title", "")],
+        ),
     ];
     zoo::small_schema(&classes.concat())
 }
@@ -57,8 +62,9 @@ fn parse(text: &str) -> Model {
 
 #[test]
 fn a_feature_map_keeps_the_order_of_its_entries() {
-    let model = parse("<Shelf><books year='1'/><films year='2'/><books year='3'/></Shelf>");
+    let model = parse("<Shelf best='//@stock.2'><books year='1'/><films year='2'/><books year='3'/></Shelf>");
     assert_eq!(values(&model, ObjId(0), "books"), ["//@books.0", "//@books.1"]);
+    assert_eq!(values(&model, ObjId(0), "best"), ["//@books.1"]);
     let saved = zoo::round_trip(&model);
     assert!(saved.contains("<books year=\"1\"/>\n  <films year=\"2\"/>\n  <books year=\"3\"/>"), "{saved}");
 }
@@ -72,4 +78,20 @@ fn mixed_and_simple_content_survive() {
     assert!(saved.ends_with(">One <b year=\"1\">two</b> &amp; <b>three</b></p:p>\n"), "{saved}");
     let changed = diff(&model, &parse(&PARAGRAPH.replace("One", "1")));
     assert_eq!(changed[0].to_string(), "changed Para at //@para.0: its text from 'One &' to '1 &'");
+}
+
+#[test]
+fn a_root_that_is_no_global_element_gains_no_document_root() {
+    let model = parse("<p:Para xmlns:p='urn:p'><b>two</b></p:Para>");
+    assert_eq!(parse(&zoo::round_trip(&model)).object_count(), 2);
+}
+
+#[test]
+fn text_from_json_is_saved_or_refused() {
+    let with_text = |class: &str, rest: &str| {
+        let heading = r#""$xml": [{"text": "a"}], "$document": {"followsXmlSchema": true}"#;
+        Model::parse(schema(), Format::Json, &format!(r#"{{"eClass": "urn:p#//{class}", {heading}{rest}}}"#))
+    };
+    assert_eq!(with_text("Title", "").unwrap_err().message, "`Title` holds only its own text");
+    zoo::round_trip(&with_text("Root", r#", "para": [{}]"#).unwrap());
 }

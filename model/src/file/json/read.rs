@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use super::outline::{Outline, Value};
 use super::{CLASS, DOCUMENT, Heading, MARKUP, REFERENCE, map_features};
 use crate::file::build::Builder;
+use crate::file::spelling::simple_content;
 use crate::file::{Fault, check_depth, xml};
 use crate::store::Markup;
 use crate::{ClassId, FeatureId, ObjId, Slot};
@@ -103,7 +104,14 @@ impl<'t> Reader<'_, '_, 't> {
             (_, Some(feature)) => self.feature(object, feature, value, depth)?,
             ("_id" | "@id", _) => self.builder.model.set_xmi_id(object, &value.string()?),
             (MARKUP, _) => {
-                let markup = well_formed(value.parse()?, value)?;
+                let (schema, markup) = (self.builder.schema, well_formed(value.parse()?, value)?);
+                let is_content = |markup: &Markup| matches!(markup, Markup::Text(_) | Markup::Element(_));
+                if simple_content(schema, class).is_some() && markup.iter().any(is_content) {
+                    return Err(Fault(
+                        value.offset,
+                        format!("`{}` holds only its own text", schema[class].name),
+                    ));
+                }
                 markup.into_iter().for_each(|markup| self.builder.model.keep_markup(object, markup));
             }
             (DOCUMENT, _) => {

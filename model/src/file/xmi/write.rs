@@ -9,7 +9,7 @@ use hashbrown::HashMap;
 use super::layout::{Field, Form, Layout};
 use crate::file::address::Addresses;
 use crate::file::check_depth;
-use crate::file::spelling::extended;
+use crate::file::spelling::is_document_root;
 use crate::file::xml::escape;
 use crate::store::Markup;
 use crate::{FeatureId, Model, ObjId, Schema, Slot};
@@ -95,7 +95,8 @@ impl<'m> Writer<'m> {
         let is_wrapped = roots.len() != 1 || !markup.is_empty();
         // An XML Schema's document root has no element of its own.
         if let (&[root], true) = (roots, self.layout.follows_xml_schema && !is_wrapped)
-            && extended(&self.schema[model.class_of(root)].annotations, "name") == Some("")
+            && is_document_root(self.schema, model.class_of(root))
+            && model.mixed_text(root).next().is_none()
             && let [element] = model.contents(root).take(2).collect::<Vec<_>>()[..]
         {
             holder = model.containing_feature(element);
