@@ -1,4 +1,13 @@
-//! Carries a constraint backward through a chain, and simplifies the result.
+//! Carries constraints backward through transformations.
+//!
+//! The core form defines a target in terms of its source, so [`translate`] substitutes: a target
+//! object becomes a tagged tuple, and each of its features a definition. [`simplify`] then pushes
+//! quantifiers through those definitions until the tags are gone, as far as a budget allows.
 
-pub mod simplify;
-pub mod translate;
+mod carry;
+mod simplify;
+mod translate;
+
+pub use carry::{Backward, Obligation, Stage};
+pub use simplify::{Assume, simplified};
+pub use translate::{Fault, Unsupported};

@@ -51,7 +51,14 @@ impl Chain {
         let next = next.into();
         if self.target().schema != next.source().schema {
             let (maker, reader) = (self.steps[self.steps.len() - 1].name(), next.steps[0].name());
-            return Err(Failure::new(FailureKind::Setup, format!("`{maker}` makes a model of `{}`, and `{reader}` reads one of `{}`", self.target().name, next.source().name)));
+            return Err(Failure::new(
+                FailureKind::Setup,
+                format!(
+                    "`{maker}` makes a model of `{}`, and `{reader}` reads one of `{}`",
+                    self.target().name,
+                    next.source().name
+                ),
+            ));
         }
         self.steps.extend(next.steps);
         Ok(self)
@@ -90,7 +97,11 @@ impl Chain {
         for step in &mut self.steps {
             is_known |= step.set(name, |is_text| Literal::spelled(&text, is_text))?;
         }
-        if is_known { Ok(self) } else { Err(Failure::new(FailureKind::Setup, format!("no step has a parameter `{name}`"))) }
+        if is_known {
+            Ok(self)
+        } else {
+            Err(Failure::new(FailureKind::Setup, format!("no step has a parameter `{name}`")))
+        }
     }
 
     /// The same chain, within other limits.
@@ -113,7 +124,12 @@ impl Chain {
         self.run_by(Step::attempt, input, |_, _| ())
     }
 
-    fn run_by(&self, run: fn(&Step, &Model) -> Result<Output, Failure>, input: &Model, mut see: impl FnMut(usize, &Output)) -> Result<Output, Failure> {
+    fn run_by(
+        &self,
+        run: fn(&Step, &Model) -> Result<Output, Failure>,
+        input: &Model,
+        mut see: impl FnMut(usize, &Output),
+    ) -> Result<Output, Failure> {
         let (mut model, mut trace) = (None, Trace::default());
         for (index, step) in self.steps.iter().enumerate() {
             let output = run(step, model.as_ref().unwrap_or(input)).map_err(|mut failure| {

@@ -42,7 +42,12 @@ enum Inside {
     /// Parts that must all hold.
     All(Vec<Part>),
     /// A part that must hold, with one more variable: the value of a root, or each of its elements.
-    Under { root: usize, variable: Variable, is_loop: bool, part: Box<Part> },
+    Under {
+        root: usize,
+        variable: Variable,
+        is_loop: bool,
+        part: Box<Part>,
+    },
     /// A root, and the parts that must hold if it is `true` and if it is `false`.
     Choice(usize, Box<[Part; 2]>),
 }
@@ -55,12 +60,25 @@ impl Part {
         }
         let inside = match expr.kind() {
             _ if frame.len() > 8 || roots.len() > 10_000 => Inside::Nothing,
-            ExprKind::Op(Op::And, _) => Inside::All(expr.operands_of(Op::And).into_iter().map(|part| Part::new(part, frame, roots)).collect()),
-            ExprKind::Op(Op::Implies, sides) => Inside::Choice(root(&sides[0], frame, roots), [&sides[1], &Expr::boolean(true)].map(|part| Part::new(part, frame, roots)).into()),
-            ExprKind::If(test, yes, no) => Inside::Choice(root(test, frame, roots), [yes, no].map(|part| backchain_lang::core::deeper(|| Part::new(part, frame, roots))).into()),
+            ExprKind::Op(Op::And, _) => Inside::All(
+                expr.operands_of(Op::And).into_iter().map(|part| Part::new(part, frame, roots)).collect(),
+            ),
+            ExprKind::Op(Op::Implies, sides) => Inside::Choice(
+                root(&sides[0], frame, roots),
+                [&sides[1], &Expr::boolean(true)].map(|part| Part::new(part, frame, roots)).into(),
+            ),
+            ExprKind::If(test, yes, no) => Inside::Choice(
+                root(test, frame, roots),
+                [yes, no].map(|part| backchain_lang::core::deeper(|| Part::new(part, frame, roots))).into(),
+            ),
             ExprKind::Let(variable, value, body) | ExprKind::Loop(Loop::ForAll, value, variable, body) => {
                 let part = Part::new(body, &[frame, std::slice::from_ref(variable)].concat(), roots).into();
-                Inside::Under { root: root(value, frame, roots), variable: variable.clone(), is_loop: matches!(expr.kind(), ExprKind::Loop(..)), part }
+                Inside::Under {
+                    root: root(value, frame, roots),
+                    variable: variable.clone(),
+                    is_loop: matches!(expr.kind(), ExprKind::Loop(..)),
+                    part,
+                }
             }
             _ => Inside::Nothing,
         };
@@ -68,13 +86,21 @@ impl Part {
     }
 
     /// The smallest part that is not `true`, if this one is not. `values` gains its variables.
-    fn culprit(&self, evaluator: &mut crate::Evaluator<'_, '_>, values: &mut Vec<Value>, loops: &mut Vec<(Name, Value)>) -> Result<Option<&Part>, Failure> {
+    fn culprit(
+        &self,
+        evaluator: &mut crate::Evaluator<'_, '_>,
+        values: &mut Vec<Value>,
+        loops: &mut Vec<(Name, Value)>,
+    ) -> Result<Option<&Part>, Failure> {
         if evaluator.value(self.root, values)?.is_true() {
             return Ok(None);
         }
         let inner = match &self.inside {
             Inside::Nothing => None,
-            Inside::All(parts) => parts.iter().find_map(|part| part.culprit(evaluator, values, loops).transpose()).transpose()?,
+            Inside::All(parts) => parts
+                .iter()
+                .find_map(|part| part.culprit(evaluator, values, loops).transpose())
+                .transpose()?,
             Inside::Choice(test, parts) => match evaluator.value(*test, values)? {
                 Value::Boolean(test) => parts[usize::from(!test)].culprit(evaluator, values, loops)?,
                 _ => None,
@@ -108,41 +134,84 @@ pub struct Checker {
 impl Checker {
     /// Plans the invariants.
     pub fn new(metamodel: &Arc<Metamodel>) -> Checker {
-        let query = Query { defs: metamodel.defs.clone(), ..Query::new(metamodel.schema.clone(), Expr::null()) };
-        let bodies: Vec<_> = metamodel.invariants.iter().map(|each| (vec![each.variable.clone()], each.body.clone())).collect();
-        Checker { metamodel: metamodel.clone(), program: Program::several(&query, &bodies), query, diagnosis: OnceLock::new() }
+        let query =
+            Query { defs: metamodel.defs.clone(), ..Query::new(metamodel.schema.clone(), Expr::null()) };
+        let bodies: Vec<_> = metamodel
+            .invariants
+            .iter()
+            .map(|each| (vec![each.variable.clone()], each.body.clone()))
+            .collect();
+        Checker {
+            metamodel: metamodel.clone(),
+            program: Program::several(&query, &bodies),
+            query,
+            diagnosis: OnceLock::new(),
+        }
     }
 
     /// Every violation: first those of the schema, and then of each invariant, in document order.
     pub fn violations(&self, model: &Model) -> Result<Vec<Violation>, Failure> {
-        let violation = |object, invariant, message| Violation { object, description: model.describe(object), line: model.line(object), invariant, message };
+        let violation = |object, invariant, message| Violation {
+            object,
+            description: model.describe(object),
+            line: model.line(object),
+            invariant,
+            message,
+        };
         let broken = self.program.with(model, None, |evaluator| {
             let mut broken = Vec::new();
             for (index, invariant) in self.metamodel.invariants.iter().enumerate() {
                 for &object in model.instances(invariant.context) {
-                    broken.extend((!evaluator.value(index, &[Value::Object(Side::Source, object)])?.is_true()).then_some((index, object)));
+                    broken.extend(
+                        (!evaluator.value(index, &[Value::Object(Side::Source, object)])?.is_true())
+                            .then_some((index, object)),
+                    );
                 }
             }
             Ok::<_, Failure>(broken)
         })??;
-        let mut violations: Vec<Violation> = model.breaches().into_iter().map(|breach| violation(breach.object, None, breach.message)).collect();
+        let mut violations: Vec<Violation> = model
+            .breaches()
+            .into_iter()
+            .map(|breach| violation(breach.object, None, breach.message))
+            .collect();
         if broken.is_empty() {
             return Ok(violations);
         }
         let (parts, program) = self.diagnosis.get_or_init(|| {
             let mut roots = Vec::new();
-            let parts = self.metamodel.invariants.iter().map(|each| Part::new(&each.body, std::slice::from_ref(&each.variable), &mut roots)).collect();
+            let parts = self
+                .metamodel
+                .invariants
+                .iter()
+                .map(|each| Part::new(&each.body, std::slice::from_ref(&each.variable), &mut roots))
+                .collect();
             (parts, Program::watched(&self.query, &roots))
         });
         program.with(model, None, |evaluator| {
             for (index, object) in broken {
-                let (invariant, mut values, mut loops) = (&self.metamodel.invariants[index], vec![Value::Object(Side::Source, object)], Vec::new());
-                let culprit = parts[index].culprit(evaluator, &mut values, &mut loops)?.unwrap_or(&parts[index]);
+                let (invariant, mut values, mut loops) = (
+                    &self.metamodel.invariants[index],
+                    vec![Value::Object(Side::Source, object)],
+                    Vec::new(),
+                );
+                let culprit =
+                    parts[index].culprit(evaluator, &mut values, &mut loops)?.unwrap_or(&parts[index]);
                 let value = evaluator.value(culprit.root, &values)?;
-                let mut message = format!("breaks `{}`: `{}` is {value}", invariant.name, expression(&self.query, &culprit.expr));
-                message.extend(loops.iter().rev().map(|(name, value)| format!(", with {name} = {}", value.shown(model))));
+                let mut message = format!(
+                    "breaks `{}`: `{}` is {value}",
+                    invariant.name,
+                    expression(&self.query, &culprit.expr)
+                );
+                message.extend(
+                    loops.iter().rev().map(|(name, value)| format!(", with {name} = {}", value.shown(model))),
+                );
                 message.extend(evaluator.cause().map(|cause| format!(", because {}", cause.reason)));
-                violations.push(violation(object, Some((invariant.name.clone(), invariant.place.clone())), message));
+                violations.push(violation(
+                    object,
+                    Some((invariant.name.clone(), invariant.place.clone())),
+                    message,
+                ));
             }
             Ok(violations)
         })?

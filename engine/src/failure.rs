@@ -66,7 +66,16 @@ pub struct Details {
 impl Failure {
     /// A failure of which nothing more is known.
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Failure {
-        Failure(Box::new(Details { kind, message: message.into(), step: None, rule: None, binding: None, place: None, objects: Vec::new(), cause: None }))
+        Failure(Box::new(Details {
+            kind,
+            message: message.into(),
+            step: None,
+            rule: None,
+            binding: None,
+            place: None,
+            objects: Vec::new(),
+            cause: None,
+        }))
     }
 
     pub(crate) fn at(mut self, place: &Place) -> Failure {

@@ -26,4 +26,5 @@ pub mod generated {
     pub use backchain_lang::core::{Kind, Loop, Op, Side};
     pub use backchain_lang::plan::{Outline, Reading, Shape};
     pub use backchain_model::{ClassId, FeatureId};
+    pub use std::ops::ControlFlow::{Break, Continue};
 }

@@ -107,7 +107,9 @@ impl<'a> Cx<'a> {
     pub(crate) fn native(&self, name: &str, arguments: &[Val<'a>]) -> Val<'a> {
         let function = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
         let Some(function) = function else {
-            let message = format!("cannot call the Rust helper `{name}`: only a Rust program that passes it to `backchain::register` can");
+            let message = format!(
+                "cannot call the Rust helper `{name}`: only a Rust program that passes it to `backchain::register` can"
+            );
             return self.stop(Failure::new(FailureKind::Setup, message));
         };
         self.borrowed(&function(&arguments.iter().map(|&argument| self.owned(argument)).collect::<Vec<_>>()))

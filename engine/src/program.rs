@@ -14,7 +14,7 @@ pub struct Limits {
     pub depth: usize,
     /// The bytes of stack that those take.
     pub stack: usize,
-    /// The elements of a collection, and the bytes of a string.
+    /// The elements of a collection, and the bytes of a string. It is never more than 2^31 - 1.
     pub elements: usize,
 }
 
@@ -71,7 +71,12 @@ impl Program {
     }
 
     fn of(query: &Query, code: Code) -> Program {
-        Program { code: Arc::new(code), source: query.source.clone(), target: query.target.clone(), limits: Limits::default() }
+        Program {
+            code: Arc::new(code),
+            source: query.source.clone(),
+            target: query.target.clone(),
+            limits: Limits::default(),
+        }
     }
 
     /// The same, within other limits.
@@ -95,12 +100,22 @@ impl Program {
     }
 
     /// Lets a function evaluate its expressions on a model, or on a run.
-    pub fn with<T>(&self, model: &Model, output: Option<&Output>, session: impl FnOnce(&mut Evaluator<'_, '_>) -> T) -> Result<T, Failure> {
+    pub fn with<T>(
+        &self,
+        model: &Model,
+        output: Option<&Output>,
+        session: impl FnOnce(&mut Evaluator<'_, '_>) -> T,
+    ) -> Result<T, Failure> {
         expect_schema(model, &self.source)?;
         let target = output.map(|output| &output.model);
         match (&self.target, target) {
             (Some(schema), Some(target)) => expect_schema(target, schema)?,
-            (Some(_), None) => return Err(Failure::new(FailureKind::Setup, "this query speaks of a source and a target, and was given one model")),
+            (Some(_), None) => {
+                return Err(Failure::new(
+                    FailureKind::Setup,
+                    "this query speaks of a source and a target, and was given one model",
+                ));
+            }
             (None, _) => {}
         }
         let mut shared = Shared::new(&self.code, [model, target.unwrap_or(model)], self.limits);
@@ -123,7 +138,8 @@ impl Evaluator<'_, '_> {
     pub fn value(&mut self, index: usize, arguments: &[Value]) -> Result<Value, Failure> {
         let cx = self.cx;
         cx.cause.set(None);
-        let arguments: smallvec::SmallVec<[_; 4]> = arguments.iter().map(|argument| cx.borrowed(argument)).collect();
+        let arguments: smallvec::SmallVec<[_; 4]> =
+            arguments.iter().map(|argument| cx.borrowed(argument)).collect();
         let value = cx.owned(cx.deep(&|| cx.root(index, &arguments)));
         cx.sweep(&mut self.region, &mut []);
         self.failure = self.failure.take().or(cx.outcome().err());
@@ -138,10 +154,13 @@ impl Evaluator<'_, '_> {
 
 /// A strict operation on values that hold no object. `None` if the result would be very large.
 pub fn fold(op: Op, operands: &[Value]) -> Option<Value> {
-    static NOTHING: LazyLock<(Code, Model)> = LazyLock::new(|| (Code::compiled(Outline::default(), &[]), Model::new(Arc::new(Schema::empty(Package::new("", None))))));
+    static NOTHING: LazyLock<(Code, Model)> = LazyLock::new(|| {
+        (Code::compiled(Outline::default(), &[]), Model::new(Arc::new(Schema::empty(Package::new("", None)))))
+    });
     let (code, model) = &*NOTHING;
     let shared = Shared::new(code, [model, model], Limits::SMALL);
     let cx = Cx::new(&shared);
-    let value = cx.owned(cx.apply(op, &operands.iter().map(|operand| cx.borrowed(operand)).collect::<Vec<_>>()));
+    let value =
+        cx.owned(cx.apply(op, &operands.iter().map(|operand| cx.borrowed(operand)).collect::<Vec<_>>()));
     cx.outcome().ok().map(|()| value)
 }

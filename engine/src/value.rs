@@ -71,10 +71,18 @@ impl Value {
     /// An expression for it, unless it holds an object.
     pub fn expr(&self) -> Option<Expr> {
         Some(match self {
-            Value::Collection(kind, elements) => Expr::collection(*kind, elements.iter().map(Value::expr).collect::<Option<Vec<_>>>()?),
-            Value::Tuple(parts) => Expr::tuple(parts.iter().map(|(name, part)| Some((name.clone(), part.expr()?))).collect::<Option<Vec<_>>>()?),
+            Value::Collection(kind, elements) => {
+                Expr::collection(*kind, elements.iter().map(Value::expr).collect::<Option<Vec<_>>>()?)
+            }
+            Value::Tuple(parts) => Expr::tuple(
+                parts
+                    .iter()
+                    .map(|(name, part)| Some((name.clone(), part.expr()?)))
+                    .collect::<Option<Vec<_>>>()?,
+            ),
             Value::Map(entries) => {
-                let entries = entries.iter().map(|(key, value)| key.expr().zip(value.expr())).collect::<Option<_>>()?;
+                let entries =
+                    entries.iter().map(|(key, value)| key.expr().zip(value.expr())).collect::<Option<_>>()?;
                 Expr::new(ExprKind::Map(entries), Type::Map(Type::Any.into(), Type::Any.into()))
             }
             _ => self.literal()?.into(),
@@ -87,12 +95,19 @@ impl Value {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>, model: Option<&Model>) -> fmt::Result {
-        let listed = |f: &mut fmt::Formatter<'_>, name, count, entry: &dyn Fn(&mut fmt::Formatter<'_>, usize) -> fmt::Result| {
+        let listed = |f: &mut fmt::Formatter<'_>,
+                      name,
+                      count,
+                      entry: &dyn Fn(&mut fmt::Formatter<'_>, usize) -> fmt::Result| {
             write!(f, "{name}{{")?;
-            (0..count).try_for_each(|index| f.write_str(if index > 0 { ", " } else { "" }).and_then(|()| entry(f, index)))?;
+            (0..count).try_for_each(|index| {
+                f.write_str(if index > 0 { ", " } else { "" }).and_then(|()| entry(f, index))
+            })?;
             f.write_str("}")
         };
-        let inner = |value: &Value, f: &mut fmt::Formatter<'_>| backchain_lang::core::deeper(|| value.write(f, model));
+        let inner = |value: &Value, f: &mut fmt::Formatter<'_>| {
+            backchain_lang::core::deeper(|| value.write(f, model))
+        };
         match self {
             Value::Invalid => f.write_str("invalid"),
             Value::Null => f.write_str("null"),
@@ -105,12 +120,34 @@ impl Value {
                 Some(model) => f.write_str(&model.describe(*object)),
                 None => write!(f, "object {}", object.0),
             },
-            Value::Collection(kind, elements) => listed(f, kind.name(), elements.len(), &|f, index| inner(&elements[index], f)),
-            Value::Tuple(parts) => listed(f, "Tuple", parts.len(), &|f, index| write!(f, "{} = ", parts[index].0).and_then(|()| inner(&parts[index].1, f))),
+            Value::Collection(kind, elements) => {
+                listed(f, kind.name(), elements.len(), &|f, index| inner(&elements[index], f))
+            }
+            Value::Tuple(parts) => listed(f, "Tuple", parts.len(), &|f, index| {
+                write!(f, "{} = ", parts[index].0).and_then(|()| inner(&parts[index].1, f))
+            }),
             Value::Map(entries) => listed(f, "Map", entries.len(), &|f, index| {
                 let (key, value) = &entries[index];
-                f.write_str("(").and(inner(key, f)).and(f.write_str(", ")).and(inner(value, f)).and(f.write_str(")"))
+                f.write_str("(")
+                    .and(inner(key, f))
+                    .and(f.write_str(", "))
+                    .and(inner(value, f))
+                    .and(f.write_str(")"))
             }),
+        }
+    }
+}
+
+impl From<&Literal> for Value {
+    fn from(literal: &Literal) -> Value {
+        match literal {
+            Literal::Invalid => Value::Invalid,
+            Literal::Null => Value::Null,
+            Literal::Boolean(value) => Value::Boolean(*value),
+            Literal::Integer(value) => Value::Integer(*value),
+            Literal::Real(bits) => Value::Real(f64::from_bits(*bits)),
+            Literal::String(text) => Value::String(text.to_string()),
+            Literal::Enum(name) => Value::Enum(name.clone()),
         }
     }
 }
@@ -128,7 +165,10 @@ impl<'a> Cx<'a> {
 
     fn owned_within(&self, value: Val<'a>, depth: usize) -> Value {
         if depth == 0 {
-            self.stop(Failure::new(FailureKind::Resource, format!("the result is nested more than {MAX_DEPTH} deep, which is the limit")));
+            self.stop(Failure::new(
+                FailureKind::Resource,
+                format!("the result is nested more than {MAX_DEPTH} deep, which is the limit"),
+            ));
             return Value::Invalid;
         }
         let inner = |value| backchain_lang::core::deeper(|| self.owned_within(value, depth - 1));
@@ -141,10 +181,16 @@ impl<'a> Cx<'a> {
             Val::String(text) => Value::String(text.into()),
             Val::Enum(name) => Value::Enum(name.into()),
             Val::Object(side, object) => Value::Object(side, object),
-            Val::Objects(kind, side, objects) => Value::Collection(kind, objects.iter().map(|&object| Value::Object(side, object)).collect()),
+            Val::Objects(kind, side, objects) => {
+                Value::Collection(kind, objects.iter().map(|&object| Value::Object(side, object)).collect())
+            }
             Val::Values(kind, values) => Value::Collection(kind, values.iter().copied().map(inner).collect()),
-            Val::Tuple(tuple) => Value::Tuple(tuple.parts.iter().map(|&(name, part)| (name.into(), inner(part))).collect()),
-            Val::Map(entries) => Value::Map(entries.chunks(2).map(|entry| (inner(entry[0]), inner(entry[1]))).collect()),
+            Val::Tuple(tuple) => {
+                Value::Tuple(tuple.parts.iter().map(|&(name, part)| (name.into(), inner(part))).collect())
+            }
+            Val::Map(entries) => {
+                Value::Map(entries.chunks(2).map(|entry| (inner(entry[0]), inner(entry[1]))).collect())
+            }
         }
     }
 
@@ -162,9 +208,25 @@ impl<'a> Cx<'a> {
             Value::String(text) => self.string(text),
             Value::Enum(literal) => Val::Enum(name(literal)),
             Value::Object(side, object) => Val::Object(*side, *object),
-            Value::Collection(kind, elements) => self.collection(*kind, &elements.iter().map(|element| self.borrowed(element)).collect::<Vec<_>>()),
-            Value::Tuple(parts) => self.tuple(parts.iter().map(|(part, value)| (name(part), self.borrowed(value))).collect::<Vec<_>>().into_iter()),
-            Value::Map(entries) => self.map(entries.iter().flat_map(|(key, value)| [key, value]).map(|each| self.borrowed(each)).collect::<Vec<_>>().chunks(2)),
+            Value::Collection(kind, elements) => self.collection(
+                *kind,
+                &elements.iter().map(|element| self.borrowed(element)).collect::<Vec<_>>(),
+            ),
+            Value::Tuple(parts) => self.tuple(
+                parts
+                    .iter()
+                    .map(|(part, value)| (name(part), self.borrowed(value)))
+                    .collect::<Vec<_>>()
+                    .into_iter(),
+            ),
+            Value::Map(entries) => self.map(
+                entries
+                    .iter()
+                    .flat_map(|(key, value)| [key, value])
+                    .map(|each| self.borrowed(each))
+                    .collect::<Vec<_>>()
+                    .chunks(2),
+            ),
         }
     }
 }

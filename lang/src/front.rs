@@ -13,7 +13,9 @@ impl Sources {
     /// Reads and parses the `.ocl` files that a metamodel includes, into its constraints.
     pub fn gather(&mut self, syntax: &mut tree::Metamodel, folder: &Path) {
         for name in std::mem::take(&mut syntax.includes) {
-            syntax.constraints.extend(self.include(folder, &name, Dialect::Ocl, Parser::constraints).unwrap_or_default());
+            syntax
+                .constraints
+                .extend(self.include(folder, &name, Dialect::Ocl, Parser::constraints).unwrap_or_default());
         }
     }
 

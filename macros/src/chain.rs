@@ -16,7 +16,8 @@ impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let declaration = input.parse()?;
         input.parse::<Token![=]>()?;
-        let steps = Punctuated::<_, Token![>>]>::parse_separated_nonempty_with(input, syn::Path::parse_mod_style)?;
+        let steps =
+            Punctuated::<_, Token![>>]>::parse_separated_nonempty_with(input, syn::Path::parse_mod_style)?;
         input.parse::<Option<Token![;]>>()?;
         Ok(Header(declaration, steps.into_iter().collect()))
     }
@@ -34,5 +35,10 @@ pub fn expand(expansion: &Expansion) -> syn::Result<TokenStream> {
         #(#joints)*
         chain
     });
-    Ok(declaration.generate(krate, &quote!(<#first as #krate::Transformation>::Source), &quote!(<#last as #krate::Transformation>::Target), &chain))
+    Ok(declaration.generate(
+        krate,
+        &quote!(<#first as #krate::Transformation>::Source),
+        &quote!(<#last as #krate::Transformation>::Target),
+        &chain,
+    ))
 }

@@ -14,14 +14,18 @@ pub fn generate(krate: &TokenTree, plan: &Plan) -> TokenStream {
     let function = |name: &Ident, body| quote!(fn #name<'a>(cx: &Cx<'a>, v: &[Val<'a>]) -> Val<'a> { #body });
     let names: Vec<Ident> = (0..plan.roots.len()).map(|index| format_ident!("r{index}")).collect();
     let roots = names.iter().zip(&plan.roots).map(|(name, root)| function(name, generator.node(&root.node)));
-    let bodies = plan.bodies.iter().zip(&plan.outline.functions).enumerate().map(|(index, (root, declared))| {
-        let (body, has_receiver) = (generator.node(&root.node), declared.has_receiver);
-        let call = match declared.is_recursive || declared.is_remembered {
-            true => quote!(cx.call(#index, v, &|| #body)),
-            false => quote!(if Cx::refuses(v, #has_receiver) { Val::Invalid } else { #body }),
-        };
-        function(&format_ident!("f{index}"), if declared.is_strict || declared.is_remembered { call } else { body })
-    });
+    let bodies =
+        plan.bodies.iter().zip(&plan.outline.functions).enumerate().map(|(index, (root, declared))| {
+            let (body, has_receiver) = (generator.node(&root.node), declared.has_receiver);
+            let call = match declared.is_recursive || declared.is_remembered {
+                true => quote!(cx.call(#index, v, &|| #body)),
+                false => quote!(if Cx::refuses(v, #has_receiver) { Val::Invalid } else { #body }),
+            };
+            function(
+                &format_ident!("f{index}"),
+                if declared.is_strict || declared.is_remembered { call } else { body },
+            )
+        });
     quote! {
         #[allow(warnings, clippy::all, clippy::pedantic)]
         mod code {
@@ -39,12 +43,12 @@ fn variant(value: impl Debug) -> Ident {
 }
 
 fn kind_of(kind: Kind) -> TokenStream {
-let kind = variant(kind);
-quote!(Kind::#kind)
+    let kind = variant(kind);
+    quote!(Kind::#kind)
 }
 
 fn applied(function: TokenStream, argument: impl ToTokens) -> TokenStream {
-quote!(#function(#argument))
+    quote!(#function(#argument))
 }
 
 fn local(index: usize) -> Ident {
@@ -101,9 +105,9 @@ impl Generator<'_> {
                 quote!(cx.get(#object, Side::#side, FeatureId(#feature), Reading::#reading))
             }
             Node::Op(op, operands) => {
-let op = variant(op);
-self.strict(operands, |operands| quote!(cx.apply(Op::#op, &[#(#operands),*])))
-}
+                let op = variant(op);
+                self.strict(operands, |operands| quote!(cx.apply(Op::#op, &[#(#operands),*])))
+            }
             Node::Act(index, operands) => self.strict(operands, |operands| self.action(*index, operands)),
             Node::Call(index, operands) => {
                 let name = format_ident!("f{index}");
@@ -120,22 +124,24 @@ self.strict(operands, |operands| quote!(cx.apply(Op::#op, &[#(#operands),*])))
                 quote!(cx.looped(Loop::#kind, #source, &|#name| #body))
             }
             Node::Iterate(indexes, parts) => {
-                let ([element, accumulator], [source, initial, body]) = (indexes.map(local), self.parts(parts));
+                let ([element, accumulator], [source, initial, body]) =
+                    (indexes.map(local), self.parts(parts));
                 quote!(cx.iterate(#source, &|| #initial, &|#element, #accumulator| #body))
             }
             Node::Probe(probe) => {
                 let (site, name, are_many) = (probe.site, local(probe.variable), probe.are_many);
-                let [source, key, sought] = [&probe.source, &probe.key, &probe.sought].map(|part| self.node(part));
+                let [source, key, sought] =
+                    [&probe.source, &probe.key, &probe.sought].map(|part| self.node(part));
                 quote!(cx.probe(#site, #source, [#(#are_many),*], &|#name| #key, &|| #sought))
             }
             Node::Parameter(index, default) => {
-let default = self.node(default);
-quote!(cx.parameter(#index).unwrap_or_else(|| #default))
-}
+                let default = self.node(default);
+                quote!(cx.parameter(#index).unwrap_or_else(|| #default))
+            }
             Node::Deep(inner) => {
-let inner = self.node(inner);
-quote!(cx.deep(&|| #inner))
-}
+                let inner = self.node(inner);
+                quote!(cx.deep(&|| #inner))
+            }
             Node::Watch(inner, _) => self.node(inner),
         }
     }
@@ -150,7 +156,8 @@ quote!(cx.deep(&|| #inner))
             guarded = if self.calls.get() > calls { index } else { guarded };
         }
         let names: Vec<Ident> = (0..guarded).map(|index| format_ident!("x{index}")).collect();
-        let early: Vec<TokenStream> = values.splice(..guarded, names.iter().map(|name| quote!(#name))).collect();
+        let early: Vec<TokenStream> =
+            values.splice(..guarded, names.iter().map(|name| quote!(#name))).collect();
         let applied = apply(&values);
         if guarded == 0 {
             return applied;
@@ -166,7 +173,8 @@ quote!(cx.deep(&|| #inner))
                 quote!(cx.collection(#kind, &[#(#operands),*]))
             }
             Action::Is(test) if let Type::Object(side, Some(class)) = test.ty => {
-                let (side, class, exact, null_is_false) = (variant(side), class.0, test.exact, test.null_is_false);
+                let (side, class, exact, null_is_false) =
+                    (variant(side), class.0, test.exact, test.null_is_false);
                 quote!(cx.is_of_class(#(#operands)*, Side::#side, ClassId(#class), #exact, #null_is_false))
             }
             Action::Cast(Type::Object(side, Some(class))) => {
@@ -174,7 +182,9 @@ quote!(cx.deep(&|| #inner))
                 quote!(cx.as_class(#(#operands)*, Side::#side, ClassId(#class)))
             }
             action => {
-                self.calls.update(|calls| calls + usize::from(matches!(action, Action::Fire(_) | Action::Native(..))));
+                self.calls.update(|calls| {
+                    calls + usize::from(matches!(action, Action::Fire(_) | Action::Native(..)))
+                });
                 quote!(cx.act(#index, &[#(#operands),*]))
             }
         }

@@ -28,12 +28,25 @@ pub struct Expansion {
 impl Parse for Expansion {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let (krate, kind, brought) = (input.parse()?, input.parse()?, input.parse::<Group>()?);
-        let carried = brought.stream().into_iter().map(|bytes| syn::parse2(bytes.into())).collect::<syn::Result<_>>()?;
+        let carried = brought
+            .stream()
+            .into_iter()
+            .map(|bytes| syn::parse2(bytes.into()))
+            .collect::<syn::Result<_>>()?;
         let body: Group = input.parse()?;
         let inclusion = body.stream().into_iter().next().map_or(body.span(), |first| first.span());
         let mut sources = Sources::default();
         sources.add(inclusion.file(), None);
-        Ok(Expansion { krate, kind, carried, body, lexer: Lexer::default(), sources, files: Vec::new(), inclusion })
+        Ok(Expansion {
+            krate,
+            kind,
+            carried,
+            body,
+            lexer: Lexer::default(),
+            sources,
+            files: Vec::new(),
+            inclusion,
+        })
     }
 }
 
@@ -50,10 +63,16 @@ impl Parse for Models {
         syn::parenthesized!(inner in input);
         let models = Punctuated::<_, Token![,]>::parse_terminated_with(&inner, |input| {
             let is_named = input.peek2(Token![:]) && !input.peek2(Token![::]);
-            let name = is_named.then(|| Ok::<_, syn::Error>((input.parse()?, input.parse::<Token![:]>()?))).transpose()?;
+            let name = is_named
+                .then(|| Ok::<_, syn::Error>((input.parse()?, input.parse::<Token![:]>()?)))
+                .transpose()?;
             Ok((name.map(|(name, _)| name), syn::Path::parse_mod_style(input)?))
         })?;
-        if models.is_empty() { Err(inner.error("expected a metamodel")) } else { Ok(Models(models.into_iter().collect())) }
+        if models.is_empty() {
+            Err(inner.error("expected a metamodel"))
+        } else {
+            Ok(Models(models.into_iter().collect()))
+        }
     }
 }
 
@@ -70,7 +89,8 @@ impl Models {
     /// `only` is the name of a model that has no other beside it.
     fn named(&self, only: &str, metamodels: &mut impl Iterator<Item = Arc<Metamodel>>) -> Named {
         let named = self.0.iter().zip(metamodels).map(|((name, path), metamodel)| {
-            let module: Name = path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default().into();
+            let module: Name =
+                path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default().into();
             let unnamed = if self.0.len() == 1 { only.into() } else { module.clone() };
             (name.as_ref().map_or(unnamed, |name| name.to_string().into()), module, metamodel)
         });
@@ -96,12 +116,21 @@ impl Expansion {
 
     pub fn metamodels(&self, source: &Models, target: Option<&Models>) -> Carried {
         let Expansion { krate, kind, carried, body, .. } = self;
-        if let Some((_, next)) = source.0.iter().chain(target.iter().flat_map(|target| &target.0)).nth(carried.len()) {
+        if let Some((_, next)) =
+            source.0.iter().chain(target.iter().flat_map(|target| &target.0)).nth(carried.len())
+        {
             return Carried::Pending(quote!(#next! { #krate #kind [#(#carried)*] #body }));
         }
-        let Some(all) = carried.iter().map(|bytes| load(&bytes.value()).map(Arc::new)).collect::<Option<Vec<_>>>() else { return Carried::Broken };
+        let Some(all) =
+            carried.iter().map(|bytes| load(&bytes.value()).map(Arc::new)).collect::<Option<Vec<_>>>()
+        else {
+            return Carried::Broken;
+        };
         let all = &mut all.into_iter();
-        Carried::Ready([source.named("source", all), target.map(|target| target.named("target", all)).unwrap_or_default()])
+        Carried::Ready([
+            source.named("source", all),
+            target.map(|target| target.named("target", all)).unwrap_or_default(),
+        ])
     }
 
     /// The folder that paths are relative to.
@@ -120,7 +149,13 @@ impl Expansion {
             _ => syn::Error::new(self.inclusion, self.sources.render(&mistake).trim_start_matches("error: ")),
         });
         let mistakes = mistakes.map(syn::Error::into_compile_error);
-        let files = self.sources.all.iter().filter_map(|source| source.path.as_ref()).chain(&self.files).map(|path| path.display().to_string());
+        let files = self
+            .sources
+            .all
+            .iter()
+            .filter_map(|source| source.path.as_ref())
+            .chain(&self.files)
+            .map(|path| path.display().to_string());
         quote! {
             #(#mistakes)*
             #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*

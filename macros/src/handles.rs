@@ -10,7 +10,8 @@ use quote::quote;
 const PREFIXES: &[&str] = &["", "set_", "unset_", "add_", "remove_"];
 
 /// The methods that every handle has.
-const METHODS: &[&str] = &["object_id", "cast", "clone", "into", "eq", "ne", "hash", "cmp", "max", "min", "deref"];
+const METHODS: &[&str] =
+    &["object_id", "cast", "clone", "into", "eq", "ne", "hash", "cmp", "max", "min", "deref"];
 
 struct Handles<'a> {
     krate: &'a TokenTree,
@@ -24,14 +25,22 @@ pub fn generate(krate: &TokenTree, schema: &Schema) -> TokenStream {
     let classes = schema.classes().map(|id| ident(&names.take(&schema[id].name, &[""]))).collect();
     let enums = schema.enums().map(|id| ident(&names.take(&schema[id].name, &[""]))).collect();
     let handles = Handles { krate, schema, classes, enums };
-    schema.classes().map(|id| handles.class(id)).chain(schema.enums().map(|id| handles.enumeration(id))).collect()
+    schema
+        .classes()
+        .map(|id| handles.class(id))
+        .chain(schema.enums().map(|id| handles.enumeration(id)))
+        .collect()
 }
 
 impl Handles<'_> {
     fn enumeration(&self, id: EnumId) -> TokenStream {
         let (krate, name, declared) = (self.krate, &self.enums[id.index()], &self.schema[id]);
         let mut names = Names::new(&[]);
-        let variants: Vec<Ident> = declared.literals.iter().map(|literal| ident(&names.take(&literal.name.to_upper_camel_case(), &[""]))).collect();
+        let variants: Vec<Ident> = declared
+            .literals
+            .iter()
+            .map(|literal| ident(&names.take(&literal.name.to_upper_camel_case(), &[""])))
+            .collect();
         let docs = declared.literals.iter().map(|literal| format!("`{}`.", literal.name));
         let doc = format!("The enumeration `{}`.", declared.name);
         quote!(#krate::__private::enumeration!(#doc #name #(#docs #variants)*);)
@@ -40,7 +49,10 @@ impl Handles<'_> {
     /// The features of a class, those of its first superclass first, with their Rust names.
     fn features(&self, class: ClassId) -> impl Iterator<Item = (FeatureId, String)> {
         let mut names = Names::new(METHODS);
-        self.schema.all_features(class).iter().map(move |&id| (id, names.take(&self.schema[id].name.to_snake_case(), PREFIXES)))
+        self.schema
+            .all_features(class)
+            .iter()
+            .map(move |&id| (id, names.take(&self.schema[id].name.to_snake_case(), PREFIXES)))
     }
 
     fn class(&self, id: ClassId) -> TokenStream {
@@ -48,8 +60,15 @@ impl Handles<'_> {
         let parent = schema[id].supertypes.first();
         let base = parent.map(|parent| &self.classes[parent.index()]).into_iter();
         let inherited = parent.map_or(0, |&parent| schema.all_features(parent).len());
-        let accessors = self.features(id).skip(inherited).filter(|(feature, _)| schema.is_stored(*feature)).map(|(feature, name)| self.accessors(feature, &name));
-        let ancestors = schema.classes().filter(|&other| other != id && schema.conforms(id, other)).map(|other| &self.classes[other.index()]);
+        let accessors = self
+            .features(id)
+            .skip(inherited)
+            .filter(|(feature, _)| schema.is_stored(*feature))
+            .map(|(feature, name)| self.accessors(feature, &name));
+        let ancestors = schema
+            .classes()
+            .filter(|&other| other != id && schema.conforms(id, other))
+            .map(|other| &self.classes[other.index()]);
         let concrete = (!schema[id].is_abstract).then(|| quote!(impl #krate::Concrete for #name {}));
         let doc = format!("An object of the class `{}`.", schema[id].name);
         quote! {
@@ -63,8 +82,13 @@ impl Handles<'_> {
     fn value(&self, feature: FeatureId) -> (TokenStream, bool) {
         let declared = &self.schema[feature];
         match &declared.ty {
-            FeatureType::Class(class) => (quote::ToTokens::to_token_stream(&self.classes[class.index()]), true),
-            FeatureType::Enum(id) => (quote::ToTokens::to_token_stream(&self.enums[id.index()]), self.schema[*id].literals.is_empty()),
+            FeatureType::Class(class) => {
+                (quote::ToTokens::to_token_stream(&self.classes[class.index()]), true)
+            }
+            FeatureType::Enum(id) => (
+                quote::ToTokens::to_token_stream(&self.enums[id.index()]),
+                self.schema[*id].literals.is_empty(),
+            ),
             FeatureType::Data(data) => {
                 let ty = match data.primitive {
                     Primitive::Boolean => quote!(::core::primitive::bool),
@@ -83,11 +107,19 @@ impl Handles<'_> {
     /// Whether the classes allow a link of this feature to make an object contain itself.
     fn may_enclose(&self, feature: FeatureId) -> bool {
         let schema = self.schema;
-        let Some(containment) = [Some(feature), schema[feature].opposite].into_iter().flatten().find(|&each| schema[each].containment) else { return false };
+        let Some(containment) = [Some(feature), schema[feature].opposite]
+            .into_iter()
+            .flatten()
+            .find(|&each| schema[each].containment)
+        else {
+            return false;
+        };
         let (mut pending, mut seen) = (vec![containment], std::collections::HashSet::new());
         while let Some(next) = pending.pop() {
             let held = schema[next].target().into_iter().flat_map(|class| schema.concrete_subclasses(class));
-            pending.extend(held.flat_map(|&class| schema.containments(class)).filter(|&&inner| seen.insert(inner)));
+            pending.extend(
+                held.flat_map(|&class| schema.containments(class)).filter(|&&inner| seen.insert(inner)),
+            );
         }
         seen.contains(&containment)
     }
@@ -96,14 +128,22 @@ impl Handles<'_> {
         let (krate, declared, number) = (self.krate, &self.schema[feature], feature.0);
         let rt = quote!(#krate::__private);
         let (ty, is_optional) = self.value(feature);
-        let [get, set, unset, add, remove] = [0, 1, 2, 3, 4].map(|index| ident(&format!("{}{name}", PREFIXES[index])));
-        let docs = ["The value of", "Sets", "Empties", "Appends to", "Removes a value from"].map(|verb| format!("{verb} `{}`.", declared.name));
+        let [get, set, unset, add, remove] =
+            [0, 1, 2, 3, 4].map(|index| ident(&format!("{}{name}", PREFIXES[index])));
+        let docs = ["The value of", "Sets", "Empties", "Appends to", "Removes a value from"]
+            .map(|verb| format!("{verb} `{}`.", declared.name));
         let [get_doc, set_doc, unset_doc, add_doc, remove_doc] = docs;
         let (given, taken) = match declared.target() {
-            Some(_) => (quote!(impl ::core::convert::Into<#ty>), quote!(::core::convert::Into::<#ty>::into(value))),
+            Some(_) => {
+                (quote!(impl ::core::convert::Into<#ty>), quote!(::core::convert::Into::<#ty>::into(value)))
+            }
             None => (ty.clone(), quote!(value)),
         };
-        let (result, end) = if self.may_enclose(feature) { (quote!(-> #krate::Result<()>), quote!()) } else { (quote!(), quote!(.ok();)) };
+        let (result, end) = if self.may_enclose(feature) {
+            (quote!(-> #krate::Result<()>), quote!())
+        } else {
+            (quote!(), quote!(.ok();))
+        };
         let own = if declared.is_many() {
             quote! {
                 #[doc = #get_doc]

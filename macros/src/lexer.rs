@@ -16,7 +16,12 @@ impl Lexer {
     fn span(&mut self, span: proc_macro2::Span) -> Span {
         let (start, at) = (self.spans.len() as u32, span.start());
         self.spans.push(span);
-        Span { source: 0, start, end: start + 1, position: Position { line: at.line as u32, column: at.column as u32 + 1 } }
+        Span {
+            source: 0,
+            start,
+            end: start + 1,
+            position: Position { line: at.line as u32, column: at.column as u32 + 1 },
+        }
     }
 
     /// A name or a path in a macro's header.
@@ -26,7 +31,8 @@ impl Lexer {
 
     /// Two tokens that stand where a span starts and ends.
     pub fn ends(&self, span: Span) -> TokenStream {
-        let ends = [span.start, span.end.saturating_sub(1)].map(|index| self.spans.get(index as usize).or(self.spans.last()).copied());
+        let ends = [span.start, span.end.saturating_sub(1)]
+            .map(|index| self.spans.get(index as usize).or(self.spans.last()).copied());
         ends.into_iter().flatten().map(|span| TokenTree::from(Ident::new("here", span))).collect()
     }
 
@@ -91,7 +97,8 @@ fn symbol(text: &str) -> Option<&'static str> {
 
 /// Adds a token, and joins symbols. No two that make a third can stand side by side otherwise.
 fn push(tokens: &mut Vec<Token>, mut token: Token) {
-    while let (Some(Token { kind: TokenKind::Symbol(first), span }), TokenKind::Symbol(second)) = (tokens.last(), &token.kind)
+    while let (Some(Token { kind: TokenKind::Symbol(first), span }), TokenKind::Symbol(second)) =
+        (tokens.last(), &token.kind)
         && let Some(joined) = symbol(&format!("{first}{second}"))
     {
         token = Token { kind: TokenKind::Symbol(joined), span: span.to(token.span) };

@@ -31,28 +31,45 @@ impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let (attributes, visibility) = (Attribute::parse_outer(input)?, input.parse()?);
         input.parse::<Token![mod]>()?;
-        let mut header = Header { attributes, visibility, name: input.parse()?, uri: None, files: Vec::new(), maps: Vec::new(), body: None };
+        let mut header = Header {
+            attributes,
+            visibility,
+            name: input.parse()?,
+            uri: None,
+            files: Vec::new(),
+            maps: Vec::new(),
+            body: None,
+        };
         if input.parse::<Option<Token![=]>>()?.is_some() {
             match input.parse::<Option<include>>()? {
-                Some(_) => header.files.extend(Punctuated::<LitStr, Token![,]>::parse_separated_nonempty(input)?),
+                Some(_) => {
+                    header.files.extend(Punctuated::<LitStr, Token![,]>::parse_separated_nonempty(input)?)
+                }
                 None => header.uri = Some(input.parse()?),
             }
         }
         while input.parse::<Option<map>>()?.is_some() {
             header.maps.push((input.parse()?, input.parse::<Token![=]>().and_then(|_| input.parse())?));
         }
-        header.body = (header.files.is_empty() || input.peek(syn::token::Brace)).then(|| input.parse()).transpose()?;
+        header.body =
+            (header.files.is_empty() || input.peek(syn::token::Brace)).then(|| input.parse()).transpose()?;
         input.parse::<Option<Token![;]>>().map(|_| header)
     }
 }
 
 fn included(expansion: &mut Expansion, header: &Header, syntax: &tree::Metamodel) -> Metamodel {
     let (folder, name) = (expansion.folder(), header.name.to_string());
-    let loader = header.maps.iter().fold(Loader::new(), |loader, (uri, file)| loader.map(uri.value(), folder.join(file.value())));
+    let loader = header
+        .maps
+        .iter()
+        .fold(Loader::new(), |loader, (uri, file)| loader.map(uri.value(), folder.join(file.value())));
     let paths: Vec<_> = header.files.iter().map(|file| folder.join(file.value())).collect();
     let file = expansion.lexer.word(header.files[0].value(), header.files[0].span());
-    let declared = syntax.classes.iter().map(|class| &class.name).chain(syntax.enums.iter().map(|(name, _)| name));
-    let mistakes = declared.map(|word| Diagnostic::new(word.span, "the classes and enumerations of an included metamodel are in its file"));
+    let declared =
+        syntax.classes.iter().map(|class| &class.name).chain(syntax.enums.iter().map(|(name, _)| name));
+    let mistakes = declared.map(|word| {
+        Diagnostic::new(word.span, "the classes and enumerations of an included metamodel are in its file")
+    });
     expansion.sources.diagnostics.extend(mistakes);
     match loader.schema(&paths.iter().map(|path| &**path).collect::<Vec<_>>()) {
         Ok((schema, files)) => {
@@ -70,11 +87,14 @@ fn included(expansion: &mut Expansion, header: &Header, syntax: &tree::Metamodel
 pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     let header: Header = expansion.header()?;
     let Header { attributes, visibility, name, .. } = &header;
-    let mut parser = expansion.lexer.parser(header.body.as_ref().map(Group::stream).unwrap_or_default(), name.span());
+    let mut parser =
+        expansion.lexer.parser(header.body.as_ref().map(Group::stream).unwrap_or_default(), name.span());
     let mut syntax = parser.metamodel();
     expansion.sources.gather(&mut syntax, &expansion.folder());
     let mut metamodel = match header.files.is_empty() {
-        true => expansion.sources.declared(Package::new(name.to_string(), header.uri.as_ref().map(LitStr::value)), &syntax),
+        true => expansion
+            .sources
+            .declared(Package::new(name.to_string(), header.uri.as_ref().map(LitStr::value)), &syntax),
         false => included(expansion, &header, &syntax),
     };
     if !parser.recovered.is_empty() {
@@ -84,11 +104,18 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     metamodel.renumber();
     let bytes = if expansion.is_clean() { store(&metamodel) } else { Vec::new() };
     let at = name.span().start();
-    let carrier = format_ident!("__backchain_{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one((&bytes, name.span().file(), at.line, at.column)));
+    let carrier = format_ident!(
+        "__backchain_{:x}",
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((&bytes, name.span().file(), at.line, at.column))
+    );
     let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
     let (krate, bytes, reports) = (&expansion.krate, Literal::byte_string(&bytes), expansion.reports());
     let handles = crate::handles::generate(krate, &metamodel.schema);
-    let doc = attributes.iter().all(|each| !each.path().is_ident("doc")).then(|| format!("The metamodel `{name}`.")).into_iter();
+    let doc = attributes
+        .iter()
+        .all(|each| !each.path().is_ident("doc"))
+        .then(|| format!("The metamodel `{name}`."))
+        .into_iter();
     Ok(quote! {
         #reports
         #(#attributes)*

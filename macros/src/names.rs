@@ -9,12 +9,19 @@ pub struct Names(HashSet<String>);
 
 impl Names {
     pub fn new(taken: &[&str]) -> Names {
-        Names(["Self", "self", "super", "crate", "_"].iter().chain(taken).map(|name| name.to_string()).collect())
+        Names(
+            ["Self", "self", "super", "crate", "_"]
+                .iter()
+                .chain(taken)
+                .map(|name| name.to_string())
+                .collect(),
+        )
     }
 
     /// A name like the wanted one that is free after each of some prefixes, all of which it takes.
     pub fn take(&mut self, wanted: &str, prefixes: &[&str]) -> String {
-        let mut name: String = wanted.chars().map(|c| if c.is_alphabetic() || c.is_ascii_digit() { c } else { '_' }).collect();
+        let mut name: String =
+            wanted.chars().map(|c| if c.is_alphabetic() || c.is_ascii_digit() { c } else { '_' }).collect();
         if !name.starts_with(|c: char| c.is_alphabetic() || c == '_') {
             name.insert(0, '_');
         }

@@ -27,7 +27,11 @@ impl Parse for Header {
 }
 
 /// The query as an expression of the runtime's, and whether it is Boolean. `None` after a mistake.
-fn compiled(expansion: &mut Expansion, header: &Header, [sources, targets]: &[Named; 2]) -> Option<(TokenStream, bool)> {
+fn compiled(
+    expansion: &mut Expansion,
+    header: &Header,
+    [sources, targets]: &[Named; 2],
+) -> Option<(TokenStream, bool)> {
     let mut scope = Scope::new(sources, targets);
     scope.prefers = if targets.is_empty() { Side::Source } else { Side::Target };
     let parser = expansion.lexer.parser(header.body.clone(), header.colon.span);
@@ -36,7 +40,10 @@ fn compiled(expansion: &mut Expansion, header: &Header, [sources, targets]: &[Na
     expansion.is_clean().then(|| {
         query.renumber();
         let (krate, plan) = (&expansion.krate, Plan::of_query(&query, false));
-        let (code, bytes) = (crate::code::generate(krate, &plan), Literal::byte_string(&store(&(&query.defs, &query.body, &plan.outline))));
+        let (code, bytes) = (
+            crate::code::generate(krate, &plan),
+            Literal::byte_string(&store(&(&query.defs, &query.body, &plan.outline))),
+        );
         let embedded = quote!({
             #code
             static QUERY: #krate::__private::Embedded = #krate::__private::Embedded::new(#bytes, code::ROOTS);

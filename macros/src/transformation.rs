@@ -23,15 +23,29 @@ pub struct Declaration {
 
 impl Parse for Declaration {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        Ok(Declaration { attributes: Attribute::parse_outer(input)?, visibility: input.parse()?, name: input.parse()? })
+        Ok(Declaration {
+            attributes: Attribute::parse_outer(input)?,
+            visibility: input.parse()?,
+            name: input.parse()?,
+        })
     }
 }
 
 impl Declaration {
     /// The type, given an expression that builds its chain.
-    pub fn generate(&self, krate: &TokenTree, source: &TokenStream, target: &TokenStream, chain: &TokenStream) -> TokenStream {
+    pub fn generate(
+        &self,
+        krate: &TokenTree,
+        source: &TokenStream,
+        target: &TokenStream,
+        chain: &TokenStream,
+    ) -> TokenStream {
         let Declaration { attributes, visibility, name } = self;
-        let doc = attributes.iter().all(|each| !each.path().is_ident("doc")).then(|| format!("The transformation `{name}`.")).into_iter();
+        let doc = attributes
+            .iter()
+            .all(|each| !each.path().is_ident("doc"))
+            .then(|| format!("The transformation `{name}`."))
+            .into_iter();
         quote! {
             #(#attributes)*
             #(#[doc = #doc])*
@@ -64,10 +78,12 @@ struct Header {
 
 impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (declaration, parameters) = (input.parse()?, input.peek(syn::token::Paren).then(|| input.parse()).transpose()?);
+        let (declaration, parameters) =
+            (input.parse()?, input.peek(syn::token::Paren).then(|| input.parse()).transpose()?);
         input.parse::<Token![:]>()?;
         let (is_refining, source) = (input.parse::<Option<refining>>()?.is_some(), input.parse()?);
-        let target = (!is_refining).then(|| input.parse::<Token![->]>().and_then(|_| input.parse())).transpose()?;
+        let target =
+            (!is_refining).then(|| input.parse::<Token![->]>().and_then(|_| input.parse())).transpose()?;
         let body = match input.parse::<Option<Token![=]>>()? {
             Some(_) => Err(input.parse::<include>().and_then(|_| input.parse())?),
             None => Ok(input.parse()?),
@@ -78,7 +94,12 @@ impl Parse for Header {
 }
 
 /// Reads an `.atl` file, and gives its models and metamodels the names that it has for them.
-fn included(expansion: &mut Expansion, file: &LitStr, is_refining: bool, [sources, targets]: &mut [Named; 2]) -> Option<tree::Module> {
+fn included(
+    expansion: &mut Expansion,
+    file: &LitStr,
+    is_refining: bool,
+    [sources, targets]: &mut [Named; 2],
+) -> Option<tree::Module> {
     expansion.inclusion = file.span();
     let (folder, name) = (expansion.folder(), expansion.lexer.word(file.value(), file.span()));
     let mut module = expansion.sources.include(&folder, &name, Dialect::Atl, Parser::atl)?;
@@ -87,13 +108,21 @@ fn included(expansion: &mut Expansion, file: &LitStr, is_refining: bool, [source
     }
     let counts = [module.inputs.len(), module.outputs.len()];
     let mistake = if counts != [sources.len(), targets.len()] {
-        format!("this file has {} input and {} output models, and the macro names {} and {}", counts[0], counts[1], sources.len(), targets.len())
+        format!(
+            "this file has {} input and {} output models, and the macro names {} and {}",
+            counts[0],
+            counts[1],
+            sources.len(),
+            targets.len()
+        )
     } else if module.refining && sources.iter().zip(&*targets).any(|(source, target)| source.2 != target.2) {
         "this file refines its input, so its source and its target are of one metamodel".into()
     } else if is_refining && !module.refining {
         "this file does not refine its input".into()
     } else {
-        for (named, (model, metamodel)) in sources.iter_mut().chain(targets).zip(module.inputs.iter().chain(&module.outputs)) {
+        for (named, (model, metamodel)) in
+            sources.iter_mut().chain(targets).zip(module.inputs.iter().chain(&module.outputs))
+        {
             (named.0, named.1) = (model.name.clone(), metamodel.name.clone());
         }
         expansion.sources.link(&mut module, folder.join(&*name.name).parent()?, Vec::new())?;
@@ -108,7 +137,10 @@ fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -
     let mut module = match &header.body {
         Err(file) => included(expansion, file, refining, &mut models)?,
         Ok(body) => {
-            let (mut module, parser) = (tree::Module { refining, ..tree::Module::default() }, expansion.lexer.parser(body.stream(), body.span()));
+            let (mut module, parser) = (
+                tree::Module { refining, ..tree::Module::default() },
+                expansion.lexer.parser(body.stream(), body.span()),
+            );
             expansion.sources.parse_with(parser, |parser| Ok(parser.module_items(&mut module)))?;
             expansion.sources.link(&mut module, &expansion.folder(), Vec::new())?;
             module
@@ -117,7 +149,8 @@ fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -
     module.name = Some(expansion.lexer.word(name.to_string(), name.span()));
     if let Some(parameters) = &header.parameters {
         let parser = expansion.lexer.parser(TokenTree::from(parameters.clone()).into(), parameters.span());
-        module.parameters = expansion.sources.parse_with(parser, |parser| parser.list("(", ")", Parser::parameter))?;
+        module.parameters =
+            expansion.sources.parse_with(parser, |parser| parser.list("(", ")", Parser::parameter))?;
     }
     let transformation = check::module(&mut expansion.sources, &Scope::new(&models[0], &models[1]), &module);
     expansion.is_clean().then_some(transformation)
@@ -135,12 +168,16 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     let chain = transformation.map_or(quote!(#krate::__private::mistaken()), |mut transformation| {
         transformation.module.renumber();
         let plan = Plan::of_transformation(&transformation, false);
-        let (code, bytes) = (crate::code::generate(krate, &plan), Literal::byte_string(&store(&(&transformation.module, &plan.outline))));
+        let (code, bytes) = (
+            crate::code::generate(krate, &plan),
+            Literal::byte_string(&store(&(&transformation.module, &plan.outline))),
+        );
         quote!({
             #code
             #krate::__private::step::<Self>(#bytes, code::ROOTS)
         })
     });
-    let (reports, declared) = (expansion.reports(), header.declaration.generate(krate, &header.source.ty(), &target.ty(), &chain));
+    let (reports, declared) =
+        (expansion.reports(), header.declaration.generate(krate, &header.source.ty(), &target.ty(), &chain));
     Ok(quote!(#reports #declared))
 }

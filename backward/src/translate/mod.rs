@@ -1,1 +1,228 @@
-//! Substitutes the definition of a target model into a constraint on it.
+//! One step of the backward translation: from expressions on a target to expressions on its source.
+//!
+//! What is generated here need be right only if the run succeeds, since [`success`] says that it does
+//! in a separate conjunct.
+
+mod containment;
+mod expression;
+mod features;
+mod lazy;
+mod objects;
+mod refining;
+mod success;
+mod types;
+
+pub(crate) use success::Check;
+pub use success::Fault;
+
+use backchain_lang::core::{
+    CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, RuleId, Side, Transformation,
+    Type, Variable, deeper,
+};
+use backchain_model::{ClassId, FeatureId, Schema};
+use hashbrown::{HashMap, HashSet};
+
+/// A construct that has no exact translation.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{step}` cannot be translated backward exactly: {reason}")]
+pub struct Unsupported {
+    /// The transformation.
+    pub step: Name,
+    /// The construct.
+    pub reason: String,
+}
+
+/// What makes a target object, and so which tag it has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Maker {
+    /// Refining, which copies each source object.
+    Copy,
+    Creation(CreationId),
+}
+
+/// A reference as seen from its owner, or from its target whether or not it has an opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum End {
+    Forward(FeatureId),
+    Backward(FeatureId),
+}
+
+/// A named piece of the translation. Each is generated once, when something first needs it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Piece {
+    /// A definition of the transformation.
+    Helper(DefId, Order),
+    /// The calls of lazy rules that one makes, exactly or as long as it is not `invalid`.
+    CallsOf(DefId, bool),
+    Guard(RuleId),
+    Objects(Vec<Maker>, Option<ClassId>, bool),
+    Instances(Option<ClassId>, Order),
+    Default(Option<ClassId>),
+    Resolve,
+    Calls,
+    Value(FeatureId, Order),
+    Own(FeatureId, Order),
+    Linked(End, Order),
+    Bound(FeatureId),
+    Stays(FeatureId),
+    Dropped,
+    Gone,
+    Container,
+    Contents,
+    Text,
+}
+
+pub(crate) struct Translator<'a> {
+    module: &'a Module,
+    source: &'a Schema,
+    target: &'a Schema,
+    /// The schemas of the two sides of the constraint.
+    asked: [&'a Schema; 2],
+    /// Whether a tuple or a map of the user's may hold a target object.
+    has_tuples: bool,
+    has_lazy_rules: bool,
+    /// The side that the step's source is on in the result.
+    from: Side,
+    /// The definitions of the constraint, and then the new ones.
+    pub defs: Definitions,
+    pieces: HashMap<Piece, DefId>,
+    /// By definition of the transformation, whether it can fire a lazy rule.
+    firing: Vec<bool>,
+    /// What makes the names of this step's tuple parts differ from all others.
+    suffix: String,
+    /// Numbers the places that can fire a lazy rule.
+    sites: HashMap<usize, i64>,
+    /// The rules whose contributions have been read, each with the feature.
+    pub shaping: HashSet<(RuleId, Option<FeatureId>)>,
+    pub unsupported: Option<String>,
+}
+
+impl<'a> Translator<'a> {
+    /// A translator of expressions that call `defs`, and that use none of the `suffix`ed part names.
+    pub fn new(
+        step: &'a Transformation,
+        input: &'a Schema,
+        from: Side,
+        defs: Definitions,
+        suffix: String,
+        has_tuples: bool,
+    ) -> Self {
+        Translator {
+            module: &step.module,
+            source: &step.source.schema,
+            target: &step.target.schema,
+            asked: [input, &step.target.schema],
+            has_tuples,
+            has_lazy_rules: step.module.rules.iter().any(|rule| !rule.trigger.is_matched()),
+            from,
+            defs,
+            pieces: HashMap::new(),
+            firing: step.module.defs.reaching(Expr::is_firing),
+            suffix,
+            sites: HashMap::new(),
+            shaping: HashSet::new(),
+            unsupported: None,
+        }
+    }
+
+    pub fn may_hold_target(ty: &Type) -> bool {
+        types::may_hold_target(ty)
+    }
+
+    fn refuse(&mut self, reason: &str) -> Expr {
+        self.unsupported.get_or_insert_with(|| reason.into());
+        Expr::invalid()
+    }
+
+    /// A call of a piece, whose body is built the first time. Its type is given, as it may recur.
+    fn call(
+        &mut self,
+        piece: Piece,
+        arguments: Vec<Expr>,
+        signature: impl FnOnce(&Self) -> Signature,
+        body: impl FnOnce(&mut Self, &[Expr]) -> Expr,
+    ) -> Expr {
+        let def = self.pieces.get(&piece).copied().unwrap_or_else(|| {
+            let Signature { name, parameters, has_receiver, ty } = signature(self);
+            let reads: Vec<Expr> = parameters.iter().map(Variable::expr).collect();
+            let def = self.defs.push(Def {
+                name,
+                place: Place::default(),
+                parameters,
+                has_receiver,
+                cached: true,
+                ty,
+                body: Expr::invalid(),
+            });
+            self.pieces.insert(piece, def);
+            self.defs[def].body = deeper(|| body(self, &reads));
+            def
+        });
+        self.defs.call(def, arguments)
+    }
+
+    /// A call of a piece that takes one target object.
+    fn on_object(
+        &mut self,
+        piece: Piece,
+        name: &str,
+        ty: Type,
+        object: Expr,
+        body: impl FnOnce(&mut Self, Expr) -> Expr,
+    ) -> Expr {
+        let signature = |_: &Self| Signature {
+            name: name.into(),
+            parameters: vec![Variable::fresh("object", Type::Any)],
+            has_receiver: true,
+            ty,
+        };
+        self.call(piece, vec![object], signature, |translator, reads| body(translator, reads[0].clone()))
+    }
+
+    /// A call of a piece that takes nothing, and gives a sequence.
+    fn listing(&mut self, piece: Piece, name: &str, body: impl FnOnce(&mut Self) -> Expr) -> Expr {
+        let signature = |_: &Self| Signature {
+            name: name.into(),
+            parameters: Vec::new(),
+            has_receiver: false,
+            ty: sequence_type(),
+        };
+        self.call(piece, Vec::new(), signature, |translator, _| body(translator))
+    }
+}
+
+struct Signature {
+    name: Name,
+    parameters: Vec<Variable>,
+    has_receiver: bool,
+    ty: Type,
+}
+
+fn sequence_type() -> Type {
+    Type::collection(backchain_lang::core::Kind::Sequence, Type::Any)
+}
+
+fn sequence(elements: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::collection(backchain_lang::core::Kind::Sequence, elements)
+}
+
+/// Sequences end to end.
+fn joined(sequences: impl IntoIterator<Item = Expr>) -> Expr {
+    let empty = sequence([]);
+    Expr::balanced(backchain_lang::core::Op::Union, sequences.into_iter().filter(|each| *each != empty))
+        .unwrap_or(empty)
+}
+
+/// `yes` if the test is `true`, and `no` if it is `false`, without the `if` where that is plain.
+fn choice(test: Expr, yes: Expr, no: Expr) -> Expr {
+    match test {
+        _ if test == Expr::boolean(true) => yes,
+        _ if test == Expr::boolean(false) => no,
+        _ => Expr::if_else(test, yes, no),
+    }
+}
+
+/// The tests that are not plainly `true`, joined by `and`.
+fn all(tests: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::all(tests.into_iter().filter(|test| *test != Expr::boolean(true)))
+}

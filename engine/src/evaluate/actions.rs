@@ -21,33 +21,60 @@ impl<'a> Cx<'a> {
                 let pieces = operands.iter().filter_map(|piece| piece.items());
                 self.collection(*kind, &pieces.flat_map(|(_, items)| items.iter()).collect::<Vec<_>>())
             }
-            Action::Tuple(names) => self.tuple(names.iter().map(|name| &**name).zip(operands.iter().copied())),
+            Action::Tuple(names) => {
+                self.tuple(names.iter().map(|name| &**name).zip(operands.iter().copied()))
+            }
             Action::Map => self.map(operands.chunks(2)),
             Action::Part(name) => match first {
-                Val::Tuple(tuple) => tuple.parts.iter().find(|(part, _)| *part == &**name).map_or(Val::Invalid, |(_, value)| *value),
+                Val::Tuple(tuple) => tuple
+                    .parts
+                    .iter()
+                    .find(|(part, _)| *part == &**name)
+                    .map_or(Val::Invalid, |(_, value)| *value),
                 _ => Val::Invalid,
             },
-            Action::AllInstances(side, class) => Val::Objects(Kind::Set, *side, self.model(*side).instances(*class)),
+            Action::AllInstances(side, class) => Val::Objects(
+                Kind::Set,
+                *side,
+                class.map_or_else(
+                    || self.model(*side).document_order(),
+                    |class| self.model(*side).instances(class),
+                ),
+            ),
             Action::Is(test) => match first {
                 Val::Null => Self::null_test(test.null_is_false),
                 _ => Val::Boolean(self.is(first, &test.ty, test.exact)),
             },
             Action::Cast(ty) if self.is(first, ty, false) => first,
             Action::Cast(_) => Val::Invalid,
-            Action::Native(name, ty) => Some(self.native(name, operands)).filter(|result| self.is(*result, ty, false)).unwrap_or(Val::Invalid),
+            Action::Native(name, ty) => Some(self.native(name, operands))
+                .filter(|result| self.is(*result, ty, false))
+                .unwrap_or(Val::Invalid),
             Action::InModel(document) => match first {
-                Val::Object(side, object) => self.readable(side).map_or(Val::Invalid, |model| Val::Boolean(model.document_of(object) == *document)),
+                Val::Object(side, object) => self
+                    .readable(side)
+                    .map_or(Val::Invalid, |model| Val::Boolean(model.document_of(object) == *document)),
                 _ => Val::Invalid,
             },
             Action::Made(creations) => self.made(creations, operands),
             Action::Traced(creations) => self.traced(creations, first),
             Action::Resolve => self.resolved(first),
             Action::Fire(rule) => self.fire(*rule, operands),
-            Action::MadeBy(creation) => Val::Boolean(self.origin(first).is_some_and(|origin| origin.creation() == *creation)),
-            Action::Argument(index) => self.origin(first).map_or(Val::Invalid, |origin| origin.argument(*index)),
-            Action::Sibling(index) => self.origin(first).map_or(Val::Invalid, |origin| origin.sibling(*index)),
+            Action::MadeBy(creation) => {
+                Val::Boolean(self.origin(first).is_some_and(|origin| origin.creation() == *creation))
+            }
+            Action::Argument(index) => {
+                self.origin(first).map_or(Val::Invalid, |origin| origin.argument(*index))
+            }
+            Action::Sibling(index) => {
+                self.origin(first).map_or(Val::Invalid, |origin| origin.sibling(*index))
+            }
             Action::Sources => match (first, self.shared.trace) {
-                (Val::Object(Side::Target, object), Some(trace)) => Val::Objects(Kind::OrderedSet, Side::Source, self.slice(trace.sources_of(object).into_iter())),
+                (Val::Object(Side::Target, object), Some(trace)) => Val::Objects(
+                    Kind::OrderedSet,
+                    Side::Source,
+                    self.slice(trace.sources_of(object).into_iter()),
+                ),
                 _ => Val::Invalid,
             },
         }
@@ -60,7 +87,14 @@ impl<'a> Cx<'a> {
 
     /// A type test against a class.
     #[inline]
-    pub fn is_of_class(&self, value: Val<'a>, side: Side, class: ClassId, exact: bool, null_is_false: bool) -> Val<'a> {
+    pub fn is_of_class(
+        &self,
+        value: Val<'a>,
+        side: Side,
+        class: ClassId,
+        exact: bool,
+        null_is_false: bool,
+    ) -> Val<'a> {
         match value {
             Val::Invalid => value,
             Val::Null => Self::null_test(null_is_false),
@@ -71,7 +105,11 @@ impl<'a> Cx<'a> {
     /// A cast to a class.
     #[inline]
     pub fn as_class(&self, value: Val<'a>, side: Side, class: ClassId) -> Val<'a> {
-        if matches!(value, Val::Null) || self.has_class(value, side, class, false) { value } else { Val::Invalid }
+        if matches!(value, Val::Null) || self.has_class(value, side, class, false) {
+            value
+        } else {
+            Val::Invalid
+        }
     }
 
     #[inline]
@@ -89,18 +127,31 @@ impl<'a> Cx<'a> {
             (Val::Null, _) => true,
             (Val::Invalid, _) => false,
             (_, Type::Any) | (Val::Integer(_), Type::Real) | (Val::Enum(_), Type::Enum(None)) => !exact,
-            (Val::Boolean(_), Type::Boolean) | (Val::Integer(_), Type::Integer) | (Val::Real(_), Type::Real) | (Val::String(_), Type::String) => true,
+            (Val::Boolean(_), Type::Boolean)
+            | (Val::Integer(_), Type::Integer)
+            | (Val::Real(_), Type::Real)
+            | (Val::String(_), Type::String) => true,
             (Val::Enum(literal), Type::Enum(Some(name))) => self.shared.schemas.iter().any(|schema| {
-                schema.enums().any(|id| schema[id].name == *name && schema[id].literal_named(literal).is_some())
+                schema
+                    .enums()
+                    .any(|id| schema[id].name == *name && schema[id].literal_named(literal).is_some())
             }),
             (Val::Object(side, _), Type::Object(wanted, None)) => side == *wanted && !exact,
             (_, Type::Object(side, Some(class))) => self.has_class(value, *side, *class, exact),
             (Val::Tuple(tuple), Type::Tuple(parts)) => {
-                tuple.parts.len() == parts.len() && tuple.parts.iter().zip(parts.iter()).all(|(part, (name, ty))| part.0 == &**name && within(part.1, ty))
+                tuple.parts.len() == parts.len()
+                    && tuple
+                        .parts
+                        .iter()
+                        .zip(parts.iter())
+                        .all(|(part, (name, ty))| part.0 == &**name && within(part.1, ty))
             }
-            (Val::Map(entries), Type::Map(key, value)) => entries.chunks(2).all(|entry| within(entry[0], key) && within(entry[1], value)),
+            (Val::Map(entries), Type::Map(key, value)) => {
+                entries.chunks(2).all(|entry| within(entry[0], key) && within(entry[1], value))
+            }
             (_, Type::Collection(wanted, element)) => value.items().is_some_and(|(kind, items)| {
-                wanted.map_or(!exact, |wanted| wanted == kind) && (**element == Type::Any || items.iter().all(|item| within(item, element)))
+                wanted.map_or(!exact, |wanted| wanted == kind)
+                    && (**element == Type::Any || items.iter().all(|item| within(item, element)))
             }),
             _ => false,
         }
@@ -109,7 +160,11 @@ impl<'a> Cx<'a> {
     fn range(&self, low: Val<'a>, high: Val<'a>) -> Val<'a> {
         let (Val::Integer(low), Val::Integer(high)) = (low, high) else { return Val::Invalid };
         let len = usize::try_from((i128::from(high) - i128::from(low) + 1).max(0)).unwrap_or(usize::MAX);
-        if self.admits(len) { Val::Values(Kind::Sequence, self.slice((0..len).map(|offset| Val::Integer(low + offset as i64)))) } else { Val::Invalid }
+        if self.admits(len) {
+            Val::Values(Kind::Sequence, self.slice((0..len).map(|offset| Val::Integer(low + offset as i64))))
+        } else {
+            Val::Invalid
+        }
     }
 
     pub(crate) fn tuple(&self, parts: impl ExactSizeIterator<Item = (&'a str, Val<'a>)>) -> Val<'a> {

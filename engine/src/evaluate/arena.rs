@@ -88,8 +88,12 @@ impl<'r> Rescue<'r> {
     fn value<'a>(&self, value: Val<'a>) -> Val<'a> {
         match value {
             Val::String(string) => Val::String(text(self.slice(string.as_bytes(), |byte| byte))),
-            Val::Objects(kind, side, objects) => Val::Objects(kind, side, self.slice(objects, |object| object)),
-            Val::Values(kind, values) => Val::Values(kind, deeper(|| self.slice(values, |value| self.value(value)))),
+            Val::Objects(kind, side, objects) => {
+                Val::Objects(kind, side, self.slice(objects, |object| object))
+            }
+            Val::Values(kind, values) => {
+                Val::Values(kind, deeper(|| self.slice(values, |value| self.value(value))))
+            }
             Val::Map(entries) => Val::Map(deeper(|| self.slice(entries, |value| self.value(value)))),
             Val::Tuple(tuple) if self.covers(std::ptr::from_ref(tuple).addr()) => {
                 let parts = deeper(|| self.slice(tuple.parts, |(name, part)| (name, self.value(part))));
@@ -122,18 +126,26 @@ impl<'a> Cx<'a> {
     pub(crate) fn extended<T: Copy>(&self, head: &'a [T], tail: &[T]) -> &'a [T] {
         let (held, added) = (size_of_val(head), size_of_val(tail));
         let mut growing = self.arena.growing.borrow_mut();
-        let has_room = |each: &Growing| each.start.addr().get() == head.as_ptr().addr() && each.len == held && each.capacity >= held + added;
+        let has_room = |each: &Growing| {
+            each.start.addr().get() == head.as_ptr().addr()
+                && each.len == held
+                && each.capacity >= held + added
+        };
         let start = if let Some(buffer) = growing.iter_mut().find(|each| has_room(each)) {
             buffer.len += added;
             buffer.start.cast::<T>()
         } else {
             let count = (head.len() + tail.len()) << usize::from(held >= ROOMY);
-            let start = NonNull::from(self.slice((0..count).map(|_| std::mem::MaybeUninit::<T>::uninit()))).cast::<T>();
+            let start = NonNull::from(self.slice((0..count).map(|_| std::mem::MaybeUninit::<T>::uninit())))
+                .cast::<T>();
             // SAFETY: the new buffer has room for at least the head and the tail.
             unsafe { start.copy_from_nonoverlapping(NonNull::from(head).cast(), head.len()) };
             if held >= ROOMY {
                 growing.truncate(7);
-                growing.insert(0, Growing { start: start.cast(), len: held + added, capacity: count * size_of::<T>() });
+                growing.insert(
+                    0,
+                    Growing { start: start.cast(), len: held + added, capacity: count * size_of::<T>() },
+                );
             }
             start
         };
@@ -151,7 +163,9 @@ impl<'a> Cx<'a> {
 
     /// Values that last as long as the evaluation.
     pub(crate) fn keep(&self, values: &[Val<'a>]) -> &'a [Val<'a>] {
-        let is_plain = |value: &Val<'a>| matches!(value, Val::Object(..) | Val::Boolean(_) | Val::Integer(_) | Val::Null);
+        let is_plain = |value: &Val<'a>| {
+            matches!(value, Val::Object(..) | Val::Boolean(_) | Val::Integer(_) | Val::Null)
+        };
         let Arena { young, older, kept, .. } = &self.arena;
         let copies = lasting(kept.alloc_slice_copy(values));
         if !values.iter().all(is_plain) {

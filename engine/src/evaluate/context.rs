@@ -35,7 +35,16 @@ impl<'a> Shared<'a> {
     pub fn new(code: &'a Code, models: [&'a Model; 2], limits: Limits) -> Self {
         let constants = code.outline.functions.iter().map(|_| OnceLock::new()).collect();
         let schemas = models.map(|model| &**model.schema());
-        Shared { code, models, schemas, limits, parameters: Vec::new(), trace: None, matches: None, constants }
+        Shared {
+            code,
+            models,
+            schemas,
+            limits,
+            parameters: Vec::new(),
+            trace: None,
+            matches: None,
+            constants,
+        }
     }
 }
 
@@ -104,9 +113,12 @@ impl<'a> Cx<'a> {
     /// Whether a collection or a string may be this long. If not, the evaluation stops.
     #[inline]
     pub(crate) fn admits(&self, len: usize) -> bool {
-        let limit = self.shared.limits.elements;
+        let limit = self.shared.limits.elements.min(i32::MAX as usize);
         len <= limit || {
-            self.stop(Failure::new(FailureKind::Resource, format!("a collection or a string would have more than {limit} elements, which is the limit")));
+            self.stop(Failure::new(
+                FailureKind::Resource,
+                format!("a collection or a string would have more than {limit} elements, which is the limit"),
+            ));
             false
         }
     }
@@ -138,7 +150,9 @@ impl<'a> Cx<'a> {
             return Val::Invalid;
         }
         match reading {
-            Reading::Object => model.reference(object, feature).map_or(Val::Null, |target| Val::Object(side, target)),
+            Reading::Object => {
+                model.reference(object, feature).map_or(Val::Null, |target| Val::Object(side, target))
+            }
             Reading::Objects(kind) => Val::Objects(kind, side, model.references(object, feature)),
             Reading::String => model.string(object, feature).map_or(Val::Null, Val::String),
             Reading::Plain => self.plain(model, feature, model.get(object, feature)),
@@ -170,8 +184,14 @@ impl<'a> Cx<'a> {
     fn is_unresolved(&self, model: &Model, object: ObjId, feature: FeatureId) -> bool {
         let is_reference = model.schema()[feature].target().is_some();
         let targets = if is_reference { model.references(object, feature) } else { &[] };
-        let Some(href) = targets.iter().chain([&object]).find_map(|&each| model.proxy(each)) else { return false };
-        let message = format!("`{}` of {} leads to `{href}`, which could not be loaded", model.schema()[feature].name, model.describe(object));
+        let Some(href) = targets.iter().chain([&object]).find_map(|&each| model.proxy(each)) else {
+            return false;
+        };
+        let message = format!(
+            "`{}` of {} leads to `{href}`, which could not be loaded",
+            model.schema()[feature].name,
+            model.describe(object)
+        );
         self.stop(Failure::new(FailureKind::MissingFile, message));
         true
     }
@@ -206,13 +226,20 @@ impl<'a> Cx<'a> {
                 if self.has_stopped() { value } else { *constant.get_or_init(|| value) }
             });
         }
-        self.recall(index, arguments, function.fires).unwrap_or_else(|| self.remember(index, arguments, enter()))
+        self.recall(index, arguments, function.fires)
+            .unwrap_or_else(|| self.remember(index, arguments, enter()))
     }
 
     /// What was remembered under a key for some arguments: the very same, or with `loosely` equal.
     #[inline]
     pub(crate) fn recall(&self, key: usize, arguments: &[Val<'a>], loosely: bool) -> Option<Val<'a>> {
-        let is_wanted = |each: &Remembered<'a>| each.key == key && arguments.iter().zip(each.values).all(|(a, b)| if loosely { a.equals(*b) } else { a.is_same(*b) });
+        let is_wanted = |each: &Remembered<'a>| {
+            each.key == key
+                && arguments
+                    .iter()
+                    .zip(each.values)
+                    .all(|(a, b)| if loosely { a.equals(*b) } else { a.is_same(*b) })
+        };
         let hash = Val::hashed_together(key, arguments.iter().copied());
         self.remembered.borrow().find(hash, is_wanted).map(|found| found.values[arguments.len()])
     }
@@ -230,7 +257,9 @@ impl<'a> Cx<'a> {
         if self.has_stopped() {
             return Val::Invalid;
         } else if depth >= limits.depth || self.stack.get() >= limits.stack {
-            let message = format!("`{name}` is still recurring after {depth} calls, which is the limit; does it ever end?");
+            let message = format!(
+                "`{name}` is still recurring after {depth} calls, which is the limit; does it ever end?"
+            );
             return self.stop(Failure::new(FailureKind::Resource, message).at(place));
         }
         self.depth.set(depth + 1);

@@ -5,6 +5,7 @@ use backchain_lang::core::Op;
 use backchain_lang::plan::{Node, Outline, Pipe, Plan, Root};
 use smallvec::SmallVec;
 use std::cell::Cell;
+use std::ops::ControlFlow;
 
 /// One root of a plan, as a Rust function of its arguments.
 pub type Compiled = for<'a> fn(&Cx<'a>, &[Val<'a>]) -> Val<'a>;
@@ -83,7 +84,9 @@ impl<'a> Frame<'_, 'a> {
 
     fn simple(&self, node: &'a Node) -> Val<'a> {
         match node {
-            Node::Get(object, side, feature, reading) => self.cx.get(self.value(object), *side, *feature, *reading),
+            Node::Get(object, side, feature, reading) => {
+                self.cx.get(self.value(object), *side, *feature, *reading)
+            }
             Node::Let(local, parts) => self.under(*local, self.value(&parts[0]), &parts[1]),
             Node::If(parts) => match self.value(&parts[0]) {
                 Val::Boolean(value) => self.value(&parts[2 - usize::from(value)]),
@@ -95,7 +98,9 @@ impl<'a> Frame<'_, 'a> {
                 Val::Invalid => Val::Invalid,
                 first => self.cx.apply(*op, &[first, self.value(&operands[1])]),
             },
-            Node::Op(_, operands) | Node::Act(_, operands) | Node::Call(_, operands) => self.strict(node, operands),
+            Node::Op(_, operands) | Node::Act(_, operands) | Node::Call(_, operands) => {
+                self.strict(node, operands)
+            }
             _ => self.compound(node),
         }
     }
@@ -129,15 +134,23 @@ impl<'a> Frame<'_, 'a> {
     fn compound(&self, node: &'a Node) -> Val<'a> {
         let cx = self.cx;
         match node {
-            Node::Pipe(pipe) => cx.pipe(self.value(&pipe.source), pipe.shape, &|element| self.stages(pipe, element)),
-            Node::Loop(kind, local, parts) => cx.looped(*kind, self.value(&parts[0]), &|element| self.under(*local, element, &parts[1])),
-            Node::Iterate([element, accumulator], parts) => cx.iterate(self.value(&parts[0]), &|| self.value(&parts[1]), &|next, so_far| {
-                self.locals[*element].set(next);
-                self.under(*accumulator, so_far, &parts[2])
-            }),
+            Node::Pipe(pipe) => {
+                cx.pipe(self.value(&pipe.source), pipe.shape, &|element| self.stages(pipe, element))
+            }
+            Node::Loop(kind, local, parts) => {
+                cx.looped(*kind, self.value(&parts[0]), &|element| self.under(*local, element, &parts[1]))
+            }
+            Node::Iterate([element, accumulator], parts) => {
+                cx.iterate(self.value(&parts[0]), &|| self.value(&parts[1]), &|next, so_far| {
+                    self.locals[*element].set(next);
+                    self.under(*accumulator, so_far, &parts[2])
+                })
+            }
             Node::Probe(probe) => {
                 let key = |element| self.under(probe.variable, element, &probe.key);
-                cx.probe(probe.site, self.value(&probe.source), probe.are_many, &key, &|| self.value(&probe.sought))
+                cx.probe(probe.site, self.value(&probe.source), probe.are_many, &key, &|| {
+                    self.value(&probe.sought)
+                })
             }
             Node::Parameter(index, default) => cx.parameter(*index).unwrap_or_else(|| self.value(default)),
             Node::Deep(inner) => cx.deep(&|| self.value(inner)),
@@ -153,12 +166,11 @@ impl<'a> Frame<'_, 'a> {
 
     fn stages(&self, pipe: &'a Pipe, mut element: Val<'a>) -> Option<Val<'a>> {
         for stage in &pipe.stages {
-            match (stage.selects, self.under(stage.variable, element, &stage.body)) {
-                (true, Val::Boolean(true)) => {}
-                (true, Val::Boolean(false)) => return None,
-                (true, _) | (_, Val::Invalid) => return Some(Val::Invalid),
-                (false, value) => element = value,
-            }
+            element =
+                match Cx::stage(stage.selects, element, self.under(stage.variable, element, &stage.body)) {
+                    ControlFlow::Continue(next) => next,
+                    ControlFlow::Break(end) => return end,
+                };
         }
         Some(element)
     }

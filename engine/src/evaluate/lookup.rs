@@ -37,13 +37,23 @@ impl Index {
 
     fn find(&self, key: Val<'_>) -> impl Iterator<Item = u32> {
         let entry = |index: u32| self.entries.get(index as usize);
-        std::iter::successors(self.last.get(&key.hashed()).and_then(|&last| entry(last)), move |(_, before)| entry(*before)).map(|found| found.0)
+        std::iter::successors(
+            self.last.get(&key.hashed()).and_then(|&last| entry(last)),
+            move |(_, before)| entry(*before),
+        )
+        .map(|found| found.0)
     }
 }
 
 impl<'a> Cx<'a> {
     /// Asks an index of some elements, unless it is too soon to build one.
-    fn indexed<T>(&self, site: u32, items: Items<'a>, add: impl Fn(&mut Index, Val<'a>, u32), ask: impl FnOnce(&Index) -> T) -> Option<T> {
+    fn indexed<T>(
+        &self,
+        site: u32,
+        items: Items<'a>,
+        add: impl Fn(&mut Index, Val<'a>, u32),
+        ask: impl FnOnce(&Index) -> T,
+    ) -> Option<T> {
         let id = (site, items.address());
         let mut index = {
             let mut indexes = self.indexes.borrow_mut();
@@ -58,7 +68,8 @@ impl<'a> Cx<'a> {
             std::mem::take(index)
         };
         index.last.reserve(items.len() - index.covered);
-        (index.covered..items.len()).for_each(|position| add(&mut index, items.at(position), position as u32));
+        (index.covered..items.len())
+            .for_each(|position| add(&mut index, items.at(position), position as u32));
         index.covered = items.len();
         let answer = ask(&index);
         self.indexes.borrow_mut().insert(id, index);
@@ -67,7 +78,8 @@ impl<'a> Cx<'a> {
 
     /// The positions at which a value is, from the last, as far as `go_on` wants them.
     pub(crate) fn occurrences(&self, items: Items<'a>, value: Val<'a>, mut go_on: impl FnMut(usize) -> bool) {
-        let mut visit = |position: usize| position >= items.len() || !items.at(position).equals(value) || go_on(position);
+        let mut visit =
+            |position: usize| position >= items.len() || !items.at(position).equals(value) || go_on(position);
         let ask = |index: &Index| index.find(value).all(|position| visit(position as usize));
         if items.len() < SHORT || self.indexed(0, items, Index::add, ask).is_none() {
             (0..items.len()).rev().all(visit);
@@ -76,7 +88,9 @@ impl<'a> Cx<'a> {
 
     #[inline]
     pub(crate) fn includes(&self, items: Items<'a>, value: Val<'a>) -> bool {
-        if let (Items::Objects(side, objects), Val::Object(other_side, object), ..SHORT) = (items, value, items.len()) {
+        if let (Items::Objects(side, objects), Val::Object(other_side, object), ..SHORT) =
+            (items, value, items.len())
+        {
             return side == other_side && objects.contains(&object);
         }
         let mut found = false;
@@ -88,8 +102,17 @@ impl<'a> Cx<'a> {
     }
 
     /// A plan's [probe](backchain_lang::plan::Probe).
-    pub fn probe(&self, site: u32, source: Val<'a>, are_many: [bool; 2], key: &dyn Fn(Val<'a>) -> Val<'a>, sought: &dyn Fn() -> Val<'a>) -> Val<'a> {
-        let Some((kind, items)) = source.items().filter(|(_, items)| items.len() >= SHORT) else { return source };
+    pub fn probe(
+        &self,
+        site: u32,
+        source: Val<'a>,
+        are_many: [bool; 2],
+        key: &dyn Fn(Val<'a>) -> Val<'a>,
+        sought: &dyn Fn() -> Val<'a>,
+    ) -> Val<'a> {
+        let Some((kind, items)) = source.items().filter(|(_, items)| items.len() >= SHORT) else {
+            return source;
+        };
         let sought = sought();
         let sought = match sought.items() {
             Some((_, keys)) if are_many[1] && keys.len() <= items.len() => keys,
@@ -104,14 +127,24 @@ impl<'a> Cx<'a> {
                 _ => index.add(key, position),
             }
         };
-        let ask = |index: &Index| sought.iter().flat_map(|key| index.find(key)).chain(index.wild.iter().copied()).collect::<Positions>();
+        let ask = |index: &Index| {
+            sought
+                .iter()
+                .flat_map(|key| index.find(key))
+                .chain(index.wild.iter().copied())
+                .collect::<Positions>()
+        };
         let Some(mut positions) = self.indexed(site, items, add, ask) else { return source };
         positions.retain(|position| (*position as usize) < items.len());
         positions.sort_unstable();
         positions.dedup();
         match items {
-            Items::Objects(side, objects) => Val::Objects(kind, side, self.slice(positions.iter().map(|&at| objects[at as usize]))),
-            Items::Values(values) => Val::Values(kind, self.slice(positions.iter().map(|&at| values[at as usize]))),
+            Items::Objects(side, objects) => {
+                Val::Objects(kind, side, self.slice(positions.iter().map(|&at| objects[at as usize])))
+            }
+            Items::Values(values) => {
+                Val::Values(kind, self.slice(positions.iter().map(|&at| values[at as usize])))
+            }
         }
     }
 }

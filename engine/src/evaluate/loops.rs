@@ -5,6 +5,7 @@ use backchain_lang::core::{Kind, Loop};
 use backchain_lang::plan::Shape;
 use hashbrown::HashSet;
 use smallvec::SmallVec;
+use std::ops::ControlFlow;
 
 type Results<'a> = SmallVec<[Val<'a>; 8]>;
 
@@ -13,7 +14,12 @@ type Body<'b, 'a> = &'b dyn Fn(Val<'a>) -> Val<'a>;
 impl<'a> Cx<'a> {
     /// A plan's [pipe](backchain_lang::plan::Pipe). `stages` gives what comes through for an element.
     #[inline]
-    pub fn pipe(&self, source: Val<'a>, shape: Shape, stages: &dyn Fn(Val<'a>) -> Option<Val<'a>>) -> Val<'a> {
+    pub fn pipe(
+        &self,
+        source: Val<'a>,
+        shape: Shape,
+        stages: &dyn Fn(Val<'a>) -> Option<Val<'a>>,
+    ) -> Val<'a> {
         let Some((kind, items)) = source.items() else { return Val::Invalid };
         let (mut results, mut count, mut region) = (Results::new(), 0, self.region());
         for element in items.iter() {
@@ -33,7 +39,22 @@ impl<'a> Cx<'a> {
             self.sweep(&mut region, &mut results);
         }
         let kind = shape.kind.unwrap_or(kind);
-        if shape.counts { Val::Integer(count) } else { self.gathered(Kind::new(kind.is_ordered(), kind.is_unique() && !shape.maps), &results) }
+        if shape.counts {
+            Val::Integer(count)
+        } else {
+            self.gathered(Kind::new(kind.is_ordered(), kind.is_unique() && !shape.maps), &results)
+        }
+    }
+
+    /// What one stage of a pipe does with an element, given the value of its body.
+    #[inline]
+    pub fn stage(selects: bool, element: Val<'a>, body: Val<'a>) -> ControlFlow<Option<Val<'a>>, Val<'a>> {
+        match (selects, body) {
+            (true, Val::Boolean(true)) => ControlFlow::Continue(element),
+            (true, Val::Boolean(false)) => ControlFlow::Break(None),
+            (true, _) | (_, Val::Invalid) => ControlFlow::Break(Some(Val::Invalid)),
+            (false, value) => ControlFlow::Continue(value),
+        }
     }
 
     /// Any iterator but those of a pipe.
@@ -77,7 +98,8 @@ impl<'a> Cx<'a> {
         }
         let mut sorted: Vec<(Val<'a>, u32)> = keys.iter().zip(0..).collect();
         sorted.sort_by(|a, b| a.0.compare(b.0).unwrap_or(std::cmp::Ordering::Equal));
-        let sorted: Vec<Val<'a>> = sorted.into_iter().map(|(_, position)| items.at(position as usize)).collect();
+        let sorted: Vec<Val<'a>> =
+            sorted.into_iter().map(|(_, position)| items.at(position as usize)).collect();
         self.gathered(Kind::new(true, source_kind.is_unique()), &sorted)
     }
 
@@ -100,7 +122,12 @@ impl<'a> Cx<'a> {
     }
 
     /// `iterate`. The body takes the element and the accumulator.
-    pub fn iterate(&self, source: Val<'a>, initial: &dyn Fn() -> Val<'a>, body: &dyn Fn(Val<'a>, Val<'a>) -> Val<'a>) -> Val<'a> {
+    pub fn iterate(
+        &self,
+        source: Val<'a>,
+        initial: &dyn Fn() -> Val<'a>,
+        body: &dyn Fn(Val<'a>, Val<'a>) -> Val<'a>,
+    ) -> Val<'a> {
         let Some((_, items)) = source.items() else { return Val::Invalid };
         let (mut accumulator, mut region) = ([initial()], self.region());
         for element in items.iter().take_while(|_| !self.has_stopped()) {

@@ -11,7 +11,7 @@ mod val;
 pub(crate) use arena::Region;
 pub use context::Cx;
 pub(crate) use context::Shared;
-pub use interpreter::Compiled;
 pub(crate) use interpreter::Code;
+pub use interpreter::Compiled;
 pub use val::Val;
 pub(crate) use val::{Items, Key};

@@ -138,7 +138,9 @@ impl<'a> Val<'a> {
     #[inline]
     pub(crate) fn leaves(self, visit: &mut impl FnMut(Val<'a>)) {
         match self {
-            Val::Objects(_, side, objects) => objects.iter().for_each(|&object| visit(Val::Object(side, object))),
+            Val::Objects(_, side, objects) => {
+                objects.iter().for_each(|&object| visit(Val::Object(side, object)))
+            }
             Val::Values(_, values) => values.iter().for_each(|&value| match value {
                 Val::Values(..) => deeper(|| value.leaves(visit)),
                 _ => value.leaves(visit),
@@ -150,7 +152,11 @@ impl<'a> Val<'a> {
     /// The order of two numbers or two strings.
     #[inline]
     pub(crate) fn compare(self, other: Val<'a>) -> Option<Ordering> {
-        let mixed = |integer: i64, real: f64| (integer as f64).partial_cmp(&real).map(|order| order.then(i128::from(integer).cmp(&(real as i128))));
+        let mixed = |integer: i64, real: f64| {
+            (integer as f64)
+                .partial_cmp(&real)
+                .map(|order| order.then(i128::from(integer).cmp(&(real as i128))))
+        };
         match (self, other) {
             (Val::Integer(a), Val::Integer(b)) => Some(a.cmp(&b)),
             (Val::String(a), Val::String(b)) => Some(a.cmp(b)),
@@ -179,7 +185,9 @@ impl<'a> Val<'a> {
     #[inline]
     pub(crate) fn is_same(self, other: Val<'a>) -> bool {
         match self {
-            Val::Object(..) | Val::String(_) | Val::Enum(_) | Val::Boolean(_) | Val::Null | Val::Invalid => self.equals(other),
+            Val::Object(..) | Val::String(_) | Val::Enum(_) | Val::Boolean(_) | Val::Null | Val::Invalid => {
+                self.equals(other)
+            }
             _ => self.is_like(other, true),
         }
     }
@@ -194,10 +202,18 @@ impl<'a> Val<'a> {
                 let are_alike = || a.parts.iter().zip(b.parts).all(|(a, b)| a.0 == b.0 && like(a.1, b.1));
                 std::ptr::eq(a, b) || a.hash == b.hash && a.parts.len() == b.parts.len() && deeper(are_alike)
             }
-            (Val::Map(a), Val::Map(b)) if exactly => Val::Values(Kind::Sequence, a).is_same(Val::Values(Kind::Sequence, b)),
+            (Val::Map(a), Val::Map(b)) if exactly => {
+                Val::Values(Kind::Sequence, a).is_same(Val::Values(Kind::Sequence, b))
+            }
             (Val::Map(a), Val::Map(b)) => {
-                let entries: HashMap<Key<'a>, Val<'a>> = b.chunks(2).map(|entry| (Key(entry[0]), entry[1])).collect();
-                a.len() == b.len() && deeper(|| a.chunks(2).all(|entry| entries.get(&Key(entry[0])).is_some_and(|&value| value.equals(entry[1]))))
+                let entries: HashMap<Key<'a>, Val<'a>> =
+                    b.chunks(2).map(|entry| (Key(entry[0]), entry[1])).collect();
+                a.len() == b.len()
+                    && deeper(|| {
+                        a.chunks(2).all(|entry| {
+                            entries.get(&Key(entry[0])).is_some_and(|&value| value.equals(entry[1]))
+                        })
+                    })
             }
             _ => match (self.items(), other.items()) {
                 (Some((kind, a)), Some((other_kind, b))) if kind == other_kind && a.len() == b.len() => {
@@ -228,7 +244,9 @@ impl<'a> Val<'a> {
             (Val::Boolean(value), _) => hash_of(value),
             (Val::Map(entries), _) => hash_of(entries.len()),
             (_, Some((kind, items))) => {
-                let combine = |all: u64, one: u64| if kind.is_ordered() { hash_of((all, one)) } else { all.wrapping_add(one) };
+                let combine = |all: u64, one: u64| {
+                    if kind.is_ordered() { hash_of((all, one)) } else { all.wrapping_add(one) }
+                };
                 hash_of(deeper(|| items.iter().map(Val::hashed).fold(1, combine)))
             }
             _ => 0,

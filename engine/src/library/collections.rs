@@ -14,8 +14,18 @@ impl<'a> Cx<'a> {
     pub(crate) fn gathered(&self, kind: Kind, values: &[Val<'a>]) -> Val<'a> {
         match values.first() {
             None => Val::Values(kind, &[]),
-            Some(&Val::Object(side, first)) if values.iter().all(|value| matches!(value, Val::Object(other, _) if *other == side)) => {
-                Val::Objects(kind, side, self.slice(values.iter().map(|value| if let Val::Object(_, object) = value { *object } else { first })))
+            Some(&Val::Object(side, first))
+                if values.iter().all(|value| matches!(value, Val::Object(other, _) if *other == side)) =>
+            {
+                Val::Objects(
+                    kind,
+                    side,
+                    self.slice(
+                        values
+                            .iter()
+                            .map(|value| if let Val::Object(_, object) = value { *object } else { first }),
+                    ),
+                )
             }
             _ => Val::Values(kind, self.slice(values.iter().copied())),
         }
@@ -40,7 +50,13 @@ impl<'a> Cx<'a> {
             all.retain(|value| seen.insert(Key(*value)));
         } else if kind.is_unique() {
             let given = std::mem::take(&mut all);
-            all.extend(given.iter().enumerate().filter(|(index, value)| !given[..*index].iter().any(|other| other.equals(**value))).map(|(_, value)| *value));
+            all.extend(
+                given
+                    .iter()
+                    .enumerate()
+                    .filter(|(index, value)| !given[..*index].iter().any(|other| other.equals(**value)))
+                    .map(|(_, value)| *value),
+            );
         }
         self.gathered(kind, &all)
     }
@@ -56,18 +72,39 @@ impl<'a> Cx<'a> {
         Some(match (head, tail) {
             _ if tail.len() == 0 => head.as_kind(kind),
             _ if head.len() == 0 => tail.as_kind(kind),
-            (Items::Objects(side, head), Items::Objects(other, tail)) if side == other => Val::Objects(kind, side, self.extended(head, tail)),
-            (Items::Values(head), _) => Val::Values(kind, self.extended(head, &tail.iter().collect::<Elements<'a>>())),
+            (Items::Objects(side, head), Items::Objects(other, tail)) if side == other => {
+                Val::Objects(kind, side, self.extended(head, tail))
+            }
+            (Items::Values(head), _) => {
+                Val::Values(kind, self.extended(head, &tail.iter().collect::<Elements<'a>>()))
+            }
             _ => self.gathered(kind, &head.iter().chain(tail.iter()).collect::<Elements<'a>>()),
         })
     }
 
-    pub(super) fn on_collection(&self, op: Op, kind: Kind, items: Items<'a>, arguments: &[Val<'a>]) -> Option<Val<'a>> {
+    pub(super) fn on_collection(
+        &self,
+        op: Op,
+        kind: Kind,
+        items: Items<'a>,
+        arguments: &[Val<'a>],
+    ) -> Option<Val<'a>> {
         use Op::*;
         let len = items.len();
-        let converted = |to: Kind| if to.is_unique() && !kind.is_unique() { self.collected(to, items.iter()) } else { items.as_kind(to) };
-        let without = |value: Val<'a>| items.iter().filter(move |item| !kind.is_unique() || !item.equals(value));
-        let extreme = |op| items.iter().try_fold(items.iter().next().unwrap_or(Val::Null), |best, item| numbers::apply(op, best, Some(item)).filter(|_| !matches!(item, Val::String(_))));
+        let converted = |to: Kind| {
+            if to.is_unique() && !kind.is_unique() {
+                self.collected(to, items.iter())
+            } else {
+                items.as_kind(to)
+            }
+        };
+        let without =
+            |value: Val<'a>| items.iter().filter(move |item| !kind.is_unique() || !item.equals(value));
+        let extreme = |op| {
+            items.iter().try_fold(items.iter().next().unwrap_or(Val::Null), |best, item| {
+                numbers::apply(op, best, Some(item)).filter(|_| !matches!(item, Val::String(_)))
+            })
+        };
         Some(match (op, arguments) {
             (Size, _) => Val::Integer(len as i64),
             (IsEmpty | NotEmpty, _) => Val::Boolean((len == 0) == (op == IsEmpty)),
@@ -77,12 +114,22 @@ impl<'a> Cx<'a> {
             (AsSequence, _) => converted(Kind::Sequence),
             (First, _) => items.iter().next()?,
             (Last, _) => items.iter().next_back()?,
-            (FirstOrNull, _) => items.iter().next().unwrap_or(Val::Null),
+            (FirstOrNull | Only, _) => items.iter().next().unwrap_or(Val::Null),
             (LastOrNull, _) => items.iter().next_back().unwrap_or(Val::Null),
             (At, &[index]) => items.at(offset(index, len)?),
             (Slice, &[lower, upper]) => items.slice(stretch(lower, upper, len)?).as_kind(kind),
             (Reverse, _) => self.gathered(kind, &items.iter().rev().collect::<Elements<'a>>()),
-            (Sum, _) => items.iter().try_fold(Val::Integer(0), |sum, item| numbers::apply(Add, sum, Some(item)))?,
+            (Sum, _)
+                if let Some(sum) = items
+                    .iter()
+                    .map(|item| if let Val::Integer(value) = item { Some(i128::from(value)) } else { None })
+                    .sum::<Option<i128>>() =>
+            {
+                Val::Integer(sum.try_into().ok()?)
+            }
+            (Sum, _) => {
+                items.iter().try_fold(Val::Integer(0), |sum, item| numbers::apply(Add, sum, Some(item)))?
+            }
             (Greatest, _) => extreme(Max)?,
             (Least, _) => extreme(Min)?,
             (Flatten, _) if items.iter().all(|item| item.items().is_none()) => items.as_kind(kind),
@@ -105,9 +152,13 @@ impl<'a> Cx<'a> {
             }
             (Excluding, &[value]) => self.filtered(kind, items, |item| !item.equals(value)),
             (Including, &[value]) if kind.is_unique() && self.includes(items, value) => items.as_kind(kind),
-            (Append, &[value]) if kind.is_unique() && self.includes(items, value) => self.gathered(kind, &without(value).chain([value]).collect::<Elements<'a>>()),
+            (Append, &[value]) if kind.is_unique() && self.includes(items, value) => {
+                self.gathered(kind, &without(value).chain([value]).collect::<Elements<'a>>())
+            }
             (Including | Append, [_]) => self.chained(kind, items, self.gathered(kind, arguments))?,
-            (Prepend, &[value]) => self.gathered(kind, &[value].into_iter().chain(without(value)).collect::<Elements<'a>>()),
+            (Prepend, &[value]) => {
+                self.gathered(kind, &[value].into_iter().chain(without(value)).collect::<Elements<'a>>())
+            }
             (InsertAt, &[index, value]) => {
                 let mut all: Elements<'a> = without(value).collect();
                 all.insert(offset(index, all.len() + 1)?, value);
@@ -118,23 +169,35 @@ impl<'a> Cx<'a> {
         })
     }
 
-    fn on_collections(&self, op: Op, (kind, a): (Kind, Items<'a>), (other_kind, b): (Kind, Items<'a>)) -> Option<Val<'a>> {
+    fn on_collections(
+        &self,
+        op: Op,
+        (kind, a): (Kind, Items<'a>),
+        (other_kind, b): (Kind, Items<'a>),
+    ) -> Option<Val<'a>> {
         let only_in = |a: Items<'a>, b: Items<'a>| a.iter().filter(move |item| !self.includes(b, *item));
         Some(match op {
             Op::IncludesAll => Val::Boolean(only_in(b, a).next().is_none()),
             Op::ExcludesAll => Val::Boolean(!b.iter().any(|item| self.includes(a, item))),
             Op::Subtract => self.filtered(kind, a, |item| !self.includes(b, *item)),
             Op::SymmetricDifference => self.collected(Kind::Set, only_in(a, b).chain(only_in(b, a))),
-            Op::Union if kind.is_unique() && other_kind.is_unique() => self.chained(kind, a, self.filtered(kind, b, |item| !self.includes(a, *item)))?,
+            Op::Union if kind.is_unique() && other_kind.is_unique() => {
+                self.chained(kind, a, self.filtered(kind, b, |item| !self.includes(a, *item)))?
+            }
             Op::Union => self.chained(Kind::new(kind.is_ordered(), false), a, b.as_kind(other_kind))?,
             Op::Intersection if kind.is_unique() => self.filtered(kind, a, |item| self.includes(b, *item)),
             Op::Intersection => {
                 let mut left = b.tally();
-                let take = |item: &Val<'a>| left.get_mut(&Key(*item)).is_some_and(|count| std::mem::replace(count, count.saturating_sub(1)) > 0);
+                let take = |item: &Val<'a>| {
+                    left.get_mut(&Key(*item))
+                        .is_some_and(|count| std::mem::replace(count, count.saturating_sub(1)) > 0)
+                };
                 self.filtered(Kind::new(kind.is_ordered(), other_kind.is_unique()), a, take)
             }
             Op::Product if self.admits(a.len().saturating_mul(b.len())) => {
-                let pairs = a.iter().flat_map(|first| b.iter().map(move |second| self.tuple([("first", first), ("second", second)].into_iter())));
+                let pairs = a.iter().flat_map(|first| {
+                    b.iter().map(move |second| self.tuple([("first", first), ("second", second)].into_iter()))
+                });
                 self.collected(Kind::Set, pairs)
             }
             _ => return None,
@@ -168,14 +231,18 @@ impl<'a> Cx<'a> {
     }
 
     pub(super) fn on_map(&self, op: Op, entries: &'a [Val<'a>], arguments: &[Val<'a>]) -> Option<Val<'a>> {
-        let column = |kind, which: usize| self.gathered(kind, &entries.chunks(2).map(|entry| entry[which]).collect::<Elements<'a>>());
+        let column = |kind, which: usize| {
+            self.gathered(kind, &entries.chunks(2).map(|entry| entry[which]).collect::<Elements<'a>>())
+        };
         Some(match (op, arguments) {
             (Op::Size, _) => Val::Integer(entries.len() as i64 / 2),
             (Op::IsEmpty | Op::NotEmpty, _) => Val::Boolean(entries.is_empty() == (op == Op::IsEmpty)),
             (Op::MapGet, &[key]) => self.entry(entries, key).unwrap_or(Val::Null),
             (Op::MapKeys, _) => column(Kind::Set, 0),
             (Op::MapValues, _) => column(Kind::Bag, 1),
-            (Op::Including, &[key, _]) if self.entry(entries, key).is_none() => Val::Map(self.extended(entries, arguments)),
+            (Op::Including, &[key, _]) if self.entry(entries, key).is_none() => {
+                Val::Map(self.extended(entries, arguments))
+            }
             (Op::Including, &[key, value]) => {
                 let all = self.slice(entries.iter().copied());
                 all.chunks_mut(2).filter(|entry| entry[0].equals(key)).for_each(|entry| entry[1] = value);

@@ -15,9 +15,12 @@ impl<'a> Cx<'a> {
     /// An operation, other than those that may skip an operand.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn apply(&self, op: Op, operands: &[Val<'a>]) -> Val<'a> {
-        let ordered = |a: Val<'a>, b, test: fn(std::cmp::Ordering) -> bool| a.compare(b).map_or(Val::Invalid, |order| Val::Boolean(test(order)));
+        let ordered = |a: Val<'a>, b, test: fn(std::cmp::Ordering) -> bool| {
+            a.compare(b).map_or(Val::Invalid, |order| Val::Boolean(test(order)))
+        };
         match (op, operands) {
             (Op::IsUndefined, [value]) => Val::Boolean(matches!(value, Val::Null | Val::Invalid)),
+            (Op::Holds, [value]) => Val::Boolean(matches!(value, Val::Boolean(true))),
             (Op::IsInvalid, [value]) => Val::Boolean(value.is_invalid()),
             (_, [Val::Invalid, ..] | [_, Val::Invalid, ..] | [_, _, Val::Invalid]) => Val::Invalid,
             (Op::Not, &[Val::Boolean(value)]) => Val::Boolean(!value),
@@ -27,13 +30,19 @@ impl<'a> Cx<'a> {
             (Op::LessOrEqual, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_le),
             (Op::Greater, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_gt),
             (Op::GreaterOrEqual, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_ge),
-            (Op::Add, &[Val::Integer(a), Val::Integer(b)]) => a.checked_add(b).map_or(Val::Invalid, Val::Integer),
+            (Op::Add, &[Val::Integer(a), Val::Integer(b)]) => {
+                a.checked_add(b).map_or(Val::Invalid, Val::Integer)
+            }
             (Op::Size, [Val::Objects(_, _, objects)]) => Val::Integer(objects.len() as i64),
             (Op::IsEmpty, [Val::Objects(_, _, objects)]) => Val::Boolean(objects.is_empty()),
             (Op::NotEmpty, [Val::Objects(_, _, objects)]) => Val::Boolean(!objects.is_empty()),
-            (Op::AsSequence, &[Val::Objects(_, side, objects)]) => Val::Objects(Kind::Sequence, side, objects),
+            (Op::AsSequence, &[Val::Objects(_, side, objects)]) => {
+                Val::Objects(Kind::Sequence, side, objects)
+            }
             (Op::Container, &[Val::Object(side, object)]) => match self.readable(side) {
-                Some(model) => model.container(object).map_or(Val::Null, |container| Val::Object(side, container)),
+                Some(model) => {
+                    model.container(object).map_or(Val::Null, |container| Val::Object(side, container))
+                }
                 None => Val::Invalid,
             },
             _ => self.general(op, operands).unwrap_or(Val::Invalid),
@@ -43,7 +52,9 @@ impl<'a> Cx<'a> {
     fn general(&self, op: Op, operands: &[Val<'a>]) -> Option<Val<'a>> {
         let (&receiver, arguments) = operands.split_first()?;
         match (op, receiver, arguments) {
-            (Op::Not, Val::Null, _) | (Op::Xor, Val::Null, [Val::Boolean(_) | Val::Null]) | (Op::Xor, Val::Boolean(_), [Val::Null]) => Some(Val::Null),
+            (Op::Not, Val::Null, _)
+            | (Op::Xor, Val::Null, [Val::Boolean(_) | Val::Null])
+            | (Op::Xor, Val::Boolean(_), [Val::Null]) => Some(Val::Null),
             (Op::Xor, Val::Boolean(a), &[Val::Boolean(b)]) => Some(Val::Boolean(a != b)),
             (Op::ToString, ..) => self.to_text(receiver),
             (Op::TypeName, ..) => Some(Val::String(self.type_name(receiver))),
@@ -54,7 +65,9 @@ impl<'a> Cx<'a> {
                 let contents: Vec<_> = self.readable(side)?.contents(object).collect();
                 Some(Val::Objects(Kind::OrderedSet, side, self.slice(contents.into_iter())))
             }
-            (_, Val::Integer(_) | Val::Real(_), _) => numbers::apply(op, receiver, arguments.first().copied()),
+            (_, Val::Integer(_) | Val::Real(_), _) => {
+                numbers::apply(op, receiver, arguments.first().copied())
+            }
             (_, Val::String(text), _) => self.on_string(op, text, arguments),
             (_, Val::Map(entries), _) => self.on_map(op, entries, arguments),
             _ => receiver.items().and_then(|(kind, items)| self.on_collection(op, kind, items, arguments)),
@@ -69,7 +82,9 @@ impl<'a> Cx<'a> {
             Val::Real(_) => "Real",
             Val::String(_) => "String",
             Val::Enum(_) => "EnumLiteral",
-            Val::Object(side, object) => &self.shared.schemas[side as usize][self.class_of(side, object)].name,
+            Val::Object(side, object) => {
+                &self.shared.schemas[side as usize][self.class_of(side, object)].name
+            }
             Val::Objects(kind, ..) | Val::Values(kind, _) => kind.name(),
             Val::Tuple(_) => "Tuple",
             Val::Map(_) => "Map",

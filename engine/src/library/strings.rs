@@ -29,7 +29,11 @@ fn points(text: &str, range: Range<usize>) -> &str {
 
 impl<'a> Cx<'a> {
     pub(crate) fn string(&self, text: &str) -> Val<'a> {
-        if self.admits(text.len()) { Val::String(self.joined(text.len(), [text].into_iter())) } else { Val::Invalid }
+        if self.admits(text.len()) {
+            Val::String(self.joined(text.len(), [text].into_iter()))
+        } else {
+            Val::Invalid
+        }
     }
 
     /// Strings end to end.
@@ -41,13 +45,21 @@ impl<'a> Cx<'a> {
         let texts = pieces.iter().filter_map(text);
         // A long string is often a result so far, to which more will be added.
         let is_long = text(&pieces[0]).is_some_and(|first| first.len() >= 256);
-        Val::String(if is_long { texts.reduce(|head, tail| self.extended_text(head, tail)).unwrap_or_default() } else { self.joined(len, texts) })
+        Val::String(if is_long {
+            texts.reduce(|head, tail| self.extended_text(head, tail)).unwrap_or_default()
+        } else {
+            self.joined(len, texts)
+        })
     }
 
     pub(super) fn on_string(&self, op: Op, text: &'a str, arguments: &[Val<'a>]) -> Option<Val<'a>> {
         use Op::*;
         let len = || text.chars().count();
-        let index = |byte: Option<usize>| Val::Integer(byte.filter(|_| !text.is_empty()).map_or(0, |byte| text[..byte].chars().count() as i64 + 1));
+        let index = |byte: Option<usize>| {
+            Val::Integer(
+                byte.filter(|_| !text.is_empty()).map_or(0, |byte| text[..byte].chars().count() as i64 + 1),
+            )
+        };
         Some(match (op, arguments) {
             (Add, &[other]) => self.concatenated(&[Val::String(text), other]),
             (Size, _) => Val::Integer(len() as i64),
@@ -55,17 +67,26 @@ impl<'a> Cx<'a> {
             (At, &[at]) => Val::String(points(text, offset(at, len()).map(|offset| offset..offset + 1)?)),
             (IndexOf, &[Val::String(part)]) => index(text.find(part)),
             (LastIndexOf, &[Val::String(part)]) => index(text.rfind(part)),
-            (Characters, _) => self.gathered(Kind::Sequence, &text.split_inclusive(|_| true).map(Val::String).collect::<Vec<_>>()),
+            (Characters, _) => self.gathered(
+                Kind::Sequence,
+                &text.split_inclusive(|_| true).map(Val::String).collect::<Vec<_>>(),
+            ),
             (ToUpper, _) => self.string(&text.to_uppercase()),
             (ToLower, _) => self.string(&text.to_lowercase()),
             (Trim, _) => Val::String(text.trim()),
             (StartsWith, &[Val::String(part)]) => Val::Boolean(text.starts_with(part)),
             (EndsWith, &[Val::String(part)]) => Val::Boolean(text.ends_with(part)),
-            (SubstituteAll, &[Val::String(old), Val::String(new)]) if self.admits(text.matches(old).count().saturating_mul(new.len())) => self.string(&text.replace(old, new)),
+            (SubstituteAll, &[Val::String(old), Val::String(new)])
+                if self.admits(text.matches(old).count().saturating_mul(new.len())) =>
+            {
+                self.string(&text.replace(old, new))
+            }
             (ToInteger, _) => Val::Integer(text.parse().ok()?),
             (ToReal, _) => Val::real(text.parse().ok()?),
             (ToBoolean, _) => Val::Boolean(text == "true"),
-            (Matches | ReplaceAll | ReplaceFirst | Split, &[Val::String(pattern), ..]) => self.with_pattern(op, text, pattern, arguments.get(1))?,
+            (Matches | ReplaceAll | ReplaceFirst | Split, &[Val::String(pattern), ..]) => {
+                self.with_pattern(op, text, pattern, arguments.get(1))?
+            }
             _ => return None,
         })
     }
@@ -90,13 +111,22 @@ impl<'a> Cx<'a> {
             Val::String(text) => return write!(out, "'{text}'"),
             Val::Enum(name) => return out.write_str(name),
             Val::Object(..) => return out.write_str(self.type_name(value)),
-            Val::Tuple(tuple) => entries = tuple.parts.iter().map(|(name, part)| (*name, std::slice::from_ref(part))).collect(),
+            Val::Tuple(tuple) => {
+                entries = tuple.parts.iter().map(|(name, part)| (*name, std::slice::from_ref(part))).collect()
+            }
             Val::Map(all) => entries = all.chunks(2).map(|entry| ("", entry)).collect(),
-            Val::Objects(..) | Val::Values(..) => entries = elements.chunks(1).map(|element| ("", element)).collect(),
+            Val::Objects(..) | Val::Values(..) => {
+                entries = elements.chunks(1).map(|element| ("", element)).collect()
+            }
         }
         write!(out, "{}{{", self.type_name(value))?;
         for (index, (name, values)) in entries.into_iter().enumerate() {
-            write!(out, "{}{name}{}", if index > 0 { ", " } else { "" }, if name.is_empty() { "" } else { " = " })?;
+            write!(
+                out,
+                "{}{name}{}",
+                if index > 0 { ", " } else { "" },
+                if name.is_empty() { "" } else { " = " }
+            )?;
             if let [key, value] = *values {
                 out.push('(');
                 deeper(|| self.write(out, key).and(out.write_str(", ")).and(self.write(out, value)))?;

@@ -54,13 +54,25 @@ pub(crate) struct Binder<'a> {
 impl<'a> Cx<'a> {
     /// Stops the run for a fault of a rule, or of one of its contributions, on a tuple.
     #[cold]
-    pub(super) fn fail(&self, rule: RuleId, site: Option<&Site>, tuple: &[Val<'a>], kind: FailureKind, message: String) {
+    pub(super) fn fail(
+        &self,
+        rule: RuleId,
+        site: Option<&Site>,
+        tuple: &[Val<'a>],
+        kind: FailureKind,
+        message: String,
+    ) {
         if let Some(matches) = self.shared.matches.as_ref().filter(|_| !self.has_stopped()) {
             let (rule, source) = (&matches.module[rule], self.model(Side::Source));
-            let mut failure = Failure::new(kind, message).at(site.map_or(&rule.place, |site| &rule.contributions[site.index].place));
+            let mut failure = Failure::new(kind, message)
+                .at(site.map_or(&rule.place, |site| &rule.contributions[site.index].place));
             failure.rule = Some(rule.name.clone());
             failure.binding = site.map(|site| self.shared.schemas[1][site.feature].name.clone());
-            failure.objects = sources(&tuple[..rule.variables.len().min(tuple.len())]).iter().take(8).map(|&object| (object, source.describe(object))).collect();
+            failure.objects = sources(&tuple[..rule.variables.len().min(tuple.len())])
+                .iter()
+                .take(8)
+                .map(|&object| (object, source.describe(object)))
+                .collect();
             failure.cause = self.cause.get().filter(|_| kind == FailureKind::Invalid).cloned();
             self.stop(failure);
         }
@@ -82,9 +94,17 @@ impl<'a> Cx<'a> {
         let (rule, layout) = (&matches.module[id], &matches.layout.rules[id.index()]);
         let (mut loops, mut roots) = (Frame::new(), layout.guard + 1..);
         for creation in rule.creations.iter().filter(|_| layout.pattern.is_none()) {
-            loops.push(creation.each().and_then(|_| roots.next()).map_or(Val::Null, |root| self.root(root, tuple)));
+            loops.push(
+                creation.each().and_then(|_| roots.next()).map_or(Val::Null, |root| self.root(root, tuple)),
+            );
             if creation.each().is_some() && loops.last()?.items().is_none() {
-                self.fail(id, None, tuple, FailureKind::Invalid, format!("the collection of `{}` is invalid or null", creation.variable.name));
+                self.fail(
+                    id,
+                    None,
+                    tuple,
+                    FailureKind::Invalid,
+                    format!("the collection of `{}` is invalid or null", creation.variable.name),
+                );
                 return None;
             }
         }
@@ -98,30 +118,43 @@ impl<'a> Cx<'a> {
                 Making::Each(_) => loops[index].items()?.1.len(),
             };
             if start as usize + count >= Model::MAX_OBJECTS {
-                self.stop(Failure::new(FailureKind::Resource, backchain_model::ModelError::TooManyObjects.to_string()));
+                self.stop(Failure::new(
+                    FailureKind::Resource,
+                    backchain_model::ModelError::TooManyObjects.to_string(),
+                ));
                 return None;
             }
             binder.next += count as u32;
             binder.log.created.extend(std::iter::repeat_n(creation.class, count));
             frame.push(match (&creation.making, tuple.first()) {
                 (Making::Keep, Some(&Val::Object(_, old))) => Val::Object(Side::Target, old),
-                (Making::Each(_), _) => Val::Objects(Kind::Sequence, Side::Target, self.slice((start..binder.next).map(ObjId))),
+                (Making::Each(_), _) => {
+                    Val::Objects(Kind::Sequence, Side::Target, self.slice((start..binder.next).map(ObjId)))
+                }
                 _ => Val::Object(Side::Target, ObjId(start)),
             });
         }
-        Some(Firing { rule: id, ids: [first, binder.next], arity: tuple.len(), frame: self.keep(&frame), loops: self.keep(&loops) })
+        Some(Firing {
+            rule: id,
+            ids: [first, binder.next],
+            arity: tuple.len(),
+            frame: self.keep(&frame),
+            loops: self.keep(&loops),
+        })
     }
 
     /// Fires a lazy rule.
     pub(crate) fn fire(&self, id: RuleId, arguments: &[Val<'a>]) -> Val<'a> {
         let Some(matches) = &self.shared.matches else { return Val::Invalid };
         let rule = &matches.module[id];
-        let key = (rule.trigger == Trigger::UniqueLazy).then(|| self.shared.code.outline.functions.len() + id.index());
+        let key = (rule.trigger == Trigger::UniqueLazy)
+            .then(|| self.shared.code.outline.functions.len() + id.index());
         key.and_then(|key| self.recall(key, arguments, true)).unwrap_or_else(|| {
             self.nested(&rule.name, &rule.place, &|| {
                 let passes = self.passes(id, matches.layout.rules[id.index()].guard, arguments);
                 let firing = passes.then(|| self.create(matches, id, arguments)).flatten();
-                let made = firing.and_then(|firing| firing.frame.get(firing.arity).copied()).unwrap_or(Val::Null);
+                let made =
+                    firing.and_then(|firing| firing.frame.get(firing.arity).copied()).unwrap_or(Val::Null);
                 key.inspect(|&key| _ = self.remember(key, arguments, made));
                 if let Some(firing) = firing {
                     self.binder.borrow_mut().lazy.push(firing);
@@ -134,8 +167,13 @@ impl<'a> Cx<'a> {
 
     /// Binds some firings of a matched rule, and gives their log.
     pub(super) fn bind_all(&self, matches: &Matches<'a>, block: &Block, firings: Range<usize>) -> Log {
-        let (irregular, mut frame, mut region) = (matches.irregular[block.rule.index()].get(), Frame::new(), self.region());
-        self.binder.borrow_mut().log.writes.reserve(firings.len() * matches.layout.rules[block.rule.index()].sites.len());
+        let (irregular, mut frame, mut region) =
+            (matches.irregular[block.rule.index()].get(), Frame::new(), self.region());
+        self.binder
+            .borrow_mut()
+            .log
+            .writes
+            .reserve(firings.len() * matches.layout.rules[block.rule.index()].sites.len());
         for index in firings.take_while(|_| !self.has_stopped()) {
             frame.clear();
             matches.fill(block, index, &mut frame);
@@ -150,7 +188,15 @@ impl<'a> Cx<'a> {
         let layout = &matches.layout.rules[id.index()];
         for (root, (local, _)) in (layout.first_local..).zip(&matches.module[id].locals) {
             match self.root(root, frame) {
-                Val::Invalid => return self.fail(id, None, frame, FailureKind::Invalid, format!("`{}` is invalid", local.name)),
+                Val::Invalid => {
+                    return self.fail(
+                        id,
+                        None,
+                        frame,
+                        FailureKind::Invalid,
+                        format!("`{}` is invalid", local.name),
+                    );
+                }
                 value => frame.push(value),
             }
         }
@@ -184,22 +230,35 @@ impl<'a> Cx<'a> {
         let mut misfit = None;
         value.leaves(&mut |value| match (value, site.holds) {
             (Val::Null, _) => {}
-            (Val::String(value), Holds::Plain(Primitive::String)) if text.len() + value.len() <= u32::MAX as usize => {
+            (Val::String(value), Holds::Plain(Primitive::String))
+                if text.len() + value.len() <= u32::MAX as usize =>
+            {
                 let start = text.len();
                 text.push_str(value);
                 write(Written::Text(start as u32, text.len() as u32));
             }
             (Val::Object(Side::Target, target), Holds::Objects) => write(Written::Object(target)),
-            (Val::Object(Side::Source, source), Holds::Objects) => match self.default_target(matches, source) {
+            (Val::Object(Side::Source, source), Holds::Objects) => match self.default_target(matches, source)
+            {
                 Val::Object(_, target) => write(Written::Object(target)),
-                Val::Objects(_, _, targets) => targets.iter().for_each(|&target| write(Written::Object(target))),
+                Val::Objects(_, _, targets) => {
+                    targets.iter().for_each(|&target| write(Written::Object(target)))
+                }
                 _ => write(Written::Unresolved(source)),
             },
             (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => write(Written::Boolean(value)),
-            (Val::Integer(value), Holds::Plain(Primitive::Integer { min, max })) if (min..=max).contains(&value) => write(Written::Integer(value)),
+            (Val::Integer(value), Holds::Plain(Primitive::Integer { min, max }))
+                if (min..=max).contains(&value) =>
+            {
+                write(Written::Integer(value))
+            }
             (Val::Integer(value), Holds::Plain(Primitive::Real)) => write(Written::Real(value as f64)),
             (Val::Real(value), Holds::Plain(Primitive::Real)) => write(Written::Real(value)),
-            (Val::Enum(name) | Val::String(name), Holds::Literals(id)) if let Some(position) = self.shared.schemas[1][id].literal_named(name) => write(Written::Literal(position)),
+            (Val::Enum(name) | Val::String(name), Holds::Literals(id))
+                if let Some(position) = self.shared.schemas[1][id].literal_named(name) =>
+            {
+                write(Written::Literal(position))
+            }
             _ => _ = misfit.get_or_insert(value),
         });
         if let Some(value) = misfit {
@@ -213,8 +272,17 @@ impl<'a> Cx<'a> {
         let (name, ty) = (&schema[site.feature].name, schema.type_name(&schema[site.feature].ty));
         let (kind, message) = match (value, site.holds) {
             (Val::Invalid, _) => (FailureKind::Invalid, format!("the value of `{name}` is invalid")),
-            (Val::String(_), Holds::Plain(Primitive::String)) => (FailureKind::Resource, "a few thousand firings bind more than 4 GiB of text, which is the limit".into()),
-            _ => (FailureKind::Misfit, format!("{} does not fit `{name}`, of type `{ty}`", self.owned(value).shown(self.model(Side::Source)))),
+            (Val::String(_), Holds::Plain(Primitive::String)) => (
+                FailureKind::Resource,
+                "a few thousand firings bind more than 4 GiB of text, which is the limit".into(),
+            ),
+            _ => (
+                FailureKind::Misfit,
+                format!(
+                    "{} does not fit `{name}`, of type `{ty}`",
+                    self.owned(value).shown(self.model(Side::Source))
+                ),
+            ),
         };
         self.fail(site.rule, Some(site), frame, kind, message);
     }
@@ -224,7 +292,9 @@ impl<'a> Cx<'a> {
 pub(super) fn sources(tuple: &[Val<'_>]) -> smallvec::SmallVec<[ObjId; 2]> {
     let mut found = smallvec::SmallVec::<[ObjId; 2]>::new();
     for value in tuple {
-        value.leaves(&mut |leaf| found.extend(if let Val::Object(Side::Source, object) = leaf { Some(object) } else { None }));
+        value.leaves(&mut |leaf| {
+            found.extend(if let Val::Object(Side::Source, object) = leaf { Some(object) } else { None })
+        });
     }
     if found.len() > 1 {
         let mut seen = hashbrown::HashSet::with_capacity(found.len());

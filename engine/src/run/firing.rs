@@ -75,7 +75,15 @@ impl<'a> Matches<'a> {
         fn table<T>(module: &Module) -> Vec<OnceLock<T>> {
             module.rules.iter().map(|_| OnceLock::new()).collect()
         }
-        Matches { module, layout, blocks: Arc::new(table(module)), irregular: table(module), defaults: OnceLock::new(), by_tuple: table(module), by_member: table(module) }
+        Matches {
+            module,
+            layout,
+            blocks: Arc::new(table(module)),
+            irregular: table(module),
+            defaults: OnceLock::new(),
+            by_tuple: table(module),
+            by_member: table(module),
+        }
     }
 
     /// Each rule that has been matched.
@@ -85,10 +93,16 @@ impl<'a> Matches<'a> {
 
     /// The firing of a matched rule for a tuple.
     pub(super) fn find(&self, block: &Block, tuple: &[ObjId]) -> Option<usize> {
-        let hash = |tuple: &[ObjId]| Val::hashed_together(0, tuple.iter().map(|&object| Val::Object(Side::Source, object)));
+        let hash = |tuple: &[ObjId]| {
+            Val::hashed_together(0, tuple.iter().map(|&object| Val::Object(Side::Source, object)))
+        };
         let table = self.by_tuple[block.rule.index()].get_or_init(|| {
             let mut table = HashTable::with_capacity(block.len());
-            (0..block.len() as u32).for_each(|index| _ = table.insert_unique(hash(block.tuple(index as usize)), index, |&other| hash(block.tuple(other as usize))));
+            (0..block.len() as u32).for_each(|index| {
+                _ = table.insert_unique(hash(block.tuple(index as usize)), index, |&other| {
+                    hash(block.tuple(other as usize))
+                })
+            });
             table
         });
         table.find(hash(tuple), |&index| block.tuple(index as usize) == tuple).map(|&index| index as usize)
@@ -120,11 +134,15 @@ impl<'a> Cx<'a> {
         let Some(matches) = &self.shared.matches else { return Val::Invalid };
         let found = creations.iter().find_map(|creation| {
             let block = matches.blocks[creation.rule.index()].get()?;
-            if let ([Val::Object(Side::Source, object)], Some(defaults), true) = (tuple, matches.defaults.get(), block.is_direct) {
+            if let ([Val::Object(Side::Source, object)], Some(defaults), true) =
+                (tuple, matches.defaults.get(), block.is_direct)
+            {
                 let first = Some(defaults[object.index()]).filter(|first| block.all_ids().contains(first))?;
                 return Some(Val::Object(Side::Target, ObjId(first + creation.index as u32)));
             }
-            let objects = tuple.iter().zip(&block.sides).map(|(value, side)| if let Val::Object(found, object) = value { (found == side).then_some(*object) } else { None });
+            let objects = tuple.iter().zip(&block.sides).map(|(value, side)| {
+                if let Val::Object(found, object) = value { (found == side).then_some(*object) } else { None }
+            });
             let objects: SmallVec<[ObjId; 4]> = objects.collect::<Option<_>>()?;
             Some(matches.made(block, matches.find(block, &objects)?, creation.index))
         });
@@ -132,9 +150,14 @@ impl<'a> Cx<'a> {
     }
 
     pub(crate) fn traced(&self, creations: &[CreationId], value: Val<'a>) -> Val<'a> {
-        let (Some(matches), Val::Object(side, object)) = (&self.shared.matches, value) else { return Val::Values(Kind::Sequence, &[]) };
+        let (Some(matches), Val::Object(side, object)) = (&self.shared.matches, value) else {
+            return Val::Values(Kind::Sequence, &[]);
+        };
         let mut all = Frame::new();
-        for (creation, block) in creations.iter().filter_map(|creation| Some((creation, matches.blocks[creation.rule.index()].get()?))) {
+        for (creation, block) in creations
+            .iter()
+            .filter_map(|creation| Some((creation, matches.blocks[creation.rule.index()].get()?)))
+        {
             let table = matches.by_member[creation.rule.index()].get_or_init(|| {
                 let mut table = HashMap::<_, SmallVec<[u32; 2]>>::with_capacity(block.len());
                 for index in 0..block.len() {
@@ -160,7 +183,9 @@ impl<'a> Cx<'a> {
             UNMATCHED => Val::Null,
             SEVERAL => {
                 let mut givers = matches.matched().filter(|block| matches.module[block.rule].gives_default());
-                givers.find_map(|block| Some(matches.made(block, matches.find(block, &[object])?, 0))).unwrap_or(Val::Null)
+                givers
+                    .find_map(|block| Some(matches.made(block, matches.find(block, &[object])?, 0)))
+                    .unwrap_or(Val::Null)
             }
             id => Val::Object(Side::Target, ObjId(id)),
         }
@@ -169,17 +194,25 @@ impl<'a> Cx<'a> {
     pub(crate) fn resolved(&self, value: Val<'a>) -> Val<'a> {
         match (value, value.items(), &self.shared.matches) {
             (Val::Object(Side::Source, object), _, Some(matches)) => self.default_target(matches, object),
-            (_, Some((kind, items)), _) => self.collection(kind, &items.iter().map(|item| deeper(|| self.resolved(item))).collect::<Frame<'a>>()),
+            (_, Some((kind, items)), _) => self.collection(
+                kind,
+                &items.iter().map(|item| deeper(|| self.resolved(item))).collect::<Frame<'a>>(),
+            ),
             _ => value,
         }
     }
 
     fn firing_of(&self, object: ObjId) -> Option<Firing<'a>> {
         let matches = self.shared.matches.as_ref()?;
-        let among = |firings: &[Firing<'a>]| firings.get(firings.partition_point(|firing| firing.ids[1] <= object.0)).copied();
+        let among = |firings: &[Firing<'a>]| {
+            firings.get(firings.partition_point(|firing| firing.ids[1] <= object.0)).copied()
+        };
         let is_copy = matches.module.refining && object.index() < self.model(Side::Source).len();
         let (block, index) = if is_copy {
-            matches.matched().filter(|block| block.keeps).find_map(|block| Some((block, matches.find(block, &[object])?)))?
+            matches
+                .matched()
+                .filter(|block| block.keeps)
+                .find_map(|block| Some((block, matches.find(block, &[object])?)))?
         } else if let Some(block) = matches.matched().find(|block| block.all_ids().contains(&object.0)) {
             (block, block.firing_of(object.0))
         } else {
@@ -190,7 +223,13 @@ impl<'a> Cx<'a> {
         }
         let (mut frame, ids) = (Frame::new(), block.ids(index));
         matches.fill(block, index, &mut frame);
-        Some(Firing { rule: block.rule, ids: [ids.start, ids.end], arity: block.sides.len(), frame: self.slice(frame.into_iter()), loops: &[] })
+        Some(Firing {
+            rule: block.rule,
+            ids: [ids.start, ids.end],
+            arity: block.sides.len(),
+            frame: self.slice(frame.into_iter()),
+            loops: &[],
+        })
     }
 
     pub(crate) fn origin(&self, value: Val<'a>) -> Option<Origin<'a>> {
@@ -198,7 +237,9 @@ impl<'a> Cx<'a> {
         let firing = self.firing_of(object)?;
         firing.frame[firing.arity..].iter().enumerate().find_map(|(index, made)| match made {
             Val::Object(_, made) if *made == object => Some(Origin { firing, index, position: 0 }),
-            Val::Objects(_, _, made) => made.binary_search(&object).ok().map(|position| Origin { firing, index, position }),
+            Val::Objects(_, _, made) => {
+                made.binary_search(&object).ok().map(|position| Origin { firing, index, position })
+            }
             _ => None,
         })
     }
@@ -207,7 +248,9 @@ impl<'a> Cx<'a> {
     pub(crate) fn class_made(&self, object: ObjId) -> ClassId {
         let (source, matches) = (self.model(Side::Source), self.shared.matches.as_ref());
         let made = matches.filter(|matches| !matches.module.refining || object.index() >= source.len());
-        let class = made.and_then(|matches| Some(matches.module[self.origin(Val::Object(Side::Target, object))?.creation()].class));
+        let class = made.and_then(|matches| {
+            Some(matches.module[self.origin(Val::Object(Side::Target, object))?.creation()].class)
+        });
         class.unwrap_or_else(|| source.class_of(object))
     }
 }

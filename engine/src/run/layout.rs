@@ -1,6 +1,8 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
-use backchain_lang::core::{Contribution, Expr, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type};
+use backchain_lang::core::{
+    Contribution, Expr, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type,
+};
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
 use petgraph::graph::DiGraph;
 
@@ -61,11 +63,15 @@ fn may_meet(rule: &Rule, one: &Contribution, module: &Module) -> bool {
 
 fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
     let leads_to = |outer: FeatureId, inner: FeatureId| {
-        let [held, holder] = [schema[outer].target(), Some(schema[inner].owner)].map(|class| Type::Object(Side::Target, class));
+        let [held, holder] = [schema[outer].target(), Some(schema[inner].owner)]
+            .map(|class| Type::Object(Side::Target, class));
         held.overlaps(&holder, &|_| schema)
     };
-    let pairs = (0..containments.len()).flat_map(|outer| (0..containments.len()).map(move |inner| (outer, inner)));
-    let edges = pairs.filter(|&(outer, inner)| leads_to(containments[outer], containments[inner])).map(|(outer, inner)| (outer as u32, inner as u32));
+    let pairs =
+        (0..containments.len()).flat_map(|outer| (0..containments.len()).map(move |inner| (outer, inner)));
+    let edges = pairs
+        .filter(|&(outer, inner)| leads_to(containments[outer], containments[inner]))
+        .map(|(outer, inner)| (outer as u32, inner as u32));
     containments.len() > 64 || petgraph::algo::is_cyclic_directed(&DiGraph::<(), ()>::from_edges(edges))
 }
 
@@ -80,7 +86,9 @@ impl Layout {
             let first_site = sites.len();
             sites.extend(rule.contributions.iter().enumerate().map(|(index, contribution)| {
                 let (owner, making) = match contribution.owner {
-                    Owner::Created(creation) => (rule.variables.len() + creation, Some((creation, &rule.creations[creation].making))),
+                    Owner::Created(creation) => {
+                        (rule.variables.len() + creation, Some((creation, &rule.creations[creation].making)))
+                    }
                     Owner::Matched(variable) => (variable, None),
                 };
                 let feature = &schema[contribution.feature];
@@ -89,14 +97,18 @@ impl Layout {
                     index,
                     root: first_contribution + index,
                     owner,
-                    looped: making.filter(|(_, making)| matches!(making, Making::Each(_))).map(|(creation, _)| creation),
+                    looped: making
+                        .filter(|(_, making)| matches!(making, Making::Each(_)))
+                        .map(|(creation, _)| creation),
                     feature: contribution.feature,
                     holds: match &feature.ty {
                         FeatureType::Class(_) => Holds::Objects,
                         FeatureType::Enum(id) => Holds::Literals(*id),
                         FeatureType::Data(data) => Holds::Plain(data.primitive),
                     },
-                    is_simple: !feature.is_many() && !contribution.value.ty().may_be_collection() && !may_meet(rule, contribution, module),
+                    is_simple: !feature.is_many()
+                        && !contribution.value.ty().may_be_collection()
+                        && !may_meet(rule, contribution, module),
                     replaces: matches!(making, Some((_, Making::Keep))),
                 }
             }));
@@ -106,16 +118,24 @@ impl Layout {
                 guard: first_root + rule.domains.len(),
                 first_local: first_contribution - rule.locals.len(),
                 sites: first_site..sites.len(),
-                sides: rule.variables.iter().map(|variable| if let Type::Object(side, _) = variable.ty { side } else { Side::Source }).collect(),
+                sides: rule
+                    .variables
+                    .iter()
+                    .map(|variable| if let Type::Object(side, _) = variable.ty { side } else { Side::Source })
+                    .collect(),
                 pattern: made.map(|creation| creation.each().is_none().then_some(creation.class)).collect(),
                 keeps: rule.creations.first().is_some_and(|first| first.making == Making::Keep),
                 fires: rule.expressions().any(|expr| expr.reaches(&firing, Expr::is_firing)),
             });
             first_root = end;
         }
-        let is_bound = |feature: FeatureId| sites.iter().any(|site| site.feature == feature || Some(site.feature) == schema[feature].opposite);
-        let containments: Vec<FeatureId> = schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
-        let may_have_cycles = if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
+        let is_bound = |feature: FeatureId| {
+            sites.iter().any(|site| site.feature == feature || Some(site.feature) == schema[feature].opposite)
+        };
+        let containments: Vec<FeatureId> =
+            schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
+        let may_have_cycles =
+            if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
         Layout { rules, sites, may_have_cycles }
     }
 }

@@ -62,7 +62,11 @@ impl<'a> Linker<'a> {
             model,
             schema,
             layout,
-            ends: layout.sites.iter().map(|site| [site.feature, schema[site.feature].opposite.unwrap_or(site.feature)].map(end)).collect(),
+            ends: layout
+                .sites
+                .iter()
+                .map(|site| [site.feature, schema[site.feature].opposite.unwrap_or(site.feature)].map(end))
+                .collect(),
             held: refining.then(Vec::new),
             halves: Vec::new(),
             unresolved: Vec::new(),
@@ -76,7 +80,12 @@ impl<'a> Linker<'a> {
 
     pub fn apply(&mut self, log: Log) -> Result<(), Refusal> {
         for class in log.created {
-            self.model.raw_add(class).map_err(|cause| Refusal { owner: ObjId(0), site: None, kind: FailureKind::Resource, message: cause.to_string() })?;
+            self.model.raw_add(class).map_err(|cause| Refusal {
+                owner: ObjId(0),
+                site: None,
+                kind: FailureKind::Resource,
+                message: cause.to_string(),
+            })?;
         }
         let buffer = (!log.text.is_empty()).then(|| self.model.raw_adopt(log.text));
         for write in log.writes {
@@ -84,8 +93,12 @@ impl<'a> Linker<'a> {
             let slot = match (value, &mut self.held, buffer) {
                 (Written::Object(_), Some(held), _) => Err(held.push(write)),
                 (Written::Object(target), None, _) => Err(self.link(owner, write.site, target)?),
-                (Written::Bound, Some(held), _) if self.ends[write.site as usize][0].class.is_some() => Err(held.push(write)),
-                (Written::Bound, ..) if site.is_simple || self.cleared.insert((owner, site.feature)) => Err(self.model.raw_unset(owner, site.feature)),
+                (Written::Bound, Some(held), _) if self.ends[write.site as usize][0].class.is_some() => {
+                    Err(held.push(write))
+                }
+                (Written::Bound, ..) if site.is_simple || self.cleared.insert((owner, site.feature)) => {
+                    Err(self.model.raw_unset(owner, site.feature))
+                }
                 (Written::Bound, ..) => Err(()),
                 (Written::Unresolved(source), ..) => Err(self.unresolved.push((owner, write.site, source))),
                 (Written::Text(start, end), _, Some(buffer)) => {
@@ -121,11 +134,24 @@ impl<'a> Linker<'a> {
         }
         let mut list = self.model.list(owner, feature);
         let len = list.len();
-        let key = |value| (owner, feature, self.schema.spell(&self.schema[feature].ty, if value == Slot::Real(0.0) { Slot::Real(0.0) } else { value }).into_owned());
+        let key = |value| {
+            (
+                owner,
+                feature,
+                self.schema
+                    .spell(
+                        &self.schema[feature].ty,
+                        if value == Slot::Real(0.0) { Slot::Real(0.0) } else { value },
+                    )
+                    .into_owned(),
+            )
+        };
         if end.is_distinct && len >= SHORT && self.long.insert((owner, feature)) {
             self.values.extend(list.clone().map(key));
         }
-        if end.is_distinct && if len < SHORT { list.any(|held| held == value) } else { !self.values.insert(key(value)) } {
+        if end.is_distinct
+            && if len < SHORT { list.any(|held| held == value) } else { !self.values.insert(key(value)) }
+        {
             return Ok(());
         } else if len >= end.upper {
             return Err(self.too_many(owner, site, feature, ""));
@@ -137,7 +163,11 @@ impl<'a> Linker<'a> {
     #[cold]
     fn too_many(&self, owner: ObjId, site: u32, feature: FeatureId, why: &str) -> Refusal {
         let upper = self.schema[feature].upper.unwrap_or_default();
-        let message = format!("`{}` would have more than {upper} value{}{why}", self.schema.qualified_name(feature), if upper == 1 { "" } else { "s" });
+        let message = format!(
+            "`{}` would have more than {upper} value{}{why}",
+            self.schema.qualified_name(feature),
+            if upper == 1 { "" } else { "s" }
+        );
         Refusal { owner, site: Some(site), kind: FailureKind::TooManyValues, message }
     }
 
@@ -147,7 +177,12 @@ impl<'a> Linker<'a> {
         let (feature, end) = (self.layout.sites[site as usize].feature, self.ends[site as usize][0]);
         let class = self.model.class_of(target);
         if end.class.is_some_and(|wanted| wanted != class && !self.schema.conforms(class, wanted)) {
-            let message = format!("a `{}` does not fit `{}`, of type `{}`", self.schema[class].name, self.schema[feature].name, self.schema.type_name(&self.schema[feature].ty));
+            let message = format!(
+                "a `{}` does not fit `{}`, of type `{}`",
+                self.schema[class].name,
+                self.schema[feature].name,
+                self.schema.type_name(&self.schema[feature].ty)
+            );
             return Err(Refusal { owner, site: Some(site), kind: FailureKind::Misfit, message });
         }
         if end.opposite.is_some() && !end.containment {
@@ -158,8 +193,19 @@ impl<'a> Linker<'a> {
 
     /// Adds an object to one end. `cause` is the owner and the site of the binding that asks for it.
     #[inline]
-    fn add_target(&mut self, owner: ObjId, feature: FeatureId, end: End, target: ObjId, cause: (ObjId, u32)) -> Result<(), Refusal> {
-        let list = if end.containment && end.upper == usize::MAX { &[] } else { self.model.references(owner, feature) };
+    fn add_target(
+        &mut self,
+        owner: ObjId,
+        feature: FeatureId,
+        end: End,
+        target: ObjId,
+        cause: (ObjId, u32),
+    ) -> Result<(), Refusal> {
+        let list = if end.containment && end.upper == usize::MAX {
+            &[]
+        } else {
+            self.model.references(owner, feature)
+        };
         if end.containment {
             match self.model.container(target).zip(self.model.containing_feature(target)) {
                 Some(holder) if holder == (owner, feature) => return Ok(()),
@@ -170,13 +216,22 @@ impl<'a> Linker<'a> {
             if list.len() >= SHORT && self.long.insert((owner, feature)) {
                 self.links.extend(list.iter().map(|&held| (owner, feature, held)));
             }
-            if if list.len() < SHORT { list.contains(&target) } else { !self.links.insert((owner, feature, target)) } {
+            if if list.len() < SHORT {
+                list.contains(&target)
+            } else {
+                !self.links.insert((owner, feature, target))
+            } {
                 return Ok(());
             }
         }
         if list.len() >= end.upper {
             let is_own = self.layout.sites[cause.1 as usize].feature == feature && cause.0 == owner;
-            return Err(self.too_many(cause.0, cause.1, feature, if is_own { "" } else { ", with what its opposite is bound to: the two ends disagree" }));
+            return Err(self.too_many(
+                cause.0,
+                cause.1,
+                feature,
+                if is_own { "" } else { ", with what its opposite is bound to: the two ends disagree" },
+            ));
         }
         self.model.raw_push_reference(owner, feature, target);
         if end.containment {
@@ -187,9 +242,18 @@ impl<'a> Linker<'a> {
 
     #[cold]
     fn two_containers(&self, child: ObjId, features: [FeatureId; 2], (owner, site): (ObjId, u32)) -> Refusal {
-        let ([first, second], class) = (features.map(|feature| self.schema.qualified_name(feature)), &self.schema[self.model.class_of(child)].name);
-        let label = self.model.label(child).map_or(String::new(), |label| format!(" '{}'", label.escape_debug()));
-        Refusal { owner, site: Some(site), kind: FailureKind::TwoContainers, message: format!("the {class}{label} would have two containers, by `{first}` and by `{second}`") }
+        let ([first, second], class) = (
+            features.map(|feature| self.schema.qualified_name(feature)),
+            &self.schema[self.model.class_of(child)].name,
+        );
+        let label =
+            self.model.label(child).map_or(String::new(), |label| format!(" '{}'", label.escape_debug()));
+        Refusal {
+            owner,
+            site: Some(site),
+            kind: FailureKind::TwoContainers,
+            message: format!("the {class}{label} would have two containers, by `{first}` and by `{second}`"),
+        }
     }
 
     /// Writes the other ends. `rank` gives the order of creation.
@@ -199,9 +263,18 @@ impl<'a> Linker<'a> {
         for (owner, site, target) in halves {
             let [end, other] = self.ends[site as usize];
             let opposite = end.opposite.unwrap_or(self.layout.sites[site as usize].feature);
-            let fits = self.schema.has_feature(self.model.class_of(target), opposite) && other.class.is_none_or(|wanted| self.schema.conforms(self.model.class_of(owner), wanted));
+            let fits = self.schema.has_feature(self.model.class_of(target), opposite)
+                && other.class.is_none_or(|wanted| self.schema.conforms(self.model.class_of(owner), wanted));
             if !fits {
-                return Err(Refusal { owner, site: Some(site), kind: FailureKind::Misfit, message: format!("the link does not fit the opposite end, `{}`", self.schema.qualified_name(opposite)) });
+                return Err(Refusal {
+                    owner,
+                    site: Some(site),
+                    kind: FailureKind::Misfit,
+                    message: format!(
+                        "the link does not fit the opposite end, `{}`",
+                        self.schema.qualified_name(opposite)
+                    ),
+                });
             }
             self.add_target(target, opposite, other, owner, (owner, site))?;
         }
@@ -212,11 +285,18 @@ impl<'a> Linker<'a> {
         // Each object is marked with the first one whose walk up the tree passed it.
         let mut marks = vec![u32::MAX; self.model.len()];
         let owner = self.model.objects().find_map(|start| {
-            let met = self.model.lineage(start).find(|above| marks[above.index()] != u32::MAX || std::mem::replace(&mut marks[above.index()], start.0) != u32::MAX)?;
+            let met = self.model.lineage(start).find(|above| {
+                marks[above.index()] != u32::MAX
+                    || std::mem::replace(&mut marks[above.index()], start.0) != u32::MAX
+            })?;
             (marks[met.index()] == start.0).then_some(met)
         })?;
         let feature = self.model.containing_feature(owner)?;
-        let message = format!("a `{}` would contain itself, by `{}`", self.schema[self.model.class_of(owner)].name, self.schema.qualified_name(feature));
+        let message = format!(
+            "a `{}` would contain itself, by `{}`",
+            self.schema[self.model.class_of(owner)].name,
+            self.schema.qualified_name(feature)
+        );
         Some(Refusal { owner, site: None, kind: FailureKind::ContainmentCycle, message })
     }
 }

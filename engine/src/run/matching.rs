@@ -22,17 +22,30 @@ impl<'a> Search<'_, 'a> {
     }
 
     fn domain(&self, cx: &Cx<'a>, depth: usize, frame: &Frame<'a>) -> Items<'a> {
-        let domain = cx.root(self.matches.layout.rules[self.rule.index()].first_root + self.order[depth], frame).items();
-        domain.map_or_else(|| {
-            cx.fail(self.rule, None, frame, FailureKind::Invalid, "what a source element ranges over is invalid".into());
-            Items::Values(&[])
-        }, |(_, items)| items)
+        let domain = cx
+            .root(self.matches.layout.rules[self.rule.index()].first_root + self.order[depth], frame)
+            .items();
+        domain.map_or_else(
+            || {
+                cx.fail(
+                    self.rule,
+                    None,
+                    frame,
+                    FailureKind::Invalid,
+                    "what a source element ranges over is invalid".into(),
+                );
+                Items::Values(&[])
+            },
+            |(_, items)| items,
+        )
     }
 
     /// What the first variable ranges over.
     pub fn start(&self, cx: &Cx<'a>) -> Items<'a> {
         let first = self.domain(cx, 0, &self.frame());
-        cx.keep(&[first.as_kind(backchain_lang::core::Kind::Sequence)])[0].items().map_or(first, |(_, kept)| kept)
+        cx.keep(&[first.as_kind(backchain_lang::core::Kind::Sequence)])[0]
+            .items()
+            .map_or(first, |(_, kept)| kept)
     }
 
     /// The tuples, end to end, that pass the guard and start with one of some objects.
@@ -40,13 +53,24 @@ impl<'a> Search<'_, 'a> {
         let mut found = Vec::with_capacity(first.len());
         let rule = &self.matches.module[self.rule];
         match first {
-            Items::Objects(_, all) if self.order.len() == 1 && rule.guard == backchain_lang::core::Expr::boolean(true) => found.extend_from_slice(all),
+            Items::Objects(_, all)
+                if self.order.len() == 1 && rule.guard == backchain_lang::core::Expr::boolean(true) =>
+            {
+                found.extend_from_slice(all)
+            }
             _ => self.extend(cx, 0, first, &mut self.frame(), &mut found),
         }
         found
     }
 
-    fn extend(&self, cx: &Cx<'a>, depth: usize, choices: Items<'a>, frame: &mut Frame<'a>, found: &mut Vec<ObjId>) {
+    fn extend(
+        &self,
+        cx: &Cx<'a>,
+        depth: usize,
+        choices: Items<'a>,
+        frame: &mut Frame<'a>,
+        found: &mut Vec<ObjId>,
+    ) {
         let (guard, variable) = (self.matches.layout.rules[self.rule.index()].guard, self.order[depth]);
         let (is_last, mut region) = (depth + 1 == self.order.len(), cx.region());
         for choice in choices.iter() {
@@ -55,7 +79,9 @@ impl<'a> Search<'_, 'a> {
                 self.extend(cx, depth + 1, self.domain(cx, depth + 1, frame), frame, found);
                 cx.admits(found.len());
             } else if cx.passes(self.rule, guard, frame) {
-                frame.iter().for_each(|value| found.extend(if let Val::Object(_, object) = value { Some(*object) } else { None }));
+                frame.iter().for_each(|value| {
+                    found.extend(if let Val::Object(_, object) = value { Some(*object) } else { None })
+                });
             }
             if cx.has_stopped() {
                 return;
@@ -71,7 +97,9 @@ impl<'a> Search<'_, 'a> {
         }
         let ranks = ranks(source);
         let mut sorted: Vec<&[ObjId]> = tuples.chunks(self.order.len()).collect();
-        sorted.sort_by(|a, b| a.iter().map(|each| ranks[each.index()]).cmp(b.iter().map(|each| ranks[each.index()])));
+        sorted.sort_by(|a, b| {
+            a.iter().map(|each| ranks[each.index()]).cmp(b.iter().map(|each| ranks[each.index()]))
+        });
         *tuples = sorted.concat();
     }
 }
@@ -93,36 +121,78 @@ pub(super) struct Claims {
 
 impl Claims {
     pub fn new(source: &Model, refining: bool) -> Claims {
-        let defaults = if refining { (0..source.len() as u32).collect() } else { vec![UNMATCHED; source.len()] };
+        let defaults =
+            if refining { (0..source.len() as u32).collect() } else { vec![UNMATCHED; source.len()] };
         Claims { claimed: FixedBitSet::with_capacity(source.len()), defaults, dropped: Vec::new() }
     }
 
     /// Makes the objects of a rule's matches, and records them.
-    pub fn settle<'a>(&mut self, cx: &Cx<'a>, matches: &Matches<'a>, id: RuleId, tuples: Vec<ObjId>, target: &mut Model) -> Result<(), Failure> {
+    pub fn settle<'a>(
+        &mut self,
+        cx: &Cx<'a>,
+        matches: &Matches<'a>,
+        id: RuleId,
+        tuples: Vec<ObjId>,
+        target: &mut Model,
+    ) -> Result<(), Failure> {
         let (rule, layout) = (&matches.module[id], &matches.layout.rules[id.index()]);
         let is_direct = rule.gives_default() && layout.pattern.is_some() && !layout.keeps;
         let width = layout.pattern.as_ref().map_or(0, Vec::len) as u32;
-        let mut block = Block { rule: id, sides: layout.sides.clone(), tuples, first: target.len() as u32, width, ends: Vec::new(), keeps: layout.keeps, is_direct };
-        let values = |tuple: &[ObjId]| layout.sides.iter().zip(tuple).map(|(&side, &object)| Val::Object(side, object)).collect::<Frame<'a>>();
-        let too_many = |cause: backchain_model::ModelError| Failure::new(FailureKind::Resource, cause.to_string());
+        let mut block = Block {
+            rule: id,
+            sides: layout.sides.clone(),
+            tuples,
+            first: target.len() as u32,
+            width,
+            ends: Vec::new(),
+            keeps: layout.keeps,
+            is_direct,
+        };
+        let values = |tuple: &[ObjId]| {
+            layout
+                .sides
+                .iter()
+                .zip(tuple)
+                .map(|(&side, &object)| Val::Object(side, object))
+                .collect::<Frame<'a>>()
+        };
+        let too_many =
+            |cause: backchain_model::ModelError| Failure::new(FailureKind::Resource, cause.to_string());
         if let Some(pattern) = &layout.pattern {
             target.raw_add_pattern(pattern, block.len()).map_err(too_many)?;
         } else {
             cx.binder.borrow_mut().next = block.first;
-            let firings: Vec<_> = (0..block.len()).map_while(|index| cx.create(matches, id, &values(block.tuple(index)))).collect();
+            let firings: Vec<_> = (0..block.len())
+                .map_while(|index| cx.create(matches, id, &values(block.tuple(index))))
+                .collect();
             cx.outcome()?;
-            cx.binder.borrow_mut().log.created.drain(..).try_for_each(|class| target.raw_add(class).map(drop)).map_err(too_many)?;
+            cx.binder
+                .borrow_mut()
+                .log
+                .created
+                .drain(..)
+                .try_for_each(|class| target.raw_add(class).map(drop))
+                .map_err(too_many)?;
             block.ends = firings.iter().map(|firing| firing.ids[1]).collect();
             matches.irregular[id.index()].get_or_init(|| firings);
         }
-        let rivals = || matches.matched().filter(|other| matches.module[other.rule].trigger == Trigger::Claiming && other.sides == block.sides);
+        let rivals = || {
+            matches.matched().filter(|other| {
+                matches.module[other.rule].trigger == Trigger::Claiming && other.sides == block.sides
+            })
+        };
         let (is_single, has_rivals) = (block.sides == [Side::Source], rivals().next().is_some());
-        for index in (0..block.len()).filter(|_| rule.trigger == Trigger::Claiming && (is_single || has_rivals)) {
+        for index in
+            (0..block.len()).filter(|_| rule.trigger == Trigger::Claiming && (is_single || has_rivals))
+        {
             let tuple = block.tuple(index);
             if (!is_single || self.claimed.put(tuple[0].index()))
                 && let Some(rival) = rivals().find(|other| matches.find(other, tuple).is_some())
             {
-                let message = format!("the rules `{}` and `{}` claim the same match", matches.module[rival.rule].name, rule.name);
+                let message = format!(
+                    "the rules `{}` and `{}` claim the same match",
+                    matches.module[rival.rule].name, rule.name
+                );
                 cx.fail(id, None, &values(tuple), FailureKind::Conflict, message);
                 return cx.outcome();
             }

@@ -55,8 +55,13 @@ impl Step {
     }
 
     fn of(code: Code, transformation: Transformation) -> Step {
-        let (layout, arguments) = (Layout::new(&transformation), vec![None; transformation.module.parameters.len()]);
-        Step { prepared: Arc::new(Prepared { transformation, layout, code }), arguments, limits: Limits::default() }
+        let (layout, arguments) =
+            (Layout::new(&transformation), vec![None; transformation.module.parameters.len()]);
+        Step {
+            prepared: Arc::new(Prepared { transformation, layout, code }),
+            arguments,
+            limits: Limits::default(),
+        }
     }
 
     /// Its name.
@@ -75,8 +80,14 @@ impl Step {
         let mut transformation = self.transformation().clone();
         let parameters = std::mem::take(&mut transformation.module.parameters);
         for (index, parameter) in parameters.iter().enumerate().rev() {
-            let value = self.arguments[index].clone().map(Expr::from).or(parameter.default.clone()).unwrap_or_else(Expr::invalid);
-            let replace = &mut |node: Expr| if *node.kind() == ExprKind::Parameter(index) { value.substitute([]) } else { node };
+            let value = self.arguments[index]
+                .clone()
+                .map(Expr::from)
+                .or(parameter.default.clone())
+                .unwrap_or_else(Expr::invalid);
+            let replace = &mut |node: Expr| {
+                if *node.kind() == ExprKind::Parameter(index) { value.substitute([]) } else { node }
+            };
             transformation.module.expressions_mut().for_each(|expr| *expr = expr.rewrite(replace));
         }
         Ok(transformation)
@@ -90,11 +101,16 @@ impl Step {
     /// Gives a value to a parameter, and says whether there is one of this name.
     pub(crate) fn set(&mut self, name: &str, value: impl Fn(bool) -> Literal) -> Result<bool, Failure> {
         let parameters = &self.prepared.transformation.module.parameters;
-        let Some(index) = parameters.iter().position(|parameter| &*parameter.name == name) else { return Ok(false) };
+        let Some(index) = parameters.iter().position(|parameter| &*parameter.name == name) else {
+            return Ok(false);
+        };
         let wanted = &parameters[index].ty;
         let value = value(*wanted == Type::String);
         if Expr::from(value.clone()).ty().join(wanted) != *wanted {
-            return Err(Failure::new(FailureKind::Setup, format!("the parameter `{name}` takes a value of type `{wanted:?}`")));
+            return Err(Failure::new(
+                FailureKind::Setup,
+                format!("the parameter `{name}` takes a value of type `{wanted:?}`"),
+            ));
         }
         self.arguments[index] = Some(value);
         Ok(true)
@@ -103,7 +119,10 @@ impl Step {
     fn expect_arguments(&self) -> Result<(), Failure> {
         let mut parameters = self.transformation().module.parameters.iter().zip(&self.arguments);
         match parameters.find(|(parameter, given)| parameter.default.is_none() && given.is_none()) {
-            Some((missing, _)) => Err(Failure::new(FailureKind::Setup, format!("`{}` needs a value for its parameter `{}`", self.name(), missing.name))),
+            Some((missing, _)) => Err(Failure::new(
+                FailureKind::Setup,
+                format!("`{}` needs a value for its parameter `{}`", self.name(), missing.name),
+            )),
             None => Ok(()),
         }
     }
@@ -111,7 +130,9 @@ impl Step {
     /// Runs it.
     pub fn run(&self, input: &Model) -> Result<Output, Failure> {
         self.attempt(input).or_else(|failure| match failure.kind {
-            FailureKind::Invalid => self.run_on(&Code::interpreted(Plan::of_transformation(self.transformation(), true)), input).and(Err(failure)),
+            FailureKind::Invalid => self
+                .run_on(&Code::interpreted(Plan::of_transformation(self.transformation(), true)), input)
+                .and(Err(failure)),
             _ => Err(failure),
         })
     }
@@ -136,7 +157,8 @@ impl Step {
             failure.step = Some((0, self.name().clone()));
             failure
         })?;
-        let blocks = Arc::into_inner(blocks).into_iter().flatten().filter_map(std::sync::OnceLock::into_inner);
+        let blocks =
+            Arc::into_inner(blocks).into_iter().flatten().filter_map(std::sync::OnceLock::into_inner);
         Ok(Output { model, trace: record.finish(blocks) })
     }
 }

@@ -21,42 +21,68 @@ struct Rebinding {
 impl Rebinding {
     fn add(&mut self, schema: &Schema, owner: ObjId, feature: FeatureId, target: ObjId) {
         self.own.extend(schema[feature].opposite.map(|_| (owner, feature, target)));
-        for (from, feature, to) in [Some((owner, feature, target)), schema[feature].opposite.map(|opposite| (target, opposite, owner))].into_iter().flatten() {
-            self.single.extend((!schema[feature].is_many() && schema[feature].opposite.is_some()).then_some(((from, feature), to)));
+        for (from, feature, to) in [
+            Some((owner, feature, target)),
+            schema[feature].opposite.map(|opposite| (target, opposite, owner)),
+        ]
+        .into_iter()
+        .flatten()
+        {
+            self.single.extend(
+                (!schema[feature].is_many() && schema[feature].opposite.is_some())
+                    .then_some(((from, feature), to)),
+            );
             self.holders.extend(schema[feature].containment.then_some((to, (from, feature))));
         }
     }
 
     fn stays(&self, schema: &Schema, owner: ObjId, feature: FeatureId, target: ObjId) -> bool {
         let is_taken = |end, by: ObjId| self.single.get(&end).is_some_and(|&other| other != by);
-        let is_undone = |opposite| self.bound.contains(&(target, opposite)) && !self.own.contains(&(target, opposite, owner)) || is_taken((target, opposite), owner);
+        let is_undone = |opposite| {
+            self.bound.contains(&(target, opposite)) && !self.own.contains(&(target, opposite, owner))
+                || is_taken((target, opposite), owner)
+        };
         !(self.bound.contains(&(owner, feature))
             || self.dropped[target.index()]
             || is_taken((owner, feature), target)
             || schema[feature].opposite.is_some_and(is_undone)
-            || schema[feature].containment && self.holders.get(&target).is_some_and(|&holder| holder != (owner, feature)))
+            || schema[feature].containment
+                && self.holders.get(&target).is_some_and(|&holder| holder != (owner, feature)))
     }
 }
 
 impl Linker<'_> {
     /// Takes away the old links that do not stay, and writes the new ones. Gives the new id of each
     /// object if any was dropped.
-    pub(super) fn refine(&mut self, source: &Model, dropped: &[ObjId]) -> Result<Option<Vec<Option<ObjId>>>, Refusal> {
+    pub(super) fn refine(
+        &mut self,
+        source: &Model,
+        dropped: &[ObjId],
+    ) -> Result<Option<Vec<Option<ObjId>>>, Refusal> {
         let (schema, writes) = (self.schema, self.held.take().unwrap_or_default());
-        let mut rebinding = Rebinding { dropped: FixedBitSet::with_capacity(self.model.len()), ..Rebinding::default() };
+        let mut rebinding =
+            Rebinding { dropped: FixedBitSet::with_capacity(self.model.len()), ..Rebinding::default() };
         rebinding.dropped.extend(dropped.iter().map(|object| object.index()));
         let mut touched = FixedBitSet::with_capacity(schema.features().len());
         for &Write { owner, site, value } in &writes {
             let feature = self.layout.sites[site as usize].feature;
-            touched.extend([Some(feature), schema[feature].opposite].into_iter().flatten().map(FeatureId::index));
+            touched.extend(
+                [Some(feature), schema[feature].opposite].into_iter().flatten().map(FeatureId::index),
+            );
             match value {
                 Written::Object(target) => rebinding.add(schema, owner, feature, target),
                 _ => _ = rebinding.bound.insert((owner, feature)),
             }
         }
         let moves = schema.features().any(|feature| touched[feature.index()] && schema[feature].containment);
-        let is_affected = |feature: &&FeatureId| (touched[feature.index()] || moves && schema[**feature].containment) && !schema.is_container_end(**feature);
-        let affected: Vec<Vec<FeatureId>> = schema.classes().map(|class| schema.all_features(class).iter().filter(is_affected).copied().collect()).collect();
+        let is_affected = |feature: &&FeatureId| {
+            (touched[feature.index()] || moves && schema[**feature].containment)
+                && !schema.is_container_end(**feature)
+        };
+        let affected: Vec<Vec<FeatureId>> = schema
+            .classes()
+            .map(|class| schema.all_features(class).iter().filter(is_affected).copied().collect())
+            .collect();
         let mut staying = Vec::new();
         for owner in source.objects().filter(|_| !writes.is_empty()) {
             for &feature in &affected[source.class_of(owner).index()] {

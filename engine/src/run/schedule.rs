@@ -42,7 +42,12 @@ fn timed<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Timed<T> {
 }
 
 /// Does each piece of work in a context of its own.
-fn side_by_side<'a, P: Sync, T: Send>(shared: &'a Shared<'a>, idle: &Mutex<Vec<Cx<'a>>>, pieces: &[P], work: impl Fn(&Cx<'a>, &P) -> T + Sync) -> Vec<Timed<T>> {
+fn side_by_side<'a, P: Sync, T: Send>(
+    shared: &'a Shared<'a>,
+    idle: &Mutex<Vec<Cx<'a>>>,
+    pieces: &[P],
+    work: impl Fn(&Cx<'a>, &P) -> T + Sync,
+) -> Vec<Timed<T>> {
     let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
     let each = |piece| {
         let cx = idle().pop_if(|cx| !cx.has_stopped()).unwrap_or_else(|| Cx::new(shared));
@@ -57,34 +62,76 @@ fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(PIECE).map(move |start| start..len.min(start + PIECE))
 }
 
-pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &Transformation) -> Result<(Model, Record), Failure> {
-    let (Some(matches), source) = (&shared.matches, shared.models[0]) else { return Err(Failure::new(FailureKind::Setup, "a run needs rules")) };
+pub(super) fn run<'a>(
+    shared: &'a Shared<'a>,
+    transformation: &Transformation,
+) -> Result<(Model, Record), Failure> {
+    let (Some(matches), source) = (&shared.matches, shared.models[0]) else {
+        return Err(Failure::new(FailureKind::Setup, "a run needs rules"));
+    };
     let (module, schema, idle) = (matches.module, &transformation.target.schema, Mutex::default());
-    let mut schedule = Schedule { shared, matches, main: Cx::new(shared), idle: &idle, times: vec![Duration::ZERO; module.rules.len()] };
+    let mut schedule = Schedule {
+        shared,
+        matches,
+        main: Cx::new(shared),
+        idle: &idle,
+        times: vec![Duration::ZERO; module.rules.len()],
+    };
     let mut target = if module.refining { source.clone() } else { Model::new(schema.clone()) };
-    (target.documents().len()..module.outputs.len()).for_each(|_| _ = target.add_document(Document::default()));
+    (target.documents().len()..module.outputs.len())
+        .for_each(|_| _ = target.add_document(Document::default()));
     let dropped = schedule.match_all(&mut target)?;
     let mut linker = Linker::new(target, schema, matches.layout, module.refining);
     schedule.bind_all(&mut linker)?;
-    let linked = if module.refining { linker.refine(source, &dropped).map(Some) } else { linker.finish(|object| object.0).map(|()| None) };
+    let linked = if module.refining {
+        linker.refine(source, &dropped).map(Some)
+    } else {
+        linker.finish(|object| object.0).map(|()| None)
+    };
     let renumbered = linked.map_err(|refusal| schedule.failure(refusal))?.flatten();
     let Linker { mut model, unresolved, .. } = linker;
     let now = |object: ObjId| renumbered.as_ref().map_or(Some(object), |ids| ids[object.index()]);
     if module.outputs.len() > 1 {
         let first_new = if module.refining { source.len() } else { 0 };
-        for made in (first_new..renumbered.as_ref().map_or(model.len(), Vec::len)).map(|id| ObjId(id as u32)) {
-            if let Some((object, origin)) = now(made).filter(|&object| model.container(object).is_none()).zip(schedule.main.origin(Val::Object(Side::Target, made))) {
+        for made in (first_new..renumbered.as_ref().map_or(model.len(), Vec::len)).map(|id| ObjId(id as u32))
+        {
+            if let Some((object, origin)) = now(made)
+                .filter(|&object| model.container(object).is_none())
+                .zip(schedule.main.origin(Val::Object(Side::Target, made)))
+            {
                 model.raw_set_root(object, module[origin.creation()].model);
             }
         }
     }
     let unresolved = unresolved.into_iter().filter_map(|(owner, site, source)| {
         let site = &matches.layout.sites[site as usize];
-        Some(Unresolved { step: 0, rule: module[site.rule].name.clone(), owner: now(owner)?, feature: site.feature, source })
+        Some(Unresolved {
+            step: 0,
+            rule: module[site.rule].name.clone(),
+            owner: now(owner)?,
+            feature: site.feature,
+            source,
+        })
     });
     let unresolved = unresolved.collect();
-    let lazy: Vec<Lazy> = schedule.main.binder.borrow().lazy.iter().map(|firing| Lazy { rule: firing.rule, ids: firing.ids[0]..firing.ids[1], sources: sources(&firing.frame[..firing.arity]) }).collect();
-    let mut timings: Vec<Timing> = module.rules.iter().zip(&schedule.times).map(|(rule, &time)| Timing { rule: rule.name.clone(), firings: 0, time }).collect();
+    let lazy: Vec<Lazy> = schedule
+        .main
+        .binder
+        .borrow()
+        .lazy
+        .iter()
+        .map(|firing| Lazy {
+            rule: firing.rule,
+            ids: firing.ids[0]..firing.ids[1],
+            sources: sources(&firing.frame[..firing.arity]),
+        })
+        .collect();
+    let mut timings: Vec<Timing> = module
+        .rules
+        .iter()
+        .zip(&schedule.times)
+        .map(|(rule, &time)| Timing { rule: rule.name.clone(), firings: 0, time })
+        .collect();
     matches.matched().for_each(|block| timings[block.rule.index()].firings = block.len());
     lazy.iter().for_each(|firing| timings[firing.rule.index()].firings += 1);
     let copies = if module.refining { source.len() as u32 } else { 0 };
@@ -97,13 +144,22 @@ impl<'a> Schedule<'_, 'a> {
         let (matches, source) = (self.matches, self.shared.models[0]);
         let mut claims = Claims::new(source, matches.module.refining);
         for (rule, _) in matches.module.rules().filter(|(_, rule)| rule.trigger.is_matched()) {
-            let (start, search) = (Instant::now(), Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] });
+            let (start, search) = (
+                Instant::now(),
+                Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] },
+            );
             let first = timed(&self.main, |cx| search.start(cx)).0?;
             let found = match first.len() > PIECE {
-                true => side_by_side(self.shared, self.idle, &pieces(first.len()).collect::<Vec<_>>(), |cx, piece| search.tuples(cx, first.slice(piece.clone()))),
+                true => side_by_side(
+                    self.shared,
+                    self.idle,
+                    &pieces(first.len()).collect::<Vec<_>>(),
+                    |cx, piece| search.tuples(cx, first.slice(piece.clone())),
+                ),
                 false => vec![timed(&self.main, |cx| search.tuples(cx, first))],
             };
-            let mut tuples = found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
+            let mut tuples =
+                found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
             search.sort(source, &mut tuples);
             claims.settle(&self.main, matches, rule, tuples, target)?;
             self.times[rule.index()] += start.elapsed();
@@ -115,20 +171,31 @@ impl<'a> Schedule<'_, 'a> {
 
     fn bind_all(&mut self, linker: &mut Linker<'_>) -> Result<(), Failure> {
         let (shared, matches, idle) = (self.shared, self.matches, self.idle);
-        let all: Vec<Piece<'_>> = matches.matched().flat_map(|block| pieces(block.len()).map(move |piece| (block, piece))).collect();
+        let all: Vec<Piece<'_>> = matches
+            .matched()
+            .flat_map(|block| pieces(block.len()).map(move |piece| (block, piece)))
+            .collect();
         let is_large = all.iter().map(|(_, piece)| piece.len()).sum::<usize>() > PIECE;
         let is_shared = |(block, _): &Piece<'_>| is_large && !matches.layout.rules[block.rule.index()].fires;
         let bind = |cx: &Cx<'a>, (block, firings): &Piece<'_>| cx.bind_all(matches, block, firings.clone());
         let mut bound: Vec<Result<Log, Failure>> = Vec::new();
-        let mut link = |logs: Vec<Result<Log, Failure>>| logs.into_iter().try_for_each(|log| linker.apply(log.map_err(Ok)?).map_err(Err));
-        for wave in all.chunk_by(|a, b| is_shared(a) == is_shared(b)).flat_map(|run| run.chunks(WAVE)).chain([&[][..]]) {
+        let mut link = |logs: Vec<Result<Log, Failure>>| {
+            logs.into_iter().try_for_each(|log| linker.apply(log.map_err(Ok)?).map_err(Err))
+        };
+        for wave in all
+            .chunk_by(|a, b| is_shared(a) == is_shared(b))
+            .flat_map(|run| run.chunks(WAVE))
+            .chain([&[][..]])
+        {
             let (earlier, main) = (std::mem::take(&mut bound), &mut self.main);
             let mut in_turn = move || {
                 let main = &mut *main;
                 wave.iter().map(|piece| timed(main, |cx| bind(cx, piece))).collect::<Vec<_>>()
             };
             let (linked, logs) = match wave.first() {
-                Some(first) if is_shared(first) => rayon::join(|| link(earlier), || side_by_side(shared, idle, wave, bind)),
+                Some(first) if is_shared(first) => {
+                    rayon::join(|| link(earlier), || side_by_side(shared, idle, wave, bind))
+                }
                 Some(_) if is_large => rayon::join(|| link(earlier), in_turn),
                 _ => (link(earlier), in_turn()),
             };
@@ -147,7 +214,13 @@ impl<'a> Schedule<'_, 'a> {
         let firing = self.main.origin(Val::Object(Side::Target, owner)).map(|origin| origin.firing);
         let fresh = Cx::new(self.shared);
         if let Some(rule) = site.map(|site| site.rule).or(firing.map(|firing| firing.rule)) {
-            fresh.fail(rule, site, firing.map_or(&[], |firing| &firing.frame[..firing.arity]), kind, message.clone());
+            fresh.fail(
+                rule,
+                site,
+                firing.map_or(&[], |firing| &firing.frame[..firing.arity]),
+                kind,
+                message.clone(),
+            );
         }
         fresh.outcome().err().unwrap_or_else(|| Failure::new(kind, message))
     }

@@ -52,12 +52,19 @@ impl Block {
 
     /// The firing that made one of its objects.
     pub fn firing_of(&self, id: u32) -> usize {
-        if self.ends.is_empty() { ((id - self.first) / self.width) as usize } else { self.ends.partition_point(|&end| end <= id) }
+        if self.ends.is_empty() {
+            ((id - self.first) / self.width) as usize
+        } else {
+            self.ends.partition_point(|&end| end <= id)
+        }
     }
 
     fn sources(&self, index: usize) -> SmallVec<[ObjId; 2]> {
         let tuple = self.tuple(index);
-        let is_first = |at: &usize| self.sides[*at] == Side::Source && !(0..*at).any(|before| tuple[before] == tuple[*at] && self.sides[before] == Side::Source);
+        let is_first = |at: &usize| {
+            self.sides[*at] == Side::Source
+                && !(0..*at).any(|before| tuple[before] == tuple[*at] && self.sides[before] == Side::Source)
+        };
         (0..tuple.len()).filter(is_first).map(|at| tuple[at]).collect()
     }
 }
@@ -87,12 +94,29 @@ pub(super) struct Record {
 }
 
 impl Record {
-    pub fn new(name: Name, timings: Vec<Timing>, lazy: Vec<Lazy>, unresolved: Vec<Unresolved>, copies: u32, renumbered: Option<Vec<Option<ObjId>>>) -> Record {
+    pub fn new(
+        name: Name,
+        timings: Vec<Timing>,
+        lazy: Vec<Lazy>,
+        unresolved: Vec<Unresolved>,
+        copies: u32,
+        renumbered: Option<Vec<Option<ObjId>>>,
+    ) -> Record {
         let renumbered = renumbered.map(|ids| {
-            let inverse = ids.iter().zip(0..).filter(|(id, _)| id.is_some()).map(|(_, given)| given).collect();
+            let inverse =
+                ids.iter().zip(0..).filter(|(id, _)| id.is_some()).map(|(_, given)| given).collect();
             (ids, inverse)
         });
-        Record { name, timings, blocks: Vec::new(), lazy, unresolved, copies, renumbered, targets: OnceLock::new() }
+        Record {
+            name,
+            timings,
+            blocks: Vec::new(),
+            lazy,
+            unresolved,
+            copies,
+            renumbered,
+            targets: OnceLock::new(),
+        }
     }
 
     pub fn finish(self, blocks: impl Iterator<Item = Block>) -> Trace {
@@ -104,11 +128,18 @@ impl Record {
     }
 
     fn sources_of(&self, target: ObjId) -> SmallVec<[ObjId; 2]> {
-        let id = self.renumbered.as_ref().map_or(target.0, |(_, given)| given.get(target.index()).copied().unwrap_or(u32::MAX));
+        let id = self
+            .renumbered
+            .as_ref()
+            .map_or(target.0, |(_, given)| given.get(target.index()).copied().unwrap_or(u32::MAX));
         match self.blocks.get(self.blocks.partition_point(|block| block.all_ids().end <= id)) {
             _ if id < self.copies => SmallVec::from_slice(&[ObjId(id)]),
             Some(block) => block.sources(block.firing_of(id)),
-            None => self.lazy.get(self.lazy.partition_point(|firing| firing.ids.end <= id)).map(|firing| firing.sources.clone()).unwrap_or_default(),
+            None => self
+                .lazy
+                .get(self.lazy.partition_point(|firing| firing.ids.end <= id))
+                .map(|firing| firing.sources.clone())
+                .unwrap_or_default(),
         }
     }
 
@@ -116,7 +147,9 @@ impl Record {
         let targets = self.targets.get_or_init(|| {
             let mut targets = HashMap::<ObjId, SmallVec<[ObjId; 2]>>::new();
             for link in self.links(0, false) {
-                link.sources.iter().for_each(|source| targets.entry(*source).or_default().extend_from_slice(&link.targets));
+                link.sources
+                    .iter()
+                    .for_each(|source| targets.entry(*source).or_default().extend_from_slice(&link.targets));
             }
             targets
         });
@@ -126,9 +159,17 @@ impl Record {
 
     fn links(&self, step: usize, with_copies: bool) -> impl Iterator<Item = Link<'_>> {
         let matched = self.blocks.iter().flat_map(move |block| {
-            (0..block.len()).map(move |index| (block.rule, block.sources(index), (block.keeps && with_copies).then(|| block.tuple(index)[0].0), block.ids(index)))
+            (0..block.len()).map(move |index| {
+                (
+                    block.rule,
+                    block.sources(index),
+                    (block.keeps && with_copies).then(|| block.tuple(index)[0].0),
+                    block.ids(index),
+                )
+            })
         });
-        let lazy = self.lazy.iter().map(|firing| (firing.rule, firing.sources.clone(), None, firing.ids.clone()));
+        let lazy =
+            self.lazy.iter().map(|firing| (firing.rule, firing.sources.clone(), None, firing.ids.clone()));
         matched.chain(lazy).map(move |(rule, sources, kept, ids)| Link {
             step,
             rule: &self.timings[rule.index()].rule,
@@ -184,7 +225,9 @@ impl Trace {
 
     /// The objects that bindings left out.
     pub fn unresolved(&self) -> impl Iterator<Item = Unresolved> {
-        self.0.iter().enumerate().flat_map(|(step, record)| record.unresolved.iter().map(move |each| Unresolved { step, ..each.clone() }))
+        self.0.iter().enumerate().flat_map(|(step, record)| {
+            record.unresolved.iter().map(move |each| Unresolved { step, ..each.clone() })
+        })
     }
 
     /// The name of each step, with the time of each of its rules.
@@ -203,9 +246,17 @@ impl Trace {
     }
 }
 
-fn follow<'r>(start: ObjId, records: impl Iterator<Item = &'r Arc<Record>>, step: fn(&Record, ObjId) -> SmallVec<[ObjId; 2]>) -> Vec<ObjId> {
+fn follow<'r>(
+    start: ObjId,
+    records: impl Iterator<Item = &'r Arc<Record>>,
+    step: fn(&Record, ObjId) -> SmallVec<[ObjId; 2]>,
+) -> Vec<ObjId> {
     records.fold(vec![start], |objects, record| {
         let mut seen = HashSet::new();
-        objects.iter().flat_map(|&object| step(record, object)).filter(|next| objects.len() == 1 || seen.insert(*next)).collect()
+        objects
+            .iter()
+            .flat_map(|&object| step(record, object))
+            .filter(|next| objects.len() == 1 || seen.insert(*next))
+            .collect()
     })
 }

@@ -102,10 +102,15 @@ fn admits(letter: u8, ty: &Type) -> bool {
 }
 
 /// Whether the checker lets an operation have operands of these types.
-pub(crate) fn accepts(op: Op, types: &[&Type]) -> bool {
-    let mut forms = OPERANDS.iter().filter(|(ops, _)| ops.contains(&op)).flat_map(|(_, forms)| *forms).peekable();
+pub fn accepts(op: Op, types: &[&Type]) -> bool {
+    let mut forms =
+        OPERANDS.iter().filter(|(ops, _)| ops.contains(&op)).flat_map(|(_, forms)| *forms).peekable();
     let has_numbers = !matches!(op, Op::Sum | Op::Greatest | Op::Least) || admits(b'N', &types[0].element());
-    forms.peek().is_none() || has_numbers && forms.any(|form| form.len() == types.len() && form.bytes().zip(types).all(|(letter, ty)| admits(letter, ty)))
+    forms.peek().is_none()
+        || has_numbers
+            && forms.any(|form| {
+                form.len() == types.len() && form.bytes().zip(types).all(|(letter, ty)| admits(letter, ty))
+            })
 }
 
 /// The operations that a value of a type has.

@@ -329,7 +329,9 @@ impl<'a> Checker<'a> {
                 _ => Some(self.error(*span, "the name of the feature must be a constant")),
             },
             ("oclIsInModel", Some([(model, span)]), Type::Object(..)) => Some(match model.as_literal() {
-                Some(&Literal::Integer(model @ 0..)) => Expr::new(ExprKind::InModel(receiver, model as usize), Type::Boolean),
+                Some(&Literal::Integer(model @ 0..)) => {
+                    Expr::new(ExprKind::InModel(receiver, model as usize), Type::Boolean)
+                }
                 _ => self.error(*span, "expected the number of a model, counted from 0"),
             }),
             ("oclSources", Some([]), Type::Object(Side::Target, _)) if self.rules.is_empty() => {

@@ -18,7 +18,8 @@ mod schema;
 mod scope;
 mod target_reads;
 
-pub(crate) use library::{accepts, takes_collection};
+pub use library::accepts;
+pub(crate) use library::takes_collection;
 pub use metamodel::metamodel;
 pub use rules::module;
 pub use schema::schema;

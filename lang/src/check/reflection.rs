@@ -38,7 +38,7 @@ impl Checker<'_> {
     pub(super) fn on_type(&mut self, ty: Type, access: &Access) -> Expr {
         let name = &access.name;
         match (&*name.name, access.arguments.as_deref(), &ty) {
-            ("allInstances", Some([]), Type::Object(side, Some(class))) => {
+            ("allInstances", Some([]), Type::Object(side, class)) => {
                 if *side == Side::Target && !self.rules.is_empty() {
                     return self
                         .error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");

@@ -448,12 +448,12 @@ impl<'a> Checker<'a> {
     /// Matching comes before any target object exists.
     fn check_phases(&mut self, module: &Module) {
         let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
-        let reaching = module.defs.reaching(needs_targets);
+        let (reaching, firing) = (module.defs.reaching(needs_targets), module.defs.reaching(Expr::is_firing));
         let reaches = |expr: &Expr| expr.reaches(&reaching, needs_targets);
         for (id, rule) in module.rules() {
             let loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
             let early = loops.chain(Some(&rule.guard).filter(|_| rule.trigger.is_matched()));
-            if early.into_iter().any(reaches) {
+            if early.into_iter().any(reaches) || rule.guard.reaches(&firing, Expr::is_firing) {
                 self.error(self.rule_span(id), "a guard or a `foreach` comes before any target object, so it cannot use `resolveTemp` or a lazy rule");
             }
         }

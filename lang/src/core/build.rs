@@ -171,8 +171,9 @@ impl Expr {
     }
 
     /// `class.allInstances()`.
-    pub fn all_instances(side: Side, class: ClassId) -> Expr {
-        let ty = Type::collection(Kind::Set, Type::Object(side, Some(class)));
+    pub fn all_instances(side: Side, class: impl Into<Option<ClassId>>) -> Expr {
+        let class = class.into();
+        let ty = Type::collection(Kind::Set, Type::Object(side, class));
         Expr::new(ExprKind::AllInstances(side, class), ty)
     }
 

@@ -154,7 +154,8 @@ impl Expr {
     /// Whether a node that passes the test is in it, or in a definition that `reaching` marks.
     pub fn reaches(&self, reaching: &[bool], test: impl Fn(&Expr) -> bool) -> bool {
         self.nodes().any(|node| {
-            test(node) || matches!(node.kind(), ExprKind::Call(def, _) if reaching.get(def.index()) == Some(&true))
+            test(node)
+                || matches!(node.kind(), ExprKind::Call(def, _) if reaching.get(def.index()) == Some(&true))
         })
     }
 

@@ -139,8 +139,8 @@ pub enum ExprKind {
     /// An object's feature; `invalid` for any value that is not an object with that feature. A
     /// many-valued one gives the kind of [`Type::of_feature`]. Rules never read the target side.
     Get(Expr, Side, FeatureId),
-    /// The set of the objects of a class and its subclasses, in document order.
-    AllInstances(Side, ClassId),
+    /// The set of the objects of a class and its subclasses, or of any, in document order.
+    AllInstances(Side, Option<ClassId>),
     /// A type test.
     Is(Expr, TypeTest),
     /// The value, if it is `null` or of the type, and else `invalid`.

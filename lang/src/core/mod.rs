@@ -11,6 +11,7 @@ mod definition;
 mod expr;
 mod metamodel;
 mod operation;
+mod order;
 mod place;
 mod rule;
 mod stored;
@@ -23,6 +24,7 @@ pub use definition::{Def, DefId, Definitions, Query};
 pub use expr::{Expr, ExprKind, Item, Literal, Loop, TypeTest, Variable};
 pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
 pub use operation::Op;
+pub use order::Order;
 pub use place::{Place, Position};
 pub use rule::{
     Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, Transformation,

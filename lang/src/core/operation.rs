@@ -38,6 +38,8 @@ operations! {
     IsUndefined = "oclIsUndefined",
     /// Whether the value is `invalid`. Not strict.
     IsInvalid = "oclIsInvalid",
+    /// Only in preconditions: whether the value is `true`. Not strict.
+    Holds = "holds",
 
     /// Equality of any two values. Numbers are equal if their exact values are. Collections of
     /// different kinds differ.
@@ -172,7 +174,7 @@ operations! {
     ExcludesAll = "excludesAll",
     /// How often a collection has a value.
     Count = "count",
-    /// The numbers added from the left, starting at 0.
+    /// The numbers added from the left, starting at 0. Integers overflow only if their total does.
     Sum = "sum",
     /// The greatest number; `null` if there is none.
     Greatest = "max",
@@ -211,6 +213,9 @@ operations! {
     FirstOrNull = "firstOrNull",
     /// The last element; `null` if there is none.
     LastOrNull = "lastOrNull",
+    /// Only in preconditions: `firstOrNull`, with the promise that the elements are all the same
+    /// wherever the result matters. So it does not depend on their order.
+    Only = "firstOrNull",
     /// In the opposite order.
     Reverse = "reverse",
     /// With each nested collection, at any depth, replaced by its elements, in the receiver's kind.
@@ -231,7 +236,9 @@ impl Op {
         match self {
             Divide | Div | Mod => "divides by zero, or has a null operand",
             Add if *receiver == super::Type::String => "has a null operand",
-            Add | Subtract | Multiply | Negate | Abs | Sum | Floor | Round => "overflows, or has a null operand",
+            Add | Subtract | Multiply | Negate | Abs | Sum | Floor | Round => {
+                "overflows, or has a null operand"
+            }
             At | Substring | Slice | InsertAt => "has an index out of range, or a null operand",
             First | Last => "is applied to an empty collection, or to null",
             ToInteger | ToReal => "is applied to text that is no number, or to null",
@@ -243,6 +250,6 @@ impl Op {
     /// Whether an `invalid` operand always makes the result `invalid`.
     pub fn is_strict(self) -> bool {
         use Op::*;
-        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid)
+        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid | Holds)
     }
 }

@@ -45,14 +45,22 @@ impl Module {
     pub fn renumber(&mut self) {
         let ids = &mut HashMap::new();
         self.defs.renumber(ids);
-        self.parameters.iter_mut().filter_map(|parameter| parameter.default.as_mut()).for_each(|default| *default = default.renumbered(ids));
+        self.parameters
+            .iter_mut()
+            .filter_map(|parameter| parameter.default.as_mut())
+            .for_each(|default| *default = default.renumbered(ids));
         for rule in &mut self.rules {
             rule.expressions_mut().for_each(|expr| *expr = expr.renumbered(ids));
-            rule.variables.iter_mut().chain(rule.locals.iter_mut().map(|(variable, _)| variable)).for_each(|variable| variable.renumber(ids));
+            rule.variables
+                .iter_mut()
+                .chain(rule.locals.iter_mut().map(|(variable, _)| variable))
+                .for_each(|variable| variable.renumber(ids));
             for creation in &mut rule.creations {
                 creation.variable.renumber(ids);
                 if let Making::Each(each) = &mut creation.making {
-                    [&mut each.element, &mut each.position].into_iter().for_each(|variable| variable.renumber(ids));
+                    [&mut each.element, &mut each.position]
+                        .into_iter()
+                        .for_each(|variable| variable.renumber(ids));
                 }
             }
         }

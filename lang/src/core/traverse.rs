@@ -2,6 +2,7 @@
 
 use super::{DefId, Expr, ExprKind, Item, Side, Type, TypeTest, Variable};
 use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
 
 /// Runs a step of a recursion over an expression, on more stack if little is left.
 pub fn deeper<T>(step: impl FnOnce() -> T) -> T {
@@ -9,25 +10,40 @@ pub fn deeper<T>(step: impl FnOnce() -> T) -> T {
 }
 
 impl Expr {
+    /// The variables that this node binds in its last operand.
+    pub fn binders(&self) -> impl Iterator<Item = &Variable> + Clone {
+        let binders = match self.kind() {
+            ExprKind::Let(variable, ..) | ExprKind::Loop(_, _, variable, _) => [Some(variable), None],
+            ExprKind::Iterate { element, accumulator, .. } => [Some(element), Some(accumulator)],
+            _ => [None, None],
+        };
+        binders.into_iter().flatten()
+    }
+
     /// The direct operands in the order of their evaluation, each with the variables that this node
     /// binds in it.
-    pub fn scoped_children(&self) -> Vec<(&Expr, Vec<&Variable>)> {
+    pub fn scoped_children(&self) -> impl Iterator<Item = (&Expr, SmallVec<[&Variable; 2]>)> {
+        let children = self.children();
+        let count = children.len();
+        children
+            .enumerate()
+            .map(move |(index, child)| (child, self.binders().filter(|_| index + 1 == count).collect()))
+    }
+
+    /// The direct operands, in the order of their evaluation.
+    pub fn children(&self) -> smallvec::IntoIter<[&Expr; 4]> {
         use ExprKind::*;
-        let plain: Vec<&Expr> = match self.kind() {
-            Let(variable, first, body) | Loop(_, first, variable, body) => {
-                return vec![(first, vec![]), (body, vec![variable])];
-            }
-            Iterate { source, element, accumulator, initial, body } => {
-                return vec![(source, vec![]), (initial, vec![]), (body, vec![element, accumulator])];
-            }
-            Literal(_) | Variable(_) | AllInstances(..) | Parameter(_) => vec![],
-            If(condition, yes, no) => vec![condition, yes, no],
+        let children: SmallVec<[&Expr; 4]> = match self.kind() {
+            Literal(_) | Variable(_) | AllInstances(..) | Parameter(_) => smallvec![],
+            Let(_, first, body) | Loop(_, first, _, body) => smallvec![first, body],
+            If(a, b, c) | Iterate { source: a, initial: b, body: c, .. } => smallvec![a, b, c],
             Collection(_, items) => items
                 .iter()
                 .flat_map(|item| match item {
-                    Item::One(element) => vec![element],
-                    Item::Range(low, high) => vec![low, high],
+                    Item::One(element) => [Some(element), None],
+                    Item::Range(low, high) => [Some(low), Some(high)],
                 })
+                .flatten()
                 .collect(),
             Tuple(parts) => parts.iter().map(|(_, part)| part).collect(),
             Map(entries) => entries.iter().flat_map(|(key, value)| [key, value]).collect(),
@@ -41,15 +57,49 @@ impl Expr {
             | MadeBy(x, _)
             | Argument(x, _)
             | Sibling(x, _)
-            | Sources(x) => vec![x],
+            | Sources(x) => smallvec![x],
             Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => xs.iter().collect(),
         };
-        plain.into_iter().map(|child| (child, vec![])).collect()
+        children.into_iter()
     }
 
-    /// The direct operands, in the order of their evaluation.
-    pub fn children(&self) -> impl Iterator<Item = &Expr> {
-        self.scoped_children().into_iter().map(|(child, _)| child)
+    /// This node over these operands.
+    pub fn with_children(&self, children: impl IntoIterator<Item = Expr>) -> Expr {
+        let mut children = children.into_iter();
+        self.map_children(|old| children.next().unwrap_or_else(|| old.clone()))
+    }
+
+    /// Whether two expressions differ at most in the variables that they bind.
+    pub fn is_like(&self, other: &Expr) -> bool {
+        fn like<'e>(a: &'e Expr, b: &'e Expr, pairs: &mut Vec<(&'e Variable, &'e Variable)>) -> bool {
+            use ExprKind::*;
+            let are_heads_alike = match (a.kind(), b.kind()) {
+                (Variable(a), Variable(b)) => {
+                    return pairs
+                        .iter()
+                        .rfind(|pair| pair.0 == a || pair.1 == b)
+                        .map_or(a == b, |pair| *pair == (a, b));
+                }
+                (Let(..), Let(..)) | (Iterate { .. }, Iterate { .. }) => true,
+                (Loop(a, ..), Loop(b, ..)) => a == b,
+                (Op(a, _), Op(b, _)) => a == b,
+                (Get(_, side, a), Get(_, other, b)) => (side, a) == (other, b),
+                (x, y) => {
+                    std::mem::discriminant(x) == std::mem::discriminant(y)
+                        && a.with_children(b.children().cloned()) == *b
+                }
+            };
+            are_heads_alike
+                && a.children().len() == b.children().len()
+                && a.scoped_children().zip(b.scoped_children()).all(|((a, ours), (b, theirs))| {
+                    let outer = pairs.len();
+                    pairs.extend(ours.into_iter().zip(theirs));
+                    let are_alike = deeper(|| like(a, b, pairs));
+                    pairs.truncate(outer);
+                    are_alike
+                })
+        }
+        self.address() == other.address() || like(self, other, &mut Vec::new())
     }
 
     /// This node, with its binders, type and position, over new operands.
@@ -98,7 +148,7 @@ impl Expr {
         let mut pending = vec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;
-            pending.extend(node.scoped_children().into_iter().rev().map(|(child, _)| child));
+            pending.extend(node.children().rev());
             Some(node)
         })
     }
@@ -226,7 +276,9 @@ impl Expr {
                 ExprKind::Get(object, side, feature) => {
                     ExprKind::Get(object.clone(), *side, embedding.feature(*feature))
                 }
-                ExprKind::AllInstances(side, class) => ExprKind::AllInstances(*side, embedding.class(*class)),
+                ExprKind::AllInstances(side, class) => {
+                    ExprKind::AllInstances(*side, class.map(|class| embedding.class(class)))
+                }
                 _ => return node,
             };
             Expr::located(kind, node.ty().clone(), node.position())
@@ -235,11 +287,11 @@ impl Expr {
 
     /// Whether a variable is free in it.
     pub fn reads(&self, variable: &Variable) -> bool {
-        let reads = |(child, binders): (&Expr, Vec<&Variable>)| {
+        let reads = |(child, binders): (&Expr, SmallVec<[&Variable; 2]>)| {
             !binders.contains(&variable) && deeper(|| child.reads(variable))
         };
         matches!(self.kind(), ExprKind::Variable(found) if found == variable)
-            || self.scoped_children().into_iter().any(reads)
+            || self.scoped_children().any(reads)
     }
 
     /// This expression with each call sent to another definition.

@@ -12,7 +12,7 @@ impl Op {
         let like_receiver = |element: Type| Type::Collection(a.kind(), Arc::new(element));
         let kinds = a.kind().zip(b.kind());
         match self {
-            Not | And | Or | Implies | Xor | IsUndefined | IsInvalid | Equal | NotEqual | Less
+            Holds | Not | And | Or | Implies | Xor | IsUndefined | IsInvalid | Equal | NotEqual | Less
             | LessOrEqual | Greater | GreaterOrEqual | StartsWith | EndsWith | Matches | ToBoolean
             | IsEmpty | NotEmpty | Includes | Excludes | IncludesAll | ExcludesAll => Type::Boolean,
             Div | Mod | Floor | Round | Size | IndexOf | LastIndexOf | ToInteger | Count => Type::Integer,
@@ -27,7 +27,7 @@ impl Op {
             Negate | Abs => number(a),
             Sum | Greatest | Least => number(&a.element()),
             At if *a == Type::String => Type::String,
-            At | First | Last | FirstOrNull | LastOrNull => a.element(),
+            At | First | Last | FirstOrNull | LastOrNull | Only => a.element(),
             Container => side(a).map_or(Type::Any, |side| Type::Object(side, None)),
             Contents => {
                 Type::collection(Kind::OrderedSet, side(a).map_or(Type::Any, |side| Type::Object(side, None)))

@@ -17,10 +17,29 @@ pub(super) fn is_costly(node: &Expr) -> bool {
     use Op::*;
     match node.kind() {
         ExprKind::Loop(..) | ExprKind::Iterate { .. } => true,
-        ExprKind::Collection(_, items) => items.len() > 8 || items.iter().any(|item| matches!(item, Item::Range(..))),
+        ExprKind::Collection(_, items) => {
+            items.len() > 8 || items.iter().any(|item| matches!(item, Item::Range(..)))
+        }
         ExprKind::Map(entries) => entries.len() > 1,
         ExprKind::Op(op, operands) => {
-            let is_quick = matches!(op, Size | IsEmpty | NotEmpty | At | First | Last | FirstOrNull | LastOrNull | Includes | Excludes | AsSequence | AsBag | ToCollection | IsUndefined | IsInvalid);
+            let is_quick = matches!(
+                op,
+                Size | IsEmpty
+                    | NotEmpty
+                    | At
+                    | First
+                    | Last
+                    | Only
+                    | FirstOrNull
+                    | LastOrNull
+                    | Includes
+                    | Excludes
+                    | AsSequence
+                    | AsBag
+                    | ToCollection
+                    | IsUndefined
+                    | IsInvalid
+            );
             !is_quick && matches!(operands[0].ty(), Type::Collection(..))
         }
         _ => false,
@@ -38,14 +57,22 @@ impl Planner<'_> {
     }
 
     /// `is_certain` says whether each turn of the loop evaluates the expression.
-    fn hoist(&mut self, expr: &Expr, is_repeated: bool, mut around: Option<&mut Around>, is_certain: bool) -> Expr {
+    fn hoist(
+        &mut self,
+        expr: &Expr,
+        is_repeated: bool,
+        mut around: Option<&mut Around>,
+        is_certain: bool,
+    ) -> Expr {
         if !expr.reaches(&self.costly, is_costly) {
             return expr.clone();
         }
         let is_call = matches!(expr.kind(), ExprKind::Call(def, arguments) if arguments.is_empty() && self.defs[*def].cached);
         if is_repeated && !is_call && !self.fires(expr) {
             let free = expr.free_variables();
-            let outside = around.as_deref_mut().filter(|around| !free.iter().any(|each| around.changing.contains(each)));
+            let outside = around
+                .as_deref_mut()
+                .filter(|around| !free.iter().any(|each| around.changing.contains(each)));
             match outside {
                 _ if free.is_empty() => return self.remember(expr, free),
                 Some(around) if is_certain => {
@@ -58,31 +85,37 @@ impl Planner<'_> {
             }
         }
         let is_loop = matches!(expr.kind(), ExprKind::Loop(..) | ExprKind::Iterate { .. });
-        let is_choice = matches!(expr.kind(), ExprKind::If(..) | ExprKind::Op(Op::And | Op::Or | Op::Implies, _));
+        let is_choice =
+            matches!(expr.kind(), ExprKind::If(..) | ExprKind::Op(Op::And | Op::Or | Op::Implies, _));
         let (mut inside, mut children) = (Around::default(), Vec::new());
-        for (index, (child, binders)) in expr.scoped_children().into_iter().enumerate() {
+        for (index, (child, binders)) in expr.scoped_children().enumerate() {
             children.push(deeper(|| {
                 if is_loop && !binders.is_empty() {
                     inside.changing.extend(binders.into_iter().cloned());
                     return self.hoist(child, true, Some(&mut inside), true);
                 }
                 around.iter_mut().for_each(|around| around.changing.extend(binders.iter().copied().cloned()));
-                self.hoist(child, is_repeated, around.as_deref_mut(), is_certain && (index == 0 || !is_choice))
+                self.hoist(
+                    child,
+                    is_repeated,
+                    around.as_deref_mut(),
+                    is_certain && (index == 0 || !is_choice),
+                )
             }));
         }
-        let rebuilt = |children: Vec<Expr>| {
-            let mut children = children.into_iter();
-            expr.map_children(|old| children.next().unwrap_or_else(|| old.clone()))
-        };
         if inside.constants.is_empty() {
-            return rebuilt(children);
+            return expr.with_children(children);
         }
         // A loop with no turn evaluates nothing, and a recursion may rely on that to end.
         children[0].clone().shared("all", |source| {
             children[0] = source.clone();
-            inside.constants.into_iter().fold(rebuilt(children), |body, (variable, value)| {
+            inside.constants.into_iter().fold(expr.with_children(children), |body, (variable, value)| {
                 let value = self.hoist(&value, is_repeated, around.as_deref_mut(), false);
-                Expr::let_in(variable, Expr::if_else(source.clone().then(Op::NotEmpty), value, Expr::null()), body)
+                Expr::let_in(
+                    variable,
+                    Expr::if_else(source.clone().then(Op::NotEmpty), value, Expr::null()),
+                    body,
+                )
             })
         })
     }
@@ -91,13 +124,26 @@ impl Planner<'_> {
     fn remember(&mut self, expr: &Expr, parameters: Vec<Variable>) -> Expr {
         let arguments: Vec<Expr> = parameters.iter().map(Variable::expr).collect();
         let body = self.hoist(expr, !parameters.is_empty(), None, false);
-        let same = self.defs.iter().skip(self.declared).find(|(_, def)| def.parameters == parameters && def.body == body).map(|(id, _)| id);
+        let same = self
+            .defs
+            .iter()
+            .skip(self.declared)
+            .find(|(_, def)| def.parameters == parameters && def.body == body)
+            .map(|(id, _)| id);
         let def = same.unwrap_or_else(|| {
             self.firing.push(false);
             self.costly.push(true);
             self.recursing.push(body.reaches(&self.recursing, |_| false));
             let ty = expr.ty().clone();
-            self.defs.push(Def { name: "constant".into(), place: Place::default(), parameters, has_receiver: false, cached: true, ty, body })
+            self.defs.push(Def {
+                name: "constant".into(),
+                place: Place::default(),
+                parameters,
+                has_receiver: false,
+                cached: true,
+                ty,
+                body,
+            })
         });
         self.defs.call(def, arguments)
     }
@@ -116,7 +162,10 @@ impl Planner<'_> {
             remembered[index] = match (self.firing[index], recursive[index]) {
                 (true, _) => def.cached,
                 _ if def.cached && (self.costly[index] || recursive[index]) => has_small_keys,
-                (_, true) => has_small_keys && matches!(def.ty, Type::Boolean | Type::Integer | Type::Real | Type::Object(..)),
+                (_, true) => {
+                    has_small_keys
+                        && matches!(def.ty, Type::Boolean | Type::Integer | Type::Real | Type::Object(..))
+                }
                 _ => called > 4 * LOOKUP,
             };
             sizes[index] = if remembered[index] { LOOKUP } else { size };

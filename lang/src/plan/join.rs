@@ -11,7 +11,9 @@ pub(super) struct Join {
 }
 
 fn is_not_false(test: Expr) -> Expr {
-    test.shared("test", |test| test.clone().then(Op::IsInvalid).with(Op::Or, test.with(Op::NotEqual, Expr::boolean(false))))
+    test.shared("test", |test| {
+        test.clone().then(Op::IsInvalid).with(Op::Or, test.with(Op::NotEqual, Expr::boolean(false)))
+    })
 }
 
 impl Planner<'_> {
@@ -20,26 +22,48 @@ impl Planner<'_> {
     fn deciders(&self, body: &Expr, outcome: bool, safe: &[Variable], budget: &mut usize) -> Vec<Expr> {
         let Some(left) = budget.checked_sub(1) else { return Vec::new() };
         *budget = left;
-        let is_safe = |value: &Expr| matches!(value.kind(), ExprKind::Variable(variable) if safe.contains(variable));
+        let is_safe =
+            |value: &Expr| matches!(value.kind(), ExprKind::Variable(variable) if safe.contains(variable));
         let mut within = |part: &Expr, outcome| deeper(|| self.deciders(part, outcome, safe, budget));
         match (body.kind(), outcome) {
-            (ExprKind::Op(Op::And, parts), false) | (ExprKind::Op(Op::Or, parts), true) => parts.iter().flat_map(|part| within(part, outcome)).collect(),
-            (ExprKind::Op(Op::Implies, parts), true) => [within(&parts[0], false), within(&parts[1], true)].concat(),
+            (ExprKind::Op(Op::And, parts), false) | (ExprKind::Op(Op::Or, parts), true) => {
+                parts.iter().flat_map(|part| within(part, outcome)).collect()
+            }
+            (ExprKind::Op(Op::Implies, parts), true) => {
+                [within(&parts[0], false), within(&parts[1], true)].concat()
+            }
+            (ExprKind::Op(Op::Holds, parts), _) => within(&parts[0], outcome),
             (ExprKind::Op(Op::Not, parts), _) => within(&parts[0], !outcome),
-            (ExprKind::Op(Op::Equal, parts), _) if parts[1] == Expr::boolean(true) => [within(&parts[0], outcome), if outcome { Vec::new() } else { vec![body.clone()] }].concat(),
+            (ExprKind::Op(Op::Equal, parts), _) if parts[1] == Expr::boolean(true) => {
+                [within(&parts[0], outcome), if outcome { Vec::new() } else { vec![body.clone()] }].concat()
+            }
             (ExprKind::Op(Op::NotEqual, parts), true) => vec![Expr::op(Op::Equal, parts.clone())],
             (ExprKind::Op(Op::Excludes, parts), true) => vec![Expr::op(Op::Includes, parts.clone())],
             (ExprKind::If(test, yes, no), _) if no.as_literal() == Some(&Literal::Boolean(outcome)) => {
-                let is_total = matches!(test.kind(), ExprKind::Is(..) | ExprKind::InModel(..)) && test.children().all(is_safe);
+                let is_total = matches!(test.kind(), ExprKind::Is(..) | ExprKind::InModel(..))
+                    && test.children().all(is_safe);
                 [within(test, false), if is_total { within(yes, outcome) } else { Vec::new() }].concat()
             }
             (ExprKind::Let(variable, value, rest), _) => {
                 let tests = within(rest, outcome).into_iter();
-                tests.map(|test| if test.reads(variable) { test.substitute([(variable.clone(), value.clone())]) } else { test }).collect()
+                tests
+                    .map(|test| {
+                        if test.reads(variable) {
+                            test.substitute([(variable.clone(), value.clone())])
+                        } else {
+                            test
+                        }
+                    })
+                    .collect()
             }
-            (ExprKind::Call(def, arguments), _) if arguments.iter().all(is_safe) && self.defs[*def].body.calls().next().is_none() => {
+            (ExprKind::Call(def, arguments), _)
+                if arguments.iter().all(is_safe) && self.defs[*def].body.calls().next().is_none() =>
+            {
                 let def = &self.defs[*def];
-                within(&def.body.substitute(def.parameters.iter().cloned().zip(arguments.iter().cloned())), outcome)
+                within(
+                    &def.body.substitute(def.parameters.iter().cloned().zip(arguments.iter().cloned())),
+                    outcome,
+                )
             }
             (_, false) => vec![body.clone()],
             (_, true) => Vec::new(),
@@ -52,17 +76,31 @@ impl Planner<'_> {
 
     /// The join that a loop allows. It passes by the elements for which its body is `false`, or
     /// `true` if it is a `forAll`.
-    pub(super) fn join(&self, kind: Loop, variable: &Variable, body: &Expr, safe: &[Variable]) -> Option<Join> {
+    pub(super) fn join(
+        &self,
+        kind: Loop,
+        variable: &Variable,
+        body: &Expr,
+        safe: &[Variable],
+    ) -> Option<Join> {
         let outcome = match kind {
             Loop::Select | Loop::Exists => false,
             Loop::ForAll => true,
             _ => return None,
         };
-        let joins = self.conditions(body, outcome, safe).into_iter().filter_map(|test| self.as_join(&test, variable, |_| true));
+        let joins = self
+            .conditions(body, outcome, safe)
+            .into_iter()
+            .filter_map(|test| self.as_join(&test, variable, |_| true));
         joins.min_by_key(|join| join.sought.free_variables().is_empty())
     }
 
-    fn as_join(&self, test: &Expr, variable: &Variable, is_known: impl Fn(&Variable) -> bool) -> Option<Join> {
+    fn as_join(
+        &self,
+        test: &Expr,
+        variable: &Variable,
+        is_known: impl Fn(&Variable) -> bool,
+    ) -> Option<Join> {
         let ExprKind::Op(op @ (Op::Equal | Op::Includes), sides) = test.kind() else { return None };
         // An index evaluates what the loop itself might never reach.
         let may_not_end = |side: &Expr| side.reaches(&self.recursing, |_| false);
@@ -71,7 +109,11 @@ impl Planner<'_> {
                 && sides[1 - side].free_variables().iter().all(|other| other != variable && is_known(other))
         })?;
         let are_many = [side == 0, side == 1].map(|is_first| is_first && *op == Op::Includes);
-        (!sides.iter().any(may_not_end)).then(|| Join { key: sides[side].clone(), sought: sides[1 - side].clone(), are_many })
+        (!sides.iter().any(may_not_end)).then(|| Join {
+            key: sides[side].clone(),
+            sought: sides[1 - side].clone(),
+            are_many,
+        })
     }
 
     /// The order in which to choose a rule's objects, and what each then ranges over.
@@ -79,26 +121,35 @@ impl Planner<'_> {
         let (variables, count) = (&rule.variables, rule.domains.len());
         let mut tests = if count > 1 { self.conditions(&rule.guard, false, variables) } else { Vec::new() };
         tests.retain(|test| !test.reaches(&self.recursing, |_| false));
-        let can_reorder = rule.domains.iter().all(|domain| matches!(domain.kind(), ExprKind::AllInstances(Side::Source, _)));
+        let can_reorder = rule
+            .domains
+            .iter()
+            .all(|domain| matches!(domain.kind(), ExprKind::AllInstances(Side::Source, _)));
         let (mut order, mut roots) = (Vec::<usize>::new(), Vec::new());
         while order.len() < count {
             let is_known = |other: &Variable| order.iter().any(|&index| variables[index] == *other);
             let joined = |index: usize| {
-                let mut joins = tests.iter().filter_map(|test| self.as_join(test, &variables[index], is_known));
+                let mut joins =
+                    tests.iter().filter_map(|test| self.as_join(test, &variables[index], is_known));
                 joins.find(|join| !join.sought.free_variables().is_empty())
             };
             let open: Vec<usize> = (0..count).filter(|index| !order.contains(index)).collect();
-            let next = open.iter().copied().find(|&index| can_reorder && joined(index).is_some()).unwrap_or(open[0]);
+            let next =
+                open.iter().copied().find(|&index| can_reorder && joined(index).is_some()).unwrap_or(open[0]);
             let (join, variable) = (joined(next), &variables[next]);
-            let is_ready = |test: &Expr| test.free_variables().iter().all(|other| other == variable || is_known(other));
+            let is_ready =
+                |test: &Expr| test.free_variables().iter().all(|other| other == variable || is_known(other));
             let (ready, waiting): (Vec<Expr>, _) = tests.iter().cloned().partition(is_ready);
-            let (own, shared): (Vec<Expr>, Vec<Expr>) = ready.into_iter().partition(|test| test.free_variables().iter().all(|other| other == variable));
+            let (own, shared): (Vec<Expr>, Vec<Expr>) = ready
+                .into_iter()
+                .partition(|test| test.free_variables().iter().all(|other| other == variable));
             let filtered = |domain: Expr, tests: Vec<Expr>| match tests.is_empty() {
                 true => domain,
                 false => domain.looped(Loop::Select, variable.clone(), is_not_false(Expr::all(tests))),
             };
             let domain = self.hoisted(&filtered(rule.domains[next].clone(), own), true);
-            let filter = (open.len() > 1 && !shared.is_empty()).then(|| self.hoisted(&is_not_false(Expr::all(shared)), true));
+            let filter = (open.len() > 1 && !shared.is_empty())
+                .then(|| self.hoisted(&is_not_false(Expr::all(shared)), true));
             roots.push((next, self.domain(&domain, variable, join, filter, frame, &rule.place.file)));
             order.push(next);
             tests = waiting;

@@ -20,9 +20,15 @@ struct Lowering<'p, 'a> {
 }
 
 impl<'a> Planner<'a> {
-    fn lowered(&mut self, frame: &[Variable], file: &Name, lower: impl FnOnce(&mut Lowering<'_, 'a>) -> Node) -> Root {
+    fn lowered(
+        &mut self,
+        frame: &[Variable],
+        file: &Name,
+        lower: impl FnOnce(&mut Lowering<'_, 'a>) -> Node,
+    ) -> Root {
         let objects = self.objects.iter().filter(|each| frame.contains(each)).cloned().collect();
-        let mut lowering = Lowering { planner: self, frame, file, locals: Vec::new(), objects, most_locals: 0, depth: 0 };
+        let mut lowering =
+            Lowering { planner: self, frame, file, locals: Vec::new(), objects, most_locals: 0, depth: 0 };
         Root { node: lower(&mut lowering), locals: lowering.most_locals }
     }
 
@@ -31,12 +37,24 @@ impl<'a> Planner<'a> {
     }
 
     /// The objects that one variable of a rule ranges over.
-    pub(super) fn domain(&mut self, all: &Expr, variable: &Variable, join: Option<Join>, filter: Option<Expr>, frame: &[Variable], file: &Name) -> Root {
+    pub(super) fn domain(
+        &mut self,
+        all: &Expr,
+        variable: &Variable,
+        join: Option<Join>,
+        filter: Option<Expr>,
+        frame: &[Variable],
+        file: &Name,
+    ) -> Root {
         self.lowered(frame, file, |lowering| {
             let source = lowering.probed(all, variable, join);
             let Some(filter) = filter else { return source };
             let (variable, body) = lowering.under(variable, &filter);
-            Node::Pipe(Box::new(Pipe { source, stages: vec![Stage { selects: true, variable, body }], shape: Shape::default() }))
+            Node::Pipe(Box::new(Pipe {
+                source,
+                stages: vec![Stage { selects: true, variable, body }],
+                shape: Shape::default(),
+            }))
         })
     }
 }
@@ -66,15 +84,25 @@ impl Lowering<'_, '_> {
             ExprKind::Get(object, side, feature) => {
                 let (name, owner) = (&schema(*side)[*feature].name, schema(*side)[*feature].owner);
                 let is_typed = object.ty().conforms(&Type::Object(*side, Some(owner)), &schema);
-                format!("`{name}` is read from null{}", if is_typed { "" } else { ", or from a value that lacks it" })
+                format!(
+                    "`{name}` is read from null{}",
+                    if is_typed { "" } else { ", or from a value that lacks it" }
+                )
             }
             ExprKind::Part(_, name) => format!("`{name}` is read from a value that lacks it"),
             ExprKind::If(..) => "the condition is null".into(),
-            ExprKind::Cast(_, ty) => format!("the value is no `{}`", ty.spelled(&|side, class| schema(side)[class].name.to_string())),
+            ExprKind::Cast(_, ty) => format!(
+                "the value is no `{}`",
+                ty.spelled(&|side, class| schema(side)[class].name.to_string())
+            ),
             ExprKind::Is(..) => "the type of null is tested".into(),
-            ExprKind::Call(def, _) if def.index() < self.planner.declared => format!("`{}` is called on null, or is `invalid`", self.planner.defs[*def].name),
+            ExprKind::Call(def, _) if def.index() < self.planner.declared => {
+                format!("`{}` is called on null, or is `invalid`", self.planner.defs[*def].name)
+            }
             ExprKind::Op(op, operands) => format!("`{}` {}", op.name(), op.failure(operands[0].ty())),
-            ExprKind::Loop(..) | ExprKind::Iterate { .. } => "the collection or a value of the body is null".into(),
+            ExprKind::Loop(..) | ExprKind::Iterate { .. } => {
+                "the collection or a value of the body is null".into()
+            }
             _ => "an operand is null, or of the wrong type".into(),
         })
     }
@@ -94,7 +122,12 @@ impl Lowering<'_, '_> {
 
     fn act(&mut self, action: Action, operands: Vec<Node>) -> Node {
         let actions = &mut self.planner.outline.actions;
-        let recent = actions.iter().rev().take(64).position(|other| *other == action).map(|back| actions.len() - 1 - back);
+        let recent = actions
+            .iter()
+            .rev()
+            .take(64)
+            .position(|other| *other == action)
+            .map(|back| actions.len() - 1 - back);
         let index = recent.unwrap_or_else(|| {
             actions.push(action);
             actions.len() - 1
@@ -117,7 +150,9 @@ impl Lowering<'_, '_> {
                 let (value, (local, body)) = (self.node(value), self.under(variable, body));
                 return Node::Let(local, [value, body].into());
             }
-            ExprKind::If(test, yes, no) => return Node::If([test, yes, no].map(|part| self.node(part)).into()),
+            ExprKind::If(test, yes, no) => {
+                return Node::If([test, yes, no].map(|part| self.node(part)).into());
+            }
             ExprKind::Get(object, side, feature) => return self.get(object, *side, *feature),
             ExprKind::Op(op, operands) => return self.operation(expr, *op, operands),
             ExprKind::Loop(kind, source, variable, body) => {
@@ -133,7 +168,8 @@ impl Lowering<'_, '_> {
             }
             ExprKind::Call(def, arguments) => return Node::Call(def.index(), self.nodes(arguments)),
             ExprKind::Parameter(index) => {
-                let default = self.planner.parameters.get(*index).and_then(|parameter| parameter.default.clone());
+                let default =
+                    self.planner.parameters.get(*index).and_then(|parameter| parameter.default.clone());
                 return Node::Parameter(*index, self.node(&default.unwrap_or_else(Expr::invalid)).into());
             }
             ExprKind::Collection(kind, items) if items.iter().any(|item| matches!(item, Item::Range(..))) => {
@@ -189,8 +225,12 @@ impl Lowering<'_, '_> {
 
     fn operation(&mut self, expr: &Expr, op: Op, operands: &[Expr]) -> Node {
         match (op, operands) {
-            (Op::And | Op::Or | Op::Implies, [left, right]) => Node::Logic(op, [left, right].map(|part| self.node(part)).into()),
-            (Op::Add, _) if *expr.ty() == Type::String && !self.planner.watches && !self.planner.fires(expr) => {
+            (Op::And | Op::Or | Op::Implies, [left, right]) => {
+                Node::Logic(op, [left, right].map(|part| self.node(part)).into())
+            }
+            (Op::Add, _)
+                if *expr.ty() == Type::String && !self.planner.watches && !self.planner.fires(expr) =>
+            {
                 let pieces = expr.operands_of(Op::Add);
                 // With one string among them, any other kind of piece makes the whole `invalid`.
                 let pieces = self.nodes(pieces);
@@ -201,10 +241,19 @@ impl Lowering<'_, '_> {
     }
 
     /// The source of a loop, through an index if it can be, and its variable and body.
-    fn looped(&mut self, kind: Loop, source: &Expr, variable: &Variable, body: &Expr) -> (Node, (usize, Node)) {
+    fn looped(
+        &mut self,
+        kind: Loop,
+        source: &Expr,
+        variable: &Variable,
+        body: &Expr,
+    ) -> (Node, (usize, Node)) {
         let outer = self.objects.len();
         let inner = source.as_op(Op::AsSequence).map_or(source, |operands| &operands[0]);
-        if kind != Loop::Closure && matches!(inner.kind(), ExprKind::AllInstances(..) | ExprKind::Get(..)) && matches!(variable.ty, Type::Object(..)) {
+        if kind != Loop::Closure
+            && matches!(inner.kind(), ExprKind::AllInstances(..) | ExprKind::Get(..))
+            && matches!(variable.ty, Type::Object(..))
+        {
             self.objects.push(variable.clone());
         }
         let join = self.planner.join(kind, variable, body, &self.objects);
@@ -225,10 +274,13 @@ impl Lowering<'_, '_> {
     fn pipe(&mut self, expr: &Expr) -> Option<Node> {
         let is_stage = |expr: &Expr| matches!(expr.kind(), ExprKind::Loop(Loop::Select | Loop::Map, ..));
         let (kind, source, variable, body) = match expr.kind() {
-            ExprKind::Loop(kind @ (Loop::Select | Loop::Map), source, variable, body) => (*kind, source, variable, body),
-            ExprKind::Op(op @ (Op::AsSequence | Op::AsBag | Op::Flatten | Op::Size | Op::IsEmpty | Op::NotEmpty), operands)
-                if is_stage(&operands[0].clone().unsequenced()) =>
-            {
+            ExprKind::Loop(kind @ (Loop::Select | Loop::Map), source, variable, body) => {
+                (*kind, source, variable, body)
+            }
+            ExprKind::Op(
+                op @ (Op::AsSequence | Op::AsBag | Op::Flatten | Op::Size | Op::IsEmpty | Op::NotEmpty),
+                operands,
+            ) if is_stage(&operands[0].clone().unsequenced()) => {
                 let inner = self.node(&operands[0]);
                 return Some(Self::finished(*op, inner));
             }
@@ -236,7 +288,9 @@ impl Lowering<'_, '_> {
         };
         let (source, (variable, body)) = self.looped(kind, source, variable, body);
         let mut pipe = match source {
-            Node::Pipe(pipe) if !pipe.shape.flattens && !pipe.shape.counts && !self.planner.fires(expr) => pipe,
+            Node::Pipe(pipe) if !pipe.shape.flattens && !pipe.shape.counts && !self.planner.fires(expr) => {
+                pipe
+            }
             source => Box::new(Pipe { source, stages: Vec::new(), shape: Shape::default() }),
         };
         pipe.stages.push(Stage { selects: kind == Loop::Select, variable, body });

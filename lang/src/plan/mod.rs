@@ -8,7 +8,9 @@ mod node;
 
 pub use node::{Action, Cause, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage};
 
-use crate::core::{Definitions, Expr, ExprKind, Name, Owner, Parameter, Query, Rule, Transformation, Variable};
+use crate::core::{
+    Definitions, Expr, ExprKind, Name, Owner, Parameter, Query, Rule, Transformation, Variable,
+};
 use backchain_model::Schema;
 
 /// What is planned, and the plan so far.
@@ -58,7 +60,8 @@ impl Plan {
     /// in turn, which read the rule's [frame](Rule::frame) and then a loop's element and position.
     pub fn of_transformation(transformation: &Transformation, watches: bool) -> Plan {
         let Transformation { source, target, module } = transformation;
-        let mut planner = Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
+        let mut planner =
+            Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
         let roots = module.rules.iter().flat_map(|rule| planner.rule(rule)).collect();
         planner.finish(roots)
     }
@@ -68,7 +71,8 @@ impl<'a> Planner<'a> {
     fn new(schemas: [&'a Schema; 2], parameters: &'a [Parameter], defs: &Definitions, watches: bool) -> Self {
         let recursive = defs.recursive();
         Planner {
-            recursing: defs.reaching(|node| matches!(node.kind(), ExprKind::Call(def, _) if recursive[def.index()])),
+            recursing: defs
+                .reaching(|node| matches!(node.kind(), ExprKind::Call(def, _) if recursive[def.index()])),
             objects: Vec::new(),
             schemas,
             parameters,
@@ -94,8 +98,15 @@ impl<'a> Planner<'a> {
         let first_contribution = rule.expressions().count() - rule.contributions.len();
         for (index, expr) in rule.expressions().enumerate().skip(rule.domains.len()) {
             let mut frame = frame.clone();
-            if let Some(Owner::Created(creation)) = index.checked_sub(first_contribution).map(|index| &rule.contributions[index].owner) {
-                frame.extend(rule.creations[*creation].each().into_iter().flat_map(|each| [each.element.clone(), each.position.clone()]));
+            if let Some(Owner::Created(creation)) =
+                index.checked_sub(first_contribution).map(|index| &rule.contributions[index].owner)
+            {
+                frame.extend(
+                    rule.creations[*creation]
+                        .each()
+                        .into_iter()
+                        .flat_map(|each| [each.element.clone(), each.position.clone()]),
+                );
             }
             let expr = self.hoisted(expr, true);
             roots.push(self.root(&expr, &frame, &rule.place.file));

@@ -133,7 +133,7 @@ pub enum Action {
     /// A map of the operands, which are keys and values in turn.
     Map,
     Part(Name),
-    AllInstances(Side, ClassId),
+    AllInstances(Side, Option<ClassId>),
     Is(TypeTest),
     Cast(Type),
     Native(Name, Type),

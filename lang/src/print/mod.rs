@@ -22,7 +22,8 @@ pub enum Syntax {
 pub fn query(query: &Query, syntax: Syntax) -> String {
     let query = retype::query(&query.pruned());
     let mut printer = text::Printer::new(&query, syntax);
-    let mut text: String = query.defs.groups().into_iter().flatten().filter_map(|id| printer.definition(id)).collect();
+    let mut text: String =
+        query.defs.groups().into_iter().flatten().filter_map(|id| printer.definition(id)).collect();
     text += &printer.expr(&query.body).text;
     text
 }
@@ -32,7 +33,10 @@ pub fn query(query: &Query, syntax: Syntax) -> String {
 pub fn expression(query: &Query, expr: &Expr) -> String {
     let text = text::Printer::for_message(query).expr(expr).text;
     text.lines().map(str::trim).fold(String::new(), |line, piece| {
-        let is_joined = line.is_empty() || line.ends_with('(') || piece.starts_with([')', '.']) || piece.starts_with("->");
+        let is_joined = line.is_empty()
+            || line.ends_with('(')
+            || piece.starts_with([')', '.'])
+            || piece.starts_with("->");
         line + if is_joined { "" } else { " " } + piece
     })
 }

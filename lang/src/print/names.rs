@@ -8,9 +8,31 @@ use hashbrown::HashSet;
 
 /// The names that mean something at the start of an expression, besides the reserved ones.
 const TAKEN: &[&str] = &[
-    "Bag", "Boolean", "Collection", "Integer", "Map", "OclAny", "OclElement", "OclInvalid", "OclModelElement", "OclUndefined", "OclVoid",
-    "OrderedSet", "Real", "Sequence", "Set", "String", "Tuple", "TupleType", "UnlimitedNatural", "context", "def", "extern", "helper",
-    "static", "thisModule",
+    "Bag",
+    "Boolean",
+    "Collection",
+    "Integer",
+    "Map",
+    "OclAny",
+    "OclElement",
+    "OclInvalid",
+    "OclModelElement",
+    "OclUndefined",
+    "OclVoid",
+    "OrderedSet",
+    "Real",
+    "Sequence",
+    "Set",
+    "String",
+    "Tuple",
+    "TupleType",
+    "UnlimitedNatural",
+    "context",
+    "def",
+    "extern",
+    "helper",
+    "static",
+    "thisModule",
 ];
 
 /// A string between quotes, with escapes that both OCL and Rust read.
@@ -20,7 +42,11 @@ pub fn quoted(text: &str, quote: char) -> String {
         match character {
             '\\' | '\n' | '\r' | '\t' => out.extend(character.escape_default()),
             _ if character == quote => out.extend(['\\', quote]),
-            _ if character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffd}') => out.extend(character.escape_unicode()),
+            _ if character.is_control()
+                || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffd}') =>
+            {
+                out.extend(character.escape_unicode())
+            }
             _ => out.push(character),
         }
     }
@@ -43,19 +69,27 @@ impl Syntax {
 
     /// A name at the start of an expression.
     pub(super) fn leading(self, name: &str) -> String {
-        if RESERVED.contains(&name) || TAKEN.contains(&name) { format!("_ {}", self.string(name)) } else { self.name(name) }
+        if RESERVED.contains(&name) || TAKEN.contains(&name) {
+            format!("_ {}", self.string(name))
+        } else {
+            self.name(name)
+        }
     }
 
     pub(super) fn class(self, query: &Query, side: Side, class: ClassId) -> String {
         let schema = query.schema(side);
         let name = &schema[class].name;
-        let is_shared = [Side::Source, Side::Target].iter().all(|&side| query.target.is_some() && query.schema(side).class_named(name).is_some());
+        let is_shared = [Side::Source, Side::Target]
+            .iter()
+            .all(|&side| query.target.is_some() && query.schema(side).class_named(name).is_some());
         let model = if is_shared { ["source!", "target!"][side as usize] } else { "" };
         if schema.class_named(name) == Some(class) && !TAKEN.contains(&&**name) {
             return format!("{model}{}", self.leading(name));
         }
         let packages = std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
-        let path = packages.fold(self.name(name), |path, package| format!("{}::{path}", self.leading(&schema[package].name)));
+        let path = packages.fold(self.name(name), |path, package| {
+            format!("{}::{path}", self.leading(&schema[package].name))
+        });
         format!("{model}{path}")
     }
 
@@ -65,7 +99,9 @@ impl Syntax {
 }
 
 fn is_identifier(name: &str) -> bool {
-    name != "_" && name.starts_with(|c: char| c.is_alphabetic() || c == '_') && name.chars().all(|c| c.is_alphanumeric() || c == '_')
+    name != "_"
+        && name.starts_with(|c: char| c.is_alphabetic() || c == '_')
+        && name.chars().all(|c| c.is_alphanumeric() || c == '_')
 }
 
 /// The names that a new variable or definition cannot have.
@@ -73,10 +109,14 @@ pub(super) struct Taken(HashSet<String>);
 
 impl Taken {
     pub fn new(query: &Query) -> Taken {
-        let types = [Side::Source, Side::Target].map(|side| query.schema(side)).into_iter().flat_map(|schema| {
-            let classes = schema.classes().map(|id| &*schema[id].name).chain(schema.enums().map(|id| &*schema[id].name));
-            classes.chain(schema.features().map(|id| schema.type_name(&schema[id].ty)))
-        });
+        let types =
+            [Side::Source, Side::Target].map(|side| query.schema(side)).into_iter().flat_map(|schema| {
+                let classes = schema
+                    .classes()
+                    .map(|id| &*schema[id].name)
+                    .chain(schema.enums().map(|id| &*schema[id].name));
+                classes.chain(schema.features().map(|id| schema.type_name(&schema[id].ty)))
+            });
         Taken(RESERVED.iter().chain(TAKEN).copied().chain(types).map(String::from).collect())
     }
 
@@ -84,8 +124,13 @@ impl Taken {
     pub fn take(&mut self, wanted: &str) -> String {
         let plain: String = wanted.chars().filter(|c| c.is_alphanumeric() || *c == '_').collect();
         let plain = if is_identifier(&plain) { plain } else { format!("v{plain}") };
-        let numbered = (2..).map(|number| format!("{plain}{}{number}", if plain.ends_with(|c: char| c.is_ascii_digit()) { "_" } else { "" }));
-        let name = std::iter::once(plain.clone()).chain(numbered).find(|name| !self.0.contains(name)).unwrap_or_default();
+        let numbered = (2..).map(|number| {
+            format!("{plain}{}{number}", if plain.ends_with(|c: char| c.is_ascii_digit()) { "_" } else { "" })
+        });
+        let name = std::iter::once(plain.clone())
+            .chain(numbered)
+            .find(|name| !self.0.contains(name))
+            .unwrap_or_default();
         self.0.insert(name.clone());
         name
     }

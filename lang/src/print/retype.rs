@@ -2,7 +2,9 @@
 //! checker would otherwise ask for. None of them changes a value.
 
 use crate::check::accepts;
-use crate::core::{Def, Expr, ExprKind, Item, Literal, Loop, Op, Query, Side, Type, TypeTest, Variable, deeper};
+use crate::core::{
+    Def, Expr, ExprKind, Item, Literal, Loop, Op, Query, Side, Type, TypeTest, Variable, deeper,
+};
 use hashbrown::HashMap;
 
 struct Retyper<'q> {
@@ -23,10 +25,20 @@ impl Retyper<'_> {
     fn declared(&self, ty: &Type) -> Type {
         let inner = |ty: &Type| self.declared(ty).into();
         match ty {
-            Type::Enum(name) if name.as_ref().is_none_or(|name| [Side::Source, Side::Target].iter().all(|&side| self.query.schema(side).enum_named(name).is_none())) => Type::Any,
+            Type::Enum(name)
+                if name.as_ref().is_none_or(|name| {
+                    [Side::Source, Side::Target]
+                        .iter()
+                        .all(|&side| self.query.schema(side).enum_named(name).is_none())
+                }) =>
+            {
+                Type::Any
+            }
             Type::Collection(kind, element) => Type::Collection(*kind, inner(element)),
             Type::Map(key, value) => Type::Map(inner(key), inner(value)),
-            Type::Tuple(parts) => Type::Tuple(parts.iter().map(|(name, ty)| (name.clone(), self.declared(ty))).collect()),
+            Type::Tuple(parts) => {
+                Type::Tuple(parts.iter().map(|(name, ty)| (name.clone(), self.declared(ty))).collect())
+            }
             _ => ty.clone(),
         }
     }
@@ -57,7 +69,8 @@ impl Retyper<'_> {
     }
 
     fn definition(&mut self, def: &Def) -> Def {
-        let parameters: Vec<Variable> = def.parameters.iter().map(|each| self.bind(each, self.declared(&each.ty))).collect();
+        let parameters: Vec<Variable> =
+            def.parameters.iter().map(|each| self.bind(each, self.declared(&each.ty))).collect();
         let (ty, mut body) = (self.declared(&def.ty), self.expr(&def.body));
         if def.has_receiver && !matches!(body.kind(), ExprKind::Native(..)) {
             body = Expr::if_else(parameters[0].expr().with(Op::Equal, Expr::null()), Expr::invalid(), body);
@@ -67,7 +80,11 @@ impl Retyper<'_> {
 
     fn collection(&mut self, source: &Expr) -> Expr {
         let source = self.expr(source);
-        if matches!(source.ty(), Type::Collection(..)) { source } else { source.cast(Type::Collection(None, Type::Any.into())) }
+        if matches!(source.ty(), Type::Collection(..)) {
+            source
+        } else {
+            source.cast(Type::Collection(None, Type::Any.into()))
+        }
     }
 
     fn expr(&mut self, expr: &Expr) -> Expr {
@@ -78,12 +95,19 @@ impl Retyper<'_> {
         match expr.kind() {
             ExprKind::Literal(Literal::Enum(name)) => {
                 let schemas = [Side::Source, Side::Target].map(|side| self.query.schema(side));
-                let mut owners = schemas.iter().flat_map(|schema| schema.enums().map(|id| &schema[id])).filter(|each| each.literal_named(name).is_some());
+                let mut owners = schemas
+                    .iter()
+                    .flat_map(|schema| schema.enums().map(|id| &schema[id]))
+                    .filter(|each| each.literal_named(name).is_some());
                 let wanted = owners.clone().find(|each| *expr.ty() == Type::Enum(Some(each.name.clone())));
                 expr.with_type(Type::Enum(wanted.or(owners.next()).map(|each| each.name.clone())))
             }
             ExprKind::Literal(literal) => literal.clone().into(),
-            ExprKind::Variable(variable) => Variable { ty: self.variables.get(variable).unwrap_or(&variable.ty).clone(), ..variable.clone() }.expr(),
+            ExprKind::Variable(variable) => Variable {
+                ty: self.variables.get(variable).unwrap_or(&variable.ty).clone(),
+                ..variable.clone()
+            }
+            .expr(),
             ExprKind::Let(variable, value, body) => {
                 let value = self.expr(value);
                 let (variable, body) = self.under(variable, value.ty().clone(), body);
@@ -91,15 +115,33 @@ impl Retyper<'_> {
             }
             ExprKind::Loop(kind, source, variable, body) => self.looped(*kind, source, variable, body),
             ExprKind::Iterate { source, element, accumulator, initial, body } => {
-                let (source, initial, ty) = (self.collection(source), self.expr(initial), self.declared(&accumulator.ty));
+                let (source, initial, ty) =
+                    (self.collection(source), self.expr(initial), self.declared(&accumulator.ty));
                 let element = self.bind(element, source.ty().element());
                 let (accumulator, body) = self.under(accumulator, ty.clone(), body);
-                Expr::new(ExprKind::Iterate { source, element, accumulator, initial: self.fitted(initial, &ty), body: self.fitted(body, &ty) }, ty)
+                Expr::new(
+                    ExprKind::Iterate {
+                        source,
+                        element,
+                        accumulator,
+                        initial: self.fitted(initial, &ty),
+                        body: self.fitted(body, &ty),
+                    },
+                    ty,
+                )
             }
-            ExprKind::Is(value, test @ TypeTest { null_is_false: true, .. }) => self.expr(value).shared("value", |value| {
-                let test = Expr::new(ExprKind::Is(value.clone(), TypeTest { null_is_false: false, ..test.clone() }), Type::Boolean);
-                value.with(Op::NotEqual, Expr::null()).with(Op::And, test)
-            }),
+            ExprKind::Is(value, test @ TypeTest { null_is_false: true, .. }) => {
+                self.expr(value).shared("value", |value| {
+                    let test = Expr::new(
+                        ExprKind::Is(value.clone(), TypeTest { null_is_false: false, ..test.clone() }),
+                        Type::Boolean,
+                    );
+                    value.with(Op::NotEqual, Expr::null()).with(Op::And, test)
+                })
+            }
+            ExprKind::Op(Op::Holds, operands) => self
+                .expr(&operands[0])
+                .shared("test", |test| test.clone().then(Op::IsUndefined).then(Op::Not).with(Op::And, test)),
             _ => self.plain(expr),
         }
     }
@@ -114,9 +156,18 @@ impl Retyper<'_> {
         let (variable, mut body) = self.under(variable, ty.clone(), body);
         match (kind, body.ty()) {
             (Loop::Closure, found) => {
-                source = self.fitted(source.clone(), &Type::Collection(source.ty().kind(), ty.clone().into()));
-                let wanted = if let Type::Collection(kind, _) = found { Type::Collection(*kind, ty.into()) } else { ty };
-                body = if *found == Type::Any { body.then(Op::ToCollection).cast(Type::Collection(None, wanted.into())) } else { self.fitted(body, &wanted) };
+                source =
+                    self.fitted(source.clone(), &Type::Collection(source.ty().kind(), ty.clone().into()));
+                let wanted = if let Type::Collection(kind, _) = found {
+                    Type::Collection(*kind, ty.into())
+                } else {
+                    ty
+                };
+                body = if *found == Type::Any {
+                    body.then(Op::ToCollection).cast(Type::Collection(None, wanted.into()))
+                } else {
+                    self.fitted(body, &wanted)
+                };
             }
             (Loop::SortedBy, Type::Integer | Type::Real | Type::String) => {}
             (Loop::SortedBy, _) => body = body.cast(Type::Any),
@@ -128,41 +179,62 @@ impl Retyper<'_> {
     /// A node that binds no variable.
     fn plain(&mut self, old: &Expr) -> Expr {
         let expr = old.map_children(|child| self.expr(child));
-        let joined = |values: &mut dyn Iterator<Item = &Type>| values.fold(Type::Void, |all, ty| self.join(&all, ty));
+        let joined =
+            |values: &mut dyn Iterator<Item = &Type>| values.fold(Type::Void, |all, ty| self.join(&all, ty));
         match expr.kind() {
             ExprKind::If(_, yes, no) => expr.with_type(self.join(yes.ty(), no.ty())),
             ExprKind::Collection(kind, items) => {
-                let mut types = items.iter().map(|item| if let Item::One(element) = item { element.ty() } else { &Type::Integer });
+                let mut types = items
+                    .iter()
+                    .map(|item| if let Item::One(element) = item { element.ty() } else { &Type::Integer });
                 expr.with_type(Type::collection(*kind, joined(&mut types)))
             }
             ExprKind::Tuple(parts) => Expr::tuple(parts.clone()),
-            ExprKind::Map(entries) => expr.with_type(Type::Map(joined(&mut entries.iter().map(|entry| entry.0.ty())).into(), joined(&mut entries.iter().map(|entry| entry.1.ty())).into())),
+            ExprKind::Map(entries) => expr.with_type(Type::Map(
+                joined(&mut entries.iter().map(|entry| entry.0.ty())).into(),
+                joined(&mut entries.iter().map(|entry| entry.1.ty())).into(),
+            )),
             ExprKind::Part(tuple, name) => match tuple.ty() {
-                Type::Tuple(parts) if parts.iter().any(|(part, _)| part == name) => tuple.clone().part(name.clone()),
+                Type::Tuple(parts) if parts.iter().any(|(part, _)| part == name) => {
+                    tuple.clone().part(name.clone())
+                }
                 Type::Any => tuple.clone().part(name.clone()),
                 _ => Expr::invalid(),
             },
             ExprKind::Get(object, side, feature) => {
                 let schema = self.query.schema(*side);
                 let owner = Type::Object(*side, Some(schema[*feature].owner));
-                let object = if *object.ty() == Type::Void { object.clone().cast(owner) } else { self.fitted(object.clone(), &owner) };
+                let object = if *object.ty() == Type::Void {
+                    object.clone().cast(owner)
+                } else {
+                    self.fitted(object.clone(), &owner)
+                };
                 object.get(schema, *side, *feature)
             }
             ExprKind::Cast(value, ty) => value.clone().cast(self.declared(ty)),
             ExprKind::Op(op, operands) => {
                 let is_accepted = accepts(*op, &operands.iter().map(Expr::ty).collect::<Vec<_>>());
-                let operands: Vec<Expr> = operands.iter().map(|operand| if is_accepted { operand.clone() } else { operand.clone().cast(Type::Any) }).collect();
-                let ty = op.result(&operands.iter().map(Expr::ty).collect::<Vec<_>>(), &|a, b| self.join(a, b));
+                let operands: Vec<Expr> = operands
+                    .iter()
+                    .map(
+                        |operand| if is_accepted { operand.clone() } else { operand.clone().cast(Type::Any) },
+                    )
+                    .collect();
+                let ty =
+                    op.result(&operands.iter().map(Expr::ty).collect::<Vec<_>>(), &|a, b| self.join(a, b));
                 Expr::new(ExprKind::Op(*op, operands), ty)
             }
             ExprKind::Call(id, arguments) => {
                 let def = &self.query.defs[*id];
-                let arguments = arguments.iter().zip(&def.parameters).map(|(argument, parameter)| self.fitted(argument.clone(), &self.declared(&parameter.ty)));
+                let arguments = arguments.iter().zip(&def.parameters).map(|(argument, parameter)| {
+                    self.fitted(argument.clone(), &self.declared(&parameter.ty))
+                });
                 Expr::new(ExprKind::Call(*id, arguments.collect()), self.declared(&def.ty))
             }
-            ExprKind::InModel(object, model) if !matches!(object.ty(), Type::Object(..)) => {
-                Expr::new(ExprKind::InModel(object.clone().cast(Type::Object(Side::Source, None)), *model), Type::Boolean)
-            }
+            ExprKind::InModel(object, model) if !matches!(object.ty(), Type::Object(..)) => Expr::new(
+                ExprKind::InModel(object.clone().cast(Type::Object(Side::Source, None)), *model),
+                Type::Boolean,
+            ),
             _ => expr,
         }
     }

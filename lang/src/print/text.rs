@@ -39,18 +39,28 @@ fn indented(text: &str) -> String {
 
 /// A head and a body, on one line or with the body indented below.
 fn hanging(head: &str, body: &str) -> String {
-    Some(format!("{head} {body}")).filter(|line| fits(line)).unwrap_or_else(|| format!("{head}{}", indented(body)))
+    Some(format!("{head} {body}"))
+        .filter(|line| fits(line))
+        .unwrap_or_else(|| format!("{head}{}", indented(body)))
 }
 
 fn listed(open: &str, items: &[String], close: &str) -> String {
     let line = format!("{open}{}{close}", items.join(", "));
-    if fits(&line) || items.is_empty() { line } else { format!("{open}{}{close}", indented(&items.join(",\n"))) }
+    if fits(&line) || items.is_empty() {
+        line
+    } else {
+        format!("{open}{}{close}", indented(&items.join(",\n")))
+    }
 }
 
 /// The test of a loop that is a `selectByKind` or a `selectByType`.
 pub(super) fn selected_type<'e>(kind: Loop, variable: &Variable, body: &'e Expr) -> Option<&'e TypeTest> {
     match body.kind() {
-        ExprKind::Is(value, test) if kind == Loop::Select && test.null_is_false && *value == variable.expr() => Some(test),
+        ExprKind::Is(value, test)
+            if kind == Loop::Select && test.null_is_false && *value == variable.expr() =>
+        {
+            Some(test)
+        }
         _ => None,
     }
 }
@@ -68,15 +78,25 @@ pub(super) struct Printer<'q> {
 impl<'q> Printer<'q> {
     pub fn new(query: &'q Query, syntax: Syntax) -> Self {
         let mut taken = Taken::new(query);
-        let native = |def: &crate::core::Def| if let ExprKind::Native(name, _) = def.body.kind() { Some(name.to_string()) } else { None };
+        let native = |def: &crate::core::Def| {
+            if let ExprKind::Native(name, _) = def.body.kind() { Some(name.to_string()) } else { None }
+        };
         query.defs.0.iter().filter_map(native).for_each(|name| _ = taken.take(&name));
-        let names = query.defs.0.iter().map(|def| native(def).unwrap_or_else(|| taken.take(&def.name))).collect();
+        let names =
+            query.defs.0.iter().map(|def| native(def).unwrap_or_else(|| taken.take(&def.name))).collect();
         Printer { query, syntax, taken, names, variables: Vec::new(), is_message: false }
     }
 
     pub fn for_message(query: &'q Query) -> Self {
         let names = query.defs.0.iter().map(|def| def.name.to_string()).collect();
-        Printer { query, syntax: Syntax::Ocl, taken: Taken::new(query), names, variables: Vec::new(), is_message: true }
+        Printer {
+            query,
+            syntax: Syntax::Ocl,
+            taken: Taken::new(query),
+            names,
+            variables: Vec::new(),
+            is_message: true,
+        }
     }
 
     /// `None` for a Rust helper that has been declared already.
@@ -87,10 +107,19 @@ impl<'q> Printer<'q> {
             return None;
         }
         let (names, body) = self.under(&def.parameters.iter().collect::<Vec<_>>(), &def.body);
-        let parameters: Vec<String> = names.iter().zip(&def.parameters).map(|(name, each)| format!("{name} : {}", self.ty(&each.ty))).collect();
-        let parameters = if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
+        let parameters: Vec<String> = names
+            .iter()
+            .zip(&def.parameters)
+            .map(|(name, each)| format!("{name} : {}", self.ty(&each.ty)))
+            .collect();
+        let parameters =
+            if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
         let head = format!("def: {name}{parameters} : {}", self.ty(&def.ty));
-        Some(if is_native { format!("extern {head};\n") } else { format!("{};\n", hanging(&format!("{head} ="), &body.text)) })
+        Some(if is_native {
+            format!("extern {head};\n")
+        } else {
+            format!("{};\n", hanging(&format!("{head} ="), &body.text))
+        })
     }
 
     fn ty(&self, ty: &Type) -> String {
@@ -118,38 +147,84 @@ impl<'q> Printer<'q> {
     fn node(&mut self, expr: &Expr) -> Text {
         Text::atom(match expr.kind() {
             ExprKind::Literal(literal) => return self.literal(literal, expr.ty()),
-            ExprKind::Variable(variable) => self.variables.iter().rfind(|(each, _)| each == variable).map_or_else(|| variable.name.to_string(), |(_, name)| name.clone()),
+            ExprKind::Variable(variable) => self
+                .variables
+                .iter()
+                .rfind(|(each, _)| each == variable)
+                .map_or_else(|| variable.name.to_string(), |(_, name)| name.clone()),
             ExprKind::Let(variable, value, body) => {
                 let (value, (names, body)) = (self.expr(value).text, self.under(&[variable], body));
                 let head = hanging(&format!("let {} =", names[0]), &value) + " in";
-                let text = Some(format!("{head} {}", body.text)).filter(|line| fits(line)).unwrap_or_else(|| format!("{head}\n{}", body.text));
+                let text = Some(format!("{head} {}", body.text))
+                    .filter(|line| fits(line))
+                    .unwrap_or_else(|| format!("{head}\n{}", body.text));
                 return Text { text, precedence: LET };
             }
             ExprKind::If(..) => self.conditional(expr),
             ExprKind::Collection(kind, items) => {
                 let items = items.iter().map(|item| match item {
                     Item::One(element) => self.expr(element).text,
-                    Item::Range(low, high) => format!("{} .. {}", self.expr(low).within(1), self.expr(high).text),
+                    Item::Range(low, high) => {
+                        format!("{} .. {}", self.expr(low).within(1), self.expr(high).text)
+                    }
                 });
                 listed(&format!("{}{{", kind.name()), &items.collect::<Vec<_>>(), "}")
             }
-            ExprKind::Tuple(parts) => listed("Tuple{", &parts.iter().map(|(name, part)| hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))).collect::<Vec<_>>(), "}"),
-            ExprKind::Map(entries) => listed("Map{", &entries.iter().map(|(key, value)| listed("(", &self.all([key, value]), ")")).collect::<Vec<_>>(), "}"),
-            ExprKind::Part(tuple, name) => format!("{}.{}", self.expr(tuple).within(ATOM), self.syntax.name(name)),
-            ExprKind::Get(object, side, feature) => format!("{}.{}", self.expr(object).within(ATOM), self.syntax.name(&self.query.schema(*side)[*feature].name)),
-            ExprKind::AllInstances(side, class) => format!("{}.allInstances()", self.syntax.class(self.query, *side, *class)),
-            ExprKind::Is(value, test) => self.call(value, if test.exact { "oclIsTypeOf" } else { "oclIsKindOf" }, &[self.ty(&test.ty)]),
+            ExprKind::Tuple(parts) => listed(
+                "Tuple{",
+                &parts
+                    .iter()
+                    .map(|(name, part)| {
+                        hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))
+                    })
+                    .collect::<Vec<_>>(),
+                "}",
+            ),
+            ExprKind::Map(entries) => listed(
+                "Map{",
+                &entries
+                    .iter()
+                    .map(|(key, value)| listed("(", &self.all([key, value]), ")"))
+                    .collect::<Vec<_>>(),
+                "}",
+            ),
+            ExprKind::Part(tuple, name) => {
+                format!("{}.{}", self.expr(tuple).within(ATOM), self.syntax.name(name))
+            }
+            ExprKind::Get(object, side, feature) => format!(
+                "{}.{}",
+                self.expr(object).within(ATOM),
+                self.syntax.name(&self.query.schema(*side)[*feature].name)
+            ),
+            ExprKind::AllInstances(side, class) => {
+                format!("{}.allInstances()", self.ty(&Type::Object(*side, *class)))
+            }
+            ExprKind::Is(value, test) => {
+                self.call(value, if test.exact { "oclIsTypeOf" } else { "oclIsKindOf" }, &[self.ty(&test.ty)])
+            }
             ExprKind::Cast(value, ty) => self.call(value, "oclAsType", &[self.ty(ty)]),
             ExprKind::Op(op, operands) => return self.operation(expr, *op, operands),
             ExprKind::Loop(kind, source, variable, body) => self.looped(*kind, source, variable, body, None),
             ExprKind::Iterate { source, element, accumulator, initial, body } => {
-                let (initial, (names, body)) = (self.expr(initial).within(1), self.under(&[element, accumulator], body));
-                self.iterator(source, &format!("iterate({}; {} : {} = {initial} |", names[0], names[1], self.ty(&accumulator.ty)), &body.text)
+                let (initial, (names, body)) =
+                    (self.expr(initial).within(1), self.under(&[element, accumulator], body));
+                self.iterator(
+                    source,
+                    &format!(
+                        "iterate({}; {} : {} = {initial} |",
+                        names[0],
+                        names[1],
+                        self.ty(&accumulator.ty)
+                    ),
+                    &body.text,
+                )
             }
             ExprKind::Call(def, arguments) => {
                 let (name, mut texts) = (self.names[def.index()].clone(), self.all(arguments));
                 match arguments.first().filter(|_| self.is_message && self.query.defs[*def].has_receiver) {
-                    Some(receiver) if arguments.len() == 1 && self.query.defs[*def].cached => format!("{}.{name}", self.expr(receiver).within(ATOM)),
+                    Some(receiver) if arguments.len() == 1 && self.query.defs[*def].cached => {
+                        format!("{}.{name}", self.expr(receiver).within(ATOM))
+                    }
                     Some(receiver) => self.call(receiver, &name, &texts.split_off(1)),
                     None if texts.is_empty() => name,
                     None => listed(&format!("{name}("), &texts, ")"),
@@ -173,8 +248,12 @@ impl<'q> Printer<'q> {
             (Literal::Integer(value), _) => value.to_string(),
             (Literal::Real(bits), _) => format!("{:?}", f64::from_bits(*bits)),
             (Literal::String(text), _) => self.syntax.string(text),
-            (Literal::Enum(name), Type::Enum(Some(owner))) => format!("{}::{}", self.syntax.leading(owner), self.syntax.name(name)),
-            (Literal::Enum(name), _) => format!("#{}{}", if self.syntax == Syntax::Ocl { "" } else { " " }, self.syntax.string(name)),
+            (Literal::Enum(name), Type::Enum(Some(owner))) => {
+                format!("{}::{}", self.syntax.leading(owner), self.syntax.name(name))
+            }
+            (Literal::Enum(name), _) => {
+                format!("#{}{}", if self.syntax == Syntax::Ocl { "" } else { " " }, self.syntax.string(name))
+            }
         };
         Text { precedence: if text.starts_with('-') { PREFIX } else { ATOM }, text }
     }
@@ -184,19 +263,31 @@ impl<'q> Printer<'q> {
         // The parser counts each `elseif` as a level, like a nested `if`.
         while let ExprKind::If(test, yes, no) = expr.kind() {
             let test = self.expr(test).text.replace('\n', "\n  ");
-            arms.push((format!("{} {test} then", if arms.is_empty() { "if" } else { "elseif" }), self.expr(yes).text));
+            arms.push((
+                format!("{} {test} then", if arms.is_empty() { "if" } else { "elseif" }),
+                self.expr(yes).text,
+            ));
             expr = no;
         }
         arms.push(("else".into(), self.expr(expr).text));
-        let laid_out = |gap: &str| arms.iter().map(|(head, body)| hanging(head, body) + gap).collect::<String>() + "endif";
+        let laid_out = |gap: &str| {
+            arms.iter().map(|(head, body)| hanging(head, body) + gap).collect::<String>() + "endif"
+        };
         Some(laid_out(" ")).filter(|line| fits(line)).unwrap_or_else(|| laid_out("\n"))
     }
 
     /// A receiver with the arrow or the dot that leaves it as it is.
     fn receiver(&mut self, receiver: &Expr, needs_collection: bool) -> String {
         match receiver.as_op(Op::ToCollection) {
-            Some([single]) if needs_collection && !matches!(single.ty(), Type::Collection(..) | Type::Map(..)) => self.expr(single).within(ATOM) + "->",
-            _ => self.expr(receiver).within(ATOM) + if matches!(receiver.ty(), Type::Collection(..) | Type::Map(..)) { "->" } else { "." },
+            Some([single])
+                if needs_collection && !matches!(single.ty(), Type::Collection(..) | Type::Map(..)) =>
+            {
+                self.expr(single).within(ATOM) + "->"
+            }
+            _ => {
+                self.expr(receiver).within(ATOM)
+                    + if matches!(receiver.ty(), Type::Collection(..) | Type::Map(..)) { "->" } else { "." }
+            }
         }
     }
 
@@ -218,9 +309,21 @@ impl<'q> Printer<'q> {
     }
 
     /// `name` takes the place of the iterator's own.
-    fn looped(&mut self, kind: Loop, source: &Expr, variable: &Variable, mut body: &Expr, name: Option<&str>) -> String {
+    fn looped(
+        &mut self,
+        kind: Loop,
+        source: &Expr,
+        variable: &Variable,
+        mut body: &Expr,
+        name: Option<&str>,
+    ) -> String {
         if let Some(test) = selected_type(kind, variable, body) {
-            let selected = self.receiver(source, true) + &format!("{}({})", if test.exact { "selectByType" } else { "selectByKind" }, self.ty(&test.ty));
+            let selected = self.receiver(source, true)
+                + &format!(
+                    "{}({})",
+                    if test.exact { "selectByType" } else { "selectByKind" },
+                    self.ty(&test.ty)
+                );
             return if name.is_some() { selected + "->first()" } else { selected };
         }
         let mut variables = vec![variable];
@@ -247,7 +350,11 @@ impl<'q> Printer<'q> {
             body = rest;
         }
         let (names, body) = self.under(&variables, body);
-        let declared = if kind == Loop::Closure && variable.ty != source.ty().element() { format!(" : {}", self.ty(&variable.ty)) } else { String::new() };
+        let declared = if kind == Loop::Closure && variable.ty != source.ty().element() {
+            format!(" : {}", self.ty(&variable.ty))
+        } else {
+            String::new()
+        };
         self.iterator(source, &format!("{name}({}{declared} |", names.join(", ")), &body.text)
     }
 
@@ -256,17 +363,51 @@ impl<'q> Printer<'q> {
             let is_chain = matches!(op, Op::And | Op::Or);
             let operands = if is_chain { expr.operands_of(op) } else { operands.iter().collect() };
             // Readers disagree on how `and`, `or` and comparisons mix, so parentheses settle it.
-            let least = |index| if precedence <= 4 { 5 } else if index == 0 && precedence > 6 { precedence } else { precedence.max(6) + 1 };
-            let texts: Vec<String> = operands.into_iter().enumerate().map(|(index, operand)| self.expr(operand).within(least(index))).collect();
-            let line = Some(texts.join(&format!(" {} ", op.name()))).filter(|line| fits(line) || precedence > 4 && texts[1].len() < 20);
-            return Text { text: line.unwrap_or_else(|| texts.join(&format!("\n{} ", op.name()))), precedence };
+            let least = |index| {
+                if precedence <= 4 {
+                    5
+                } else if index == 0 && precedence > 6 {
+                    precedence
+                } else {
+                    precedence.max(6) + 1
+                }
+            };
+            let texts: Vec<String> = operands
+                .into_iter()
+                .enumerate()
+                .map(|(index, operand)| self.expr(operand).within(least(index)))
+                .collect();
+            let line = Some(texts.join(&format!(" {} ", op.name())))
+                .filter(|line| fits(line) || precedence > 4 && texts[1].len() < 20);
+            return Text {
+                text: line.unwrap_or_else(|| texts.join(&format!("\n{} ", op.name()))),
+                precedence,
+            };
         }
         Text::atom(match (op, operands[0].kind()) {
-            (Op::Not, _) => return Text { text: format!("not {}", self.expr(&operands[0]).within(ATOM)), precedence: PREFIX },
-            (Op::Negate, _) => return Text { text: format!("-{}", self.expr(&operands[0]).within(ATOM)), precedence: PREFIX },
-            (Op::Flatten, ExprKind::Loop(Loop::Map, source, variable, body)) if body.ty().may_be_collection() => self.looped(Loop::Map, source, variable, body, Some("collect")),
-            (Op::First, ExprKind::Loop(Loop::Select, source, variable, body)) => self.looped(Loop::Select, source, variable, body, Some("any")),
-            (Op::IsUndefined | Op::IsInvalid | Op::ToCollection, _) => format!("{}.{}()", self.expr(&operands[0]).within(ATOM), op.name()),
+            (Op::Not, _) => {
+                return Text {
+                    text: format!("not {}", self.expr(&operands[0]).within(ATOM)),
+                    precedence: PREFIX,
+                };
+            }
+            (Op::Negate, _) => {
+                return Text {
+                    text: format!("-{}", self.expr(&operands[0]).within(ATOM)),
+                    precedence: PREFIX,
+                };
+            }
+            (Op::Flatten, ExprKind::Loop(Loop::Map, source, variable, body))
+                if body.ty().may_be_collection() =>
+            {
+                self.looped(Loop::Map, source, variable, body, Some("collect"))
+            }
+            (Op::First, ExprKind::Loop(Loop::Select, source, variable, body)) => {
+                self.looped(Loop::Select, source, variable, body, Some("any"))
+            }
+            (Op::IsUndefined | Op::IsInvalid | Op::ToCollection, _) => {
+                format!("{}.{}()", self.expr(&operands[0]).within(ATOM), op.name())
+            }
             _ => {
                 let arguments = self.all(&operands[1..]);
                 self.call(&operands[0], op.name(), &arguments)

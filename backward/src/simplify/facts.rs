@@ -1,0 +1,410 @@
+//! What is sure of a value without knowing the model: whether it is defined, and its bounds.
+
+use super::{Assume, Simplifier};
+use backchain_lang::core::{DefId, Expr, ExprKind, Item, Literal, Loop, Op, Side, Type, deeper};
+use backchain_model::{FeatureId, FeatureType, Primitive};
+
+/// The least and the greatest of some integers.
+pub(super) type Range = (i128, i128);
+
+const INTEGERS: Range = (i64::MIN as i128, i64::MAX as i128);
+
+/// The sizes that a collection or a string can have while resources suffice.
+const SIZES: Range = (0, i32::MAX as i128);
+
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    pub may_be_null: bool,
+    pub may_be_invalid: bool,
+    /// Whether it may be a collection with a `null` element.
+    pub may_hold_null: bool,
+    /// Of itself if it is an integer, or of its elements that are.
+    pub range: Range,
+    /// Of its size, if it is a collection.
+    pub size: Range,
+}
+
+impl Facts {
+    const UNKNOWN: Facts =
+        Facts { may_be_null: true, may_be_invalid: true, may_hold_null: true, range: INTEGERS, size: SIZES };
+    const DEFINED: Facts = Facts { may_be_null: false, may_be_invalid: false, ..Facts::UNKNOWN };
+
+    pub fn argument(is_receiver: bool) -> Facts {
+        Facts { may_be_null: !is_receiver, ..Facts::DEFINED }
+    }
+
+    pub fn is_defined(self) -> bool {
+        !self.may_be_null && !self.may_be_invalid
+    }
+
+    pub fn element(self) -> Facts {
+        Facts { may_be_null: self.may_hold_null, range: self.range, ..Facts::DEFINED }
+    }
+
+    fn or(self, other: Facts) -> Facts {
+        let hull = |a: Range, b: Range| (a.0.min(b.0), a.1.max(b.1));
+        Facts {
+            may_be_null: self.may_be_null || other.may_be_null,
+            may_be_invalid: self.may_be_invalid || other.may_be_invalid,
+            may_hold_null: self.may_hold_null || other.may_hold_null,
+            range: hull(self.range, other.range),
+            size: hull(self.size, other.size),
+        }
+    }
+
+    fn failing(self, may_fail: bool) -> Facts {
+        Facts { may_be_invalid: self.may_be_invalid || may_fail, ..self }
+    }
+
+    fn integer(range: Range) -> Facts {
+        let fitting = (range.0.max(INTEGERS.0), range.1.min(INTEGERS.1));
+        Facts { range: if fitting.0 <= fitting.1 { fitting } else { INTEGERS }, ..Facts::DEFINED }
+            .failing(fitting != range)
+    }
+}
+
+fn product(a: Range, b: Range) -> Range {
+    let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
+    corners.iter().fold((corners[0], corners[0]), |(low, high), &corner| (low.min(corner), high.max(corner)))
+}
+
+/// Whether an operation takes `null` as an operand.
+pub(super) fn takes_null(op: Op, index: usize) -> bool {
+    use Op::*;
+    matches!(
+        (op, index),
+        (Equal | NotEqual | ToString | TypeName | ToCollection | Not | Xor, _)
+            | (Includes | Excludes | Count | Including | Excluding | Append | Prepend | MapGet, 1..)
+    )
+}
+
+/// Whether an operation has a result for all operands of some types, but for `null`s that it does
+/// not take.
+pub(super) fn is_total(op: Op, operands: &[Expr]) -> bool {
+    use Op::*;
+    let types: Vec<&Type> = operands.iter().map(Expr::ty).collect();
+    let is_typed =
+        |(index, ty): (usize, &&Type)| **ty != Type::Any || takes_null(op, index) && !matches!(op, Not | Xor);
+    let always = match op {
+        Add | IndexOf => *types[0] == Type::String,
+        Subtract => matches!(types[0], Type::Collection(..)),
+        ToReal => matches!(types[0], Type::Integer | Type::Real),
+        Multiply | Divide | Negate | Div | Mod | Abs | Floor | Round | Sqrt | Exp | Log | Sin | Cos | Tan
+        | Asin | Acos | Atan | Substring | At | Matches | ReplaceAll | ReplaceFirst | Split | ToInteger
+        | Sum | Greatest | Least | InsertAt | Slice | First | Last => false,
+        _ => true,
+    };
+    always && types.iter().enumerate().all(is_typed) && backchain_lang::check::accepts(op, &types)
+}
+
+impl Simplifier<'_> {
+    /// Whether a test is `true` or `false`.
+    pub(super) fn is_total(&mut self, test: &Expr) -> bool {
+        *test.ty() == Type::Boolean && self.facts(test).is_defined()
+    }
+
+    pub(super) fn is_valid(&mut self, value: &Expr) -> bool {
+        !self.facts(value).may_be_invalid
+    }
+
+    pub(super) fn is_collection(&mut self, value: &Expr) -> bool {
+        matches!(value.ty(), Type::Collection(..)) && self.facts(value).is_defined()
+    }
+
+    /// The facts of an expression of the output.
+    pub(super) fn facts(&mut self, expr: &Expr) -> Facts {
+        if !self.step() {
+            return Facts::UNKNOWN;
+        }
+        let mut facts = deeper(|| self.own_facts(expr));
+        if !self.known.is_empty() && !facts.is_defined() {
+            let (is_valid, is_not_null) = self.definedness(expr);
+            facts.may_be_invalid &= !is_valid;
+            facts.may_be_null &= !is_not_null;
+        }
+        facts
+    }
+
+    fn facts_if(&mut self, test: &Expr, value: bool, expr: &Expr) -> Facts {
+        self.assuming(test, value, |simplifier| simplifier.facts(expr))
+    }
+
+    fn own_facts(&mut self, expr: &Expr) -> Facts {
+        match expr.kind() {
+            ExprKind::Literal(Literal::Integer(value)) => {
+                Facts::integer((i128::from(*value), i128::from(*value)))
+            }
+            ExprKind::Literal(literal) => Facts {
+                may_be_null: *literal == Literal::Null,
+                may_be_invalid: *literal == Literal::Invalid,
+                may_hold_null: false,
+                ..Facts::DEFINED
+            },
+            ExprKind::Variable(variable) => self.variables.get(variable).copied().unwrap_or(Facts::UNKNOWN),
+            ExprKind::Let(variable, value, body) => {
+                let facts = self.facts(value);
+                self.facts_with(variable, facts, body)
+            }
+            ExprKind::If(test, yes, no) => self
+                .facts_if(test, true, yes)
+                .or(self.facts_if(test, false, no))
+                .failing(!self.is_total(test)),
+            ExprKind::Collection(kind, items) if items.iter().all(|item| matches!(item, Item::One(_))) => {
+                let all = expr
+                    .children()
+                    .map(|item| self.facts(item))
+                    .reduce(Facts::or)
+                    .unwrap_or(Facts::integer((0, 0)));
+                let count = items.len() as i128;
+                Facts {
+                    may_be_null: false,
+                    may_hold_null: all.may_be_null,
+                    size: (if kind.is_unique() { count.min(1) } else { count }, count),
+                    ..all
+                }
+            }
+            ExprKind::Collection(_, items) => {
+                let is_defined =
+                    expr.children().all(|item| *item.ty() == Type::Integer && self.facts(item).is_defined());
+                let range = if let [Item::Range(low, high)] = &items[..] {
+                    (self.facts(low).range.0, self.facts(high).range.1)
+                } else {
+                    INTEGERS
+                };
+                Facts {
+                    may_hold_null: !is_defined,
+                    range: if range.0 <= range.1 { range } else { INTEGERS },
+                    ..Facts::DEFINED
+                }
+                .failing(!is_defined)
+            }
+            ExprKind::Tuple(_) | ExprKind::Map(_) => {
+                Facts::DEFINED.failing(!expr.children().all(|part| self.is_valid(part)))
+            }
+            ExprKind::Part(tuple, name) => {
+                let has_it =
+                    matches!(tuple.ty(), Type::Tuple(parts) if parts.iter().any(|(part, _)| part == name));
+                Facts::argument(false).failing(!has_it || !self.facts(tuple).is_defined())
+            }
+            ExprKind::Get(object, side, feature) => self
+                .feature_facts(*side, *feature)
+                .failing(!self.has_feature(object, *side, *feature) || !self.facts(object).is_defined()),
+            ExprKind::AllInstances(..) => Facts { may_hold_null: false, ..Facts::DEFINED },
+            ExprKind::Is(value, test) => {
+                let facts = self.facts(value);
+                Facts::DEFINED.failing(facts.may_be_invalid || facts.may_be_null && !test.null_is_false)
+            }
+            ExprKind::Cast(value, ty) => {
+                self.facts(value).failing(!self.conforms(self.narrowed(value.clone()).ty(), ty))
+            }
+            ExprKind::InModel(object, _) => Facts::DEFINED
+                .failing(!matches!(object.ty(), Type::Object(..)) || !self.facts(object).is_defined()),
+            ExprKind::Op(op, operands) => self.operation_facts(*op, operands),
+            ExprKind::Loop(kind, source, variable, body) => {
+                let (all, outer) = (self.facts(source), self.known.len());
+                self.assume_element(source, variable);
+                let each = self.facts_with(
+                    variable,
+                    if *kind == Loop::Closure { Facts::argument(true) } else { all.element() },
+                    body,
+                );
+                self.known.truncate(outer);
+                let is_test = *body.ty() == Type::Boolean;
+                let facts = match kind {
+                    Loop::Select => {
+                        Facts { size: (0, all.size.1), ..all }.failing(each.may_be_null || !is_test)
+                    }
+                    Loop::Map => Facts {
+                        may_hold_null: each.may_be_null,
+                        range: if *body.ty() == Type::Integer { each.range } else { INTEGERS },
+                        ..all
+                    },
+                    Loop::Exists | Loop::ForAll => Facts::argument(!each.may_be_null).failing(!is_test),
+                    Loop::IsUnique => Facts::DEFINED,
+                    Loop::SortedBy => all.failing(
+                        each.may_be_null || !matches!(body.ty(), Type::Integer | Type::Real | Type::String),
+                    ),
+                    Loop::Closure => Facts { may_hold_null: false, ..Facts::DEFINED },
+                };
+                let may_be_null = is_test && matches!(kind, Loop::Exists | Loop::ForAll) && each.may_be_null;
+                Facts { may_be_null, ..facts }.failing(
+                    each.may_be_invalid || !all.is_defined() || !matches!(source.ty(), Type::Collection(..)),
+                )
+            }
+            ExprKind::Call(def, arguments) => {
+                let is_refused = arguments.iter().enumerate().any(|(index, argument)| {
+                    let facts = self.facts(argument);
+                    facts.may_be_invalid
+                        || facts.may_be_null && index == 0 && self.query.defs[*def].has_receiver
+                });
+                self.result_facts(*def).failing(is_refused)
+            }
+            _ => Facts::UNKNOWN,
+        }
+    }
+
+    fn facts_with(&mut self, variable: &backchain_lang::core::Variable, facts: Facts, body: &Expr) -> Facts {
+        let outer = self.variables.insert(variable.clone(), facts);
+        let facts = self.facts(body);
+        self.variables.extend(outer.map(|outer| (variable.clone(), outer)));
+        facts
+    }
+
+    /// A recursive call is taken to be defined, and that stands if the body then is: a result comes
+    /// from a finite recursion, so this is induction on its depth.
+    fn result_facts(&mut self, id: DefId) -> Facts {
+        if let Some(&facts) = self.results.get(&id) {
+            return facts;
+        }
+        let (def, known, before) =
+            (&self.query.defs[id], std::mem::take(&mut self.known), self.results.clone());
+        self.variables.extend(
+            def.parameters
+                .iter()
+                .enumerate()
+                .map(|(index, each)| (each.clone(), Facts::argument(def.has_receiver && index == 0))),
+        );
+        let mut facts = Facts::DEFINED;
+        loop {
+            self.results.insert(id, facts);
+            let found = self.facts(&def.body);
+            let wider = if self.recursive[id.index()] { facts.or(found) } else { found };
+            let is_stable = !self.recursive[id.index()]
+                || (wider.may_be_null, wider.may_be_invalid) == (facts.may_be_null, facts.may_be_invalid);
+            facts = wider;
+            if is_stable {
+                break;
+            }
+            self.results.clone_from(&before);
+        }
+        self.known = known;
+        self.results.insert(id, facts);
+        facts
+    }
+
+    pub(super) fn has_feature(&self, object: &Expr, side: Side, feature: FeatureId) -> bool {
+        let owner = Type::Object(side, Some(self.query.schema(side)[feature].owner));
+        self.conforms(object.ty(), &owner) || self.conforms(self.narrowed(object.clone()).ty(), &owner)
+    }
+
+    fn feature_facts(&self, side: Side, feature: FeatureId) -> Facts {
+        let schema = self.query.schema(side);
+        let declared = &schema[feature];
+        let lower =
+            if side == Side::Source && self.assume == Assume::Conformance && schema.is_checked(feature) {
+                declared.lower
+            } else {
+                0
+            };
+        let (is_nullable, range) = match &declared.ty {
+            FeatureType::Class(_) => (true, INTEGERS),
+            FeatureType::Enum(id) => (schema[*id].literals.is_empty() || declared.unsettable, INTEGERS),
+            FeatureType::Data(data) => (
+                data.nullable,
+                if let Primitive::Integer { min, max } = data.primitive {
+                    (min.into(), max.into())
+                } else {
+                    INTEGERS
+                },
+            ),
+        };
+        let upper = declared.upper.filter(|_| schema.is_checked(feature)).map_or(SIZES.1, i128::from);
+        let may_hold_null =
+            *Type::of_value(schema, side, feature).innermost() == Type::String && side == Side::Source;
+        let has_bad_default = Expr::default_of(schema, feature) == Expr::invalid();
+        Facts {
+            may_be_null: !declared.is_many() && is_nullable && lower == 0,
+            may_be_invalid: has_bad_default,
+            may_hold_null,
+            range,
+            size: (lower.into(), upper.max(lower.into())),
+        }
+    }
+
+    fn operation_facts(&mut self, op: Op, operands: &[Expr]) -> Facts {
+        use Op::*;
+        let a = self.facts(&operands[0]);
+        let b = match operands.get(1) {
+            Some(right) if matches!(op, And | Or | Implies) && a.is_defined() => {
+                self.facts_if(&operands[0], op != Or, right)
+            }
+            Some(right) => self.facts(right),
+            None => Facts::DEFINED,
+        };
+        let are_integers = operands.iter().all(|operand| *operand.ty() == Type::Integer);
+        let sum = |a: Range, b: Range| (a.0 + b.0, a.1 + b.1);
+        let of_size =
+            |size: Range| Facts { size: (size.0.min(SIZES.1), size.1.min(SIZES.1)), ..Facts::DEFINED };
+        let is_collection = matches!(operands[0].ty(), Type::Collection(..));
+        let exact = match op {
+            IsUndefined | IsInvalid | Holds => return Facts::DEFINED,
+            And | Or | Implies => {
+                return Facts { range: INTEGERS, ..a.or(b) }.failing(
+                    operands.iter().any(|operand| !matches!(operand.ty(), Type::Boolean | Type::Void)),
+                );
+            }
+            Add if are_integers => Some(Facts::integer(sum(a.range, b.range))),
+            Subtract if are_integers => Some(Facts::integer(sum(a.range, (-b.range.1, -b.range.0)))),
+            Multiply if are_integers => Some(Facts::integer(product(a.range, b.range))),
+            Negate if are_integers => Some(Facts::integer((-a.range.1, -a.range.0))),
+            Abs if are_integers => Some(Facts::integer((0, a.range.1.max(-a.range.0)))),
+            Div if are_integers && b.range.0 > 0 => {
+                Some(Facts::integer((a.range.0.min(0), a.range.1.max(0))))
+            }
+            Mod if are_integers && b.range.0 > 0 => {
+                Some(Facts::integer((if a.range.0 < 0 { 1 - b.range.1 } else { 0 }, b.range.1 - 1)))
+            }
+            Sum if is_collection && operands[0].ty().element() == Type::Integer => {
+                Some(Facts::integer(product(a.range, a.size)).failing(a.may_hold_null))
+            }
+            First | Last if is_collection && a.size.0 > 0 => Some(a.element()),
+            _ => None,
+        };
+        let result = match op {
+            _ if let Some(exact) = exact => exact,
+            Not | Xor => Facts::argument(!a.may_be_null && !b.may_be_null),
+            Size | Count => Facts::integer(if is_collection && op == Size { a.size } else { SIZES }),
+            Max | Min if are_integers => Facts::integer(a.or(b).range),
+            AsSequence | AsBag | Reverse => a,
+            AsSet | AsOrderedSet => Facts { size: (a.size.0.min(1), a.size.1), ..a },
+            Excluding | Subtract | Intersection if is_collection => Facts {
+                size: (0, a.size.1),
+                may_hold_null: a.may_hold_null && (op != Excluding || operands[1] != Expr::null()),
+                ..a
+            },
+            Union => Facts { size: of_size((a.size.0, a.size.1 + b.size.1)).size, ..a.or(b) },
+            ToCollection if is_collection => Facts { size: (0, a.size.1), ..a },
+            ToCollection if !matches!(operands[0].ty(), Type::Any | Type::Map(..)) => {
+                Facts { may_hold_null: false, range: a.range, ..of_size((i128::from(!a.may_be_null), 1)) }
+            }
+            Contents | Characters | Split => Facts { may_hold_null: false, ..Facts::DEFINED },
+            First | Last | At => Facts::argument(false),
+            FirstOrNull | LastOrNull | Only => {
+                Facts { may_be_null: a.may_hold_null || a.size.0 == 0, ..a.element() }
+            }
+            Container | MapGet | Greatest | Least => Facts::argument(false),
+            _ => Facts::DEFINED,
+        };
+        let is_refused =
+            |index: usize, facts: Facts| facts.may_be_invalid || facts.may_be_null && !takes_null(op, index);
+        let may_fail = is_refused(0, a)
+            || is_refused(1, b)
+            || operands.get(2).is_some_and(|third| is_refused(2, self.facts(third)));
+        let may_be_null = result.may_be_null
+            && matches!(
+                op,
+                Not | Xor
+                    | First
+                    | Last
+                    | At
+                    | FirstOrNull
+                    | LastOrNull
+                    | Only
+                    | Container
+                    | MapGet
+                    | Greatest
+                    | Least
+            );
+        Facts { may_be_null, ..result }.failing(may_fail || exact.is_none() && !is_total(op, operands))
+    }
+}

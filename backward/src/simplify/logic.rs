@@ -1,0 +1,308 @@
+//! The connectives, `if`, and what a test that is known tells of the rest.
+
+use super::{Simplifier, Want};
+use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, Variable, deeper};
+
+/// The operations that are each other's negation, with the plainer first.
+const OPPOSITES: [(Op, Op); 5] = [
+    (Op::Equal, Op::NotEqual),
+    (Op::NotEmpty, Op::IsEmpty),
+    (Op::Includes, Op::Excludes),
+    (Op::Less, Op::GreaterOrEqual),
+    (Op::Greater, Op::LessOrEqual),
+];
+
+pub(super) fn truth(expr: &Expr) -> Option<bool> {
+    if let Some(Literal::Boolean(value)) = expr.as_literal() { Some(*value) } else { None }
+}
+
+/// The negation of a test, with `not` pushed in as far as it goes.
+pub(super) fn negated(test: &Expr) -> Expr {
+    match test.kind() {
+        ExprKind::Literal(Literal::Boolean(value)) => Expr::boolean(!value),
+        ExprKind::Literal(Literal::Null | Literal::Invalid) => test.clone(),
+        ExprKind::Op(Op::Not, operands) if *operands[0].ty() == Type::Boolean => operands[0].clone(),
+        ExprKind::Op(op @ (Op::And | Op::Or), operands) => Expr::op(
+            if *op == Op::And { Op::Or } else { Op::And },
+            operands.iter().map(|operand| deeper(|| negated(operand))),
+        ),
+        ExprKind::Op(op, operands)
+            if let Some(pair) = OPPOSITES.iter().find(|pair| [pair.0, pair.1].contains(op)) =>
+        {
+            Expr::op(if pair.0 == *op { pair.1 } else { pair.0 }, operands.clone())
+        }
+        ExprKind::Loop(kind @ (Loop::Exists | Loop::ForAll), source, variable, body) => {
+            source.clone().looped(
+                if *kind == Loop::Exists { Loop::ForAll } else { Loop::Exists },
+                variable.clone(),
+                deeper(|| negated(body)),
+            )
+        }
+        _ => test.clone().then(Op::Not),
+    }
+}
+
+/// A test without its outer negation, and whether it had none.
+pub(super) fn atom(test: &Expr) -> (Expr, bool) {
+    match test.kind() {
+        ExprKind::Op(op, _)
+            if *op == Op::Not && *test.children().next().unwrap_or(test).ty() == Type::Boolean
+                || OPPOSITES.iter().any(|pair| pair.1 == *op) =>
+        {
+            (negated(test), false)
+        }
+        _ => (test.clone(), true),
+    }
+}
+
+/// Whether two atoms are the same test.
+pub(super) fn are_same(a: &Expr, b: &Expr) -> bool {
+    a.is_like(b)
+        || matches!((a.as_op(Op::Equal), b.as_op(Op::Equal)), (Some(a), Some(b)) if a[0].is_like(&b[1]) && a[1].is_like(&b[0]))
+}
+
+/// A simplified expression as people phrase it: with `implies` in a `forAll`.
+pub(super) fn phrased(expr: &Expr) -> Expr {
+    expr.rewrite(&mut |node| match node.kind() {
+        ExprKind::Loop(Loop::ForAll, source, variable, body) if body.as_op(Op::Or).is_some() => {
+            let mut cases = body.operands_of(Op::Or);
+            let is_premise = |case: &&&Expr| {
+                !atom(case).1
+                    || case.as_op(Op::Equal).is_some_and(|sides| {
+                        sides[1] == Expr::null() || matches!(sides[1].kind(), ExprKind::Variable(_))
+                    })
+            };
+            let count = cases.iter().take_while(is_premise).count().min(cases.len() - 1);
+            let premises: Vec<Expr> = cases.drain(..count).map(negated).collect();
+            let conclusion = Expr::any(cases.into_iter().cloned());
+            source.clone().looped(
+                Loop::ForAll,
+                variable.clone(),
+                if count == 0 { conclusion } else { Expr::all(premises).with(Op::Implies, conclusion) },
+            )
+        }
+        _ => node,
+    })
+}
+
+impl Simplifier<'_> {
+    pub(super) fn assume(&mut self, test: &Expr, value: bool) {
+        match test.kind() {
+            ExprKind::Op(op @ (Op::And | Op::Or), _) if value == (*op == Op::And) => {
+                test.operands_of(*op).into_iter().for_each(|operand| self.assume(operand, value))
+            }
+            ExprKind::Op(Op::Holds, operands) if value => self.assume(&operands[0], true),
+            ExprKind::Literal(_) => {}
+            _ => {
+                let (atom, is_plain) = atom(test);
+                if let (Some(operands), true) = (atom.as_op(Op::Includes), value == is_plain) {
+                    self.known.push((operands[0].clone().then(Op::NotEmpty), true));
+                }
+                self.known.push((atom, value == is_plain));
+            }
+        }
+    }
+
+    /// Takes a variable to be an element of a collection.
+    pub(super) fn assume_element(&mut self, mut source: &Expr, variable: &Variable) {
+        loop {
+            source = match source.kind() {
+                ExprKind::Loop(Loop::Select, inner, own, test) => {
+                    self.assume(
+                        &if own == variable {
+                            test.clone()
+                        } else {
+                            test.substitute([(own.clone(), variable.expr())])
+                        },
+                        true,
+                    );
+                    inner
+                }
+                ExprKind::Op(Op::AsSequence | Op::AsBag | Op::AsSet | Op::AsOrderedSet, operands) => {
+                    &operands[0]
+                }
+                ExprKind::Get(..) if !source.reads(variable) => {
+                    return self.assume(&source.clone().with(Op::Includes, variable.expr()), true);
+                }
+                _ => return,
+            };
+        }
+    }
+
+    pub(super) fn assuming<T>(&mut self, test: &Expr, value: bool, build: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.known.len();
+        self.assume(test, value);
+        let built = build(self);
+        self.known.truncate(outer);
+        built
+    }
+
+    /// Whether the known tests show a value to be valid, and not to be `null`.
+    pub(super) fn definedness(&self, value: &Expr) -> (bool, bool) {
+        self.known.iter().fold((false, false), |(is_valid, is_not_null), (test, truth)| {
+            let (valid, not_null) = match (test.kind(), truth) {
+                (ExprKind::Op(Op::IsUndefined, operands), false) if operands[0].is_like(value) => {
+                    (true, true)
+                }
+                (ExprKind::Op(Op::IsInvalid, operands), false) if operands[0].is_like(value) => (true, false),
+                (ExprKind::Op(Op::Equal, sides), _) if sides[0].is_like(value) => {
+                    (true, sides[1].as_literal().is_some_and(|literal| (*literal == Literal::Null) != *truth))
+                }
+                (ExprKind::Is(operand, _), true) if operand.is_like(value) => (true, true),
+                _ => (false, false),
+            };
+            (is_valid || valid, is_not_null || not_null)
+        })
+    }
+
+    /// A value with the narrowest class that the known tests show.
+    pub(super) fn narrowed(&self, value: Expr) -> Expr {
+        self.known.iter().fold(value, |value, known| match (known.0.kind(), known.1) {
+            (ExprKind::Is(tested, test), true)
+                if test.ty != *value.ty()
+                    && !self.conforms(value.ty(), &test.ty)
+                    && tested.is_like(&value) =>
+            {
+                value.with_type(test.ty.clone())
+            }
+            _ => value,
+        })
+    }
+
+    /// A result, or the constant that it is known to be, or that is as good.
+    pub(super) fn settled(&mut self, result: Expr, want: Want) -> Expr {
+        match (result.as_literal(), want) {
+            (Some(Literal::Null | Literal::Invalid), Want::Is(value)) => Expr::boolean(!value),
+            (None, _) if *result.ty() == Type::Boolean && !self.known.is_empty() => {
+                let (atom, is_plain) = atom(&result);
+                self.known
+                    .iter()
+                    .rfind(|(test, _)| are_same(test, &atom))
+                    .map_or(result, |(_, value)| Expr::boolean(*value == is_plain))
+            }
+            _ => result,
+        }
+    }
+
+    pub(super) fn connective(&mut self, op: Op, operands: &[Expr], want: Want) -> Expr {
+        match op {
+            Op::Not => {
+                let operand = self.expr(&operands[0], want.negated());
+                if matches!(operand.ty(), Type::Boolean | Type::Void) {
+                    negated(&operand)
+                } else {
+                    operand.then(Op::Not)
+                }
+            }
+            Op::Implies => {
+                self.junction(Op::Or, &[operands[0].clone().then(Op::Not), operands[1].clone()], want)
+            }
+            Op::Holds => {
+                let test = self.expr(&operands[0], Want::Is(true));
+                if want == Want::Is(true) && *test.ty() == Type::Boolean || self.is_total(&test) {
+                    return test;
+                }
+                let is_defined = self.value(&test.clone().then(Op::IsUndefined).then(Op::Not));
+                let is_plain = *test.ty() == Type::Boolean
+                    && !is_defined
+                        .nodes()
+                        .any(|node| matches!(node.kind(), ExprKind::Op(Op::IsUndefined | Op::IsInvalid, _)));
+                if is_plain {
+                    self.junction(Op::And, &[is_defined, test], want)
+                } else {
+                    test.then(Op::Holds)
+                }
+            }
+            _ => self.junction(op, operands, want),
+        }
+    }
+
+    /// `and` or `or`. Each operand is simplified knowing that those before it have not decided.
+    pub(super) fn junction(&mut self, op: Op, operands: &[Expr], want: Want) -> Expr {
+        let (neutral, outer) = (op == Op::And, self.known.len());
+        let mut kept: Vec<(Expr, bool)> = Vec::new();
+        for operand in operands.iter().flat_map(|operand| operand.operands_of(op)) {
+            let simplified = self.expr(operand, want);
+            for part in simplified.operands_of(op).into_iter().filter(|part| truth(part) != Some(neutral)) {
+                if truth(part) == Some(!neutral) {
+                    self.known.truncate(outer);
+                    return part.clone();
+                }
+                let is_two_valued = want == Want::Is(neutral) || self.is_total(part);
+                if is_two_valued {
+                    self.assume(part, neutral);
+                }
+                kept.push((part.clone(), is_two_valued));
+            }
+        }
+        self.known.truncate(outer);
+        let mut index = 0;
+        while index < kept.len() && kept.len() <= 12 {
+            // An operand goes if another says more, in a conjunction, or less, in a disjunction.
+            let covers = |other: &Expr| {
+                if neutral {
+                    self.entails(other, &kept[index].0)
+                } else {
+                    self.entails(&kept[index].0, other)
+                }
+            };
+            let is_sound = |other: &(Expr, bool)| {
+                want == Want::Is(true) || other.1 && kept[index].1 && want == Want::Value
+            };
+            if (0..kept.len()).any(|other| other != index && is_sound(&kept[other]) && covers(&kept[other].0))
+                && (want == Want::Is(true) || kept[index + 1..].iter().all(|later| self.is_total(&later.0)))
+            {
+                kept.remove(index);
+            } else {
+                index += 1;
+            }
+        }
+        match &kept[..] {
+            [(only, _)] if !matches!(only.ty(), Type::Boolean | Type::Void) => {
+                only.clone().cast(Type::Boolean)
+            }
+            _ => Expr::balanced(op, kept.into_iter().map(|(operand, _)| operand))
+                .unwrap_or_else(|| Expr::boolean(neutral)),
+        }
+    }
+
+    /// `if`, with a test that has been simplified, and a function that gives each branch.
+    pub(super) fn branch(
+        &mut self,
+        test: Expr,
+        want: Want,
+        mut side: impl FnMut(&mut Self, bool) -> Expr,
+    ) -> Expr {
+        let test = self.settled(test, Want::Value);
+        if let Some(literal) = test.as_literal() {
+            return if let Literal::Boolean(value) = literal { side(self, *value) } else { Expr::invalid() };
+        }
+        let [yes, no] =
+            [true, false].map(|value| self.assuming(&test, value, |simplifier| side(simplifier, value)));
+        let is_total = self.is_total(&test);
+        let are_tests = [&test, &yes, &no].iter().all(|each| *each.ty() == Type::Boolean);
+        for (condition, constant, other) in [(negated(&test), &yes, &no), (test.clone(), &no, &yes)] {
+            // `other` if the condition holds, and else the constant.
+            match truth(constant).filter(|&constant| are_tests && (is_total || want == Want::Is(!constant))) {
+                Some(constant) if truth(other) == Some(constant) => return other.clone(),
+                Some(constant) => {
+                    let (op, first) =
+                        if constant { (Op::Or, negated(&condition)) } else { (Op::And, condition) };
+                    return if truth(other).is_some() {
+                        first
+                    } else {
+                        self.junction(op, &[first, other.clone()], want)
+                    };
+                }
+                None => {}
+            }
+        }
+        match (atom(&test), yes.is_like(&no) && is_total) {
+            (_, true) => yes,
+            ((atom, false), _) if atom.as_op(Op::Equal).is_none() => {
+                Expr::new(ExprKind::If(atom, no.clone(), yes.clone()), self.join(yes.ty(), no.ty()))
+            }
+            _ => Expr::new(ExprKind::If(test, yes.clone(), no.clone()), self.join(yes.ty(), no.ty())),
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! `exists` and `forAll`, which go through whatever a collection is built from.
+
+use super::collections::UNROLLED;
+use super::logic::{negated, truth};
+use super::shapes::{flat_map, listed, unconverted};
+use super::{Simplifier, Want};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type, Variable};
+
+impl Simplifier<'_> {
+    /// A quantifier over a source that has been simplified.
+    pub(super) fn quantifier(
+        &mut self,
+        kind: Loop,
+        source: Expr,
+        variable: &Variable,
+        body: &Expr,
+        want: Want,
+    ) -> Expr {
+        if *source.ty() == Type::Void || !self.step() {
+            return source.looped(kind, variable.clone(), body.clone());
+        }
+        let is_exists = kind == Loop::Exists;
+        let (outer, inner) = if is_exists { (Op::Or, Op::And) } else { (Op::And, Op::Or) };
+        let over = |part: &Expr| part.clone().looped(kind, variable.clone(), body.clone());
+        let on = |element: &Expr| Expr::let_in(variable.clone(), element.clone(), body.clone());
+        let guarded =
+            |test: Expr, rest: Expr| (if is_exists { test } else { test.then(Op::Not) }).with(inner, rest);
+        if let Some((_, inner)) = unconverted(&source) {
+            return self.quantifier(kind, inner.clone(), variable, body, want);
+        } else if let ExprKind::If(test, yes, no) = source.kind() {
+            return self.branch(test.clone(), want, |simplifier, is_yes| {
+                simplifier.expr(&over(if is_yes { yes } else { no }), want)
+            });
+        } else if !self.is_collection(&source) {
+            let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.expr(body, want));
+            return source.looped(kind, fresh, body);
+        }
+        match source.kind() {
+            _ if let Some(items) = listed(&source).filter(|items| items.len() <= UNROLLED) => {
+                self.junction(outer, &items.into_iter().map(on).collect::<Vec<_>>(), want)
+            }
+            _ if let Some((all, own, each)) = flat_map(&source).filter(|(all, own, each)| {
+                !self.facts(&(*all).clone().looped(Loop::Map, (*own).clone(), (*each).clone())).may_hold_null
+            }) =>
+            {
+                self.quantifier(kind, all.clone(), own, &over(each), want)
+            }
+            ExprKind::Op(Op::Union, sides) => self.junction(outer, &[over(&sides[0]), over(&sides[1])], want),
+            ExprKind::Op(Op::Including | Op::Append | Op::Prepend, operands) if operands.len() == 2 => {
+                self.junction(outer, &[over(&operands[0]), on(&operands[1])], want)
+            }
+            ExprKind::Op(Op::ToCollection, single)
+                if !matches!(single[0].ty(), Type::Any | Type::Collection(..) | Type::Map(..)) =>
+            {
+                self.expr(&guarded(single[0].clone().with(Op::NotEqual, Expr::null()), on(&single[0])), want)
+            }
+            ExprKind::Loop(Loop::SortedBy, all, ..) => {
+                self.quantifier(kind, all.clone(), variable, body, want)
+            }
+            ExprKind::Loop(Loop::Map, all, own, element) => {
+                self.quantifier(kind, all.clone(), own, &on(element), want)
+            }
+            ExprKind::Loop(Loop::Select, all, own, test) => {
+                let fresh = Variable::fresh(
+                    if &*variable.name == "each" { &own.name } else { &variable.name }.clone(),
+                    own.ty.clone(),
+                );
+                let test = Expr::let_in(own.clone(), fresh.expr(), test.clone());
+                self.quantifier(kind, all.clone(), &fresh, &guarded(test, on(&fresh.expr())), want)
+            }
+            _ => {
+                let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.expr(body, want));
+                // A `forAll` is the negation of an `exists`.
+                match is_exists || *body.ty() != Type::Boolean {
+                    true if !is_exists => source.looped(kind, fresh, body),
+                    true => self.exists(source, fresh, body, want),
+                    false => negated(&self.exists(source, fresh, negated(&body), want.negated())),
+                }
+            }
+        }
+    }
+
+    /// An `exists` over a plain collection that is defined, with a body that has been simplified.
+    fn exists(&mut self, source: Expr, variable: Variable, body: Expr, want: Want) -> Expr {
+        if truth(&body) == Some(false) {
+            return body;
+        }
+        let tests: Vec<Expr> =
+            body.operands_of(Op::And).into_iter().filter(|test| truth(test).is_none()).cloned().collect();
+        let (own, mut others): (Vec<Expr>, Vec<Expr>) =
+            tests.iter().cloned().partition(|test| test.reads(&variable));
+        let without = |index: usize| {
+            Expr::all(
+                tests.iter().enumerate().filter(|(other, _)| *other != index).map(|(_, test)| test.clone()),
+            )
+        };
+        for (index, test) in tests.iter().enumerate() {
+            let sides = test.as_op(Op::Equal).unwrap_or_default();
+            let point = sides.iter().position(|side| *side == variable.expr()).map(|side| &sides[1 - side]);
+            if let Some(point) = point.filter(|point| {
+                !point.reads(&variable)
+                    && self.is_valid(point)
+                    && (tests.len() == 1 || matches!(variable.ty, Type::Object(..) | Type::String))
+            }) {
+                let has_it = match source.kind() {
+                    ExprKind::AllInstances(side, class) => {
+                        self.value(&point.clone().is_a(Type::Object(*side, *class)))
+                    }
+                    _ => self.settled(source.clone().with(Op::Includes, point.clone()), Want::Value),
+                };
+                return if tests.len() == 1 {
+                    has_it
+                } else {
+                    self.junction(
+                        Op::And,
+                        &[has_it, Expr::let_in(variable, point.clone(), without(index))],
+                        want,
+                    )
+                };
+            }
+        }
+        if let Some(near) = self.navigated(&source, &variable, &body).filter(|near| self.is_collection(near))
+        {
+            return self.expr(&near.then(Op::NotEmpty), want);
+        }
+        let quantified = match own.is_empty() {
+            true if self.facts(&source).size.0 > 0 => Expr::boolean(true),
+            true => self.settled(source.then(Op::NotEmpty), Want::Value),
+            false => source.looped(Loop::Exists, variable, Expr::all(own)),
+        };
+        others.extend((truth(&quantified) != Some(true)).then_some(quantified));
+        Expr::all(others)
+    }
+
+    /// The instances that pass a test, in another order, by following a link back from an object
+    /// that the test ties them to.
+    pub(super) fn navigated(&mut self, source: &Expr, variable: &Variable, test: &Expr) -> Option<Expr> {
+        let ExprKind::AllInstances(side, class) = *source.kind() else { return None };
+        let (schema, tests) = (self.query.schema(side), test.operands_of(Op::And));
+        tests
+            .iter()
+            .enumerate()
+            .find_map(|(index, link)| {
+                let ExprKind::Op(op @ (Op::Equal | Op::Includes), sides) = link.kind() else { return None };
+                let at = (0..if *op == Op::Equal { 2 } else { 1 }).find(
+                    |&at| matches!(sides[at].kind(), ExprKind::Get(object, ..) if *object == variable.expr()),
+                )?;
+                let (ExprKind::Get(_, _, feature), object) = (sides[at].kind(), &sides[1 - at]) else {
+                    return None;
+                };
+                let is_link = schema[*feature].is_many() == (*op == Op::Includes)
+                    && self.has_feature(&variable.expr(), side, *feature);
+                let opposite = schema[*feature].opposite.filter(|&opposite| {
+                    is_link && schema[opposite].unique && self.has_feature(object, side, opposite)
+                })?;
+                (!object.reads(variable) && self.facts(object).is_defined()).then(|| {
+                    let rest = tests
+                        .iter()
+                        .enumerate()
+                        .filter(|(other, _)| *other != index)
+                        .map(|(_, test)| (*test).clone());
+                    let near = object.clone().get(schema, side, opposite);
+                    let near = if schema[opposite].is_many() { near } else { near.then(Op::ToCollection) };
+                    near.each(Loop::Select, variable.name.clone(), |each| {
+                        each.clone()
+                            .is_a(Type::Object(side, class))
+                            .with(Op::And, Expr::let_in(variable.clone(), each, Expr::all(rest)))
+                    })
+                })
+            })
+            .map(|near| self.value(&near))
+    }
+}

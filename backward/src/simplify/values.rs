@@ -1,0 +1,321 @@
+//! Strict nodes: constants, tuples, comparisons, type tests and definedness.
+
+use super::facts::{is_total, takes_null};
+use super::logic::negated;
+use super::shapes::is_known;
+use super::{Simplifier, Want};
+use backchain_engine::{Value, fold};
+use backchain_lang::core::{Expr, ExprKind, Item, Literal, Loop, Op, Type, TypeTest};
+
+fn constant(expr: &Expr) -> Option<Value> {
+    match expr.kind() {
+        ExprKind::Literal(literal) => Some(literal.into()),
+        ExprKind::Collection(kind, items)
+            if items
+                .iter()
+                .all(|item| matches!(item, Item::One(element) if element.as_literal().is_some())) =>
+        {
+            Some(Value::Collection(*kind, expr.children().filter_map(constant).collect()))
+        }
+        _ => None,
+    }
+}
+
+impl Simplifier<'_> {
+    /// A node like `old` that binds no variable, on operands that have been simplified.
+    pub(super) fn strict(&mut self, old: &Expr, operands: Vec<Expr>, want: Want) -> Expr {
+        if let ExprKind::Op(op @ (Op::IsInvalid | Op::IsUndefined), _) = old.kind() {
+            return self.undefined(*op, &operands[0]);
+        } else if operands.contains(&Expr::invalid()) {
+            return Expr::invalid();
+        }
+        let is_constructor = matches!(
+            old.kind(),
+            ExprKind::Tuple(_) | ExprKind::Collection(..) | ExprKind::Map(_) | ExprKind::Op(Op::Union, _)
+        );
+        for (index, operand) in
+            operands.iter().enumerate().filter(|_| !is_constructor && self.fuel > 0).collect::<Vec<_>>()
+        {
+            let has_invalid = |branch: &Expr| *branch == Expr::invalid();
+            if let ExprKind::If(test, yes, no) = operand.kind()
+                && (is_known(operand, *old.ty() == Type::Boolean) || has_invalid(yes) || has_invalid(no))
+            {
+                return self.branch(test.clone(), want, |simplifier, is_yes| {
+                    let mut operands = operands.clone();
+                    operands[index] = if is_yes { yes } else { no }.clone();
+                    simplifier.expr(&old.with_children(operands), want)
+                });
+            }
+        }
+        let first = || operands[0].clone();
+        let joined =
+            |types: &mut dyn Iterator<Item = &Type>| types.fold(Type::Void, |all, ty| self.join(&all, ty));
+        match old.kind() {
+            ExprKind::Op(op, _) => self.operation(*op, operands, want),
+            ExprKind::Collection(kind, items) if items.len() == operands.len() => old
+                .with_children(operands.clone())
+                .with_type(Type::collection(*kind, joined(&mut operands.iter().map(Expr::ty)))),
+            ExprKind::Tuple(parts) => Expr::tuple(parts.iter().map(|(name, _)| name.clone()).zip(operands)),
+            ExprKind::Part(_, name) => match operands[0].kind() {
+                ExprKind::Tuple(parts) if self.is_valid(&operands[0]) => parts
+                    .iter()
+                    .find(|(part, _)| part == name)
+                    .map_or_else(Expr::invalid, |(_, value)| value.clone()),
+                _ if !matches!(operands[0].ty(), Type::Any | Type::Tuple(_)) => Expr::invalid(),
+                _ => Some(first().part(name.clone()))
+                    .filter(|part| *part.ty() != Type::Any)
+                    .unwrap_or_else(|| old.with_children(operands)),
+            },
+            ExprKind::Get(..) if *operands[0].ty() == Type::Void => Expr::invalid(),
+            ExprKind::Get(..) => self.narrowed(old.with_children(operands)),
+            ExprKind::Is(_, test) => self.type_test(first(), test),
+            ExprKind::Cast(_, ty) if self.conforms(self.narrowed(first()).ty(), ty) => self.narrowed(first()),
+            _ => old.with_children(operands),
+        }
+    }
+
+    fn type_test(&mut self, value: Expr, test: &TypeTest) -> Expr {
+        let (facts, value) = (self.facts(&value), self.narrowed(value));
+        let is_exact = |ty: &Type| {
+            !test.exact
+                || matches!(ty, Type::Object(side, Some(class)) if self.query.schema(*side).concrete_subclasses(*class) == [*class])
+        };
+        let decided = match value.ty() {
+            Type::Void => Some(false),
+            ty if !self.overlaps(ty, &test.ty) && !(matches!(ty, Type::Real) && test.ty == Type::Integer) => {
+                Some(false)
+            }
+            ty => (self.conforms(ty, &test.ty) && is_exact(&test.ty) && !matches!(test.ty, Type::Enum(_)))
+                .then_some(true),
+        };
+        match decided {
+            Some(true) if test.null_is_false => {
+                self.operation(Op::NotEqual, vec![value, Expr::null()], Want::Value)
+            }
+            Some(result) if !facts.may_be_invalid && (test.null_is_false || !facts.may_be_null) => {
+                Expr::boolean(result)
+            }
+            _ => {
+                let test = TypeTest {
+                    null_is_false: test.null_is_false && facts.may_be_null,
+                    exact: test.exact && !is_exact(&test.ty),
+                    ty: test.ty.clone(),
+                };
+                Expr::new(ExprKind::Is(value, test), Type::Boolean)
+            }
+        }
+    }
+
+    /// `oclIsInvalid` or `oclIsUndefined`, as a test of what would cause it.
+    fn undefined(&mut self, op: Op, value: &Expr) -> Expr {
+        let facts = self.facts(value);
+        let (is_null, invalid, undefined) = (
+            value.clone().with(Op::Equal, Expr::null()),
+            |part: &Expr| part.clone().then(Op::IsInvalid),
+            |part: &Expr| part.clone().then(Op::IsUndefined),
+        );
+        let is_test = |test: &Expr| *test.ty() == Type::Boolean;
+        let cause = match value.kind() {
+            ExprKind::Literal(literal) => {
+                return Expr::boolean(
+                    *literal == Literal::Invalid || op == Op::IsUndefined && *literal == Literal::Null,
+                );
+            }
+            _ if !facts.may_be_invalid => Expr::boolean(false),
+            ExprKind::Get(object, side, feature)
+                if self.has_feature(object, *side, *feature)
+                    && Expr::default_of(self.query.schema(*side), *feature) != Expr::invalid() =>
+            {
+                undefined(object)
+            }
+            ExprKind::Tuple(_) | ExprKind::Map(_) => Expr::any(value.children().map(invalid)),
+            ExprKind::Collection(_, items) if items.len() == value.children().len() => {
+                Expr::any(value.children().map(invalid))
+            }
+            ExprKind::If(test, yes, no) if is_test(test) => {
+                undefined(test).with(Op::Or, Expr::if_else(test.clone(), invalid(yes), invalid(no)))
+            }
+            ExprKind::Is(operand, test) => {
+                if test.null_is_false {
+                    invalid(operand)
+                } else {
+                    undefined(operand)
+                }
+            }
+            ExprKind::Cast(operand, ty) => invalid(operand).with(
+                Op::Or,
+                operand
+                    .clone()
+                    .with(Op::NotEqual, Expr::null())
+                    .with(Op::And, operand.clone().is_a(ty.clone()).then(Op::Not)),
+            ),
+            ExprKind::Op(op @ (Op::And | Op::Or), sides)
+                if self.is_total(&sides[0]) && is_test(&sides[1]) =>
+            {
+                (if *op == Op::And { sides[0].clone() } else { negated(&sides[0]) })
+                    .with(Op::And, invalid(&sides[1]))
+            }
+            ExprKind::Op(op, operands) if op.is_strict() && is_total(*op, operands) => {
+                Expr::any(operands.iter().enumerate().map(|(index, operand)| {
+                    if takes_null(*op, index) { invalid(operand) } else { undefined(operand) }
+                }))
+            }
+            ExprKind::Op(Op::First | Op::Last, operands)
+                if matches!(operands[0].ty(), Type::Collection(..)) =>
+            {
+                undefined(&operands[0]).with(Op::Or, operands[0].clone().then(Op::IsEmpty))
+            }
+            ExprKind::Loop(kind @ (Loop::Map | Loop::Select | Loop::IsUnique), source, variable, body)
+                if matches!(source.ty(), Type::Collection(..))
+                    && (*kind != Loop::Select || is_test(body)) =>
+            {
+                undefined(source).with(
+                    Op::Or,
+                    source.clone().looped(
+                        Loop::Exists,
+                        variable.clone(),
+                        if *kind == Loop::Select { undefined(body) } else { invalid(body) },
+                    ),
+                )
+            }
+            _ => return value.clone().then(if facts.may_be_null { op } else { Op::IsInvalid }),
+        };
+        self.value(&if op == Op::IsUndefined && facts.may_be_null {
+            cause.with(Op::Or, is_null)
+        } else {
+            cause
+        })
+    }
+
+    pub(super) fn operation(&mut self, op: Op, operands: Vec<Expr>, want: Want) -> Expr {
+        let folded = operands
+            .iter()
+            .map(constant)
+            .collect::<Option<Vec<_>>>()
+            .and_then(|values| fold(op, &values)?.expr());
+        if let Some(folded) = folded.filter(|folded| folded.nodes().nth(64).is_none()) {
+            return folded;
+        }
+        let rewritten = match (op, &operands[..]) {
+            (Op::NotEqual | Op::IsEmpty | Op::Excludes, _) => {
+                let plain = negated(&Expr::op(op, operands));
+                return negated(&self.strict(&plain, plain.children().cloned().collect(), want.negated()));
+            }
+            (Op::Equal, [a, b]) => self.equality(a, b, want),
+            (Op::Less | Op::LessOrEqual | Op::Greater | Op::GreaterOrEqual, [a, b]) => {
+                self.comparison(op, a, b, want)
+            }
+            (Op::Add, [a, b])
+                if a.ty() == b.ty()
+                    && [Expr::integer(0), Expr::string("")].iter().any(|unit| unit == a || unit == b)
+                    && self.facts(a).is_defined()
+                    && self.facts(b).is_defined() =>
+            {
+                Some(if a.as_literal().is_some() { b } else { a }.clone())
+            }
+            (Op::Add, [a, b]) if *a.ty() == Type::Integer && a.is_like(b) => {
+                Some(Expr::integer(2).with(Op::Multiply, a.clone()))
+            }
+            (Op::Multiply, [a, b])
+                if *a == Expr::integer(1) && *b.ty() == Type::Integer && self.facts(b).is_defined() =>
+            {
+                Some(b.clone())
+            }
+            (Op::ToString, [a]) if *a.ty() == Type::String && self.facts(a).is_defined() => Some(a.clone()),
+            (Op::ToReal, [a])
+                if *a.ty() == Type::Real
+                    && matches!(a.kind(), ExprKind::Get(..))
+                    && self.facts(a).is_defined() =>
+            {
+                Some(a.clone())
+            }
+            _ => self.on_collection(op, &operands, want),
+        };
+        rewritten.unwrap_or_else(|| {
+            let ty = op.result(&operands.iter().map(Expr::ty).collect::<Vec<_>>(), &|a, b| self.join(a, b));
+            Expr::new(ExprKind::Op(op, operands), ty)
+        })
+    }
+
+    fn equality(&mut self, a: &Expr, b: &Expr, want: Want) -> Option<Expr> {
+        if a.as_literal().is_some() && b.as_literal().is_none() {
+            return Some(self.operation(Op::Equal, vec![b.clone(), a.clone()], want));
+        }
+        let (left, right) = (self.facts(a), self.facts(b));
+        let are_apart = !(left.may_be_null && right.may_be_null)
+            && !self.overlaps(a.ty(), b.ty())
+            && ![a, b]
+                .iter()
+                .all(|side| matches!(side.ty(), Type::Integer | Type::Real | Type::Tuple(_) | Type::Map(..)));
+        let are_valid = !left.may_be_invalid && !right.may_be_invalid;
+        let known = self
+            .known
+            .iter()
+            .find_map(|(test, value)| {
+                test.as_op(Op::Equal)
+                    .filter(|sides| *value && sides[1].as_literal().is_some() && sides[0].is_like(a))
+            })
+            .map(|sides| sides[1].clone());
+        Some(match (a.kind(), b.kind()) {
+            _ if are_apart && (are_valid || want == Want::Is(true)) => Expr::boolean(false),
+            _ if !are_valid => return None,
+            _ if a.is_like(b) => Expr::boolean(true),
+            (_, ExprKind::Literal(_)) if let Some(known) = known => {
+                self.operation(Op::Equal, vec![known, b.clone()], want)
+            }
+            (ExprKind::Tuple(ours), ExprKind::Tuple(theirs)) => {
+                let pairs = ours.iter().map(|(name, part)| {
+                    Some(
+                        part.clone()
+                            .with(Op::Equal, theirs.iter().find(|(other, _)| other == name)?.1.clone()),
+                    )
+                });
+                pairs
+                    .collect::<Option<Vec<_>>>()
+                    .filter(|_| ours.len() == theirs.len())
+                    .map_or_else(|| Expr::boolean(false), |pairs| self.junction(Op::And, &pairs, want))
+            }
+            (_, ExprKind::Literal(Literal::Boolean(value)))
+                if *a.ty() == Type::Boolean && !left.may_be_null =>
+            {
+                if *value {
+                    a.clone()
+                } else {
+                    negated(a)
+                }
+            }
+            (
+                ExprKind::Op(Op::Only | Op::FirstOrNull | Op::LastOrNull, operands),
+                ExprKind::Literal(Literal::Null),
+            ) if !self.facts(&operands[0]).may_hold_null => {
+                self.operation(Op::IsEmpty, operands.clone(), want)
+            }
+            _ if !(left.may_be_null && right.may_be_null) => return self.comparison(Op::Equal, a, b, want),
+            _ => return None,
+        })
+    }
+
+    /// A comparison that the bounds of two integers decide, or that only asks whether there is any.
+    fn comparison(&mut self, op: Op, a: &Expr, b: &Expr, want: Want) -> Option<Expr> {
+        let (left, right) = (self.facts(a), self.facts(b));
+        if [a, b].iter().any(|side| *side.ty() != Type::Integer) || !left.is_defined() || !right.is_defined()
+        {
+            return None;
+        }
+        let holds = |difference: i128| {
+            fold(op, &[Value::Integer(difference.signum() as i64), Value::Integer(0)])
+                .is_some_and(|result| result.is_true())
+        };
+        let outcome = |(low, high): (i128, i128)| {
+            Some(holds(low)).filter(|&first| first == holds(high) && first == holds(0.clamp(low, high)))
+        };
+        if let Some(result) = outcome((left.range.0 - right.range.1, left.range.1 - right.range.0)) {
+            return Some(Expr::boolean(result));
+        }
+        let collection = a.as_op(Op::Size).filter(|operands| {
+            matches!(operands[0].ty(), Type::Collection(..)) && b.as_literal().is_some()
+        })?;
+        let if_any = outcome((1 - right.range.0, left.range.1.max(1) - right.range.0))?;
+        Some(self.operation(if if_any { Op::NotEmpty } else { Op::IsEmpty }, collection.to_vec(), want))
+    }
+}

@@ -1,0 +1,364 @@
+//! The value of each feature of a target object: what is bound to it, and what comes through its
+//! opposite.
+
+use super::expression::Within;
+use super::objects::Firing;
+use super::types::mentions;
+use super::{End, Maker, Piece, Translator, all, choice, joined, sequence, sequence_type};
+use backchain_lang::core::{
+    Contribution, CreationId, Expr, Kind, Loop, Op, Order, Owner, Rule, RuleId, Side, Trigger, Type,
+};
+use backchain_model::{ClassId, FeatureId};
+
+impl<'a> Translator<'a> {
+    /// The contributions to a feature, each with its rule.
+    pub(super) fn contributions(
+        &self,
+        feature: FeatureId,
+    ) -> impl Iterator<Item = (RuleId, &'a Contribution)> + use<'a> {
+        let all =
+            self.module.rules().flat_map(|(id, rule)| rule.contributions.iter().map(move |each| (id, each)));
+        all.filter(move |(_, each)| each.feature == feature)
+    }
+
+    /// The makers of the objects that may have a contribution to a feature.
+    pub(super) fn binders(&self, feature: FeatureId) -> Vec<Maker> {
+        let mut makers: Vec<Maker> =
+            self.contributions(feature).flat_map(|(rule, each)| self.owners(rule, each)).collect();
+        makers.sort();
+        makers.dedup();
+        makers
+    }
+
+    pub(super) fn owners(&self, rule: RuleId, contribution: &Contribution) -> Vec<Maker> {
+        match contribution.owner {
+            Owner::Created(index) => vec![self.maker_of(CreationId { rule, index })],
+            Owner::Matched(index) => self.makers(class_of(&self.module[rule].variables[index].ty)),
+        }
+    }
+
+    /// The feature that holds an end, and the one that holds the other.
+    pub(super) fn features_of(&self, end: End) -> [Option<FeatureId>; 2] {
+        match end {
+            End::Forward(feature) => [Some(feature), self.target[feature].opposite],
+            End::Backward(feature) => [self.target[feature].opposite, Some(feature)],
+        }
+    }
+
+    /// Whether a contribution gives at most one value.
+    pub(super) fn is_single(&self, contribution: &Contribution) -> bool {
+        match contribution.value.ty() {
+            Type::Object(Side::Source, class) => !self.has_several_defaults(*class),
+            ty => !ty.may_be_collection(),
+        }
+    }
+
+    /// What a contribution gives, with source objects resolved: one value, or if it is not
+    /// [single](Self::is_single) a flat sequence. Either may have `null`s.
+    pub(super) fn given(
+        &mut self,
+        rule: RuleId,
+        contribution: &Contribution,
+        within: &mut Within,
+        order: Order,
+    ) -> Expr {
+        self.shaping.insert((rule, Some(contribution.feature)));
+        let known = contribution.value.ty();
+        let mut value =
+            self.expr(&contribution.value, within, if order == Order::Kept { order } else { Order::Deep });
+        if self.is_single(contribution) {
+            return if self.target[contribution.feature].target().is_some() {
+                self.resolved(value, known)
+            } else {
+                value
+            };
+        }
+        value = match known {
+            Type::Collection(_, element) if !element.may_be_collection() => {
+                value.or_else(sequence([])).converted(Kind::Sequence)
+            }
+            _ => sequence([value]).then(Op::Flatten),
+        };
+        let leaf = known.innermost();
+        if self.target[contribution.feature].target().is_none()
+            || !matches!(leaf, Type::Any | Type::Object(Side::Source, _))
+        {
+            return value;
+        }
+        let resolved = value.each(Loop::Map, "source", |source| match leaf {
+            Type::Any => {
+                let ty = Type::Object(self.from, None);
+                Expr::if_else(
+                    source.clone().is_a(ty.clone()),
+                    self.default_target(source.with_type(ty), None),
+                    source,
+                )
+            }
+            _ => self.default_target(source.with_type(self.ty(leaf, true)), class_of(leaf)),
+        });
+        if self.has_several_defaults(class_of(leaf)) { resolved.then(Op::Flatten) } else { resolved }
+    }
+
+    /// Like [`Self::given`], but always a sequence.
+    fn listed(
+        &mut self,
+        rule: RuleId,
+        contribution: &Contribution,
+        within: &mut Within,
+        order: Order,
+    ) -> Expr {
+        let value = self.given(rule, contribution, within, order);
+        if self.is_single(contribution) { sequence([value]) } else { value }
+    }
+
+    /// What `build` makes of the contributions to an object that a creation made.
+    pub(super) fn in_creation(
+        &mut self,
+        object: &Expr,
+        id: CreationId,
+        build: impl FnOnce(&mut Self, &mut Within) -> Expr,
+    ) -> Expr {
+        let rule = &self.module[id.rule];
+        let from = |translator: &mut Self, firing: Firing| {
+            translator.in_firing(&firing, |translator, within| {
+                let turn = translator.turn_of(object, id);
+                translator.in_turn(id, &turn, within);
+                build(translator, within)
+            })
+        };
+        // Equal arguments may yet differ, as 1 does from 1.0, and those of the first call count.
+        let is_loose = |ty: &Type| {
+            matches!(
+                ty,
+                Type::Real
+                    | Type::Any
+                    | Type::Map(..)
+                    | Type::Collection(None | Some(Kind::Set | Kind::Bag), _)
+            )
+        };
+        let firing = self.firing_of(object, id);
+        if rule.trigger == Trigger::UniqueLazy
+            && rule.variables.iter().any(|variable| mentions(&variable.ty, &is_loose))
+        {
+            let record = self.record(Expr::string(self.rule_tag(id.rule)), &firing, []);
+            let first =
+                self.calls().each(Loop::Select, "call", |call| call.with(Op::Equal, record)).then(Op::Only);
+            return first.shared("call", |call| from(self, self.firing_in(&call, id.rule)));
+        }
+        from(self, firing)
+    }
+
+    /// Brings the element and the position of a creation's loop into scope, if it has one.
+    pub(super) fn in_turn(&self, id: CreationId, turn: &[Expr], within: &mut Within) {
+        if let (Some(each), [element, position]) = (self.module[id].each(), turn) {
+            within.values.splice(
+                0..0,
+                [(each.element.clone(), element.clone()), (each.position.clone(), position.clone())],
+            );
+            within.turn = Some(position.clone());
+        }
+    }
+
+    /// By maker, what `build` makes of its contributions to a feature. A copy that no rule binds it
+    /// for has `unbound`.
+    pub(super) fn by_binder(
+        &mut self,
+        object: &Expr,
+        feature: FeatureId,
+        unbound: Expr,
+        build: &dyn Fn(&mut Self, RuleId, &[&Contribution], &mut Within) -> Expr,
+    ) -> Vec<(Maker, Expr)> {
+        let (mut cases, mut for_copy) = (Vec::new(), unbound);
+        for (id, _) in self.module.creations() {
+            let own = self.module[id.rule]
+                .contributions
+                .iter()
+                .filter(|each| each.feature == feature && each.owner == Owner::Created(id.index));
+            let own: Vec<&Contribution> = own.collect();
+            if own.is_empty() {
+                continue;
+            }
+            let value =
+                self.in_creation(object, id, |translator, within| build(translator, id.rule, &own, within));
+            match self.maker_of(id) {
+                Maker::Copy => {
+                    for_copy =
+                        choice(self.matches(id.rule, &[self.original(object, None)]).0, value, for_copy)
+                }
+                maker => cases.push((maker, value)),
+            }
+        }
+        cases.extend(self.module.refining.then_some((Maker::Copy, for_copy)));
+        cases
+    }
+
+    /// The value by maker, where the makers that have the feature and no case have `otherwise`.
+    fn by_owner(
+        &self,
+        object: &Expr,
+        feature: FeatureId,
+        cases: Vec<(Maker, Expr)>,
+        otherwise: Expr,
+    ) -> Expr {
+        let is_partial =
+            cases.len() < self.makers(Some(self.target[feature].owner)).len() || cases.is_empty();
+        self.by_maker(object, cases, is_partial.then_some(otherwise))
+    }
+
+    /// The sequence of an object's own values of a feature, with no `null` but perhaps duplicates.
+    pub(super) fn own(&mut self, object: Expr, feature: FeatureId, order: Order) -> Expr {
+        if self.contributions(feature).next().is_none() {
+            return sequence([]);
+        }
+        let (order, name) = (order.min(Order::Free), format!("{}Bound", self.target[feature].name));
+        self.on_object(Piece::Own(feature, order), &name, sequence_type(), object, |translator, object| {
+            let cases =
+                translator.by_binder(&object, feature, sequence([]), &|translator, rule, own, within| {
+                    joined(
+                        own.iter()
+                            .map(|each| translator.listed(rule, each, within, order))
+                            .collect::<Vec<_>>(),
+                    )
+                });
+            let mut parts = vec![translator.by_owner(&object, feature, cases, sequence([]))];
+            let later: Vec<_> = translator
+                .contributions(feature)
+                .filter(|(_, each)| matches!(each.owner, Owner::Matched(_)))
+                .collect();
+            for group in later.chunk_by(|a, b| a.0 == b.0) {
+                parts.push(translator.contributed_later(&object, group, order));
+            }
+            joined(parts).with(Op::Excluding, Expr::null())
+        })
+    }
+
+    /// What one rule gives to an object that an earlier one made.
+    fn contributed_later(&mut self, object: &Expr, group: &[(RuleId, &Contribution)], order: Order) -> Expr {
+        let rule = group[0].0;
+        let (domains, firing) = self.domains(rule);
+        let is_owner = |each: &Contribution| match each.owner {
+            Owner::Matched(index) => firing.tuple[index].clone().with(Op::Equal, object.clone()),
+            Owner::Created(_) => Expr::boolean(false),
+        };
+        let guard =
+            all([Expr::any(group.iter().map(|(_, each)| is_owner(each))), self.passes(rule, &firing.tuple)]);
+        let body = self.in_firing(&firing, |translator, within| {
+            let values = group.iter().map(|(_, each)| {
+                let value = translator.listed(rule, each, within, order);
+                if group.len() == 1 { value } else { Expr::if_else(is_owner(each), value, sequence([])) }
+            });
+            joined(values.collect::<Vec<_>>())
+        });
+        Rule::over(&domains, guard, body)
+    }
+
+    /// The sequence of the objects at one end of an object's links, with duplicates, before any drop.
+    pub(super) fn linked(&mut self, object: Expr, end: End, order: Order) -> Expr {
+        let [near, far] = self.features_of(end);
+        let binders = far.map(|far| self.binders(far)).unwrap_or_default();
+        if binders.is_empty() && !self.module.refining {
+            return near.map_or_else(|| sequence([]), |near| self.own(object, near, order));
+        }
+        let order = order.min(Order::Free);
+        let name = match end {
+            End::Forward(feature) => format!("{}Linked", self.target[feature].name),
+            End::Backward(feature) => format!("{}Owners", self.target[feature].name),
+        };
+        self.on_object(Piece::Linked(end, order), &name, sequence_type(), object, |translator, object| {
+            let old = translator.module.refining.then(|| translator.staying(&object, end));
+            let own = near.map(|near| translator.own(object.clone(), near, order));
+            let pointing = far.map(|far| {
+                let owners = translator.objects(binders, Some(translator.target[far].owner), order);
+                owners.each(Loop::Select, "other", |other| {
+                    translator.own(other, far, Order::Free).with(Op::Includes, object.clone())
+                })
+            });
+            joined([old, own, pointing].into_iter().flatten())
+        })
+    }
+
+    /// Whether a single-valued feature of each object gets at most one value, from one contribution.
+    pub(super) fn is_simple(&self, feature: FeatureId) -> bool {
+        let all: Vec<_> = self.contributions(feature).collect();
+        let is_alone = |&(rule, one): &(RuleId, &Contribution)| {
+            all.iter().filter(|(other_rule, other)| *other_rule == rule && other.owner == one.owner).count()
+                == 1
+        };
+        let is_linked = self.target[feature]
+            .opposite
+            .is_some_and(|opposite| self.contributions(opposite).next().is_some());
+        let is_refined = self.module.refining && self.target[feature].target().is_some();
+        !(self.target[feature].is_many() || is_linked || is_refined)
+            && all.iter().all(|each| {
+                matches!(each.1.owner, Owner::Created(_)) && self.is_single(each.1) && is_alone(each)
+            })
+    }
+
+    /// A feature of a target object that has it, or of `null`.
+    pub(super) fn value(&mut self, object: Expr, feature: FeatureId, order: Order) -> Expr {
+        let (target, declared) = (self.target, &self.target[feature]);
+        let order = if declared.is_many() { order.min(Order::Free) } else { Order::Free };
+        let ty = self.ty(&Type::of_feature(target, Side::Target, feature), false);
+        self.on_object(
+            Piece::Value(feature, order),
+            &declared.name,
+            ty.clone(),
+            object,
+            |translator, object| {
+                let old =
+                    translator.original(&object, Some(declared.owner)).get(target, translator.from, feature);
+                let default = translator.constraint(&Expr::default_of(target, feature));
+                if translator.is_simple(feature) {
+                    let cases =
+                        translator.by_binder(&object, feature, old, &|translator, rule, own, within| {
+                            let value = translator.given(rule, own[0], within, order);
+                            if declared.target().is_some() {
+                                value
+                            } else {
+                                translator
+                                    .converted(value, |value| value.stored(target, feature))
+                                    .or_else(default.clone())
+                            }
+                        });
+                    return translator.by_owner(&object, feature, cases, default);
+                }
+                if declared.target().is_some() {
+                    let linked = translator.linked(object, End::Forward(feature), order);
+                    let mut values = translator.surviving(linked);
+                    if target.is_distinct(feature) && !declared.unique {
+                        values = values.then(Op::AsOrderedSet);
+                    }
+                    return match ty.kind() {
+                        Some(kind) => values.converted(kind),
+                        None => values.then(Op::Only),
+                    };
+                }
+                let own = translator.own(object.clone(), feature, order);
+                let held = translator.converted(own, |values| values.held(target, feature));
+                match translator.module.refining {
+                    true => Expr::if_else(
+                        all([
+                            translator.is_made_by(&object, Maker::Copy),
+                            translator.is_bound(object, feature).then(Op::Not),
+                        ]),
+                        old,
+                        held,
+                    ),
+                    false => held,
+                }
+            },
+        )
+    }
+
+    /// Plain values as an attribute holds them, by a function that speaks of the target's types.
+    pub(super) fn converted(&mut self, value: Expr, convert: impl FnOnce(Expr) -> Expr) -> Expr {
+        let variable = backchain_lang::core::Variable::fresh("value", value.ty().clone());
+        let mut within = Within { values: vec![(variable.clone(), variable.expr())], ..Within::default() };
+        let converted = self.expr(&convert(variable.expr()), &mut within, Order::Kept);
+        if converted == variable.expr() { value } else { Expr::let_in(variable, value, converted) }
+    }
+}
+
+pub(super) fn class_of(ty: &Type) -> Option<ClassId> {
+    if let Type::Object(_, class) = ty { *class } else { None }
+}

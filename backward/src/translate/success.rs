@@ -1,0 +1,412 @@
+//! "The run succeeds", as one check for each way in which it could fail.
+
+use super::expression::Within;
+use super::features::class_of;
+use super::objects::Firing;
+use super::{End, Maker, Translator, all, joined, sequence};
+use backchain_lang::core::{
+    Contribution, Expr, ExprKind, Literal, Loop, Op, Order, Owner, Place, RuleId, Side, Trigger, Type,
+};
+use backchain_model::{FeatureId, FeatureType, Primitive};
+
+/// A way in which a run can go wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A guard, a local or a binding is `invalid`.
+    Invalid,
+    /// Two rules claim one match.
+    Conflict,
+    /// A value does not fit its feature.
+    Misfit,
+    /// A feature gets more values than it may have.
+    TooManyValues,
+    /// An object gets two containers.
+    TwoContainers,
+    /// An object contains itself.
+    ContainmentCycle,
+    /// A binding leaves out a source object that no rule matches. The run goes on.
+    Unresolved,
+    /// A rule has no match at all, which is a fault only if it never has one.
+    Idle,
+}
+
+/// A constraint that holds unless one part of a step goes wrong in one way.
+#[derive(Clone)]
+pub(crate) struct Check {
+    pub fault: Fault,
+    pub place: Place,
+    /// What goes wrong, as a sentence without its full stop.
+    pub description: String,
+    pub body: Expr,
+}
+
+fn is_valid(value: Expr) -> Expr {
+    value.then(Op::IsInvalid).then(Op::Not)
+}
+
+impl Translator<'_> {
+    /// A test of each tuple that a rule is tried on.
+    fn for_all_tuples(&mut self, id: RuleId, test: impl FnOnce(&mut Self, &Firing) -> Expr) -> Expr {
+        if !self.module[id].trigger.is_matched() {
+            let mut test = Some(test);
+            return self.calls().each(Loop::ForAll, "call", |call| {
+                self.by_call(&call, &[id], Expr::boolean(true), |translator, firing| {
+                    test.take().map_or_else(Expr::invalid, |test| test(translator, firing))
+                })
+            });
+        }
+        let (domains, firing) = self.domains(id);
+        domains
+            .into_iter()
+            .rev()
+            .fold(test(self, &firing), |body, (variable, domain)| domain.looped(Loop::ForAll, variable, body))
+    }
+
+    /// A test of each firing of a rule.
+    fn for_all_firings(
+        &mut self,
+        id: RuleId,
+        test: impl FnOnce(&mut Self, &Firing, &mut Within) -> Expr,
+    ) -> Expr {
+        self.for_all_tuples(id, |translator, firing| {
+            let test = translator.in_firing(firing, |translator, within| test(translator, firing, within));
+            Some(translator.passes(id, &firing.tuple))
+                .filter(|passes| *passes != Expr::boolean(true))
+                .map_or(test.clone(), |passes| passes.with(Op::Implies, test))
+        })
+    }
+
+    /// A test of each evaluation of a contribution.
+    fn for_all_values(
+        &mut self,
+        id: RuleId,
+        contribution: &Contribution,
+        test: impl FnOnce(&mut Self, &mut Within) -> Expr,
+    ) -> Expr {
+        self.for_all_firings(id, |translator, firing, within| {
+            translator.for_each_owner(firing, &contribution.owner, Loop::ForAll, within, test)
+        })
+    }
+
+    /// The checks that all hold exactly if the run succeeds. The first that does not hold, in this
+    /// order, is a real fault; those after it may mean nothing.
+    pub fn checks(&mut self) -> Vec<Check> {
+        let (module, mut checks) = (self.module, Vec::new());
+        let mut check = |fault, place: &Place, description, body| {
+            checks.push(Check { fault, place: place.clone(), description, body })
+        };
+        let (matched, lazy): (Vec<_>, Vec<_>) =
+            module.rules().partition(|(_, rule)| rule.trigger.is_matched());
+        for &(id, rule) in matched.iter().chain(&lazy) {
+            if rule.guard != Expr::boolean(true)
+                || rule.domains.iter().any(|domain| !matches!(domain.kind(), ExprKind::AllInstances(..)))
+            {
+                let body = self
+                    .for_all_tuples(id, |translator, firing| is_valid(translator.guard(id, &firing.tuple)));
+                check(Fault::Invalid, &rule.place, format!("the guard of `{}` is invalid", rule.name), body);
+            }
+            for (creation, each) in
+                rule.creations.iter().filter_map(|creation| Some((creation, creation.each()?)))
+            {
+                let body = self.for_all_firings(id, |translator, _, within| {
+                    is_valid(translator.expr(&each.of, within, Order::Free).then(Op::AsSequence))
+                });
+                check(
+                    Fault::Invalid,
+                    &creation.place,
+                    format!(
+                        "the collection of `{}` in `{}` is invalid or null",
+                        creation.variable.name, rule.name
+                    ),
+                    body,
+                );
+            }
+            for &(rival, other) in matched
+                .iter()
+                .take_while(|(other, _)| *other < id)
+                .filter(|(other, _)| self.may_compete(id, *other))
+                .collect::<Vec<_>>()
+            {
+                let body = self.for_all_firings(id, |translator, firing, _| {
+                    translator.matches(rival, &firing.tuple).0.then(Op::Not)
+                });
+                check(
+                    Fault::Conflict,
+                    &rule.place,
+                    format!("`{}` and `{}` claim the same match", other.name, rule.name),
+                    body,
+                );
+            }
+        }
+        for &(id, rule) in matched.iter().chain(&lazy) {
+            for (local, value) in &rule.locals {
+                let body = self.for_all_firings(id, |translator, _, within| {
+                    is_valid(translator.expr(value, within, Order::Free))
+                });
+                check(
+                    Fault::Invalid,
+                    &rule.place,
+                    format!("`{}` in `{}` is invalid", local.name, rule.name),
+                    body,
+                );
+            }
+            for contribution in &rule.contributions {
+                let name = &self.target[contribution.feature].name;
+                let body = self.for_all_values(id, contribution, |translator, within| {
+                    is_valid(translator.expr(&contribution.value, within, Order::Deep))
+                });
+                check(
+                    Fault::Invalid,
+                    &contribution.place,
+                    format!("the binding of `{name}` in `{}` is invalid", rule.name),
+                    body,
+                );
+                if let Some(body) = self.fitting(id, contribution) {
+                    check(
+                        Fault::Misfit,
+                        &contribution.place,
+                        format!("a value that `{}` binds does not fit `{name}`", rule.name),
+                        body,
+                    );
+                }
+            }
+        }
+        let place_of = |translator: &Self, features: &[FeatureId]| {
+            let ends =
+                features.iter().flat_map(|&feature| translator.features_of(End::Forward(feature))).flatten();
+            ends.flat_map(|end| translator.contributions(end))
+                .next()
+                .map(|(_, contribution)| contribution.place.clone())
+        };
+        for feature in self.target.features() {
+            if let (Some(place), Some(body)) = (place_of(self, &[feature]), self.bounded(feature)) {
+                check(
+                    Fault::TooManyValues,
+                    &place,
+                    format!("`{}` gets too many values", self.target.qualified_name(feature)),
+                    body,
+                );
+            }
+        }
+        let (place, [shared, cyclic]) =
+            (place_of(self, &self.containments()).unwrap_or_default(), self.doubtful());
+        for (maker, fault) in shared
+            .into_iter()
+            .map(|maker| (maker, Fault::TwoContainers))
+            .chain(cyclic.into_iter().map(|maker| (maker, Fault::ContainmentCycle)))
+        {
+            let body =
+                self.objects(vec![maker], None, Order::Free).each(
+                    Loop::ForAll,
+                    "object",
+                    |object| match fault {
+                        Fault::TwoContainers => {
+                            let counts = self
+                                .holders(&object)
+                                .into_iter()
+                                .map(|holders| holders.then(Op::AsSet).then(Op::Size));
+                            Expr::balanced(Op::Add, counts)
+                                .unwrap_or_else(|| Expr::integer(0))
+                                .with(Op::LessOrEqual, Expr::integer(1))
+                        }
+                        _ => sequence([self.container(object.clone())])
+                            .with_type(super::sequence_type())
+                            .each(Loop::Closure, "inner", |inner| self.container(inner))
+                            .with(Op::Excludes, object),
+                    },
+                );
+            let (place, what) = match maker {
+                Maker::Copy => (&place, "a refined object".into()),
+                Maker::Creation(id) => (
+                    &module[id].place,
+                    format!("`{}` of `{}`", module[id].variable.name, module[id.rule].name),
+                ),
+            };
+            check(
+                fault,
+                place,
+                format!(
+                    "{what} {}",
+                    if fault == Fault::TwoContainers { "gets two containers" } else { "contains itself" }
+                ),
+                body,
+            );
+        }
+        checks
+    }
+
+    /// The checks of what does not fail a run, and is meaningful only in one that succeeds.
+    pub fn warnings(&mut self) -> Vec<Check> {
+        let mut checks = Vec::new();
+        for (id, rule) in self.module.rules() {
+            let body = self.for_all_firings(id, |_, _, _| Expr::boolean(false));
+            checks.push(Check {
+                fault: Fault::Idle,
+                place: rule.place.clone(),
+                description: format!("`{}` fires", rule.name),
+                body,
+            });
+            for contribution in rule
+                .contributions
+                .iter()
+                .filter(|each| self.target[each.feature].target().is_some())
+                .collect::<Vec<_>>()
+            {
+                let leaf = contribution.value.ty().innermost();
+                if matches!(leaf, Type::Any | Type::Object(Side::Source, _)) {
+                    let body = self.for_all_values(id, contribution, |translator, within| {
+                        Expr::flat([translator.expr(&contribution.value, within, Order::Deep)]).each(
+                            Loop::ForAll,
+                            "source",
+                            |source| {
+                                let ty = Type::Object(translator.from, class_of(leaf));
+                                source.clone().is_a(ty.clone()).with(
+                                    Op::Implies,
+                                    translator
+                                        .default_target(source.with_type(ty), class_of(leaf))
+                                        .with(Op::NotEqual, Expr::null()),
+                                )
+                            },
+                        )
+                    });
+                    let description = format!(
+                        "the binding of `{}` in `{}` leaves out an object that no rule matches",
+                        self.target[contribution.feature].name, rule.name
+                    );
+                    checks.push(Check {
+                        fault: Fault::Unresolved,
+                        place: contribution.place.clone(),
+                        description,
+                        body,
+                    });
+                }
+            }
+        }
+        checks
+    }
+
+    fn may_compete(&self, a: RuleId, b: RuleId) -> bool {
+        let [a, b] = [a, b].map(|id| &self.module[id]);
+        let overlap = |(a, b): (&backchain_lang::core::Variable, &backchain_lang::core::Variable)| {
+            a.ty.overlaps(&b.ty, &|side| [self.source, self.target][side as usize])
+        };
+        [a, b].iter().all(|rule| rule.trigger == Trigger::Claiming)
+            && a.variables.len() == b.variables.len()
+            && a.variables.iter().zip(&b.variables).all(overlap)
+    }
+
+    /// That each value of a contribution fits its feature; `None` if the types show it.
+    fn fitting(&mut self, id: RuleId, contribution: &Contribution) -> Option<Expr> {
+        let (target, leaf) = (self.target, contribution.value.ty().innermost());
+        let declared = &target[contribution.feature];
+        let resolved = match (leaf, &declared.ty) {
+            (Type::Object(Side::Source, class), FeatureType::Class(_)) => {
+                let made = self
+                    .givers(*class)
+                    .into_iter()
+                    .map(|rule| Type::Object(Side::Target, Some(self.module[rule].creations[0].class)));
+                let all = made.chain(self.module.refining.then(|| leaf.on_side(Side::Target)));
+                all.fold(Type::Void, |all, one| {
+                    all.join_with(&one, &|_, a, b| target.common_superclass(a, b))
+                })
+            }
+            _ => leaf.clone(),
+        };
+        let fits =
+            |translator: &Self, value: &Expr| {
+                let is = |ty: &Type| {
+                    if resolved.conforms(ty, &|side| [translator.source, target][side as usize]) {
+                        Expr::boolean(true)
+                    } else {
+                        translator.is(value, &resolved, ty, false, true)
+                    }
+                };
+                match &declared.ty {
+                    FeatureType::Class(class) => {
+                        let ends = [Some(*class), declared.opposite.map(|opposite| target[opposite].owner)];
+                        let wanted = declared.opposite.and_then(|opposite| target[opposite].target());
+                        let owner = if let Owner::Created(index) = contribution.owner {
+                            translator.module[id].creations[index].class
+                        } else {
+                            declared.owner
+                        };
+                        let is_welcome =
+                            Expr::boolean(wanted.is_none_or(|wanted| target.conforms(owner, wanted)));
+                        all(ends
+                            .into_iter()
+                            .flatten()
+                            .map(|class| is(&Type::Object(Side::Target, Some(class))))
+                            .chain([is_welcome]))
+                    }
+                    FeatureType::Enum(id) => {
+                        let literals = target[*id].literals.iter().flat_map(|literal| {
+                            [Literal::Enum(literal.name.clone()), Literal::String(literal.name.clone())]
+                        });
+                        sequence(
+                            literals
+                                .map(Expr::from)
+                                .filter(|literal| literal.ty().overlaps(&resolved, &|_| target)),
+                        )
+                        .with(Op::Includes, value.clone())
+                    }
+                    FeatureType::Data(data) => {
+                        let bounds = if let Primitive::Integer { min, max } = data.primitive {
+                            vec![(Op::GreaterOrEqual, min), (Op::LessOrEqual, max)]
+                        } else {
+                            Vec::new()
+                        };
+                        let bounds =
+                            bounds.into_iter().filter(|(_, bound)| ![i64::MIN, i64::MAX].contains(bound));
+                        all([is(&Type::of_primitive(data.primitive))].into_iter().chain(bounds.map(
+                            |(op, bound)| value.with_type(Type::Integer).with(op, Expr::integer(bound)),
+                        )))
+                    }
+                }
+            };
+        if resolved == Type::Void
+            || fits(self, &backchain_lang::core::Variable::fresh("value", Type::Any).expr())
+                == Expr::boolean(true)
+        {
+            return None;
+        }
+        Some(self.for_all_values(id, contribution, |translator, within| {
+            let given = translator.given(id, contribution, within, Order::Free);
+            let test = |value: Expr| {
+                value.clone().with(Op::Equal, Expr::null()).with(Op::Or, fits(translator, &value))
+            };
+            if translator.is_single(contribution) {
+                given.shared("value", test)
+            } else {
+                given.each(Loop::ForAll, "value", test)
+            }
+        }))
+    }
+
+    /// That no object has more values of a feature than it may; `None` if that is plain.
+    fn bounded(&mut self, feature: FeatureId) -> Option<Expr> {
+        let (target, declared) = (self.target, &self.target[feature]);
+        let [own, far] = self
+            .features_of(End::Forward(feature))
+            .map(|end| end.map(|end| self.binders(end)).unwrap_or_default());
+        // Two objects in a container end are two containers, which have a check of their own.
+        let upper = declared.upper.filter(|_| {
+            !(self.is_simple(feature) || target.is_container_end(feature) || own.is_empty() && far.is_empty())
+        })?;
+        let makers = if far.is_empty() { own } else { self.makers(Some(declared.owner)) };
+        Some(self.objects(makers, Some(declared.owner), Order::Free).each(Loop::ForAll, "object", |object| {
+            let values = match declared.target() {
+                Some(_) => self.linked(object, End::Forward(feature), Order::Free),
+                None => {
+                    let own = joined([self.own(object, feature, Order::Free)]);
+                    self.converted(own, |values| {
+                        values.each(Loop::Map, "value", |value| value.stored(target, feature))
+                    })
+                }
+            };
+            (if target.is_distinct(feature) { values.then(Op::AsSet) } else { values })
+                .then(Op::Size)
+                .with(Op::LessOrEqual, Expr::integer(upper.into()))
+        }))
+    }
+}

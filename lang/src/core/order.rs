@@ -1,0 +1,136 @@
+//! Where the order of a collection can make no difference to a result.
+
+use super::{Definitions, Expr, ExprKind, Loop, Op, Query, Type, Variable, deeper};
+use smallvec::SmallVec;
+
+/// How much of the order in a value its user can observe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Order {
+    /// All of it.
+    Kept,
+    /// Not that of its own elements.
+    Free,
+    /// Not that of its elements, nor that of the collections among them.
+    Deep,
+}
+
+impl Expr {
+    /// What is observed of each operand, given what is observed of this node.
+    pub fn orders(&self, order: Order) -> SmallVec<[Order; 4]> {
+        use Order::*;
+        let own = order.min(Free);
+        let is_unordered = |operand: &Expr| operand.ty().kind().is_some_and(|kind| !kind.is_ordered());
+        let leading = match self.kind() {
+            ExprKind::If(..) => [Kept, order, order],
+            ExprKind::Let(variable, value, body) if value.ty().may_be_collection() => {
+                [body.order_of(variable, order), order, Kept]
+            }
+            ExprKind::Let(..) => [Kept, order, Kept],
+            ExprKind::Collection(kind, items) if order == Deep && !kind.is_unique() => {
+                return SmallVec::from_elem(Deep, 2 * items.len());
+            }
+            ExprKind::Cast(..) => [order, Kept, Kept],
+            ExprKind::Is(..) => [Free, Kept, Kept],
+            ExprKind::Loop(kind, ..) => match kind {
+                Loop::Exists | Loop::ForAll | Loop::IsUnique => [Free, Kept, Kept],
+                Loop::Map => [own, if order == Deep { Deep } else { Kept }, Kept],
+                Loop::Closure => [own, own, Kept],
+                Loop::Select | Loop::SortedBy => [own, Kept, Kept],
+            },
+            ExprKind::Op(op, operands) => match op {
+                Op::Size
+                | Op::IsEmpty
+                | Op::NotEmpty
+                | Op::Includes
+                | Op::Excludes
+                | Op::Count
+                | Op::Only
+                | Op::IsUndefined
+                | Op::IsInvalid
+                | Op::TypeName => [Free, Kept, Kept],
+                Op::IncludesAll | Op::ExcludesAll => [Free, Free, Kept],
+                Op::Sum | Op::Greatest | Op::Least if operands[0].ty().element() == Type::Integer => {
+                    [Free, Kept, Kept]
+                }
+                Op::Equal | Op::NotEqual
+                    if operands
+                        .iter()
+                        .any(|operand| is_unordered(operand) || *operand.ty() == Type::Void) =>
+                {
+                    [Free, Free, Kept]
+                }
+                Op::Flatten if order != Kept => [Deep, Kept, Kept],
+                Op::AsSequence | Op::AsBag => [order, Kept, Kept],
+                Op::AsSet
+                | Op::AsOrderedSet
+                | Op::ToCollection
+                | Op::Including
+                | Op::Excluding
+                | Op::Append
+                | Op::Prepend
+                | Op::Reverse => [own, Kept, Kept],
+                Op::Union | Op::SymmetricDifference | Op::Product => [own, own, Kept],
+                Op::Subtract | Op::Intersection => [own, Free, Kept],
+                _ => [Kept; 3],
+            },
+            _ => [Kept; 3],
+        };
+        leading.into_iter().chain(std::iter::repeat(Kept)).take(self.children().len()).collect()
+    }
+
+    /// What this expression observes of a variable.
+    fn order_of(&self, variable: &Variable, order: Order) -> Order {
+        match self.kind() {
+            ExprKind::Variable(found) if found == variable => order,
+            // Taking the worst for an inner `let` keeps a run of them from taking exponential time.
+            ExprKind::Let(_, value, body) => {
+                deeper(|| value.order_of(variable, Order::Kept).min(body.order_of(variable, order)))
+            }
+            _ => self
+                .children()
+                .zip(self.orders(order))
+                .map(|(child, order)| deeper(|| child.order_of(variable, order)))
+                .min()
+                .unwrap_or(Order::Deep),
+        }
+    }
+}
+
+impl Definitions {
+    /// Visits each node that some expressions reach, with what is observed of it. The body of a
+    /// definition is visited again if more of it turns out to be observed. Gives that for each.
+    pub fn observed<'e>(
+        &'e self,
+        roots: impl IntoIterator<Item = &'e Expr>,
+        mut visit: impl FnMut(&'e Expr, Order),
+    ) -> Vec<Option<Order>> {
+        let mut pending: Vec<(&Expr, Order)> = roots.into_iter().map(|root| (root, Order::Kept)).collect();
+        let mut entered = vec![None; self.0.len()];
+        while let Some((expr, order)) = pending.pop() {
+            visit(expr, order);
+            if let ExprKind::Call(def, _) = expr.kind()
+                && entered[def.index()].is_none_or(|before| order < before)
+            {
+                entered[def.index()] = Some(order);
+                pending.push((&self[*def].body, order));
+            }
+            pending.extend(expr.children().zip(expr.orders(order)));
+        }
+        entered
+    }
+}
+
+impl Query {
+    /// The navigations, `allInstances` and `oclContents` whose order can change its value.
+    pub fn ordered_reads(&self) -> Vec<&Expr> {
+        let mut reads = Vec::new();
+        self.defs.observed([&self.body], |node, order| {
+            let is_read = matches!(
+                node.kind(),
+                ExprKind::Get(..) | ExprKind::AllInstances(..) | ExprKind::Op(Op::Contents, _)
+            );
+            reads.extend((is_read && order == Order::Kept && node.ty().may_be_collection()).then_some(node));
+        });
+        reads
+    }
+}
