@@ -193,7 +193,8 @@ impl<'m> Import<'m> {
     /// The id of a declaration, whose outermost package joins the schema.
     fn id(&mut self, element: Element<'m>, user: Element<'m>) -> Result<u32, FileError> {
         if let Some(href) = self.model.proxy(element.1) {
-            return Err(user.error(format!("`{}` refers to `{href}`, which cannot be loaded; give that metamodel too, or map its URI to a file", user.name())));
+            let (name, remedy) = (user.name(), "give that metamodel too, or map its URI to a file");
+            return Err(user.error(format!("`{name}` refers to `{href}`, which cannot be loaded; {remedy}")));
         }
         let root = Element(self.model, self.model.lineage(element.1).last().unwrap_or(element.1));
         if root.is("EPackage") {

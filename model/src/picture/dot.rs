@@ -17,9 +17,8 @@ pub(super) fn draw(picture: &Picture) -> String {
             let (title, (fill, stroke)) = (quoted(&node.title), node.highlight.colours());
             let rows: String = node.rows.iter().map(|row| quoted(row) + "\\l").collect();
             let style = if node.highlight == Highlight::Faded { "filled,dashed" } else { "filled" };
-            out += &format!(
-                "  n{number} [label=\"{title}\\n{rows}\", style=\"{style}\", fillcolor=\"{fill}\", color=\"{stroke}\"];\n"
-            );
+            let look = format!("style=\"{style}\", fillcolor=\"{fill}\", color=\"{stroke}\"");
+            out += &format!("  n{number} [label=\"{title}\\n{rows}\", {look}];\n");
         }
         out.extend(heading.map(|_| "  }\n"));
     }

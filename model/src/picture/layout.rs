@@ -221,7 +221,10 @@ impl Layout {
         };
         let (node, next) = end(line, is_last);
         let ends = (0..self.routes.len()).flat_map(|line| [(line, false), (line, true)]);
-        let sharing = ends.filter(|&(line, is_last)| matches!(end(line, is_last), (other, item) if other == node && item.column == next.column));
+        let sharing = ends.filter(|&(line, is_last)| {
+            let (other, item) = end(line, is_last);
+            other == node && item.column == next.column
+        });
         let above = sharing
             .clone()
             .filter(|&other| (end(other.0, other.1).1.y, other) < (next.y, (line, is_last)))

@@ -35,7 +35,8 @@ pub(super) fn draw(picture: &Picture) -> String {
     let bottom = layout.items.iter().map(|item| item.y + item.height / 2.0).fold(0.0, f64::max) + MARGIN;
     let (wide, high) = (canvas.spans.last().map_or(0.0, |last| last.1) + 2.0 * MARGIN, top + bottom);
     canvas.add(format_args!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='{wide:.0}' height='{high:.0}' viewBox='-{MARGIN} -{top} {wide:.0} {high:.0}' \
+        "<svg xmlns='http://www.w3.org/2000/svg' width='{wide:.0}' height='{high:.0}' \
+         viewBox='-{MARGIN} -{top} {wide:.0} {high:.0}' \
          font-family='DejaVu Sans Mono, Menlo, Consolas, monospace' font-size='12' xml:space='preserve'>\n\
          <rect x='-{MARGIN}' y='-{top}' width='{wide:.0}' height='{high:.0}' fill='white'/>"
     ));

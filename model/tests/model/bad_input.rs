@@ -97,9 +97,10 @@ fn a_file_that_is_cut_off_anywhere_is_refused() {
 }
 
 #[test]
-fn files_that_are_not_xml() {
+fn files_that_are_not_xmi_2() {
     assert_at(refusal("empty.xmi", ""), 1, "holds no XML element");
     assert_at(refusal("words.xmi", "hello"), 1, "this is not XML");
+    assert_at(refusal("old.xmi", "<XMI xmi.version='1.2'/>"), 1, "this is XMI 1");
     assert_at(refusal("two.xmi", "<Pen/>\n<Pen/>"), 2, "a second element");
     assert_at(refusal("bytes.xmi", b"<Pen\nname='\xff'/>"), 2, "these bytes are not UTF-8");
     assert_at(

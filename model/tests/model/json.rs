@@ -52,9 +52,13 @@ fn features_may_have_the_names_of_the_formats_own_keys() {
     let schema = zoo::small_schema(&format!(
         "<eClassifiers xsi:type='e:EClass' name='A'>{}
          <eStructuralFeatures xsi:type='e:EReference' name='a' eType='#//A' containment='true'/></eClassifiers>",
-        ["eClass", "_id", "href"].map(attribute).concat()
+        ["eClass", "_id", "href", "xmlns"].map(attribute).concat()
     ));
-    let model =
-        Model::parse(schema, Format::Xmi, "<A><a xmi:id='w' eClass='x' _id='y' href='z'/></A>").unwrap();
+    let model = Model::parse(
+        schema,
+        Format::Xmi,
+        "<A><a xmi:id='w' eClass='x' _id='y' href='z'/><xmlns>n</xmlns></A>",
+    )
+    .unwrap();
     assert!(zoo::round_trip(&model).contains(r#"<a xmi:id="w" eClass="x" _id="y" href="z"/>"#));
 }

@@ -73,7 +73,7 @@ impl<'m> Layout<'m> {
 
     /// Refuses a model that needs a name which XML does not allow.
     pub fn check(&self, model: &Model) -> Result<(), String> {
-        let is_bad = |name: &str| name == "xmlns" || !name.splitn(2, ':').all(is_name);
+        let is_bad = |name: &str| !name.splitn(2, ':').all(is_name);
         let is_used = |id: FeatureId| model.objects().any(|object| model.is_set(object, id));
         let classes = self.classes.iter().map(|class| &class.name).filter(|name| !name.is_empty());
         let fields = self.classes.iter().flat_map(|class| class.fields.iter().map(|field| field.id));
@@ -117,7 +117,7 @@ impl<'m> Layout<'m> {
             _ => schema.packages().find(|&id| schema[id].namespace() == uri),
         });
         self.features[id.index()] = home.map_or(name.into(), |package| self.qualified(package, name));
-        let is_element = self.detail(&feature.annotations, "kind") == Some("element");
+        let is_element = self.detail(&feature.annotations, "kind") == Some("element") || name == "xmlns";
         let form = match (&feature.ty, schema.default_of(id)) {
             (FeatureType::Class(_), _) if !schema.is_saved(id) => Form::Guests,
             (FeatureType::Class(_), _) if feature.containment || is_element => Form::Objects,

@@ -207,6 +207,9 @@ impl<'t> Reader<'_, '_, 't> {
     }
 
     fn root(&mut self, name: Name<'t>) -> Result<(), Fault> {
+        if name.whole == "XMI" && self.xml.attributes.iter().any(|(name, _)| name.whole == "xmi.version") {
+            return Err(self.xml.fault("this is XMI 1, which is not supported: export the model as XMI 2"));
+        }
         let (schema, class) = (self.builder.schema, self.class(name.whole));
         if !class.as_ref().is_ok_and(|&class| crate::file::same(&*schema[class].name, name.local()))
             && let Some(element) =
