@@ -184,13 +184,7 @@ impl<'a> Backward<'a> {
             };
             if let Some(stages) = &mut stages {
                 let whole = carried.whole();
-                let constraint = match &whole.target {
-                    Some(schema) if post.target.is_none() => Query {
-                        defs: whole.defs.on_side(Side::Source),
-                        ..Query::new(schema.clone(), whole.body.on_side(Side::Source))
-                    },
-                    _ => whole,
-                };
+                let constraint = whole.on_one_side(from).unwrap_or(whole);
                 stages.push(Stage { step: step.module.name.clone(), constraint, shaped_by });
             }
         }

@@ -109,10 +109,7 @@ impl fmt::Display for Failure {
             self.step.iter().try_for_each(|(_, step)| write!(f, " of `{step}`"))?;
         }
         self.objects.iter().try_for_each(|(_, object)| write!(f, "\n  for {object}"))?;
-        self.cause.iter().try_for_each(|Cause { place, reason }| match place.position.line {
-            0 => write!(f, "\n  because {reason}"),
-            _ => write!(f, "\n  because {reason}, at {}", place.to_string().trim_start_matches(':')),
-        })
+        self.cause.iter().try_for_each(|cause| write!(f, "\n  because {cause}"))
     }
 }
 

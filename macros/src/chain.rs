@@ -28,11 +28,11 @@ pub fn expand(expansion: &Expansion) -> syn::Result<TokenStream> {
     let (first, last) = (&steps[0], &steps[steps.len() - 1]);
     let joints = steps.windows(2).map(|pair| {
         let (before, step) = (&pair[0], &pair[1]);
-        quote_spanned!(step.span()=> let chain = #krate::__private::then::<<#before as #krate::Transformation>::Target, #step>(chain);)
+        quote_spanned!(step.span()=> #krate::__private::then::<<#before as #krate::Transformation>::Target, #step>)
     });
     let chain = quote!({
         let chain = <#first as #krate::Transformation>::chain().clone();
-        #(#joints)*
+        #(let chain = #joints(chain);)*
         chain
     });
     Ok(declaration.generate(

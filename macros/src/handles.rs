@@ -140,17 +140,20 @@ impl Handles<'_> {
             None => (ty.clone(), quote!(value)),
         };
         let (result, end) = if self.may_enclose(feature) {
-            (quote!(-> #krate::Result<()>), quote!())
+            (quote!(-> #krate::Result<()>), quote!(::core::convert::identity))
         } else {
-            (quote!(), quote!(.ok();))
+            (quote!(), quote!(#rt::done))
         };
         let own = if declared.is_many() {
             quote! {
                 #[doc = #get_doc]
+                #[track_caller]
                 pub fn #get<'m>(self, model: &'m Model) -> #krate::Values<'m, #ty> { #rt::values(model, self, #number) }
                 #[doc = #add_doc]
-                pub fn #add<'m>(self, model: &mut Model, value: #given) #result { #rt::add(model, self, #number, #taken) #end }
+                #[track_caller]
+                pub fn #add<'m>(self, model: &mut Model, value: #given) #result { #end(#rt::add(model, self, #number, #taken)) }
                 #[doc = #remove_doc]
+                #[track_caller]
                 pub fn #remove<'m>(self, model: &mut Model, value: #given) -> ::core::primitive::bool { #rt::remove(model, self, #number, #taken) }
             }
         } else {
@@ -160,15 +163,18 @@ impl Handles<'_> {
             };
             quote! {
                 #[doc = #get_doc]
+                #[track_caller]
                 pub fn #get<'m>(self, model: &'m Model) -> #read { #rt::get(model, self, #number) #finish }
                 #[doc = #set_doc]
-                pub fn #set<'m>(self, model: &mut Model, value: #given) #result { #rt::set(model, self, #number, #taken) #end }
+                #[track_caller]
+                pub fn #set<'m>(self, model: &mut Model, value: #given) #result { #end(#rt::set(model, self, #number, #taken)) }
             }
         };
         quote! {
             #own
             #[doc = #unset_doc]
-            pub fn #unset(self, model: &mut Model) { #rt::unset(model, self, #number) }
+            #[track_caller]
+                pub fn #unset(self, model: &mut Model) { #rt::unset(model, self, #number) }
         }
     }
 }

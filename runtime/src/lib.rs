@@ -1,1 +1,38 @@
 //! Write, test and prove model transformations.
+//!
+//! Declare metamodels with [`metamodel!`], rules with [`transformation!`], and constraints with
+//! [`ocl!`]. A [`Transformation`] runs forward, and carries a constraint backward to its input.
+
+mod assertions;
+pub mod cli;
+pub mod dynamic;
+mod error;
+mod macros;
+mod typed;
+
+pub use backchain_engine::{
+    Failure, FailureKind, Link, Output, Plain, Trace, Unresolved, Value, Violation, register,
+};
+pub use backchain_model::ObjId;
+pub use error::{Error, Result};
+pub use typed::{
+    Concrete, Configured, Constraint, Models, Object, Postcondition, Relation, Term, Transformation,
+    TypedModel, Values,
+};
+
+/// What most programs need.
+pub mod prelude {
+    pub use crate::{Concrete, Constraint, Models, Object, Transformation, TypedModel};
+    pub use crate::{assert_model_eq, chain, metamodel, ocl, transformation};
+}
+
+/// What only generated code uses.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::assertions::*;
+    pub use crate::typed::generated::*;
+    pub use crate::{__class as class, __enumeration as enumeration, __model as model};
+    pub use backchain_engine::generated as code;
+    pub use backchain_macros::expand;
+    pub use serde;
+}

@@ -217,6 +217,25 @@ impl Query {
         }
     }
 
+    /// This query as one on a single model, if it reads nothing of the other side.
+    pub fn on_one_side(&self, side: Side) -> Option<Query> {
+        let is_elsewhere = |node: &Expr| {
+            matches!(node.kind(), ExprKind::Sources(_))
+                || matches!(node.kind(), ExprKind::AllInstances(other, _) if *other != side)
+        };
+        let names_other = |node: &Expr| matches!(node.kind(), ExprKind::Is(_, super::TypeTest { ty, .. }) | ExprKind::Cast(_, ty) if *ty != ty.on_side(side));
+        let moved = || Query {
+            defs: self.defs.on_side(Side::Source),
+            ..Query::new(self.schema(side).clone(), self.body.on_side(Side::Source))
+        };
+        (!self.nodes().any(|node| is_elsewhere(node) || names_other(node))).then(moved)
+    }
+
+    /// The constraint that holds where this one does not.
+    pub fn negated(&self) -> Query {
+        Query { body: self.body.clone().then(super::Op::Holds).then(super::Op::Not), ..self.clone() }
+    }
+
     /// Takes in the definitions of another query on the same schemas, and gives its body.
     pub fn absorb(&mut self, other: &Query) -> Expr {
         other.body.map_calls(&self.defs.absorb(&other.defs))

@@ -102,6 +102,15 @@ pub struct Cause {
     pub reason: String,
 }
 
+impl std::fmt::Display for Cause {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.place.position.line {
+            0 => f.write_str(&self.reason),
+            _ => write!(f, "{}, at {}", self.reason, self.place.to_string().trim_start_matches(':')),
+        }
+    }
+}
+
 /// What a feature holds.
 #[derive(Clone, Copy, Debug)]
 pub enum Reading {

@@ -1,0 +1,174 @@
+//! The verbs and their options.
+
+use clap::{Args, Parser, Subcommand};
+use std::path::PathBuf;
+
+/// Run, check and prove model transformations.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Exit status: 0 yes, 1 no, 2 error, 3 undecided.\nAn OCL argument has single-quoted strings, or is @FILE."
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub verb: Verb,
+}
+
+#[derive(Subcommand)]
+pub enum Verb {
+    /// Transform a model
+    #[command(
+        after_help = "Example:\n  backchain run F2P.atl -m Families.ecore -m Persons.ecore in.xmi -o out.xmi"
+    )]
+    Run(Run),
+    /// Check that a model conforms to its metamodel and meets its invariants
+    #[command(after_help = "Example:\n  backchain check -m Families.ecore -c rules.ocl in.xmi")]
+    Check(Check),
+    /// Print the value of an OCL expression
+    #[command(
+        after_help = "Example:\n  backchain eval -m Families.ecore in.xmi -e 'Member.allInstances()->size()'"
+    )]
+    Eval(Eval),
+    /// Write a model as .xmi, .ecore or .json, or draw it as .svg or .dot
+    #[command(after_help = "Example:\n  backchain convert -m Families.ecore in.xmi -o in.svg")]
+    Convert(Convert),
+    /// Compare two models, ignoring ids, the order of roots and the order of unordered features
+    #[command(after_help = "Example:\n  backchain diff -m Persons.ecore out.xmi expected.xmi")]
+    Diff(Diff),
+    /// Print the constraint on the input that holds exactly if the run succeeds and a postcondition holds
+    #[command(
+        after_help = "Example:\n  backchain pre F2P.atl -m Families.ecore -m Persons.ecore --post 'Male.allInstances()->isEmpty()'"
+    )]
+    Pre(Pre),
+    /// Print a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+fn assignment<T: From<String>>(text: &str) -> Result<(String, T), String> {
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.to_owned().into()))
+        .ok_or_else(|| "expected NAME=VALUE".into())
+}
+
+/// A URI may itself hold `=`.
+fn mapping(text: &str) -> Result<(String, PathBuf), String> {
+    text.rsplit_once('=')
+        .map(|(uri, file)| (uri.into(), file.into()))
+        .ok_or_else(|| "expected URI=FILE".into())
+}
+
+/// The files that a verb reads.
+#[derive(Args)]
+pub struct Sources {
+    /// The steps, as .atl files in chain order, unless the chain is compiled in; and the models
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// A metamodel, under the name that the rules use, which defaults to the file's stem
+    #[arg(short, long, value_name = "[NAME=]FILE.ecore")]
+    pub metamodel: Vec<String>,
+    /// More invariants and definitions
+    #[arg(short, long, value_name = "FILE.ocl")]
+    pub constraints: Vec<PathBuf>,
+    /// An ATL library
+    #[arg(long, value_name = "FILE.atl")]
+    pub lib: Vec<PathBuf>,
+    /// The value of a parameter, or of an attribute of thisModule
+    #[arg(long, value_name = "NAME=VALUE", value_parser = assignment::<String>)]
+    pub param: Vec<(String, String)>,
+    /// The file that a URI stands for
+    #[arg(long, value_name = "URI=FILE", value_parser = mapping)]
+    pub map: Vec<(String, PathBuf)>,
+    /// Skip, and count, what a model has that its metamodel lacks
+    #[arg(long)]
+    pub skip_unknown: bool,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Where to write the output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// One of several input models
+    #[arg(long = "in", value_name = "NAME=FILE", value_parser = assignment::<PathBuf>)]
+    pub inputs: Vec<(String, PathBuf)>,
+    /// One of several output models
+    #[arg(long = "out", value_name = "NAME=FILE", value_parser = assignment::<PathBuf>)]
+    pub outputs: Vec<(String, PathBuf)>,
+    /// Show the time of loading, of each rule, and of saving
+    #[arg(long)]
+    pub timings: bool,
+    /// Write which rule made each object, and from what, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub trace: Option<PathBuf>,
+    /// Write the output of each step but the last into a folder
+    #[arg(long, value_name = "DIR")]
+    pub intermediate: Option<PathBuf>,
+    /// Draw the input and the output side by side, as .svg or .dot
+    #[arg(long, value_name = "FILE")]
+    pub picture: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// The expression
+    #[arg(short, long, value_name = "OCL", allow_hyphen_values = true)]
+    pub expression: String,
+    /// Report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Convert {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// The file to write, whose extension gives the format
+    #[arg(short, long, value_name = "FILE")]
+    pub output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Diff {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// Report as JSON
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Pre {
+    #[command(flatten)]
+    pub sources: Sources,
+    /// The postcondition, on the last step's target; NAME!Class names a class of the source
+    #[arg(long, value_name = "OCL", allow_hyphen_values = true)]
+    pub post: String,
+    /// State the postcondition on the input of this step, by its name or its number from 1
+    #[arg(long, value_name = "STEP")]
+    pub before: Option<String>,
+    /// Let the precondition hold wherever the run fails, too
+    #[arg(long)]
+    pub liberal: bool,
+    /// Also show the constraint at each step and what shaped it, as comments
+    #[arg(long)]
+    pub explain: bool,
+    /// Spell it as the macros do
+    #[arg(long)]
+    pub macro_syntax: bool,
+    /// Report as JSON
+    #[arg(long)]
+    pub json: bool,
+}

@@ -1,0 +1,51 @@
+//! What a verb says: results on standard output, the rest on standard error, and its status.
+
+use crate::Result;
+use crate::dynamic::FileError;
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+
+/// The exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Yes = 0,
+    No = 1,
+    Error = 2,
+}
+
+impl From<bool> for Status {
+    fn from(is_yes: bool) -> Status {
+        if is_yes { Status::Yes } else { Status::No }
+    }
+}
+
+/// Prints lines of a result. A reader that has gone away is no error.
+pub fn print_all(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+    match lines.into_iter().try_for_each(|line| writeln!(out, "{line}")).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(FileError::new("standard output", error).into())
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print(result: impl Display) -> Result<()> {
+    print_all([result])
+}
+
+/// A report as JSON, with the version of its format first.
+pub fn json(report: serde_json::Value) -> String {
+    let mut whole = serde_json::Map::from_iter([("version".into(), 1.into())]);
+    whole.extend(report.as_object().cloned().unwrap_or_default());
+    format!("{:#}", serde_json::Value::Object(whole))
+}
+
+pub fn note(message: impl Display) {
+    writeln!(std::io::stderr(), "{message}").ok();
+}
+
+/// A number of things, as in `1 object` and `2 objects`.
+pub fn counted(count: usize, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}

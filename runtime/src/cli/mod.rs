@@ -1,0 +1,56 @@
+//! The command line. One implementation serves a compiled chain and the standalone binary.
+
+mod arguments;
+mod console;
+mod inspect;
+mod pre;
+mod project;
+mod transform;
+
+use crate::dynamic::Chain;
+use crate::{Result, Transformation};
+use arguments::{Cli, Verb};
+use clap::{CommandFactory, Parser};
+use console::Status;
+use project::Project;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Runs the verb that the process was given, on a compiled chain.
+pub fn main<T: Transformation>() -> ExitCode {
+    run(Some(T::chain()), std::env::args_os())
+}
+
+/// Runs a command line, which starts with the program's name. Without a chain, its verbs take one as
+/// `.atl` files.
+pub fn run(chain: Option<&Chain>, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let status = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => dispatch(chain, cli.verb, &arguments[0]).unwrap_or_else(|error| {
+            console::note(format_args!("error: {error}"));
+            Status::Error
+        }),
+        Err(usage) => {
+            usage.print().ok();
+            if usage.use_stderr() { Status::Error } else { Status::Yes }
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+fn dispatch(chain: Option<&Chain>, verb: Verb, program: &OsString) -> Result<Status> {
+    match verb {
+        Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb),
+        Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),
+        Verb::Eval(verb) => inspect::eval(&Project::new(chain, &verb.sources), &verb),
+        Verb::Convert(verb) => inspect::convert(&Project::new(chain, &verb.sources), &verb),
+        Verb::Diff(verb) => inspect::diff(&Project::new(chain, &verb.sources), &verb),
+        Verb::Pre(verb) => pre::pre(&Project::new(chain, &verb.sources), &verb),
+        Verb::Completions { shell } => {
+            let (mut script, name) =
+                (Vec::new(), std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy());
+            clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Yes)
+        }
+    }
+}

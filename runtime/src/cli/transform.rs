@@ -1,0 +1,192 @@
+//! The verb `run`.
+
+use super::arguments::Run;
+use super::console::{self, Status, counted};
+use super::inspect::write_picture;
+use super::project::{Program, Project, usage};
+use crate::dynamic::{self, Chain, FileError, Model, Picture, Query, write_file};
+use crate::{Output, Result, Value};
+use backchain_lang::core::Name;
+use backchain_model::Embedding;
+use serde_json::json;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// The file of each of some models, from the named ones and, in order, the others.
+fn files<'p>(
+    models: &[Name],
+    named: &'p [(String, PathBuf)],
+    others: &[&'p Path],
+    option: &str,
+) -> Result<Vec<Option<&'p Path>>> {
+    if let Some((unknown, _)) = named.iter().find(|(name, _)| !models.iter().any(|model| **model == **name)) {
+        return usage(format!("{option} names `{unknown}`, and the models are `{}`", models.join("`, `")));
+    }
+    let mut others = others.iter().copied();
+    let files = models
+        .iter()
+        .map(|model| {
+            named
+                .iter()
+                .find(|(name, _)| **name == **model)
+                .map(|(_, file)| &**file)
+                .or_else(|| others.next())
+        })
+        .collect();
+    others.next().map_or(Ok(files), |extra| usage(format!("{} is one file too many", extra.display())))
+}
+
+fn query(project: &Project<'_>, verb: &Run, query: &Query) -> Result<Status> {
+    let files: Vec<&Path> =
+        project.models.iter().copied().chain(verb.inputs.iter().map(|(_, file)| &**file)).collect();
+    let model = if files.is_empty() {
+        Model::new(query.source.clone())
+    } else {
+        project.loader.documents(query.source.clone(), &files)?
+    };
+    let text = match dynamic::Program::new(query).evaluate(&model)? {
+        Value::Invalid => return usage("the query is invalid on this model"),
+        Value::String(text) => text,
+        value => value.shown(&model).to_string(),
+    };
+    verb.output
+        .as_ref()
+        .map_or_else(|| console::print(&text), |file| Ok(write_file(file, &text)?))
+        .map(|()| Status::Yes)
+}
+
+fn save(model: &Model, files: &[Option<&Path>]) -> Result<()> {
+    if let [Some(only)] = files {
+        return Ok(model.save(only)?);
+    }
+    let mut model = model.clone();
+    for (document, file) in files.iter().enumerate() {
+        file.inspect(|file| *model.document_mut(document) = backchain_model::Document::at(file));
+    }
+    let mut wanted = files.iter().enumerate().filter_map(|(document, file)| Some((document, (*file)?)));
+    wanted.try_for_each(|(document, file)| {
+        Ok(model
+            .extract(document, model.schema().clone(), &Embedding::identity(model.schema()))?
+            .0
+            .save(file)?)
+    })
+}
+
+/// The trace of each step, given every model of the run.
+fn trace(chain: &Chain, output: &Output, models: &[&Model]) -> serde_json::Value {
+    let steps = chain.steps().iter().enumerate().map(|(index, step)| {
+        let paths = |model: &Model, objects: &[crate::ObjId]| objects.iter().map(|&object| model.path(object)).collect::<Vec<_>>();
+        let (source, target) = (models[index], models[index + 1]);
+        let links = output.trace.links().filter(|link| link.step == index);
+        let links = links.map(|link| json!({"rule": link.rule, "sources": paths(source, &link.sources), "targets": paths(target, &link.targets)}));
+        let unresolved = output.trace.unresolved().filter(|each| each.step == index).map(|each| {
+            json!({"rule": each.rule, "target": target.path(each.owner), "feature": target.schema()[each.feature].name, "source": source.path(each.source)})
+        });
+        json!({"name": step.name(), "links": links.collect::<Vec<_>>(), "unresolved": unresolved.collect::<Vec<_>>()})
+    });
+    json!({"steps": steps.collect::<Vec<_>>()})
+}
+
+/// An input and its output side by side.
+pub fn picture(input: &Model, output: &Output) -> Picture {
+    let last = output.trace.timings().count() - 1;
+    let made = output
+        .trace
+        .links()
+        .filter(|link| link.step == last)
+        .flat_map(|link| link.targets.into_iter().map(move |target| (target, link.rule)));
+    let lines = made.flat_map(|(target, rule)| {
+        output.trace.sources_of(target).into_iter().map(move |source| (source, target, rule))
+    });
+    Picture::of_run(input, &output.model, &lines.collect::<Vec<_>>())
+}
+
+pub fn create_folder(folder: &Path) -> Result<()> {
+    Ok(std::fs::create_dir_all(folder).map_err(|cause| FileError::new(folder, cause))?)
+}
+
+pub fn run(project: &Project<'_>, verb: &Run) -> Result<Status> {
+    let chain = match project.program()? {
+        Program::Chain(chain) => chain,
+        Program::Query(asked) => return query(project, verb, &asked),
+    };
+    let [first, last] =
+        [0, chain.steps().len() - 1].map(|index| &chain.steps()[index].transformation().module);
+    let inputs = files(&first.inputs, &verb.inputs, &project.models, "--in")?;
+    let outputs = files(&last.outputs, &verb.outputs, verb.output.as_deref().as_slice(), "--out")?;
+    // The inputs that a refining step only reads are among its outputs, and need no file.
+    let needed = &outputs[..if last.refining { 1 } else { outputs.len() }];
+    for (files, names, hint) in [
+        (&inputs[..], &first.inputs, ["the input model", "--in"]),
+        (needed, &last.outputs, ["-o FILE", "--out"]),
+    ] {
+        if let Some(missing) = files.iter().position(Option::is_none) {
+            return usage(if names.len() == 1 {
+                format!("expected {}", hint[0])
+            } else {
+                format!("expected {} {}=FILE", hint[1], names[missing])
+            });
+        }
+    }
+    let start = Instant::now();
+    let input = project
+        .loader
+        .documents(chain.source().schema.clone(), &inputs.into_iter().flatten().collect::<Vec<_>>())?;
+    let (loading, mut between) = (start.elapsed(), Vec::new());
+    let output = chain.run_with(&input, |step, output| {
+        between.extend(
+            (step + 1 < chain.steps().len() && (verb.trace.is_some() || verb.intermediate.is_some()))
+                .then(|| output.model.clone()),
+        );
+    })?;
+    let running = start.elapsed() - loading;
+    save(&output.model, &outputs)?;
+    if verb.timings {
+        let rules = output.trace.timings().flat_map(|(step, rules)| {
+            rules.iter().map(move |each| {
+                (format!("  {step}::{} ({})", each.rule, counted(each.firings, "firing")), each.time)
+            })
+        });
+        let stages =
+            [(format!("load ({})", counted(input.len(), "object")), loading), ("transform".into(), running)]
+                .into_iter()
+                .chain(rules);
+        for (stage, time) in stages.chain([(
+            format!("save ({})", counted(output.model.len(), "object")),
+            start.elapsed() - loading - running,
+        )]) {
+            console::note(format_args!("{:>10.3} ms  {stage}", time.as_secs_f64() * 1e3));
+        }
+    }
+    if let Some(folder) = &verb.intermediate {
+        create_folder(folder)?;
+        for (index, (model, step)) in between.iter().zip(chain.steps()).enumerate() {
+            model.save(folder.join(format!(
+                "{}-{}.xmi",
+                index + 1,
+                step.name().replace(|c: char| !c.is_alphanumeric(), "_")
+            )))?;
+        }
+    }
+    if let Some(file) = &verb.trace {
+        write_file(
+            file,
+            &console::json(trace(
+                &chain,
+                &output,
+                &[&input].into_iter().chain(&between).chain([&output.model]).collect::<Vec<_>>(),
+            )),
+        )?;
+    }
+    verb.picture.iter().try_for_each(|file| write_picture(&picture(&input, &output), file))?;
+    let left_out = output.trace.unresolved().count();
+    if left_out > 0 && verb.trace.is_none() {
+        console::note(format_args!(
+            "note: bindings left out {} that no rule matches; --trace lists them",
+            counted(left_out, "object")
+        ));
+    }
+    // Freeing a large model takes time that a process about to end need not spend.
+    std::mem::forget((input, output));
+    Ok(Status::Yes)
+}

@@ -1,0 +1,27 @@
+//! Metamodels, models, queries and chains that are known only at run time. The typed API is a view
+//! of these.
+
+pub use backchain_backward::{Backward, Stage, Unsupported};
+pub use backchain_engine::{Chain, Checker, Evaluator, Limits, Program, Step, Timing};
+pub use backchain_lang::check::Scope;
+pub use backchain_lang::core::{Kind, Metamodel, Place, Query, Side, Transformation};
+pub use backchain_lang::{Atl, CompileError, Input, Unit};
+pub use backchain_model::{
+    Change, ClassId, Difference, FeatureId, FileError, Format, Highlight, Line, Loader, Model, ModelError,
+    NodeId, Picture, Schema, Slot, diff, write_file,
+};
+
+/// Lets a function use the backward translation through the first `steps` steps of a chain.
+pub fn backward<T>(
+    chain: &Chain,
+    steps: usize,
+    work: impl FnOnce(Backward<'_>) -> Result<T, Unsupported>,
+) -> crate::Result<T> {
+    let closed = chain.steps().iter().take(steps).map(Step::closed).collect::<Result<Vec<_>, _>>()?;
+    Ok(work(Backward::new(&chain.source().schema, &closed))?)
+}
+
+/// The constraint on a chain's input that holds exactly if the run succeeds and `post` holds.
+pub fn precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
+    backward(chain, chain.steps().len(), |backward| backward.precondition(post))
+}

@@ -1,0 +1,78 @@
+//! Handles: typed, `Copy` names for the objects of one model.
+
+use super::TypedModel;
+use super::generated::{Handle, Stored};
+use crate::error::surely;
+use backchain_model::{ClassId, List, ObjId};
+use std::marker::PhantomData;
+
+/// The handle of a class. A method that is given another model than the handle's own panics. A clone
+/// of a model counts as the same model.
+pub trait Object: Copy {
+    /// The model that it is in.
+    type Model: TypedModel;
+
+    /// Its class, in the model's schema.
+    const CLASS: ClassId;
+
+    #[doc(hidden)]
+    fn wrap(handle: Handle) -> Self;
+
+    #[doc(hidden)]
+    fn unwrap(this: Self) -> Handle;
+
+    /// Every object of the class and of its subclasses, in document order.
+    fn all(model: &Self::Model) -> impl ExactSizeIterator<Item = Self> + DoubleEndedIterator + Clone {
+        model.instances(Self::CLASS).iter().map(|&id| Self::wrap(model.store().handle(id)))
+    }
+
+    /// The handle of an object, as a trace or a value names it, if it is of the class.
+    fn from_id(model: &Self::Model, id: ObjId) -> Option<Self> {
+        (id.index() < model.len() && model.schema().conforms(model.class_of(id), Self::CLASS))
+            .then(|| Self::wrap(model.store().handle(id)))
+    }
+
+    /// Its id, which is what a trace and the untyped model take.
+    fn object_id(self) -> ObjId {
+        Self::unwrap(self).id
+    }
+
+    /// The same object under another class, if it is of that one.
+    fn cast<T: Object<Model = Self::Model>>(self, model: &Self::Model) -> Option<T> {
+        T::from_id(model, model.store().checked(self))
+    }
+}
+
+/// The handle of a class that is not abstract.
+pub trait Concrete: Object {
+    /// Adds an object, which is a root until something contains it.
+    ///
+    /// # Panics
+    /// If the model has no room for another.
+    fn new(model: &mut Self::Model) -> Self {
+        let id = surely(model.store_mut().model.add(Self::CLASS));
+        Self::wrap(model.store().handle(id))
+    }
+}
+
+/// The values of a many-valued feature.
+#[derive(Clone)]
+pub struct Values<'m, T> {
+    pub(super) list: List<'m>,
+    pub(super) model: u32,
+    pub(super) values: PhantomData<T>,
+}
+
+impl<'m, T: Stored<'m>> Iterator for Values<'m, T> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.list.next().and_then(|slot| T::from_slot(slot, self.model).or_else(T::blank))
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.list.size_hint()
+    }
+}
+
+impl<'m, T: Stored<'m>> ExactSizeIterator for Values<'m, T> {}

@@ -1,0 +1,162 @@
+//! Transformations whose metamodels are part of their type.
+
+use super::{Constraint, Models, Relation};
+use crate::dynamic::{self, Chain, Query};
+use crate::error::surely;
+use crate::{Error, Output, Result};
+use std::marker::PhantomData;
+
+/// What can be asked of a run from `S` to `T`: a [`Constraint`] on its output, or a [`Relation`].
+#[diagnostic::on_unimplemented(
+    message = "this is no constraint on `{T}`",
+    label = "a postcondition is about the transformation's target"
+)]
+pub trait Postcondition<S, T> {
+    /// Its core form.
+    fn as_query(&self) -> &Query;
+}
+
+impl<S, T> Postcondition<S, T> for Constraint<T> {
+    fn as_query(&self) -> &Query {
+        self.query()
+    }
+}
+
+impl<S: Models, T: Models> Postcondition<S, T> for Relation<S, T> {
+    fn as_query(&self) -> &Query {
+        self.query()
+    }
+}
+
+/// A step that [`transformation!`](crate::transformation) declares, or a [`chain!`](crate::chain).
+pub trait Transformation {
+    /// What it reads.
+    type Source: Models;
+    /// What it makes.
+    type Target: Models;
+
+    /// Its untyped form.
+    fn chain() -> &'static Chain;
+
+    /// It as a value, whose methods all return their errors.
+    fn configured() -> Configured<Self::Source, Self::Target> {
+        Configured { chain: Self::chain().clone(), models: PhantomData }
+    }
+
+    /// It with a value for a parameter.
+    fn with(parameter: &str, value: impl ToString) -> Result<Configured<Self::Source, Self::Target>> {
+        Self::configured().with(parameter, value)
+    }
+
+    /// Runs it.
+    fn run(input: &Self::Source) -> Result<Output<Self::Target>> {
+        Self::configured().run(input)
+    }
+
+    /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
+    ///
+    /// # Panics
+    /// If a parameter has no value, or on one of the few [`Unsupported`](dynamic::Unsupported)
+    /// constructs. [`Configured::precondition`] returns those as errors.
+    #[track_caller]
+    fn precondition(post: &impl Postcondition<Self::Source, Self::Target>) -> Constraint<Self::Source> {
+        surely(Self::configured().precondition(post))
+    }
+
+    /// The constraint that holds exactly if the run fails or `post` holds.
+    ///
+    /// # Panics
+    /// As [`Transformation::precondition`] does.
+    #[track_caller]
+    fn liberal_precondition(
+        post: &impl Postcondition<Self::Source, Self::Target>,
+    ) -> Constraint<Self::Source> {
+        surely(Self::configured().liberal_precondition(post))
+    }
+
+    /// The constraint that holds exactly if the run succeeds.
+    ///
+    /// # Panics
+    /// As [`Transformation::precondition`] does.
+    #[track_caller]
+    fn succeeds() -> Constraint<Self::Source> {
+        Self::precondition(&Constraint::always())
+    }
+
+    /// The constraint that holds exactly if the run gets as far as a step, with an input for it that
+    /// meets a requirement. A step that is in the chain twice means its first place.
+    fn precondition_before<Step: Transformation>(
+        requirement: &Constraint<Step::Source>,
+    ) -> Result<Constraint<Self::Source>> {
+        let wanted = Step::chain().steps()[0].transformation();
+        let step = Self::chain().steps().iter().position(|step| std::ptr::eq(step.transformation(), wanted));
+        Self::configured().precondition_at(
+            step.ok_or_else(|| Error::Usage(format!("`{}` is no step of this chain", wanted.module.name)))?,
+            requirement,
+        )
+    }
+}
+
+/// A transformation from `S` to `T` as a value, with its parameters.
+pub struct Configured<S, T> {
+    chain: Chain,
+    models: PhantomData<fn(S) -> T>,
+}
+
+impl<S, T> Clone for Configured<S, T> {
+    fn clone(&self) -> Self {
+        Configured { chain: self.chain.clone(), models: PhantomData }
+    }
+}
+
+impl<S: Models, T: Models> Configured<S, T> {
+    /// Its untyped form.
+    pub fn chain(&self) -> &Chain {
+        &self.chain
+    }
+
+    /// The same with a value for every parameter of this name.
+    pub fn with(self, parameter: &str, value: impl ToString) -> Result<Self> {
+        Ok(Configured { chain: self.chain.with(parameter, value)?, ..self })
+    }
+
+    /// Runs it.
+    pub fn run(&self, input: &S) -> Result<Output<T>> {
+        let Output { model, trace } = self.chain.run(&input.to_dynamic())?;
+        Ok(Output { model: T::from_dynamic(model)?, trace })
+    }
+
+    /// See [`Transformation::precondition`].
+    pub fn precondition(&self, post: &impl Postcondition<S, T>) -> Result<Constraint<S>> {
+        dynamic::precondition(&self.chain, post.as_query()).map(Constraint::new)
+    }
+
+    /// See [`Transformation::liberal_precondition`].
+    pub fn liberal_precondition(&self, post: &impl Postcondition<S, T>) -> Result<Constraint<S>> {
+        dynamic::backward(&self.chain, self.chain.steps().len(), |backward| backward.liberal(post.as_query()))
+            .map(Constraint::new)
+    }
+
+    /// The constraint that holds exactly if the first `steps` steps succeed, and give a model that
+    /// meets a requirement.
+    pub fn precondition_at<M: Models>(
+        &self,
+        steps: usize,
+        requirement: &Constraint<M>,
+    ) -> Result<Constraint<S>> {
+        let metamodels = std::iter::once(self.chain.source())
+            .chain(self.chain.steps().iter().map(|step| &step.transformation().target));
+        match metamodels.into_iter().nth(steps) {
+            Some(there) if there.schema == requirement.query().source => {
+                dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement.query()))
+                    .map(Constraint::new)
+            }
+            Some(there) => Err(Error::Usage(format!(
+                "after {steps} steps the model is of `{}`, and this requirement is about `{}`",
+                there.name,
+                M::metamodel().name
+            ))),
+            None => Err(Error::Usage(format!("the chain has only {} steps", self.chain.steps().len()))),
+        }
+    }
+}
