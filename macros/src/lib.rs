@@ -12,6 +12,7 @@ mod lexer;
 mod metamodel;
 mod names;
 mod ocl;
+mod patterns;
 mod transformation;
 
 use expansion::Expansion;
@@ -26,6 +27,7 @@ pub fn expand(input: TokenStream) -> TokenStream {
     let generated = match &*expansion.kind.to_string() {
         "metamodel" => metamodel::expand(&mut expansion),
         "transformation" => transformation::expand(&mut expansion),
+        "patterns" => patterns::expand(&mut expansion),
         "chain" => chain::expand(&expansion),
         _ => ocl::expand(&mut expansion),
     };

@@ -8,6 +8,7 @@ pub mod cli;
 pub mod dynamic;
 mod error;
 mod macros;
+pub mod patterns;
 mod typed;
 
 pub use backchain_engine::{

@@ -1,0 +1,1 @@
+//! Code patterns: requirements on generated text.
