@@ -2,16 +2,14 @@
 
 use crate::simplify::{Assume, Effort, conjunction, polished};
 use crate::translate::{Check, Fault, Translator, Unsupported};
-use backchain_lang::core::{Expr, ExprKind, Name, Op, Place, Query, Side, Transformation, Type};
-use backchain_model::Schema;
+use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, Side, Transformation, Type};
 use hashbrown::HashSet;
-use std::sync::Arc;
 
 /// The backward translation through some steps, each of which reads what the one before makes. Their
 /// parameters have been replaced by values.
 #[derive(Clone, Copy)]
 pub struct Backward<'a> {
-    source: &'a Arc<Schema>,
+    source: &'a Metamodel,
     steps: &'a [Transformation],
     simplifies: bool,
 }
@@ -91,8 +89,9 @@ impl Carried {
 }
 
 impl<'a> Backward<'a> {
-    /// The translation through steps, of which there may be none, to a model of `source`.
-    pub fn new(source: &'a Arc<Schema>, steps: &'a [Transformation]) -> Self {
+    /// The translation through steps, of which there may be none, to a model of `source`. Its results
+    /// are exact on the models that conform to `source` and satisfy its invariants.
+    pub fn new(source: &'a Metamodel, steps: &'a [Transformation]) -> Self {
         Backward { source, steps, simplifies: true }
     }
 
@@ -116,7 +115,7 @@ impl<'a> Backward<'a> {
     /// The constraint that holds of a conforming input exactly if the run succeeds.
     pub fn succeeds(&self) -> Result<Query, Unsupported> {
         self.precondition(&Query::new(
-            self.steps.last().map_or(self.source, |last| &last.target.schema).clone(),
+            self.steps.last().map_or(&self.source.schema, |last| &last.target.schema).clone(),
             Expr::boolean(true),
         ))
     }
@@ -155,7 +154,8 @@ impl<'a> Backward<'a> {
         if self.steps.is_empty() {
             return Ok(post.clone());
         }
-        let query = if post.target.is_some() { post.clone() } else { post.on_target(self.source.clone()) };
+        let query =
+            if post.target.is_some() { post.clone() } else { post.on_target(self.source.schema.clone()) };
         let mut carried = Carried {
             conjuncts: vec![(query.body.clone(), Effort::Full)],
             query,

@@ -18,7 +18,7 @@ pub fn backward<T>(
     work: impl FnOnce(Backward<'_>) -> Result<T, Unsupported>,
 ) -> crate::Result<T> {
     let closed = chain.steps().iter().take(steps).map(Step::closed).collect::<Result<Vec<_>, _>>()?;
-    Ok(work(Backward::new(&chain.source().schema, &closed))?)
+    Ok(work(Backward::new(chain.source(), &closed))?)
 }
 
 /// The constraint on a chain's input that holds exactly if the run succeeds and `post` holds.

@@ -122,7 +122,10 @@ impl<'a> Project<'a> {
                 Unit::Module(step, _) => *step,
                 Unit::Query(query) if self.steps.len() == 1 => return Ok(Program::Query(query)),
                 Unit::Query(_) => {
-                    return usage(format!("{} is a query, which cannot be a step of a chain", file.display()));
+                    return usage(format!(
+                        "{} is a query, which cannot be a step of a chain",
+                        file.display()
+                    ));
                 }
             };
             chain = Some(match chain {
