@@ -17,6 +17,19 @@ pub struct WrittenChain {
 }
 
 impl WrittenChain {
+    /// Checks the text of each metamodel and of each step between two, all with their names.
+    pub(crate) fn read<T: AsRef<str>>(metamodels: &[(T, T)], steps: &[(T, T)]) -> WrittenChain {
+        let metamodels: Vec<_> = (metamodels.iter())
+            .map(|(name, text)| Written::read(text.as_ref(), |text| Metamodel::parse(name.as_ref(), text)))
+            .collect();
+        let steps = steps.iter().zip(metamodels.windows(2)).map(|((name, text), sides)| {
+            Written::read(text.as_ref(), |text| {
+                Transformation::parse(name.as_ref(), text, &sides[0].checked, &sides[1].checked, false)
+            })
+        });
+        WrittenChain { steps: steps.collect(), metamodels }
+    }
+
     /// The metamodel of its input.
     pub fn source(&self) -> &Arc<Metamodel> {
         &self.metamodels[0].checked

@@ -15,15 +15,18 @@
 
 mod chain;
 mod enumerate;
+pub mod fixtures;
 mod metamodel;
 mod model;
 mod options;
 mod rules;
+mod synthetic;
 mod terms;
 
 pub use chain::WrittenChain;
 pub use enumerate::{Values, all_models};
 pub use options::Options;
+pub use synthetic::Synthetic;
 
 use backchain_lang::CompileError;
 use backchain_lang::check::Scope;
@@ -47,6 +50,19 @@ pub struct Written<T> {
     pub text: String,
     /// What the checker made of it.
     pub checked: T,
+}
+
+impl<T> Written<T> {
+    /// Checks text that is known to be right.
+    fn read(text: &str, check: impl FnOnce(&str) -> Result<T, CompileError>) -> Written<T> {
+        Written { checked: check(text).unwrap_or_else(|error| panic!("{error}")), text: text.into() }
+    }
+}
+
+impl Written<Query> {
+    fn constraint(metamodel: &Arc<Metamodel>, text: &str) -> Self {
+        Written::read(text, |text| Query::constraint(&Scope::of(metamodel), text))
+    }
 }
 
 /// A seeded source of random cases.
