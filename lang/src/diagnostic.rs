@@ -90,15 +90,10 @@ impl Sources {
 
     /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
     pub fn read(&mut self, name: impl Into<Name>, path: &Path) -> Result<u32, String> {
-        let bytes =
-            std::fs::read(path).map_err(|cause| format!("cannot read {}: {cause}", path.display()))?;
+        let name = name.into();
+        let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        self.all.push(Source {
-            name: name.into(),
-            text: Some(text.into()),
-            path: Some(path.into()),
-            is_malformed,
-        });
+        self.all.push(Source { name, text: Some(text.into()), path: Some(path.into()), is_malformed });
         Ok(self.all.len() as u32 - 1)
     }
 

@@ -1,10 +1,10 @@
 //! The front end as a whole: from files and text, through syntax and checking, to the core form.
 
 use crate::check::{self, Scope};
-use crate::core::{Metamodel, Name, Query, Transformation};
+use crate::core::{Literal, Metamodel, Name, Position, Query, Transformation};
 use crate::syntax::tree::{self, Constraints, Word};
 use crate::syntax::{Dialect, Parsed, Parser, lex};
-use crate::{CompileError, Diagnostic, Sources};
+use crate::{CompileError, Diagnostic, Sources, Span};
 use backchain_model::{Package, Schema};
 use std::path::Path;
 use std::sync::Arc;
@@ -13,9 +13,10 @@ impl Sources {
     /// Reads and parses the `.ocl` files that a metamodel includes, into its constraints.
     pub fn gather(&mut self, syntax: &mut tree::Metamodel, folder: &Path) {
         for name in std::mem::take(&mut syntax.includes) {
-            syntax
-                .constraints
-                .extend(self.include(folder, &name, Dialect::Ocl, Parser::constraints).unwrap_or_default());
+            syntax.constraints.extend(
+                self.include(&folder.join(&*name.name), &name, Dialect::Ocl, Parser::constraints)
+                    .unwrap_or_default(),
+            );
         }
     }
 
@@ -47,15 +48,15 @@ impl Sources {
             .filter(|_| is_clean)
     }
 
-    /// Reads and parses a file that a string names, relative to a folder.
+    /// Reads and parses the file at a path, which a string names.
     pub fn include<T>(
         &mut self,
-        folder: &Path,
+        path: &Path,
         name: &Word,
         dialect: Dialect,
         grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
     ) -> Option<T> {
-        let source = self.read(name.name.clone(), &folder.join(&*name.name));
+        let source = self.read(name.name.clone(), path);
         let source = source.map_err(|cause| self.diagnostics.push(Diagnostic::new(name.span, cause))).ok()?;
         self.parse(source, dialect, grammar)
     }
@@ -70,9 +71,11 @@ impl Sources {
     ) -> Option<()> {
         for name in std::mem::take(&mut module.includes) {
             libraries.push(match name.name.ends_with(".atl") {
-                true => self.include(folder, &name, Dialect::Atl, Parser::atl)?,
+                true => self.include(&folder.join(&*name.name), &name, Dialect::Atl, Parser::atl)?,
                 false => tree::Module {
-                    helpers: self.include(folder, &name, Dialect::Ocl, Parser::constraints)?.helpers,
+                    helpers: self
+                        .include(&folder.join(&*name.name), &name, Dialect::Ocl, Parser::constraints)?
+                        .helpers,
                     ..tree::Module::default()
                 },
             });
@@ -91,7 +94,7 @@ impl Sources {
                 continue;
             }
             known.push(name.name);
-            let library = self.include(folder, &file, Dialect::Atl, Parser::atl)?;
+            let library = self.include(&folder.join(&*file.name), &file, Dialect::Atl, Parser::atl)?;
             wanted.extend(library.uses.clone());
             libraries.push(library);
         }
@@ -270,40 +273,81 @@ pub struct Atl<'a> {
 impl Atl<'_> {
     /// Reads a module or a query.
     pub fn read<'a>(&self, input: impl Into<Input<'a>>) -> Result<Unit, CompileError> {
-        let (input, mut sources) = (input.into(), Sources::default());
-        let mut module = input.parse(&mut sources, Dialect::Atl, Parser::atl)?;
-        let libraries =
-            self.libraries.iter().map(|library| library.parse(&mut sources, Dialect::Atl, Parser::atl));
-        let libraries = libraries.collect::<Result<Vec<_>, _>>()?;
-        let linked = sources.link(&mut module, input.folder(), libraries);
-        let unit = linked.and_then(|()| self.check(&mut sources, module));
-        sources.finish(unit)
+        Ok(self.read_all([input.into()])?.swap_remove(0))
     }
 
-    fn check(&self, sources: &mut Sources, mut module: tree::Module) -> Option<Unit> {
-        let span = module.name.as_ref()?.span;
-        for (name, text) in self.parameters {
-            let declared = module.helpers.iter().position(|helper| {
-                *helper.name.name == **name && helper.context.is_none() && helper.parameters.is_none()
-            });
-            let ty = declared.and_then(|index| module.helpers.remove(index).ty);
-            let is_text = matches!(&ty, Some(tree::TypeName::Named(path)) if &*path.last.name == "String");
-            let literal = |kind| tree::Term { kind: Box::new(tree::TermKind::Literal(kind)), span, depth: 1 };
-            let body = literal(crate::core::Literal::spelled(text, is_text));
-            let name = Word {
-                name: (**name).into(),
-                span: crate::Span { end: span.end + 1 + module.helpers.len() as u32, ..span },
+    /// Reads several. Each parameter must be an attribute that one of them declares or reads.
+    pub fn read_all<'a>(
+        &self,
+        inputs: impl IntoIterator<Item = Input<'a>>,
+    ) -> Result<Vec<Unit>, CompileError> {
+        let (mut units, mut known) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let mut sources = Sources::default();
+            let mut module = input.parse(&mut sources, Dialect::Atl, Parser::atl)?;
+            let libraries =
+                self.libraries.iter().map(|library| library.parse(&mut sources, Dialect::Atl, Parser::atl));
+            let libraries = libraries.collect::<Result<Vec<_>, _>>()?;
+            let linked = sources.link(&mut module, input.folder(), libraries);
+            known.extend(
+                module
+                    .helpers
+                    .iter()
+                    .filter(|helper| is_setting(helper))
+                    .map(|helper| helper.name.name.clone()),
+            );
+            self.set_parameters(&mut sources, &mut module);
+            let unit = linked.and_then(|()| self.check(&mut sources, module));
+            let unit = sources.finish(unit)?;
+            let defs = match &unit {
+                Unit::Module(step, _) => &step.module.defs,
+                Unit::Query(query) => &query.defs,
             };
+            known.extend(
+                defs.0
+                    .iter()
+                    .filter(|def| def.cached && def.parameters.is_empty())
+                    .map(|def| def.name.clone()),
+            );
+            units.push(unit);
+        }
+        match self.parameters.iter().find(|(name, _)| !known.iter().any(|other| **other == **name)) {
+            Some((name, _)) => {
+                let message = format!("no step has a parameter `{name}`");
+                Err(Diagnostic::unknown(Span::default(), message, name, known).message.into())
+            }
+            None => Ok(units),
+        }
+    }
+
+    /// Makes each parameter an attribute of `thisModule`, in place of any that has its name.
+    fn set_parameters(&self, sources: &mut Sources, module: &mut tree::Module) {
+        for (name, text) in self.parameters {
+            let declared = module
+                .helpers
+                .extract_if(.., |helper| *helper.name.name == **name && is_setting(helper))
+                .last();
+            let ty = declared.and_then(|helper| helper.ty);
+            let is_text = matches!(&ty, Some(tree::TypeName::Named(path)) if &*path.last.name == "String");
+            let argument = format!("{name}={text}");
+            let (start, end) = (name.len() as u32 + 1, argument.len() as u32);
+            let source = sources.add("--param", Some(argument));
+            let span = Span { source, start, end, position: Position { line: 1, column: start + 1 } };
+            let kind = Box::new(tree::TermKind::Literal(Literal::spelled(text, is_text)));
             module.helpers.push(tree::Helper {
                 dialect: Dialect::Ocl,
                 context: None,
                 receiver: None,
-                name,
+                name: Word { name: (**name).into(), span: Span { start: 0, end: start - 1, ..span } },
                 parameters: None,
                 ty,
-                body: Some(body),
+                body: Some(tree::Term { kind, span, depth: 1 }),
             });
         }
+    }
+
+    fn check(&self, sources: &mut Sources, module: tree::Module) -> Option<Unit> {
+        let span = module.name.as_ref()?.span;
         if let Some(body) = module.query {
             let mut all = self.metamodels.to_vec();
             all.extend(all.is_empty().then(ecore));
@@ -356,6 +400,11 @@ impl Atl<'_> {
         }
         found
     }
+}
+
+/// Whether a helper is an attribute of `thisModule`.
+fn is_setting(helper: &tree::Helper) -> bool {
+    helper.context.is_none() && helper.parameters.is_none()
 }
 
 fn ecore() -> Arc<Metamodel> {

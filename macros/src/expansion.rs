@@ -1,11 +1,12 @@
 //! One call of a macro: its input, the metamodels that carriers have brought, and its mistakes.
 
 use crate::lexer::Lexer;
-use backchain_lang::Sources;
 use backchain_lang::core::{Metamodel, Name, load};
+use backchain_lang::syntax::tree::Word;
+use backchain_lang::{Diagnostic, Sources};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
@@ -21,6 +22,8 @@ pub struct Expansion {
     pub sources: Sources,
     /// The files that were read, besides those among the sources.
     pub files: Vec<PathBuf>,
+    /// The environment variables that were read.
+    variables: Vec<String>,
     /// Where to report a mistake that is in an included file.
     pub inclusion: Span,
 }
@@ -45,6 +48,7 @@ impl Parse for Expansion {
             lexer: Lexer::default(),
             sources,
             files: Vec::new(),
+            variables: Vec::new(),
             inclusion,
         })
     }
@@ -138,6 +142,20 @@ impl Expansion {
         std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default().into()
     }
 
+    /// The path that a string names, relative to that folder. A first part `$NAME` is the value of an
+    /// environment variable.
+    pub fn path(&mut self, written: &Word) -> PathBuf {
+        let (first, rest) = written.name.split_once('/').unwrap_or((&written.name, ""));
+        let Some(variable) = first.strip_prefix('$') else { return self.folder().join(&*written.name) };
+        self.variables.push(variable.into());
+        let value = std::env::var_os(variable).unwrap_or_else(|| {
+            let message = format!("the environment variable `{variable}` is not set");
+            self.sources.diagnostics.push(Diagnostic::new(written.span, message));
+            first.into()
+        });
+        self.folder().join(value).components().chain(Path::new(rest).components()).collect()
+    }
+
     pub fn is_clean(&self) -> bool {
         self.sources.diagnostics.is_empty()
     }
@@ -156,8 +174,10 @@ impl Expansion {
             .filter_map(|source| source.path.as_ref())
             .chain(&self.files)
             .map(|path| path.display().to_string());
+        let variables = &self.variables;
         quote! {
             #(#mistakes)*
+            #(const _: ::core::option::Option<&::core::primitive::str> = ::core::option_env!(#variables);)*
             #(const _: &[::core::primitive::u8] = ::core::include_bytes!(#files);)*
         }
     }

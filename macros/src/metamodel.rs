@@ -59,11 +59,13 @@ impl Parse for Header {
 
 fn included(expansion: &mut Expansion, header: &Header, syntax: &tree::Metamodel) -> Metamodel {
     let (folder, name) = (expansion.folder(), header.name.to_string());
-    let loader = header
-        .maps
-        .iter()
-        .fold(Loader::new(), |loader, (uri, file)| loader.map(uri.value(), folder.join(file.value())));
-    let paths: Vec<_> = header.files.iter().map(|file| folder.join(file.value())).collect();
+    let mut path = |file: &LitStr| {
+        let word = expansion.lexer.word(file.value(), file.span());
+        expansion.path(&word)
+    };
+    let loader =
+        header.maps.iter().fold(Loader::new(), |loader, (uri, file)| loader.map(uri.value(), path(file)));
+    let paths: Vec<_> = header.files.iter().map(path).collect();
     let file = expansion.lexer.word(header.files[0].value(), header.files[0].span());
     let declared =
         syntax.classes.iter().map(|class| &class.name).chain(syntax.enums.iter().map(|(name, _)| name));
@@ -71,6 +73,7 @@ fn included(expansion: &mut Expansion, header: &Header, syntax: &tree::Metamodel
         Diagnostic::new(word.span, "the classes and enumerations of an included metamodel are in its file")
     });
     expansion.sources.diagnostics.extend(mistakes);
+    let is_found = expansion.is_clean();
     match loader.schema(&paths.iter().map(|path| &**path).collect::<Vec<_>>()) {
         Ok((schema, files)) => {
             expansion.files = files;
@@ -78,7 +81,10 @@ fn included(expansion: &mut Expansion, header: &Header, syntax: &tree::Metamodel
         }
         Err(mut error) => {
             error.file = error.file.strip_prefix(&folder).unwrap_or(&error.file).into();
-            expansion.sources.diagnostics.push(Diagnostic::new(file.span, error.to_string()));
+            expansion
+                .sources
+                .diagnostics
+                .extend(is_found.then(|| Diagnostic::new(file.span, error.to_string())));
             Metamodel::new(&*name, Arc::new(Schema::empty(Package::new(&*name, None))))
         }
     }

@@ -101,8 +101,9 @@ fn included(
     [sources, targets]: &mut [Named; 2],
 ) -> Option<tree::Module> {
     expansion.inclusion = file.span();
-    let (folder, name) = (expansion.folder(), expansion.lexer.word(file.value(), file.span()));
-    let mut module = expansion.sources.include(&folder, &name, Dialect::Atl, Parser::atl)?;
+    let name = expansion.lexer.word(file.value(), file.span());
+    let path = expansion.path(&name);
+    let mut module = expansion.sources.include(&path, &name, Dialect::Atl, Parser::atl)?;
     if module.refining {
         module.outputs.extend(module.inputs.iter().skip(module.outputs.len()).cloned().collect::<Vec<_>>());
     }
@@ -125,7 +126,7 @@ fn included(
         {
             (named.0, named.1) = (model.name.clone(), metamodel.name.clone());
         }
-        expansion.sources.link(&mut module, folder.join(&*name.name).parent()?, Vec::new())?;
+        expansion.sources.link(&mut module, path.parent()?, Vec::new())?;
         return Some(module);
     };
     expansion.sources.diagnostics.push(Diagnostic::new(name.span, mistake));
@@ -141,7 +142,10 @@ fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -
                 tree::Module { refining, ..tree::Module::default() },
                 expansion.lexer.parser(body.stream(), body.span()),
             );
-            expansion.sources.parse_with(parser, |parser| Ok(parser.module_items(&mut module)))?;
+            expansion.sources.parse_with(parser, |parser| {
+                parser.module_items(&mut module);
+                Ok(())
+            })?;
             expansion.sources.link(&mut module, &expansion.folder(), Vec::new())?;
             module
         }

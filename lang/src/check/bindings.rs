@@ -5,7 +5,7 @@ use super::rules::Signature;
 use crate::core::{
     Contribution, Creation, Each, Expr, Kind, Literal, Making, Op, Owner, Rule, Side, Type, Variable,
 };
-use crate::syntax::tree::{Foreach, Term, Word};
+use crate::syntax::tree::{Foreach, Path, Term, Word};
 use crate::{Diagnostic, Span};
 use backchain_model::{ClassId, FeatureId, FeatureType, Primitive};
 
@@ -93,14 +93,8 @@ impl Checker<'_> {
             }
             _ => Making::One,
         };
-        if class.is_some_and(|class| schema[class].is_abstract)
-            && signature.id.is_some()
-            && making != Making::Keep
-        {
-            self.error(
-                element.class.span(),
-                format!("`{}` is abstract, so no rule can create one", element.class.last.name),
-            );
+        if let Some(class) = class.filter(|_| signature.id.is_some() && making != Making::Keep) {
+            self.expect_concrete(class, &element.class);
         }
         let named =
             element.model.as_ref().and_then(|model| self.model(Side::Target, &model.name, model.span));
@@ -127,7 +121,16 @@ impl Checker<'_> {
         }
     }
 
-    fn bound_feature(&mut self, class: ClassId, name: &Word) -> Option<FeatureId> {
+    pub(super) fn expect_concrete(&mut self, class: ClassId, written: &Path) {
+        if self.scope.schema(Side::Target)[class].is_abstract {
+            self.error(
+                written.span(),
+                format!("`{}` is abstract, so no rule can create one", written.last.name),
+            );
+        }
+    }
+
+    pub(super) fn bound_feature(&mut self, class: ClassId, name: &Word) -> Option<FeatureId> {
         let schema = self.scope.schema(Side::Target);
         let feature = schema.feature_named(class, &name.name);
         match feature {
@@ -151,7 +154,7 @@ impl Checker<'_> {
         feature
     }
 
-    fn check_value(&mut self, feature: FeatureId, value: &Expr, span: Span, refining: bool) {
+    pub(super) fn check_value(&mut self, feature: FeatureId, value: &Expr, span: Span, refining: bool) {
         let schema = self.scope.schema(Side::Target);
         let (declared, wanted, found) =
             (&schema[feature], Type::of_value(schema, Side::Target, feature), value.ty().innermost());

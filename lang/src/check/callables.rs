@@ -169,7 +169,8 @@ impl<'a> Checker<'a> {
                 .zip(alias)
                 .map(|(receiver, alias)| Variable { name: alias.name.clone(), ..receiver.clone() }),
         );
-        self.frame = Frame { variables, receivers: if self.is_atl() { Vec::new() } else { receivers } };
+        let receivers = if self.is_atl() { Vec::new() } else { receivers };
+        self.frame = Frame { variables, receivers, elements: Vec::new() };
     }
 
     fn native(&mut self, helper: &Helper, parameters: &[Variable], ty: Type) -> Expr {
@@ -242,7 +243,7 @@ impl<'a> Checker<'a> {
             .map(|(name, _)| name.clone());
         let rules =
             self.rules.iter().filter(|rule| rule.syntax.is_lazy).map(|rule| rule.syntax.name.name.clone());
-        let in_rules = (!self.rules.is_empty()).then(|| "resolveTemp".into());
+        let in_rules = self.in_rules.then(|| "resolveTemp".into());
         helpers
             .chain(rules)
             .chain(self.parameters.iter().map(|parameter| parameter.name.clone()))

@@ -44,6 +44,7 @@ impl Checker<'_> {
                 Expr::new(ExprKind::Map(entries), Type::Map(key.into(), value.into()))
             }
             TermKind::Access(access) => self.access(access),
+            TermKind::Pattern(pattern, body) => self.quantified(pattern, body.as_ref()),
         }
     }
 
@@ -158,6 +159,9 @@ impl Checker<'_> {
                 self.report(self.scope.unknown_class(path, &self.scope.sides(self.scope.prefers)))
             }
             None if self.frame.receivers.iter().any(|receiver| receiver.ty == Type::Void) => Expr::invalid(),
+            None if self.scope.has_class_anywhere(&word.name) => {
+                self.report(self.scope.unknown_class(path, &self.scope.sides_of(path, self.scope.prefers)))
+            }
             None => self.unknown_name(word),
         }
     }

@@ -225,7 +225,7 @@ impl<'a> Checker<'a> {
         let mut found = Vec::new();
         for side in self.scope.sides(self.scope.prefers).into_iter().filter(|_| arguments.is_none()) {
             // Rules read the target only where its type shows it, or where no source could be meant.
-            if *ty == Type::Any && !self.rules.is_empty() && !found.is_empty() {
+            if *ty == Type::Any && self.in_rules && !found.is_empty() {
                 break;
             }
             let schema = self.scope.schema(side);
@@ -268,7 +268,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A feature, part, helper or library operation of one value.
-    fn member(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+    pub(super) fn member(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
         let (tests, is_total) = self.dispatch(receiver.ty(), self.candidates(receiver.ty(), name, arguments));
         if let ([only], true) = (&tests[..], is_total) {
             return Some(self.apply(only, receiver, name, arguments));
@@ -334,11 +334,8 @@ impl<'a> Checker<'a> {
                 }
                 _ => self.error(*span, "expected the number of a model, counted from 0"),
             }),
-            ("oclSources", Some([]), Type::Object(Side::Target, _)) if self.rules.is_empty() => {
-                Some(Expr::new(
-                    ExprKind::Sources(receiver),
-                    Type::collection(Kind::OrderedSet, Type::Object(Side::Source, None)),
-                ))
+            ("oclSources", Some([]), Type::Object(Side::Target, _)) if !self.in_rules => {
+                Some(super::links::sources(receiver))
             }
             (_, Some(arguments), _) => self.library(name, receiver, arguments),
         }

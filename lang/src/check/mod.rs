@@ -8,8 +8,11 @@ mod annotations;
 mod bindings;
 mod callables;
 mod expression;
+mod graph;
 mod iterators;
+mod layers;
 mod library;
+mod links;
 mod members;
 mod metamodel;
 mod reflection;
@@ -39,6 +42,8 @@ struct Frame {
     variables: Vec<Variable>,
     /// `self` and the implicit iterators, innermost last.
     receivers: Vec<Variable>,
+    /// The elements of the enclosing graph patterns.
+    elements: Vec<Variable>,
 }
 
 struct Checker<'a> {
@@ -54,6 +59,11 @@ struct Checker<'a> {
     requested: HashSet<crate::core::DefId>,
     parameters: Vec<crate::core::Parameter>,
     rules: Vec<rules::Signature<'a>>,
+    /// Whether this is a transformation, and not a query or a metamodel.
+    in_rules: bool,
+    /// The name of each rule, by its id.
+    rule_spans: Vec<Span>,
+    earlier: layers::Earlier,
     /// What each guessed type has grown to, and in how many steps.
     widened: HashMap<Span, (Type, u32)>,
     has_widened: bool,
@@ -80,6 +90,9 @@ impl<'a> Checker<'a> {
                 requested: HashSet::new(),
                 parameters: Vec::new(),
                 rules: Vec::new(),
+                in_rules: false,
+                rule_spans: Vec::new(),
+                earlier: layers::Earlier::default(),
                 widened,
                 has_widened: false,
             };

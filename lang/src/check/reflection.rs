@@ -39,7 +39,7 @@ impl Checker<'_> {
         let name = &access.name;
         match (&*name.name, access.arguments.as_deref(), &ty) {
             ("allInstances", Some([]), Type::Object(side, class)) => {
-                if *side == Side::Target && !self.rules.is_empty() {
+                if *side == Side::Target && self.in_rules {
                     return self
                         .error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
                 }
@@ -89,7 +89,7 @@ impl Checker<'_> {
     pub(super) fn model(&mut self, side: Side, name: &str, span: crate::Span) -> Option<usize> {
         let models = &self.scope.models[side as usize];
         let found = models.iter().position(|model| &**model == name);
-        if found.is_none() && (models.len() > 1 || !self.rules.is_empty()) {
+        if found.is_none() && (models.len() > 1 || self.in_rules) {
             let role = if side == Side::Source { "input" } else { "output" };
             self.report(Diagnostic::unknown(
                 span,
@@ -130,7 +130,7 @@ impl Checker<'_> {
             (Some(Ok(ty)), _) => ty,
             (Some(Err(mistake)), _) => return self.report(mistake),
             (None, TermKind::Path(path)) if !self.is_atl() || self.variable(&path.last.name).is_none() => {
-                return self.report(self.scope.unknown_class(path, &self.scope.sides(side)));
+                return self.report(self.scope.unknown_class(path, &self.scope.sides_of(path, side)));
             }
             (None, _) if name.starts_with("oclIs") && (self.is_atl() || is_type_query(argument)) => {
                 let wanted = self.term(argument);

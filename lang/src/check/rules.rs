@@ -61,13 +61,21 @@ impl<'a> Checker<'a> {
             });
             self.parameters.push(Parameter { name: declared.name.name.clone(), ty, default });
         }
+        self.in_rules = true;
         self.declare_helpers(&syntax.helpers);
         self.declare_rules(&syntax.rules);
         let mut rules = Vec::new();
         for index in 0..self.rules.len() {
             let rule = self.rule(index, syntax.refining);
-            rules.extend(self.rules[index].id.map(|_| rule));
+            if self.rules[index].id.is_some() {
+                self.rule_spans.push(self.rules[index].syntax.name.span);
+                rules.push(rule);
+            }
         }
+        if let Some(first) = syntax.layers.iter().flatten().next().filter(|_| syntax.refining) {
+            self.error(first.name.span, "a refining transformation has no layers");
+        }
+        self.layers(&syntax.layers, &mut rules);
         self.check_helpers();
         let [inputs, outputs] = self.scope.models.clone();
         let name = syntax.name.as_ref().map_or_else(Name::default, |name| name.name.clone());
@@ -261,10 +269,7 @@ impl<'a> Checker<'a> {
         for child in self.children(index) {
             guards.push(self.matches(&variables, child).then(Op::Not));
         }
-        let domain = |variable: &Variable| match variable.ty {
-            Type::Object(side, Some(class)) => Expr::all_instances(side, class),
-            _ => Expr::invalid(),
-        };
+
         let mut rule = Rule {
             name: syntax.name.name.clone(),
             place: self.sources.place(syntax.name.span),
@@ -278,7 +283,7 @@ impl<'a> Checker<'a> {
                 tree::Rule { no_default: true, .. } => Trigger::Sharing,
                 _ => Trigger::Claiming,
             },
-            domains: variables.iter().filter(|_| !syntax.is_lazy).map(domain).collect(),
+            domains: variables.iter().filter(|_| !syntax.is_lazy).map(super::graph::instances).collect(),
             variables,
             guard: in_turn(guards),
             locals: Vec::new(),
@@ -292,7 +297,7 @@ impl<'a> Checker<'a> {
 
     /// A call of a lazy rule, or of `resolveTemp`.
     pub(super) fn rule_call(&mut self, name: &Word, arguments: &[(Expr, Span)]) -> Option<Expr> {
-        if &*name.name == "resolveTemp" && !self.rules.is_empty() {
+        if &*name.name == "resolveTemp" && self.in_rules {
             return Some(self.resolve_temp(name, arguments));
         }
         let index = self.rules.iter().position(|rule| rule.syntax.name.name == name.name)?;
@@ -438,11 +443,7 @@ impl<'a> Checker<'a> {
 
     /// The span of a rule's name.
     pub(super) fn rule_span(&self, id: RuleId) -> Span {
-        self.rules
-            .iter()
-            .find(|rule| rule.id == Some(id))
-            .map(|rule| rule.syntax.name.span)
-            .unwrap_or_default()
+        self.rule_spans.get(id.index()).copied().unwrap_or_default()
     }
 
     /// Matching comes before any target object exists.
@@ -450,9 +451,17 @@ impl<'a> Checker<'a> {
         let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
         let (reaching, firing) = (module.defs.reaching(needs_targets), module.defs.reaching(Expr::is_firing));
         let reaches = |expr: &Expr| expr.reaches(&reaching, needs_targets);
+        let reading = module.defs.reaching(super::target_reads::is_read);
         for (id, rule) in module.rules() {
             let loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
-            let early = loops.chain(Some(&rule.guard).filter(|_| rule.trigger.is_matched()));
+            let matching = rule.domains.iter().chain([&rule.guard]).filter(|_| rule.trigger.is_matched());
+            if matching.clone().any(|expr| expr.reaches(&reading, super::target_reads::is_read)) {
+                self.error(
+                    self.rule_span(id),
+                    "matching comes before any binding, so it cannot read the features of a target object",
+                );
+            }
+            let early = loops.chain(matching);
             if early.into_iter().any(reaches) || rule.guard.reaches(&firing, Expr::is_firing) {
                 self.error(self.rule_span(id), "a guard or a `foreach` comes before any target object, so it cannot use `resolveTemp` or a lazy rule");
             }

@@ -27,6 +27,10 @@ pub struct Scope {
     pub target: Option<Arc<Metamodel>>,
     /// The side on which a class name that both have is looked up.
     pub prefers: Side,
+    /// Whether a bare class name is looked up on that side alone.
+    pub is_strict: bool,
+    /// Metamodels that are not in scope, which a message may point to.
+    pub elsewhere: Vec<Arc<Metamodel>>,
     namespaces: Vec<Namespace>,
     /// The names of the models, by side and document.
     pub(super) models: [Vec<Name>; 2],
@@ -64,7 +68,15 @@ impl Scope {
         let source = unite(Side::Source, inputs);
         let target = (!outputs.is_empty()).then(|| unite(Side::Target, outputs));
         let models = [inputs, outputs].map(|models| models.iter().map(|(name, ..)| name.clone()).collect());
-        Scope { source, target, prefers: Side::Source, namespaces, models }
+        Scope {
+            source,
+            target,
+            prefers: Side::Source,
+            is_strict: false,
+            elsewhere: Vec::new(),
+            namespaces,
+            models,
+        }
     }
 
     /// Lets one more name qualify the classes of a side.
@@ -87,6 +99,27 @@ impl Scope {
             (Side::Source, _) => vec![Side::Source, Side::Target],
             (Side::Target, _) => vec![Side::Target, Side::Source],
         }
+    }
+
+    /// The sides on which to look for the class that a path names.
+    pub(super) fn sides_of(&self, path: &Path, first: Side) -> Vec<Side> {
+        if self.is_strict && path.bare().is_some() { vec![first] } else { self.sides(first) }
+    }
+
+    /// Where a class is that is not on some sides, to end a message.
+    fn whereabouts(&self, name: &str, sides: &[Side]) -> Option<String> {
+        let has_it = |metamodel: &&Arc<Metamodel>| metamodel.schema.class_named(name).is_some();
+        let mut others = self.sides(self.prefers).into_iter().filter(|side| !sides.contains(side));
+        Some(match others.find(|&side| has_it(&self.metamodel(side))) {
+            Some(side) if self.is_strict => {
+                format!("it is in `{0}`, so write `{0}!{name}`", self.metamodel(side).name)
+            }
+            Some(Side::Source) => format!("it is in the source, `{}`", self.source.name),
+            Some(side) => format!("it is in the target, `{}`", self.metamodel(side).name),
+            None => {
+                format!("it is in `{}`, which this is not about", self.elsewhere.iter().find(has_it)?.name)
+            }
+        })
     }
 
     pub(super) fn conforms(&self, ty: &Type, wanted: &Type) -> bool {
@@ -185,7 +218,7 @@ impl Scope {
             _ => None,
         };
         let class = || {
-            self.sides(first)
+            self.sides_of(path, first)
                 .into_iter()
                 .find_map(|side| Some(Type::Object(side, Some(self.class(path, side)?))))
         };
@@ -210,6 +243,12 @@ impl Scope {
             .or_else(data)
     }
 
+    /// Whether a class of this name is in scope or elsewhere.
+    pub(super) fn has_class_anywhere(&self, name: &str) -> bool {
+        let mut all = [&self.source].into_iter().chain(&self.target).chain(&self.elsewhere);
+        all.any(|metamodel| metamodel.schema.class_named(name).is_some())
+    }
+
     /// Whether a type names only what is in scope.
     pub fn knows(&self, ty: &TypeName) -> bool {
         !matches!(ty, TypeName::Named(path) if self.named_type(path, self.prefers).is_none())
@@ -222,6 +261,19 @@ impl Scope {
             .map(|&side| self.schema(side))
             .flat_map(|schema| schema.packages().map(|id| &schema[id].name));
         let models: Vec<&Name> = self.namespaces.iter().map(|each| &each.name).chain(packages).collect();
+        let mut owners: Vec<String> =
+            sides.iter().map(|&side| format!("`{}`", self.metamodel(side).name)).collect();
+        owners.dedup();
+        let name = &path.last.name;
+        if let Some(place) = self
+            .whereabouts(name, sides)
+            .filter(|_| sides.iter().all(|&side| self.schema(side).class_named(name).is_none()))
+        {
+            return Diagnostic::new(
+                path.last.span,
+                format!("there is no class `{name}` in {}; {place}", owners.join(" or ")),
+            );
+        }
         if let Some(model) = path.model.as_ref().filter(|model| !models.contains(&&model.name)) {
             return Diagnostic::unknown(
                 model.span,
@@ -233,11 +285,7 @@ impl Scope {
         let named = sides.iter().map(|&side| self.schema(side)).flat_map(|schema| {
             schema.classes().map(|id| &*schema[id].name).chain(schema.enums().map(|id| &*schema[id].name))
         });
-        let mut owners: Vec<String> =
-            sides.iter().map(|&side| format!("`{}`", self.metamodel(side).name)).collect();
-        owners.dedup();
         let owner = path.model.as_ref().map_or(owners.join(" or "), |model| format!("`{}`", model.name));
-        let name = &path.last.name;
         Diagnostic::unknown(
             path.last.span,
             format!("there is no class `{name}` in {owner}"),
@@ -263,7 +311,7 @@ impl Checker<'_> {
             TypeName::Named(path) => self
                 .scope
                 .named_type(path, first)
-                .ok_or_else(|| self.scope.unknown_class(path, &self.scope.sides(first)))?,
+                .ok_or_else(|| self.scope.unknown_class(path, &self.scope.sides_of(path, first)))?,
             TypeName::Collection(kind, element) => Type::Collection(*kind, inner(element)?.into()),
             TypeName::Map(key, value) => Type::Map(inner(key)?.into(), inner(value)?.into()),
             TypeName::Tuple(parts) => {

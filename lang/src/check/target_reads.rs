@@ -11,13 +11,7 @@ use hashbrown::HashMap;
 impl Checker<'_> {
     pub(super) fn replace_target_reads(&mut self, module: &mut Module) {
         module.prune();
-        let is_read = |node: &Expr| match node.kind() {
-            ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == Side::Target,
-            ExprKind::Op(Op::Container | Op::Contents, operands) => {
-                matches!(operands[0].ty(), Type::Object(Side::Target, _))
-            }
-            _ => false,
-        };
+
         if !module.expressions().flat_map(Expr::nodes).any(is_read) {
             return;
         }
@@ -73,6 +67,17 @@ impl Checker<'_> {
     }
 }
 
+/// Whether a node reads the target.
+pub(super) fn is_read(node: &Expr) -> bool {
+    match node.kind() {
+        ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == Side::Target,
+        ExprKind::Op(Op::Container | Op::Contents, operands) => {
+            matches!(operands[0].ty(), Type::Object(Side::Target, _))
+        }
+        _ => false,
+    }
+}
+
 fn fires_anew(module: &Module, node: &Expr) -> bool {
     matches!(node.kind(), ExprKind::Fire(rule, _) if module[*rule].trigger == Trigger::Lazy)
 }
@@ -122,6 +127,17 @@ impl Reads<'_> {
 
     fn read(&mut self, object: &Expr, feature: FeatureId, rule: Option<&Rule>) -> Expr {
         let (original, schema) = (self.original, self.schema);
+        let adds_to_it = |each: &crate::core::Contribution| {
+            matches!(each.owner, Owner::Matched(_))
+                && (each.feature == feature || Some(each.feature) == schema[feature].opposite)
+        };
+        if let Some(other) = original.rules.iter().find(|other| other.contributions.iter().any(adds_to_it)) {
+            let message = format!(
+                "rules cannot read `{}`, since `{}` adds to it through a backward link",
+                schema[feature].name, other.name
+            );
+            return self.refuse(rule, message);
+        }
         let may_make = |&(id, creation): &(CreationId, &crate::core::Creation)| match object.kind() {
             ExprKind::Variable(variable)
                 if rule.is_some_and(|rule| rule.creations.iter().any(|own| own.variable == *variable)) =>

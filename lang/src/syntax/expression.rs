@@ -40,6 +40,9 @@ impl TermKind {
                 let initial = access.accumulator.iter().map(|(_, initial)| initial);
                 access.receiver.iter().chain(access.arguments.iter().flatten()).chain(initial).collect()
             }
+            TermKind::Pattern(pattern, body) => {
+                return pattern.depth() + body.as_ref().map_or(0, |body| body.depth) + 1;
+            }
             _ => Vec::new(),
         };
         let iterators = if let TermKind::Access(access) = self { access.iterators.len() as u32 } else { 0 };
@@ -211,6 +214,8 @@ impl Parser {
     fn compound(&mut self) -> Parsed<TermKind> {
         if self.eat("if") {
             return self.conditional();
+        } else if let Some(quantified) = self.quantified()? {
+            return Ok(quantified);
         } else if self.eat("#") {
             // A quoted literal need not be of any enumeration in scope.
             let quoted = self.attempt(Self::string).map(|word| TermKind::Literal(Literal::Enum(word.name)));

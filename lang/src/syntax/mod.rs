@@ -2,6 +2,7 @@
 
 mod constraints;
 mod expression;
+mod graph;
 mod lexer;
 mod metamodel;
 mod module;

@@ -1,7 +1,7 @@
 //! The grammar of rules, and of the files and macros that hold them.
 
 use super::tree::{Declared, Foreach, Module, Rule, SourceElement, TargetElement, Term, Word};
-use super::{Parsed, Parser};
+use super::{Dialect, Parsed, Parser};
 use crate::Diagnostic;
 
 const RULE_OPENERS: [&str; 8] =
@@ -47,12 +47,14 @@ impl Parser {
 
     /// Rules, helpers and inclusions, up to a closing brace or the end.
     pub fn module_items(&mut self, module: &mut Module) {
-        let openers = [&RULE_OPENERS[..], &["helper", "extern", "uses", "include"]].concat();
+        let openers = [&RULE_OPENERS[..], &["helper", "extern", "uses", "include", "layer"]].concat();
         self.declarations(&openers, |parser| {
             if parser.at_helper() {
                 module.helpers.push(parser.helper(None, None)?);
             } else if RULE_OPENERS.iter().any(|word| parser.at(word)) {
                 module.rules.push(parser.rule()?);
+            } else if parser.at("layer") && parser.dialect == Dialect::Ocl {
+                module.layers.push(parser.layer()?);
             } else if parser.eat("uses") {
                 module.uses.push(parser.word()?);
             } else if parser.eat("include") {
@@ -78,6 +80,9 @@ impl Parser {
         }
         let extends = self.eat("extends").then(|| self.word()).transpose()?;
         self.expect("{")?;
+        if self.at("match") {
+            return Err(Diagnostic::new(self.span(), "a rule with `match` and `apply` goes in a `layer`"));
+        }
         self.expect("from")?;
         let from = self.separated(Self::source_element)?;
         let guard = self.guard()?;
@@ -173,7 +178,7 @@ impl Parser {
         self.expect(")").map(|_| Foreach { element, position, collection })
     }
 
-    fn feature_binding(&mut self) -> Parsed<(Word, Term)> {
+    pub(super) fn feature_binding(&mut self) -> Parsed<(Word, Term)> {
         let feature = self.word()?;
         // `<-` is two tokens, so that `x<-1` is a comparison.
         if !(self.at("<") && self.is(1, "-")) {

@@ -73,6 +73,8 @@ pub enum TermKind {
     Tuple(Vec<(Declared, Term)>),
     Map(Vec<(Term, Term)>),
     Access(Access),
+    /// `exists { pattern }`, or with a body `forAll { pattern } body`.
+    Pattern(Pattern, Option<Term>),
 }
 
 /// `receiver.name`, `receiver.name(...)`, `receiver->name(...)` or `name(...)`.
@@ -179,6 +181,8 @@ pub struct Module {
     pub parameters: Vec<(Declared, Option<Term>)>,
     pub helpers: Vec<Helper>,
     pub rules: Vec<Rule>,
+    /// The layers of DSLTrans, which come after the other rules.
+    pub layers: Vec<Vec<GraphRule>>,
     /// The expression of an ATL query.
     pub query: Option<Term>,
 }
@@ -221,4 +225,55 @@ pub struct Foreach {
     pub element: Declared,
     pub position: Option<Word>,
     pub collection: Term,
+}
+
+/// A rule of DSLTrans.
+#[derive(Clone, Debug)]
+pub struct GraphRule {
+    pub name: Word,
+    pub matched: Pattern,
+    pub applied: Pattern,
+}
+
+/// A graph pattern.
+#[derive(Clone, Debug, Default)]
+pub struct Pattern {
+    pub elements: Vec<Element>,
+    pub links: Vec<Link>,
+    /// An element, one of its features, and the value that it has or gets.
+    pub attributes: Vec<(Word, Word, Term)>,
+    pub conditions: Vec<Term>,
+}
+
+/// `[any | exists | no] name: Class`.
+#[derive(Clone, Debug)]
+pub struct Element {
+    pub quantity: Quantity,
+    pub name: Word,
+    pub class: Path,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantity {
+    Any,
+    Exists,
+    No,
+}
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub is_negative: bool,
+    pub from: Word,
+    pub kind: LinkKind,
+    pub to: Word,
+}
+
+#[derive(Clone, Debug)]
+pub enum LinkKind {
+    /// `-feature->`.
+    Direct(Word),
+    /// `-feature*->` or `-*->`.
+    Indirect(Option<Word>),
+    /// From an object of the target to one that it was made from.
+    Trace,
 }

@@ -102,6 +102,17 @@ impl<'a> Project<'a> {
         self.compiled.is_some() || !self.steps.is_empty()
     }
 
+    /// Refuses what only a verb with steps can use.
+    fn expect_no_steps(&self) -> Result<()> {
+        match (self.steps.first(), self.sources.param.first()) {
+            (Some(step), _) => usage(format!("this verb runs no steps, and was given {}", step.display())),
+            (_, Some((name, _))) => {
+                usage(format!("this verb runs no steps, so none has a parameter `{name}`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn program(&self) -> Result<Program> {
         if let Some(chain) = self.compiled.filter(|_| self.steps.is_empty()) {
             return Ok(Program::Chain(
@@ -117,8 +128,10 @@ impl<'a> Project<'a> {
             Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param },
             None::<Chain>,
         );
-        for &file in &self.steps {
-            let step: Transformation = match atl.read(file)? {
+        for (file, unit) in
+            self.steps.iter().zip(atl.read_all(self.steps.iter().map(|file| Input::File(file)))?)
+        {
+            let step: Transformation = match unit {
                 Unit::Module(step, _) => *step,
                 Unit::Query(query) if self.steps.len() == 1 => return Ok(Program::Query(query)),
                 Unit::Query(_) => {
@@ -168,15 +181,20 @@ impl<'a> Project<'a> {
 
     /// Reads a model of any of the metamodels, and gives the scope of OCL on it.
     pub fn model(&self, path: &Path) -> Result<(Model, Scope)> {
+        self.expect_no_steps()?;
         let mut first_error = None;
         let compiled = if self.compiled.is_some() && self.metamodels.is_empty() {
             self.metamodels()?
         } else {
             Vec::new()
         };
-        for metamodel in compiled {
+        for metamodel in &compiled {
             match self.loader.model(metamodel.schema.clone(), path) {
-                Ok(model) => return Ok((model, Scope::of(&metamodel))),
+                Ok(model) => {
+                    let mut scope = Scope::of(metamodel);
+                    scope.elsewhere = compiled;
+                    return Ok((model, scope));
+                }
                 Err(error) => {
                     first_error = first_error
                         .filter(|first: &crate::dynamic::FileError| first.line >= error.line)
@@ -195,9 +213,23 @@ impl<'a> Project<'a> {
         Ok((model, scope))
     }
 
-    /// A constraint on the output of a chain, which may speak of its input too.
+    /// A constraint on the input of a chain.
+    pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
+        let mut scope = Scope::of(&self.source(chain)?);
+        scope.elsewhere = self.metamodels()?;
+        chain.steps()[0]
+            .transformation()
+            .module
+            .inputs
+            .iter()
+            .for_each(|name| scope.alias(name.clone(), Side::Source));
+        Ok(Query::constraint(&scope, ocl(option, argument))?)
+    }
+
+    /// A constraint on the output of a chain, which may name a class of its input as `NAME!Class`.
     pub fn postcondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
         let mut scope = Scope::between(&self.source(chain)?, chain.target());
+        (scope.is_strict, scope.elsewhere) = (true, self.metamodels()?);
         let (first, last) = (
             &chain.steps()[0].transformation().module,
             &chain.steps()[chain.steps().len() - 1].transformation().module,

@@ -1,0 +1,3 @@
+//! Tests of Extended Families-to-Persons.
+
+mod runs;
