@@ -79,6 +79,8 @@ pub struct Sources {
     pub all: Vec<Source>,
     /// The mistakes, perhaps with repeats.
     pub diagnostics: Vec<Diagnostic>,
+    /// Present if the mistakes that ATL meets only when a run reaches them are let pass, and holds those.
+    pub tolerated: Option<Vec<Diagnostic>>,
 }
 
 impl Sources {
@@ -105,10 +107,13 @@ impl Sources {
 
     /// The mistakes in order, one for each guilty span.
     pub fn mistakes(&self) -> Vec<Diagnostic> {
-        let mut all = self.diagnostics.clone();
-        all.sort_by_key(|mistake| mistake.span);
-        all.dedup_by_key(|mistake| mistake.span);
-        all
+        in_order(self.diagnostics.clone())
+    }
+
+    /// The mistakes that were let pass, each with its line and a caret.
+    pub fn warnings(&self) -> Vec<String> {
+        let all = in_order(self.tolerated.clone().unwrap_or_default());
+        all.iter().map(|mistake| self.render(mistake).replacen("error", "warning", 1)).collect()
     }
 
     /// A mistake with its line and a caret, as rustc would show it.
@@ -138,6 +143,12 @@ impl Sources {
             CompileError { mistakes: mistakes.collect(), rendered: shown.join("\n\n") }
         })
     }
+}
+
+fn in_order(mut all: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    all.sort_by_key(|mistake| mistake.span);
+    all.dedup_by_key(|mistake| mistake.span);
+    all
 }
 
 /// The mistakes in a text. It displays each with its line and a caret.

@@ -273,17 +273,21 @@ pub struct Atl<'a> {
 impl Atl<'_> {
     /// Reads a module or a query.
     pub fn read<'a>(&self, input: impl Into<Input<'a>>) -> Result<Unit, CompileError> {
-        Ok(self.read_all([input.into()])?.swap_remove(0))
+        Ok(self.read_all([input.into()], None)?.swap_remove(0))
     }
 
     /// Reads several. Each parameter must be an attribute that one of them declares or reads.
+    ///
+    /// With `warnings`, a mistake that ATL meets only when a run reaches it goes there, and is left to
+    /// the run.
     pub fn read_all<'a>(
         &self,
         inputs: impl IntoIterator<Item = Input<'a>>,
+        mut warnings: Option<&mut Vec<String>>,
     ) -> Result<Vec<Unit>, CompileError> {
         let (mut units, mut known) = (Vec::new(), Vec::new());
         for input in inputs {
-            let mut sources = Sources::default();
+            let mut sources = Sources { tolerated: warnings.is_some().then(Vec::new), ..Sources::default() };
             let mut module = input.parse(&mut sources, Dialect::Atl, Parser::atl)?;
             let libraries =
                 self.libraries.iter().map(|library| library.parse(&mut sources, Dialect::Atl, Parser::atl));
@@ -299,6 +303,7 @@ impl Atl<'_> {
             self.set_parameters(&mut sources, &mut module);
             let unit = linked.and_then(|()| self.check(&mut sources, module));
             let unit = sources.finish(unit)?;
+            warnings.iter_mut().for_each(|warnings| warnings.extend(sources.warnings()));
             let defs = match &unit {
                 Unit::Module(step, _) => &step.module.defs,
                 Unit::Query(query) => &query.defs,

@@ -3,7 +3,8 @@
 use super::Checker;
 use super::rules::Signature;
 use crate::core::{
-    Contribution, Creation, Each, Expr, Kind, Literal, Making, Op, Owner, Rule, Side, Type, Variable,
+    Contribution, Creation, Each, Expr, ExprKind, Kind, Literal, Making, Op, Owner, Rule, Side, Type,
+    Variable,
 };
 use crate::syntax::tree::{Foreach, Path, Term, Word};
 use crate::{Diagnostic, Span};
@@ -54,7 +55,7 @@ impl Checker<'_> {
                     .filter(|_| self.is_atl())
                     .map_or(value.clone(), |each| distributed(value, each))
                     .unsequenced();
-                self.check_value(feature, &value, term.span, refining);
+                let value = self.bound_value(feature, value, term.span, refining);
                 rule.contributions.push(Contribution {
                     place: self.sources.place(name.span),
                     owner: Owner::Created(position),
@@ -154,7 +155,42 @@ impl Checker<'_> {
         feature
     }
 
-    pub(super) fn check_value(&mut self, feature: FeatureId, value: &Expr, span: Span, refining: bool) {
+    /// A value that is bound to a feature. ATL lets one of the wrong type pass if it turns out to be
+    /// nothing, so there the run checks it.
+    pub(super) fn bound_value(
+        &mut self,
+        feature: FeatureId,
+        value: Expr,
+        span: Span,
+        refining: bool,
+    ) -> Expr {
+        let is_plain = |ty: &Type| !matches!(ty, Type::Object(..));
+        let wanted = Type::of_value(self.scope.schema(Side::Target), Side::Target, feature);
+        let is_mixed = is_plain(&wanted) != is_plain(value.ty().innermost())
+            && !matches!(value.ty().innermost(), Type::Void | Type::Any);
+        if self.is_atl() && is_mixed && self.may_be_nothing(&value) {
+            return value.with_type(Type::Any);
+        }
+        match self.misfit(feature, &value, refining) {
+            Some(message) => {
+                self.report_latent(Diagnostic::new(span, message));
+                value.with_type(Type::Any)
+            }
+            None => value,
+        }
+    }
+
+    /// Whether a value is an optional feature, or the element of a collection that may have none.
+    fn may_be_nothing(&self, value: &Expr) -> bool {
+        match value.kind() {
+            ExprKind::Get(_, side, feature) => self.scope.schema(*side)[*feature].lower == 0,
+            ExprKind::Op(op, _) => matches!(op, Op::FirstOrNull | Op::LastOrNull),
+            _ => false,
+        }
+    }
+
+    /// Why a feature can never take a value.
+    fn misfit(&self, feature: FeatureId, value: &Expr, refining: bool) -> Option<String> {
         let schema = self.scope.schema(Side::Target);
         let (declared, wanted, found) =
             (&schema[feature], Type::of_value(schema, Side::Target, feature), value.ty().innermost());
@@ -162,7 +198,7 @@ impl Checker<'_> {
         let misfit = || {
             format!("`{}` holds `{}`, and this is `{}`", declared.name, spelled(&wanted), spelled(value.ty()))
         };
-        let mistake = match (found, &declared.ty, value.as_literal()) {
+        match (found, &declared.ty, value.as_literal()) {
             (Type::Void | Type::Any, ..) => None,
             (_, FeatureType::Enum(id), Some(Literal::Enum(name) | Literal::String(name)))
                 if schema[*id].literal_named(name).is_none() =>
@@ -170,7 +206,7 @@ impl Checker<'_> {
                 let known = schema[*id].literals.iter().map(|literal| &literal.name);
                 Some(
                     Diagnostic::unknown(
-                        span,
+                        Span::default(),
                         format!("`{}` has no literal `{name}`", schema[*id].name),
                         name,
                         known,
@@ -216,8 +252,7 @@ impl Checker<'_> {
             }
             (Type::Real, ..) if self.is_atl() && wanted == Type::Integer => None,
             _ => (!self.scope.conforms(found, &wanted)).then(misfit),
-        };
-        self.diagnostics.extend(mistake.map(|message| Diagnostic::new(span, message)));
+        }
     }
 }
 

@@ -192,7 +192,7 @@ impl Checker<'_> {
             return None;
         };
         let feature = self.bound_feature(class, name)?;
-        self.check_value(feature, &value, span, false);
+        let value = self.bound_value(feature, value, span, false);
         rule.contributions.push(Contribution { place: self.sources.place(name.span), owner, feature, value });
         Some(())
     }

@@ -10,6 +10,10 @@ use crate::syntax::tree::{Access, Term, TermKind, Word};
 use crate::{Diagnostic, Span};
 use backchain_model::{ClassId, FeatureId, Schema};
 
+/// The operations of ATL that change a model.
+const IMPERATIVE: &[&str] =
+    &["refSetValue", "refUnsetValue", "refInvokeOperation", "newInstance", "newInstanceIn"];
+
 /// Checked arguments, each with its place; `None` where there are no parentheses.
 pub(super) type Arguments<'e> = Option<&'e [(Expr, Span)]>;
 
@@ -31,6 +35,11 @@ struct Candidate<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn access(&mut self, access: &Access) -> Expr {
         let name = &access.name;
+        if self.is_atl() && IMPERATIVE.contains(&&*name.name) && !self.callables.contains_key(&name.name) {
+            let message =
+                format!("`{}` is imperative, and cannot be analysed; use bindings and lazy rules", name.name);
+            return self.error(name.span, message);
+        }
         let Some(term) = access.receiver.as_ref().filter(|term| !self.is_module(term)) else {
             let arguments = self.arguments(access);
             let arguments = arguments.as_deref();
@@ -194,9 +203,9 @@ impl<'a> Checker<'a> {
                     .filter(|_| access.arguments.is_some())
                     .map(Name::from),
             );
-            return self.report(Diagnostic::unknown(*span, message, name, known));
+            return self.report_latent(Diagnostic::unknown(*span, message, name, known));
         }
-        self.error(*span, message)
+        self.report_latent(Diagnostic::new(*span, message))
     }
 
     /// The names of the features, parts and helpers of a type.
@@ -349,6 +358,16 @@ impl<'a> Checker<'a> {
         arguments: Arguments<'_>,
     ) -> Expr {
         match &candidate.meaning {
+            &Meaning::Feature(side, feature)
+                if self.scope.schema(side)[feature].derived
+                    && !self.scope.schema(side).is_stored(feature) =>
+            {
+                let message = format!(
+                    "`{}` is derived, and its metamodel does not say how; give it a definition",
+                    name.name
+                );
+                self.error(name.span, message)
+            }
             Meaning::Feature(side, feature) => {
                 let value = receiver.get(self.scope.schema(*side), *side, *feature).at(name.span.position);
                 if self.is_atl() && value.ty().kind().is_some() {

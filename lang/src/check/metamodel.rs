@@ -46,7 +46,7 @@ pub fn metamodel(
 
 fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Vec<Diagnostic>) {
     let scope = Scope::of(&Arc::new(base.clone()));
-    Checker::settle(&scope, sources, |checker| {
+    let (metamodel, findings) = Checker::settle(&scope, sources, |checker| {
         let mut metamodel = base.clone();
         metamodel.members.extend(checker.declare_helpers(&constraints.helpers));
         for invariant in &constraints.invariants {
@@ -79,5 +79,6 @@ fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (
         }
         checker.check_helpers();
         Metamodel { defs: std::mem::take(&mut checker.defs), ..metamodel }
-    })
+    });
+    (metamodel, findings.mistakes)
 }

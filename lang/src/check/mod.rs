@@ -46,10 +46,25 @@ struct Frame {
     elements: Vec<Variable>,
 }
 
+/// What a checker found wrong.
+struct Findings {
+    mistakes: Vec<Diagnostic>,
+    latent: Vec<Diagnostic>,
+}
+
+impl Findings {
+    fn report(self, sources: &mut Sources) {
+        sources.diagnostics.extend(self.mistakes);
+        sources.tolerated.as_mut().unwrap_or(&mut sources.diagnostics).extend(self.latent);
+    }
+}
+
 struct Checker<'a> {
     scope: &'a Scope,
     sources: &'a Sources,
     diagnostics: Vec<Diagnostic>,
+    /// The mistakes in ATL that matter only if a run reaches them.
+    latent: Vec<Diagnostic>,
     dialect: Dialect,
     frame: Frame,
     defs: Definitions,
@@ -75,13 +90,14 @@ impl<'a> Checker<'a> {
         scope: &'a Scope,
         sources: &'a Sources,
         check: impl Fn(&mut Checker<'a>) -> T,
-    ) -> (T, Vec<Diagnostic>) {
+    ) -> (T, Findings) {
         let mut widened = HashMap::new();
         loop {
             let mut checker = Checker {
                 scope,
                 sources,
                 diagnostics: Vec::new(),
+                latent: Vec::new(),
                 dialect: Dialect::Ocl,
                 frame: Frame::default(),
                 defs: Definitions::default(),
@@ -99,7 +115,7 @@ impl<'a> Checker<'a> {
             checker.import_members();
             let result = check(&mut checker);
             if !checker.has_widened {
-                return (result, checker.diagnostics);
+                return (result, Findings { mistakes: checker.diagnostics, latent: checker.latent });
             }
             widened = checker.widened;
         }
@@ -115,6 +131,12 @@ impl<'a> Checker<'a> {
 
     fn report(&mut self, mistake: Diagnostic) -> Expr {
         self.diagnostics.push(mistake);
+        Expr::invalid()
+    }
+
+    /// Reports a mistake that a run would also meet, if it got there.
+    fn report_latent(&mut self, mistake: Diagnostic) -> Expr {
+        if self.is_atl() { &mut self.latent } else { &mut self.diagnostics }.push(mistake);
         Expr::invalid()
     }
 
@@ -176,14 +198,14 @@ impl<'a> Checker<'a> {
 
 /// Checks a closed expression with its definitions, and that it is Boolean if it is a constraint.
 pub fn query(sources: &mut Sources, scope: &Scope, query: &tree::Query, is_constraint: bool) -> Query {
-    let ((defs, body), diagnostics) = Checker::settle(scope, sources, |checker| {
+    let ((defs, body), findings) = Checker::settle(scope, sources, |checker| {
         checker.declare_helpers(&query.helpers);
         checker.dialect = query.dialect;
         let body = if is_constraint { checker.condition(&query.body) } else { checker.term(&query.body) };
         checker.check_helpers();
         (std::mem::take(&mut checker.defs), body)
     });
-    sources.diagnostics.extend(diagnostics);
+    findings.report(sources);
     let target = scope.target.as_ref().map(|target| target.schema.clone());
     Query { source: scope.source.schema.clone(), target, defs, body }.pruned()
 }

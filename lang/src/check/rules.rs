@@ -33,8 +33,8 @@ impl Signature<'_> {
 
 /// Checks the rules and helpers of a module, in the scope of its models.
 pub fn module(sources: &mut Sources, scope: &Scope, syntax: &tree::Module) -> Transformation {
-    let (mut module, diagnostics) = Checker::settle(scope, sources, |checker| checker.module(syntax));
-    sources.diagnostics.extend(diagnostics);
+    let (mut module, findings) = Checker::settle(scope, sources, |checker| checker.module(syntax));
+    findings.report(sources);
     module.prune();
     Transformation { source: scope.source.clone(), target: scope.metamodel(Side::Target).clone(), module }
 }
@@ -82,7 +82,8 @@ impl<'a> Checker<'a> {
         let (parameters, defs) = (self.parameters.clone(), std::mem::take(&mut self.defs));
         let mut module = Module { name, inputs, outputs, parameters, refining: syntax.refining, defs, rules };
         self.check_phases(&module);
-        if self.diagnostics.is_empty() && !self.has_widened {
+        let is_sound = self.latent.is_empty() || self.sources.tolerated.is_some();
+        if self.diagnostics.is_empty() && is_sound && !self.has_widened {
             self.check_overlaps(&module);
             self.replace_target_reads(&mut module);
         }
@@ -486,7 +487,7 @@ impl<'a> Checker<'a> {
                     "`{}` and `{}` claim the same matches; give them guards that exclude each other",
                     other.name, rule.name
                 );
-                self.error(self.rule_span(id), message);
+                self.report_latent(Diagnostic::new(self.rule_span(id), message));
             }
         }
     }

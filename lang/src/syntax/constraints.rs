@@ -22,7 +22,7 @@ impl Parser {
     }
 
     /// `[helper [context Type]] [extern] def [:] [Class::]name [(parameters)] [: Type] = body [;]`.
-    pub(super) fn helper(&mut self, mut context: Option<TypeName>, receiver: Option<Word>) -> Parsed<Helper> {
+    pub fn helper(&mut self, mut context: Option<TypeName>, receiver: Option<Word>) -> Parsed<Helper> {
         let is_helper = self.eat("helper");
         if self.eat("context") {
             context = Some(self.type_name()?);

@@ -128,9 +128,8 @@ impl<'a> Project<'a> {
             Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param },
             None::<Chain>,
         );
-        for (file, unit) in
-            self.steps.iter().zip(atl.read_all(self.steps.iter().map(|file| Input::File(file)))?)
-        {
+        let units = atl.read_all(self.steps.iter().map(|file| Input::File(file)), None)?;
+        for (file, unit) in self.steps.iter().zip(units) {
             let step: Transformation = match unit {
                 Unit::Module(step, _) => *step,
                 Unit::Query(query) if self.steps.len() == 1 => return Ok(Program::Query(query)),
