@@ -1,1 +1,21 @@
-//! Code patterns: requirements on generated text.
+//! Code patterns: templates of text over a model. One set of them can check generated code, print it,
+//! be proved complete, and be published as a requirements document.
+//!
+//! [`front`] turns tokens into a checked form. Expanding a template on a model gives text with holes,
+//! which the generator prints and the oracle matches.
+
+mod completeness;
+mod document;
+mod expand;
+mod form;
+pub mod front;
+mod generate;
+mod instances;
+mod oracle;
+mod set;
+
+pub use completeness::{Completeness, Configuration, Coverage, GroupVerdict, Search};
+pub use document::Markup;
+pub use generate::Files;
+pub use oracle::{Finding, FindingKind, Report};
+pub use set::{PatternSet, Requirement};

@@ -1,1 +1,154 @@
-//! Code patterns: requirements on generated text.
+//! Code patterns: templates that specify generated code, check it, print it, and document it.
+//!
+//! [`patterns!`](crate::patterns!) declares a type that implements [`Patterns`]. Its untyped form is a
+//! [`PatternSet`], and [`Transformation::text`] gives those of a chain.
+
+use crate::dynamic::Chain;
+use crate::error::surely;
+use crate::typed::generated::{Feeds, mistaken};
+use crate::{Models, Result, Transformation};
+
+pub use backchain_patterns::{
+    Completeness, Configuration, Coverage, Files, Finding, FindingKind, GroupVerdict, Markup, PatternSet,
+    Report, Requirement, Search,
+};
+
+/// Declares a set of [`Patterns`] on a metamodel. `docs/patterns.md` describes the language.
+///
+/// ```
+/// use backchain::patterns::{Files, Patterns};
+/// use backchain::prelude::*;
+///
+/// metamodel!(mod settings { class Setting { name: String, value: Integer } });
+///
+/// backchain::patterns! {
+///     Constants: settings {
+///         file Header named "settings.h" { "${closed section constants}" }
+///
+///         /// Each setting is a constant.
+///         template Constant(s: Setting) in Header.constants { "const int ${s.name} = ${s.value};" }
+///     }
+/// }
+///
+/// let mut model = settings::Model::new();
+/// let width = settings::Setting::new(&mut model);
+/// width.set_name(&mut model, "width");
+/// width.set_value(&mut model, 80);
+///
+/// assert_eq!(Constants::generate(&model)?.0["settings.h"], "const int width = 80;\n");
+/// let by_hand = Files::from_iter([("settings.h", "const int width=80 ; // columns")]);
+/// assert!(Constants::check(&model, &by_hand)?.is_ok());
+/// # Ok::<(), backchain::Error>(())
+/// ```
+#[macro_export]
+macro_rules! patterns {
+    ($($tokens:tt)*) => { $crate::__private::expand! { $crate patterns [] { $($tokens)* } } };
+}
+
+/// What [`patterns!`](crate::patterns!) declares.
+pub trait Patterns {
+    /// What its templates read.
+    type Model: Models;
+
+    /// Its untyped form.
+    fn set() -> &'static PatternSet;
+
+    /// Applies the oracle to the files that were generated from a model.
+    fn check(model: &Self::Model, files: &Files) -> Result<Report> {
+        Ok(Self::set().check(&model.to_dynamic(), files)?)
+    }
+
+    /// Applies the oracle to one text, as the `file` that is declared under a name. `path` is what
+    /// messages call the text.
+    fn check_file(model: &Self::Model, file: &str, path: &str, text: &str) -> Result<Report> {
+        Ok(Self::set().check_file(&model.to_dynamic(), file, path, text)?)
+    }
+
+    /// Prints the files that it describes for a model.
+    fn generate(model: &Self::Model) -> Result<Files> {
+        Ok(Self::set().generate(&model.to_dynamic())?)
+    }
+
+    /// The requirements document.
+    fn document(markup: Markup) -> String {
+        Self::set().document(markup)
+    }
+}
+
+/// The patterns of a chain. For a chain that has none, both are `None`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Text<'p> {
+    /// Its last step, which prints the model that the rules before it make.
+    pub printer: Option<&'p PatternSet>,
+    /// What it is `specified by`: an oracle on its input and its files.
+    pub specification: Option<&'p PatternSet>,
+}
+
+/// What a [`chain!`](crate::chain) can end in: a transformation, or patterns that print.
+#[doc(hidden)]
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither a transformation nor a set of patterns")]
+pub trait LastStep {
+    type Source: Models;
+    type Target: Models;
+
+    fn rules() -> Option<&'static Chain>;
+
+    fn printer() -> Option<&'static PatternSet>;
+}
+
+impl<T: Transformation> LastStep for T {
+    type Source = T::Source;
+    type Target = T::Target;
+
+    fn rules() -> Option<&'static Chain> {
+        Some(T::chain())
+    }
+
+    fn printer() -> Option<&'static PatternSet> {
+        T::text().printer
+    }
+}
+
+#[doc(hidden)]
+pub fn end<Made: Feeds<Last::Source>, Last: LastStep>(chain: Chain) -> Chain {
+    Last::rules().into_iter().fold(chain, |chain, rules| surely(chain.then(rules.clone())))
+}
+
+#[doc(hidden)]
+pub fn specification<T: Transformation, P: Patterns<Model = T::Source>>() -> Option<&'static PatternSet> {
+    Some(P::set())
+}
+
+#[doc(hidden)]
+pub fn embedded<M: Models>(bytes: &[u8]) -> PatternSet {
+    PatternSet::from_bytes(M::metamodel().schema.clone(), bytes).unwrap_or_else(mistaken)
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __patterns {
+    ($name:ident $bytes:literal $model:ty) => {
+        impl $crate::patterns::Patterns for $name {
+            type Model = $model;
+
+            fn set() -> &'static $crate::patterns::PatternSet {
+                static SET: ::std::sync::OnceLock<$crate::patterns::PatternSet> =
+                    ::std::sync::OnceLock::new();
+                SET.get_or_init(|| $crate::patterns::embedded::<$model>($bytes))
+            }
+        }
+
+        impl $crate::patterns::LastStep for $name {
+            type Source = $model;
+            type Target = $model;
+
+            fn rules() -> ::core::option::Option<&'static $crate::dynamic::Chain> {
+                ::core::option::Option::None
+            }
+
+            fn printer() -> ::core::option::Option<&'static $crate::patterns::PatternSet> {
+                ::core::option::Option::Some(<Self as $crate::patterns::Patterns>::set())
+            }
+        }
+    };
+}

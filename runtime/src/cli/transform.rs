@@ -5,6 +5,7 @@ use super::console::{self, Status, counted};
 use super::inspect::write_picture;
 use super::project::{Program, Project, usage};
 use crate::dynamic::{self, Chain, FileError, Model, Picture, Query, write_file};
+use crate::patterns::PatternSet;
 use crate::{Output, Result, Value};
 use backchain_lang::core::Name;
 use backchain_model::Embedding;
@@ -106,6 +107,12 @@ pub fn create_folder(folder: &Path) -> Result<()> {
 }
 
 pub fn run(project: &Project<'_>, verb: &Run) -> Result<Status> {
+    run_to_text(project, verb, None)
+}
+
+/// `printer` is the last step of the compiled chain, if that ends in text.
+pub fn run_to_text(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> Result<Status> {
+    let printer = printer.filter(|_| project.steps.is_empty());
     let chain = match project.program()? {
         Program::Chain(chain) => chain,
         Program::Query(asked) => return query(project, verb, &asked),
@@ -115,10 +122,10 @@ pub fn run(project: &Project<'_>, verb: &Run) -> Result<Status> {
     let inputs = files(&first.inputs, &verb.inputs, &project.models, "--in")?;
     let outputs = files(&last.outputs, &verb.outputs, verb.output.as_deref().as_slice(), "--out")?;
     // The inputs that a refining step only reads are among its outputs, and need no file.
-    let needed = &outputs[..if last.refining { 1 } else { outputs.len() }];
+    let needed = &outputs[..if last.refining || printer.is_some() { 1 } else { outputs.len() }];
     for (files, names, hint) in [
         (&inputs[..], &first.inputs, ["the input model", "--in"]),
-        (needed, &last.outputs, ["-o FILE", "--out"]),
+        (needed, &last.outputs, [if printer.is_some() { "-o DIR" } else { "-o FILE" }, "--out"]),
     ] {
         if let Some(missing) = files.iter().position(Option::is_none) {
             return usage(if names.len() == 1 {
@@ -140,7 +147,10 @@ pub fn run(project: &Project<'_>, verb: &Run) -> Result<Status> {
         );
     })?;
     let running = start.elapsed() - loading;
-    save(&output.model, &outputs)?;
+    match printer.zip(outputs[0]) {
+        Some((printer, folder)) => printer.generate(&output.model)?.save(folder)?,
+        None => save(&output.model, &outputs)?,
+    }
     if verb.timings {
         let rules = output.trace.timings().flat_map(|(step, rules)| {
             rules.iter().map(move |each| {

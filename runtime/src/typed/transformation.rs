@@ -3,6 +3,7 @@
 use super::{Constraint, Models, Relation};
 use crate::dynamic::{self, Chain, Query};
 use crate::error::surely;
+use crate::patterns::{Files, Text};
 use crate::{Error, Output, Result};
 use std::marker::PhantomData;
 
@@ -38,9 +39,15 @@ pub trait Transformation {
     /// Its untyped form.
     fn chain() -> &'static Chain;
 
+    /// The patterns that it ends in, and those that specify it. [`Transformation::chain`] and
+    /// [`Transformation::Target`] are those of the rules before the text.
+    fn text() -> Text<'static> {
+        Text::default()
+    }
+
     /// It as a value, whose methods all return their errors.
     fn configured() -> Configured<Self::Source, Self::Target> {
-        Configured { chain: Self::chain().clone(), models: PhantomData }
+        Configured { chain: Self::chain().clone(), text: Self::text(), models: PhantomData }
     }
 
     /// It with a value for a parameter.
@@ -51,6 +58,11 @@ pub trait Transformation {
     /// Runs it.
     fn run(input: &Self::Source) -> Result<Output<Self::Target>> {
         Self::configured().run(input)
+    }
+
+    /// Runs a chain that ends in text, and gives its files.
+    fn generate(input: &Self::Source) -> Result<Files> {
+        Self::configured().generate(input)
     }
 
     /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
@@ -100,12 +112,13 @@ pub trait Transformation {
 /// A transformation from `S` to `T` as a value, with its parameters.
 pub struct Configured<S, T> {
     chain: Chain,
+    text: Text<'static>,
     models: PhantomData<fn(S) -> T>,
 }
 
 impl<S, T> Clone for Configured<S, T> {
     fn clone(&self) -> Self {
-        Configured { chain: self.chain.clone(), models: PhantomData }
+        Configured { chain: self.chain.clone(), ..*self }
     }
 }
 
@@ -124,6 +137,13 @@ impl<S: Models, T: Models> Configured<S, T> {
     pub fn run(&self, input: &S) -> Result<Output<T>> {
         let Output { model, trace } = self.chain.run(&input.to_dynamic())?;
         Ok(Output { model: T::from_dynamic(model)?, trace })
+    }
+
+    /// Runs a chain that ends in text, and gives its files.
+    pub fn generate(&self, input: &S) -> Result<Files> {
+        let printer =
+            self.text.printer.ok_or_else(|| Error::Usage("this chain does not end in text".into()))?;
+        Ok(printer.generate(&self.chain.run(&input.to_dynamic())?.model)?)
     }
 
     /// See [`Transformation::precondition`].

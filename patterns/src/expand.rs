@@ -1,0 +1,290 @@
+//! Runs the loops, conditions and calls of a template. What is left is text, and what only the code can
+//! decide.
+
+use crate::form::{Group, Line, Part, Piece, Role};
+use crate::instances::{Instance, Key, Session};
+use backchain_engine::{Failure, FailureKind, Value};
+use backchain_lang::core::{Name, deeper};
+
+/// The most pieces that one template may expand to, and the deepest that templates may call each other.
+const MAX_STEPS: usize = 1 << 24;
+const MAX_DEPTH: usize = 10_000;
+/// The deepest that choices may be nested, through calls.
+const MAX_CHOICES: usize = 200;
+
+/// A name that a hole binds, with its arguments.
+pub type Binding = (Name, Vec<Key>);
+
+pub enum Item {
+    Text(String),
+    Regex(usize),
+    Name(Binding, Option<usize>),
+    Anything,
+    Comment(String),
+    Section(Section),
+    Either(Vec<Vec<Item>>),
+    Repeat(Vec<Item>),
+}
+
+#[derive(Clone)]
+pub struct Section {
+    pub name: Name,
+    pub is_closed: bool,
+    /// What starts each line in it.
+    pub indent: String,
+    /// Whether it has its line to itself, and so is a number of whole lines.
+    pub is_lines: bool,
+}
+
+struct Expansion<'e, 's, 'c, 'a> {
+    session: &'e mut Session<'s, 'c, 'a>,
+    items: Vec<Item>,
+    indent: String,
+    is_line_start: bool,
+    /// A number that grows whenever something is written.
+    written: usize,
+    steps: usize,
+    depth: usize,
+    choices: usize,
+}
+
+impl<'s, 'c, 'a> Session<'s, 'c, 'a> {
+    fn expansion(&mut self, indent: &str) -> Expansion<'_, 's, 'c, 'a> {
+        let (items, indent) = (Vec::new(), indent.into());
+        Expansion {
+            session: self,
+            items,
+            indent,
+            is_line_start: true,
+            written: 0,
+            steps: 0,
+            depth: 0,
+            choices: 0,
+        }
+    }
+
+    /// The body of an instance, with each line indented.
+    pub fn expand(&mut self, instance: &Instance<'_>, indent: &str) -> Result<Vec<Item>, Failure> {
+        let mut expansion = self.expansion(indent);
+        expansion.block(&instance.template.body, &mut instance.arguments.clone()).map_err(
+            |mut failure| {
+                failure.message += &format!(", in the template `{}`", instance.template.id);
+                failure.place.get_or_insert_with(|| instance.template.place.clone());
+                failure
+            },
+        )?;
+        Ok(expansion.items)
+    }
+
+    /// The name of the file that an instance is, if it is one.
+    pub fn file_name(&mut self, instance: &Instance<'_>) -> Result<Option<String>, Failure> {
+        let Role::File(line) = &self.set.form.groups[instance.group].role else { return Ok(None) };
+        let mut expansion = self.expansion("");
+        line.parts.iter().try_for_each(|part| expansion.part(part, &instance.arguments))?;
+        let is_step = |step: &str| !matches!(step, "" | "." | "..") && !step.contains(['\\', ':', '\0']);
+        let message = match &expansion.items[..] {
+            [Item::Text(name)] if name.split('/').all(is_step) => return Ok(Some(name.clone())),
+            [Item::Text(name)] => format!("{name:?} is not the name of a file inside the output folder"),
+            _ => "the name of a file must be plain text".into(),
+        };
+        Err(self.failure(&instance.template.place, message, &instance.arguments))
+    }
+}
+
+/// Takes off the line break that ends some items.
+fn chomp(items: &mut [Item]) {
+    match items.last_mut() {
+        Some(Item::Text(text)) => text.truncate(text.strip_suffix('\n').map_or(text.len(), str::len)),
+        Some(Item::Either(choices)) => choices.iter_mut().for_each(|choice| chomp(choice)),
+        Some(Item::Repeat(body)) => chomp(body),
+        _ => {}
+    }
+}
+
+fn limit(what: String) -> Failure {
+    Failure::new(FailureKind::Resource, format!("{what}, which is the limit"))
+}
+
+impl Expansion<'_, '_, '_, '_> {
+    fn append(&mut self, text: &str) {
+        match self.items.last_mut() {
+            Some(Item::Text(last)) => *last += text,
+            _ => self.items.push(Item::Text(text.into())),
+        }
+    }
+
+    fn begin(&mut self) {
+        self.written += 1;
+        if std::mem::take(&mut self.is_line_start) && !self.indent.is_empty() {
+            let indent = std::mem::take(&mut self.indent);
+            self.append(&indent);
+            self.indent = indent;
+        }
+    }
+
+    fn write(&mut self, text: &str) {
+        if !text.is_empty() {
+            self.begin();
+            self.append(text);
+        }
+    }
+
+    fn push(&mut self, item: Item) {
+        self.begin();
+        self.items.push(item);
+    }
+
+    fn end_line(&mut self) {
+        self.append("\n");
+        self.is_line_start = true;
+        self.written += 1;
+    }
+
+    /// Goes on in the last line, if anything was written since `mark`.
+    fn rejoin(&mut self, mark: usize) {
+        if self.written > mark {
+            chomp(&mut self.items);
+            self.is_line_start = false;
+        }
+    }
+
+    fn step(&mut self) -> Result<(), Failure> {
+        self.steps += 1;
+        if self.steps > MAX_STEPS {
+            Err(limit(format!("the text has more than {MAX_STEPS} pieces")))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn block(&mut self, pieces: &[Piece], values: &mut Vec<Value>) -> Result<(), Failure> {
+        let outer = values.len();
+        self.step()?;
+        for piece in pieces {
+            match piece {
+                Piece::Line(line) => self.line(line, values)?,
+                Piece::Let(_, value) => values.push(self.session.value(*value, values)?),
+                Piece::If(condition, yes, no) => {
+                    let branch = if self.session.holds(*condition, values)? { yes } else { no };
+                    self.block(branch, values)?;
+                }
+                Piece::For { collection, separator, body, .. } => {
+                    let mut mark = None;
+                    for element in self.session.elements(*collection, values)? {
+                        if let Some((separator, mark)) = separator.as_deref().zip(mark) {
+                            self.separate(separator, mark);
+                        }
+                        mark = Some(self.written);
+                        values.push(element);
+                        self.block(body, values)?;
+                        values.pop();
+                    }
+                }
+                Piece::Either(choices) => {
+                    let choices =
+                        choices.iter().map(|choice| self.apart(choice, values)).collect::<Result<_, _>>()?;
+                    self.end_choice(Item::Either(choices));
+                }
+                Piece::Repeat(body) => {
+                    let body = self.apart(body, values)?;
+                    self.end_choice(Item::Repeat(body));
+                }
+            }
+        }
+        values.truncate(outer);
+        Ok(())
+    }
+
+    fn separate(&mut self, separator: &str, mark: usize) {
+        self.rejoin(mark);
+        for (index, line) in separator.split('\n').enumerate() {
+            if index > 0 {
+                self.end_line();
+            }
+            self.write(line);
+        }
+    }
+
+    /// The items of a block that may or may not be in the code.
+    fn apart(&mut self, pieces: &[Piece], values: &mut Vec<Value>) -> Result<Vec<Item>, Failure> {
+        if self.choices == MAX_CHOICES {
+            return Err(limit(format!("choices are nested more than {MAX_CHOICES} deep")));
+        }
+        let (outer, was_line_start) = (std::mem::take(&mut self.items), self.is_line_start);
+        self.choices += 1;
+        self.block(pieces, values)?;
+        self.choices -= 1;
+        self.is_line_start = was_line_start;
+        Ok(std::mem::replace(&mut self.items, outer))
+    }
+
+    fn end_choice(&mut self, item: Item) {
+        self.items.push(item);
+        self.is_line_start = true;
+    }
+
+    /// A line whose holes are all empty is left out.
+    fn line(&mut self, line: &Line, values: &[Value]) -> Result<(), Failure> {
+        let (outer, mark) = (self.indent.len(), self.written);
+        self.indent += &line.indent;
+        if let [Part::Section { name, is_closed }] = &line.parts[..] {
+            let (name, indent) = (name.clone(), self.indent.clone());
+            self.items.push(Item::Section(Section { name, is_closed: *is_closed, indent, is_lines: true }));
+        } else {
+            line.parts.iter().try_for_each(|part| self.part(part, values))?;
+            if self.written > mark || line.parts.is_empty() {
+                self.end_line();
+            }
+        }
+        self.indent.truncate(outer);
+        Ok(())
+    }
+
+    fn part(&mut self, part: &Part, values: &[Value]) -> Result<(), Failure> {
+        self.step()?;
+        match part {
+            Part::Text(text) => self.write(text),
+            Part::Value(hole) => {
+                let text = self.session.text(*hole, values)?;
+                self.write(&text);
+            }
+            Part::Call(group, arguments) => {
+                let (mark, mut arguments) = (self.written, self.session.values(arguments, values)?);
+                self.call(&self.session.set.form.groups[*group], &mut arguments)?;
+                self.rejoin(mark);
+            }
+            Part::Regex(regex) => self.push(Item::Regex(*regex)),
+            Part::Name(name, arguments, regex) => {
+                let keys = self.session.values(arguments, values)?.iter().map(Key::from).collect();
+                self.push(Item::Name((name.clone(), keys), *regex));
+            }
+            Part::Anything => self.push(Item::Anything),
+            Part::Comment(hole) => {
+                let text = self.session.text(*hole, values)?;
+                self.push(Item::Comment(text));
+            }
+            Part::Section { name, is_closed } => {
+                let (name, indent) = (name.clone(), String::new());
+                self.push(Item::Section(Section { name, is_closed: *is_closed, indent, is_lines: false }));
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, group: &Group, arguments: &mut Vec<Value>) -> Result<(), Failure> {
+        if self.depth == MAX_DEPTH {
+            return Err(limit(format!("templates call each other more than {MAX_DEPTH} deep")));
+        } else if !self.session.holds(group.guard, arguments)? {
+            return Ok(());
+        }
+        for template in &group.templates {
+            if self.session.holds(template.guard, arguments)? {
+                self.depth += 1;
+                deeper(|| self.block(&template.body, arguments))?;
+                self.depth -= 1;
+                return Ok(());
+            }
+        }
+        Err(self.session.failure(&group.place, format!("no template of `{}` applies", group.name), arguments))
+    }
+}
