@@ -80,12 +80,21 @@ fn a_chain_ends_in_text_and_knows_its_specification() {
 
 #[test]
 fn each_template_has_a_constraint_that_it_applies() {
-    let set = parse("group G(r: Record, f in r.fields) id 'TOR-1' { template Big when f.size > 1 {} template Small when f.size <= 1 {} }");
+    let set = parse(
+        "group G(r: Record, f in r.fields) id 'TOR-1' { template Big when f.size > 1 {} template Small when f.size <= 1 {} }",
+    );
     let holding = |names| {
         let holds = |query: &_| backchain::dynamic::Program::new(query).holds(&model(names)).unwrap();
-        set.requirements().iter().filter(|each| holds(&each.applies)).map(|each| each.id.to_string()).collect::<Vec<_>>()
+        set.requirements()
+            .iter()
+            .filter(|each| holds(&each.applies))
+            .map(|each| each.id.to_string())
+            .collect::<Vec<_>>()
     };
-    assert_eq!([holding(&[]), holding(&["a"]), holding(&["a", "b"])], [&[][..], &["TOR-1.Small"], &["TOR-1.Big", "TOR-1.Small"]]);
+    assert_eq!(
+        [holding(&[]), holding(&["a"]), holding(&["a", "b"])],
+        [&[][..], &["TOR-1.Small"], &["TOR-1.Big", "TOR-1.Small"]]
+    );
 }
 
 #[test]

@@ -2,8 +2,8 @@
 
 use crate::{check, model, parse};
 use backchain::FailureKind;
-use backchain::patterns::FindingKind::{self, *};
 use backchain::patterns::Files;
+use backchain::patterns::FindingKind::{self, *};
 
 const CLOSED: &str = "file F named 'f' { '${closed section s}' }";
 
@@ -35,14 +35,21 @@ fn tokens_are_matched_and_comments_and_strings_are_not_code() {
 
 #[test]
 fn a_directive_ends_with_its_line() {
-    assert_finds("template T { '#define N 1' 'int x;' }", &[("# define  N 1\nint x;", &[]), ("#define N 1 int x;", &[Missing])]);
+    assert_finds(
+        "template T { '#define N 1' 'int x;' }",
+        &[("# define  N 1\nint x;", &[]), ("#define N 1 int x;", &[Missing])],
+    );
 }
 
 #[test]
 fn other_languages_declare_their_comments() {
     assert_finds(
         "comments '--'; comments '(*' '*)'; template T { 'x := a // 2;' }",
-        &[("x := (* half *) a // 2; -- so", &[]), ("-- x := a // 2;", &[Missing]), ("x := a // 3;", &[Missing])],
+        &[
+            ("x := (* half *) a // 2; -- so", &[]),
+            ("-- x := a // 2;", &[Missing]),
+            ("x := a // 3;", &[Missing]),
+        ],
     );
 }
 
@@ -87,7 +94,9 @@ fn a_regular_expression_spells_whole_tokens() {
 #[test]
 fn choices_repetitions_and_wildcards() {
     assert_finds(
-        &format!("{CLOSED} template T in F.s {{ either {{ 'f' }} or {{ 'g.h' }} '(1' repeat {{ ', 2' }} ') {{ ${{...}} }}' maybe {{ ';' }} }}"),
+        &format!(
+            "{CLOSED} template T in F.s {{ either {{ 'f' }} or {{ 'g.h' }} '(1' repeat {{ ', 2' }} ') {{ ${{...}} }}' maybe {{ ';' }} }}"
+        ),
         &[
             ("f(1) {}", &[]),
             ("g.h(1, 2, 2) { if (x) { y; } };", &[]),
@@ -157,7 +166,8 @@ fn sections_and_their_comments() {
 
 #[test]
 fn a_template_names_its_own_file() {
-    let set = parse("file F(f: Field) named '${f.name}.h' {} template T(f: Field) in F(f) { 'int ${f.name};' }");
+    let set =
+        parse("file F(f: Field) named '${f.name}.h' {} template T(f: Field) in F(f) { 'int ${f.name};' }");
     let kinds = |files: &[(&str, &str)]| {
         let report = set.check(&model(&["a", "b"]), &files.iter().copied().collect()).unwrap();
         report.findings.iter().map(|finding| finding.kind).collect::<Vec<_>>()

@@ -46,7 +46,10 @@ fn damaged_patterns_and_code_never_panic() {
         }
         fragment B(f: Field) { for n in Sequence{1..2} separator ',' { let m = n; maybe { '${m}' } } }"#;
     let code = "#if é\nf(int) { /* r */ y; x4 é = \"é\";\n}\n";
-    let edits = ["", "é", "${", "}", "{", "'", "/", "/*", "\\\\", "\\n", "\n", "exact;", "$", "(", "\"", "?", "never", "0", " "];
+    let edits = [
+        "", "é", "${", "}", "{", "'", "/", "/*", "\\\\", "\\n", "\n", "exact;", "$", "(", "\"", "?", "never",
+        "0", " ",
+    ];
     let cases = std::env::var("BACKCHAIN_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(1500);
     let (model, mut compiled) = (model(&["a", "b"]), 0);
     for seed in 0..cases {
@@ -55,14 +58,26 @@ fn damaged_patterns_and_code_never_panic() {
         let mut damaged = |text: &str| {
             (0..rng.usize(..3)).fold(text.to_owned(), |mut text, _| {
                 let start = text.floor_char_boundary(rng.usize(..=text.len()));
-                text.replace_range(start..text.ceil_char_boundary(start + rng.usize(..3)), edits[rng.usize(..edits.len())]);
+                text.replace_range(
+                    start..text.ceil_char_boundary(start + rng.usize(..3)),
+                    edits[rng.usize(..edits.len())],
+                );
                 text
             })
         };
-        let Ok(set) = PatternSet::parse(&records::Model::metamodel(), "Spec", &(prefix.to_owned() + &damaged(patterns))) else { continue };
+        let Ok(set) = PatternSet::parse(
+            &records::Model::metamodel(),
+            "Spec",
+            &(prefix.to_owned() + &damaged(patterns)),
+        ) else {
+            continue;
+        };
         compiled += 1;
         let report = set.check(&model, &Files::from_iter([("f", damaged(code))]));
-        assert!(!format!("{report:?} {:?}", set.generate(&model)).is_empty() && set.document(Markup::ReStructuredText).contains("Spec"));
+        assert!(
+            !format!("{report:?} {:?}", set.generate(&model)).is_empty()
+                && set.document(Markup::ReStructuredText).contains("Spec")
+        );
     }
     assert!(compiled > cases / 4);
 }

@@ -1,0 +1,101 @@
+//! The metamodels between the diagram and the text.
+
+backchain::metamodel! {
+    /// Data flow without subsystems. A block's parameters are nodes that feed it.
+    pub mod graph = "http://example.org/simulink/graph" {
+        enum Type { inherit, double, single, int32, uint32, int16, uint16, int8, uint8, boolean }
+        enum Kind {
+            input, output, parameter, lower, upper,
+            constant, delay, sum, product, abs, choice, limit, compare, logic,
+        }
+        enum Operator {
+            none, equal, notEqual, less, lessOrEqual, greater, greaterOrEqual, conjunction, disjunction, parity,
+        }
+
+        class Graph { name: String, contains nodes: Node[*] }
+        class Node {
+            kind: Kind,
+            name: String,
+            number: Integer,
+            type: Type,
+            rows: Integer = 1,
+            columns: Integer = 1,
+            rank: Integer,
+            operator: Operator,
+            negated: Boolean,
+            saturates: Boolean,
+            threshold: Real,
+            contains numbers: Number[*],
+            contains edges: Edge[*] opposite node,
+            readers: Edge[*] unordered opposite source,
+        }
+        class Edge {
+            node: Node opposite edges,
+            source: Node opposite readers,
+            inverted: Boolean,
+            isControl: Boolean,
+            passesType: Boolean,
+        }
+        class Number { value: Real }
+
+        def Node::isParameter: Boolean =
+            self.kind = Kind::parameter or self.kind = Kind::lower or self.kind = Kind::upper;
+        def Type::isInteger: Boolean = self <> Type::double and self <> Type::single and self <> Type::boolean;
+    }
+}
+
+backchain::metamodel! {
+    /// A C program whose statements are assignments.
+    pub mod code = "http://example.org/simulink/code" {
+        enum Type { inherit, double, single, int32, uint32, int16, uint16, int8, uint8, boolean }
+        enum Purpose { local, input, output, memory, parameter, lower, upper }
+        enum Section { compute, init, update }
+        enum Operation { copy, sum, product, abs, choice, limit, compare, logic }
+        enum Operator {
+            none, equal, notEqual, less, lessOrEqual, greater, greaterOrEqual, conjunction, disjunction, parity,
+        }
+
+        class Program { name: String, contains variables: Variable[*], contains statements: Assignment[*] }
+        class Variable {
+            purpose: Purpose,
+            name: String,
+            number: Integer,
+            type: Type,
+            rows: Integer = 1,
+            columns: Integer = 1,
+            isUnused: Boolean,
+            contains numbers: Number[*],
+        }
+        // It computes in its working type. A result that `clamps` is limited to the range of its target.
+        class Assignment {
+            section: Section,
+            rank: Integer,
+            target: Variable,
+            operation: Operation,
+            operator: Operator,
+            negated: Boolean,
+            threshold: Real,
+            working: Type,
+            clamps: Boolean,
+            converts: Boolean,
+            contains operands: Operand[1..*] opposite statement,
+            contains loops: Loop[0..2],
+        }
+        // One with no variable is its literal.
+        class Operand {
+            statement: Assignment opposite operands,
+            variable: Variable[0..1],
+            literal: Real,
+            type: Type,
+            inverted: Boolean,
+            isControl: Boolean,
+            converts: Boolean,
+            isSubscripted: Boolean,
+        }
+        class Loop { isInner: Boolean, bound: Integer }
+        class Number { value: Real }
+
+        def Variable::isParameter: Boolean =
+            self.purpose = Purpose::parameter or self.purpose = Purpose::lower or self.purpose = Purpose::upper;
+    }
+}

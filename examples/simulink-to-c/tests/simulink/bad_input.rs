@@ -1,0 +1,111 @@
+//! A model that gives no code is refused with the path of the guilty block, and nothing is written.
+
+use crate::command::run;
+use crate::sketch::{Sketch, write_archive};
+use std::path::Path;
+
+fn assert_refused(write: impl FnOnce(&Path), expected: &[&str]) {
+    let folder = tempfile::tempdir().unwrap();
+    write(&folder.path().join("m.slx"));
+    let (status, printed) = run(folder.path(), "generate m.slx -o out");
+    assert!(
+        status == 2 && expected.iter().all(|words| printed.contains(words)),
+        "{expected:?}: {status}, {printed}"
+    );
+    assert!(!folder.path().join("out").exists());
+}
+
+/// The blocks that the guilty one can read.
+const INT8: usize = 0;
+const PAIR: usize = 1;
+const TRIPLE: usize = 2;
+const TRUTH: usize = 3;
+const ITSELF: usize = 5;
+
+#[test]
+fn a_guilty_block_is_named_by_its_path() {
+    type Case = (&'static str, &'static [usize], &'static [(&'static str, &'static str)], &'static str);
+    let cases: &[Case] = &[
+        ("Integrator", &[PAIR], &[], "type Integrator are unsupported"),
+        ("Gain", &[PAIR], &[("Gain", "Kp")], "`Kp` of the parameter Gain"),
+        ("Gain", &[PAIR], &[("Gain", "[1 - 2]")], "parameter Gain"),
+        ("Gain", &[PAIR], &[("Gain", "[1 2; 3]")], "parameter Gain"),
+        ("Gain", &[PAIR], &[("Gain", "NaN")], "parameter Gain"),
+        ("Gain", &[PAIR], &[("Multiplication", "Matrix(K*u)")], "parameter Multiplication"),
+        ("Gain", &[PAIR], &[("OutDataTypeStr", "fixdt(1,16,4)")], "parameter OutDataTypeStr"),
+        ("Gain", &[PAIR], &[("Commented", "through")], "parameter Commented"),
+        ("Gain", &[PAIR], &[("SampleTime", "2")], "several rates"),
+        ("Sum", &[PAIR], &[("Inputs", "+?")], "parameter Inputs"),
+        ("Sum", &[PAIR], &[("Inputs", "99999999999")], "parameter Inputs"),
+        ("RelationalOperator", &[PAIR], &[("Operator", "isNaN")], "parameter Operator"),
+        ("Sum", &[PAIR], &[], "input port 2 is open"),
+        ("Abs", &[PAIR, PAIR], &[], "port `in:2`, which it does not have"),
+        ("Sum", &[PAIR, ITSELF], &[], "algebraic loop"),
+        ("Sum", &[PAIR, TRIPLE], &[], "dimensions mismatch"),
+        ("Gain", &[PAIR], &[("Gain", "[1 2; 3 4]")], "dimensions mismatch"),
+        ("UnitDelay", &[TRIPLE], &[("InitialCondition", "[1 2]")], "dimensions mismatch"),
+        ("Sum", &[PAIR], &[("Inputs", "+")], "reducing"),
+        ("Logic", &[PAIR], &[("Inputs", "1")], "reducing"),
+        ("Gain", &[INT8], &[("Gain", "0.5")], "fractional or out of range"),
+        ("UnitDelay", &[INT8], &[("InitialCondition", "128")], "fractional or out of range"),
+        ("Saturate", &[PAIR], &[("LowerLimit", "[0 1]")], "lower limit is above"),
+        ("Product", &[INT8, INT8], &[("Inputs", "*/")], "dividing integers"),
+        ("Abs", &[PAIR], &[("OutDataTypeStr", "int8")], "rounding"),
+        ("Sum", &[TRUTH, TRUTH], &[], "Boolean result"),
+    ];
+    for (index, (kind, inputs, parameters, words)) in cases.iter().enumerate() {
+        let mut sketch = Sketch { is_split: index % 2 == 0, ..Sketch::default() };
+        for value in ["int8(1)", "[1 2]", "[1 2 3]", "true"] {
+            sketch.add("Constant", value, &[], &[("Value", value), ("SampleTime", "0.1")]);
+        }
+        let (subsystem, guilty) =
+            (sketch.add("SubSystem", "in/out", &[], &[]), sketch.add(kind, "the\nblock", inputs, parameters));
+        sketch.blocks[guilty].parent = Some(subsystem);
+        assert_refused(|path| sketch.write(path), &["m/in//out/the block: ", words]);
+    }
+}
+
+#[test]
+fn a_loop_through_a_subsystem_lists_its_blocks() {
+    let mut sketch = Sketch::default();
+    let (outer, inner) = (sketch.add("Abs", "a", &[1], &[]), sketch.add("Abs", "b", &[0], &[]));
+    sketch.blocks[inner].parent = Some(sketch.add("SubSystem", "s", &[], &[]));
+    sketch.add("Outport", "y", &[outer], &[]);
+    assert_refused(|path| sketch.write(path), &["algebraic loop", "m/a", "m/s/b"]);
+}
+
+#[test]
+fn a_port_must_get_what_it_declares() {
+    for (parameter, words) in [
+        (("PortDimensions", "3"), "dimensions mismatch"),
+        (("OutDataTypeStr", "double"), "type mismatch"),
+        (("Port", "2"), "port number"),
+    ] {
+        let mut sketch = Sketch::thesis();
+        sketch.blocks[4].parameters.push((parameter.0, parameter.1.into()));
+        assert_refused(|path| sketch.write(path), &["m/Out: ", words]);
+    }
+}
+
+#[test]
+fn a_broken_file_is_refused() {
+    let model = |system: &str| format!("<ModelInformation><Model>{system}</Model></ModelInformation>");
+    let subsystem = r#"<System><Block BlockType="SubSystem" Name="s" SID="1">"#;
+    let nested = |depth: usize| {
+        model(&format!("{}<System/>{}", subsystem.repeat(depth), "</Block></System>".repeat(depth)))
+    };
+    let again = format!(r#"{subsystem}<System Ref="loop"/></Block></System>"#);
+    for (diagram, words) in [
+        ("<Model>".into(), "cannot read"),
+        (model(""), "with a system in it"),
+        (model(r#"<System Ref="none"/>"#), "lacks the system none"),
+        (model(r#"<System Ref="loop"/>"#), "uses the system loop twice"),
+        (model(r#"<System><Line><P Name="Src">9#out:1</P></Line></System>"#), "no block here"),
+        (nested(300), "which is the limit"),
+        (nested(50_000), "which is the limit"),
+    ] {
+        let parts = [("blockdiagram".into(), diagram), ("systems/loop".into(), again.clone())];
+        assert_refused(|path| write_archive(path, &parts), &[words]);
+    }
+    assert_refused(|path| std::fs::write(path, "Model {}").unwrap(), &["m.slx", "no .slx file"]);
+}

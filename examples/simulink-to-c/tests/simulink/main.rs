@@ -1,0 +1,15 @@
+//! The generator and its specification, on `.slx` files that the tests write. They need gcc.
+
+mod bad_input;
+mod command;
+mod gcc;
+mod oracle;
+mod random;
+mod simulator;
+mod sketch;
+mod values;
+
+/// How many random models a test takes: its share, or `BACKCHAIN_CASES`.
+fn cases(share: u64) -> u64 {
+    std::env::var("BACKCHAIN_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(share)
+}

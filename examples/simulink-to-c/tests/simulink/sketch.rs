@@ -1,0 +1,178 @@
+//! Writes `.slx` files from flat lists of blocks, and adds the ports that lines between systems need.
+
+use backchain::patterns::Files;
+use backchain::prelude::*;
+use simulink_to_c::{Generator, diagram, problems, slx};
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::path::Path;
+
+#[derive(Clone, Default)]
+pub struct Block {
+    pub kind: &'static str,
+    pub name: String,
+    pub parameters: Vec<(&'static str, String)>,
+    /// By input port, the index of the block that feeds it.
+    pub inputs: Vec<usize>,
+    /// The index of the subsystem that holds it.
+    pub parent: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+pub struct Sketch {
+    pub blocks: Vec<Block>,
+    /// Whether each system is a part of its own, as in recent files.
+    pub is_split: bool,
+    /// Whether each system lists its blocks from the last to the first.
+    pub is_reversed: bool,
+}
+
+/// By system and source, the ends of a line.
+type Lines = BTreeMap<Option<usize>, BTreeMap<String, Vec<String>>>;
+
+fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;").replace('\n', "&#xA;")
+}
+
+pub fn write_archive(path: &Path, parts: &[(String, String)]) {
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(path).unwrap());
+    for (name, text) in parts {
+        archive.start_file(format!("simulink/{name}.xml"), zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(text.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap();
+}
+
+impl Sketch {
+    pub fn add(
+        &mut self,
+        kind: &'static str,
+        name: &str,
+        inputs: &[usize],
+        parameters: &[(&'static str, &str)],
+    ) -> usize {
+        let parameters = parameters.iter().map(|&(name, value)| (name, value.into())).collect();
+        self.blocks.push(Block { kind, name: name.into(), parameters, inputs: inputs.into(), parent: None });
+        self.blocks.len() - 1
+    }
+
+    /// The subsystems around a block, innermost first.
+    fn around(&self, block: usize) -> Vec<usize> {
+        std::iter::successors(self.blocks[block].parent, |&inner| self.blocks[inner].parent).collect()
+    }
+
+    /// Adds a port to a subsystem, and gives its index and its number.
+    fn port(&mut self, kind: &'static str, subsystem: usize) -> (usize, usize) {
+        let number =
+            1 + self.blocks.iter().filter(|each| each.kind == kind && each.parent == Some(subsystem)).count();
+        let port = self.add(kind, &format!("{kind}{number}"), &[], &[("Port", &number.to_string())]);
+        self.blocks[port].parent = Some(subsystem);
+        (port, number)
+    }
+
+    fn route(&mut self) -> Lines {
+        let mut lines = Lines::new();
+        let mut join =
+            |system, from: String, to| lines.entry(system).or_default().entry(from).or_default().push(to);
+        for reader in 0..self.blocks.len() {
+            for (input, source) in self.blocks[reader].inputs.clone().into_iter().enumerate() {
+                let (up, down, mut from) =
+                    (self.around(source), self.around(reader), format!("{source}#out:1"));
+                for &left in up.iter().filter(|each| !down.contains(each)) {
+                    let (port, number) = self.port("Outport", left);
+                    join(
+                        Some(left),
+                        std::mem::replace(&mut from, format!("{left}#out:{number}")),
+                        format!("{port}#in:1"),
+                    );
+                }
+                for &entered in down.iter().rev().filter(|each| !up.contains(each)) {
+                    let ((port, number), outer) = (self.port("Inport", entered), self.blocks[entered].parent);
+                    join(
+                        outer,
+                        std::mem::replace(&mut from, format!("{port}#out:1")),
+                        format!("{entered}#in:{number}"),
+                    );
+                }
+                join(self.blocks[reader].parent, from, format!("{reader}#in:{}", input + 1));
+            }
+        }
+        lines
+    }
+
+    fn system(&self, system: Option<usize>, lines: &Lines, parts: &mut Vec<(String, String)>) -> String {
+        let mut blocks = Vec::new();
+        for (id, block) in self.blocks.iter().enumerate().filter(|(_, block)| block.parent == system) {
+            let mut xml =
+                format!(r#"<Block BlockType="{}" Name="{}" SID="{id}">"#, block.kind, escaped(&block.name));
+            xml.extend(
+                block
+                    .parameters
+                    .iter()
+                    .map(|(name, value)| format!(r#"<P Name="{name}">{}</P>"#, escaped(value))),
+            );
+            xml.extend((block.kind == "SubSystem").then(|| self.system(Some(id), lines, parts)));
+            blocks.push(xml + "</Block>\n");
+        }
+        if self.is_reversed {
+            blocks.reverse();
+        }
+        let mut xml = format!("<System>{}", blocks.concat());
+        for (from, ends) in lines.get(&system).into_iter().flatten() {
+            let branch = |end: &String| format!(r#"<Branch><P Name="Dst">{end}</P></Branch>"#);
+            let ends = match &ends[..] {
+                [only] => format!(r#"<P Name="Dst">{only}</P>"#),
+                all => format!(
+                    "{}<Branch>{}</Branch>",
+                    branch(&all[0]),
+                    all[1..].iter().map(branch).collect::<String>()
+                ),
+            };
+            xml += &format!("<Line><P Name=\"Src\">{from}</P>{ends}</Line>\n");
+        }
+        xml += "</System>";
+        if !self.is_split {
+            return xml;
+        }
+        let name = system.map_or("system_root".into(), |id| format!("system_{id}"));
+        parts.push((format!("systems/{name}"), xml));
+        format!(r#"<System Ref="{name}"/>"#)
+    }
+
+    pub fn write(&self, path: &Path) {
+        let (mut routed, mut parts) = (self.clone(), Vec::new());
+        let lines = routed.route();
+        let root = routed.system(None, &lines, &mut parts);
+        parts.push((
+            "blockdiagram".into(),
+            format!("<ModelInformation><Model>{root}</Model></ModelInformation>"),
+        ));
+        write_archive(path, &parts);
+    }
+
+    /// The diagram that its file gives, and the code of that, which are both called `m`.
+    pub fn generate(&self) -> (diagram::Model, Files) {
+        let folder = tempfile::tempdir().unwrap();
+        self.write(&folder.path().join("m.slx"));
+        let model = slx::read(&folder.path().join("m.slx")).unwrap();
+        assert_eq!(problems(&model).unwrap(), []);
+        let files = Generator::generate(&model).unwrap();
+        (model, files)
+    }
+
+    /// The example in Richa's thesis: `Out` is the scalar `In1` plus the previous value of the vector `In2`.
+    pub fn thesis() -> Sketch {
+        let mut sketch = Sketch::default();
+        let first = sketch.add("Inport", "In1", &[], &[("OutDataTypeStr", "int16")]);
+        let second = sketch.add(
+            "Inport",
+            "In2",
+            &[],
+            &[("OutDataTypeStr", "int16"), ("Port", "2"), ("PortDimensions", "2")],
+        );
+        let delay = sketch.add("UnitDelay", "Unit Delay 1", &[second], &[]);
+        let sum = sketch.add("Sum", "Sum 1", &[first, delay], &[]);
+        sketch.add("Outport", "Out", &[sum], &[]);
+        sketch
+    }
+}
