@@ -16,16 +16,20 @@ pub struct Limits {
     pub stack: usize,
     /// The elements of a collection, and the bytes of a string. It is never more than 2^31 - 1.
     pub elements: usize,
+    /// The turns of loops and the calls of recursive helpers and lazy rules, in one step's run or one
+    /// value. A few hundred bytes of new values count as a turn. `u64::MAX` is no limit; with any other,
+    /// a run keeps to one thread, so that it always stops at the same place.
+    pub work: u64,
 }
 
 impl Limits {
     /// For small models that a program made, on which a query that needs more is likely not to end.
-    pub const SMALL: Limits = Limits { depth: 2_000, stack: 64 << 20, elements: 1 << 18 };
+    pub const SMALL: Limits = Limits { depth: 2_000, stack: 64 << 20, elements: 1 << 18, work: 5_000_000 };
 }
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { depth: 500_000, stack: 2 << 30, elements: 1 << 27 }
+        Limits { depth: 500_000, stack: 2 << 30, elements: 1 << 27, work: u64::MAX }
     }
 }
 
@@ -138,6 +142,7 @@ impl Evaluator<'_, '_> {
     pub fn value(&mut self, index: usize, arguments: &[Value]) -> Result<Value, Failure> {
         let cx = self.cx;
         cx.cause.set(None);
+        cx.refuel();
         let arguments: smallvec::SmallVec<[_; 4]> =
             arguments.iter().map(|argument| cx.borrowed(argument)).collect();
         let value = cx.owned(cx.deep(&|| cx.root(index, &arguments)));

@@ -1,8 +1,9 @@
 //! The compiled back end: a plan's nodes as Rust. Each is a call of the engine with constant arguments,
 //! which the optimiser then specialises.
 
-use backchain_lang::core::{Kind, Literal, Type};
+use backchain_lang::core::{Kind, Literal};
 use backchain_lang::plan::{Action, Node, Outline, Pipe, Plan, Reading, Shape};
+use backchain_model::ClassId;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote};
 use std::cell::Cell;
@@ -104,6 +105,18 @@ impl Generator<'_> {
                 };
                 quote!(cx.get(#object, Side::#side, FeatureId(#feature), Reading::#reading))
             }
+            Node::IsNull(value, outcome) => {
+                let value = self.node(value);
+                quote!(Cx::is_null(#value, #outcome))
+            }
+            Node::IsOfClass(value, side, class, [exact, null_is_false]) => {
+                let (value, side, class) = (self.node(value), variant(side), class.0);
+                quote!(cx.is_of_class(#value, Side::#side, ClassId(#class), #exact, #null_is_false))
+            }
+            Node::AsClass(value, side, class) => {
+                let (value, side, class) = (self.node(value), variant(side), class.0);
+                quote!(cx.as_class(#value, Side::#side, ClassId(#class)))
+            }
             Node::Op(op, operands) => {
                 let op = variant(op);
                 self.strict(operands, |operands| quote!(cx.apply(Op::#op, &[#(#operands),*])))
@@ -132,7 +145,8 @@ impl Generator<'_> {
                 let (site, name, are_many) = (probe.site, local(probe.variable), probe.are_many);
                 let [source, key, sought] =
                     [&probe.source, &probe.key, &probe.sought].map(|part| self.node(part));
-                quote!(cx.probe(#site, #source, [#(#are_many),*], &|#name| #key, &|| #sought))
+                let class = probe.class.map_or(quote!(None), |ClassId(class)| quote!(Some(ClassId(#class))));
+                quote!(cx.probe(#site, #source, [#(#are_many),*], #class, &|#name| #key, &|| #sought))
             }
             Node::Parameter(index, default) => {
                 let default = self.node(default);
@@ -171,15 +185,6 @@ impl Generator<'_> {
             Action::Collection(kind) => {
                 let kind = kind_of(*kind);
                 quote!(cx.collection(#kind, &[#(#operands),*]))
-            }
-            Action::Is(test) if let Type::Object(side, Some(class)) = test.ty => {
-                let (side, class, exact, null_is_false) =
-                    (variant(side), class.0, test.exact, test.null_is_false);
-                quote!(cx.is_of_class(#(#operands)*, Side::#side, ClassId(#class), #exact, #null_is_false))
-            }
-            Action::Cast(Type::Object(side, Some(class))) => {
-                let (side, class) = (variant(side), class.0);
-                quote!(cx.as_class(#(#operands)*, Side::#side, ClassId(#class)))
             }
             action => {
                 self.calls.update(|calls| {

@@ -85,8 +85,14 @@ impl<'a> Cx<'a> {
         if null_is_false { Val::Boolean(false) } else { Val::Invalid }
     }
 
-    /// A type test against a class.
+    /// `= null`, or if the outcome is `false`, `<> null`.
     #[inline]
+    pub fn is_null(value: Val<'a>, outcome: bool) -> Val<'a> {
+        if value.is_invalid() { Val::Invalid } else { Val::Boolean(matches!(value, Val::Null) == outcome) }
+    }
+
+    /// A type test against a class.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn is_of_class(
         &self,
         value: Val<'a>,
@@ -103,7 +109,7 @@ impl<'a> Cx<'a> {
     }
 
     /// A cast to a class.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn as_class(&self, value: Val<'a>, side: Side, class: ClassId) -> Val<'a> {
         if matches!(value, Val::Null) || self.has_class(value, side, class, false) {
             value
@@ -112,11 +118,11 @@ impl<'a> Cx<'a> {
         }
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn has_class(&self, value: Val<'a>, side: Side, class: ClassId, exact: bool) -> bool {
         matches!(value, Val::Object(found, object) if found == side && {
             let own = self.class_of(side, object);
-            own == class || !exact && self.shared.schemas[side as usize].conforms(own, class)
+            if exact { own == class } else { self.shared.schemas[side as usize].conforms(own, class) }
         })
     }
 
@@ -160,7 +166,7 @@ impl<'a> Cx<'a> {
     fn range(&self, low: Val<'a>, high: Val<'a>) -> Val<'a> {
         let (Val::Integer(low), Val::Integer(high)) = (low, high) else { return Val::Invalid };
         let len = usize::try_from((i128::from(high) - i128::from(low) + 1).max(0)).unwrap_or(usize::MAX);
-        if self.admits(len) {
+        if self.admits(len) && self.spends(len) {
             Val::Values(Kind::Sequence, self.slice((0..len).map(|offset| Val::Integer(low + offset as i64))))
         } else {
             Val::Invalid

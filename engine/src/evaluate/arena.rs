@@ -1,7 +1,8 @@
-//! The memory that values are in: a stack of bump arenas, which loops empty as they go.
+//! The memory that values are in: a stack of bump arenas, which loops and recursions empty as they go.
 //!
 //! A value never changes, so it points only to older ones. At the end of a turn of a loop, all that
 //! was allocated since the loop began is therefore dead, but for what the loop's results lead to.
+//! The same goes for a call and its result.
 //!
 //! The lifetimes here are those of a whole evaluation, which is longer than most values live. That
 //! is sound because every loop passes all that it keeps to [`Cx::sweep`], and anything else that
@@ -11,6 +12,7 @@ use super::val::Tuple;
 use super::{Cx, Val};
 use backchain_lang::core::deeper;
 use bumpalo::Bump;
+use hashbrown::HashMap;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -22,6 +24,12 @@ const PATIENCE: usize = 256 << 10;
 /// The bytes from which a slice that is extended gets room to be extended again.
 const ROOMY: usize = 256;
 
+/// The bytes of kept values beyond which large results are worked out again instead.
+const PLENTY: usize = 128 << 20;
+
+/// The bytes of new values that count as much work as one turn of a loop.
+const BYTES_A_TURN: usize = 256;
+
 #[derive(Default)]
 pub(super) struct Arena {
     young: RefCell<Bump>,
@@ -30,6 +38,10 @@ pub(super) struct Arena {
     kept: Bump,
     /// The bytes allocated so far, dead or alive.
     used: Cell<usize>,
+    /// From how many of those the end of a call sweeps.
+    due: Cell<usize>,
+    /// How many of those have been counted as work.
+    charged: Cell<usize>,
     /// The latest slices in `young` that have room after them.
     growing: RefCell<Vec<Growing>>,
 }
@@ -43,11 +55,11 @@ struct Growing {
 // SAFETY: it points into an arena that moves between threads with it.
 unsafe impl Send for Growing {}
 
-/// One loop's part of the stack.
+/// One loop's or call's part of the stack.
 pub(crate) struct Region {
     due: usize,
-    /// How many older arenas are not the loop's, once it has any of its own.
-    floor: Option<usize>,
+    /// How many arenas, from the oldest, hold what is older than the loop.
+    floor: usize,
 }
 
 #[inline]
@@ -61,43 +73,73 @@ fn text(bytes: &[u8]) -> &str {
     unsafe { std::str::from_utf8_unchecked(bytes) }
 }
 
-/// Copies values out of some stretches of memory.
-struct Rescue<'r> {
-    from: SmallVec<[Range<usize>; 8]>,
-    to: &'r Bump,
+fn is_plain(value: &Val<'_>) -> bool {
+    matches!(value, Val::Object(..) | Val::Boolean(_) | Val::Integer(_) | Val::Null)
 }
 
-impl<'r> Rescue<'r> {
+/// Copies values out of some stretches of memory.
+struct Rescue<'r, 'a> {
+    from: SmallVec<[Range<usize>; 8]>,
+    to: &'r Bump,
+    /// The copies of what may be large, by the address and size of the original, which may be shared.
+    moved: HashMap<(usize, usize), Val<'a>>,
+}
+
+impl<'r, 'a> Rescue<'r, 'a> {
     fn new<'b>(from: impl Iterator<Item = &'b Bump>, to: &'r Bump) -> Self {
         // SAFETY: nothing is allocated during the iteration, and only addresses are taken from it.
         let chunks = from.flat_map(|bump| unsafe { bump.iter_allocated_chunks_raw() });
-        Rescue { from: chunks.map(|(start, len)| start.addr()..start.addr() + len + 1).collect(), to }
+        Rescue {
+            from: chunks.map(|(start, len)| start.addr()..start.addr() + len + 1).collect(),
+            to,
+            moved: HashMap::new(),
+        }
     }
 
     fn covers(&self, address: usize) -> bool {
         self.from.iter().any(|range| range.contains(&address))
     }
 
-    fn slice<'a, T: Copy>(&self, items: &'a [T], each: impl Fn(T) -> T) -> &'a [T] {
-        match self.covers(items.as_ptr().addr()) {
-            true => lasting(self.to.alloc_slice_fill_iter(items.iter().copied().map(each))),
-            false => items,
+    fn value(&mut self, value: Val<'a>) -> Val<'a> {
+        fn extent<T: ?Sized>(held: &T) -> (usize, usize) {
+            (std::ptr::from_ref(held).addr(), size_of_val(held))
         }
+        let (original, is_flat) = match value {
+            Val::String(string) => (extent(string), true),
+            Val::Objects(_, _, objects) => (extent(objects), true),
+            Val::Values(_, values) | Val::Map(values) => {
+                (extent(values), !values.iter().take(16).any(Val::nests))
+            }
+            Val::Tuple(tuple) => (extent(tuple), !tuple.parts.iter().any(|(_, part)| part.nests())),
+            _ => return value,
+        };
+        if !self.covers(original.0) {
+            return value;
+        } else if is_flat && original.1 < ROOMY {
+            return self.copy(value);
+        }
+        let copy = self.moved.get(&original).copied().unwrap_or_else(|| deeper(|| self.copy(value)));
+        self.moved.insert(original, copy);
+        // Collections of several kinds may have the very same elements.
+        value.items().zip(copy.items()).map_or(copy, |((kind, _), (_, items))| items.as_kind(kind))
     }
 
-    fn value<'a>(&self, value: Val<'a>) -> Val<'a> {
+    fn copy(&mut self, value: Val<'a>) -> Val<'a> {
+        let to = self.to;
+        let mut all = |values: &[Val<'a>]| {
+            lasting(to.alloc_slice_fill_iter(values.iter().map(|&each| self.value(each))))
+        };
         match value {
-            Val::String(string) => Val::String(text(self.slice(string.as_bytes(), |byte| byte))),
+            Val::String(string) => Val::String(lasting(to.alloc_str(string))),
             Val::Objects(kind, side, objects) => {
-                Val::Objects(kind, side, self.slice(objects, |object| object))
+                Val::Objects(kind, side, lasting(to.alloc_slice_copy(objects)))
             }
-            Val::Values(kind, values) => {
-                Val::Values(kind, deeper(|| self.slice(values, |value| self.value(value))))
-            }
-            Val::Map(entries) => Val::Map(deeper(|| self.slice(entries, |value| self.value(value)))),
-            Val::Tuple(tuple) if self.covers(std::ptr::from_ref(tuple).addr()) => {
-                let parts = deeper(|| self.slice(tuple.parts, |(name, part)| (name, self.value(part))));
-                Val::Tuple(lasting(self.to.alloc(Tuple { parts, ..*tuple })))
+            Val::Values(kind, values) => Val::Values(kind, all(values)),
+            Val::Map(entries) => Val::Map(all(entries)),
+            Val::Tuple(tuple) => {
+                let parts = to
+                    .alloc_slice_fill_iter(tuple.parts.iter().map(|&(name, part)| (name, self.value(part))));
+                Val::Tuple(lasting(to.alloc(Tuple { parts: lasting(parts), ..*tuple })))
             }
             _ => value,
         }
@@ -113,12 +155,14 @@ impl<'a> Cx<'a> {
     }
 
     /// Strings end to end, which have `len` bytes between them.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn joined<'s>(&self, len: usize, pieces: impl Iterator<Item = &'s str>) -> &'a str {
         self.arena.used.update(|used| used + len);
         let young = self.arena.young.borrow();
         let mut bytes = bumpalo::collections::Vec::with_capacity_in(len, &young);
-        pieces.for_each(|piece| bytes.extend_from_slice_copy(piece.as_bytes()));
+        for piece in pieces {
+            bytes.extend_from_slice_copy(piece.as_bytes());
+        }
         text(lasting(bytes.into_bump_slice_mut()))
     }
 
@@ -163,23 +207,25 @@ impl<'a> Cx<'a> {
 
     /// Values that last as long as the evaluation.
     pub(crate) fn keep(&self, values: &[Val<'a>]) -> &'a [Val<'a>] {
-        let is_plain = |value: &Val<'a>| {
-            matches!(value, Val::Object(..) | Val::Boolean(_) | Val::Integer(_) | Val::Null)
-        };
         let Arena { young, older, kept, .. } = &self.arena;
         let copies = lasting(kept.alloc_slice_copy(values));
         if !values.iter().all(is_plain) {
             let (young, older) = (young.borrow(), older.borrow());
-            let rescue = Rescue::new(older.iter().chain([&*young]), kept);
+            let mut rescue = Rescue::new(older.iter().chain([&*young]), kept);
             copies.iter_mut().for_each(|value| *value = rescue.value(*value));
         }
         copies
     }
 
+    /// Like [`Cx::keep`], for one value.
+    pub(crate) fn kept(&self, value: Val<'a>) -> Val<'a> {
+        if is_plain(&value) { value } else { self.keep(&[value])[0] }
+    }
+
     /// Marks the start of a loop.
     #[inline]
     pub(crate) fn region(&self) -> Region {
-        Region { due: self.arena.used.get() + PATIENCE, floor: None }
+        Region { due: self.arena.used.get() + PATIENCE, floor: self.arena.older.borrow().len() + 1 }
     }
 
     /// Marks the end of a turn, after which only these values of the loop are used.
@@ -190,13 +236,39 @@ impl<'a> Cx<'a> {
         }
     }
 
+    /// Marks the end of a call. The calls around it began as long ago, and each would sweep again, so
+    /// this waits until enough has been allocated since the last sweep of any.
+    #[inline]
+    pub(crate) fn returned(&self, mut region: Region, result: Val<'a>) -> Val<'a> {
+        let mut live = [result];
+        if self.arena.used.get() > region.due.max(self.arena.due.get()) {
+            self.collect(&mut region, &mut live);
+            self.arena.due.set(region.due);
+        }
+        live[0]
+    }
+
+    /// Whether a result is too large to keep, beside those that have been kept.
+    pub(crate) fn is_burden(&self, result: Val<'a>) -> bool {
+        let len = if let Val::String(text) = result {
+            text.len()
+        } else {
+            result.items().map_or(0, |(_, items)| items.len())
+        };
+        len > ROOMY && self.arena.kept.allocated_bytes() > PLENTY
+    }
+
     #[cold]
     fn collect(&self, region: &mut Region, live: &mut [Val<'a>]) {
         let (mut young, mut older) = (self.arena.young.borrow_mut(), self.arena.older.borrow_mut());
         self.arena.growing.borrow_mut().clear();
+        self.spends(
+            (self.arena.used.get() - self.arena.charged.replace(self.arena.used.get())) / BYTES_A_TURN,
+        );
         let mut last = std::mem::take(&mut *young);
-        if let Some(floor) = region.floor {
-            let rescue = Rescue::new(older[floor..].iter().chain([&last]), &young);
+        let floor = region.floor;
+        if older.len() >= floor {
+            let mut rescue = Rescue::new(older[floor..].iter().chain([&last]), &young);
             live.iter_mut().for_each(|value| *value = rescue.value(*value));
             self.indexes.borrow_mut().retain(|(_, address), _| !rescue.covers(*address));
             drop(rescue);
@@ -209,7 +281,6 @@ impl<'a> Cx<'a> {
             }
         } else {
             older.push(last);
-            region.floor = Some(older.len());
         }
         region.due = self.arena.used.get() + PATIENCE + size_of_val(live) + 4 * young.allocated_bytes();
     }

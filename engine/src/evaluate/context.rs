@@ -55,6 +55,12 @@ struct Remembered<'a> {
     values: &'a [Val<'a>],
 }
 
+#[inline]
+fn object_key(key: usize, arguments: &[Val<'_>]) -> Option<u64> {
+    let [Val::Object(side, object)] = arguments else { return None };
+    Some((key as u64) << 33 | (*side as u64) << 32 | u64::from(object.0))
+}
+
 /// The context of an expression.
 pub struct Cx<'a> {
     pub(crate) shared: &'a Shared<'a>,
@@ -66,6 +72,10 @@ pub struct Cx<'a> {
     pub(crate) binder: RefCell<Binder<'a>>,
     pub(crate) cause: Cell<Option<&'a Cause>>,
     remembered: RefCell<HashTable<Remembered<'a>>>,
+    /// The same for one argument that is an object, which is common, and quicker to find here.
+    by_object: RefCell<HashMap<u64, Val<'a>>>,
+    /// The work that may still be done, which is none once the evaluation has stopped.
+    fuel: Cell<u64>,
     depth: Cell<usize>,
     stack: Cell<usize>,
     has_stopped: Cell<bool>,
@@ -84,6 +94,8 @@ impl<'a> Cx<'a> {
             binder: RefCell::default(),
             cause: Cell::new(None),
             remembered: RefCell::default(),
+            by_object: RefCell::default(),
+            fuel: Cell::new(shared.limits.work),
             depth: Cell::new(0),
             stack: Cell::new(0),
             has_stopped: Cell::new(false),
@@ -94,6 +106,7 @@ impl<'a> Cx<'a> {
     /// Ends the evaluation, which unwinds as `invalid` does. The first failure stands.
     #[cold]
     pub(crate) fn stop(&self, failure: Failure) -> Val<'a> {
+        self.fuel.set(0);
         if !self.has_stopped.replace(true) {
             self.failure.set(Some(failure));
         }
@@ -110,17 +123,45 @@ impl<'a> Cx<'a> {
         self.failure.take().map_or(Ok(()), Err)
     }
 
+    /// Whether so many more turns of loops, or calls, may be made. If not, the evaluation stops.
+    #[inline]
+    pub(crate) fn spends(&self, work: usize) -> bool {
+        let left = self.fuel.get().checked_sub(work as u64);
+        left.map_or_else(|| self.run_out(), |left| self.fuel.set(left));
+        left.is_some()
+    }
+
+    #[cold]
+    fn run_out(&self) {
+        if !self.has_stopped() {
+            let message = format!(
+                "this takes more than {} turns of loops and calls, which is the limit; does it ever end?",
+                self.shared.limits.work
+            );
+            self.stop(Failure::new(FailureKind::Resource, message));
+        }
+    }
+
+    /// Starts to count the work anew.
+    pub(crate) fn refuel(&self) {
+        self.fuel.set(if self.has_stopped() { 0 } else { self.shared.limits.work });
+    }
+
     /// Whether a collection or a string may be this long. If not, the evaluation stops.
     #[inline]
     pub(crate) fn admits(&self, len: usize) -> bool {
         let limit = self.shared.limits.elements.min(i32::MAX as usize);
-        len <= limit || {
-            self.stop(Failure::new(
-                FailureKind::Resource,
-                format!("a collection or a string would have more than {limit} elements, which is the limit"),
-            ));
-            false
+        if len > limit {
+            self.outgrow(limit);
         }
+        len <= limit
+    }
+
+    #[cold]
+    fn outgrow(&self, limit: usize) {
+        let message =
+            format!("a collection or a string would have more than {limit} elements, which is the limit");
+        self.stop(Failure::new(FailureKind::Resource, message));
     }
 
     #[inline]
@@ -133,7 +174,7 @@ impl<'a> Cx<'a> {
         (side == Side::Source || self.shared.matches.is_none()).then(|| self.model(side))
     }
 
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn class_of(&self, side: Side, object: ObjId) -> ClassId {
         match side {
             Side::Target if self.shared.matches.is_some() => self.class_made(object),
@@ -155,6 +196,16 @@ impl<'a> Cx<'a> {
             }
             Reading::Objects(kind) => Val::Objects(kind, side, model.references(object, feature)),
             Reading::String => model.string(object, feature).map_or(Val::Null, Val::String),
+            Reading::Boolean => model
+                .raw_bits(object, feature)
+                .map(|bits| bits != 0)
+                .or_else(|| model.boolean(object, feature))
+                .map_or(Val::Null, Val::Boolean),
+            Reading::Integer => model
+                .raw_bits(object, feature)
+                .map(|bits| bits as i64)
+                .or_else(|| model.integer(object, feature))
+                .map_or(Val::Null, Val::Integer),
             Reading::Plain => self.plain(model, feature, model.get(object, feature)),
             Reading::Values(kind) => self.plain_values(model, object, feature, kind),
         }
@@ -209,7 +260,15 @@ impl<'a> Cx<'a> {
     }
 
     /// Calls one of the plan's functions, whose body is given.
+    #[inline]
     pub fn call(&self, index: usize, arguments: &[Val<'a>], body: &dyn Fn() -> Val<'a>) -> Val<'a> {
+        match arguments.is_empty().then(|| self.shared.constants[index].get()) {
+            Some(Some(constant)) => *constant,
+            _ => self.work_out(index, arguments, body),
+        }
+    }
+
+    fn work_out(&self, index: usize, arguments: &[Val<'a>], body: &dyn Fn() -> Val<'a>) -> Val<'a> {
         let function = &self.shared.code.outline.functions[index];
         if function.is_strict && Self::refuses(arguments, function.has_receiver) {
             return Val::Invalid;
@@ -220,19 +279,25 @@ impl<'a> Cx<'a> {
         }
         if arguments.is_empty() && !function.fires {
             // Threads may work out the same value, which is quicker than waiting and cannot deadlock.
-            let constant = &self.shared.constants[index];
-            return constant.get().copied().unwrap_or_else(|| {
-                let value = self.keep(&[enter()])[0];
-                if self.has_stopped() { value } else { *constant.get_or_init(|| value) }
-            });
+            let value = self.kept(enter());
+            return if self.has_stopped() {
+                value
+            } else {
+                *self.shared.constants[index].get_or_init(|| value)
+            };
         }
-        self.recall(index, arguments, function.fires)
-            .unwrap_or_else(|| self.remember(index, arguments, enter()))
+        self.recall(index, arguments, function.fires).unwrap_or_else(|| match enter() {
+            result if !function.fires && self.is_burden(result) => result,
+            result => self.remember(index, arguments, result),
+        })
     }
 
     /// What was remembered under a key for some arguments: the very same, or with `loosely` equal.
     #[inline]
     pub(crate) fn recall(&self, key: usize, arguments: &[Val<'a>], loosely: bool) -> Option<Val<'a>> {
+        if let Some(key) = object_key(key, arguments) {
+            return self.by_object.borrow().get(&key).copied();
+        }
         let is_wanted = |each: &Remembered<'a>| {
             each.key == key
                 && arguments
@@ -245,6 +310,11 @@ impl<'a> Cx<'a> {
     }
 
     pub(crate) fn remember(&self, key: usize, arguments: &[Val<'a>], result: Val<'a>) -> Val<'a> {
+        if let Some(key) = object_key(key, arguments) {
+            let result = self.kept(result);
+            self.by_object.borrow_mut().insert(key, result);
+            return result;
+        }
         let values: smallvec::SmallVec<[Val<'a>; 4]> = arguments.iter().copied().chain([result]).collect();
         let (hash, values) = (Val::hashed_together(key, arguments.iter().copied()), self.keep(&values));
         self.remembered.borrow_mut().insert_unique(hash, Remembered { hash, key, values }, |each| each.hash);
@@ -254,7 +324,7 @@ impl<'a> Cx<'a> {
     /// Evaluates something that may recur without end.
     pub(crate) fn nested(&self, name: &str, place: &Place, body: &dyn Fn() -> Val<'a>) -> Val<'a> {
         let (depth, limits) = (self.depth.get(), &self.shared.limits);
-        if self.has_stopped() {
+        if !self.spends(1) {
             return Val::Invalid;
         } else if depth >= limits.depth || self.stack.get() >= limits.stack {
             let message = format!(
@@ -263,7 +333,7 @@ impl<'a> Cx<'a> {
             return self.stop(Failure::new(FailureKind::Resource, message).at(place));
         }
         self.depth.set(depth + 1);
-        let value = self.deep(body);
+        let value = self.returned(self.region(), self.deep(body));
         self.depth.set(depth);
         value
     }

@@ -1,9 +1,9 @@
 //! The interpreted back end, which walks a plan's nodes, and the choice between it and compiled code.
 
 use super::{Cx, Val};
-use backchain_lang::core::Op;
-use backchain_lang::plan::{Node, Outline, Pipe, Plan, Root};
-use smallvec::SmallVec;
+use backchain_lang::core::{Op, Side};
+use backchain_lang::plan::{Node, Outline, Pipe, Plan, Reading, Root};
+use backchain_model::FeatureId;
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
@@ -40,12 +40,19 @@ impl<'a> Cx<'a> {
     }
 
     fn interpret(&self, root: &'a Root, arguments: &[Val<'a>]) -> Val<'a> {
-        let run = |locals: &[Cell<Val<'a>>]| Frame { cx: self, arguments, locals }.value(&root.node);
-        match root.locals {
-            0 => run(&[]),
-            1..=4 => run(&[const { Cell::new(Val::Null) }; 4]),
-            count => run(&vec![Cell::new(Val::Null); count]),
-        }
+        let (few, many);
+        let locals: &[Cell<Val<'a>>] = match root.locals {
+            0 => &[],
+            1..=4 => {
+                few = [const { Cell::new(Val::Null) }; 4];
+                &few
+            }
+            count => {
+                many = vec![Cell::new(Val::Null); count];
+                &many
+            }
+        };
+        Frame { cx: self, arguments, locals }.value(&root.node)
     }
 
     /// `and`, `or` or `implies`.
@@ -82,26 +89,68 @@ impl<'a> Frame<'_, 'a> {
         }
     }
 
+    /// Most kinds of node have a function of their own, so that this one has little to save and restore.
     fn simple(&self, node: &'a Node) -> Val<'a> {
         match node {
-            Node::Get(object, side, feature, reading) => {
-                self.cx.get(self.value(object), *side, *feature, *reading)
+            Node::Get(object, side, feature, Reading::Object) => self.reference(object, *side, *feature),
+            Node::Get(object, side, feature, Reading::String) => self.string(object, *side, *feature),
+            Node::Get(object, side, feature, reading) => self.get(object, *side, *feature, *reading),
+            Node::Logic(op, parts) => self.logic(*op, parts),
+            Node::IsNull(value, outcome) => Cx::is_null(self.operand(value), *outcome),
+            Node::IsOfClass(value, side, class, [exact, null_is_false]) => {
+                self.cx.is_of_class(self.operand(value), *side, *class, *exact, *null_is_false)
             }
-            Node::Let(local, parts) => self.under(*local, self.value(&parts[0]), &parts[1]),
-            Node::If(parts) => match self.value(&parts[0]) {
-                Val::Boolean(value) => self.value(&parts[2 - usize::from(value)]),
-                _ => Val::Invalid,
-            },
-            Node::Logic(op, parts) => Cx::logic(*op, self.value(&parts[0]), || self.value(&parts[1])),
-            Node::Op(op, operands) if operands.len() == 1 => self.cx.apply(*op, &[self.value(&operands[0])]),
-            Node::Op(op, operands) if operands.len() == 2 => match self.value(&operands[0]) {
-                Val::Invalid => Val::Invalid,
-                first => self.cx.apply(*op, &[first, self.value(&operands[1])]),
-            },
+            Node::AsClass(value, side, class) => self.cx.as_class(self.operand(value), *side, *class),
+            Node::Op(op, operands) if operands.len() == 1 => self.unary(*op, &operands[0]),
+            Node::Op(op, operands) if operands.len() == 2 => self.binary(*op, &operands[0], &operands[1]),
             Node::Op(_, operands) | Node::Act(_, operands) | Node::Call(_, operands) => {
                 self.strict(node, operands)
             }
             _ => self.compound(node),
+        }
+    }
+
+    /// A step from a variable to an object, which is common too, needs no call either.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn operand(&self, node: &'a Node) -> Val<'a> {
+        match node {
+            Node::Get(object, side, feature, Reading::Object) => {
+                self.cx.get(self.value(object), *side, *feature, Reading::Object)
+            }
+            _ => self.value(node),
+        }
+    }
+
+    #[inline(never)]
+    fn reference(&self, object: &'a Node, side: Side, feature: FeatureId) -> Val<'a> {
+        self.cx.get(self.value(object), side, feature, Reading::Object)
+    }
+
+    #[inline(never)]
+    fn string(&self, object: &'a Node, side: Side, feature: FeatureId) -> Val<'a> {
+        self.cx.get(self.value(object), side, feature, Reading::String)
+    }
+
+    #[inline(never)]
+    fn get(&self, object: &'a Node, side: Side, feature: FeatureId, reading: Reading) -> Val<'a> {
+        self.cx.get(self.value(object), side, feature, reading)
+    }
+
+    #[inline(never)]
+    fn logic(&self, op: Op, [left, right]: &'a [Node; 2]) -> Val<'a> {
+        Cx::logic(op, self.value(left), || self.value(right))
+    }
+
+    #[inline(never)]
+    fn unary(&self, op: Op, operand: &'a Node) -> Val<'a> {
+        self.cx.apply(op, &[self.value(operand)])
+    }
+
+    #[inline(never)]
+    fn binary(&self, op: Op, left: &'a Node, right: &'a Node) -> Val<'a> {
+        match self.value(left) {
+            Val::Invalid => Val::Invalid,
+            first => self.cx.apply(op, &[first, self.value(right)]),
         }
     }
 
@@ -113,19 +162,23 @@ impl<'a> Frame<'_, 'a> {
 
     #[inline(never)]
     fn strict(&self, node: &'a Node, operands: &'a [Node]) -> Val<'a> {
-        let (cx, mut values) = (self.cx, SmallVec::<[Val<'a>; 4]>::new());
-        let code = cx.shared.code;
+        let (cx, code) = (self.cx, self.cx.shared.code);
+        let (mut few, mut many) = ([Val::Null; 4], Vec::new());
+        let values = few.get_mut(..operands.len()).unwrap_or_else(|| {
+            many.resize(operands.len(), Val::Null);
+            &mut many
+        });
         let is_strict = !matches!(node, Node::Call(index, _) if !code.outline.functions[*index].is_strict);
-        for operand in operands {
-            match self.value(operand) {
-                Val::Invalid if is_strict => return Val::Invalid,
-                value => values.push(value),
+        for (value, operand) in values.iter_mut().zip(operands) {
+            *value = self.value(operand);
+            if value.is_invalid() && is_strict {
+                return Val::Invalid;
             }
         }
         match node {
-            Node::Op(op, _) => cx.apply(*op, &values),
-            Node::Act(index, _) => cx.act(*index, &values),
-            Node::Call(index, _) => cx.call(*index, &values, &|| cx.interpret(&code.bodies[*index], &values)),
+            Node::Op(op, _) => cx.apply(*op, values),
+            Node::Act(index, _) => cx.act(*index, values),
+            Node::Call(index, _) => cx.call(*index, values, &|| cx.interpret(&code.bodies[*index], values)),
             _ => Val::Invalid,
         }
     }
@@ -134,6 +187,11 @@ impl<'a> Frame<'_, 'a> {
     fn compound(&self, node: &'a Node) -> Val<'a> {
         let cx = self.cx;
         match node {
+            Node::Let(local, parts) => self.under(*local, self.value(&parts[0]), &parts[1]),
+            Node::If(parts) => match self.value(&parts[0]) {
+                Val::Boolean(value) => self.value(&parts[2 - usize::from(value)]),
+                _ => Val::Invalid,
+            },
             Node::Pipe(pipe) => {
                 cx.pipe(self.value(&pipe.source), pipe.shape, &|element| self.stages(pipe, element))
             }
@@ -148,7 +206,7 @@ impl<'a> Frame<'_, 'a> {
             }
             Node::Probe(probe) => {
                 let key = |element| self.under(probe.variable, element, &probe.key);
-                cx.probe(probe.site, self.value(&probe.source), probe.are_many, &key, &|| {
+                cx.probe(probe.site, self.value(&probe.source), probe.are_many, probe.class, &key, &|| {
                     self.value(&probe.sought)
                 })
             }

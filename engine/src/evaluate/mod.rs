@@ -14,4 +14,4 @@ pub(crate) use context::Shared;
 pub(crate) use interpreter::Code;
 pub use interpreter::Compiled;
 pub use val::Val;
-pub(crate) use val::{Items, Key};
+pub(crate) use val::{Items, Key, Seen};

@@ -2,8 +2,9 @@
 
 use backchain_lang::core::{Kind, Literal, Side, deeper};
 use backchain_model::ObjId;
+use fixedbitset::FixedBitSet;
 use foldhash::fast::FixedState;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -95,6 +96,7 @@ impl<'a> Items<'a> {
     }
 }
 
+#[inline]
 fn hash_of(value: impl Hash) -> u64 {
     FixedState::default().hash_one(value)
 }
@@ -104,6 +106,12 @@ impl<'a> Val<'a> {
     #[inline]
     pub fn is_invalid(&self) -> bool {
         matches!(self, Val::Invalid)
+    }
+
+    /// Whether it leads to other values, or to a long string.
+    pub(crate) fn nests(&self) -> bool {
+        matches!(self, Val::Objects(..) | Val::Values(..) | Val::Tuple(_) | Val::Map(_))
+            || matches!(self, Val::String(text) if text.len() > 64)
     }
 
     /// A real, or `invalid` if it is not finite.
@@ -167,15 +175,29 @@ impl<'a> Val<'a> {
         }
     }
 
+    /// A number that never decreases along the order of [`Val::compare`], for strings that are the same
+    /// in their first `skipped` bytes.
+    pub(crate) fn rank(self, skipped: usize) -> u64 {
+        let of_real = |value: f64| {
+            let bits = (value + 0.0).to_bits();
+            if value < 0.0 { !bits } else { bits | 1 << 63 }
+        };
+        match self {
+            Val::Integer(value) => of_real(value as f64),
+            Val::Real(value) => of_real(value),
+            Val::String(text) => u64::from_be_bytes(std::array::from_fn(|at| {
+                text.as_bytes().get(skipped + at).copied().unwrap_or(0)
+            })),
+            _ => 0,
+        }
+    }
+
     /// OCL's `=`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn equals(self, other: Val<'a>) -> bool {
         match (self, other) {
-            (Val::Null, Val::Null) | (Val::Invalid, Val::Invalid) => true,
-            (Val::Null, _) | (_, Val::Null) => false,
-            (Val::Boolean(a), Val::Boolean(b)) => a == b,
             (Val::Integer(a), Val::Integer(b)) => a == b,
-            (Val::String(a), Val::String(b)) | (Val::Enum(a), Val::Enum(b)) => a == b,
+            (Val::String(a), Val::String(b)) => a == b,
             (Val::Object(side, a), Val::Object(other_side, b)) => a == b && side == other_side,
             _ => self.is_like(other, false),
         }
@@ -195,6 +217,9 @@ impl<'a> Val<'a> {
     fn is_like(self, other: Val<'a>, exactly: bool) -> bool {
         let like = |a: Val<'a>, b| if exactly { a.is_same(b) } else { a.equals(b) };
         match (self, other) {
+            (Val::Null, Val::Null) | (Val::Invalid, Val::Invalid) => true,
+            (Val::Boolean(a), Val::Boolean(b)) => a == b,
+            (Val::Enum(a), Val::Enum(b)) => a == b,
             (Val::Real(a), Val::Real(b)) if exactly => a.to_bits() == b.to_bits(),
             (Val::Integer(a), Val::Integer(b)) => a == b,
             (Val::Integer(_) | Val::Real(_), _) => !exactly && self.compare(other) == Some(Ordering::Equal),
@@ -226,7 +251,7 @@ impl<'a> Val<'a> {
     }
 
     /// A hash that equal values share.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(crate) fn hashed(self) -> u64 {
         match self {
             Val::Object(side, object) => hash_of(u64::from(object.0) | (side as u64 + 1) << 60),
@@ -261,6 +286,39 @@ impl<'a> Val<'a> {
             (_, Some((_, items))) if items.len() > 32 => hash_of((all, items.len())),
             _ => hash_of((all, value.hashed())),
         })
+    }
+}
+
+/// The values that have been met.
+#[derive(Default)]
+pub(crate) struct Seen<'a> {
+    values: HashSet<Key<'a>>,
+    /// By side and id. The objects move here once that takes less room.
+    objects: FixedBitSet,
+}
+
+impl<'a> Seen<'a> {
+    /// Whether the value is new.
+    #[inline]
+    pub fn insert(&mut self, value: Val<'a>) -> bool {
+        let bit = |value| {
+            if let Val::Object(side, object) = value {
+                Some(object.index() * 2 + side as usize)
+            } else {
+                None
+            }
+        };
+        match bit(value) {
+            Some(at) if at < self.objects.len() => !self.objects.put(at),
+            Some(at) if self.values.len() > 16 + at / 256 => {
+                self.objects.grow(2 * at + 1);
+                let (objects, len) = (&mut self.objects, 2 * at + 1);
+                self.values
+                    .retain(|key| bit(key.0).filter(|&at| at < len).map(|at| objects.insert(at)).is_none());
+                !self.objects.put(at)
+            }
+            _ => self.values.insert(Key(value)),
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use super::layout::{Holds, Site};
 use super::trace::Block;
 use crate::evaluate::{Cx, Val};
 use crate::{Failure, FailureKind};
-use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger};
+use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger, deeper};
 use backchain_model::{ClassId, Model, ObjId, Primitive};
 use std::ops::Range;
 
@@ -15,31 +15,36 @@ use std::ops::Range;
 pub(super) struct Log {
     /// The classes of the objects of lazy rules.
     pub created: Vec<ClassId>,
-    pub writes: Vec<Write>,
+    /// By lane.
+    pub writes: Vec<Vec<Write>>,
+    /// The features of copies that lose their old values, by owner and site.
+    pub bound: Vec<(ObjId, u32)>,
+    /// The source objects with no default target.
+    pub unresolved: Vec<Write>,
     /// The strings that are written, end to end.
     pub text: String,
 }
 
+/// One value for a feature of an object.
 #[derive(Clone, Copy)]
 pub(super) struct Write {
     pub owner: ObjId,
     pub site: u32,
-    pub value: Written,
+    /// What the site [holds](Holds) says how to read these.
+    pub bits: u64,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Written {
-    /// The feature of a copy loses its old values.
-    Bound,
-    Boolean(bool),
-    Integer(i64),
-    Real(f64),
-    Literal(u32),
-    /// The start and the end of a string in the log's text.
-    Text(u32, u32),
-    Object(ObjId),
-    /// A source object with no default target.
-    Unresolved(ObjId),
+impl Write {
+    #[inline]
+    pub fn object(self) -> ObjId {
+        ObjId(self.bits as u32)
+    }
+
+    /// Where a string is in the log's text.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        (self.bits >> 32) as usize..self.bits as u32 as usize
+    }
 }
 
 /// One thread's part in binding.
@@ -79,14 +84,13 @@ impl<'a> Cx<'a> {
     }
 
     /// Whether a tuple passes a rule's guard.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn passes(&self, rule: RuleId, guard: usize, tuple: &[Val<'a>]) -> bool {
-        match self.root(guard, tuple) {
-            Val::Boolean(passes) => return passes,
-            Val::Null => {}
-            _ => self.fail(rule, None, tuple, FailureKind::Invalid, "the guard is invalid".into()),
+        let value = self.root(guard, tuple);
+        if !matches!(value, Val::Boolean(_) | Val::Null) {
+            self.fail(rule, None, tuple, FailureKind::Invalid, "the guard is invalid".into());
         }
-        false
+        matches!(value, Val::Boolean(true))
     }
 
     /// Makes the objects of one firing of a lazy rule, or of one that has a loop.
@@ -139,13 +143,14 @@ impl<'a> Cx<'a> {
             ids: [first, binder.next],
             arity: tuple.len(),
             frame: self.keep(&frame),
-            loops: self.keep(&loops),
+            loops: if loops.is_empty() { &[] } else { self.keep(&loops) },
         })
     }
 
     /// Fires a lazy rule.
     pub(crate) fn fire(&self, id: RuleId, arguments: &[Val<'a>]) -> Val<'a> {
-        let Some(matches) = &self.shared.matches else { return Val::Invalid };
+        let is_over = |matches: &&Matches<'a>| matches.defaults.get().is_some();
+        let Some(matches) = self.shared.matches.as_ref().filter(is_over) else { return Val::Invalid };
         let rule = &matches.module[id];
         let key = (rule.trigger == Trigger::UniqueLazy)
             .then(|| self.shared.code.outline.functions.len() + id.index());
@@ -158,7 +163,9 @@ impl<'a> Cx<'a> {
                 key.inspect(|&key| _ = self.remember(key, arguments, made));
                 if let Some(firing) = firing {
                     self.binder.borrow_mut().lazy.push(firing);
-                    self.bind(matches, id, &mut Frame::from_slice(firing.frame), firing.loops);
+                    let mut frame = Frame::from_slice(firing.frame);
+                    frame.resize(matches.layout.rules[id.index()].frame, Val::Null);
+                    self.bind(matches, id, &mut frame, firing.loops);
                 }
                 if self.has_stopped() { Val::Invalid } else { made }
             })
@@ -167,108 +174,166 @@ impl<'a> Cx<'a> {
 
     /// Binds some firings of a matched rule, and gives their log.
     pub(super) fn bind_all(&self, matches: &Matches<'a>, block: &Block, firings: Range<usize>) -> Log {
-        let (irregular, mut frame, mut region) =
-            (matches.irregular[block.rule.index()].get(), Frame::new(), self.region());
-        self.binder
-            .borrow_mut()
-            .log
-            .writes
-            .reserve(firings.len() * matches.layout.rules[block.rule.index()].sites.len());
+        let (layout, irregular) =
+            (&matches.layout.rules[block.rule.index()], matches.irregular[block.rule.index()].get());
+        let (sites, mut writes) =
+            (&matches.layout.sites[layout.sites.clone()], vec![Vec::new(); matches.layout.lanes.len()]);
+        for site in sites {
+            writes[site.lane]
+                .reserve(firings.len() * sites.iter().filter(|other| other.lane == site.lane).count());
+        }
+        self.binder.borrow_mut().log.writes = writes;
+        let (mut room, mut region) = (Frame::from_elem(Val::Null, layout.frame), self.region());
+        let frame = &mut room[..];
         for index in firings.take_while(|_| !self.has_stopped()) {
-            frame.clear();
-            matches.fill(block, index, &mut frame);
-            self.bind(matches, block.rule, &mut frame, irregular.map_or(&[], |all| all[index].loops));
+            let firing = irregular.map(|all| &all[index]);
+            match firing {
+                Some(firing) => frame[..firing.frame.len()].copy_from_slice(firing.frame),
+                None => block.fill(index, frame),
+            }
+            self.bind(matches, block.rule, frame, firing.map_or(&[], |firing| firing.loops));
             self.sweep(&mut region, &mut []);
         }
-        std::mem::take(&mut self.binder.borrow_mut().log)
+        // The model gets a text of the right size, and the room stays for the next firings.
+        let log = &mut self.binder.borrow_mut().log;
+        let mut room = std::mem::take(&mut log.text);
+        let text = room.clone();
+        room.clear();
+        Log { text, ..std::mem::replace(log, Log { text: room, ..Log::default() }) }
     }
 
-    #[inline]
-    fn bind(&self, matches: &Matches<'a>, id: RuleId, frame: &mut Frame<'a>, loops: &[Val<'a>]) {
+    /// The frame has a firing's tuple and objects, and room for its locals and two more.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn bind(&self, matches: &Matches<'a>, id: RuleId, frame: &mut [Val<'a>], loops: &[Val<'a>]) {
         let layout = &matches.layout.rules[id.index()];
-        for (root, (local, _)) in (layout.first_local..).zip(&matches.module[id].locals) {
-            match self.root(root, frame) {
-                Val::Invalid => {
-                    return self.fail(
-                        id,
-                        None,
-                        frame,
-                        FailureKind::Invalid,
-                        format!("`{}` is invalid", local.name),
-                    );
-                }
-                value => frame.push(value),
+        let end = frame.len() - 2;
+        for (index, root) in layout.locals.clone().enumerate() {
+            let place = end - layout.locals.len() + index;
+            frame[place] = self.root(root, frame);
+            if frame[place].is_invalid() {
+                let message = format!("`{}` is invalid", matches.module[id].locals[index].0.name);
+                return self.fail(id, None, frame, FailureKind::Invalid, message);
             }
         }
-        for number in layout.sites.clone() {
-            let site = &matches.layout.sites[number];
-            match (frame[site.owner], site.looped.and_then(|creation| loops[creation].items())) {
-                (Val::Object(_, owner), _) => self.contribute(matches, number, owner, frame),
-                (Val::Objects(_, _, owners), Some((_, elements))) => {
-                    let mut region = self.region();
-                    for (position, &owner) in owners.iter().enumerate() {
-                        frame.extend([elements.at(position), Val::Integer(position as i64 + 1)]);
-                        self.contribute(matches, number, owner, frame);
-                        frame.truncate(frame.len() - 2);
-                        self.sweep(&mut region, &mut []);
-                    }
+        for site in &matches.layout.sites[layout.sites.clone()] {
+            if let Val::Object(_, owner) = frame[site.owner] {
+                self.contribute(matches, site, owner, frame);
+            } else if let (Val::Objects(_, _, owners), Some((_, elements))) =
+                (frame[site.owner], site.looped.and_then(|creation| loops[creation].items()))
+            {
+                let mut region = self.region();
+                for (position, &owner) in owners.iter().enumerate().take_while(|_| self.spends(1)) {
+                    frame[end..].copy_from_slice(&[elements.at(position), Val::Integer(position as i64 + 1)]);
+                    self.contribute(matches, site, owner, frame);
+                    self.sweep(&mut region, &mut []);
                 }
-                _ => {}
             }
         }
     }
 
-    #[inline]
-    fn contribute(&self, matches: &Matches<'a>, number: usize, owner: ObjId, frame: &[Val<'a>]) {
-        let site = &matches.layout.sites[number];
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn contribute(&self, matches: &Matches<'a>, site: &Site, owner: ObjId, frame: &[Val<'a>]) {
         let value = self.root(site.root, frame);
-        let Log { writes, text, .. } = &mut self.binder.borrow_mut().log;
-        let mut write = |value| writes.push(Write { owner, site: number as u32, value });
+        let mut binder = self.binder.borrow_mut();
         if site.replaces {
-            write(Written::Bound);
+            binder.log.bound.push((owner, site.number));
         }
-        let mut misfit = None;
-        value.leaves(&mut |value| match (value, site.holds) {
-            (Val::Null, _) => {}
-            (Val::String(value), Holds::Plain(Primitive::String))
-                if text.len() + value.len() <= u32::MAX as usize =>
+        if let Some(misfit) = self.log(matches, &mut binder.log, site, owner, &value) {
+            drop(binder);
+            self.refuse(site, *misfit, frame);
+        }
+    }
+
+    /// Writes a value down. Gives the first part of it that does not fit.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn log<'v>(
+        &self,
+        matches: &Matches<'a>,
+        log: &mut Log,
+        site: &Site,
+        owner: ObjId,
+        value: &'v Val<'a>,
+    ) -> Option<&'v Val<'a>> {
+        let bits = match (value, site.holds) {
+            (Val::String(text), Holds::Plain(Primitive::String))
+                if log.text.len() + text.len() <= u32::MAX as usize =>
             {
-                let start = text.len();
-                text.push_str(value);
-                write(Written::Text(start as u32, text.len() as u32));
+                let start = log.text.len() as u64;
+                log.text.push_str(text);
+                start << 32 | log.text.len() as u64
             }
-            (Val::Object(Side::Target, target), Holds::Objects) => write(Written::Object(target)),
-            (Val::Object(Side::Source, source), Holds::Objects) => match self.default_target(matches, source)
-            {
-                Val::Object(_, target) => write(Written::Object(target)),
-                Val::Objects(_, _, targets) => {
-                    targets.iter().for_each(|&target| write(Written::Object(target)))
-                }
-                _ => write(Written::Unresolved(source)),
-            },
-            (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => write(Written::Boolean(value)),
-            (Val::Integer(value), Holds::Plain(Primitive::Integer { min, max }))
+            (&Val::Object(side, object), Holds::Objects) => {
+                self.log_object(matches, log, site, owner, side, object);
+                return None;
+            }
+            (&Val::Integer(value), Holds::Plain(Primitive::Integer { min, max }))
                 if (min..=max).contains(&value) =>
             {
-                write(Written::Integer(value))
+                value as u64
             }
-            (Val::Integer(value), Holds::Plain(Primitive::Real)) => write(Written::Real(value as f64)),
-            (Val::Real(value), Holds::Plain(Primitive::Real)) => write(Written::Real(value)),
+            _ => return self.log_other(matches, log, site, owner, value),
+        };
+        log.writes[site.lane].push(Write { owner, site: site.number, bits });
+        None
+    }
+
+    fn log_other<'v>(
+        &self,
+        matches: &Matches<'a>,
+        log: &mut Log,
+        site: &Site,
+        owner: ObjId,
+        value: &'v Val<'a>,
+    ) -> Option<&'v Val<'a>> {
+        let bits = match (*value, site.holds) {
+            (Val::Null | Val::Objects(_, _, []), _) => return None,
+            (Val::Objects(_, side, objects), Holds::Objects) => {
+                objects.iter().for_each(|&object| self.log_object(matches, log, site, owner, side, object));
+                return None;
+            }
+            (Val::Values(_, values), _) => {
+                return deeper(|| values.iter().find_map(|value| self.log(matches, log, site, owner, value)));
+            }
+            (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => value.into(),
+            (Val::Integer(value), Holds::Plain(Primitive::Real)) => (value as f64).to_bits(),
+            (Val::Real(value), Holds::Plain(Primitive::Real)) => value.to_bits(),
             (Val::Enum(name) | Val::String(name), Holds::Literals(id))
                 if let Some(position) = self.shared.schemas[1][id].literal_named(name) =>
             {
-                write(Written::Literal(position))
+                position.into()
             }
-            _ => _ = misfit.get_or_insert(value),
-        });
-        if let Some(value) = misfit {
-            self.refuse(site, value, frame);
+            _ => return Some(value),
+        };
+        log.writes[site.lane].push(Write { owner, site: site.number, bits });
+        None
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn log_object(
+        &self,
+        matches: &Matches<'a>,
+        log: &mut Log,
+        site: &Site,
+        owner: ObjId,
+        side: Side,
+        object: ObjId,
+    ) {
+        let write = |target: ObjId| Write { owner, site: site.number, bits: target.0.into() };
+        match if side == Side::Source {
+            self.default_target(matches, object)
+        } else {
+            Val::Object(side, object)
+        } {
+            Val::Object(_, target) => log.writes[site.lane].push(write(target)),
+            Val::Objects(_, _, targets) => log.writes[site.lane].extend(targets.iter().copied().map(write)),
+            _ => log.unresolved.push(write(object)),
         }
     }
 
     #[cold]
     fn refuse(&self, site: &Site, value: Val<'a>, frame: &[Val<'a>]) {
         let schema = self.shared.schemas[1];
+        let value = value.items().and_then(|(_, items)| items.iter().next()).unwrap_or(value);
         let (name, ty) = (&schema[site.feature].name, schema.type_name(&schema[site.feature].ty));
         let (kind, message) = match (value, site.holds) {
             (Val::Invalid, _) => (FailureKind::Invalid, format!("the value of `{name}` is invalid")),
@@ -276,6 +341,10 @@ impl<'a> Cx<'a> {
                 FailureKind::Resource,
                 "a few thousand firings bind more than 4 GiB of text, which is the limit".into(),
             ),
+            (Val::Object(Side::Target, object), _) => {
+                let class = &schema[self.class_made(object)].name;
+                (FailureKind::Misfit, format!("a `{class}` does not fit `{name}`, of type `{ty}`"))
+            }
             _ => (
                 FailureKind::Misfit,
                 format!(

@@ -5,7 +5,7 @@ use super::trace::Block;
 use crate::evaluate::{Cx, Val};
 use backchain_lang::core::{CreationId, Kind, Module, RuleId, Side, deeper};
 use backchain_model::{ClassId, ObjId};
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashTable;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
@@ -27,7 +27,10 @@ pub(crate) struct Matches<'a> {
     /// By source object, once matching is over.
     pub(super) defaults: OnceLock<Vec<u32>>,
     by_tuple: Vec<OnceLock<HashTable<u32>>>,
-    by_member: Vec<OnceLock<HashMap<(Side, ObjId), SmallVec<[u32; 2]>>>>,
+    /// By side too.
+    by_member: Vec<[OnceLock<Members>; 2]>,
+    /// By source object, its place in document order.
+    pub(super) ranks: OnceLock<Vec<u32>>,
 }
 
 /// One firing of a rule.
@@ -82,7 +85,8 @@ impl<'a> Matches<'a> {
             irregular: table(module),
             defaults: OnceLock::new(),
             by_tuple: table(module),
-            by_member: table(module),
+            by_member: module.rules.iter().map(|_| Default::default()).collect(),
+            ranks: OnceLock::new(),
         }
     }
 
@@ -93,6 +97,9 @@ impl<'a> Matches<'a> {
 
     /// The firing of a matched rule for a tuple.
     pub(super) fn find(&self, block: &Block, tuple: &[ObjId]) -> Option<usize> {
+        if let [only] = *tuple {
+            return self.holding(block, block.sides[0], only).next();
+        }
         let hash = |tuple: &[ObjId]| {
             Val::hashed_together(0, tuple.iter().map(|&object| Val::Object(Side::Source, object)))
         };
@@ -108,24 +115,73 @@ impl<'a> Matches<'a> {
         table.find(hash(tuple), |&index| block.tuple(index as usize) == tuple).map(|&index| index as usize)
     }
 
-    /// Adds the tuple of a firing, and what it made, to a frame.
-    #[inline]
-    pub(super) fn fill(&self, block: &Block, index: usize, frame: &mut Frame<'a>) {
+    /// The default targets of a source object that has a sequence of them.
+    fn several(&self, object: ObjId) -> Val<'a> {
+        let mut givers = self
+            .matched()
+            .filter(|block| self.module[block.rule].gives_default() && block.sides == [Side::Source]);
+        givers.find_map(|block| Some(self.made(block, self.find(block, &[object])?, 0))).unwrap_or(Val::Null)
+    }
+
+    /// The tuple of a firing, and what it made.
+    fn frame(&self, block: &Block, index: usize) -> Frame<'a> {
         if let Some(firings) = self.irregular[block.rule.index()].get() {
-            return frame.extend_from_slice(firings[index].frame);
+            return Frame::from_slice(firings[index].frame);
         }
-        let tuple = block.tuple(index);
-        block.sides.iter().zip(tuple).for_each(|(&side, &object)| frame.push(Val::Object(side, object)));
-        if block.keeps {
-            frame.push(Val::Object(Side::Target, tuple[0]));
-        }
-        block.ids(index).for_each(|id| frame.push(Val::Object(Side::Target, ObjId(id))));
+        let mut frame =
+            Frame::from_elem(Val::Null, block.sides.len() + self.module[block.rule].creations.len());
+        block.fill(index, &mut frame);
+        frame
     }
 
     fn made(&self, block: &Block, firing: usize, creation: usize) -> Val<'a> {
-        let mut frame = Frame::new();
-        self.fill(block, firing, &mut frame);
-        frame[block.sides.len() + creation]
+        match (self.irregular[block.rule.index()].get(), creation.checked_sub(block.keeps.into())) {
+            (Some(firings), _) => firings[firing].frame[block.sides.len() + creation],
+            (None, Some(offset)) => Val::Object(Side::Target, ObjId(block.ids(firing).start + offset as u32)),
+            (None, None) => Val::Object(Side::Target, block.tuple(firing)[0]),
+        }
+    }
+
+    /// The firings of a matched rule whose tuples hold an object, in order.
+    fn holding(&self, block: &Block, side: Side, object: ObjId) -> impl Iterator<Item = usize> {
+        let members =
+            self.by_member[block.rule.index()][side as usize].get_or_init(|| Members::new(block, side));
+        let at = object.index().wrapping_sub(members.first);
+        let ends = members.starts.get(at..at.saturating_add(2)).unwrap_or(&[0, 0]);
+        members.firings[ends[0] as usize..ends[1] as usize].iter().map(|&firing| firing as usize)
+    }
+}
+
+/// The firings of one rule, by the objects of one side that are in their tuples.
+struct Members {
+    /// The least id of those objects.
+    first: usize,
+    /// By id from there, where its firings start, and then where the last end.
+    starts: Vec<u32>,
+    firings: Vec<u32>,
+}
+
+impl Members {
+    fn new(block: &Block, side: Side) -> Members {
+        let each = |visit: &mut dyn FnMut(usize, u32)| {
+            for index in (0..block.len()).rev() {
+                block.members(index, side).for_each(|object| visit(object.index(), index as u32));
+            }
+        };
+        let (mut first, mut end, mut total) = (usize::MAX, 0, 0);
+        each(&mut |id, _| (first, end) = (first.min(id), end.max(id + 1)));
+        let mut starts = vec![0; end.saturating_sub(first) + 1];
+        each(&mut |id, _| starts[id - first] += 1);
+        for end in &mut starts {
+            total += *end;
+            *end = total;
+        }
+        let mut firings = vec![0; total as usize];
+        each(&mut |id, firing| {
+            starts[id - first] -= 1;
+            firings[starts[id - first] as usize] = firing;
+        });
+        Members { first, starts, firings }
     }
 }
 
@@ -158,18 +214,8 @@ impl<'a> Cx<'a> {
             .iter()
             .filter_map(|creation| Some((creation, matches.blocks[creation.rule.index()].get()?)))
         {
-            let table = matches.by_member[creation.rule.index()].get_or_init(|| {
-                let mut table = HashMap::<_, SmallVec<[u32; 2]>>::with_capacity(block.len());
-                for index in 0..block.len() {
-                    for member in block.sides.iter().copied().zip(block.tuple(index).iter().copied()) {
-                        let firings = table.entry(member).or_default();
-                        firings.extend((firings.last() != Some(&(index as u32))).then_some(index as u32));
-                    }
-                }
-                table
-            });
-            for &firing in table.get(&(side, object)).into_iter().flatten() {
-                matches.made(block, firing as usize, creation.index).leaves(&mut |made| all.push(made));
+            for firing in matches.holding(block, side, object) {
+                matches.made(block, firing, creation.index).leaves(&mut |made| all.push(made));
             }
         }
         all.sort_by_key(|made| if let Val::Object(_, object) = made { object.0 } else { 0 });
@@ -177,16 +223,11 @@ impl<'a> Cx<'a> {
     }
 
     /// The default target of a source object: an object, a sequence of them, or `null`.
-    #[inline]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn default_target(&self, matches: &Matches<'a>, object: ObjId) -> Val<'a> {
         match matches.defaults.get().map_or(UNMATCHED, |defaults| defaults[object.index()]) {
             UNMATCHED => Val::Null,
-            SEVERAL => {
-                let mut givers = matches.matched().filter(|block| matches.module[block.rule].gives_default());
-                givers
-                    .find_map(|block| Some(matches.made(block, matches.find(block, &[object])?, 0)))
-                    .unwrap_or(Val::Null)
-            }
+            SEVERAL => matches.several(object),
             id => Val::Object(Side::Target, ObjId(id)),
         }
     }
@@ -221,8 +262,7 @@ impl<'a> Cx<'a> {
         if let Some(firings) = matches.irregular[block.rule.index()].get() {
             return Some(firings[index]);
         }
-        let (mut frame, ids) = (Frame::new(), block.ids(index));
-        matches.fill(block, index, &mut frame);
+        let (frame, ids) = (matches.frame(block, index), block.ids(index));
         Some(Firing {
             rule: block.rule,
             ids: [ids.start, ids.end],

@@ -1,7 +1,7 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
 use backchain_lang::core::{
-    Contribution, Expr, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type,
+    Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type,
 };
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
 use petgraph::graph::DiGraph;
@@ -10,6 +10,8 @@ pub(crate) struct Layout {
     pub rules: Vec<RuleLayout>,
     /// The contributions of all the rules.
     pub sites: Vec<Site>,
+    /// The features that those are for.
+    pub lanes: Vec<Lane>,
     /// Whether the classes allow the links that are bound to make an object contain itself.
     pub may_have_cycles: bool,
 }
@@ -18,7 +20,11 @@ pub(crate) struct RuleLayout {
     /// The root of its first domain. Then come its guard, loops, locals and contributions.
     pub first_root: usize,
     pub guard: usize,
-    pub first_local: usize,
+    pub locals: std::ops::Range<usize>,
+    /// The length of its frame, with room for a loop's element and position.
+    pub frame: usize,
+    /// Whether its guard is plainly `true`.
+    pub is_unguarded: bool,
     pub sites: std::ops::Range<usize>,
     /// The side of each variable of a matched rule.
     pub sides: Vec<Side>,
@@ -30,6 +36,8 @@ pub(crate) struct RuleLayout {
 
 /// A contribution.
 pub(crate) struct Site {
+    /// Its index among all the sites.
+    pub number: u32,
     pub rule: RuleId,
     pub index: usize,
     pub root: usize,
@@ -38,11 +46,47 @@ pub(crate) struct Site {
     /// The creation that owns it, if that has a loop.
     pub looped: Option<usize>,
     pub feature: FeatureId,
+    pub lane: usize,
     pub holds: Holds,
     /// Whether it gives at most one value, to a single-valued feature that nothing else binds.
     pub is_simple: bool,
     /// Whether its owner is a copy, so that it takes the place of old values.
     pub replaces: bool,
+}
+
+/// A feature that is bound. The order of writes matters only within one.
+pub(crate) struct Lane {
+    pub feature: FeatureId,
+    pub holds: Holds,
+    /// Whether all its sites are simple.
+    pub is_simple: bool,
+    /// The feature, and its opposite if it has one.
+    pub end: End,
+    pub opposite: Option<End>,
+}
+
+/// What linking needs to know of a feature, close at hand.
+#[derive(Clone, Copy)]
+pub(crate) struct End {
+    pub feature: FeatureId,
+    pub upper: usize,
+    pub is_distinct: bool,
+    pub containment: bool,
+    pub is_container: bool,
+    pub class: Option<ClassId>,
+}
+
+impl End {
+    fn new(schema: &Schema, feature: FeatureId) -> End {
+        End {
+            feature,
+            upper: schema[feature].upper.map_or(usize::MAX, |upper| upper as usize),
+            is_distinct: schema.is_distinct(feature),
+            containment: schema[feature].containment,
+            is_container: schema.is_container_end(feature),
+            class: schema[feature].target(),
+        }
+    }
 }
 
 /// What a feature's type admits.
@@ -79,7 +123,7 @@ impl Layout {
     pub fn new(transformation: &Transformation) -> Layout {
         let (module, schema) = (&transformation.module, &*transformation.target.schema);
         let firing = module.defs.reaching(Expr::is_firing);
-        let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::new(), 0);
+        let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::<Site>::new(), 0);
         for (id, rule) in module.rules() {
             let end = first_root + rule.expressions().count();
             let first_contribution = end - rule.contributions.len();
@@ -93,6 +137,7 @@ impl Layout {
                 };
                 let feature = &schema[contribution.feature];
                 Site {
+                    number: (first_site + index) as u32,
                     rule: id,
                     index,
                     root: first_contribution + index,
@@ -101,6 +146,7 @@ impl Layout {
                         .filter(|(_, making)| matches!(making, Making::Each(_)))
                         .map(|(creation, _)| creation),
                     feature: contribution.feature,
+                    lane: 0,
                     holds: match &feature.ty {
                         FeatureType::Class(_) => Holds::Objects,
                         FeatureType::Enum(id) => Holds::Literals(*id),
@@ -116,7 +162,9 @@ impl Layout {
             rules.push(RuleLayout {
                 first_root,
                 guard: first_root + rule.domains.len(),
-                first_local: first_contribution - rule.locals.len(),
+                locals: first_contribution - rule.locals.len()..first_contribution,
+                frame: rule.frame().count() + 2,
+                is_unguarded: rule.guard.as_literal() == Some(&Literal::Boolean(true)),
                 sites: first_site..sites.len(),
                 sides: rule
                     .variables
@@ -129,13 +177,23 @@ impl Layout {
             });
             first_root = end;
         }
+        let mut lanes = Vec::<Lane>::new();
+        for site in &mut sites {
+            let Site { feature, holds, is_simple, .. } = *site;
+            site.lane = lanes.iter().position(|lane| lane.feature == feature).unwrap_or_else(|| {
+                let opposite = schema[feature].opposite.map(|opposite| End::new(schema, opposite));
+                lanes.push(Lane { feature, holds, is_simple, end: End::new(schema, feature), opposite });
+                lanes.len() - 1
+            });
+            lanes[site.lane].is_simple &= is_simple;
+        }
         let is_bound = |feature: FeatureId| {
-            sites.iter().any(|site| site.feature == feature || Some(site.feature) == schema[feature].opposite)
+            lanes.iter().any(|lane| lane.feature == feature || Some(lane.feature) == schema[feature].opposite)
         };
         let containments: Vec<FeatureId> =
             schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
         let may_have_cycles =
             if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
-        Layout { rules, sites, may_have_cycles }
+        Layout { rules, sites, lanes, may_have_cycles }
     }
 }

@@ -1,9 +1,9 @@
 //! The third phase: writes the logs into the target, joins opposites, and checks what must hold.
 
-use super::binding::{Log, Write, Written};
-use super::layout::Layout;
+use super::binding::{Log, Write};
+use super::layout::{End, Holds, Lane, Layout};
 use crate::FailureKind;
-use backchain_model::{FeatureId, Model, ObjId, Schema, Slot};
+use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot};
 use hashbrown::HashSet;
 
 /// A list shorter than this is searched for a duplicate, and a longer one is hashed.
@@ -17,28 +17,22 @@ pub(super) struct Refusal {
     pub message: String,
 }
 
-/// What linking needs to know of a feature, close at hand.
-#[derive(Clone, Copy)]
-struct End {
-    upper: usize,
-    is_distinct: bool,
-    containment: bool,
-    is_container: bool,
-    opposite: Option<FeatureId>,
-    class: Option<backchain_model::ClassId>,
+/// The references that a refining step binds, which wait until the old links have made room.
+#[derive(Default)]
+pub(super) struct Held {
+    /// By lane.
+    pub writes: Vec<Vec<Write>>,
+    pub bound: Vec<(ObjId, FeatureId)>,
 }
 
 pub(super) struct Linker<'a> {
     pub model: Model,
     pub schema: &'a Schema,
     pub layout: &'a Layout,
-    /// By site: its feature, and the opposite of that.
-    ends: Vec<[End; 2]>,
-    /// In a refining step, the links wait here until the old ones have made room.
-    pub held: Option<Vec<Write>>,
-    /// The links whose other end is yet to be written.
-    halves: Vec<(ObjId, u32, ObjId)>,
-    pub unresolved: Vec<(ObjId, u32, ObjId)>,
+    pub held: Option<Held>,
+    /// By lane, the links whose other end is yet to be written.
+    halves: Vec<Vec<Write>>,
+    pub unresolved: Vec<Write>,
     /// The attributes that have lost their old values, and those that have been given one.
     cleared: HashSet<(ObjId, FeatureId)>,
     given: HashSet<(ObjId, FeatureId)>,
@@ -50,25 +44,13 @@ pub(super) struct Linker<'a> {
 
 impl<'a> Linker<'a> {
     pub fn new(model: Model, schema: &'a Schema, layout: &'a Layout, refining: bool) -> Self {
-        let end = |id: FeatureId| End {
-            upper: schema[id].upper.map_or(usize::MAX, |upper| upper as usize),
-            is_distinct: schema.is_distinct(id),
-            containment: schema[id].containment,
-            is_container: schema.is_container_end(id),
-            opposite: schema[id].opposite,
-            class: schema[id].target(),
-        };
+        let lanes = || vec![Vec::new(); layout.lanes.len()];
         Linker {
             model,
             schema,
             layout,
-            ends: layout
-                .sites
-                .iter()
-                .map(|site| [site.feature, schema[site.feature].opposite.unwrap_or(site.feature)].map(end))
-                .collect(),
-            held: refining.then(Vec::new),
-            halves: Vec::new(),
+            held: refining.then(|| Held { writes: lanes(), bound: Vec::new() }),
+            halves: lanes(),
             unresolved: Vec::new(),
             cleared: HashSet::new(),
             given: HashSet::new(),
@@ -87,47 +69,82 @@ impl<'a> Linker<'a> {
                 message: cause.to_string(),
             })?;
         }
-        let buffer = (!log.text.is_empty()).then(|| self.model.raw_adopt(log.text));
-        for write in log.writes {
-            let (Write { owner, value, .. }, site) = (write, &self.layout.sites[write.site as usize]);
-            let slot = match (value, &mut self.held, buffer) {
-                (Written::Object(_), Some(held), _) => Err(held.push(write)),
-                (Written::Object(target), None, _) => Err(self.link(owner, write.site, target)?),
-                (Written::Bound, Some(held), _) if self.ends[write.site as usize][0].class.is_some() => {
-                    Err(held.push(write))
+        self.unresolved.extend(log.unresolved);
+        for (owner, site) in log.bound {
+            let site = &self.layout.sites[site as usize];
+            if let (Holds::Objects, Some(held)) = (site.holds, &mut self.held) {
+                held.bound.push((owner, site.feature));
+            } else if site.is_simple || self.cleared.insert((owner, site.feature)) {
+                self.model.raw_unset(owner, site.feature);
+            }
+        }
+        let layout = self.layout;
+        let lanes =
+            layout.lanes.iter().zip(&log.writes).enumerate().filter(|(_, (_, writes))| !writes.is_empty());
+        let is_plain_text =
+            |lane: &Lane| lane.is_simple && matches!(lane.holds, Holds::Plain(Primitive::String));
+        for (index, (lane, writes)) in lanes.clone().filter(|(_, (lane, _))| !is_plain_text(lane)) {
+            match (lane.holds, &mut self.held) {
+                (Holds::Objects, Some(held)) => held.writes[index].extend(writes),
+                (Holds::Objects, None) => {}
+                (Holds::Literals(_), _) => self.set(lane, writes, |write| Slot::Enum(write.bits as u32))?,
+                (Holds::Plain(Primitive::Boolean), _) => {
+                    self.set(lane, writes, |write| Slot::Boolean(write.bits != 0))?
                 }
-                (Written::Bound, ..) if site.is_simple || self.cleared.insert((owner, site.feature)) => {
-                    Err(self.model.raw_unset(owner, site.feature))
+                (Holds::Plain(Primitive::Integer { .. }), _) => {
+                    self.set(lane, writes, |write| Slot::Integer(write.bits as i64))?
                 }
-                (Written::Bound, ..) => Err(()),
-                (Written::Unresolved(source), ..) => Err(self.unresolved.push((owner, write.site, source))),
-                (Written::Text(start, end), _, Some(buffer)) => {
-                    let span = self.model.raw_span(buffer, start as usize..end as usize);
-                    if site.is_simple {
-                        self.model.raw_set_span(owner, site.feature, span);
-                    } else {
-                        self.add_value(write, Slot::String(&self.model.raw_text(span).to_owned()))?;
-                    }
-                    Err(())
+                (Holds::Plain(Primitive::Real), _) => {
+                    self.set(lane, writes, |write| Slot::Real(f64::from_bits(write.bits)))?
                 }
-                (Written::Text(..), ..) => Ok(Slot::String("")),
-                (Written::Boolean(value), ..) => Ok(Slot::Boolean(value)),
-                (Written::Integer(value), ..) => Ok(Slot::Integer(value)),
-                (Written::Real(value), ..) => Ok(Slot::Real(value)),
-                (Written::Literal(position), ..) => Ok(Slot::Enum(position)),
-            };
-            match slot {
-                Ok(slot) if site.is_simple => self.model.raw_set(owner, site.feature, slot),
-                Ok(slot) => self.add_value(write, slot)?,
-                Err(()) => {}
+                (Holds::Plain(Primitive::String), _) => {
+                    self.set(lane, writes, |write| Slot::String(&log.text[write.range()]))?
+                }
+            }
+        }
+        let mut texts =
+            lanes.clone().map(|(_, each)| each).filter(|(lane, _)| is_plain_text(lane)).peekable();
+        if texts.peek().is_some() {
+            let buffer = self.model.raw_adopt(log.text);
+            for (lane, writes) in texts {
+                self.model.raw_set_texts(
+                    lane.feature,
+                    buffer,
+                    writes.iter().map(|write| (write.owner, write.range())),
+                );
+            }
+        }
+        // Links come last, so that a refusal can give the names of the objects.
+        let is_due = self.held.is_none();
+        let mut links = lanes.filter(|(_, (lane, _))| is_due && matches!(lane.holds, Holds::Objects));
+        links.try_for_each(|(index, (_, writes))| self.link(index, writes))
+    }
+
+    /// Writes the values of an attribute.
+    fn set<'v>(
+        &mut self,
+        lane: &Lane,
+        writes: &[Write],
+        value: impl Fn(Write) -> Slot<'v>,
+    ) -> Result<(), Refusal> {
+        for &write in writes {
+            if self.layout.sites[write.site as usize].is_simple {
+                self.model.raw_set(write.owner, lane.feature, value(write));
+            } else {
+                self.add_value(&lane.end, write, value(write))?;
             }
         }
         Ok(())
     }
 
     /// Gives a value to an attribute that may have others.
-    fn add_value(&mut self, Write { owner, site, .. }: Write, value: Slot<'_>) -> Result<(), Refusal> {
-        let (feature, end) = (self.layout.sites[site as usize].feature, self.ends[site as usize][0]);
+    fn add_value(
+        &mut self,
+        end: &End,
+        Write { owner, site, .. }: Write,
+        value: Slot<'_>,
+    ) -> Result<(), Refusal> {
+        let feature = end.feature;
         if end.upper == 1 && self.given.insert((owner, feature)) {
             self.model.raw_set(owner, feature, value);
             return Ok(());
@@ -171,112 +188,121 @@ impl<'a> Linker<'a> {
         Refusal { owner, site: Some(site), kind: FailureKind::TooManyValues, message }
     }
 
-    /// Writes the end of a link that was bound.
-    #[inline]
-    pub fn link(&mut self, owner: ObjId, site: u32, target: ObjId) -> Result<(), Refusal> {
-        let (feature, end) = (self.layout.sites[site as usize].feature, self.ends[site as usize][0]);
-        let class = self.model.class_of(target);
-        if end.class.is_some_and(|wanted| wanted != class && !self.schema.conforms(class, wanted)) {
-            let message = format!(
-                "a `{}` does not fit `{}`, of type `{}`",
-                self.schema[class].name,
-                self.schema[feature].name,
-                self.schema.type_name(&self.schema[feature].ty)
-            );
-            return Err(Refusal { owner, site: Some(site), kind: FailureKind::Misfit, message });
+    /// Writes the ends of links that were bound, in one lane.
+    pub fn link(&mut self, index: usize, writes: &[Write]) -> Result<(), Refusal> {
+        let Lane { end, opposite, .. } = self.layout.lanes[index];
+        if opposite.is_some() && !end.containment {
+            self.halves[index].extend(writes);
         }
-        if end.opposite.is_some() && !end.containment {
-            self.halves.push((owner, site, target));
+        for &write in writes {
+            let class = self.model.class_of(write.object());
+            if end.class.is_some_and(|wanted| wanted != class && !self.schema.conforms(class, wanted)) {
+                let (feature, class) = (&self.schema[end.feature], &self.schema[class].name);
+                let message = format!(
+                    "a `{class}` does not fit `{}`, of type `{}`",
+                    feature.name,
+                    self.schema.type_name(&feature.ty)
+                );
+                return Err(Refusal {
+                    owner: write.owner,
+                    site: Some(write.site),
+                    kind: FailureKind::Misfit,
+                    message,
+                });
+            } else if !end.is_container && self.is_new(write.owner, &end, write.object(), write)? {
+                self.add_target(write.owner, &end, write.object());
+            }
         }
-        if end.is_container { Ok(()) } else { self.add_target(owner, feature, end, target, (owner, site)) }
+        Ok(())
     }
 
-    /// Adds an object to one end. `cause` is the owner and the site of the binding that asks for it.
-    #[inline]
-    fn add_target(
+    /// Whether one end lacks an object and can take it. `cause` is the write that asks for that.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn is_new(&mut self, owner: ObjId, end: &End, target: ObjId, cause: Write) -> Result<bool, Refusal> {
+        let is_free = !end.containment || self.model.container(target).is_none();
+        let has_room = end.containment && end.upper == usize::MAX
+            || end.upper > 0 && self.model.references(owner, end.feature).is_empty();
+        if is_free && has_room { Ok(true) } else { self.is_new_among_others(owner, end, target, cause) }
+    }
+
+    fn is_new_among_others(
         &mut self,
         owner: ObjId,
-        feature: FeatureId,
-        end: End,
+        end: &End,
         target: ObjId,
-        cause: (ObjId, u32),
-    ) -> Result<(), Refusal> {
-        let list = if end.containment && end.upper == usize::MAX {
-            &[]
-        } else {
-            self.model.references(owner, feature)
-        };
+        cause: Write,
+    ) -> Result<bool, Refusal> {
+        let (feature, list) = (end.feature, self.model.references(owner, end.feature));
         if end.containment {
             match self.model.container(target).zip(self.model.containing_feature(target)) {
-                Some(holder) if holder == (owner, feature) => return Ok(()),
-                Some((_, other)) => return Err(self.two_containers(target, [other, feature], cause)),
+                Some(holder) if holder == (owner, feature) => return Ok(false),
+                Some(holder) => return Err(self.two_containers(target, [holder, (owner, feature)], cause)),
                 None => {}
             }
         } else if end.is_distinct {
             if list.len() >= SHORT && self.long.insert((owner, feature)) {
                 self.links.extend(list.iter().map(|&held| (owner, feature, held)));
             }
-            if if list.len() < SHORT {
+            let is_there = if list.len() < SHORT {
                 list.contains(&target)
             } else {
                 !self.links.insert((owner, feature, target))
-            } {
-                return Ok(());
+            };
+            if is_there {
+                return Ok(false);
             }
         }
-        if list.len() >= end.upper {
-            let is_own = self.layout.sites[cause.1 as usize].feature == feature && cause.0 == owner;
-            return Err(self.too_many(
-                cause.0,
-                cause.1,
-                feature,
-                if is_own { "" } else { ", with what its opposite is bound to: the two ends disagree" },
-            ));
+        if list.len() < end.upper {
+            return Ok(true);
         }
-        self.model.raw_push_reference(owner, feature, target);
+        let is_own = self.layout.sites[cause.site as usize].feature == feature && cause.owner == owner;
+        let why = if is_own { "" } else { ", with what its opposite is bound to: the two ends disagree" };
+        Err(self.too_many(cause.owner, cause.site, feature, why))
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn add_target(&mut self, owner: ObjId, end: &End, target: ObjId) {
+        self.model.raw_push_reference(owner, end.feature, target);
         if end.containment {
-            self.model.raw_set_container(target, owner, feature);
+            self.model.raw_set_container(target, owner, end.feature);
         }
-        Ok(())
     }
 
     #[cold]
-    fn two_containers(&self, child: ObjId, features: [FeatureId; 2], (owner, site): (ObjId, u32)) -> Refusal {
-        let ([first, second], class) = (
-            features.map(|feature| self.schema.qualified_name(feature)),
-            &self.schema[self.model.class_of(child)].name,
-        );
-        let label =
-            self.model.label(child).map_or(String::new(), |label| format!(" '{}'", label.escape_debug()));
-        Refusal {
-            owner,
-            site: Some(site),
-            kind: FailureKind::TwoContainers,
-            message: format!("the {class}{label} would have two containers, by `{first}` and by `{second}`"),
-        }
+    fn two_containers(&self, child: ObjId, holders: [(ObjId, FeatureId); 2], cause: Write) -> Refusal {
+        let named = |object: ObjId| {
+            let class = &self.schema[self.model.class_of(object)].name;
+            self.model
+                .label(object)
+                .map_or(format!("a {class}"), |label| format!("the {class} '{}'", label.escape_debug()))
+        };
+        let [first, second] =
+            holders.map(|(holder, feature)| format!("{} by `{}`", named(holder), self.schema[feature].name));
+        let message = format!("{} would have two containers: {first}, and {second}", named(child));
+        Refusal { owner: cause.owner, site: Some(cause.site), kind: FailureKind::TwoContainers, message }
     }
 
     /// Writes the other ends. `rank` gives the order of creation.
     pub fn finish(&mut self, rank: impl Fn(ObjId) -> u32) -> Result<(), Refusal> {
-        let mut halves = std::mem::take(&mut self.halves);
-        halves.sort_by_key(|(owner, ..)| rank(*owner));
-        for (owner, site, target) in halves {
-            let [end, other] = self.ends[site as usize];
-            let opposite = end.opposite.unwrap_or(self.layout.sites[site as usize].feature);
-            let fits = self.schema.has_feature(self.model.class_of(target), opposite)
-                && other.class.is_none_or(|wanted| self.schema.conforms(self.model.class_of(owner), wanted));
-            if !fits {
-                return Err(Refusal {
-                    owner,
-                    site: Some(site),
-                    kind: FailureKind::Misfit,
-                    message: format!(
+        for (lane, mut halves) in self.layout.lanes.iter().zip(std::mem::take(&mut self.halves)) {
+            let Some(other) = &lane.opposite else { continue };
+            halves.sort_by_key(|half| rank(half.owner));
+            for half in halves {
+                let (owner, target) = (half.owner, half.object());
+                let fits = self.schema.has_feature(self.model.class_of(target), other.feature)
+                    && other
+                        .class
+                        .is_none_or(|wanted| self.schema.conforms(self.model.class_of(owner), wanted));
+                if !fits {
+                    let message = format!(
                         "the link does not fit the opposite end, `{}`",
-                        self.schema.qualified_name(opposite)
-                    ),
-                });
+                        self.schema.qualified_name(other.feature)
+                    );
+                    return Err(Refusal { owner, site: Some(half.site), kind: FailureKind::Misfit, message });
+                } else if self.is_new(target, other, owner, half)? {
+                    self.add_target(target, other, owner);
+                }
             }
-            self.add_target(target, opposite, other, owner, (owner, site))?;
         }
         self.layout.may_have_cycles.then(|| self.cycle()).flatten().map_or(Ok(()), Err)
     }

@@ -4,9 +4,9 @@ use super::firing::{Frame, Matches, SEVERAL, UNMATCHED};
 use super::trace::Block;
 use crate::evaluate::{Cx, Items, Val};
 use crate::{Failure, FailureKind};
-use backchain_lang::core::{Making, RuleId, Side, Trigger};
+use backchain_lang::core::{Kind, Making, Rule, RuleId, Side, Trigger};
 use backchain_model::{Model, ObjId};
-use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 /// The search for one rule's matches.
 pub(super) struct Search<'s, 'a> {
@@ -21,7 +21,7 @@ impl<'a> Search<'_, 'a> {
         Frame::from_elem(Val::Null, self.order.len())
     }
 
-    fn domain(&self, cx: &Cx<'a>, depth: usize, frame: &Frame<'a>) -> Items<'a> {
+    fn domain(&self, cx: &Cx<'a>, depth: usize, frame: &[Val<'a>]) -> Items<'a> {
         let domain = cx
             .root(self.matches.layout.rules[self.rule.index()].first_root + self.order[depth], frame)
             .items();
@@ -43,23 +43,35 @@ impl<'a> Search<'_, 'a> {
     /// What the first variable ranges over.
     pub fn start(&self, cx: &Cx<'a>) -> Items<'a> {
         let first = self.domain(cx, 0, &self.frame());
-        cx.keep(&[first.as_kind(backchain_lang::core::Kind::Sequence)])[0]
-            .items()
-            .map_or(first, |(_, kept)| kept)
+        cx.kept(first.as_kind(Kind::Sequence)).items().map_or(first, |(_, kept)| kept)
     }
 
     /// The tuples, end to end, that pass the guard and start with one of some objects.
     pub fn tuples(&self, cx: &Cx<'a>, first: Items<'a>) -> Vec<ObjId> {
-        let mut found = Vec::with_capacity(first.len());
-        let rule = &self.matches.module[self.rule];
-        match first {
-            Items::Objects(_, all)
-                if self.order.len() == 1 && rule.guard == backchain_lang::core::Expr::boolean(true) =>
-            {
-                found.extend_from_slice(all)
-            }
-            _ => self.extend(cx, 0, first, &mut self.frame(), &mut found),
+        if let (Items::Objects(side, all), [_]) = (first, self.order) {
+            return self.singles(cx, side, all);
         }
+        let mut found = Vec::with_capacity(first.len() * self.order.len());
+        self.extend(cx, 0, first, &mut self.frame(), &mut found);
+        if !self.order.is_sorted() {
+            self.sort(cx.model(Side::Source), &mut found);
+        }
+        found
+    }
+
+    fn singles(&self, cx: &Cx<'a>, side: Side, all: &[ObjId]) -> Vec<ObjId> {
+        let (layout, mut found) = (&self.matches.layout.rules[self.rule.index()], all.to_vec());
+        if layout.is_unguarded {
+            return found;
+        }
+        // Writing every object, and advancing only past those that pass, avoids an unpredictable branch.
+        let (mut count, mut region) = (0, cx.region());
+        for &object in all.iter().take_while(|_| !cx.has_stopped()) {
+            found[count] = object;
+            count += usize::from(cx.passes(self.rule, layout.guard, &[Val::Object(side, object)]));
+            cx.sweep(&mut region, &mut []);
+        }
+        found.truncate(count);
         found
     }
 
@@ -68,7 +80,7 @@ impl<'a> Search<'_, 'a> {
         cx: &Cx<'a>,
         depth: usize,
         choices: Items<'a>,
-        frame: &mut Frame<'a>,
+        frame: &mut [Val<'a>],
         found: &mut Vec<ObjId>,
     ) {
         let (guard, variable) = (self.matches.layout.rules[self.rule.index()].guard, self.order[depth]);
@@ -83,24 +95,33 @@ impl<'a> Search<'_, 'a> {
                     found.extend(if let Val::Object(_, object) = value { Some(*object) } else { None })
                 });
             }
-            if cx.has_stopped() {
+            if !cx.spends(1) {
                 return;
             }
             cx.sweep(&mut region, &mut []);
         }
     }
 
-    /// Puts tuples in the order that they would have if the variables had been taken as declared.
-    pub fn sort(&self, source: &Model, tuples: &mut Vec<ObjId>) {
-        if self.order.is_sorted() {
-            return;
+    /// Puts tuples in the order that they would have if the variables had been taken as declared. The
+    /// first always is.
+    fn sort(&self, source: &Model, tuples: &mut [ObjId]) {
+        let (width, mut rest) = (self.order.len(), tuples);
+        while let Some(&first) = rest.first() {
+            let count = rest.iter().step_by(width).take_while(|&&other| other == first).count();
+            let (group, later) = rest.split_at_mut(count * width);
+            if count > 1 {
+                let ranks = self.matches.ranks.get_or_init(|| ranks(source));
+                let ranked: SmallVec<[_; 32]> =
+                    group.iter().map(|&each| (ranks[each.index()], each)).collect();
+                let mut sorted: SmallVec<[_; 16]> = ranked.chunks(width).collect();
+                sorted.sort_unstable();
+                group
+                    .iter_mut()
+                    .zip(sorted.into_iter().flatten())
+                    .for_each(|(place, (_, object))| *place = *object);
+            }
+            rest = later;
         }
-        let ranks = ranks(source);
-        let mut sorted: Vec<&[ObjId]> = tuples.chunks(self.order.len()).collect();
-        sorted.sort_by(|a, b| {
-            a.iter().map(|each| ranks[each.index()]).cmp(b.iter().map(|each| ranks[each.index()]))
-        });
-        *tuples = sorted.concat();
     }
 }
 
@@ -113,7 +134,7 @@ pub(super) fn ranks(model: &Model) -> Vec<u32> {
 
 /// What the rules so far have claimed.
 pub(super) struct Claims {
-    claimed: FixedBitSet,
+    claimed: Vec<bool>,
     /// By source object.
     pub defaults: Vec<u32>,
     pub dropped: Vec<ObjId>,
@@ -123,7 +144,7 @@ impl Claims {
     pub fn new(source: &Model, refining: bool) -> Claims {
         let defaults =
             if refining { (0..source.len() as u32).collect() } else { vec![UNMATCHED; source.len()] };
-        Claims { claimed: FixedBitSet::with_capacity(source.len()), defaults, dropped: Vec::new() }
+        Claims { claimed: vec![false; source.len()], defaults, dropped: Vec::new() }
     }
 
     /// Makes the objects of a rule's matches, and records them.
@@ -143,6 +164,7 @@ impl Claims {
             sides: layout.sides.clone(),
             tuples,
             first: target.len() as u32,
+            end: 0,
             width,
             ends: Vec::new(),
             keeps: layout.keeps,
@@ -181,32 +203,43 @@ impl Claims {
                 matches.module[other.rule].trigger == Trigger::Claiming && other.sides == block.sides
             })
         };
-        let (is_single, has_rivals) = (block.sides == [Side::Source], rivals().next().is_some());
-        for index in
-            (0..block.len()).filter(|_| rule.trigger == Trigger::Claiming && (is_single || has_rivals))
-        {
-            let tuple = block.tuple(index);
-            if (!is_single || self.claimed.put(tuple[0].index()))
-                && let Some(rival) = rivals().find(|other| matches.find(other, tuple).is_some())
-            {
-                let message = format!(
-                    "the rules `{}` and `{}` claim the same match",
-                    matches.module[rival.rule].name, rule.name
-                );
-                cx.fail(id, None, &values(tuple), FailureKind::Conflict, message);
-                return cx.outcome();
+        block.end = target.len() as u32;
+        let rival = |tuple| rivals().find(|other| matches.find(other, tuple).is_some());
+        let mut tuples = block.tuples.chunks(block.sides.len());
+        let contested = match (rule.trigger, &block.sides[..]) {
+            (Trigger::Claiming, [Side::Source]) => {
+                self.claim(&block, rule).and_then(|index| tuples.nth(index))
             }
-            match rule.creations.first().filter(|_| is_single).map(|first| &first.making) {
-                Some(Making::One) => self.defaults[tuple[0].index()] = block.ids(index).start,
-                Some(Making::Each(_)) => self.defaults[tuple[0].index()] = SEVERAL,
-                Some(Making::Keep) | None => {}
+            (Trigger::Claiming, _) if rivals().next().is_some() => {
+                tuples.find(|tuple| rival(tuple).is_some())
             }
+            _ => None,
+        };
+        if let Some(tuple) = contested {
+            let other = &matches.module[rival(tuple).map_or(id, |other| other.rule)].name;
+            let message = format!("the rules `{other}` and `{}` claim the same match", rule.name);
+            cx.fail(id, None, &values(tuple), FailureKind::Conflict, message);
+            return cx.outcome();
         }
         if rule.drops {
             self.dropped.extend(block.tuples.iter().step_by(block.sides.len()));
         }
         matches.blocks[id.index()].get_or_init(|| block);
         Ok(())
+    }
+
+    /// Claims single source objects, and gives them their default targets. Finds the first that is taken.
+    fn claim(&mut self, block: &Block, rule: &Rule) -> Option<usize> {
+        let (objects, defaults) = (block.tuples.iter().map(|object| object.index()), &mut self.defaults[..]);
+        match rule.creations.first().map(|first| &first.making) {
+            Some(Making::One) => objects
+                .clone()
+                .enumerate()
+                .for_each(|(index, object)| defaults[object] = block.ids(index).start),
+            Some(Making::Each(_)) => objects.clone().for_each(|object| defaults[object] = SEVERAL),
+            Some(Making::Keep) | None => {}
+        }
+        objects.into_iter().position(|object| std::mem::replace(&mut self.claimed[object], true))
     }
 
     /// Takes away the copies of dropped objects, as default targets.

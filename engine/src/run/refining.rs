@@ -1,6 +1,5 @@
 //! What refining adds to linking: which old links stay, what is dropped, and the order of the roots.
 
-use super::binding::{Write, Written};
 use super::linking::{Linker, Refusal};
 use backchain_model::{FeatureId, Model, ObjId, Schema};
 use fixedbitset::FixedBitSet;
@@ -59,20 +58,23 @@ impl Linker<'_> {
         source: &Model,
         dropped: &[ObjId],
     ) -> Result<Option<Vec<Option<ObjId>>>, Refusal> {
-        let (schema, writes) = (self.schema, self.held.take().unwrap_or_default());
+        let (schema, held) = (self.schema, self.held.take().unwrap_or_default());
         let mut rebinding =
             Rebinding { dropped: FixedBitSet::with_capacity(self.model.len()), ..Rebinding::default() };
         rebinding.dropped.extend(dropped.iter().map(|object| object.index()));
         let mut touched = FixedBitSet::with_capacity(schema.features().len());
-        for &Write { owner, site, value } in &writes {
-            let feature = self.layout.sites[site as usize].feature;
+        let mut touch = |feature: FeatureId| {
             touched.extend(
                 [Some(feature), schema[feature].opposite].into_iter().flatten().map(FeatureId::index),
             );
-            match value {
-                Written::Object(target) => rebinding.add(schema, owner, feature, target),
-                _ => _ = rebinding.bound.insert((owner, feature)),
-            }
+        };
+        held.bound.iter().for_each(|&(_, feature)| touch(feature));
+        rebinding.bound.extend(held.bound);
+        for (lane, writes) in
+            self.layout.lanes.iter().zip(&held.writes).filter(|(_, writes)| !writes.is_empty())
+        {
+            touch(lane.feature);
+            writes.iter().for_each(|write| rebinding.add(schema, write.owner, lane.feature, write.object()));
         }
         let moves = schema.features().any(|feature| touched[feature.index()] && schema[feature].containment);
         let is_affected = |feature: &&FeatureId| {
@@ -84,7 +86,8 @@ impl Linker<'_> {
             .map(|class| schema.all_features(class).iter().filter(is_affected).copied().collect())
             .collect();
         let mut staying = Vec::new();
-        for owner in source.objects().filter(|_| !writes.is_empty()) {
+        let is_touched = !touched.is_clear();
+        for owner in source.objects().take_while(|_| is_touched) {
             for &feature in &affected[source.class_of(owner).index()] {
                 let old = source.references(owner, feature);
                 staying.clear();
@@ -100,11 +103,7 @@ impl Linker<'_> {
                 }
             }
         }
-        for Write { owner, site, value } in writes {
-            if let Written::Object(target) = value {
-                self.link(owner, site, target)?;
-            }
-        }
+        held.writes.iter().enumerate().try_for_each(|(lane, writes)| self.link(lane, writes))?;
         let ranks = std::cell::LazyCell::new(|| super::matching::ranks(source));
         self.finish(|object| ranks.get(object.index()).copied().unwrap_or(object.0))?;
         if moves {

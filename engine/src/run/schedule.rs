@@ -18,8 +18,8 @@ use std::time::{Duration, Instant};
 /// The matches, or firings, in one piece of work.
 const PIECE: usize = 4096;
 
-/// The pieces that are bound while those before them are linked.
-const WAVE: usize = 8;
+/// The pieces that each thread binds while those before them are linked.
+const WAVE: usize = 4;
 
 struct Schedule<'s, 'a> {
     shared: &'a Shared<'a>,
@@ -103,14 +103,14 @@ pub(super) fn run<'a>(
             }
         }
     }
-    let unresolved = unresolved.into_iter().filter_map(|(owner, site, source)| {
-        let site = &matches.layout.sites[site as usize];
+    let unresolved = unresolved.into_iter().filter_map(|write| {
+        let site = &matches.layout.sites[write.site as usize];
         Some(Unresolved {
             step: 0,
             rule: module[site.rule].name.clone(),
-            owner: now(owner)?,
+            owner: now(write.owner)?,
             feature: site.feature,
-            source,
+            source: write.object(),
         })
     });
     let unresolved = unresolved.collect();
@@ -139,6 +139,11 @@ pub(super) fn run<'a>(
 }
 
 impl<'a> Schedule<'_, 'a> {
+    /// Each thread counts its own work, so a run with a limit on that keeps to one.
+    fn is_worth_sharing(&self, count: usize) -> bool {
+        count > PIECE && self.shared.limits.work == u64::MAX
+    }
+
     /// Gives the objects that are dropped.
     fn match_all(&mut self, target: &mut Model) -> Result<Vec<ObjId>, Failure> {
         let (matches, source) = (self.matches, self.shared.models[0]);
@@ -149,7 +154,7 @@ impl<'a> Schedule<'_, 'a> {
                 Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] },
             );
             let first = timed(&self.main, |cx| search.start(cx)).0?;
-            let found = match first.len() > PIECE {
+            let found = match self.is_worth_sharing(first.len()) {
                 true => side_by_side(
                     self.shared,
                     self.idle,
@@ -158,9 +163,7 @@ impl<'a> Schedule<'_, 'a> {
                 ),
                 false => vec![timed(&self.main, |cx| search.tuples(cx, first))],
             };
-            let mut tuples =
-                found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
-            search.sort(source, &mut tuples);
+            let tuples = found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
             claims.settle(&self.main, matches, rule, tuples, target)?;
             self.times[rule.index()] += start.elapsed();
         }
@@ -175,37 +178,39 @@ impl<'a> Schedule<'_, 'a> {
             .matched()
             .flat_map(|block| pieces(block.len()).map(move |piece| (block, piece)))
             .collect();
-        let is_large = all.iter().map(|(_, piece)| piece.len()).sum::<usize>() > PIECE;
+        let is_large = self.is_worth_sharing(all.iter().map(|(_, piece)| piece.len()).sum())
+            && rayon::current_num_threads() > 1;
+        let wave = if is_large { WAVE * rayon::current_num_threads() } else { 1 };
         let is_shared = |(block, _): &Piece<'_>| is_large && !matches.layout.rules[block.rule.index()].fires;
         let bind = |cx: &Cx<'a>, (block, firings): &Piece<'_>| cx.bind_all(matches, block, firings.clone());
-        let mut bound: Vec<Result<Log, Failure>> = Vec::new();
-        let mut link = |logs: Vec<Result<Log, Failure>>| {
-            logs.into_iter().try_for_each(|log| linker.apply(log.map_err(Ok)?).map_err(Err))
-        };
-        for wave in all
-            .chunk_by(|a, b| is_shared(a) == is_shared(b))
-            .flat_map(|run| run.chunks(WAVE))
-            .chain([&[][..]])
-        {
-            let (earlier, main) = (std::mem::take(&mut bound), &mut self.main);
+        let mut link = |logs: Vec<Log>| logs.into_iter().try_for_each(|log| linker.apply(log));
+        let mut logs = Vec::new();
+        for wave in all.chunk_by(|a, b| is_shared(a) == is_shared(b)).flat_map(|run| run.chunks(wave)) {
+            let (earlier, main) = (std::mem::take(&mut logs), &mut self.main);
             let mut in_turn = move || {
                 let main = &mut *main;
                 wave.iter().map(|piece| timed(main, |cx| bind(cx, piece))).collect::<Vec<_>>()
             };
-            let (linked, logs) = match wave.first() {
-                Some(first) if is_shared(first) => {
+            let (linked, bound) = match is_large {
+                true if is_shared(&wave[0]) => {
                     rayon::join(|| link(earlier), || side_by_side(shared, idle, wave, bind))
                 }
-                Some(_) if is_large => rayon::join(|| link(earlier), in_turn),
-                _ => (link(earlier), in_turn()),
+                true => rayon::join(|| link(earlier), in_turn),
+                false => (link(earlier), in_turn()),
             };
-            linked.map_err(|stopped| stopped.unwrap_or_else(|refusal| self.failure(refusal)))?;
-            for ((block, _), (log, time)) in wave.iter().zip(logs) {
+            linked.map_err(|refusal| self.failure(refusal))?;
+            for ((block, _), (log, time)) in wave.iter().zip(bound) {
                 self.times[block.rule.index()] += time;
-                bound.push(log);
+                match log {
+                    Ok(log) => logs.push(log),
+                    // Whatever the size of a wave, the pieces before this one have their say first.
+                    Err(failure) => {
+                        return Err(link(logs).map_or_else(|refusal| self.failure(refusal), |()| failure));
+                    }
+                }
             }
         }
-        Ok(())
+        link(logs).map_err(|refusal| self.failure(refusal))
     }
 
     /// A refusal, with the rule and the objects that it came from.

@@ -1,6 +1,7 @@
 //! The trace of a run: which rule made each object, and from what.
 
 use crate::Timing;
+use crate::evaluate::Val;
 use backchain_lang::core::{Name, RuleId, Side};
 use backchain_model::{FeatureId, ObjId};
 use hashbrown::{HashMap, HashSet};
@@ -17,6 +18,8 @@ pub(super) struct Block {
     /// The tuples, end to end.
     pub tuples: Vec<ObjId>,
     pub first: u32,
+    /// One past the last id.
+    pub end: u32,
     /// How many objects each firing makes, unless that varies.
     pub width: u32,
     /// If it varies: by firing, one past its last id.
@@ -47,7 +50,28 @@ impl Block {
 
     #[inline]
     pub fn all_ids(&self) -> Range<u32> {
-        self.first..self.ends.last().copied().unwrap_or_else(|| self.first + self.len() as u32 * self.width)
+        self.first..self.end
+    }
+
+    /// Puts the tuple of a firing, and what it made, at the start of a frame. The rule has no loop.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn fill(&self, index: usize, frame: &mut [Val<'_>]) {
+        let (tuple, first) = (self.tuple(index), self.first + index as u32 * self.width);
+        let (given, mut made) = frame.split_at_mut(tuple.len());
+        if let ([value], [object]) = (&mut *given, tuple) {
+            *value = Val::Object(self.sides[0], *object);
+        } else {
+            for (value, (&side, &object)) in given.iter_mut().zip(self.sides.iter().zip(tuple)) {
+                *value = Val::Object(side, object);
+            }
+        }
+        if self.keeps {
+            made[0] = Val::Object(Side::Target, tuple[0]);
+            made = &mut made[1..];
+        }
+        for (value, id) in made.iter_mut().zip(first..first + self.width) {
+            *value = Val::Object(Side::Target, ObjId(id));
+        }
     }
 
     /// The firing that made one of its objects.
@@ -59,13 +83,19 @@ impl Block {
         }
     }
 
-    fn sources(&self, index: usize) -> SmallVec<[ObjId; 2]> {
+    /// The objects of one side in a tuple, each once.
+    #[inline]
+    pub fn members(&self, index: usize, side: Side) -> impl Iterator<Item = ObjId> {
         let tuple = self.tuple(index);
-        let is_first = |at: &usize| {
-            self.sides[*at] == Side::Source
-                && !(0..*at).any(|before| tuple[before] == tuple[*at] && self.sides[before] == Side::Source)
+        let is_first = move |at: &usize| {
+            self.sides[*at] == side
+                && !(0..*at).any(|before| tuple[before] == tuple[*at] && self.sides[before] == side)
         };
-        (0..tuple.len()).filter(is_first).map(|at| tuple[at]).collect()
+        (0..tuple.len()).filter(is_first).map(|at| tuple[at])
+    }
+
+    fn sources(&self, index: usize) -> SmallVec<[ObjId; 2]> {
+        self.members(index, Side::Source).collect()
     }
 }
 

@@ -2,11 +2,16 @@
 
 use super::join::Join;
 use super::{Action, Cause, Node, Pipe, Planner, Probe, Reading, Root, Shape, Stage};
-use crate::core::{Expr, ExprKind, Item, Kind, Literal, Loop, Name, Op, Place, Side, Type, Variable, deeper};
+use crate::core::{
+    DefId, Expr, ExprKind, Item, Kind, Literal, Loop, Name, Op, Place, Side, Type, Variable, deeper,
+};
 use backchain_model::FeatureId;
 
 /// The levels of a tree between two checks of the stack.
 const STRIDE: usize = 16;
+
+/// The nodes of the largest definition whose body takes the place of a call.
+const SMALL: usize = 24;
 
 struct Lowering<'p, 'a> {
     planner: &'p mut Planner<'a>,
@@ -166,7 +171,18 @@ impl Lowering<'_, '_> {
                 self.locals.pop();
                 return Node::Iterate([local - 1, local], [source, initial, body].into());
             }
-            ExprKind::Call(def, arguments) => return Node::Call(def.index(), self.nodes(arguments)),
+            ExprKind::Call(def, arguments) => return self.call(*def, arguments),
+            ExprKind::Is(value, test) if let Type::Object(side, Some(class)) = test.ty => {
+                return Node::IsOfClass(
+                    self.node(value).into(),
+                    side,
+                    class,
+                    [test.exact, test.null_is_false],
+                );
+            }
+            ExprKind::Cast(value, Type::Object(side, Some(class))) => {
+                return Node::AsClass(self.node(value).into(), *side, *class);
+            }
             ExprKind::Parameter(index) => {
                 let default =
                     self.planner.parameters.get(*index).and_then(|parameter| parameter.default.clone());
@@ -205,12 +221,29 @@ impl Lowering<'_, '_> {
         self.act(action, operands)
     }
 
+    /// A small definition that calls no other is spelled out, where its arguments are surely objects.
+    fn call(&mut self, id: DefId, arguments: &[Expr]) -> Node {
+        let def = &self.planner.defs[id];
+        let is_object = |value: &Expr| matches!(value.kind(), ExprKind::Variable(variable) if self.objects.contains(variable));
+        if self.planner.watches
+            || self.planner.costly[id.index()]
+            || self.planner.firing[id.index()]
+            || !arguments.iter().all(is_object)
+            || def.body.nodes().nth(SMALL).is_some()
+            || def.body.calls().next().is_some()
+        {
+            return Node::Call(id.index(), self.nodes(arguments));
+        }
+        let body = def.body.substitute(def.parameters.iter().cloned().zip(arguments.iter().cloned()));
+        self.node(&body)
+    }
+
     fn get(&mut self, object: &Expr, side: Side, feature: FeatureId) -> Node {
         let schemas = self.planner.schemas;
         let schema = schemas[side as usize];
         let (owner, mut node) = (Type::Object(side, Some(schema[feature].owner)), self.node(object));
         if !object.ty().conforms(&owner, &|side| schemas[side as usize]) {
-            node = self.act(Action::Cast(owner), vec![node]);
+            node = Node::AsClass(node.into(), side, schema[feature].owner);
         }
         let ty = Type::of_feature(schema, side, feature);
         let reading = match (ty.kind(), ty.innermost()) {
@@ -218,6 +251,8 @@ impl Lowering<'_, '_> {
             (Some(kind), _) => Reading::Values(kind),
             (None, Type::Object(..)) => Reading::Object,
             (None, Type::String) => Reading::String,
+            (None, Type::Boolean) => Reading::Boolean,
+            (None, Type::Integer) => Reading::Integer,
             (None, _) => Reading::Plain,
         };
         Node::Get(node.into(), side, feature, reading)
@@ -227,6 +262,9 @@ impl Lowering<'_, '_> {
         match (op, operands) {
             (Op::And | Op::Or | Op::Implies, [left, right]) => {
                 Node::Logic(op, [left, right].map(|part| self.node(part)).into())
+            }
+            (Op::Equal | Op::NotEqual, [value, null]) if null.as_literal() == Some(&Literal::Null) => {
+                Node::IsNull(self.node(value).into(), op == Op::Equal)
             }
             (Op::Add, _)
                 if *expr.ty() == Type::String && !self.planner.watches && !self.planner.fires(expr) =>
@@ -263,11 +301,23 @@ impl Lowering<'_, '_> {
     }
 
     fn probed(&mut self, source: &Expr, variable: &Variable, join: Option<Join>) -> Node {
-        let source = self.node(source);
+        let (all, source) = (source.clone().unsequenced(), self.node(source));
         let Some(Join { key, sought, are_many }) = join else { return source };
+        let class = match all.kind() {
+            ExprKind::AllInstances(_, class) if key == variable.expr() && !are_many[0] => *class,
+            _ => None,
+        };
         let (sought, (variable, key)) = (self.node(&sought), self.under(variable, &key));
         self.planner.probes += 1;
-        Node::Probe(Box::new(Probe { site: self.planner.probes, source, variable, key, sought, are_many }))
+        Node::Probe(Box::new(Probe {
+            site: self.planner.probes,
+            source,
+            variable,
+            key,
+            sought,
+            are_many,
+            class,
+        }))
     }
 
     /// `select` and `collect`, with the conversions between them and a `flatten` or a count after.

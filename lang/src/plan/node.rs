@@ -71,6 +71,12 @@ pub enum Node {
     Logic(Op, Box<[Node; 2]>),
     /// A feature of an object that has it, or of `null` or `invalid`.
     Get(Box<Node>, Side, FeatureId, Reading),
+    /// `= null`, or with `false`, `<> null`.
+    IsNull(Box<Node>, bool),
+    /// A type test against a class, with whether it is exact and whether `null` gives `false`.
+    IsOfClass(Box<Node>, Side, ClassId, [bool; 2]),
+    /// A cast to a class.
+    AsClass(Box<Node>, Side, ClassId),
     /// Any other operation of the standard library.
     Op(Op, Vec<Node>),
     /// One of the outline's actions, which is strict.
@@ -120,6 +126,10 @@ pub enum Reading {
     Objects(Kind),
     /// At most one string.
     String,
+    /// At most one truth value.
+    Boolean,
+    /// At most one integer.
+    Integer,
     /// At most one other plain value.
     Plain,
     /// Plain values, as a collection of this kind.
@@ -208,4 +218,6 @@ pub struct Probe {
     pub sought: Node,
     /// Whether the key, and what is sought, are collections of which any element will do.
     pub are_many: [bool; 2],
+    /// If the source is all the instances of this class and each is its own key, no index is needed.
+    pub class: Option<ClassId>,
 }

@@ -44,6 +44,32 @@ pub(super) struct Column {
     pub values: Vec<u64>,
 }
 
+impl Column {
+    /// The list of objects in a row.
+    #[inline(always)]
+    pub fn listed(&self, row: usize) -> Option<&[ObjId]> {
+        self.objects.get(Extent::unpack(*self.cells.get(row)?).range())
+    }
+
+    /// The only object in a row.
+    #[inline(always)]
+    pub fn single(&self, row: usize) -> Option<&ObjId> {
+        self.objects.get(row).filter(|&&target| target != NO_OBJECT)
+    }
+}
+
+/// The cell of a number, a truth value or a literal. That of any other value is empty.
+#[inline(always)]
+pub(super) fn masked(value: Slot<'_>) -> u64 {
+    match value {
+        Slot::Null | Slot::Object(_) | Slot::String(_) => 0,
+        Slot::Boolean(value) => u64::from(value) ^ MASK,
+        Slot::Integer(value) => value as u64 ^ MASK,
+        Slot::Real(value) => value.to_bits() ^ MASK,
+        Slot::Enum(value) => u64::from(value) ^ MASK,
+    }
+}
+
 /// One feature's columns, with the facts that reading them needs close at hand.
 #[derive(Clone)]
 pub(super) struct Columns {
@@ -53,6 +79,8 @@ pub(super) struct Columns {
     pub many: bool,
     pub containment: bool,
     pub has_default: bool,
+    /// The default, [`masked`].
+    pub default: u64,
     /// For a container end, which stores nothing, the containment that it mirrors.
     pub mirrors: Option<FeatureId>,
 }
@@ -70,12 +98,14 @@ impl Columns {
                 Primitive::String => Kind::String,
             },
         };
+        let default = schema.default_of(id);
         Self {
             by_class: None,
             kind,
             many: feature.is_many(),
             containment: feature.containment,
-            has_default: schema.default_of(id) != Slot::Null,
+            has_default: default != Slot::Null,
+            default: masked(default),
             mirrors: feature.opposite.filter(|_| schema.is_container_end(id)),
         }
     }
@@ -85,13 +115,18 @@ impl Columns {
         self.by_class.as_deref().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn for_writing(&mut self, class: usize) -> &mut Column {
+        &mut self.all_for_writing(class)[class]
+    }
+
+    /// The columns of at least the classes up to this one.
+    #[inline(always)]
+    pub fn all_for_writing(&mut self, class: usize) -> &mut [Column] {
         if !self.by_class.as_ref().is_some_and(|all| class < all.len() && Arc::strong_count(all) == 1) {
             self.take_over(class);
         }
-        let all = self.by_class.as_mut().and_then(exclusive);
-        &mut all.expect("the columns have just been made exclusive")[class]
+        self.by_class.as_mut().and_then(exclusive).expect("the columns have just been made exclusive")
     }
 
     #[cold]
@@ -172,7 +207,7 @@ impl Extent {
 
     /// Lists that are filled one after another lie end to end. One that is interrupted moves to the
     /// end of the pool, with room to double.
-    #[inline]
+    #[inline(always)]
     pub fn push<T: Copy>(mut self, pool: &mut Vec<T>, item: T) -> Self {
         if self.len == 0 {
             self.start = pool.len();

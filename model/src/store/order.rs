@@ -19,6 +19,23 @@ pub(super) struct Order {
     positions: OnceLock<Vec<u32>>,
 }
 
+/// The objects that pass a test. Writing every one, and advancing only past those, avoids branches that
+/// cannot be predicted.
+fn filtered(objects: impl Iterator<Item = ObjId>, test: impl Fn(ObjId) -> bool) -> Vec<ObjId> {
+    const BATCH: usize = 256;
+    let (mut all, mut batch, mut count) = (Vec::new(), [ObjId(0); BATCH], 0);
+    for object in objects {
+        batch[count % BATCH] = object;
+        count += usize::from(test(object));
+        if count == BATCH {
+            all.extend_from_slice(&batch);
+            count = 0;
+        }
+    }
+    all.extend_from_slice(&batch[..count]);
+    all
+}
+
 impl Model {
     #[inline]
     fn order(&self) -> &Order {
@@ -37,6 +54,10 @@ impl Model {
         let mut roots = vec![Vec::new(); self.documents.len()];
         if self.holders.is_empty() && self.leading_roots.is_empty() && !self.has_proxies() {
             roots[0] = self.objects().collect();
+            return roots;
+        }
+        if self.documents.len() == 1 && self.leading_roots.is_empty() && !self.has_proxies() {
+            roots[0] = filtered(self.objects(), |object| self.container(object).is_none());
             return roots;
         }
         let mut seen = FixedBitSet::with_capacity(self.len());
@@ -75,32 +96,44 @@ impl Model {
 
     /// These objects and all that they contain, each before its contents. Proxies are left out.
     pub fn subtrees(&self, roots: &[ObjId]) -> Vec<ObjId> {
-        let mut objects = Vec::with_capacity(roots.len());
-        let mut pending = Vec::new();
-        let mut siblings = roots.iter();
-        loop {
-            while let Some(&object) = siblings.next() {
-                if self.proxy(object).is_some() {
-                    continue;
+        // By class, the containments that hold anything, from the last.
+        let (mut columns, mut starts) = (Vec::new(), vec![0]);
+        for class in self.schema.classes() {
+            let containments = if self.rows(class) > 0 { self.schema.containments(class) } else { &[] };
+            columns.extend(containments.iter().rev().filter_map(|feature| {
+                let all = &self.columns[feature.index()];
+                Some((all.all().get(class.index()).filter(|column| !column.objects.is_empty())?, all.many))
+            }));
+            starts.push(columns.len());
+        }
+        let is_plain = self.hosts().is_empty() && !self.has_proxies();
+        let (mut objects, mut pending) = (Vec::with_capacity(self.len()), Vec::new());
+        for &root in roots {
+            pending.push(root);
+            while let Some(object) = pending.pop() {
+                if !is_plain {
+                    if self.proxy(object).is_some() {
+                        continue;
+                    }
+                    pending.extend(self.guests(object).rev());
                 }
                 objects.push(object);
-                if !self.hosts().is_empty() {
-                    for guest in self.guests(object).rev() {
-                        pending.push(std::mem::replace(&mut siblings, std::slice::from_ref(guest).iter()));
-                    }
-                }
-                for &feature in self.schema.containments(self.class_of(object)).iter().rev() {
-                    let children = self.references(object, feature);
-                    if !children.is_empty() {
-                        pending.push(std::mem::replace(&mut siblings, children.iter()));
+                let (class, row) = (self.class_of(object).index(), self.row_of(object));
+                for &(column, many) in &columns[starts[class]..starts[class + 1]] {
+                    if many {
+                        column
+                            .listed(row)
+                            .unwrap_or_default()
+                            .iter()
+                            .rev()
+                            .for_each(|&child| pending.push(child));
+                    } else if let Some(&child) = column.single(row) {
+                        pending.push(child);
                     }
                 }
             }
-            let Some(next) = pending.pop() else {
-                return objects;
-            };
-            siblings = next;
         }
+        objects
     }
 
     /// The [roots](Model::roots) and all that they contain, as they would be saved.
@@ -129,15 +162,7 @@ impl Model {
         if most == self.len() {
             return None;
         }
-        // Writing every object and advancing only past the wanted ones avoids unpredictable branches.
-        let mut selected = vec![ObjId(0); most + 1];
-        let mut count = 0;
-        for &object in self.document_order() {
-            selected[count] = object;
-            count += usize::from(wanted[self.class_of(object).index()]);
-        }
-        selected.truncate(count);
-        Some(selected)
+        Some(filtered(self.document_order().iter().copied(), |object| wanted[self.class_of(object).index()]))
     }
 
     /// An object's position in the feature that contains it, or among the roots of its document.

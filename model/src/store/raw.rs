@@ -7,7 +7,7 @@
 
 use std::ops::Range;
 
-use super::column::{Column, Exception, Extent, Kind, MASK, NO_OBJECT, cell_mut};
+use super::column::{Column, Exception, Extent, Kind, NO_OBJECT, cell_mut, masked};
 use super::{Buffer, Holder, Model, ModelError, Place, Span};
 use crate::{ClassId, FeatureId, ObjId, Slot};
 
@@ -19,19 +19,19 @@ struct Row<'m> {
 }
 
 impl Row<'_> {
-    #[inline]
+    #[inline(always)]
     fn cell(&mut self) -> &mut u64 {
         let rows = || self.rows[self.place.class.index()] as usize;
         cell_mut(&mut self.column.cells, self.place.row as usize, rows, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn set_target(&mut self, target: ObjId) {
         let rows = || self.rows[self.place.class.index()] as usize;
         *cell_mut(&mut self.column.objects, self.place.row as usize, rows, NO_OBJECT) = target;
     }
 
-    #[inline]
+    #[inline(always)]
     fn change_list(&mut self, change: impl FnOnce(Extent, &mut Column) -> Extent) {
         let extent = change(Extent::unpack(*self.cell()), self.column);
         self.column.cells[self.place.row as usize] = extent.pack();
@@ -39,7 +39,7 @@ impl Row<'_> {
 }
 
 impl Model {
-    #[inline]
+    #[inline(always)]
     fn row(&mut self, object: ObjId, feature: FeatureId) -> Row<'_> {
         let place = self.places[object.index()];
         let column = self.columns[feature.index()].for_writing(place.class.index());
@@ -47,7 +47,7 @@ impl Model {
     }
 
     /// As [`Model::row`], for a write that may change the document order.
-    #[inline]
+    #[inline(always)]
     fn reference_row(&mut self, object: ObjId, feature: FeatureId) -> Row<'_> {
         if self.columns[feature.index()].containment {
             self.forget_order();
@@ -78,15 +78,20 @@ impl Model {
         }
         self.forget_order();
         if let &[class] = pattern {
-            let rows = &mut self.rows[class.index()];
-            self.places.extend((*rows..*rows + count as u32).map(|row| Place { class, row }));
-            *rows += count as u32;
+            let first_row = self.rows[class.index()];
+            self.places.extend((first_row..first_row + count as u32).map(|row| Place { class, row }));
         } else {
-            self.places.extend(pattern.iter().cycle().take(count).map(|&class| {
-                self.rows[class.index()] += 1;
-                Place { class, row: self.rows[class.index()] - 1 }
-            }));
+            self.places.resize(first + count, Place { class: ClassId(0), row: 0 });
+            for (at, &class) in pattern.iter().enumerate() {
+                let among =
+                    |classes: &[ClassId]| classes.iter().filter(|&&other| other == class).count() as u32;
+                let (first_row, stride) = (self.rows[class.index()] + among(&pattern[..at]), among(pattern));
+                for (group, index) in self.places[first..].chunks_exact_mut(pattern.len()).zip(0..) {
+                    group[at] = Place { class, row: first_row + index * stride };
+                }
+            }
         }
+        pattern.iter().for_each(|class| self.rows[class.index()] += repeats as u32);
         Ok(ObjId(first as u32))
     }
 
@@ -119,6 +124,24 @@ impl Model {
         self.set_cell(object, feature, span.0);
     }
 
+    /// Sets a single-valued string attribute of many objects, each to a range of an adopted buffer.
+    pub fn raw_set_texts(
+        &mut self,
+        feature: FeatureId,
+        buffer: Buffer,
+        texts: impl Iterator<Item = (ObjId, Range<usize>)>,
+    ) {
+        let Model { schema, places, rows, columns, text, .. } = self;
+        let is_used = |class: &ClassId| rows[class.index()] > 0 && schema.has_feature(*class, feature);
+        let last = (0..rows.len() as u32).map(ClassId).rfind(is_used);
+        let columns = columns[feature.index()].all_for_writing(last.map_or(0, ClassId::index));
+        for (object, range) in texts {
+            let place = places[object.index()];
+            *Row { column: &mut columns[place.class.index()], place, rows }.cell() =
+                text.span(buffer, range).0;
+        }
+    }
+
     /// Appends text that is already in the arena to a many-valued string attribute.
     #[inline]
     pub fn raw_push_span(&mut self, object: ObjId, feature: FeatureId, span: Span) {
@@ -138,12 +161,8 @@ impl Model {
     #[inline(always)]
     fn encode(&mut self, value: Slot<'_>) -> u64 {
         match value {
-            Slot::Null | Slot::Object(_) => 0,
-            Slot::Boolean(value) => u64::from(value) ^ MASK,
-            Slot::Integer(value) => value as u64 ^ MASK,
-            Slot::Real(value) => value.to_bits() ^ MASK,
-            Slot::Enum(value) => u64::from(value) ^ MASK,
             Slot::String(value) => self.text.push(value).0,
+            _ => masked(value),
         }
     }
 
@@ -202,7 +221,7 @@ impl Model {
     }
 
     /// Appends to a many-valued reference, or sets a single-valued one.
-    #[inline]
+    #[inline(always)]
     pub fn raw_push_reference(&mut self, object: ObjId, feature: FeatureId, target: ObjId) {
         let many = self.columns[feature.index()].many;
         let mut row = self.reference_row(object, feature);
@@ -239,7 +258,7 @@ impl Model {
     }
 
     /// Records which object, and which of its features, holds `child`.
-    #[inline]
+    #[inline(always)]
     pub fn raw_set_container(&mut self, child: ObjId, container: ObjId, feature: FeatureId) {
         self.set_holder(child, Holder { container, feature_or_document: feature.0 });
     }

@@ -5,19 +5,19 @@ use super::{Model, Span};
 use crate::{FeatureId, ObjId, Slot};
 
 impl Model {
-    #[inline]
+    #[inline(always)]
     fn column<'m>(&self, object: ObjId, columns: &'m Columns) -> Option<(&'m Column, usize)> {
         let place = self.places[object.index()];
         Some((columns.all().get(place.class.index())?, place.row as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn cell(&self, object: ObjId, columns: &Columns) -> u64 {
         let cell = self.column(object, columns).and_then(|(column, row)| column.cells.get(row));
         cell.copied().unwrap_or(0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn decode(&self, kind: Kind, cell: u64) -> Slot<'_> {
         match kind {
             Kind::Boolean => Slot::Boolean(cell ^ MASK != 0),
@@ -41,6 +41,17 @@ impl Model {
             0 => self.empty_cell(object, feature),
             cell => self.decode(kind, cell),
         }
+    }
+
+    /// The bits of a single-valued number or truth value that the object has, without a branch on
+    /// whether it is set. `None` leaves the answer to [`Model::get`].
+    #[inline(always)]
+    pub fn raw_bits(&self, object: ObjId, feature: FeatureId) -> Option<u64> {
+        let columns = &self.columns[feature.index()];
+        let (cell, default) =
+            (self.cell(object, columns), if self.exceptions.is_empty() { columns.default } else { 0 });
+        let cell = std::hint::select_unpredictable(cell == 0, default, cell);
+        (cell != 0).then_some(cell ^ MASK)
     }
 
     fn empty_cell(&self, object: ObjId, feature: FeatureId) -> Slot<'_> {
@@ -104,31 +115,30 @@ impl Model {
     }
 
     /// The target of a single-valued reference.
-    #[inline]
+    #[inline(always)]
     pub fn reference(&self, object: ObjId, feature: FeatureId) -> Option<ObjId> {
         let columns = &self.columns[feature.index()];
         if columns.many { None } else { self.single_target(object, columns).copied() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn single_target<'m>(&'m self, object: ObjId, columns: &'m Columns) -> Option<&'m ObjId> {
-        let target = match columns.mirrors {
+        match columns.mirrors {
             Some(containment) => {
                 let holder = self.holders.get(object.index())?;
-                (holder.feature_or_document == containment.0).then_some(&holder.container)?
+                let is_held = holder.feature_or_document == containment.0 && holder.container != NO_OBJECT;
+                is_held.then_some(&holder.container)
             }
-            None => self.column(object, columns).and_then(|(column, row)| column.objects.get(row))?,
-        };
-        (*target != NO_OBJECT).then_some(target)
+            None => self.column(object, columns).and_then(|(column, row)| column.single(row)),
+        }
     }
 
     /// The targets of a reference of any multiplicity.
-    #[inline]
+    #[inline(always)]
     pub fn references(&self, object: ObjId, feature: FeatureId) -> &[ObjId] {
         let columns = &self.columns[feature.index()];
         let targets = if columns.many {
-            self.column(object, columns)
-                .and_then(|(column, row)| column.objects.get(Extent::unpack(*column.cells.get(row)?).range()))
+            self.column(object, columns).and_then(|(column, row)| column.listed(row))
         } else {
             self.single_target(object, columns).map(std::slice::from_ref)
         };
@@ -136,7 +146,7 @@ impl Model {
     }
 
     /// A single-valued string attribute.
-    #[inline]
+    #[inline(always)]
     pub fn string(&self, object: ObjId, feature: FeatureId) -> Option<&str> {
         match self.attribute(object, feature, Kind::String) {
             Slot::String(value) => Some(value),
@@ -181,7 +191,7 @@ impl Model {
     }
 
     /// The object that contains this one.
-    #[inline]
+    #[inline(always)]
     pub fn container(&self, object: ObjId) -> Option<ObjId> {
         Some(self.holder(object).container).filter(|&container| container != NO_OBJECT)
     }

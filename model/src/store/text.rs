@@ -30,7 +30,7 @@ impl Text {
         Buffer(self.chunks.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn span(&mut self, buffer: Buffer, range: Range<usize>) -> Span {
         let (chunk, start) = (buffer.0 as u64 + 1, range.start as u64);
         let length = range.len() as u64;
@@ -52,7 +52,7 @@ impl Text {
         self.span(Buffer(self.chunks.len() - 1), start..start + text.len())
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, Span(bits): Span) -> (Buffer, Range<usize>) {
         let chunk = bits >> CHUNK_SHIFT;
         if chunk == LISTED {
@@ -63,7 +63,7 @@ impl Text {
         (Buffer(chunk as usize - 1), start..start + length)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, span: Span) -> &str {
         let (buffer, range) = self.place(span);
         &self.chunks[buffer.0][range]

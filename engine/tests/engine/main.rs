@@ -1,0 +1,8 @@
+//! What planning and running must not change: the results of sweeping, indexes, threads and limits.
+
+mod items;
+mod joins;
+mod limits;
+mod linking;
+mod sweeping;
+mod threads;
