@@ -29,29 +29,37 @@ public class Peer {
         }
     }
 
-    public static void main(String[] arguments) throws IOException {
+    static final Map<String, Object> LOADING = Map.of(
+        XMLResource.OPTION_DEFER_ATTACHMENT, true,
+        XMLResource.OPTION_DEFER_IDREF_RESOLUTION, true,
+        XMLResource.OPTION_USE_DEPRECATED_METHODS, false,
+        XMLResource.OPTION_USE_PARSER_POOL, new XMLParserPoolImpl(),
+        XMLResource.OPTION_USE_XML_NAME_TO_FEATURE_MAP, new HashMap<>());
+
+    static final Map<String, Object> SAVING = Map.of(
+        XMLResource.OPTION_ENCODING, "UTF-8",
+        XMLResource.OPTION_CONFIGURATION_CACHE, true,
+        XMLResource.OPTION_USE_CACHED_LOOKUP_TABLE, new ArrayList<>());
+
+    /** Loads a metamodel of one package, and registers it. */
+    static EPackage register(String file) throws IOException {
         org.eclipse.emf.ecore.EcorePackage.eINSTANCE.getName();
-        Resource metamodel = new Fast(arguments[0]);
+        Resource metamodel = new Fast(file);
         metamodel.load(null);
         EPackage declared = (EPackage) metamodel.getContents().get(0);
         EPackage.Registry.INSTANCE.put(declared.getNsURI(), declared);
-        Map<String, Object> loading = Map.of(
-            XMLResource.OPTION_DEFER_ATTACHMENT, true,
-            XMLResource.OPTION_DEFER_IDREF_RESOLUTION, true,
-            XMLResource.OPTION_USE_DEPRECATED_METHODS, false,
-            XMLResource.OPTION_USE_PARSER_POOL, new XMLParserPoolImpl(),
-            XMLResource.OPTION_USE_XML_NAME_TO_FEATURE_MAP, new HashMap<>());
-        Map<String, Object> saving = Map.of(
-            XMLResource.OPTION_ENCODING, "UTF-8",
-            XMLResource.OPTION_CONFIGURATION_CACHE, true,
-            XMLResource.OPTION_USE_CACHED_LOOKUP_TABLE, new ArrayList<>());
+        return declared;
+    }
+
+    public static void main(String[] arguments) throws IOException {
+        register(arguments[0]);
         for (int run = 0; run < Integer.parseInt(arguments[3]); run++) {
             Resource resource = new Fast(arguments[1]);
             long start = System.nanoTime();
-            resource.load(loading);
+            resource.load(LOADING);
             long loaded = System.nanoTime();
             resource.setURI(URI.createFileURI(arguments[2]));
-            resource.save(saving);
+            resource.save(SAVING);
             long saved = System.nanoTime();
             if (run == 0) {
                 int objects = 0;

@@ -16,7 +16,7 @@ pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
     Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral, Enumeration,
     Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive, Schema,
-    SchemaError,
+    SchemaError, Site,
 };
 pub use slot::{ObjId, Slot};
 pub use store::{Buffer, Document, List, Model, ModelError, Span};

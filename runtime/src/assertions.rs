@@ -7,7 +7,9 @@ use crate::dynamic::{Model, diff};
 #[macro_export]
 macro_rules! assert_model_eq {
     ($left:expr, $right:expr $(,)?) => {
-        $crate::__private::assert_model_eq(&$left, &$right)
+        match (&$left, &$right) {
+            (left, right) => $crate::__private::assert_model_eq(left, right),
+        }
     };
 }
 

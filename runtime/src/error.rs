@@ -26,6 +26,14 @@ pub enum Error {
     /// A constraint cannot be carried backward.
     #[error(transparent)]
     Backward(#[from] Unsupported),
+    /// A question cannot be put to the solver.
+    #[cfg(feature = "solver")]
+    #[error(transparent)]
+    Solve(#[from] crate::solve::SolveError),
+    /// A model was asked for, and none was found.
+    #[cfg(feature = "solver")]
+    #[error(transparent)]
+    NoModel(Box<crate::solve::NoModel>),
     /// The request makes no sense.
     #[error("{0}")]
     Usage(String),

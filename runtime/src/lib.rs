@@ -9,6 +9,8 @@ pub mod dynamic;
 mod error;
 mod macros;
 pub mod patterns;
+#[cfg(feature = "solver")]
+pub mod solve;
 mod typed;
 
 pub use backchain_engine::{
@@ -16,6 +18,8 @@ pub use backchain_engine::{
 };
 pub use backchain_model::ObjId;
 pub use error::{Error, Result};
+#[cfg(feature = "solver")]
+pub use solve::{Contract, Find, Outcome, Solve, Tract, Verdict, find};
 pub use typed::{
     Concrete, Configured, Constraint, Models, Object, Postcondition, Relation, Term, Transformation,
     TypedModel, Values,
@@ -24,13 +28,20 @@ pub use typed::{
 /// What most programs need.
 pub mod prelude {
     pub use crate::{Concrete, Constraint, Models, Object, Transformation, TypedModel};
-    pub use crate::{assert_model_eq, chain, metamodel, ocl, transformation};
+    #[cfg(feature = "solver")]
+    pub use crate::{
+        Outcome, Solve, Verdict, assert_contract, assert_precondition, assert_reachable, assert_unreachable,
+        contract, find, partial, tract,
+    };
+    pub use crate::{assert_model_eq, chain, metamodel, ocl, patterns, transformation};
 }
 
 /// What only generated code uses.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::assertions::*;
+    #[cfg(feature = "solver")]
+    pub use crate::solve::assertions::*;
     pub use crate::typed::generated::*;
     pub use crate::{__class as class, __enumeration as enumeration, __model as model};
     pub use backchain_engine::generated as code;

@@ -1,7 +1,16 @@
-//! Every question that goes to Z3: finding models, proving contracts, and lint.
+//! Finds the models of a constraint, or proves that it has none.
+//!
+//! One [symbolic evaluator](symbolic) turns a constraint into a [formula](formula), over a
+//! [universe](universe) that is bounded, to find a model, or of any size, to prove that there is none.
+//! A model is returned only after concrete evaluation has confirmed it.
 
-pub mod find;
-pub mod lint;
-pub mod prove;
-pub mod session;
-pub mod symbolic;
+mod description;
+mod find;
+mod formula;
+mod symbolic;
+mod universe;
+
+pub use description::{Extent, description};
+pub use find::{Finder, Outcome, Reason, Scope, Settings, SolveError, requirements};
+pub use formula::{Control, interrupt};
+pub use z3;

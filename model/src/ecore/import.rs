@@ -136,6 +136,17 @@ impl<'m> Element<'m> {
         bounds.take(64).find_map(|ty| ty.one("eClassifier"))
     }
 
+    fn site(self) -> crate::Site {
+        let file = self.0.documents()[self.0.document_of(self.1)]
+            .path
+            .as_deref()
+            .and_then(std::path::Path::file_name);
+        crate::Site {
+            file: file.unwrap_or_default().to_string_lossy().into(),
+            line: self.0.line(self.1).unwrap_or(0),
+        }
+    }
+
     fn error(self, cause: impl std::fmt::Display) -> FileError {
         let file = self.0.documents()[self.0.document_of(self.1)].path.clone();
         FileError { line: self.0.line(self.1), ..FileError::new(file.unwrap_or_default(), cause) }
@@ -320,6 +331,7 @@ impl<'m> Import<'m> {
             transient: element.flag("transient") && !is_entry,
             derived: element.flag("derived") && !is_entry,
             is_id: element.flag("iD"),
+            site: element.site(),
             annotations,
             ..Feature::new(element.name(), owner, ty)
         });

@@ -211,6 +211,21 @@ pub enum FeatureType {
     Data(DataType),
 }
 
+/// Where something was declared. It takes no part in comparing declarations.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Site {
+    /// The file; empty if it is not known.
+    pub file: Name,
+    /// The line, or 0.
+    pub line: u32,
+}
+
+impl PartialEq for Site {
+    fn eq(&self, _: &Site) -> bool {
+        true
+    }
+}
+
 /// An attribute or a reference.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Feature {
@@ -244,6 +259,8 @@ pub struct Feature {
     pub is_id: bool,
     /// The attributes that tell apart the objects that it holds.
     pub keys: Vec<FeatureId>,
+    /// Where it was declared.
+    pub site: Site,
     /// Its annotations.
     pub annotations: Vec<Annotation>,
 }
@@ -267,6 +284,7 @@ impl Feature {
             derived: false,
             is_id: false,
             keys: Vec::new(),
+            site: Site::default(),
             annotations: Vec::new(),
         }
     }

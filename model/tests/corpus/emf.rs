@@ -6,10 +6,15 @@ use std::process::Command;
 const DEBIAN: &str = "/usr/share/java/eclipse-emf-common.jar:/usr/share/java/eclipse-emf-ecore.jar:\
     /usr/share/java/eclipse-emf-ecore-xmi.jar";
 
+/// Where EMF's jars are.
+pub fn class_path() -> String {
+    std::env::var("BACKCHAIN_EMF").unwrap_or(DEBIAN.into())
+}
+
 /// The command for a source file, given by its path in this crate.
 pub fn java(source: &str) -> Command {
     let mut command = Command::new("java");
-    command.arg("-cp").arg(std::env::var("BACKCHAIN_EMF").unwrap_or(DEBIAN.into()));
+    command.arg("-cp").arg(class_path());
     command.arg("-Xss512m").arg(Path::new(env!("CARGO_MANIFEST_DIR")).join(source));
     command
 }

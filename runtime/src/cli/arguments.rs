@@ -40,6 +40,9 @@ pub enum Verb {
         after_help = "Example:\n  backchain pre F2P.atl -m Families.ecore -m Persons.ecore --post 'Male.allInstances()->isEmpty()'"
     )]
     Pre(Pre),
+    #[cfg(feature = "solver")]
+    #[command(flatten)]
+    Solving(super::solving::Verb),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }

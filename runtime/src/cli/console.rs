@@ -11,6 +11,8 @@ pub enum Status {
     Yes = 0,
     No = 1,
     Error = 2,
+    #[cfg(feature = "solver")]
+    Undecided = 3,
 }
 
 impl From<bool> for Status {

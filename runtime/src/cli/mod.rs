@@ -5,6 +5,8 @@ mod console;
 mod inspect;
 mod pre;
 mod project;
+#[cfg(feature = "solver")]
+mod solving;
 mod transform;
 
 use crate::dynamic::Chain;
@@ -15,6 +17,8 @@ use console::Status;
 use project::Project;
 use std::ffi::OsString;
 use std::process::ExitCode;
+#[cfg(feature = "solver")]
+pub(crate) use transform::picture;
 
 /// Runs the verb that the process was given, on a compiled chain.
 pub fn main<T: Transformation>() -> ExitCode {
@@ -46,6 +50,8 @@ fn dispatch(chain: Option<&Chain>, verb: Verb, program: &OsString) -> Result<Sta
         Verb::Convert(verb) => inspect::convert(&Project::new(chain, &verb.sources), &verb),
         Verb::Diff(verb) => inspect::diff(&Project::new(chain, &verb.sources), &verb),
         Verb::Pre(verb) => pre::pre(&Project::new(chain, &verb.sources), &verb),
+        #[cfg(feature = "solver")]
+        Verb::Solving(verb) => solving::dispatch(chain, &verb),
         Verb::Completions { shell } => {
             let (mut script, name) =
                 (Vec::new(), std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy());

@@ -1,1 +1,164 @@
-//! Turns a constraint and a scope into a formula.
+//! The symbolic back end: turns a constraint on a [universe](crate::universe) into a formula.
+//!
+//! Over a bounded universe the formula is exact, within the bounds that the evaluator notes. Over all
+//! sizes it may also be true where the constraint is not, but never the other way round: what is not
+//! first-order becomes a fresh function, with only axioms that the real value satisfies.
+
+mod closure;
+mod collections;
+mod counting;
+mod expression;
+mod loops;
+mod opaque;
+mod ordered;
+mod scalars;
+mod values;
+mod witness;
+
+pub(crate) use values::{Atom, Collection, Item, Sym, Values};
+
+use crate::formula::{Control, FALSE, T};
+use crate::universe::Universe;
+use backchain_lang::core::{DefId, Definitions, Expr, Variable};
+use backchain_model::Schema;
+use hashbrown::{HashMap, HashSet};
+use std::rc::Rc;
+
+/// The values of the variables in scope.
+pub(crate) type Env = Vec<(Variable, Sym)>;
+
+/// How far the evaluator goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Bounds {
+    /// The depth of recursion, and the length of a range or a list that nothing else bounds.
+    pub depth: usize,
+    /// The terms that it may make.
+    pub terms: usize,
+    /// Whether to take what a `closure` follows to be acyclic, which is quick and incomplete.
+    pub assumes_acyclic: bool,
+    /// Whether a quantifier over very many candidates may choose one instead of listing them.
+    pub uses_witnesses: bool,
+    /// The greatest size that a count over all sizes is tied to its elements at.
+    pub counts: usize,
+}
+
+/// What the evaluation has had to leave out, or to take on trust.
+#[derive(Clone, Default)]
+pub(crate) struct Notes {
+    /// Why the formula is of no use.
+    pub failure: Option<String>,
+    /// Whether it must be built again without witnesses.
+    pub needs_listing: bool,
+    pub has_cut_depth: bool,
+    pub has_exact_reals: bool,
+    pub has_assumed_acyclic: bool,
+    /// The operations that were over-approximated.
+    pub approximated: Vec<String>,
+}
+
+pub(crate) struct Evaluator<'a> {
+    pub values: Values,
+    pub universe: Box<dyn Universe + 'a>,
+    schema: &'a Schema,
+    defs: &'a Definitions,
+    recursive: Vec<bool>,
+    /// The nodes, by address, whose order is observed.
+    ordered: &'a HashSet<usize>,
+    bounds: Bounds,
+    control: &'a Control,
+    steps: usize,
+    /// Whether evaluation so far goes beyond the depth.
+    stuck: T,
+    /// The recursive calls that are under way.
+    open: Vec<(DefId, Vec<Sym>)>,
+    calls: HashMap<(DefId, Vec<Sym>, usize), (Sym, T)>,
+    /// The value of each loop, by its address and the values of its free variables.
+    loops: HashMap<(usize, Vec<Sym>, usize), (Sym, T)>,
+    free: HashMap<usize, Rc<[Variable]>>,
+    graphs: closure::Graphs,
+    counts: counting::Counts,
+    pub opaque: opaque::Opaque,
+    witnesses: witness::Witnesses,
+    pub notes: Notes,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(
+        values: Values,
+        universe: Box<dyn Universe + 'a>,
+        schema: &'a Schema,
+        defs: &'a Definitions,
+        ordered: &'a HashSet<usize>,
+        bounds: Bounds,
+        control: &'a Control,
+    ) -> Self {
+        Evaluator {
+            values,
+            universe,
+            schema,
+            defs,
+            recursive: defs.recursive(),
+            ordered,
+            bounds,
+            control,
+            steps: 0,
+            stuck: FALSE,
+            open: Vec::new(),
+            calls: HashMap::new(),
+            loops: HashMap::new(),
+            free: HashMap::new(),
+            graphs: Default::default(),
+            counts: Default::default(),
+            opaque: Default::default(),
+            witnesses: Default::default(),
+            notes: Notes::default(),
+        }
+    }
+
+    /// The formula that says that a constraint is `true`, and evaluates within the depth.
+    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> T {
+        let (value, stuck) = self.apart(|evaluator| evaluator.expr(constraint, env));
+        let holds = self.values.is(value, true);
+        self.values.and_not(holds, stuck)
+    }
+
+    fn is_bounded(&self) -> bool {
+        self.universe.is_bounded()
+    }
+
+    /// Counts a step, and says whether to give up.
+    fn is_over(&mut self) -> bool {
+        self.steps += 1;
+        if self.steps.is_multiple_of(256) && self.notes.failure.is_none() {
+            let is_large = self.values.len() + self.values.held() > self.bounds.terms
+                || self.steps > 10 * self.bounds.terms;
+            self.notes.failure =
+                self.control.stop().or_else(|| is_large.then(|| "the formula would be too large".into()));
+        }
+        self.notes.failure.is_some() || self.notes.needs_listing
+    }
+
+    /// Evaluates something, and gives separately where that goes beyond the depth.
+    fn apart<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> R) -> (R, T) {
+        let outer = std::mem::replace(&mut self.stuck, FALSE);
+        let result = evaluate(self);
+        (result, std::mem::replace(&mut self.stuck, outer))
+    }
+
+    /// Evaluates something that a concrete evaluation reaches only under a condition.
+    fn when<R>(&mut self, condition: T, evaluate: impl FnOnce(&mut Self) -> R) -> R {
+        let (result, stuck) = self.apart(evaluate);
+        if stuck != FALSE {
+            let stuck = self.values.and(condition, stuck);
+            self.stuck = self.values.or(self.stuck, stuck);
+        }
+        result
+    }
+
+    /// Leaves out of the scope the models in which evaluation gets here with a condition true.
+    fn cut(&mut self, condition: T) {
+        self.notes.has_cut_depth |= condition != FALSE;
+        self.notes.needs_listing |= condition != FALSE && self.witnesses.is_choosing();
+        self.stuck = self.values.or(self.stuck, condition);
+    }
+}

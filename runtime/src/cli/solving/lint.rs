@@ -1,0 +1,109 @@
+//! The verbs `lint` and `paths`, which look at every rule.
+
+use super::find::Numbered;
+use super::{Solving, outcome_json, progress, unapplied_json};
+use crate::Result;
+use crate::cli::console::{self, Status, counted};
+use crate::cli::project::Project;
+use crate::dynamic::Format;
+use crate::solve::{Outcome, Severity};
+use clap::Args;
+use serde_json::json;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct Lint {
+    #[command(flatten)]
+    pub solving: Solving,
+    /// The folder for the inputs that show the faults, which are otherwise printed
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Paths {
+    #[command(flatten)]
+    pub solving: Solving,
+    /// A rule of the slice; without any, the slice is every rule
+    #[arg(long, value_name = "RULE")]
+    rule: Vec<String>,
+    /// Stop after so many combinations
+    #[arg(long, default_value_t = 100)]
+    count: usize,
+    /// The folder for their inputs
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
+    let (inputs, spinner) = (verb.solving.inputs(project)?, progress("looking for faults"));
+    let lint = inputs.lint()?;
+    drop(spinner);
+    let (mut folder, mut lines, mut listed) =
+        (verb.output.as_deref().map(|folder| Numbered { folder, files: Vec::new() }), Vec::new(), Vec::new());
+    for finding in &lint.findings {
+        let input = finding.outcome.model();
+        let file = folder.as_mut().zip(input).map(|(folder, input)| folder.write(input)).transpose()?;
+        let text = input.filter(|_| file.is_none()).map(|input| input.to_text(Format::Xmi)).transpose()?;
+        lines.push(finding.to_string());
+        lines.extend(
+            file.iter().map(|file| format!("  shown by {}", file.display())).chain(
+                text.map(|text| format!("  shown by:\n    {}", text.trim_end().replace('\n', "\n    "))),
+            ),
+        );
+        listed.push(json!({
+            "severity": format!("{:?}", finding.severity).to_lowercase(),
+            "kind": finding.fault.map_or("Conformance".into(), |fault| format!("{fault:?}")),
+            "step": inputs.chain.steps()[finding.step].name(),
+            "place": finding.place.as_ref().map(ToString::to_string),
+            "description": finding.description,
+            "failure": finding.failure.as_ref().map(ToString::to_string),
+            "outcome": outcome_json(&finding.outcome),
+            "file": file,
+        }));
+    }
+    let [faults, undecided, warnings] = [Severity::Fault, Severity::Undecided, Severity::Warning]
+        .map(|severity| lint.findings.iter().filter(|finding| finding.severity == severity).count());
+    lines.push(format!(
+        "{}, {undecided} undecided, {}; {} proved impossible",
+        counted(faults, "fault"),
+        counted(warnings, "warning"),
+        lint.proved
+    ));
+    match verb.solving.json {
+        true => console::print(console::json(
+            json!({"findings": listed, "proved": lint.proved, "unapplied": unapplied_json(&inputs.finder)}),
+        ))?,
+        false => console::print_all(lines)?,
+    }
+    Ok(if faults == 0 && undecided > 0 { Status::Undecided } else { (faults == 0).into() })
+}
+
+pub fn paths(project: &Project<'_>, verb: &Paths) -> Result<Status> {
+    let (inputs, slice) =
+        (verb.solving.inputs(project)?, verb.rule.iter().map(String::as_str).collect::<Vec<_>>());
+    let (mut folder, mut listed, mut end) = (
+        verb.output.as_deref().map(|folder| Numbered { folder, files: Vec::new() }),
+        Vec::new(),
+        Outcome::Found(()),
+    );
+    for outcome in inputs.path_conditions(&slice)?.take(verb.count) {
+        let Ok(path) = outcome?.into_model().map_err(|outcome| end = outcome) else { break };
+        let file = folder.as_mut().map(|folder| folder.write(&path.input)).transpose()?;
+        if !verb.solving.json {
+            let rules = if path.rules.is_empty() { "(none)".into() } else { path.rules.join(", ") };
+            console::print(
+                file.as_ref().map_or(rules.clone(), |file| format!("{rules}: {}", file.display())),
+            )?;
+        }
+        listed.push(json!({"rules": path.rules, "file": file}));
+    }
+    match verb.solving.json {
+        true => {
+            console::print(console::json(json!({"combinations": listed, "another": outcome_json(&end)})))?
+        }
+        false if end.model().is_none() => console::note(format_args!("as for another combination, {end}")),
+        false => {}
+    }
+    Ok(if matches!(end, Outcome::Found(()) | Outcome::Impossible) { Status::Yes } else { Status::Undecided })
+}

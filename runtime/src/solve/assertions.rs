@@ -1,0 +1,117 @@
+//! Assertions that ask the solver. Without a scope, passing means proved for all sizes.
+
+use super::{Contract, Find, Finder, NoModel, Outcome, Settings, Solve};
+use crate::dynamic::{Format, Model};
+use crate::error::surely;
+use crate::{Constraint, Postcondition, Transformation};
+
+/// Asserts that a postcondition's precondition holds of exactly the valid inputs that a constraint does.
+///
+/// `assert_precondition!(Chain, post, expected)` needs a proof. With `, scope = N` after it, it is enough
+/// that no input with up to `N` objects of each kind shows a difference.
+#[macro_export]
+macro_rules! assert_precondition {
+    ($chain:ty, $post:expr, $expected:expr $(, scope = $scope:expr)? $(,)?) => {
+        $crate::__private::assert_precondition::<$chain>(&$post, &$expected, ::core::option::Option::None$(.or(Some($scope)))?)
+    };
+}
+
+/// Asserts that some valid input makes a chain succeed and a postcondition hold, and gives that input.
+#[macro_export]
+macro_rules! assert_reachable {
+    ($chain:ty, $post:expr $(,)?) => {
+        $crate::__private::assert_reachable::<$chain>(&$post)
+    };
+}
+
+/// Asserts that no valid input makes a chain succeed and a postcondition hold. It takes a scope as
+/// [`assert_precondition!`] does.
+#[macro_export]
+macro_rules! assert_unreachable {
+    ($chain:ty, $post:expr $(, scope = $scope:expr)? $(,)?) => {
+        $crate::__private::assert_unreachable::<$chain>(&$post, ::core::option::Option::None$(.or(Some($scope)))?)
+    };
+}
+
+/// Asserts that a [`Contract`](crate::Contract) holds for every valid input. It takes a scope as
+/// [`assert_precondition!`] does.
+#[macro_export]
+macro_rules! assert_contract {
+    ($chain:ty, $contract:expr $(, scope = $scope:expr)? $(,)?) => {
+        $crate::__private::assert_contract::<$chain>(&$contract, ::core::option::Option::None$(.or(Some($scope)))?)
+    };
+}
+
+/// A model as text, with where it has been saved.
+fn shown(model: &Model) -> String {
+    let file = std::env::temp_dir()
+        .join(format!("backchain-counterexample-{:016x}.xmi", backchain_model::fingerprint(model)));
+    let saved = model.save(&file).map_or_else(
+        |error| format!("It could not be saved: {error}"),
+        |()| format!("It is saved as {}", file.display()),
+    );
+    format!("{}\n{saved}", model.to_text(Format::Xmi).unwrap_or_default().trim_end())
+}
+
+/// Panics unless a finder has no model. `fault` says what one would show.
+#[track_caller]
+fn expect_none(finder: Finder, scope: Option<usize>, fault: impl FnOnce(&Model) -> String) {
+    let settings = Settings { objects: scope.unwrap_or(finder.settings().objects), ..finder.settings() };
+    match surely(finder.or_empty().with(settings).find()) {
+        Outcome::Impossible => {}
+        Outcome::NoneWithin(searched)
+            if scope.is_some_and(|scope| searched.objects.iter().all(|(_, count)| *count >= scope)) => {}
+        Outcome::Found(model) => panic!("{}\n{}", fault(&model).trim_end(), shown(&model)),
+        undecided => panic!(
+            "{}\nGive the assertion a `scope = N` to accept a bounded result.",
+            super::Verdict::from(undecided)
+        ),
+    }
+}
+
+/// The body of [`assert_precondition!`].
+#[track_caller]
+pub fn assert_precondition<T: Transformation>(
+    post: &impl Postcondition<T::Source, T::Target>,
+    expected: &Constraint<T::Source>,
+    scope: Option<usize>,
+) {
+    let actual = T::precondition(post);
+    for (holding, failing, which) in [
+        (&actual, expected, "holds, and the expected constraint does not"),
+        (expected, &actual, "does not hold, and the expected constraint does"),
+    ] {
+        let finder = Find::any().and(holding).and(&failing.not()).finder().clone();
+        expect_none(finder, scope, |_| format!("the precondition is\n{actual}\nOn this input it {which}:"));
+    }
+}
+
+/// The body of [`assert_reachable!`].
+#[track_caller]
+pub fn assert_reachable<T: Transformation>(post: &impl Postcondition<T::Source, T::Target>) -> T::Source {
+    let find = surely(T::find_inputs(post));
+    surely(surely(find.outcome()).into_model().map_err(|outcome| NoModel::new(find.finder(), outcome)))
+}
+
+/// The body of [`assert_unreachable!`].
+#[track_caller]
+pub fn assert_unreachable<T: Transformation>(
+    post: &impl Postcondition<T::Source, T::Target>,
+    scope: Option<usize>,
+) {
+    expect_none(surely(T::find_inputs(post)).finder().clone(), scope, |_| {
+        "the postcondition is reached from this input:".into()
+    });
+}
+
+/// The body of [`assert_contract!`].
+#[track_caller]
+pub fn assert_contract<T: Transformation>(contract: &Contract<T::Source, T::Target>, scope: Option<usize>) {
+    let (inputs, claim) = (T::configured().inputs(), contract.claim());
+    expect_none(surely(inputs.deciding(claim, false)), scope, |input| {
+        format!(
+            "the contract is refuted\n{}The input is:",
+            surely(inputs.diagnose(claim, &super::Verdict::Refuted(input.clone())))
+        )
+    });
+}

@@ -1,0 +1,209 @@
+//! Contracts, and their verdicts.
+
+use super::{Finder, Inputs, Outcome, Scope};
+use crate::dynamic::{self, Chain, Model, Program, Query};
+use crate::{Constraint, Models, Output, Postcondition, Result};
+use backchain_lang::core::Op;
+use std::fmt;
+use std::marker::PhantomData;
+
+/// The answer to whether a contract holds for every valid input.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub enum Verdict<M> {
+    /// It does, for inputs of every size.
+    Proved,
+    /// It does not hold for this input, as running the chain has confirmed.
+    Refuted(M),
+    /// It holds within a scope. A larger input may break it.
+    HoldsUpTo(Scope),
+    /// Nothing was decided, for a reason.
+    Unknown(String),
+}
+
+impl<M> Verdict<M> {
+    /// Whether it is [`Verdict::Proved`].
+    pub fn is_proved(&self) -> bool {
+        matches!(self, Verdict::Proved)
+    }
+
+    /// The counterexample, if there is one.
+    pub fn counterexample(&self) -> Option<&M> {
+        if let Verdict::Refuted(input) = self { Some(input) } else { None }
+    }
+}
+
+/// From the outcome of a search for a counterexample.
+impl<M> From<Outcome<M>> for Verdict<M> {
+    fn from(outcome: Outcome<M>) -> Self {
+        match outcome {
+            Outcome::Found(input) => Verdict::Refuted(input),
+            Outcome::Impossible => Verdict::Proved,
+            Outcome::NoneWithin(scope) => Verdict::HoldsUpTo(scope),
+            Outcome::Unknown(reason) => Verdict::Unknown(reason),
+        }
+    }
+}
+
+impl<M> fmt::Display for Verdict<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Verdict::Proved => f.write_str("proved for all inputs"),
+            Verdict::Refuted(_) => f.write_str("refuted"),
+            Verdict::HoldsUpTo(scope) => write!(
+                f,
+                "undecided: it holds {scope}\n  there is no proof for larger inputs, as {}",
+                scope.unproved
+            ),
+            Verdict::Unknown(reason) => write!(f, "undecided: {reason}"),
+        }
+    }
+}
+
+/// The untyped form of a [`Contract`]: something that is true or false of each input of a chain.
+#[derive(Clone, Debug)]
+pub enum Claim {
+    /// If the first holds of the input, then the run succeeds and the second holds: of the output, or
+    /// of the input and the output.
+    Implies(Query, Query),
+    /// Both hold.
+    And(Box<[Claim; 2]>),
+    /// One holds, at least.
+    Or(Box<[Claim; 2]>),
+    /// It does not hold.
+    Not(Box<Claim>),
+}
+
+impl Claim {
+    /// The constraint that holds of the inputs for which the claim is `truth`.
+    pub fn on_input(&self, chain: &Chain, truth: bool) -> Result<Query> {
+        let joined = |is_all: bool, a: Query, b: &Query| {
+            a.combined(b, |a, b| a.with(if is_all { Op::And } else { Op::Or }, b))
+        };
+        Ok(match self {
+            Claim::Implies(pre, post) if truth => {
+                joined(false, pre.negated(), &dynamic::precondition(chain, post)?)
+            }
+            Claim::Implies(pre, post) => {
+                joined(true, pre.clone(), &dynamic::precondition(chain, post)?.negated())
+            }
+            Claim::And(both) | Claim::Or(both) => joined(
+                matches!(self, Claim::And(_)) == truth,
+                both[0].on_input(chain, truth)?,
+                &both[1].on_input(chain, truth)?,
+            ),
+            Claim::Not(claim) => claim.on_input(chain, !truth)?,
+        })
+    }
+
+    /// Whether it holds of an input, given its output, or `None` if the run failed.
+    pub fn holds(&self, input: &Model, output: Option<&Output>) -> Result<bool> {
+        Ok(match (self, output) {
+            (Claim::Implies(pre, _), _) if !Program::new(pre).holds(input)? => true,
+            (Claim::Implies(..), None) => false,
+            (Claim::Implies(_, post), Some(output)) if post.target.is_some() => {
+                Program::new(post).evaluate_run(input, output)?.is_true()
+            }
+            (Claim::Implies(_, post), Some(output)) => Program::new(post).holds(&output.model)?,
+            (Claim::And(both), _) => both[0].holds(input, output)? && both[1].holds(input, output)?,
+            (Claim::Or(both), _) => both[0].holds(input, output)? || both[1].holds(input, output)?,
+            (Claim::Not(claim), _) => !claim.holds(input, output)?,
+        })
+    }
+
+    /// Whether it holds of an input, on which this runs a chain.
+    pub fn check(&self, chain: &Chain, input: &Model) -> Result<bool> {
+        match chain.attempt(input) {
+            Err(failure) if !failure.kind.is_fault() => Err(failure.into()),
+            run => self.holds(input, run.ok().as_ref()),
+        }
+    }
+}
+
+impl Inputs {
+    /// Those for which a claim is `truth`.
+    pub fn deciding(&self, claim: &Claim, truth: bool) -> Result<Finder> {
+        let (constraint, claim, chain) =
+            (claim.on_input(&self.chain, truth)?, claim.clone(), self.chain.clone().limited(Self::limits()));
+        let finder = self
+            .finder
+            .clone()
+            .or_empty()
+            .require(if truth { "the contract" } else { "the negation of the contract" }, &constraint);
+        Ok(finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth)))
+    }
+
+    /// Whether a claim holds of them all.
+    pub fn prove(&self, claim: &Claim) -> Result<Verdict<Model>> {
+        Ok(self.deciding(claim, false)?.find()?.into())
+    }
+}
+
+/// What a transformation from `S` to `T` promises. [`contract!`](crate::contract) declares one.
+pub struct Contract<S, T> {
+    claim: Claim,
+    models: PhantomData<fn(S) -> T>,
+}
+
+impl<S, T> Clone for Contract<S, T> {
+    fn clone(&self) -> Self {
+        Contract::of(self.claim.clone())
+    }
+}
+
+impl<S, T> fmt::Debug for Contract<S, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.claim.fmt(f)
+    }
+}
+
+impl<S, T> Contract<S, T> {
+    fn of(claim: Claim) -> Self {
+        Contract { claim, models: PhantomData }
+    }
+
+    /// Its untyped form.
+    pub fn claim(&self) -> &Claim {
+        &self.claim
+    }
+
+    /// The contract that holds of an input if both do.
+    pub fn and(&self, other: &Self) -> Self {
+        Contract::of(Claim::And([self.claim.clone(), other.claim.clone()].into()))
+    }
+
+    /// The contract that holds of an input if either does.
+    pub fn or(&self, other: &Self) -> Self {
+        Contract::of(Claim::Or([self.claim.clone(), other.claim.clone()].into()))
+    }
+
+    /// The contract that holds of an input if this one does not.
+    pub fn not(&self) -> Self {
+        Contract::of(Claim::Not(self.claim.clone().into()))
+    }
+
+    /// The contract that holds of an input unless this one does and the other does not.
+    pub fn implies(&self, other: &Self) -> Self {
+        self.not().or(other)
+    }
+}
+
+impl<S: Models, T: Models> Contract<S, T> {
+    /// If `pre` holds of the input, then the run succeeds and `post` holds.
+    pub fn new(pre: &Constraint<S>, post: &impl Postcondition<S, T>) -> Self {
+        Contract::of(Claim::Implies(pre.query().clone(), post.as_query().clone()))
+    }
+
+    /// The run succeeds and `post` holds, on every input.
+    pub fn always(post: &impl Postcondition<S, T>) -> Self {
+        Contract::new(&Constraint::always(), post)
+    }
+
+    /// Whether it holds of one run.
+    pub fn holds(&self, input: &S, output: &Output<T>) -> Result<bool> {
+        self.claim.holds(
+            &input.to_dynamic(),
+            Some(&Output { model: output.model.to_dynamic().into_owned(), trace: output.trace.clone() }),
+        )
+    }
+}

@@ -1,0 +1,242 @@
+//! The typed ways to ask the solver.
+
+use super::{
+    Class, Classifier, Contract, Diagnosis, Extent, Finder, Inputs, Lint, Outcome, PathCondition, Reason,
+    Settings, Verdict,
+};
+use crate::dynamic::{Loader, Model};
+use crate::{Configured, Constraint, Error, Models, Object, Postcondition, Result, Term, Transformation};
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, RangeBounds};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Asks for models that conform, meet their invariants, and satisfy a constraint.
+///
+/// ```
+/// use backchain::prelude::*;
+///
+/// metamodel!(mod points { class Point { x: Integer } });
+///
+/// let model = find(&ocl!(points: Point.allInstances()->exists(p | p.x * 3 = 21))).one()?;
+/// assert_eq!(points::Point::all(&model).map(|p| p.x(&model)).collect::<Vec<_>>(), [7]);
+/// # Ok::<(), backchain::Error>(())
+/// ```
+pub fn find<M: Models>(constraint: &Constraint<M>) -> Find<M> {
+    Find::new(Find::<M>::any().finder.require("the constraint", constraint.query()))
+}
+
+/// A question for the solver about models `M`.
+#[must_use]
+pub struct Find<M> {
+    finder: Finder,
+    models: PhantomData<fn() -> M>,
+}
+
+impl<M> Clone for Find<M> {
+    fn clone(&self) -> Self {
+        Find { finder: self.finder.clone(), models: PhantomData }
+    }
+}
+
+/// Why a search gave no model.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub struct NoModel {
+    /// How it ended.
+    pub outcome: Outcome<()>,
+    /// A minimal set of things that conflict, if one is known.
+    pub conflict: Vec<Reason>,
+    /// The invariants that do not type-check, and so were not applied.
+    pub unapplied: Vec<String>,
+}
+
+impl NoModel {
+    /// Explains an outcome of a finder.
+    pub fn new(finder: &Finder, outcome: Outcome<()>) -> NoModel {
+        NoModel {
+            conflict: finder.explain(&outcome),
+            outcome,
+            unapplied: finder.metamodel().unapplied.iter().map(|each| each.name.to_string()).collect(),
+        }
+    }
+}
+
+impl fmt::Display for NoModel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "no model: {}", self.outcome)?;
+        if !self.conflict.is_empty() {
+            f.write_str(if self.conflict.len() == 1 { "\nthis cannot hold:" } else { "\nthese conflict:" })?;
+        }
+        self.conflict.iter().try_for_each(|reason| write!(f, "\n  - {reason}"))?;
+        self.unapplied
+            .iter()
+            .try_for_each(|name| write!(f, "\nnot applied, as it does not type-check: {name}"))
+    }
+}
+
+pub(super) fn typed<M: Models>(outcome: Outcome<Model>) -> Result<Outcome<M>> {
+    outcome.into_model().map_or_else(Ok, |model| M::from_dynamic(model).map(Outcome::Found))
+}
+
+impl<M: Models> Find<M> {
+    fn new(finder: Finder) -> Self {
+        Find { finder, models: PhantomData }
+    }
+
+    /// Asks for any valid models.
+    pub fn any() -> Self {
+        Find::new(Finder::new(&M::metamodel()).in_documents(&M::parts()))
+    }
+
+    /// Its untyped form.
+    pub fn finder(&self) -> &Finder {
+        &self.finder
+    }
+
+    /// Adds a constraint.
+    pub fn and(self, constraint: &Constraint<M>) -> Self {
+        Find::new(self.finder.require("the constraint", constraint.query()))
+    }
+
+    /// Bounds the number of objects of a class and its subclasses, as in `.scope::<Member>(2..=5)`.
+    pub fn scope<C: Object<Model = M>>(self, objects: impl RangeBounds<usize>) -> Self {
+        let end = |bound: Bound<&usize>, step: isize, open: usize| match bound {
+            Bound::Included(&end) => end,
+            Bound::Excluded(&end) => end.saturating_add_signed(step),
+            Bound::Unbounded => open,
+        };
+        Find::new(
+            self.finder
+                .scope(C::CLASS, end(objects.start_bound(), 1, 0)..=end(objects.end_bound(), -1, usize::MAX)),
+        )
+    }
+
+    /// Keeps every object, value and link of a model that may lack some, and adds as little as it can.
+    pub fn completing(self, partial: &M) -> Self {
+        Find::new(self.finder.completing(partial.to_dynamic().into_owned(), Extent::Partial))
+    }
+
+    /// Like [`Find::completing`], from a file, which may also have objects of abstract classes.
+    pub fn completing_file(self, path: impl AsRef<Path>) -> Result<Self> {
+        let partial = Loader::new().model(Arc::new(M::metamodel().schema.relaxed()), path)?;
+        Ok(Find::new(self.finder.completing(partial, Extent::Partial)))
+    }
+
+    /// Sets how hard to try.
+    pub fn with(self, settings: Settings) -> Self {
+        Find::new(self.finder.with(settings))
+    }
+
+    /// Sets the seed. One seed gives one result.
+    pub fn seed(self, seed: u32) -> Self {
+        let settings = Settings { seed, ..self.finder.settings() };
+        self.with(settings)
+    }
+
+    /// Sets the time after which a question is undecided.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        let settings = Settings { timeout, ..self.finder.settings() };
+        self.with(settings)
+    }
+
+    /// A smallest model, under one root if it can be; or why there is none.
+    pub fn outcome(&self) -> Result<Outcome<M>> {
+        typed(self.finder.find()?)
+    }
+
+    /// A smallest model, or an error that says what was searched and what conflicts.
+    pub fn one(&self) -> Result<M> {
+        self.outcome()?
+            .into_model()
+            .map_err(|outcome| Error::NoModel(NoModel::new(&self.finder, outcome).into()))
+    }
+
+    /// Up to `count` models, no two of them isomorphic. There are fewer only if the scope has no more.
+    pub fn take(&self, count: usize) -> Result<Vec<M>> {
+        let mut models = Vec::new();
+        let outcome = self.finder.each(count, |model| {
+            models.push(model);
+            true
+        })?;
+        if matches!(outcome, Outcome::Unknown(_)) || models.is_empty() && count > 0 {
+            return Err(Error::NoModel(NoModel::new(&self.finder, outcome).into()));
+        }
+        models.into_iter().map(M::from_dynamic).collect()
+    }
+
+    /// A representative for each class that some Boolean or integer terms divide the models into.
+    pub fn classify(&self, terms: &[&Term<M>]) -> Result<Vec<Class<M>>> {
+        self.classify_by(&terms.iter().map(|term| Classifier::new(term.query())).collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Like [`Find::classify`], with terms that may be [on a chain's output](Solve::classifier).
+    pub fn classify_by(&self, terms: &[Classifier]) -> Result<Vec<Class<M>>> {
+        Classifier::classes(&self.finder, terms)?
+            .into_iter()
+            .map(|class| class.try_map(M::from_dynamic))
+            .collect()
+    }
+}
+
+impl<S: Models, T: Models> Configured<S, T> {
+    /// Its valid inputs, untyped. Their finder has the settings and the scopes.
+    pub fn inputs(&self) -> Inputs {
+        Inputs { chain: self.chain().clone(), finder: Find::<S>::any().finder }
+    }
+}
+
+/// What the solver can say of any [`Transformation`]. For other settings or for parameters, ask the
+/// same of [`Configured::inputs`].
+pub trait Solve: Transformation {
+    /// Asks for inputs on which the run succeeds and a postcondition holds.
+    fn find_inputs(post: &impl Postcondition<Self::Source, Self::Target>) -> Result<Find<Self::Source>> {
+        Self::configured().inputs().meeting(post.as_query()).map(Find::new)
+    }
+
+    /// Asks for inputs whose output is a model: the chain, run backward.
+    fn run_backward(output: &Self::Target) -> Result<Find<Self::Source>> {
+        Self::configured().inputs().giving(&output.to_dynamic()).map(Find::new)
+    }
+
+    /// Asks for inputs whose output has every object, value and link of a partial one.
+    fn producing(partial: &Self::Target) -> Result<Find<Self::Source>> {
+        Self::configured()
+            .inputs()
+            .producing(Self::chain().steps().len(), &partial.to_dynamic())
+            .map(Find::new)
+    }
+
+    /// A classifying term on its output.
+    fn classifier(term: &Term<Self::Target>) -> Result<Classifier> {
+        Classifier::on_output(Self::chain(), term.query())
+    }
+
+    /// Whether a contract holds for every valid input.
+    fn prove(contract: &Contract<Self::Source, Self::Target>) -> Result<Verdict<Self::Source>> {
+        Ok(typed(Self::configured().inputs().deciding(contract.claim(), false)?.find()?)?.into())
+    }
+
+    /// Proves a contract, and looks into the verdict.
+    fn diagnose(contract: &Contract<Self::Source, Self::Target>) -> Result<(Verdict<Model>, Diagnosis)> {
+        let inputs = Self::configured().inputs();
+        let verdict = inputs.prove(contract.claim())?;
+        inputs.diagnose(contract.claim(), &verdict).map(|diagnosis| (verdict, diagnosis))
+    }
+
+    /// Every way in which a run can go wrong, each with an input that shows it.
+    fn lint() -> Result<Lint<Self::Source>> {
+        Self::configured().inputs().lint()?.try_map(Self::Source::from_dynamic)
+    }
+
+    /// See [`Inputs::path_conditions`].
+    fn path_conditions(
+        slice: &[&str],
+    ) -> Result<impl Iterator<Item = Result<Outcome<PathCondition<Model>>>>> {
+        Self::configured().inputs().path_conditions(slice)
+    }
+}
+
+impl<T: Transformation> Solve for T {}

@@ -1,0 +1,130 @@
+//! More models after the first: new shapes while there are any, and then new values and orders.
+
+use super::attempt::{Attempt, Plan, Solved};
+use super::problem::Problem;
+use super::search::{Tried, level, slots};
+use super::{Outcome, SolveError};
+use crate::formula::{Control, T};
+use crate::universe::Layout;
+use backchain_lang::core::Type;
+use backchain_model::{Model, diff, fingerprint, shape_fingerprint};
+use hashbrown::{HashMap, HashSet};
+
+/// After so many known shapes in a row, a size is taken to have no more that are cheap to reach.
+const REPEATS: usize = 12;
+
+struct Enumeration<'t> {
+    shapes: HashSet<u64>,
+    models: HashMap<u64, Vec<Model>>,
+    left: usize,
+    take: &'t mut (dyn FnMut(Model) -> bool + Send),
+}
+
+impl Enumeration<'_> {
+    /// Passes a model on if it is new, and says whether it was.
+    fn offer(&mut self, model: Model, by_shape: bool) -> bool {
+        let (is_new_shape, alike) = (
+            self.shapes.insert(shape_fingerprint(&model)),
+            self.models.entry(fingerprint(&model)).or_default(),
+        );
+        let is_new = is_new_shape || !by_shape && alike.iter().all(|other| !diff(other, &model).is_empty());
+        if is_new {
+            alike.push(model.clone());
+            self.left = if (self.take)(model) { self.left - 1 } else { 0 };
+        }
+        is_new
+    }
+
+    /// Takes the models of an attempt by size, and gives whether that was all of them.
+    fn drain(
+        &mut self,
+        attempt: &mut Attempt<'_>,
+        sizes: impl Iterator<Item = usize>,
+        base: &[T],
+        by_shape: bool,
+    ) -> Result<Result<(), String>, SolveError> {
+        for size in sizes {
+            let (assumptions, mut repeats) = ([base, &[attempt.at_most(size)]].concat(), 0);
+            while self.left > 0 && (repeats < REPEATS || !by_shape) {
+                let found = match attempt.solve(&assumptions)? {
+                    Solved::Model(found) => *found,
+                    Solved::None(_) => break,
+                    Solved::Unknown(reason) => return Ok(Err(reason)),
+                };
+                let is_polished =
+                    by_shape && attempt.is_hard() && !self.shapes.contains(&shape_fingerprint(&found.model));
+                let found = if is_polished { attempt.readable(found)? } else { found };
+                attempt.block(&if by_shape { found.shape } else { [found.shape, found.detail].concat() });
+                repeats = if self.offer(found.model, by_shape) { 0 } else { repeats + 1 };
+            }
+        }
+        Ok(Ok(()))
+    }
+}
+
+/// The problems vary the classes, and everything.
+pub(super) fn others(
+    problems: &[Problem<'_>; 2],
+    control: &Control,
+    first: Model,
+    count: usize,
+    take: &mut (dyn FnMut(Model) -> bool + Send),
+) -> Result<Outcome<()>, SolveError> {
+    let (mut enumeration, [shapes, values]) =
+        (Enumeration { shapes: HashSet::new(), models: HashMap::new(), left: count, take }, problems);
+    let (smallest, is_rooted) = (first.len(), first.roots().len() == 1);
+    enumeration.offer(first, true);
+    let mut levels: Vec<(usize, Vec<_>)> = shapes
+        .levels()
+        .into_iter()
+        .filter_map(|(level, _)| Some((level, shapes.pools(level, true).ok()?)))
+        .collect();
+    levels.sort_by_key(|(level, _)| *level);
+    levels.dedup_by(|later, earlier| later.1 == earlier.1 && std::mem::replace(&mut earlier.0, later.0) > 0);
+    for one_root in [true, false].into_iter().skip(usize::from(!is_rooted)) {
+        for (size, pools) in levels.iter().filter(|(_, pools)| slots(pools) >= smallest) {
+            let wanted = |attempt: &mut Attempt<'_>| {
+                one_root.then(|| attempt.one_root(false)).into_iter().collect::<Vec<_>>()
+            };
+            if enumeration.left > 0
+                && let Tried::Model(found) = level(shapes, pools, (*size, true), 1.0, control, &wanted)?
+            {
+                let (mut attempt, _) = *found;
+                let (base, most) = (wanted(&mut attempt), slots(pools));
+                _ = enumeration.drain(
+                    &mut attempt,
+                    if smallest > 40 { most } else { smallest }..=most,
+                    &base,
+                    true,
+                )?;
+            }
+        }
+    }
+    let Some((size, pools)) = levels.last().filter(|_| enumeration.left > 0) else {
+        return Ok(Outcome::Found(()));
+    };
+    let palette = (values.reads(&Type::String) || values.reads(&Type::Real))
+        .then(|| values.palette(enumeration.left.min(200)));
+    let plan =
+        Plan { layout: Layout { palette, ..values.layout(pools.clone(), *size) }, share: 1.0, tracks: false };
+    let mut attempt = match Attempt::new(values, &plan, control) {
+        Ok(attempt) => attempt,
+        Err(reason) => return Ok(Outcome::Unknown(reason)),
+    };
+    attempt.is_complete = true;
+    let ended = enumeration.drain(&mut attempt, 0..=slots(pools), &[], false)?;
+    let bounds = attempt
+        .parts()
+        .0
+        .bounds
+        .iter()
+        .cloned()
+        .chain(plan.layout.palette.map(|_| "strings and reals from a short list".into()))
+        .collect();
+    Ok(match ended {
+        _ if enumeration.left == 0 => Outcome::Found(()),
+        Ok(()) if attempt.is_complete => Outcome::NoneWithin(values.scope(pools, *size, bounds)),
+        Ok(()) => Outcome::Unknown("some of the solver's models did not pass concrete evaluation".into()),
+        Err(reason) => Outcome::Unknown(reason),
+    })
+}

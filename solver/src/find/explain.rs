@@ -1,0 +1,47 @@
+//! A minimal set of facts that conflict.
+
+use super::Scope;
+use super::attempt::{Attempt, Plan, Solved};
+use super::problem::Problem;
+use crate::formula::{Control, T};
+
+/// The indexes of some facts that conflict, of which none can be left out as far as the solver can
+/// tell. `conflict` gives a part of some assumptions that cannot all hold, if it finds one.
+pub(super) fn minimal(facts: &[T], mut conflict: impl FnMut(&[T]) -> Option<Vec<T>>) -> Option<Vec<usize>> {
+    let mut core = conflict(facts)?;
+    core.dedup();
+    for fact in core.clone().into_iter().rev() {
+        let rest: Vec<T> = core.iter().copied().filter(|&other| other != fact).collect();
+        if let Some(smaller) = (rest.len() < core.len()).then(|| conflict(&rest)).flatten() {
+            core = smaller;
+        }
+    }
+    Some(
+        (0..facts.len())
+            .filter(|&index| core.contains(&facts[index]) && !facts[..index].contains(&facts[index]))
+            .collect(),
+    )
+}
+
+/// The facts that conflict within a scope. Its pools get a little more room than the user's scopes
+/// allow, so that those take their part of the blame.
+pub(super) fn within(problem: &Problem<'_>, scope: &Scope, control: &Control) -> Vec<usize> {
+    let levels = [scope.level.min(4), scope.level];
+    let cores = levels.into_iter().rev().flat_map(|level| [(level, false), (level, true)]).filter_map(
+        |(level, is_tight)| {
+            let plan = Plan {
+                layout: problem.layout(problem.pools(level, is_tight).ok()?, level),
+                share: 0.5,
+                tracks: true,
+            };
+            let mut attempt = Attempt::new(problem, &plan, control).ok()?;
+            let core = minimal(&attempt.facts.clone(), |facts| {
+                if let Ok(Solved::None(core)) = attempt.solve(facts) { Some(core) } else { None }
+            })?;
+            let is_capped =
+                |index: &usize| is_tight && problem.facts[*index].origin == super::problem::Origin::Scope;
+            Some((0..problem.facts.len()).filter(|index| core.contains(index) || is_capped(index)).collect())
+        },
+    );
+    cores.into_iter().next().unwrap_or_default()
+}

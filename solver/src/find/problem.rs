@@ -1,0 +1,474 @@
+//! A question as a list of facts, cut down to the classes and features that can matter to it.
+
+use super::{Finder, Reason, SolveError};
+use crate::description::{has_values, stated, variables};
+use crate::universe::Palette;
+use backchain_engine::{Limits, Program};
+use backchain_lang::core::{
+    Expr, ExprKind, Loop, Metamodel, Op, Order, Place, Position, Query, Side, Type, Variable,
+};
+use backchain_lang::print::expression;
+use backchain_model::{ClassId, FeatureId, Format, Model, Schema};
+use hashbrown::HashSet;
+use std::sync::{Arc, OnceLock};
+
+/// How much of the metamodel a search varies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// What the answer can depend on.
+    Needed,
+    /// Every class and reference.
+    Classes,
+    /// Every attribute and every order too.
+    Everything,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Constraint,
+    Metamodel,
+    Scope,
+    Given,
+}
+
+/// One thing that must be `true`.
+pub(super) struct Fact {
+    pub origin: Origin,
+    description: String,
+    place: Option<Place>,
+    pub expr: Expr,
+}
+
+impl Fact {
+    pub fn reason(&self, query: &Query) -> Reason {
+        let text = (self.origin == Origin::Constraint).then(|| expression(query, &self.expr));
+        let text = text.map(|text| {
+            if text.chars().count() > 200 {
+                format!(": {}...", text.chars().take(200).collect::<String>())
+            } else {
+                format!(": {text}")
+            }
+        });
+        Reason {
+            description: format!("{}{}", self.description, text.unwrap_or_default()),
+            place: self.place.clone(),
+        }
+    }
+}
+
+pub(super) struct Problem<'f> {
+    pub finder: &'f Finder,
+    /// The definitions that the facts call. Its body is the constraints.
+    pub query: Query,
+    pub facts: Vec<Fact>,
+    /// By object of the partial model, what stands for it in the facts.
+    pub given: Vec<Variable>,
+    /// The concrete classes that a model may need.
+    pub classes: Vec<ClassId>,
+    /// The features that are read, or that must be varied.
+    pub features: Vec<FeatureId>,
+    /// The nodes, by address, whose order is observed.
+    pub ordered_nodes: HashSet<usize>,
+    /// The features whose order is observed, and whether that of the document is.
+    pub ordered: Arc<(HashSet<FeatureId>, bool)>,
+    /// The integers in the facts, in order.
+    pub constants: Vec<i64>,
+    replay: OnceLock<Program>,
+}
+
+fn place_of(schema: &Schema, feature: FeatureId) -> Option<Place> {
+    let backchain_model::Site { file, line } = schema[feature].site.clone();
+    (!file.is_empty()).then_some(Place { file, position: Position { line, column: 0 } })
+}
+
+fn for_all(class: ClassId, test: impl FnOnce(Expr) -> Expr) -> Expr {
+    Expr::all_instances(Side::Source, class).each(Loop::ForAll, "self", test)
+}
+
+/// What a schema asks of one feature, each with its description.
+fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
+    let (declared, name, mut found) = (&schema[feature], schema.qualified_name(feature), Vec::new());
+    let mut add = |description: String, test: &dyn Fn(Expr) -> Expr| {
+        found.push((
+            description,
+            for_all(declared.owner, |object| test(object.get(schema, Side::Source, feature))),
+        ))
+    };
+    let size =
+        |op, bound: u32| move |values: Expr| values.then(Op::Size).with(op, Expr::integer(bound.into()));
+    match (declared.is_many(), declared.lower) {
+        _ if !schema.is_checked(feature) => return found,
+        (_, 0) => {}
+        (false, _) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
+        (true, 1) => add(format!("`{name}` has at least 1 value"), &|values| values.then(Op::NotEmpty)),
+        (true, lower) => {
+            add(format!("`{name}` has at least {lower} values"), &size(Op::GreaterOrEqual, lower))
+        }
+    }
+    match declared.upper {
+        Some(0) => add(format!("`{name}` has no value"), &|value| value.with(Op::Equal, Expr::null())),
+        Some(upper @ 2..) => {
+            add(format!("`{name}` has at most {upper} values"), &size(Op::LessOrEqual, upper))
+        }
+        _ => {}
+    }
+    if declared.is_many() && declared.unique && declared.target().is_none() {
+        add(format!("`{name}` has no value twice"), &|values| {
+            values.each(Loop::IsUnique, "value", |value| value)
+        });
+    }
+    found
+}
+
+/// What a metamodel asks of its models beyond their types: each multiplicity, and each invariant.
+pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
+    let schema = &metamodel.schema;
+    let bounds = schema.features().flat_map(|feature| {
+        multiplicities(schema, feature)
+            .into_iter()
+            .map(move |(description, expr)| (description, place_of(schema, feature), expr))
+    });
+    let invariants = metamodel.invariants.iter().map(|each| {
+        (
+            format!("the invariant `{}::{}`", schema[each.context].name, each.name),
+            Some(each.place.clone()),
+            each.for_all(),
+        )
+    });
+    bounds
+        .chain(invariants)
+        .map(|(description, place, expr)| (Reason { description, place }, metamodel.query(expr)))
+        .collect()
+}
+
+fn expect_recent_solver() -> Result<(), SolveError> {
+    let version = z3::full_version();
+    let numbers: Vec<u32> = version
+        .split(|c: char| !c.is_ascii_digit())
+        .filter_map(|number| number.parse().ok())
+        .skip(usize::from(version.starts_with("Z3")))
+        .collect();
+    if numbers[..] < [4, 13, 3][..] { Err(SolveError::OldSolver(version.into())) } else { Ok(()) }
+}
+
+impl<'f> Problem<'f> {
+    pub fn new(finder: &'f Finder, reach: Reach) -> Result<Problem<'f>, SolveError> {
+        expect_recent_solver()?;
+        let (metamodel, schema) = (&finder.metamodel, &finder.metamodel.schema);
+        let mut query = Query { defs: metamodel.defs.clone(), ..Query::new(schema.clone(), Expr::null()) };
+        let mut facts = Vec::new();
+        for (name, constraint) in &finder.constraints {
+            if constraint.source != *schema || constraint.target.is_some() {
+                return Err(SolveError::Mismatch(format!(
+                    "{name} is about `{}`, and the models are of `{}`",
+                    constraint.schema(Side::Target).name(),
+                    metamodel.name
+                )));
+            }
+            let body = query.absorb(constraint);
+            facts.extend(body.operands_of(Op::And).into_iter().map(|expr| Fact {
+                origin: Origin::Constraint,
+                description: name.clone(),
+                place: None,
+                expr: expr.clone(),
+            }));
+        }
+        query.body = Expr::all(facts.iter().map(|fact| fact.expr.clone()));
+        for (class, objects) in &finder.scopes {
+            let ends = [
+                (Op::GreaterOrEqual, "least", *objects.start(), 0),
+                (Op::LessOrEqual, "most", *objects.end(), usize::MAX),
+            ];
+            facts.extend(ends.into_iter().filter(|(.., bound, none)| bound != none).map(
+                |(op, end, bound, _)| {
+                    Fact {
+                        origin: Origin::Scope,
+                        description: format!("the scope of at {end} {bound} `{}`", schema[*class].name),
+                        place: None,
+                        expr: Expr::all_instances(Side::Source, *class)
+                            .then(Op::Size)
+                            .with(op, Expr::integer(bound.try_into().unwrap_or(i64::MAX))),
+                    }
+                },
+            ));
+        }
+        let mut problem = Problem {
+            finder,
+            query,
+            facts,
+            given: Vec::new(),
+            classes: Vec::new(),
+            features: Vec::new(),
+            ordered_nodes: HashSet::new(),
+            ordered: Arc::default(),
+            constants: Vec::new(),
+            replay: OnceLock::new(),
+        };
+        problem.add_given()?;
+        problem.slice(reach);
+        problem.observe(reach);
+        Ok(problem)
+    }
+
+    pub fn schema(&self) -> &'f Arc<Schema> {
+        &self.finder.metamodel.schema
+    }
+
+    fn add_given(&mut self) -> Result<(), SolveError> {
+        let (Some((partial, extent)), schema) = (&self.finder.partial, self.schema()) else { return Ok(()) };
+        if **partial.schema() != **schema && **partial.schema() != schema.relaxed() {
+            return Err(SolveError::Mismatch(format!(
+                "the partial model is of `{}`, and the models are of `{}`",
+                partial.schema().name(),
+                schema.name()
+            )));
+        } else if partial.document_order().len() < partial.len() {
+            return Err(SolveError::Mismatch("the partial model refers to objects outside it".into()));
+        }
+        self.given = variables(schema, partial);
+        let file = partial.documents()[0].path.as_ref().map(|path| path.display().to_string());
+        for &object in partial.document_order() {
+            let place = file.as_deref().map(|file| Place {
+                file: file.into(),
+                position: Position { line: partial.line(object).unwrap_or(0), column: 0 },
+            });
+            let (name, class) = (partial.describe(object), partial.class_of(object));
+            let mut add = |description, expr| {
+                self.facts.push(Fact { origin: Origin::Given, description, place: place.clone(), expr })
+            };
+            add(
+                format!("the given {name}"),
+                Expr::all_instances(Side::Source, class)
+                    .with(Op::Includes, self.given[object.index()].expr()),
+            );
+            for feature in stated(schema, partial, object, *extent) {
+                add(
+                    format!("the given `{}` of {name}", schema[feature].name),
+                    has_values(schema, partial, &self.given, object, feature, *extent),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Taking the objects of the other classes out of a model changes no fact, and breaks none of the
+    /// metamodel's that is left out here.
+    fn slice(&mut self, reach: Reach) {
+        let (metamodel, schema) = (&self.finder.metamodel, &**self.schema());
+        let (mut classes, mut read) =
+            (vec![false; schema.classes().len()], vec![false; schema.features().len()]);
+        let add = |classes: &mut [bool], class: Option<ClassId>| match class {
+            Some(class) => {
+                schema.concrete_subclasses(class).iter().for_each(|own| classes[own.index()] = true)
+            }
+            None => schema.classes().for_each(|own| classes[own.index()] = !schema[own].is_abstract),
+        };
+        let (mut pending, mut is_entered): (Vec<Expr>, _) =
+            (self.facts.iter().map(|fact| fact.expr.clone()).collect(), vec![false; self.query.defs.0.len()]);
+        let (mut is_applied, mut is_first) = (vec![false; metamodel.invariants.len()], true);
+        loop {
+            let before = (classes.clone(), read.clone());
+            while let Some(expr) = pending.pop() {
+                for node in expr.nodes() {
+                    match node.kind() {
+                        ExprKind::AllInstances(_, class) => add(&mut classes, *class),
+                        ExprKind::Op(Op::Contents, _) => add(&mut classes, None),
+                        ExprKind::Get(_, _, feature) => read[feature.index()] = true,
+                        ExprKind::Call(def, _) if !std::mem::replace(&mut is_entered[def.index()], true) => {
+                            pending.push(self.query.defs[*def].body.clone())
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            if std::mem::take(&mut is_first)
+                && (reach != Reach::Needed || !classes.contains(&true) && !self.finder.may_be_empty)
+            {
+                add(&mut classes, None);
+            }
+            for feature in schema.features().filter(|&feature| schema.is_stored(feature)) {
+                let (declared, has) = (&schema[feature], |classes: &[bool], class| {
+                    schema.concrete_subclasses(class).iter().any(|own| classes[own.index()])
+                });
+                if declared.containment && declared.target().is_some_and(|held| has(&classes, held)) {
+                    add(&mut classes, Some(declared.owner));
+                }
+                if has(&classes, declared.owner) {
+                    let is_reference = declared.target().is_some();
+                    let is_forced = schema.is_checked(feature)
+                        && declared.lower > 0
+                        && (is_reference || declared.is_many());
+                    let is_paired = declared.opposite.is_some_and(|opposite| read[opposite.index()])
+                        || declared.containment && declared.upper.is_some_and(|upper| upper != 1);
+                    read[feature.index()] |= is_forced
+                        || is_paired
+                        || reach == Reach::Everything
+                        || reach == Reach::Classes && is_reference;
+                    declared
+                        .target()
+                        .filter(|_| read[feature.index()])
+                        .inspect(|&target| add(&mut classes, Some(target)));
+                }
+            }
+            for (index, invariant) in metamodel.invariants.iter().enumerate() {
+                if schema.concrete_subclasses(invariant.context).iter().any(|own| classes[own.index()])
+                    && !std::mem::replace(&mut is_applied[index], true)
+                {
+                    pending.push(invariant.body.clone());
+                    let description =
+                        format!("the invariant `{}::{}`", schema[invariant.context].name, invariant.name);
+                    self.facts.push(Fact {
+                        origin: Origin::Metamodel,
+                        description,
+                        place: Some(invariant.place.clone()),
+                        expr: invariant.for_all(),
+                    });
+                }
+            }
+            if pending.is_empty() && before == (classes.clone(), read.clone()) {
+                break;
+            }
+        }
+        self.classes = schema.classes().filter(|class| classes[class.index()]).collect();
+        self.features = schema.features().filter(|feature| read[feature.index()]).collect();
+        for &feature in &self.features {
+            let declared = &schema[feature];
+            let is_id = declared.is_id
+                && !declared.is_many()
+                && schema.is_checked(feature)
+                && schema.default_of(feature) == backchain_model::Slot::Null
+                && self.finder.documents.is_empty();
+            let ids = is_id.then(|| {
+                let values =
+                    Expr::all_instances(Side::Source, declared.owner)
+                        .each(Loop::Map, "self", |object| object.get(schema, Side::Source, feature));
+                (
+                    format!("`{}` is an ID", schema.qualified_name(feature)),
+                    values.with(Op::Excluding, Expr::null()).each(Loop::IsUnique, "id", |id| id),
+                )
+            });
+            let all = multiplicities(schema, feature).into_iter().chain(ids);
+            self.facts.extend(all.map(|(description, expr)| Fact {
+                origin: Origin::Metamodel,
+                description,
+                place: place_of(schema, feature),
+                expr,
+            }));
+        }
+    }
+
+    fn observe(&mut self, reach: Reach) {
+        let (schema, mut ordered, mut constants) = (self.schema(), (HashSet::new(), false), Vec::new());
+        self.query.defs.observed(self.facts.iter().map(|fact| &fact.expr), |node, order| {
+            constants.extend(
+                if let Some(backchain_lang::core::Literal::Integer(value)) = node.as_literal() {
+                    Some(*value)
+                } else {
+                    None
+                },
+            );
+            if order == Order::Kept && node.ty().may_be_collection() {
+                self.ordered_nodes.insert(node.address());
+                match node.kind() {
+                    ExprKind::Get(_, _, feature) => _ = ordered.0.insert(*feature),
+                    ExprKind::AllInstances(..) | ExprKind::Op(Op::Contents, _) => ordered.1 = true,
+                    _ => {}
+                }
+            }
+        });
+        ordered.0.extend(
+            self.features.iter().filter(|&&feature| reach == Reach::Everything && schema[feature].ordered),
+        );
+        constants.sort_unstable();
+        constants.dedup();
+        (self.ordered, self.constants) = (Arc::new(ordered), constants);
+        // Where order matters, the given links keep theirs by a fact. Elsewhere decoding sees to it.
+        let Some((partial, _)) = &self.finder.partial else { return };
+        for (object, feature) in partial.objects().flat_map(|object| {
+            stated(schema, partial, object, crate::Extent::Partial).map(move |feature| (object, feature))
+        }) {
+            let targets =
+                if schema[feature].target().is_some() { partial.references(object, feature) } else { &[] };
+            if targets.len() > 1
+                && schema[feature].ordered
+                && schema.is_distinct(feature)
+                && (self.ordered.0.contains(&feature) || schema[feature].containment && self.ordered.1)
+            {
+                let list = self.given[object.index()].expr().get(schema, Side::Source, feature);
+                let index = |target: &backchain_model::ObjId| {
+                    list.clone().with(Op::IndexOf, self.given[target.index()].expr())
+                };
+                let expr =
+                    Expr::all(targets.windows(2).map(|pair| index(&pair[0]).with(Op::Less, index(&pair[1]))));
+                Arc::make_mut(&mut self.ordered).0.insert(feature);
+                self.facts.push(Fact {
+                    origin: Origin::Given,
+                    description: format!(
+                        "the given order of `{}` in {}",
+                        schema[feature].name,
+                        partial.describe(object)
+                    ),
+                    place: None,
+                    expr,
+                });
+            }
+        }
+    }
+
+    /// Every node that a fact reaches.
+    pub fn nodes(&self) -> Vec<&Expr> {
+        let mut nodes = Vec::new();
+        self.query.defs.observed(
+            self.facts.iter().filter(|fact| fact.origin != Origin::Scope).map(|fact| &fact.expr),
+            |node, _| nodes.push(node),
+        );
+        nodes
+    }
+
+    pub fn palette(&self, spare: usize) -> Arc<Palette> {
+        Arc::new(Palette::new(self.nodes().into_iter(), spare))
+    }
+
+    /// Whether an attribute of a type is read.
+    pub fn reads(&self, ty: &Type) -> bool {
+        self.features.iter().any(|&feature| Type::of_value(self.schema(), Side::Source, feature) == *ty)
+    }
+
+    /// The most objects that one scope asks for.
+    pub fn least(&self) -> usize {
+        self.finder.scopes.iter().map(|(_, objects)| *objects.start()).max().unwrap_or(0)
+    }
+
+    /// The model as it is once it has been saved and loaded, if it then is all that it should be.
+    pub fn replay(&self, model: Model) -> Result<Option<Model>, SolveError> {
+        let program = self.replay.get_or_init(|| {
+            let invariants = self.finder.metamodel.invariants.iter().map(|invariant| invariant.for_all());
+            let whole =
+                Query { body: Expr::all(invariants.chain([self.query.body.clone()])), ..self.query.clone() };
+            Program::new(&whole.pruned()).limited(Limits {
+                depth: Limits::SMALL.depth,
+                elements: 1 << 22,
+                ..Limits::default()
+            })
+        });
+        let reloaded = match self.finder.documents.is_empty() {
+            true => model
+                .to_text(Format::Xmi)
+                .and_then(|text| Model::parse(self.schema().clone(), Format::Xmi, &text))
+                .ok(),
+            false => Some(model),
+        };
+        let Some(model) = reloaded else { return Ok(None) };
+        let is_in_scope = self
+            .finder
+            .scopes
+            .iter()
+            .all(|(class, objects)| objects.contains(&model.instances(*class).len()));
+        match program.holds(&model).map(|holds| holds && is_in_scope && model.breaches().is_empty()) {
+            Err(failure) if failure.kind == backchain_engine::FailureKind::Setup => Err(failure.into()),
+            verdict => Ok((verdict == Ok(true)
+                && self.finder.confirm.as_ref().is_none_or(|confirm| confirm(&model)))
+            .then_some(model)),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The proof that no model of any size has the facts. Only `unsat` counts here.
+
+use super::explain::minimal;
+use super::problem::{Origin, Problem};
+use crate::formula::{Answer, Control, FALSE, Session, Sort, Strings, T, TRUE, Tuning, Writer};
+use crate::symbolic::{Atom, Bounds, Evaluator, Values};
+use crate::universe::Unbounded;
+
+/// The terms that the formula may have.
+const TERMS: usize = 400_000;
+
+/// The tries, each with its units of Z3's work and whether it instantiates from models too.
+const TRIES: [(usize, bool); 3] = [(150_000, true), (400_000, false), (1_200_000, true)];
+
+/// The evaluator, and the formula of each fact. A scope is no part of a proof.
+fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluator<'p>, Vec<T>), String> {
+    let mut values = Values::new();
+    let universe = Box::new(Unbounded::new(&mut values, problem.schema().clone()));
+    let objects: Vec<T> = problem.given.iter().map(|_| values.fresh(Sort::Object, None, &[])).collect();
+    for (a, b) in
+        objects.iter().enumerate().flat_map(|(index, a)| objects[..index].iter().map(move |b| (*a, *b)))
+    {
+        let are_same = values.equal(a, b);
+        let differ = values.not(are_same);
+        values.axiom(differ);
+    }
+    let mut env = problem
+        .given
+        .iter()
+        .cloned()
+        .zip(objects.iter().map(|&object| values.just(Atom::Object(object))))
+        .collect();
+    let counts = problem
+        .constants
+        .iter()
+        .rfind(|constant| (0..=5).contains(*constant))
+        .map_or(1, |constant| *constant as usize + 1);
+    let bounds = Bounds {
+        depth: 0,
+        terms: problem.finder.settings.scaled(TERMS),
+        assumes_acyclic: false,
+        uses_witnesses: false,
+        counts,
+    };
+    let mut evaluator = Evaluator::new(
+        values,
+        universe,
+        problem.schema(),
+        &problem.query.defs,
+        &problem.ordered_nodes,
+        bounds,
+        control,
+    );
+    let facts = problem
+        .facts
+        .iter()
+        .map(|fact| if fact.origin == Origin::Scope { TRUE } else { evaluator.holds(&fact.expr, &mut env) })
+        .collect();
+    evaluator.relate_counts();
+    evaluator.notes.failure.take().map_or(Ok((evaluator, facts)), Err)
+}
+
+fn strings(values: &Values, facts: &[T]) -> Strings {
+    Strings::needed(values, facts.iter().chain(&values.axioms).copied(), Strings::Sequences)
+}
+
+/// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.
+pub(super) fn prove(problem: &Problem<'_>, control: &Control, explains: bool) -> Result<Vec<usize>, String> {
+    let (mut evaluator, facts) = encode(problem, control)?;
+    if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
+        return Ok(vec![index]);
+    }
+    let (settings, values, mut why) = (&problem.finder.settings, &mut evaluator.values, String::new());
+    let strings = strings(values, &facts);
+    for (seed, (resources, uses_models)) in (settings.seed..).zip(TRIES) {
+        let tuning = Tuning {
+            seed,
+            resources: settings.scaled(resources + 20 * values.len()) as u32,
+            is_unbounded: true,
+            uses_models,
+        };
+        let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
+        if explains {
+            let core = minimal(&facts, |facts| {
+                if let Answer::Unsatisfiable(core) = session.check(values, facts) { Some(core) } else { None }
+            });
+            let Some(core) = core else { continue };
+            return Ok(core);
+        }
+        match session.check(values, &[]) {
+            Answer::Unsatisfiable(_) => return Ok(Vec::new()),
+            Answer::Unknown(reason) => why = reason,
+            Answer::Satisfiable(_) => {
+                why = "the first-order part alone allows a model".into();
+                break;
+            }
+        }
+    }
+    let approximated = &evaluator.notes.approximated;
+    Err(if approximated.is_empty() {
+        why
+    } else {
+        format!("{why}, and the prover only approximates `{}`", approximated.join("`, `"))
+    })
+}
+
+pub(super) fn export(problem: &Problem<'_>, control: &Control) -> Result<String, String> {
+    let (evaluator, facts) = encode(problem, control)?;
+    let values = &evaluator.values;
+    let mut writer = Writer::new(values, strings(values, &facts), false);
+    values.axioms.iter().chain(&facts).for_each(|&fact| writer.assert(values, fact));
+    Ok(format!(
+        "; `unsat` means that no model exists, of any size. Any other answer means nothing.\n(set-logic ALL)\n{}(check-sat)\n",
+        writer.out
+    ))
+}

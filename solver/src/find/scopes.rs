@@ -1,0 +1,272 @@
+//! How much room a search has at each level, from the metamodel's multiplicities and the user's scopes.
+
+use super::problem::Problem;
+use super::{Scope, SolveError};
+use crate::universe::{Layout, Pool};
+use backchain_model::{ClassId, FeatureId};
+use petgraph::unionfind::UnionFind;
+
+/// Up to so many objects of a kind, a search starts with every link possible.
+pub(super) const SMALL: usize = 8;
+
+/// The most slots that a universe may have.
+const SLOTS: usize = 20_000;
+
+impl Problem<'_> {
+    fn is_a(&self, class: ClassId, wanted: ClassId) -> bool {
+        self.schema().conforms(class, wanted)
+    }
+
+    /// Classes share slots if a reference or a scope does not tell them apart.
+    fn groups(&self) -> Vec<Vec<ClassId>> {
+        let schema = self.schema();
+        let is_closed = |class: ClassId| {
+            self.finder
+                .scopes
+                .iter()
+                .any(|(scoped, objects)| self.is_a(class, *scoped) && *objects.end() == 0)
+        };
+        let is_used = |feature: &FeatureId| schema[*feature].containment || self.features.contains(feature);
+        let types = schema
+            .features()
+            .filter(is_used)
+            .filter_map(|feature| schema[feature].target())
+            .chain(self.finder.scopes.iter().map(|(class, _)| *class));
+        let mut sets = UnionFind::new(schema.classes().len());
+        for ty in types.filter(|&ty| !schema.is_eobject(ty)) {
+            let members: Vec<usize> = self
+                .classes
+                .iter()
+                .filter(|&&class| self.is_a(class, ty) && !is_closed(class))
+                .map(|class| class.index())
+                .collect();
+            members.iter().for_each(|&member| _ = sets.union(members[0], member));
+        }
+        let mut groups: Vec<Vec<ClassId>> = Vec::new();
+        for &class in &self.classes {
+            match groups.iter_mut().find(|group| sets.equiv(group[0].index(), class.index())) {
+                Some(group) => group.push(class),
+                None => groups.push(vec![class]),
+            }
+        }
+        groups
+    }
+
+    /// The objects of the partial model, each with the classes that it may turn out to have.
+    fn given_pools(&self) -> Vec<Pool> {
+        let Some((partial, _)) = &self.finder.partial else { return Vec::new() };
+        let pools = partial.document_order().iter().map(|&object| {
+            let class = partial.class_of(object);
+            Pool {
+                classes: if self.schema()[class].is_abstract {
+                    self.schema().concrete_subclasses(class).to_vec()
+                } else {
+                    vec![class]
+                },
+                capacity: 1,
+                given: Some(object),
+            }
+        });
+        pools.collect()
+    }
+
+    /// The fewest objects that the scopes ask of a group, at a guess, and the most that they allow.
+    fn bounds(&self, group: &[ClassId], given: &[Pool]) -> (usize, usize) {
+        let scopes = || {
+            self.finder
+                .scopes
+                .iter()
+                .filter(|(scoped, _)| group.iter().any(|&class| self.is_a(class, *scoped)))
+        };
+        let is_inner = |scoped: ClassId| {
+            scopes()
+                .any(|(other, objects)| *other != scoped && self.is_a(scoped, *other) && *objects.start() > 0)
+        };
+        let total = |is_wanted: bool| {
+            scopes()
+                .filter(|(scoped, _)| is_inner(*scoped) == is_wanted)
+                .fold(0usize, |sum, (_, objects)| sum.saturating_add(*objects.start()))
+        };
+        let room = |scoped: ClassId, most: usize| {
+            most.saturating_sub(
+                given
+                    .iter()
+                    .filter(|pool| pool.classes.iter().all(|&class| self.is_a(class, scoped)))
+                    .count(),
+            )
+        };
+        let most_of = |classes: &[ClassId]| {
+            scopes()
+                .filter(|(scoped, _)| classes.iter().all(|&class| self.is_a(class, *scoped)))
+                .map(|(scoped, objects)| room(*scoped, *objects.end()))
+                .min()
+                .unwrap_or(usize::MAX)
+        };
+        (
+            total(true).max(total(false)),
+            most_of(group).min(group.chunks(1).map(most_of).fold(0, usize::saturating_add)),
+        )
+    }
+
+    /// How many objects of a group one object of a class needs for itself, and how many it may share.
+    fn needs(&self, class: ClassId, group: &[ClassId]) -> (usize, usize) {
+        let schema = self.schema();
+        let leads_there = |feature: &&FeatureId| {
+            schema.is_checked(**feature)
+                && schema[**feature]
+                    .target()
+                    .is_some_and(|target| group.iter().any(|&own| self.is_a(own, target)))
+        };
+        schema.all_features(class).iter().filter(leads_there).fold((0, 0), |(own, shared), &feature| {
+            let (declared, lower) = (&schema[feature], schema[feature].lower as usize);
+            if declared.containment || declared.opposite.is_some_and(|opposite| !schema[opposite].is_many()) {
+                (own + lower, shared)
+            } else {
+                (own, shared.max(lower))
+            }
+        })
+    }
+
+    /// The pools at a level. With `is_tight`, none has more room than the user's scopes allow.
+    pub fn pools(&self, level: usize, is_tight: bool) -> Result<Vec<Pool>, SolveError> {
+        let (schema, mut pools, least) = (self.schema(), self.given_pools(), self.least());
+        let (given, groups) = (pools.len(), self.groups());
+        let bounds: Vec<(usize, usize)> = groups.iter().map(|group| self.bounds(group, &pools)).collect();
+        for (classes, &(fewest, most)) in groups.into_iter().zip(&bounds) {
+            let is_held = schema.features().any(|feature| {
+                schema[feature].containment
+                    && schema[feature]
+                        .target()
+                        .is_some_and(|held| classes.iter().any(|&class| self.is_a(class, held)))
+            });
+            let wanted = if least > SMALL && is_held && fewest == 0 {
+                least.saturating_mul(level)
+            } else {
+                level.saturating_add(fewest.saturating_sub(1))
+            };
+            pools.push(Pool {
+                classes,
+                capacity: wanted.min(if is_tight { most } else { most.saturating_add(2) }),
+                given: None,
+            });
+        }
+        for _ in 0..3 {
+            for (index, &(_, most)) in (given..).zip(&bounds) {
+                let others =
+                    pools.iter().enumerate().filter(|(other, pool)| *other != index && pool.capacity > 0);
+                let needed = others.fold((0usize, 0), |(own, shared), (_, pool)| {
+                    let each = pool
+                        .classes
+                        .iter()
+                        .map(|&class| self.needs(class, &pools[index].classes))
+                        .fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+                    (
+                        if pool.given.is_some() {
+                            own + each.0
+                        } else {
+                            own.max(pool.capacity.saturating_mul(each.0))
+                        },
+                        shared.max(each.1),
+                    )
+                });
+                let ceiling = level.max(least).saturating_add(given).saturating_mul(4).max(64 / level);
+                pools[index].capacity =
+                    pools[index].capacity.max(needed.0.min(ceiling).max(needed.1).min(if is_tight {
+                        most
+                    } else {
+                        most.saturating_add(2)
+                    }));
+            }
+        }
+        match pools.iter().fold(0usize, |sum, pool| sum.saturating_add(pool.capacity)) {
+            ..=SLOTS => Ok(pools
+                .into_iter()
+                .filter(|pool| !pool.classes.is_empty() || pool.given.is_none())
+                .collect()),
+            slots => Err(SolveError::TooLarge(format!(
+                "it needs room for {slots} objects, and the limit is {SLOTS}"
+            ))),
+        }
+    }
+
+    pub fn layout(&self, pools: Vec<Pool>, level: usize) -> Layout {
+        Layout {
+            schema: self.schema().clone(),
+            pools,
+            band: None,
+            palette: None,
+            list: level.clamp(2, 64),
+            ordered: self.ordered.clone(),
+            documents: self.finder.documents.clone(),
+            partial: self.finder.partial.as_ref().map(|(partial, _)| partial.clone()),
+        }
+    }
+
+    /// The levels to try in turn, each with whether to try every link at it.
+    pub fn levels(&self) -> Vec<(usize, bool)> {
+        let asked = self
+            .finder
+            .scopes
+            .iter()
+            .map(|(_, objects)| *objects.end())
+            .filter(|&most| most < usize::MAX)
+            .max();
+        let last = if self.least() > SMALL {
+            3
+        } else {
+            self.finder.settings.objects.max(asked.unwrap_or(0).min(64))
+        };
+        let steps = std::iter::successors(Some(1usize), |level| {
+            Some(if *level < 4 { level + 1 } else { level + level / 2 })
+        })
+        .take_while(|&level| level < last);
+        let hints = self
+            .constants
+            .iter()
+            .filter(|&&constant| constant >= last as i64 && constant < 2000 && self.least() <= SMALL)
+            .take(3)
+            .map(|&constant| (constant as usize + 1, constant < 24));
+        self.finder
+            .expected
+            .map(|objects| (objects.max(1), true))
+            .into_iter()
+            .chain(steps.chain([last]).map(|level| (level, true)))
+            .chain(hints)
+            .collect()
+    }
+
+    pub fn scope(&self, pools: &[Pool], level: usize, mut bounds: Vec<String>) -> Scope {
+        let schema = self.schema();
+        let name = |classes: &[ClassId]| {
+            let common = classes.iter().copied().try_fold(classes[0], |a, b| schema.common_superclass(a, b));
+            let is_all = |common: &ClassId| {
+                self.classes.iter().filter(|&&class| self.is_a(class, *common)).count() == classes.len()
+            };
+            common.filter(is_all).map_or_else(
+                || classes.iter().map(|&class| &*schema[class].name).collect::<Vec<_>>().join(" or "),
+                |common| schema[common].name.to_string(),
+            )
+        };
+        let asked = self.finder.scopes.iter().map(|(class, objects)| {
+            format!(
+                "{}={}..{}",
+                schema[*class].name,
+                objects.start(),
+                Some(*objects.end())
+                    .filter(|&end| end < usize::MAX)
+                    .map_or(String::new(), |end| end.to_string())
+            )
+        });
+        bounds.extend(asked.take(12));
+        Scope {
+            objects: pools
+                .iter()
+                .filter(|pool| pool.given.is_none())
+                .map(|pool| (name(&pool.classes), pool.capacity))
+                .collect(),
+            bounds,
+            unproved: String::new(),
+            level,
+        }
+    }
+}

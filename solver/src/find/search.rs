@@ -1,0 +1,265 @@
+//! The search for a first model: scopes grow, cheap formulas come before complete ones, and what is
+//! found is made smallest and readable.
+
+use super::attempt::{Attempt, Plan, Solved};
+use super::problem::Problem;
+use super::scopes::SMALL;
+use super::{Outcome, Scope, SolveError};
+use crate::formula::{Answer, Control, T, TRUE};
+use crate::universe::{Decoded, Layout, Pool};
+use backchain_model::Model;
+
+/// From so many slots, a search starts with narrow bands of links.
+const BANDED: usize = 20;
+
+/// Up to so many objects, a model is made as small and as readable as it can be.
+const POLISHED: usize = 24;
+
+/// What one level of room gave.
+pub(super) enum Tried<'p> {
+    Model(Box<(Attempt<'p>, Decoded)>),
+    None(Scope),
+    Unknown(String),
+}
+
+pub(super) fn slots(pools: &[Pool]) -> usize {
+    pools.iter().map(|pool| pool.capacity).sum()
+}
+
+/// Looks for a model in some pools. `wanted` gives what to assume of it.
+pub(super) fn level<'p>(
+    problem: &'p Problem<'p>,
+    pools: &[Pool],
+    (level, is_thorough): (usize, bool),
+    share: f64,
+    control: &'p Control,
+    wanted: &dyn Fn(&mut Attempt<'p>) -> Vec<T>,
+) -> Result<Tried<'p>, SolveError> {
+    let largest = pools.iter().map(|pool| pool.capacity).max().unwrap_or(0);
+    let is_large = slots(pools) > BANDED
+        && (problem.least() > SMALL || level > SMALL && problem.finder.expected != Some(level));
+    let bands = [1, 2, 4, 12].into_iter().filter(|band| is_large && 2 * band < largest).map(Some);
+    let mut why = String::from("no formula was small enough to build");
+    for band in bands.chain(is_thorough.then_some(None)) {
+        let plan = Plan {
+            layout: Layout { band, ..problem.layout(pools.to_vec(), level) },
+            share: if band.is_some() { share / 2.0 } else { share },
+            tracks: false,
+        };
+        let free = Attempt::new(problem, &plan, control);
+        let is_hard = free.as_ref().is_ok_and(Attempt::is_hard) || free.is_err() && slots(pools) <= BANDED;
+        let painted = is_hard.then(|| {
+            Attempt::new(
+                problem,
+                &Plan {
+                    layout: Layout { palette: Some(problem.palette(0)), ..plan.layout.clone() },
+                    share: plan.share / 8.0,
+                    tracks: false,
+                },
+                control,
+            )
+        });
+        for attempt in painted.into_iter().chain([free]) {
+            let Ok(mut attempt) = attempt.map_err(|reason| why = reason) else { continue };
+            let assumptions = wanted(&mut attempt);
+            match attempt.solve(&assumptions)? {
+                Solved::Model(found) => return Ok(Tried::Model(Box::new((attempt, *found)))),
+                Solved::None(_) if attempt.is_complete => {
+                    return Ok(Tried::None(problem.scope(pools, level, attempt.parts().0.bounds.clone())));
+                }
+                Solved::None(_) => why = "the solver's models did not pass concrete evaluation".into(),
+                Solved::Unknown(reason) => why = reason,
+            }
+        }
+    }
+    Ok(Tried::Unknown(why))
+}
+
+pub(super) fn first(problem: &Problem<'_>, control: &Control) -> Result<Outcome<Model>, SolveError> {
+    let (mut covered, mut why, mut last, mut failures) = (None::<Scope>, String::new(), Vec::new(), 0);
+    for (index, (size, is_thorough)) in problem.levels().into_iter().enumerate() {
+        let pools = match problem.pools(size, true) {
+            Err(error) if index == 0 => return Err(error),
+            Ok(pools) if index == 0 || pools != last || problem.has_lists() => pools,
+            _ => continue,
+        };
+        let is_hint = size > problem.finder.settings.objects;
+        if covered.as_ref().is_some_and(|scope| scope.level >= size) || failures >= 2 && !is_hint {
+            continue;
+        }
+        match level(problem, &pools, (size, is_thorough), 1.0, control, &|_| Vec::new())? {
+            Tried::Model(found) => return smallest(problem, *found, &pools, control).map(Outcome::Found),
+            Tried::None(scope) => covered = Some(scope),
+            Tried::Unknown(reason) => (why, failures) = (reason, failures + 1),
+        }
+        if let Some(reason) = control.stop() {
+            return Ok(Outcome::Unknown(
+                covered.map_or(reason.clone(), |scope| format!("{reason}; there is no model with {scope}")),
+            ));
+        }
+        last = pools;
+    }
+    Ok(covered.map_or(Outcome::Unknown(why), Outcome::NoneWithin))
+}
+
+impl Problem<'_> {
+    /// Whether the level bounds more than the number of objects.
+    fn has_lists(&self) -> bool {
+        self.features
+            .iter()
+            .any(|&feature| self.schema()[feature].is_many() && self.schema()[feature].target().is_none())
+    }
+}
+
+impl Attempt<'_> {
+    pub fn at_most(&mut self, objects: usize) -> T {
+        let (universe, values) = self.parts();
+        values.at_most(universe.existence(), objects as i128)
+    }
+
+    /// That there is one root, or with `or_none` at most one.
+    pub fn one_root(&mut self, or_none: bool) -> T {
+        let (universe, values) = self.parts();
+        let roots = universe.roots(values);
+        let both = [values.at_most(roots.clone(), 1), if or_none { TRUE } else { values.any(roots) }];
+        values.all(both)
+    }
+
+    /// Makes a model have as few of some terms true as it can, and adds that to the assumptions.
+    fn minimise(
+        &mut self,
+        found: &mut Decoded,
+        counted: &[T],
+        mut least: usize,
+        assumptions: &mut Vec<T>,
+    ) -> Result<(), SolveError> {
+        let count = |found: &Decoded| {
+            found
+                .shape
+                .iter()
+                .filter(|term| counted.binary_search(term).is_ok())
+                .collect::<hashbrown::HashSet<_>>()
+                .len()
+        };
+        while least < count(found) {
+            let most = least + (count(found) - 1 - least) / 2;
+            let bound = self.parts().1.at_most(counted.iter().copied(), most as i128);
+            match self.briefly(4, |attempt| attempt.solve(&[&assumptions[..], &[bound]].concat()))? {
+                Solved::Model(smaller) => *found = *smaller,
+                Solved::None(_) => least = most + 1,
+                Solved::Unknown(_) => break,
+            }
+        }
+        assumptions.push(self.parts().1.at_most(counted.iter().copied(), count(found) as i128));
+        Ok(())
+    }
+
+    /// A model of the same shape, with as many of the preferences as are cheap to have.
+    pub fn readable(&mut self, found: Decoded) -> Result<Decoded, SolveError> {
+        let (mut assumptions, mut budget) = (found.shape.clone(), 16);
+        let shape = self.parts().1.all(std::mem::take(&mut assumptions));
+        assumptions.push(shape);
+        for mut wishes in self.parts().0.preferences.clone().into_iter().filter(|wishes| !wishes.is_empty()) {
+            while !wishes.is_empty() && budget > 0 {
+                budget -= 1;
+                match self.briefly(20, |attempt| attempt.check(&[&assumptions[..], &wishes].concat())) {
+                    Answer::Satisfiable(_) => assumptions.append(&mut wishes),
+                    Answer::Unsatisfiable(core) => {
+                        let guilty: Vec<T> =
+                            wishes.iter().copied().filter(|wish| core.contains(wish)).collect();
+                        let dropped = if budget > 8 && !guilty.is_empty() {
+                            &guilty[guilty.len() - 1..]
+                        } else {
+                            &guilty[..]
+                        };
+                        wishes.retain(|wish| !dropped.is_empty() && !dropped.contains(wish));
+                    }
+                    Answer::Unknown(_) => break,
+                }
+            }
+        }
+        let is_same = assumptions.len() == 1;
+        Ok(match (!is_same).then(|| self.briefly(10, |attempt| attempt.solve(&assumptions))).transpose()? {
+            Some(Solved::Model(better)) => *better,
+            _ => found,
+        })
+    }
+}
+
+/// The best model that an attempt has, and whether that is under one root.
+fn best(
+    problem: &Problem<'_>,
+    attempt: &mut Attempt<'_>,
+    mut found: Decoded,
+    mut assumptions: Vec<T>,
+) -> Result<(Decoded, Vec<T>), SolveError> {
+    let one_root = attempt.one_root(problem.finder.may_be_empty);
+    if !is_rooted(problem, &found.model)
+        && let Solved::Model(rooted) =
+            attempt.briefly(4, |attempt| attempt.solve(&[&assumptions[..], &[one_root]].concat()))?
+    {
+        found = *rooted;
+    }
+    assumptions.extend(is_rooted(problem, &found.model).then_some(one_root));
+    if found.model.len() <= POLISHED || problem.least() <= SMALL && found.model.len() <= 200 {
+        let objects = attempt.parts().0.existence();
+        attempt.minimise(&mut found, &objects, problem.least().max(problem.given.len()), &mut assumptions)?;
+    }
+    Ok((found, assumptions))
+}
+
+fn is_rooted(problem: &Problem<'_>, model: &Model) -> bool {
+    model.roots().len() == 1 || model.is_empty() && problem.finder.may_be_empty
+}
+
+fn smallest<'p>(
+    problem: &'p Problem<'p>,
+    (mut attempt, found): (Attempt<'p>, Decoded),
+    pools: &[Pool],
+    control: &'p Control,
+) -> Result<Model, SolveError> {
+    if problem.finder.is_rough {
+        return Ok(found.model);
+    }
+    let (mut found, mut assumptions) = best(problem, &mut attempt, found, Vec::new())?;
+    // A better model may need more objects of one kind than there was room for.
+    let (size, is_rooted_already) = (found.model.len(), is_rooted(problem, &found.model));
+    let most = if is_rooted_already { size.saturating_sub(1) } else { size + 2 };
+    let room = most.saturating_sub(problem.given.len());
+    let wider = problem.pools(room.max(1), true).unwrap_or_default().into_iter().map(|pool| Pool {
+        capacity: pool.capacity.min(room.max(usize::from(pool.given.is_some()))),
+        ..pool
+    });
+    let wider: Vec<Pool> = wider.collect();
+    if room <= SMALL + 2
+        && problem.least() <= SMALL
+        && wider.iter().zip(pools).any(|(wide, narrow)| wide.capacity > narrow.capacity)
+    {
+        let wanted = |attempt: &mut Attempt<'p>| {
+            let (one_root, is_no_larger, is_smaller) = (
+                attempt.one_root(problem.finder.may_be_empty),
+                attempt.at_most(most),
+                attempt.at_most(size.saturating_sub(1)),
+            );
+            vec![
+                is_no_larger,
+                attempt.parts().1.or(
+                    one_root,
+                    if is_rooted_already || size == 0 { crate::formula::FALSE } else { is_smaller },
+                ),
+            ]
+        };
+        if let Tried::Model(better) = level(problem, &wider, (room.max(1), true), 0.05, control, &wanted)? {
+            (attempt, found) = *better;
+            let bound = wanted(&mut attempt);
+            (found, assumptions) = best(problem, &mut attempt, found, bound)?;
+        }
+    }
+    if found.model.len() - problem.given.len().min(found.model.len()) <= POLISHED && problem.least() <= SMALL
+    {
+        let links = attempt.parts().0.optional_links();
+        attempt.minimise(&mut found, &links, 0, &mut assumptions)?;
+        found = attempt.readable(found)?;
+    }
+    Ok(found.model)
+}

@@ -1,0 +1,225 @@
+//! The terms of numbers and strings. Integers and reals here are exact, and carry no `invalid`.
+
+use super::terms::UNBOUNDED;
+use super::{FALSE, Head, Range, Sort, T, TRUE, Terms};
+use backchain_lang::core::Name;
+
+/// The lengths that a string can have while resources suffice.
+const LENGTHS: Range = (0, i32::MAX as i128);
+
+fn is_bounded(range: Range) -> bool {
+    range.0 > UNBOUNDED.0 && range.1 < UNBOUNDED.1
+}
+
+impl Terms {
+    pub fn int(&mut self, value: impl Into<i128>) -> T {
+        let value = value.into();
+        self.make(Head::Int(value), &[], Sort::Int, (value, value))
+    }
+
+    pub fn real(&mut self, value: f64) -> T {
+        self.make(Head::Real(value.to_bits()), &[], Sort::Real, UNBOUNDED)
+    }
+
+    pub fn text(&mut self, value: impl Into<Name>) -> T {
+        self.make(Head::Text(value.into()), &[], Sort::Text, UNBOUNDED)
+    }
+
+    pub fn as_int(&self, term: T) -> Option<i128> {
+        if let Head::Int(value) = self[term].head { Some(value) } else { None }
+    }
+
+    pub fn named(&mut self, name: &'static str, operands: &[T], sort: Sort, range: Option<Range>) -> T {
+        self.make(Head::Named(name), operands, sort, range.unwrap_or(UNBOUNDED))
+    }
+
+    pub fn count(&mut self, operands: impl IntoIterator<Item = T>) -> T {
+        let mut open: Vec<T> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
+        let sure = self.int(open.extract_if(.., |operand| *operand == TRUE).count() as i128);
+        if open.is_empty() {
+            return sure;
+        }
+        let count = self.make(Head::Count, &open, Sort::Int, (0, open.len() as i128));
+        self.add(count, sure)
+    }
+
+    /// An integer as a term and a constant that is added to it.
+    fn offset(&self, term: T) -> (Option<T>, i128) {
+        match (&self[term].head, &self[term].operands[..]) {
+            (Head::Int(value), _) => (None, *value),
+            (Head::Add, &[rest, last]) if let Some(value) = self.as_int(last) => (Some(rest), value),
+            _ => (Some(term), 0),
+        }
+    }
+
+    pub fn add(&mut self, a: T, b: T) -> T {
+        let raw = |terms: &mut Terms, a: T, b: T| {
+            let (x, y) = (terms[a].range, terms[b].range);
+            terms.make(
+                Head::Add,
+                &[a, b],
+                terms[a].sort,
+                if is_bounded(x) && is_bounded(y) { (x.0 + y.0, x.1 + y.1) } else { UNBOUNDED },
+            )
+        };
+        let ((a, x), (b, y)) = (self.offset(a), self.offset(b));
+        let rest = match a.zip(b) {
+            Some((a, b)) if self[a].head == Head::Count && self[b].head == Head::Count => {
+                Some(self.count([&self[a].operands[..], &self[b].operands].concat()))
+            }
+            Some((a, b)) => Some(raw(self, a.min(b), a.max(b))),
+            None => a.or(b),
+        };
+        match (rest, x.saturating_add(y)) {
+            (Some(rest), 0) => rest,
+            (rest, constant) => {
+                let constant = self.int(constant);
+                rest.map_or(constant, |rest| raw(self, rest, constant))
+            }
+        }
+    }
+
+    pub fn plus(&mut self, term: T, constant: i128) -> T {
+        let constant = self.int(constant);
+        self.add(term, constant)
+    }
+
+    pub fn multiply(&mut self, a: T, b: T) -> T {
+        let (x, y) = (self[a].range, self[b].range);
+        let corners = [(x.0, y.0), (x.0, y.1), (x.1, y.0), (x.1, y.1)].map(|(x, y)| x.saturating_mul(y));
+        match (self.as_int(a), self.as_int(b)) {
+            (Some(x), Some(y)) if let Some(product) = x.checked_mul(y) => self.int(product),
+            (Some(0), _) | (_, Some(1)) => a,
+            (Some(1), _) | (_, Some(0)) => b,
+            _ => {
+                let range = corners
+                    .iter()
+                    .fold((i128::MAX, i128::MIN), |(low, high), &corner| (low.min(corner), high.max(corner)));
+                self.make(
+                    Head::Multiply,
+                    &[a.min(b), a.max(b)],
+                    self[a].sort,
+                    if is_bounded(x) && is_bounded(y) { range } else { UNBOUNDED },
+                )
+            }
+        }
+    }
+
+    pub fn negate(&mut self, term: T) -> T {
+        let minus_one = if self[term].sort == Sort::Int { self.int(-1) } else { self.real(-1.0) };
+        self.multiply(minus_one, term)
+    }
+
+    pub fn subtract(&mut self, a: T, b: T) -> T {
+        let b = self.negate(b);
+        self.add(a, b)
+    }
+
+    pub fn zero(&mut self, sort: Sort) -> T {
+        if sort == Sort::Int { self.int(0) } else { self.real(0.0) }
+    }
+
+    pub fn absolute(&mut self, term: T) -> T {
+        let (zero, negated) = (self.zero(self[term].sort), self.negate(term));
+        let is_positive = self.less_or_equal(zero, term);
+        self.ite(is_positive, term, negated)
+    }
+
+    /// A number as a real, exactly.
+    pub fn to_real(&mut self, term: T) -> T {
+        if self[term].sort == Sort::Real {
+            term
+        } else {
+            self.make(Head::ToReal, &[term], Sort::Real, UNBOUNDED)
+        }
+    }
+
+    pub fn less_or_equal(&mut self, a: T, b: T) -> T {
+        if self[a].sort == Sort::Text {
+            let above = self.less(b, a);
+            return self.not(above);
+        }
+        let (x, y) = (self[a].range, self[b].range);
+        let is_strict = |bound: i128| bound.abs() < UNBOUNDED.1;
+        match (self.offset(a), self.offset(b)) {
+            _ if let (Head::Real(x), Head::Real(y)) = (&self[a].head, &self[b].head) => {
+                T(u32::from(f64::from_bits(*x) <= f64::from_bits(*y)))
+            }
+            ((a, x), (b, y)) if a == b => T(u32::from(x <= y)),
+            _ if x.1 <= y.0 && is_strict(x.1) && is_strict(y.0) => TRUE,
+            _ if x.0 > y.1 && is_strict(x.0) && is_strict(y.1) => FALSE,
+            ((Some(count), x), (None, y)) if self[count].head == Head::Count => {
+                self.at_most(self[count].operands.clone(), y - x)
+            }
+            ((Some(length), x), (None, y)) if self[length].head == Head::Length && x == y => {
+                let empty = self.text("");
+                self.equal(self[length].operands[0], empty)
+            }
+            ((None, _), (Some(_), _)) => {
+                let below = self.plus(a, -1);
+                let is_below = self.less_or_equal(b, below);
+                self.not(is_below)
+            }
+            _ => self.make(Head::LessOrEqual, &[a, b], Sort::Bool, UNBOUNDED),
+        }
+    }
+
+    pub fn less(&mut self, a: T, b: T) -> T {
+        let not_less = match (&self[a].head, &self[b].head) {
+            _ if self[a].sort != Sort::Text => self.less_or_equal(b, a),
+            (Head::Text(x), Head::Text(y)) => T(u32::from(x >= y)),
+            (_, Head::Text(y)) if y.is_empty() => TRUE,
+            (Head::Text(x), _) if x.is_empty() => self.equal(a, b),
+            _ if a == b => TRUE,
+            _ => return self.make(Head::TextLess, &[a, b], Sort::Bool, UNBOUNDED),
+        };
+        self.not(not_less)
+    }
+
+    pub fn between(&mut self, low: T, term: T, high: T) -> T {
+        let both = [self.less_or_equal(low, term), self.less_or_equal(term, high)];
+        self.all(both)
+    }
+
+    pub fn within(&mut self, term: T, range: Range) -> T {
+        let (low, high) = (self.int(range.0), self.int(range.1));
+        self.between(low, term, high)
+    }
+
+    pub fn is(&mut self, term: T, value: impl Into<i128>) -> T {
+        let value = self.int(value);
+        self.equal(term, value)
+    }
+
+    pub fn length(&mut self, text: T) -> T {
+        match &self[text].head {
+            Head::Text(text) => self.int(text.chars().count() as i128),
+            _ => self.make(Head::Length, &[text], Sort::Int, LENGTHS),
+        }
+    }
+
+    /// Whether a regular expression matches a whole string, if SMT-LIB can say so.
+    pub fn matches(&mut self, text: T, pattern: &str) -> Option<T> {
+        Some(self.make(
+            Head::Matches(super::regex::smt_regex(pattern)?.into()),
+            &[text],
+            Sort::Bool,
+            UNBOUNDED,
+        ))
+    }
+
+    /// Nested to the left, so that two spellings of one concatenation are one term.
+    pub fn concatenate(&mut self, a: T, b: T) -> T {
+        match (&self[a].head, &self[b].head) {
+            (Head::Text(x), Head::Text(y)) => self.text(format!("{x}{y}")),
+            (Head::Text(x), _) if x.is_empty() => b,
+            (_, Head::Text(y)) if y.is_empty() => a,
+            (_, Head::Named("seq.++")) => {
+                let (middle, last) = (self[b].operands[0], self[b].operands[1]);
+                let front = backchain_lang::core::deeper(|| self.concatenate(a, middle));
+                self.concatenate(front, last)
+            }
+            _ => self.named("seq.++", &[a, b], Sort::Text, None),
+        }
+    }
+}

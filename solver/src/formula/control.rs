@@ -1,0 +1,78 @@
+//! Stops solving from outside: at a deadline, on Ctrl-C, or when another thread has the answer.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+
+/// Makes every question, from now on, end as undecided. It is for a handler of Ctrl-C to call.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+/// When the work on one question must stop.
+#[derive(Clone)]
+pub struct Control {
+    deadline: Option<Instant>,
+    timeout: Duration,
+    cancelled: Arc<AtomicBool>,
+}
+
+impl Control {
+    /// Starts the clock.
+    pub fn new(timeout: Duration) -> Control {
+        Control { deadline: Instant::now().checked_add(timeout), timeout, cancelled: Arc::default() }
+    }
+
+    /// Whether [`interrupt`] has been called.
+    pub fn is_interrupted() -> bool {
+        INTERRUPTED.load(Ordering::Relaxed)
+    }
+
+    /// One with the same deadline, which is cancelled on its own.
+    pub(crate) fn sibling(&self) -> Control {
+        Control { cancelled: Arc::default(), ..self.clone() }
+    }
+
+    pub(crate) fn cancel(&self) {
+        self.cancelled.store(true, Ordering::Relaxed);
+    }
+
+    /// Why the work must stop, if it must.
+    pub fn stop(&self) -> Option<String> {
+        if Control::is_interrupted() || self.cancelled.load(Ordering::Relaxed) {
+            return Some("it was interrupted".into());
+        }
+        self.deadline
+            .filter(|deadline| Instant::now() >= *deadline)
+            .map(|_| format!("the time limit of {:?} was reached", self.timeout))
+    }
+
+    /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so
+    /// that its result does not depend on what was solved before.
+    pub fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let watched = || {
+            let (context, (done, ended)) = (z3::Context::thread_local(), std::sync::mpsc::channel::<()>());
+            let handle = context.handle();
+            std::thread::scope(|scope| {
+                scope.spawn(move || {
+                    while ended.recv_timeout(Duration::from_millis(2))
+                        == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
+                    {
+                        self.stop().inspect(|_| handle.interrupt());
+                    }
+                });
+                let _done = done;
+                work()
+            })
+        };
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, watched);
+            thread
+                .expect("a thread can be started")
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+}

@@ -1,0 +1,305 @@
+//! Writes terms as SMT-LIB, each declaration and each shared term once.
+
+use super::terms::UNBOUNDED;
+use super::{Head, Sort, T, Terms};
+use backchain_lang::core::Name;
+use std::fmt::Write;
+
+/// How strings are encoded, from the cheapest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strings {
+    /// As an uninterpreted sort, which serves for equality.
+    Atoms,
+    /// As reals, which serves for order too.
+    Ranks,
+    /// As Z3's strings, whose characters stop at U+2FFFF.
+    Theory,
+    /// As sequences of any integers, which are more than all the strings, with some total order.
+    Sequences,
+}
+
+impl Strings {
+    /// The cheapest that some formulas allow, where `full` is the dearest.
+    pub fn needed(terms: &Terms, formulas: impl IntoIterator<Item = T>, full: Strings) -> Strings {
+        let mut needed = Strings::Atoms;
+        terms.visit(formulas, |term| {
+            needed = needed.max(match terms[term].head {
+                Head::TextLess => Strings::Ranks,
+                Head::Length | Head::Matches(_) => full,
+                Head::Named(name) if name.starts_with("seq.") || name.starts_with("str.") => full,
+                _ => Strings::Atoms,
+            });
+            needed < full
+        });
+        needed
+    }
+}
+
+pub fn string_literal(text: &str) -> String {
+    let escaped = text.chars().map(|c| {
+        if c == ' ' || c.is_ascii_alphanumeric() { c.to_string() } else { c.escape_unicode().to_string() }
+    });
+    format!("\"{}\"", escaped.collect::<String>())
+}
+
+fn signed(out: &mut String, is_negative: bool, magnitude: impl std::fmt::Display) {
+    _ = if is_negative { write!(out, "(- {magnitude})") } else { write!(out, "{magnitude}") };
+}
+
+pub struct Writer {
+    pub strings: Strings,
+    /// The string constants, in order, if they are not written as strings.
+    pub literals: Vec<Name>,
+    /// Whether a quantifier is written as a constant, for the caller to give it meaning.
+    abstracts: bool,
+    /// By term, and by function.
+    is_defined: Vec<bool>,
+    is_declared: Vec<bool>,
+    pub out: String,
+}
+
+impl Writer {
+    pub fn new(terms: &Terms, strings: Strings, abstracts: bool) -> Writer {
+        let mut literals: Vec<Name> = terms
+            .nodes()
+            .filter_map(|node| if let Head::Text(text) = &node.head { Some(text.clone()) } else { None })
+            .collect();
+        literals.sort();
+        let mut out = String::from(if abstracts { "" } else { "(declare-sort Object 0)\n" });
+        let names = || (0..literals.len()).map(|index| format!("s{index}"));
+        if strings == Strings::Atoms {
+            out += "(declare-sort Text 0)\n";
+            out.extend(names().map(|name| format!("(declare-const {name} Text)\n")));
+            out.extend(
+                (literals.len() > 1)
+                    .then(|| format!("(assert (distinct {}))\n", names().collect::<Vec<_>>().join(" "))),
+            );
+        }
+        Writer { strings, literals, abstracts, is_defined: Vec::new(), is_declared: Vec::new(), out }
+    }
+
+    fn sort(&self, sort: Sort) -> &'static str {
+        match sort {
+            Sort::Bool => "Bool",
+            Sort::Int => "Int",
+            Sort::Real => "Real",
+            Sort::Object => "Object",
+            Sort::Text => ["Text", "Real", "String", "(Seq Int)"][self.strings as usize],
+        }
+    }
+
+    /// What a function is called. Only the letters and digits of a user's name reach the text.
+    pub fn function_name(terms: &Terms, function: super::Function) -> String {
+        let name = terms.functions[function.0 as usize].name.chars().filter(char::is_ascii_alphanumeric);
+        format!(
+            "v{}{}",
+            function.0,
+            std::iter::once('_').chain(name).collect::<String>().trim_end_matches('_')
+        )
+    }
+
+    fn declare(&mut self, terms: &Terms, function: super::Function) {
+        self.is_declared.resize(terms.functions.len(), false);
+        if std::mem::replace(&mut self.is_declared[function.0 as usize], true) {
+            return;
+        }
+        let (signature, name) = (&terms.functions[function.0 as usize], Self::function_name(terms, function));
+        let sorts: Vec<&str> = signature.parameters.iter().map(|&sort| self.sort(sort)).collect();
+        _ = writeln!(self.out, "(declare-fun {name} ({}) {})", sorts.join(" "), self.sort(signature.sort));
+        let call = if sorts.is_empty() {
+            name
+        } else {
+            format!("({name}{})", (0..sorts.len()).map(|index| format!(" a{index}")).collect::<String>())
+        };
+        let mut bounds = String::new();
+        if signature.range != UNBOUNDED {
+            let [low, high] = [signature.range.0, signature.range.1]
+                .map(|bound| if bound < 0 { format!("(- {})", -bound) } else { bound.to_string() });
+            bounds = format!("(<= {low} {call} {high})");
+        } else if signature.sort == Sort::Text
+            && self.strings == Strings::Ranks
+            && self.literals.first().is_some_and(|first| first.is_empty())
+        {
+            bounds = format!("(<= 0.0 {call})");
+        }
+        let variables: String =
+            sorts.iter().enumerate().map(|(index, sort)| format!("(a{index} {sort})")).collect();
+        _ = match (bounds.is_empty(), sorts.is_empty()) {
+            (true, _) => Ok(()),
+            (_, true) => writeln!(self.out, "(assert {bounds})"),
+            _ => writeln!(self.out, "(assert (forall ({variables}) (! {bounds} :pattern ({call}))))"),
+        };
+    }
+
+    fn is_atom(&self, terms: &Terms, term: T) -> bool {
+        terms[term].operands.is_empty() || terms[term].head == Head::Not
+    }
+
+    /// The terms in one that are yet to be named and that pass a test, each after its operands.
+    fn unnamed(&self, terms: &Terms, term: T, mut test: impl FnMut(T) -> bool) -> Vec<T> {
+        let mut found = Vec::new();
+        terms.visit([term], |term| {
+            let is_wanted = self.is_defined.get(term.0 as usize) != Some(&true) && test(term);
+            found.extend(is_wanted.then_some(term));
+            is_wanted && !(self.abstracts && terms[term].head == Head::Exists)
+        });
+        found.sort_unstable();
+        found
+    }
+
+    /// Declares and defines all that a closed term needs, and gives its text.
+    pub fn prepare(&mut self, terms: &Terms, term: T) -> String {
+        let needed = self.unnamed(terms, term, |_| true);
+        self.is_defined.resize(terms.len(), false);
+        for term in needed {
+            match terms[term].head {
+                Head::Apply(function) => self.declare(terms, function),
+                Head::TextLess if self.strings == Strings::Sequences && !self.is_defined[0] => {
+                    self.declare_order()
+                }
+                _ => {}
+            }
+            if terms[term].free.is_some() || terms.is_constant(term) {
+                continue;
+            }
+            let mut out = std::mem::take(&mut self.out);
+            if self.abstracts && terms[term].head == Head::Exists {
+                _ = writeln!(out, "(declare-const t{} Bool)", term.0);
+            } else if !self.is_atom(terms, term) {
+                _ = write!(out, "(define-fun t{} () {} ", term.0, self.sort(terms[term].sort));
+                self.node(terms, term, &mut out);
+                out += ")\n";
+            }
+            (self.out, self.is_defined[term.0 as usize]) = (out, true);
+        }
+        let mut text = String::new();
+        self.mention(terms, term, &mut text);
+        text
+    }
+
+    /// Any countable total order is that of some reals.
+    fn declare_order(&mut self) {
+        self.is_defined[0] = true;
+        self.out += "(declare-fun rank ((Seq Int)) Real)\n(declare-fun ranked (Real) (Seq Int))\n";
+        self.out += "(assert (forall ((a (Seq Int))) (! (= (ranked (rank a)) a) :pattern ((rank a)))))\n";
+        for (index, literal) in self.literals.clone().iter().enumerate() {
+            _ = writeln!(self.out, "(assert (= (rank {}) {index}.0))", self.literal(literal));
+        }
+    }
+
+    pub fn assert(&mut self, terms: &Terms, term: T) {
+        let text = self.prepare(terms, term);
+        _ = writeln!(self.out, "(assert {text})");
+    }
+
+    fn literal(&self, text: &str) -> String {
+        let index = || self.literals.partition_point(|other| &**other < text);
+        match self.strings {
+            Strings::Atoms => format!("s{}", index()),
+            Strings::Ranks => format!("{}.0", index()),
+            Strings::Theory => string_literal(text),
+            Strings::Sequences => {
+                let units: Vec<String> =
+                    text.chars().map(|character| format!("(seq.unit {})", u32::from(character))).collect();
+                match &units[..] {
+                    [] => "(as seq.empty (Seq Int))".into(),
+                    [only] => only.clone(),
+                    _ => format!("(seq.++ {})", units.join(" ")),
+                }
+            }
+        }
+    }
+
+    fn mention(&self, terms: &Terms, term: T, out: &mut String) {
+        if self.is_atom(terms, term) {
+            self.node(terms, term, out)
+        } else {
+            write!(out, "t{}", term.0).unwrap_or_default()
+        }
+    }
+
+    fn node(&self, terms: &Terms, term: T, out: &mut String) {
+        let node = &terms[term];
+        let around = |out: &mut String, open: &str, each: [&str; 2], close: &str| {
+            *out += open;
+            for &operand in &node.operands {
+                *out += each[0];
+                self.mention(terms, operand, out);
+                *out += each[1];
+            }
+            *out += close;
+        };
+        let name = match &node.head {
+            Head::Bool(value) => return out.push_str(if *value { "true" } else { "false" }),
+            Head::Int(value) => return signed(out, *value < 0, value.unsigned_abs()),
+            // Every `f64` has a decimal expansion of at most so many digits.
+            Head::Real(bits) => {
+                return signed(
+                    out,
+                    f64::from_bits(*bits) < 0.0,
+                    format!("{:.1074}", f64::from_bits(*bits).abs()).trim_end_matches('0').to_owned() + "0",
+                );
+            }
+            Head::Text(text) => return out.push_str(&self.literal(text)),
+            Head::Bound(number) => return out.push_str(&format!("x{number}")),
+            Head::Apply(function) if node.operands.is_empty() => {
+                return out.push_str(&Self::function_name(terms, *function));
+            }
+            Head::Apply(function) => &Self::function_name(terms, *function),
+            Head::Exists => return self.quantifier(terms, term, out),
+            Head::AtMost(most) if self.abstracts => &format!("(_ at-most {most})"),
+            Head::AtMost(most) => return around(out, "(<= (+ 0", [" (ite ", " 1 0)"], &format!(") {most})")),
+            Head::Count => return around(out, "(+ 0", [" (ite ", " 1 0)"], ")"),
+            Head::TextLess if self.strings == Strings::Sequences => {
+                return around(out, "(<", [" (rank ", ")"], ")");
+            }
+            Head::TextLess => {
+                if self.strings == Strings::Theory {
+                    "str.<"
+                } else {
+                    "<"
+                }
+            }
+            Head::Matches(regex) => return around(out, "(str.in_re", [" ", " "], &format!("{regex})")),
+            Head::Not => "not",
+            Head::And => "and",
+            Head::Or => "or",
+            Head::Ite => "ite",
+            Head::Equal => "=",
+            Head::LessOrEqual => "<=",
+            Head::Add => "+",
+            Head::Multiply => "*",
+            Head::ToReal => "to_real",
+            Head::Length => "seq.len",
+            Head::Named(name) => name,
+        };
+        *out += "(";
+        around(out, name, [" ", ""], ")");
+    }
+
+    /// The terms under a quantifier that read its variables are named by `let`s.
+    fn quantifier(&self, terms: &Terms, term: T, out: &mut String) {
+        let Some((&body, variables)) = terms[term].operands.split_last() else { return };
+        *out += "(exists (";
+        for &variable in variables {
+            *out += "(";
+            self.node(terms, variable, out);
+            _ = write!(out, " {})", self.sort(terms[variable].sort));
+        }
+        *out += ") ";
+        let (mut inner, mut depth) = (Vec::new(), 1);
+        terms.visit([body], |term| {
+            inner.extend(terms[term].free.is_some().then_some(term));
+            terms[term].free.is_some() && terms[term].head != Head::Exists
+        });
+        inner.sort_unstable();
+        for term in inner.into_iter().filter(|&term| !self.is_atom(terms, term)) {
+            _ = write!(out, "(let ((t{} ", term.0);
+            backchain_lang::core::deeper(|| self.node(terms, term, out));
+            *out += ")) ";
+            depth += 1;
+        }
+        self.mention(terms, body, out);
+        *out += &")".repeat(depth);
+    }
+}

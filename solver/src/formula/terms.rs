@@ -1,0 +1,424 @@
+//! Terms, each made once, and the logic of them. Z3 is slow to take in a node, so constants fold here.
+
+use backchain_lang::core::{Name, deeper};
+use hashbrown::{HashMap, HashTable};
+use smallvec::SmallVec;
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+/// A term. Its operands have smaller numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct T(pub u32);
+
+pub const FALSE: T = T(0);
+pub const TRUE: T = T(1);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Sort {
+    Bool,
+    Int,
+    Real,
+    Text,
+    Object,
+}
+
+/// The least and the greatest value of an integer. Beyond `±2^100` a bound means that there is none.
+pub type Range = (i128, i128);
+
+pub const UNBOUNDED: Range = (-(1 << 100), 1 << 100);
+
+/// An uninterpreted function or constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Function(pub u32);
+
+pub struct Signature {
+    pub name: Name,
+    pub parameters: Vec<Sort>,
+    pub sort: Sort,
+    pub range: Range,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Head {
+    Bool(bool),
+    Int(i128),
+    Real(u64),
+    Text(Name),
+    Apply(Function),
+    /// A variable of a quantifier, by its number.
+    Bound(u32),
+    /// The operands are the variables, and then the body.
+    Exists,
+    Not,
+    And,
+    Or,
+    Ite,
+    Equal,
+    /// At most so many operands are true.
+    AtMost(u32),
+    /// How many operands are true.
+    Count,
+    LessOrEqual,
+    Add,
+    Multiply,
+    ToReal,
+    TextLess,
+    Length,
+    Matches(Name),
+    /// Any other operation, by its name in SMT-LIB. Those of strings go by their `seq.` names.
+    Named(&'static str),
+}
+
+pub struct Node {
+    pub head: Head,
+    pub operands: SmallVec<[T; 4]>,
+    pub sort: Sort,
+    pub range: Range,
+    /// The [bound](Head::Bound) variables that are free in it, in order.
+    pub free: Option<Rc<[T]>>,
+}
+
+pub struct Terms {
+    nodes: Vec<Node>,
+    table: HashTable<T>,
+    hasher: hashbrown::DefaultHashBuilder,
+    pub functions: Vec<Signature>,
+    bound: u32,
+    /// What the fresh functions and the universe are known to satisfy.
+    pub axioms: Vec<T>,
+}
+
+impl std::ops::Index<T> for Terms {
+    type Output = Node;
+
+    fn index(&self, term: T) -> &Node {
+        &self.nodes[term.0 as usize]
+    }
+}
+
+impl Terms {
+    pub fn new() -> Terms {
+        let mut terms = Terms {
+            nodes: Vec::new(),
+            table: HashTable::new(),
+            hasher: Default::default(),
+            functions: Vec::new(),
+            bound: 0,
+            axioms: Vec::new(),
+        };
+        [false, true]
+            .into_iter()
+            .for_each(|value| _ = terms.make(Head::Bool(value), &[], Sort::Bool, UNBOUNDED));
+        terms
+    }
+
+    pub fn len(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter()
+    }
+
+    /// The node itself, with no folding.
+    pub fn make(&mut self, head: Head, operands: &[T], sort: Sort, range: Range) -> T {
+        let (nodes, hasher) = (&self.nodes, &self.hasher);
+        let hash = hasher.hash_one((&head, operands));
+        if let Some(&known) = self.table.find(hash, |term| {
+            nodes[term.0 as usize].head == head && nodes[term.0 as usize].operands[..] == *operands
+        }) {
+            return known;
+        }
+        let term = T(nodes.len() as u32);
+        self.table.insert_unique(hash, term, |other| {
+            hasher.hash_one((&nodes[other.0 as usize].head, &nodes[other.0 as usize].operands[..]))
+        });
+        let mut free = if self.bound > 0 { self.free(operands.iter().copied()) } else { Vec::new() };
+        match head {
+            Head::Bound(_) => free.push(term),
+            Head::Exists => free.retain(|variable| !operands[..operands.len() - 1].contains(variable)),
+            _ => {}
+        }
+        let range = (range.0.clamp(UNBOUNDED.0, UNBOUNDED.1), range.1.clamp(UNBOUNDED.0, UNBOUNDED.1));
+        self.nodes.push(Node {
+            head,
+            operands: operands.into(),
+            sort,
+            range,
+            free: (!free.is_empty()).then(|| free.into()),
+        });
+        term
+    }
+
+    /// The bound variables that are free in some terms.
+    pub fn free(&self, terms: impl IntoIterator<Item = T>) -> Vec<T> {
+        let mut free: Vec<T> = terms
+            .into_iter()
+            .flat_map(|term| self[term].free.iter().flat_map(|free| free.iter().copied()))
+            .collect();
+        free.sort();
+        free.dedup();
+        free
+    }
+
+    pub fn function(
+        &mut self,
+        name: impl Into<Name>,
+        parameters: Vec<Sort>,
+        sort: Sort,
+        range: Option<Range>,
+    ) -> Function {
+        self.functions.push(Signature {
+            name: name.into(),
+            parameters,
+            sort,
+            range: range.unwrap_or(UNBOUNDED),
+        });
+        Function(self.functions.len() as u32 - 1)
+    }
+
+    pub fn apply(&mut self, function: Function, arguments: &[T]) -> T {
+        let Signature { sort, range, .. } = self.functions[function.0 as usize];
+        self.make(Head::Apply(function), arguments, sort, range)
+    }
+
+    /// An application of a new function.
+    pub fn fresh(&mut self, sort: Sort, range: Option<Range>, arguments: &[T]) -> T {
+        static UNNAMED: std::sync::LazyLock<Name> = std::sync::LazyLock::new(Name::default);
+        let function = self.function(
+            UNNAMED.clone(),
+            arguments.iter().map(|&argument| self[argument].sort).collect(),
+            sort,
+            range,
+        );
+        self.apply(function, arguments)
+    }
+
+    pub fn flag(&mut self) -> T {
+        self.fresh(Sort::Bool, None, &[])
+    }
+
+    pub fn variable(&mut self, sort: Sort) -> T {
+        self.bound += 1;
+        self.make(Head::Bound(self.bound), &[], sort, UNBOUNDED)
+    }
+
+    pub fn is_constant(&self, term: T) -> bool {
+        matches!(self[term].head, Head::Bool(_) | Head::Int(_) | Head::Real(_) | Head::Text(_))
+    }
+
+    /// States something for all values of its free variables.
+    pub fn axiom(&mut self, fact: T) {
+        let closed = self.for_all(&self.free([fact]), fact);
+        self.axioms.extend((closed != TRUE).then_some(closed));
+    }
+
+    pub fn not(&mut self, term: T) -> T {
+        match self[term].head {
+            Head::Bool(value) => T(u32::from(!value)),
+            Head::Not => self[term].operands[0],
+            _ => self.make(Head::Not, &[term], Sort::Bool, UNBOUNDED),
+        }
+    }
+
+    fn junction(&mut self, head: Head, neutral: T, operands: impl IntoIterator<Item = T>) -> T {
+        let (decisive, mut kept) = (T(1 - neutral.0), SmallVec::<[T; 8]>::new());
+        for operand in operands {
+            match &self[operand] {
+                _ if operand == decisive => return decisive,
+                _ if operand == neutral => {}
+                node if node.head == head && node.operands.len() <= 4 => {
+                    kept.extend_from_slice(&node.operands)
+                }
+                _ => kept.push(operand),
+            }
+        }
+        kept.sort_unstable();
+        kept.dedup();
+        let is_denied =
+            |term: &T| self[*term].head == Head::Not && kept.binary_search(&self[*term].operands[0]).is_ok();
+        match kept[..] {
+            [] => neutral,
+            [only] => only,
+            _ if kept.iter().any(is_denied) => decisive,
+            _ => self.make(head, &kept, Sort::Bool, UNBOUNDED),
+        }
+    }
+
+    pub fn all(&mut self, operands: impl IntoIterator<Item = T>) -> T {
+        self.junction(Head::And, TRUE, operands)
+    }
+
+    pub fn any(&mut self, operands: impl IntoIterator<Item = T>) -> T {
+        self.junction(Head::Or, FALSE, operands)
+    }
+
+    pub fn and(&mut self, a: T, b: T) -> T {
+        self.all([a, b])
+    }
+
+    pub fn or(&mut self, a: T, b: T) -> T {
+        self.any([a, b])
+    }
+
+    pub fn and_not(&mut self, a: T, b: T) -> T {
+        let b = self.not(b);
+        self.and(a, b)
+    }
+
+    pub fn implies(&mut self, a: T, b: T) -> T {
+        let a = self.not(a);
+        self.or(a, b)
+    }
+
+    pub fn ite(&mut self, test: T, yes: T, no: T) -> T {
+        match (test, yes, no) {
+            (TRUE, ..) => yes,
+            (FALSE, ..) => no,
+            _ if yes == no => yes,
+            (_, TRUE, _) => self.or(test, no),
+            (_, FALSE, _) => self.and_not(no, test),
+            (_, _, TRUE) => self.implies(test, yes),
+            (_, _, FALSE) => self.and(test, yes),
+            _ => {
+                let (a, b) = (self[yes].range, self[no].range);
+                self.make(Head::Ite, &[test, yes, no], self[yes].sort, (a.0.min(b.0), a.1.max(b.1)))
+            }
+        }
+    }
+
+    pub fn equal(&mut self, a: T, b: T) -> T {
+        let (a, b) = if self.is_constant(a) || !self.is_constant(b) && a > b { (b, a) } else { (a, b) };
+        match (&self[a].head, &self[b].head) {
+            _ if a == b => TRUE,
+            (_, Head::Bool(true)) => a,
+            (_, Head::Bool(false)) => self.not(a),
+            (Head::Real(x), Head::Real(y)) => T(u32::from(f64::from_bits(*x) == f64::from_bits(*y))),
+            _ if self.is_constant(a)
+                || self[a].range.0 > self[b].range.1
+                || self[a].range.1 < self[b].range.0 =>
+            {
+                FALSE
+            }
+            (Head::Count | Head::Length, Head::Int(_)) | (Head::Add, Head::Int(_))
+                if self[a].head != Head::Length || self[b].range.0 == 0 =>
+            {
+                let both = [self.less_or_equal(a, b), self.less_or_equal(b, a)];
+                self.all(both)
+            }
+            _ => self.make(Head::Equal, &[a, b], Sort::Bool, UNBOUNDED),
+        }
+    }
+
+    pub fn at_most(&mut self, operands: impl IntoIterator<Item = T>, mut most: i128) -> T {
+        let mut open: Vec<T> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
+        most -= open.extract_if(.., |operand| *operand == TRUE).count() as i128;
+        match most {
+            ..0 => FALSE,
+            _ if most >= open.len() as i128 => TRUE,
+            0 => {
+                let any = self.any(open);
+                self.not(any)
+            }
+            _ if most + 1 == open.len() as i128 => {
+                let all = self.all(open);
+                self.not(all)
+            }
+            _ => self.make(Head::AtMost(most as u32), &open, Sort::Bool, UNBOUNDED),
+        }
+    }
+
+    pub fn exists(&mut self, variables: &[T], body: T) -> T {
+        let is_used = |variable: &T| {
+            !matches!(self[*variable].head, Head::Bound(_))
+                || self[body].free.as_ref().is_some_and(|free| free.contains(variable))
+        };
+        let mut operands: Vec<T> = variables.iter().copied().filter(is_used).collect();
+        if operands.is_empty() || self.is_constant(body) {
+            return body;
+        }
+        // A variable that must equal a term is that term.
+        let tests = if self[body].head == Head::And { self[body].operands.to_vec() } else { vec![body] };
+        let sides = tests
+            .iter()
+            .filter(|&&test| self[test].head == Head::Equal)
+            .flat_map(|&test| [0, 1].map(|side| (self[test].operands[side], self[test].operands[1 - side])));
+        let is_point = |(variable, value): &(T, T)| {
+            matches!(self[*variable].head, Head::Bound(_))
+                && operands.contains(variable)
+                && !self.free([*value]).contains(variable)
+        };
+        if let Some(point) = sides.collect::<Vec<_>>().into_iter().find(is_point) {
+            let body = self.substitute(body, &mut Substitution::new([point]));
+            return self.exists(&operands, body);
+        }
+        operands.push(body);
+        self.make(Head::Exists, &operands, Sort::Bool, UNBOUNDED)
+    }
+
+    pub fn for_all(&mut self, variables: &[T], body: T) -> T {
+        if variables.is_empty() {
+            return body;
+        }
+        let denied = self.not(body);
+        let exists = self.exists(variables, denied);
+        self.not(exists)
+    }
+
+    /// A node like another, over other operands, folded.
+    pub fn rebuilt(&mut self, old: T, operands: &[T]) -> T {
+        match self[old].head.clone() {
+            Head::Exists => self.exists(&operands[..operands.len() - 1], operands[operands.len() - 1]),
+            Head::Not => self.not(operands[0]),
+            Head::And => self.all(operands.iter().copied()),
+            Head::Or => self.any(operands.iter().copied()),
+            Head::Ite => self.ite(operands[0], operands[1], operands[2]),
+            Head::Equal => self.equal(operands[0], operands[1]),
+            Head::AtMost(most) => self.at_most(operands.iter().copied(), most.into()),
+            Head::Count => self.count(operands.iter().copied()),
+            Head::LessOrEqual => self.less_or_equal(operands[0], operands[1]),
+            Head::Add => self.add(operands[0], operands[1]),
+            Head::Multiply => self.multiply(operands[0], operands[1]),
+            Head::TextLess => self.less(operands[0], operands[1]),
+            Head::Length => self.length(operands[0]),
+            head => self.make(head, operands, self[old].sort, self[old].range),
+        }
+    }
+
+    pub fn substitute(&mut self, term: T, substitution: &mut Substitution) -> T {
+        if term < substitution.least {
+            return term;
+        } else if let Some(&known) = substitution.done.get(&term) {
+            return known;
+        }
+        let old = self[term].operands.clone();
+        let operands: SmallVec<[T; 4]> =
+            old.iter().map(|&operand| deeper(|| self.substitute(operand, substitution))).collect();
+        let new = if operands == old { term } else { self.rebuilt(term, &operands) };
+        substitution.done.insert(term, new);
+        new
+    }
+
+    /// Each node of some terms once, before its operands, as far as `enters` says.
+    pub fn visit(&self, terms: impl IntoIterator<Item = T>, mut enters: impl FnMut(T) -> bool) {
+        let (mut pending, mut seen): (Vec<T>, _) = (terms.into_iter().collect(), hashbrown::HashSet::new());
+        while let Some(term) = pending.pop() {
+            if seen.insert(term) && enters(term) {
+                pending.extend(self[term].operands.iter().rev());
+            }
+        }
+    }
+}
+
+/// Terms to replace, with what has been made of the terms that hold them.
+pub struct Substitution {
+    least: T,
+    done: HashMap<T, T>,
+}
+
+impl Substitution {
+    pub fn new(pairs: impl IntoIterator<Item = (T, T)>) -> Substitution {
+        let done: HashMap<T, T> = pairs.into_iter().collect();
+        Substitution { least: done.keys().copied().min().unwrap_or(T(u32::MAX)), done }
+    }
+}

@@ -1,1 +1,0 @@
-//! Finds each way in which a run can fail.

@@ -1,1 +1,0 @@
-//! Proves contracts for inputs of every size.

@@ -1,1 +1,0 @@
-//! The link to Z3: its version, limits and interrupts.

@@ -1,0 +1,497 @@
+//! Symbolic values. Each is a list of cases, whose guards exclude each other, and of which one is true
+//! wherever the value matters.
+
+use crate::formula::{FALSE, Head, Sort, Substitution, T, TRUE, Terms};
+use backchain_engine::Value;
+use backchain_lang::core::{Kind, Name, deeper};
+use hashbrown::HashMap;
+use std::rc::Rc;
+
+/// A symbolic value. Equal ones have the same number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Sym(u32);
+
+/// A value of one form.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Atom {
+    Invalid,
+    Null,
+    /// A truth value, a number or a string.
+    Plain(T),
+    Enum(Name),
+    /// Over a bounded universe, the number of a slot.
+    Object(T),
+    /// With its parts sorted by name.
+    Tuple(Rc<[(Name, Sym)]>),
+    Collection(Rc<Collection>),
+    /// Its elements are tuples of a `key` and a `value`.
+    Map(Rc<Collection>),
+    /// Only over all sizes: a value that is neither `null` nor `invalid`, of which nothing is known.
+    Unknown,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Collection {
+    pub kind: Kind,
+    /// In order, if none has a variable.
+    pub items: Vec<Item>,
+    /// Whether the items give each element as often as the collection has it, rather than at least once.
+    pub is_exact: bool,
+}
+
+/// An element for each choice of the variables that makes the guard true. Over a bounded universe
+/// there is no variable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Item {
+    pub variables: Vec<T>,
+    pub guard: T,
+    pub value: Sym,
+}
+
+impl Item {
+    pub fn new(guard: T, value: Sym) -> Item {
+        Item { variables: Vec::new(), guard, value }
+    }
+}
+
+impl Collection {
+    pub fn new(kind: Kind, items: impl IntoIterator<Item = Item>) -> Collection {
+        Collection {
+            kind,
+            items: items.into_iter().filter(|item| item.guard != FALSE).collect(),
+            is_exact: true,
+        }
+    }
+
+    /// One that is as exact as this.
+    pub fn with(&self, kind: Kind, items: impl IntoIterator<Item = Item>) -> Collection {
+        Collection { is_exact: self.is_exact, ..Collection::new(kind, items) }
+    }
+
+    /// Whether its items are its possible elements, one by one and in order.
+    pub fn is_listed(&self) -> bool {
+        self.is_exact && self.items.iter().all(|item| item.variables.is_empty())
+    }
+}
+
+pub type Cases = Rc<[(T, Atom)]>;
+
+/// The cases that become one when a value is put together.
+#[derive(PartialEq, Eq, Hash)]
+enum Group {
+    Same(Atom),
+    Plain(Sort),
+    Object,
+    Collection(Kind),
+}
+
+/// The symbolic values of a formula. It dereferences to their terms.
+pub struct Values {
+    terms: Terms,
+    cases: Vec<Cases>,
+    numbers: HashMap<Cases, Sym>,
+    held: usize,
+    pub(super) equalities: HashMap<(Sym, Sym), T>,
+}
+
+impl std::ops::Deref for Values {
+    type Target = Terms;
+
+    fn deref(&self) -> &Terms {
+        &self.terms
+    }
+}
+
+impl std::ops::DerefMut for Values {
+    fn deref_mut(&mut self) -> &mut Terms {
+        &mut self.terms
+    }
+}
+
+impl Values {
+    pub const INVALID: Sym = Sym(0);
+    pub const NULL: Sym = Sym(1);
+
+    pub fn new() -> Values {
+        let mut values = Values {
+            terms: Terms::new(),
+            cases: Vec::new(),
+            numbers: HashMap::new(),
+            held: 0,
+            equalities: HashMap::new(),
+        };
+        [Atom::Invalid, Atom::Null].into_iter().for_each(|atom| _ = values.just(atom));
+        values
+    }
+
+    /// The cases and the items of all the values.
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
+    pub fn cases(&self, value: Sym) -> Cases {
+        self.cases[value.0 as usize].clone()
+    }
+
+    fn number(&mut self, cases: &[(T, Atom)]) -> Sym {
+        self.numbers.get(cases).copied().unwrap_or_else(|| {
+            self.held += cases
+                .iter()
+                .map(|(_, atom)| if let Atom::Collection(all) = atom { all.items.len() } else { 1 })
+                .sum::<usize>();
+            let (cases, number): (Cases, _) = (cases.into(), Sym(self.cases.len() as u32));
+            self.cases.push(cases.clone());
+            self.numbers.insert(cases, number);
+            number
+        })
+    }
+
+    pub fn just(&mut self, atom: Atom) -> Sym {
+        self.number(&[(TRUE, atom)])
+    }
+
+    pub fn plain(&mut self, term: T) -> Sym {
+        self.just(Atom::Plain(term))
+    }
+
+    pub fn collection(&mut self, collection: Collection) -> Sym {
+        self.just(Atom::Collection(Rc::new(collection)))
+    }
+
+    pub fn tuple(&mut self, mut parts: Vec<(Name, Sym)>) -> Sym {
+        parts.sort_by(|a, b| a.0.cmp(&b.0));
+        self.just(Atom::Tuple(parts.into()))
+    }
+
+    /// Constant strings, reals and objects stay apart, so that operations on them fold.
+    fn group(&self, atom: &Atom) -> Group {
+        match atom {
+            Atom::Plain(term)
+                if matches!(self[*term].sort, Sort::Bool | Sort::Int) || !self.is_constant(*term) =>
+            {
+                Group::Plain(self[*term].sort)
+            }
+            Atom::Object(term) if !self.is_constant(*term) => Group::Object,
+            Atom::Collection(collection) => Group::Collection(collection.kind),
+            _ => Group::Same(atom.clone()),
+        }
+    }
+
+    /// The value with these cases.
+    pub fn of(&mut self, cases: impl IntoIterator<Item = (T, Atom)>) -> Sym {
+        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<(T, Atom)>>::new());
+        for (guard, atom) in cases.into_iter().filter(|(guard, _)| *guard != FALSE) {
+            if guard == TRUE {
+                return self.just(atom);
+            }
+            let place = *places.entry(self.group(&atom)).or_insert(groups.len());
+            groups.resize_with(groups.len().max(place + 1), Vec::new);
+            groups[place].push((guard, atom));
+        }
+        let is_only = groups.len() == 1;
+        let joined: Vec<(T, Atom)> = groups
+            .into_iter()
+            .map(|group| {
+                (
+                    if is_only { TRUE } else { self.any(group.iter().map(|(guard, _)| *guard)) },
+                    self.joined(group),
+                )
+            })
+            .collect();
+        if joined.is_empty() { Values::INVALID } else { self.number(&joined) }
+    }
+
+    fn joined(&mut self, mut group: Vec<(T, Atom)>) -> Atom {
+        if group.iter().all(|(_, atom)| *atom == group[0].1) {
+            return group.swap_remove(0).1;
+        }
+        let terms = || {
+            group
+                .iter()
+                .filter_map(|(guard, atom)| {
+                    if let Atom::Plain(term) | Atom::Object(term) = atom {
+                        Some((*guard, *term))
+                    } else {
+                        None
+                    }
+                })
+                .collect::<Vec<_>>()
+        };
+        match &group[0].1 {
+            Atom::Collection(first) => {
+                let mut whole = Collection::new(first.kind, []);
+                for (guard, part) in group.iter().filter_map(|(guard, atom)| {
+                    if let Atom::Collection(part) = atom { Some((*guard, part)) } else { None }
+                }) {
+                    whole.is_exact &= part.is_exact;
+                    whole.items.extend(
+                        part.items
+                            .iter()
+                            .map(|item| Item { guard: self.and(guard, item.guard), ..item.clone() })
+                            .filter(|item| item.guard != FALSE),
+                    );
+                }
+                Atom::Collection(whole.into())
+            }
+            Atom::Object(_) => Atom::Object(self.chosen(&terms())),
+            _ => Atom::Plain(self.chosen(&terms())),
+        }
+    }
+
+    /// The term whose guard is true.
+    pub fn chosen(&mut self, terms: &[(T, T)]) -> T {
+        if terms.len() > 2 && self[terms[0].1].sort == Sort::Bool {
+            let cases: Vec<T> = terms.iter().map(|&(guard, term)| self.and(guard, term)).collect();
+            return self.any(cases);
+        }
+        terms
+            .iter()
+            .rev()
+            .copied()
+            .reduce(|(_, rest), (guard, term)| (TRUE, self.ite(guard, term, rest)))
+            .map_or(FALSE, |(_, term)| term)
+    }
+
+    /// The one of some values whose guard is true.
+    pub fn choice(&mut self, values: impl IntoIterator<Item = (T, Sym)>) -> Sym {
+        let values: Vec<(T, Sym)> = values.into_iter().filter(|(guard, _)| *guard != FALSE).collect();
+        if let Some(&(_, only)) =
+            values.first().filter(|first| values.iter().all(|(_, value)| *value == first.1))
+        {
+            return only;
+        }
+        let mut cases = Vec::new();
+        for (guard, value) in values {
+            cases.extend(
+                self.cases(value).iter().map(|(inner, atom)| (self.and(guard, *inner), atom.clone())),
+            );
+        }
+        self.of(cases)
+    }
+
+    pub fn either(&mut self, test: T, yes: Sym, no: Sym) -> Sym {
+        let otherwise = self.not(test);
+        self.choice([(test, yes), (otherwise, no)])
+    }
+
+    /// A value, but `invalid` under a condition.
+    pub fn unless(&mut self, fails: T, value: Sym) -> Sym {
+        self.either(fails, Values::INVALID, value)
+    }
+
+    /// Whether the value is of a form that passes a test.
+    pub fn guard(&mut self, value: Sym, test: impl Fn(&Atom) -> bool) -> T {
+        let cases = self.cases(value);
+        if cases.iter().all(|(_, atom)| test(atom)) {
+            TRUE
+        } else {
+            self.any(cases.iter().filter(|(_, atom)| test(atom)).map(|(guard, _)| *guard))
+        }
+    }
+
+    pub fn is_invalid(&mut self, value: Sym) -> T {
+        self.guard(value, |atom| *atom == Atom::Invalid)
+    }
+
+    pub fn is_null(&mut self, value: Sym) -> T {
+        self.guard(value, |atom| *atom == Atom::Null)
+    }
+
+    /// A value where it is known not to be `invalid`.
+    pub fn valid(&mut self, value: Sym) -> Sym {
+        let cases = self.cases(value);
+        if cases.iter().any(|(_, atom)| *atom == Atom::Invalid) {
+            self.of(cases.iter().filter(|(_, atom)| *atom != Atom::Invalid).cloned())
+        } else {
+            value
+        }
+    }
+
+    /// The guard and the term of the case of a sort that is no string and no real.
+    pub fn term(&self, value: Sym, sort: Sort) -> Option<(T, T)> {
+        self.cases[value.0 as usize].iter().find_map(|(guard, atom)| match atom {
+            Atom::Plain(term) if self[*term].sort == sort => Some((*guard, *term)),
+            _ => None,
+        })
+    }
+
+    /// Whether a value is `true`, or `false`.
+    pub fn is(&mut self, value: Sym, truth: bool) -> T {
+        let Some((guard, term)) = self.term(value, Sort::Bool) else { return FALSE };
+        if truth { self.and(guard, term) } else { self.and_not(guard, term) }
+    }
+
+    /// Whether a value is `invalid` as a test: anything but a truth value or `null`.
+    pub fn is_no_test(&mut self, value: Sym) -> T {
+        let cases = self.cases(value);
+        let is_bad = |(_, atom): &&(T, Atom)| {
+            !matches!(atom, Atom::Null)
+                && !matches!(atom, Atom::Plain(term) if self[*term].sort == Sort::Bool)
+        };
+        let guards: Vec<T> = cases.iter().filter(is_bad).map(|(guard, _)| *guard).collect();
+        self.any(guards)
+    }
+
+    /// `truth` if that is decided; else `invalid`, else `null`, under their conditions; else not `truth`.
+    pub fn four_valued(&mut self, truth: bool, is_decided: T, is_invalid: T, is_null: T) -> Sym {
+        let (term, invalid) =
+            (if truth { is_decided } else { self.not(is_decided) }, self.and_not(is_invalid, is_decided));
+        let (settled, open) = (self.or(is_decided, is_invalid), self.or(is_invalid, is_null));
+        let (null, defined) = (self.and_not(is_null, settled), self.implies(open, is_decided));
+        self.of([(defined, Atom::Plain(term)), (invalid, Atom::Invalid), (null, Atom::Null)])
+    }
+
+    /// A value that holds no object.
+    pub fn constant(&mut self, value: &Value) -> Sym {
+        let term = match value {
+            Value::Invalid | Value::Object(..) => return Values::INVALID,
+            Value::Null => return Values::NULL,
+            Value::Boolean(value) => T(u32::from(*value)),
+            Value::Integer(value) => self.int(*value),
+            Value::Real(value) => self.real(*value),
+            Value::String(text) => self.text(text.as_str()),
+            Value::Enum(name) => return self.just(Atom::Enum(name.clone())),
+            Value::Collection(kind, elements) => {
+                let items: Vec<Item> =
+                    elements.iter().map(|element| Item::new(TRUE, self.constant(element))).collect();
+                return self.collection(Collection::new(*kind, items));
+            }
+            Value::Tuple(parts) => {
+                let parts = parts.iter().map(|(name, part)| (name.clone(), self.constant(part))).collect();
+                return self.tuple(parts);
+            }
+            Value::Map(entries) => {
+                let entry = |(key, value): &(Value, Value)| {
+                    Item::new(
+                        TRUE,
+                        self.constant(&Value::Tuple(vec![
+                            ("key".into(), key.clone()),
+                            ("value".into(), value.clone()),
+                        ])),
+                    )
+                };
+                let entries = Collection::new(Kind::Set, entries.iter().map(entry).collect::<Vec<_>>());
+                return self.just(Atom::Map(entries.into()));
+            }
+        };
+        self.plain(term)
+    }
+
+    /// The value of an atom that holds no object and no map, with each term taken as a function says.
+    pub fn concrete(&mut self, atom: &Atom, value_of: &mut dyn FnMut(&mut Terms, T) -> T) -> Option<Value> {
+        let mut inner = |values: &mut Values, value: Sym| {
+            let cases = values.cases(value);
+            let (_, atom) = cases.iter().find(|(guard, _)| value_of(values, *guard) == TRUE)?;
+            values.concrete(atom, value_of)
+        };
+        Some(match atom {
+            Atom::Invalid => Value::Invalid,
+            Atom::Null => Value::Null,
+            Atom::Enum(name) => Value::Enum(name.clone()),
+            Atom::Plain(term) => {
+                let term = value_of(self, *term);
+                match &self[term].head {
+                    Head::Bool(value) => Value::Boolean(*value),
+                    Head::Int(value) => Value::Integer((*value).try_into().ok()?),
+                    Head::Real(bits) => Value::Real(f64::from_bits(*bits)),
+                    Head::Text(text) => Value::String(text.to_string()),
+                    _ => return None,
+                }
+            }
+            Atom::Tuple(parts) => Value::Tuple(
+                parts
+                    .iter()
+                    .map(|(name, part)| Some((name.clone(), inner(self, *part)?)))
+                    .collect::<Option<_>>()?,
+            ),
+            Atom::Collection(all) if all.is_listed() => {
+                let mut elements = Vec::new();
+                for item in &all.items {
+                    let guard = self.plain(item.guard);
+                    if inner(self, guard)?.is_true() {
+                        elements.push(inner(self, item.value)?);
+                    }
+                }
+                Value::Collection(all.kind, elements)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The variables of quantifiers that are free in some values.
+    pub fn free_in(&self, values: impl IntoIterator<Item = Sym>) -> Vec<T> {
+        let mut free = Vec::new();
+        for (guard, atom) in values.into_iter().flat_map(|value| self.cases[value.0 as usize].iter()) {
+            free.push(*guard);
+            match atom {
+                Atom::Plain(term) | Atom::Object(term) => free.push(*term),
+                Atom::Tuple(parts) => {
+                    free.extend(deeper(|| self.free_in(parts.iter().map(|(_, part)| *part))))
+                }
+                Atom::Collection(all) | Atom::Map(all) => {
+                    for item in &all.items {
+                        free.extend(
+                            self.free(self.free_in([item.value]).into_iter().chain([item.guard]))
+                                .into_iter()
+                                .filter(|each| !item.variables.contains(each)),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.free(free)
+    }
+
+    pub fn substituted(&mut self, value: Sym, substitution: &mut Substitution) -> Sym {
+        let mut cases = self.cases(value).to_vec();
+        for (guard, atom) in &mut cases {
+            *guard = self.substitute(*guard, substitution);
+            match atom {
+                Atom::Plain(term) | Atom::Object(term) => *term = self.substitute(*term, substitution),
+                Atom::Tuple(parts) => {
+                    *parts = parts
+                        .iter()
+                        .map(|(name, part)| (name.clone(), deeper(|| self.substituted(*part, substitution))))
+                        .collect()
+                }
+                Atom::Collection(all) | Atom::Map(all) => {
+                    for item in &mut Rc::make_mut(all).items {
+                        (item.guard, item.value) = (
+                            self.substitute(item.guard, substitution),
+                            self.substituted(item.value, substitution),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.of(cases)
+    }
+
+    /// An item at some values of its variables.
+    pub fn at(&mut self, item: &Item, values: Vec<T>) -> Item {
+        let substitution = &mut Substitution::new(item.variables.iter().copied().zip(values.iter().copied()));
+        Item {
+            guard: self.substitute(item.guard, substitution),
+            value: self.substituted(item.value, substitution),
+            variables: values,
+        }
+    }
+
+    /// An item with variables that nothing else has.
+    pub fn renamed(&mut self, item: &Item) -> Item {
+        if item.variables.is_empty() {
+            return item.clone();
+        }
+        let fresh = item
+            .variables
+            .iter()
+            .map(|&variable| self[variable].sort)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(|sort| self.variable(sort))
+            .collect();
+        self.at(item, fresh)
+    }
+}

@@ -1,0 +1,265 @@
+//! Quantifiers over very many candidates, as late in a chain that splits and joins objects.
+//!
+//! Instead of listing the candidates, it makes one symbolic element, whose every choice is a variable
+//! of a quantifier. Choices that exclude each other share the elements below them, so the cost is the
+//! size of one derivation. A *lane* is a place in that derivation.
+
+use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use crate::formula::{FALSE, T, TRUE};
+use backchain_lang::core::{DefId, Expr, ExprKind, Kind, Loop, Op, Type, deeper};
+use hashbrown::HashMap;
+
+/// A collection is listed while the work of doing so is guessed to be below this.
+const LISTED: f64 = 3000.0;
+
+/// One element of a collection, for some values of its lane's variables.
+#[derive(Clone, Copy)]
+struct Pick {
+    /// Whether those give an element.
+    guard: T,
+    value: Sym,
+    /// Whether they show that the collection is `invalid`.
+    fails: T,
+}
+
+#[derive(Default)]
+pub(super) struct Witnesses {
+    /// For each quantifier that is being built, its variables.
+    open: Vec<Vec<T>>,
+    lanes: HashMap<(u32, usize), u32>,
+    next_lane: u32,
+    picks: HashMap<(DefId, Vec<Sym>, u32), Option<Pick>>,
+    sizes: HashMap<DefId, f64>,
+}
+
+impl Witnesses {
+    pub fn is_choosing(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    fn fresh_lane(&mut self) -> u32 {
+        self.next_lane += 1;
+        self.next_lane
+    }
+}
+
+/// Whether the elements of a collection are plainly no collections.
+fn is_flat(collection: &Expr) -> bool {
+    fn is_single(value: &Expr) -> bool {
+        !value.ty().may_be_collection()
+            || matches!(value.kind(), ExprKind::If(_, yes, no) if is_single(yes) && is_single(no))
+    }
+    !collection.ty().element().may_be_collection()
+        || match collection.kind() {
+            ExprKind::Loop(Loop::Map, _, _, body) => is_single(body),
+            ExprKind::Collection(..) => collection.children().all(is_single),
+            _ => false,
+        }
+}
+
+impl Evaluator<'_> {
+    /// A guess at how many items a collection would have.
+    fn candidates(&mut self, expr: &Expr) -> f64 {
+        deeper(|| match expr.kind() {
+            ExprKind::AllInstances(_, class) => self.universe.candidates(*class) as f64,
+            ExprKind::Get(_, _, feature) if self.schema[*feature].is_many() => {
+                self.universe.candidates(self.schema[*feature].target()) as f64
+            }
+            ExprKind::Loop(Loop::Map, source, _, body) => self.candidates(source) * self.candidates(body),
+            ExprKind::Loop(Loop::Select | Loop::SortedBy, source, ..) | ExprKind::Let(_, _, source) => {
+                self.candidates(source)
+            }
+            ExprKind::If(_, yes, no) if expr.ty().may_be_collection() => {
+                self.candidates(yes) + self.candidates(no)
+            }
+            ExprKind::Collection(..) | ExprKind::Op(Op::Union, _) => {
+                expr.children().map(|part| self.candidates(part)).sum()
+            }
+            ExprKind::Op(_, operands) if matches!(expr.ty(), Type::Collection(..)) => {
+                self.candidates(&operands[0])
+            }
+            ExprKind::Call(def, _)
+                if matches!(expr.ty(), Type::Collection(..)) && !self.recursive[def.index()] =>
+            {
+                self.witnesses.sizes.get(def).copied().unwrap_or_else(|| {
+                    let size = self.candidates(&self.defs[*def].body);
+                    *self.witnesses.sizes.entry(*def).or_insert(size)
+                })
+            }
+            _ => 1.0,
+        })
+    }
+
+    /// A guess at the work of listing an `exists` and those that are nested straight inside it.
+    fn nested_work(&mut self, expr: &Expr) -> f64 {
+        match expr.kind() {
+            ExprKind::Loop(Loop::Exists, source, _, body) => {
+                self.candidates(source) * deeper(|| self.nested_work(body))
+            }
+            ExprKind::Op(Op::And, sides) => self.nested_work(&sides[0]).max(self.nested_work(&sides[1])),
+            _ => 1.0,
+        }
+    }
+
+    /// The value of a quantifier or of a test for an element, unless listing will do.
+    pub(super) fn by_witness(&mut self, expr: &Expr, env: &mut Env) -> Option<Sym> {
+        let source = match expr.kind() {
+            ExprKind::Loop(Loop::Exists | Loop::ForAll, source, ..) => source,
+            ExprKind::Op(Op::IsEmpty | Op::NotEmpty, operands) => &operands[0],
+            _ => return None,
+        };
+        let objects = self.bounds.uses_witnesses.then(|| self.universe.candidates(None) as f64)?;
+        let is_many = self.candidates(source) > (LISTED / 30.0).max(8.0 * objects)
+            || self.nested_work(expr) > LISTED.max(objects * objects);
+        (is_many && matches!(source.ty(), Type::Collection(..))).then_some(())?;
+        self.witnesses.open.push(Vec::new());
+        let lane = self.witnesses.fresh_lane();
+        let pick = self.pick(source, lane, env);
+        let body = pick.map(|pick| match expr.kind() {
+            ExprKind::Loop(kind, _, variable, body) => {
+                (*kind, self.body(*kind, variable, &Item::new(pick.guard, pick.value), body, env).value)
+            }
+            ExprKind::Op(Op::IsEmpty, _) => (Loop::ForAll, self.values.plain(FALSE)),
+            _ => (Loop::Exists, self.values.plain(TRUE)),
+        });
+        let (variables, pick, (kind, value)) = (self.witnesses.open.pop()?, pick?, body?);
+        let fails = self.values.exists(&variables, pick.fails);
+        let result = self.quantified(kind, &[Item { variables, guard: pick.guard, value }]);
+        Some(self.values.unless(fails, result))
+    }
+
+    fn choice_variable(&mut self) -> T {
+        let variable = self.values.flag();
+        self.witnesses.open.last_mut().into_iter().for_each(|variables| variables.push(variable));
+        variable
+    }
+
+    fn either_pick(&mut self, test: T, a: Pick, b: Pick) -> Pick {
+        Pick {
+            guard: self.values.ite(test, a.guard, b.guard),
+            value: if a.guard == FALSE {
+                b.value
+            } else if b.guard == FALSE {
+                a.value
+            } else {
+                self.values.either(test, a.value, b.value)
+            },
+            fails: self.values.ite(test, a.fails, b.fails),
+        }
+    }
+
+    /// One of some picks, by halves.
+    fn any_pick(&mut self, picks: &[Pick]) -> Pick {
+        match picks {
+            [] => Pick { guard: FALSE, value: Values::NULL, fails: FALSE },
+            [only] => *only,
+            _ => {
+                let (test, (front, back)) = (self.choice_variable(), picks.split_at(picks.len() / 2));
+                let (a, b) = (self.any_pick(front), self.any_pick(back));
+                self.either_pick(test, a, b)
+            }
+        }
+    }
+
+    /// One element of a value, or with `deep` one that is no collection at any depth in it.
+    fn pick_listed(&mut self, value: Sym, deep: bool) -> Option<Pick> {
+        let is_bad = |atom: &Atom| *atom == Atom::Invalid || !deep && !matches!(atom, Atom::Collection(_));
+        let (fails, mut all) = (self.values.guard(value, is_bad), Collection::new(Kind::Sequence, []));
+        let own = Item::new(
+            self.values.not(fails),
+            self.values.of(self.values.cases(value).iter().filter(|(_, atom)| !is_bad(atom)).cloned()),
+        );
+        self.spread(&own, deep, &mut all)?;
+        let pick = self.any_pick(
+            &all.items
+                .iter()
+                .map(|item| Pick { guard: item.guard, value: item.value, fails: FALSE })
+                .collect::<Vec<_>>(),
+        );
+        Some(Pick { fails, ..pick })
+    }
+
+    /// `second`, which is evaluated at the element of `first`, as a pick of the whole.
+    fn within(&mut self, first: Pick, second: Pick) -> Pick {
+        let fails = self.values.and(first.guard, second.fails);
+        Pick {
+            guard: self.values.and(first.guard, second.guard),
+            value: second.value,
+            fails: self.values.or(first.fails, fails),
+        }
+    }
+
+    fn pick(&mut self, expr: &Expr, lane: u32, env: &mut Env) -> Option<Pick> {
+        (!self.is_over()).then_some(())?;
+        deeper(|| match expr.kind() {
+            ExprKind::Op(Op::AsSequence | Op::AsBag | Op::AsSet | Op::AsOrderedSet, operands) => {
+                self.pick(&operands[0], lane, env)
+            }
+            ExprKind::Op(Op::Union, _) => {
+                let picks = expr
+                    .operands_of(Op::Union)
+                    .into_iter()
+                    .map(|side| self.pick(side, lane, env))
+                    .collect::<Option<Vec<_>>>()?;
+                Some(self.any_pick(&picks))
+            }
+            ExprKind::Op(Op::Flatten, operands) => self.pick_leaf(&operands[0], lane, env),
+            ExprKind::Loop(kind @ (Loop::Select | Loop::Map), source, variable, body) => {
+                let first = self.pick(source, lane, env)?;
+                let result = if first.guard == FALSE {
+                    Values::NULL
+                } else {
+                    self.body(*kind, variable, &Item::new(first.guard, first.value), body, env).value
+                };
+                let fails = Self::spoils(&mut self.values, *kind, result);
+                let (guard, value) = if *kind == Loop::Select {
+                    (self.values.is(result, true), first.value)
+                } else {
+                    (self.values.not(fails), self.values.valid(result))
+                };
+                Some(self.within(first, Pick { guard, value, fails }))
+            }
+            ExprKind::Call(def, arguments) if arguments.is_empty() && !self.recursive[def.index()] => {
+                let key = (*def, Vec::new(), lane);
+                let pick = self
+                    .witnesses
+                    .picks
+                    .get(&key)
+                    .copied()
+                    .unwrap_or_else(|| self.pick(&self.defs[*def].body, lane, &mut Vec::new()));
+                *self.witnesses.picks.entry(key).or_insert(pick)
+            }
+            _ => {
+                let value = self.expr(expr, env);
+                self.pick_listed(value, false)
+            }
+        })
+    }
+
+    /// One element of a collection once it is flattened.
+    fn pick_leaf(&mut self, expr: &Expr, lane: u32, env: &mut Env) -> Option<Pick> {
+        match expr.kind() {
+            _ if is_flat(expr) => self.pick(expr, lane, env),
+            ExprKind::Loop(Loop::Map, source, variable, body)
+                if matches!(body.kind(), ExprKind::Loop(Loop::Map, ..) | ExprKind::Collection(..)) =>
+            {
+                let first = self.pick(source, lane, env)?;
+                let next = self.witnesses.fresh_lane();
+                let inner = *self.witnesses.lanes.entry((lane, expr.address())).or_insert(next);
+                env.push((variable.clone(), first.value));
+                let second =
+                    if first.guard == FALSE { Some(first) } else { self.pick_leaf(body, inner, env) };
+                env.pop();
+                Some(self.within(first, second?))
+            }
+            _ => {
+                let value = self.expr(expr, env);
+                let (is_none, pick) = (
+                    self.values.guard(value, |atom| !matches!(atom, Atom::Collection(_))),
+                    self.pick_listed(value, true)?,
+                );
+                Some(Pick { fails: is_none, ..pick })
+            }
+        }
+    }
+}

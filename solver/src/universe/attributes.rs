@@ -1,0 +1,255 @@
+//! The attributes of a bounded universe, which exist only once a constraint reads them.
+
+use super::bounded::one_of;
+use super::{Bounded, kind_of};
+use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use backchain_lang::core::{Expr, ExprKind, Literal, Name, Op, Type};
+use backchain_model::{FeatureId, FeatureType, Primitive};
+
+/// A few strings and reals that a constraint is likely to need. Operations on them fold, however hard
+/// they would be for the solver.
+#[derive(Default)]
+pub(crate) struct Palette {
+    pub strings: Vec<Name>,
+    pub reals: Vec<f64>,
+}
+
+impl Palette {
+    /// The constants of some nodes, with their pieces and near neighbours, and `spare` more strings.
+    pub fn new<'e>(nodes: impl Iterator<Item = &'e Expr>, spare: usize) -> Palette {
+        let (mut strings, mut reals, mut integers, mut ops) =
+            (Vec::<String>::new(), vec![0.0, 1.0], Vec::new(), Vec::new());
+        let mut tags = Vec::new();
+        for node in nodes {
+            match node.kind() {
+                ExprKind::Literal(Literal::String(text)) => strings.push(text.to_string()),
+                ExprKind::Literal(Literal::Real(bits)) => reals.push(f64::from_bits(*bits)),
+                ExprKind::Literal(Literal::Integer(value)) => integers.push(*value),
+                ExprKind::Op(op, operands) => ops.push((*op, *operands[0].ty() == Type::String)),
+                ExprKind::Tuple(parts) if parts.first().is_some_and(|(name, _)| name.starts_with("tag")) => {
+                    tags.extend(parts[0].1.as_literal())
+                }
+                _ => {}
+            }
+        }
+        strings.retain(|text| !tags.contains(&&Literal::String(text.as_str().into())));
+        strings.sort();
+        strings.dedup();
+        let uses = |wanted: &[Op]| ops.iter().any(|(op, is_text)| *is_text && wanted.contains(op));
+        let mut more = vec!["a".to_owned(), String::new()];
+        for (text, glue) in strings
+            .iter()
+            .take(40)
+            .flat_map(|text| strings.iter().take(40).map(move |glue| (text, glue)))
+            .filter(|(text, glue)| text != glue && !glue.is_empty())
+        {
+            more.extend(
+                text.split(glue.as_str())
+                    .filter(|piece| piece != text && uses(&[Op::Add, Op::Split]))
+                    .map(String::from),
+            );
+        }
+        more.extend(
+            strings
+                .iter()
+                .filter(|_| uses(&[Op::ToUpper, Op::ToLower, Op::Trim]))
+                .flat_map(|text| [text.to_uppercase(), text.to_lowercase(), format!(" {text}"), "A".into()]),
+        );
+        more.extend(
+            integers
+                .iter()
+                .filter(|_| uses(&[Op::ToInteger, Op::ToReal]))
+                .flat_map(|value| [*value, value.saturating_add(1)])
+                .map(|value| value.to_string()),
+        );
+        more.extend(
+            integers
+                .iter()
+                .filter(|length| uses(&[Op::Size]) && (1..100_000).contains(*length))
+                .flat_map(|&length| [0, 1].map(|extra| "a".repeat(length as usize + extra))),
+        );
+        more.extend(
+            ["\u{10ffff}"]
+                .into_iter()
+                .filter(|_| strings.iter().any(|text| text.chars().any(|c| c >= '\u{2ffff}')))
+                .map(String::from),
+        );
+        let most = strings.len() + 40;
+        more.into_iter().for_each(|text| {
+            strings.extend((!strings.contains(&text) && strings.len() < most).then_some(text))
+        });
+        strings.extend((0..spare).map(|number| format!("text{}", number + 1)));
+        reals.extend(integers.iter().take(6).map(|&value| value as f64));
+        reals.extend(
+            reals
+                .clone()
+                .into_iter()
+                .flat_map(|value| [value + 0.5, value - 0.5])
+                .take(12)
+                .chain([0.1, -1.0, 1e16, f64::MAX])
+                .chain((0..spare).map(|number| number as f64)),
+        );
+        reals.sort_by(f64::total_cmp);
+        reals.dedup();
+        Palette { strings: strings.into_iter().map(Name::from).collect(), reals }
+    }
+}
+
+impl Bounded {
+    /// What a string would be called: after its class if it is a name, and else after its feature.
+    pub(super) fn hint(&self, slot: usize, feature: FeatureId, number: usize) -> Name {
+        let (schema, pool) = (&self.layout.schema, self.pool_of(slot));
+        let class = pool
+            .classes
+            .iter()
+            .copied()
+            .reduce(|a, b| schema.common_superclass(a, b).unwrap_or(a))
+            .unwrap_or(schema[feature].owner);
+        let stem = if &*schema[feature].name == "name" { &schema[class].name } else { &schema[feature].name };
+        let is_alike = |other: &usize| {
+            self.pool_of(*other).classes.iter().any(|&own| {
+                schema.has_feature(own, feature)
+                    && (schema[feature].name != "name".into() || schema.conforms(own, class))
+            })
+        };
+        let place = if self.layout.pools.len() == 1 || self.slots.len() > 200 {
+            self.slots[slot].place
+        } else {
+            (0..slot).filter(is_alike).count()
+        };
+        format!("{stem}{}{}", place + 1, if number > 0 { format!("_{}", number + 1) } else { String::new() })
+            .into()
+    }
+
+    pub(super) fn attribute(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
+        let schema = self.layout.schema.clone();
+        let declared = &schema[feature];
+        if !declared.is_many() {
+            let default = Expr::default_of(&schema, feature)
+                .as_literal()
+                .map_or(Values::NULL, |literal| values.constant(&literal.into()));
+            if !schema.is_stored(feature) {
+                return default;
+            }
+            let is_null = if matches!(&declared.ty, FeatureType::Data(data) if data.nullable) {
+                values.flag()
+            } else {
+                FALSE
+            };
+            self.preferences[0].push(values.not(is_null));
+            let value = self.one_value(values, slot, feature, 0);
+            return values.either(is_null, Values::NULL, value);
+        }
+        let given = self
+            .layout
+            .partial
+            .as_ref()
+            .zip(self.pool_of(slot).given)
+            .map_or(0, |(partial, object)| partial.list(object, feature).len());
+        let most = if schema.is_stored(feature) {
+            self.layout.list.max(declared.lower as usize).max(given + 1)
+        } else {
+            0
+        };
+        if declared.upper.is_none_or(|upper| upper as usize > most) && most > 0 {
+            self.note_bound(format!("{} values in a many-valued attribute", self.layout.list));
+        }
+        let mut is_there = TRUE;
+        let items: Vec<Item> = (0..most.min(declared.upper.map_or(usize::MAX, |upper| upper as usize + 1)))
+            .map(|number| {
+                let flag = values.flag();
+                is_there = values.and(is_there, flag);
+                self.preferences[2].push(values.not(is_there));
+                Item::new(is_there, self.one_value(values, slot, feature, number))
+            })
+            .collect();
+        values.collection(Collection::new(kind_of(declared), items))
+    }
+
+    fn one_value(&mut self, values: &mut Values, slot: usize, feature: FeatureId, number: usize) -> Sym {
+        let schema = self.layout.schema.clone();
+        let primitive = match &schema[feature].ty {
+            FeatureType::Data(data) => data.primitive,
+            FeatureType::Enum(id) if !schema[*id].literals.is_empty() => {
+                let flags = one_of(values, schema[*id].literals.len());
+                return values.of(flags
+                    .into_iter()
+                    .zip(schema[*id].literals.iter().map(|literal| Atom::Enum(literal.name.clone()))));
+            }
+            _ => return Values::NULL,
+        };
+        let term = match (primitive, self.layout.palette.clone()) {
+            (Primitive::Boolean, _) => values.flag(),
+            (Primitive::Integer { min, max }, _) => {
+                let term = values.fresh(Sort::Int, Some((min.into(), max.into())), &[]);
+                self.preferences[1].push(values.within(term, (0, 100)));
+                term
+            }
+            (Primitive::Real | Primitive::String, Some(palette)) => {
+                let terms: Vec<T> = match primitive {
+                    Primitive::Real => {
+                        [1.5].iter().chain(&palette.reals).map(|&real| values.real(real)).collect()
+                    }
+                    _ => [self.hint(slot, feature, number)]
+                        .into_iter()
+                        .chain(palette.strings.iter().cloned())
+                        .map(|text| values.text(text))
+                        .collect(),
+                };
+                let flags = one_of(values, terms.len());
+                self.preferences[1].push(flags[0]);
+                return values.of(flags.into_iter().zip(terms.into_iter().map(Atom::Plain)));
+            }
+            (Primitive::Real, None) => {
+                let (term, [low, high, steps]) = (
+                    values.fresh(Sort::Real, None, &[]),
+                    [f64::MIN, f64::MAX, 1024.0].map(|bound| values.real(bound)),
+                );
+                let (is_finite, scaled) = (values.between(low, term, high), values.multiply(steps, term));
+                values.axiom(is_finite);
+                [(1, scaled), (2, term)].into_iter().for_each(|(rank, real)| {
+                    self.preferences[rank].push(values.named("is_int", &[real], Sort::Bool, None))
+                });
+                term
+            }
+            (Primitive::String, None) => {
+                let term = values.fresh(Sort::Text, None, &[]);
+                self.hints.insert(term, self.hint(slot, feature, number));
+                term
+            }
+        };
+        values.plain(term)
+    }
+
+    /// With Z3's own strings: that each is one that a file can hold, and what would make it readable.
+    pub fn spell_strings(&mut self, values: &mut Values) -> Vec<T> {
+        let mut hints: Vec<(T, Name)> = self.hints.iter().map(|(term, hint)| (*term, hint.clone())).collect();
+        hints.sort();
+        let storable = hints.into_iter().map(|(term, hint)| {
+            let hint = values.text(hint);
+            self.preferences[1].push(values.equal(term, hint));
+            self.preferences[2].push(values.matches(term, "[a-zA-Z0-9]+").unwrap_or(TRUE));
+            values.matches(term, r"[\t\n\r -\x{d7ff}\x{e000}-\x{fffd}\x{10000}-\x{10ffff}]*").unwrap_or(TRUE)
+        });
+        storable.collect()
+    }
+}
+
+impl Bounded {
+    /// Gives the solver the choice of some features in every slot, although nothing may read them.
+    pub fn vary(&mut self, values: &mut Values, features: &[FeatureId]) {
+        for &feature in features {
+            let declared = &self.layout.schema[feature];
+            let is_plain_link = declared.target().is_some() && !self.layout.ordered.0.contains(&feature);
+            for slot in self
+                .slots_of(Some(declared.owner))
+                .take(if is_plain_link { 1 } else { usize::MAX })
+                .collect::<Vec<_>>()
+            {
+                let object = values.int(slot as i128);
+                super::Universe::get(self, values, object, feature);
+            }
+        }
+    }
+}

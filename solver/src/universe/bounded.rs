@@ -1,0 +1,271 @@
+//! A universe of numbered slots, each of which may hold an object.
+//!
+//! The slots of a pool are alike, so they may be taken to be in document order, whatever the model.
+//! Every symmetry that is broken here follows from that alone, so none of them fixes an order that a
+//! constraint could observe.
+
+use super::links::Links;
+use super::order::Ranks;
+use super::{Palette, Universe};
+use crate::formula::{FALSE, T, TRUE};
+use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use backchain_lang::core::{Kind, Name};
+use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema};
+use hashbrown::{HashMap, HashSet};
+use std::sync::Arc;
+
+/// Slots for the objects of some classes.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Pool {
+    pub classes: Vec<ClassId>,
+    pub capacity: usize,
+    /// The object of a partial model that its one slot is for.
+    pub given: Option<ObjId>,
+}
+
+/// What a bounded universe has room for.
+#[derive(Clone)]
+pub(crate) struct Layout {
+    pub schema: Arc<Schema>,
+    pub pools: Vec<Pool>,
+    /// If set, a slot links only to those about so many places from its own, in proportion to the sizes
+    /// of their pools. That keeps a large formula linear, and leaves out most models.
+    pub band: Option<usize>,
+    /// If set, strings and reals are chosen from it.
+    pub palette: Option<Arc<Palette>>,
+    /// The most values of a many-valued attribute, unless it needs more.
+    pub list: usize,
+    /// The features whose order is observed, and whether that of the whole document is.
+    pub ordered: Arc<(HashSet<FeatureId>, bool)>,
+    /// By document, the classes that may be its roots. Empty if there is one.
+    pub documents: Vec<Vec<ClassId>>,
+    pub partial: Option<Arc<Model>>,
+}
+
+pub(super) struct Slot {
+    pub pool: usize,
+    /// Its place in the pool.
+    pub place: usize,
+    pub exists: T,
+    /// Whether it is of each class of the pool, if it exists.
+    pub classes: Vec<T>,
+}
+
+pub(crate) struct Bounded {
+    pub(super) layout: Layout,
+    pub(super) slots: Vec<Slot>,
+    /// By the feature that stands for each pair of opposites.
+    pub(super) links: HashMap<FeatureId, Links>,
+    /// By slot: each link that may contain it, with the container and the feature.
+    pub(super) holders: Vec<Vec<(T, usize, FeatureId)>>,
+    pub(super) features: HashMap<(usize, FeatureId), Sym>,
+    pub(super) ranks: Ranks,
+    /// What each string should be called, if nothing else decides.
+    pub hints: HashMap<T, Name>,
+    /// What makes a model readable, from the most wanted.
+    pub preferences: [Vec<T>; 3],
+    /// The bounds that it has come to rely on, besides its pools.
+    pub bounds: Vec<String>,
+}
+
+impl Bounded {
+    pub fn new(values: &mut Values, layout: Layout) -> Bounded {
+        let mut slots: Vec<Slot> = Vec::new();
+        for (index, pool) in layout.pools.iter().enumerate() {
+            for place in 0..pool.capacity {
+                let (exists, classes) = (values.flag(), one_of(values, pool.classes.len()));
+                if let Some(before) = slots.last().filter(|_| place > 0 && layout.band.is_none()) {
+                    let is_prefix = values.implies(exists, before.exists);
+                    values.axiom(is_prefix);
+                }
+                slots.push(Slot { pool: index, place, exists, classes });
+            }
+        }
+        let holders = vec![Vec::new(); slots.len()];
+        let mut universe = Bounded {
+            layout,
+            slots,
+            links: HashMap::new(),
+            holders,
+            features: HashMap::new(),
+            ranks: Ranks::default(),
+            hints: HashMap::new(),
+            preferences: Default::default(),
+            bounds: Vec::new(),
+        };
+        universe.build_tree(values);
+        universe
+    }
+
+    pub(super) fn pool_of(&self, slot: usize) -> &Pool {
+        &self.layout.pools[self.slots[slot].pool]
+    }
+
+    /// The slots that may hold an object of a class.
+    pub(super) fn slots_of(&self, class: Option<ClassId>) -> impl Iterator<Item = usize> {
+        let may_hold: Vec<bool> = self
+            .layout
+            .pools
+            .iter()
+            .map(|pool| {
+                pool.classes
+                    .iter()
+                    .any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
+            })
+            .collect();
+        (0..self.slots.len()).filter(move |&slot| may_hold[self.slots[slot].pool])
+    }
+
+    fn has_class(&self, values: &mut Values, slot: usize, test: impl Fn(ClassId) -> bool) -> T {
+        let classes = || self.pool_of(slot).classes.iter().zip(&self.slots[slot].classes);
+        if classes().all(|(&class, _)| test(class)) {
+            TRUE
+        } else {
+            values.any(classes().filter(|(class, _)| test(**class)).map(|(_, flag)| *flag))
+        }
+    }
+
+    /// Whether a slot holds an object of a class.
+    pub(super) fn holds(&self, values: &mut Values, slot: usize, class: Option<ClassId>) -> T {
+        let is_typed = self
+            .has_class(values, slot, |own| class.is_none_or(|class| self.layout.schema.conforms(own, class)));
+        values.and(self.slots[slot].exists, is_typed)
+    }
+
+    pub fn object(values: &mut Values, slot: usize) -> Sym {
+        let number = values.int(slot as i128);
+        values.just(Atom::Object(number))
+    }
+
+    /// Whether each slot holds an object.
+    pub fn existence(&self) -> Vec<T> {
+        self.slots.iter().map(|slot| slot.exists).collect()
+    }
+
+    /// Whether each slot holds a root.
+    pub fn roots(&self, values: &mut Values) -> Vec<T> {
+        (0..self.slots.len()).map(|slot| self.is_root(values, slot)).collect()
+    }
+
+    pub(super) fn is_root(&self, values: &mut Values, slot: usize) -> T {
+        let is_held = values.any(self.holders[slot].iter().map(|(link, ..)| *link));
+        values.and_not(self.slots[slot].exists, is_held)
+    }
+
+    pub(super) fn note_bound(&mut self, bound: String) {
+        self.bounds.extend((!self.bounds.contains(&bound)).then_some(bound));
+    }
+
+    /// The one of some slots whose guard is true, or `null`.
+    pub(super) fn single(values: &mut Values, slots: &[(T, usize)]) -> Sym {
+        let has_any = values.any(slots.iter().map(|(guard, _)| *guard));
+        let none = (values.not(has_any), Atom::Null);
+        let cases: Vec<_> = slots
+            .iter()
+            .map(|&(guard, slot)| (guard, Atom::Object(values.int(slot as i128))))
+            .chain([none])
+            .collect();
+        values.of(cases)
+    }
+
+    pub(super) fn items(values: &mut Values, slots: &[(T, usize)]) -> Vec<Item> {
+        slots.iter().map(|&(guard, slot)| Item::new(guard, Bounded::object(values, slot))).collect()
+    }
+}
+
+/// Flags of which exactly one is true.
+pub(super) fn one_of(values: &mut Values, count: usize) -> Vec<T> {
+    let mut flags: Vec<T> = (1..count).map(|_| values.flag()).collect();
+    let (is_one, has_any) = (values.at_most(flags.clone(), 1), values.any(flags.clone()));
+    values.axiom(is_one);
+    flags.insert(0, values.not(has_any));
+    flags.truncate(count);
+    flags
+}
+
+fn slot(values: &Values, object: T) -> usize {
+    values.as_int(object).unwrap_or_default() as usize
+}
+
+impl Universe for Bounded {
+    fn as_bounded(&mut self) -> Option<&mut Bounded> {
+        Some(self)
+    }
+
+    fn is_bounded(&self) -> bool {
+        true
+    }
+
+    fn candidates(&self, class: Option<ClassId>) -> usize {
+        let may_hold = |pool: &&Pool| {
+            pool.classes.iter().any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
+        };
+        self.layout.pools.iter().filter(may_hold).map(|pool| pool.capacity).sum()
+    }
+
+    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
+        self.has_class(values, slot(values, object), |own| {
+            class.map_or(!exact, |class| own == class || !exact && self.layout.schema.conforms(own, class))
+        })
+    }
+
+    fn instances(&mut self, values: &mut Values, class: Option<ClassId>, is_ordered: bool) -> Sym {
+        let slots: Vec<(T, usize)> = self
+            .slots_of(class)
+            .map(|slot| (self.holds(values, slot, class), slot))
+            .filter(|(guard, _)| *guard != FALSE)
+            .collect();
+        let items = if is_ordered {
+            self.in_document_order(values, &slots, true)
+        } else {
+            Bounded::items(values, &slots)
+        };
+        values.collection(Collection::new(Kind::Set, items))
+    }
+
+    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
+        let key = (slot(values, object), feature);
+        self.features.get(&key).copied().unwrap_or_else(|| {
+            let value = if self.layout.schema[feature].target().is_some() {
+                self.reference(values, key.0, feature)
+            } else {
+                self.attribute(values, key.0, feature)
+            };
+            *self.features.entry(key).or_insert(value)
+        })
+    }
+
+    fn container(&mut self, values: &mut Values, object: T) -> Sym {
+        Bounded::single(
+            values,
+            &self.holders[slot(values, object)]
+                .iter()
+                .map(|&(link, container, _)| (link, container))
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn contents(&mut self, values: &mut Values, object: T, is_ordered: bool) -> Sym {
+        let container = slot(values, object);
+        let held = |child: usize| {
+            (
+                values.any(
+                    self.holders[child].iter().filter(|holder| holder.1 == container).map(|holder| holder.0),
+                ),
+                child,
+            )
+        };
+        let slots: Vec<(T, usize)> =
+            (0..self.slots.len()).map(held).filter(|(guard, _)| *guard != FALSE).collect();
+        let items = if is_ordered {
+            self.in_document_order(values, &slots, true)
+        } else {
+            Bounded::items(values, &slots)
+        };
+        values.collection(Collection::new(Kind::OrderedSet, items))
+    }
+
+    fn document(&mut self, values: &mut Values, object: T) -> T {
+        self.ranks.documents.get(slot(values, object)).copied().unwrap_or_else(|| values.int(0))
+    }
+}

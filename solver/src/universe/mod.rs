@@ -1,0 +1,48 @@
+//! The objects of an unknown model, and their features, as symbolic values. Only types, opposites and
+//! the containment tree are built in. Multiplicities are constraints like any other.
+
+mod attributes;
+mod bounded;
+mod decode;
+mod links;
+mod order;
+mod unbounded;
+
+pub(crate) use attributes::Palette;
+pub(crate) use bounded::{Bounded, Layout, Pool};
+pub(crate) use decode::Decoded;
+pub(crate) use unbounded::Unbounded;
+
+use crate::formula::T;
+use crate::symbolic::{Sym, Values};
+use backchain_lang::core::Kind;
+use backchain_model::{ClassId, Feature, FeatureId};
+
+/// An object that is passed in is one of the model's, wherever the answer matters.
+pub(crate) trait Universe {
+    fn as_bounded(&mut self) -> Option<&mut Bounded>;
+
+    fn is_bounded(&self) -> bool;
+
+    /// How many items `allInstances` has.
+    fn candidates(&self, class: Option<ClassId>) -> usize;
+
+    /// Whether an object is of a class, or with `None` of any.
+    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T;
+
+    fn instances(&mut self, values: &mut Values, class: Option<ClassId>, is_ordered: bool) -> Sym;
+
+    /// A feature of an object that has it.
+    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym;
+
+    fn container(&mut self, values: &mut Values, object: T) -> Sym;
+
+    fn contents(&mut self, values: &mut Values, object: T, is_ordered: bool) -> Sym;
+
+    /// The number of the document that an object is in.
+    fn document(&mut self, values: &mut Values, object: T) -> T;
+}
+
+fn kind_of(feature: &Feature) -> Kind {
+    Kind::new(feature.ordered, feature.unique)
+}

@@ -1,0 +1,314 @@
+//! A universe of any size: an uninterpreted sort, with a function or a relation for each feature.
+//!
+//! Every model is an interpretation of these that meets their axioms, once the sort has one more
+//! element, `nil`, which is of no class. So if a formula has no interpretation, it has no model.
+
+use super::links::primary;
+use super::{Bounded, Universe, kind_of};
+use crate::formula::{FALSE, Function, Range, Sort, T, TRUE, Terms};
+use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use backchain_lang::core::Kind;
+use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
+use hashbrown::{HashMap, HashSet};
+use std::sync::Arc;
+
+pub(crate) struct Unbounded {
+    schema: Arc<Schema>,
+    nil: T,
+    /// By what each is for, and its feature.
+    functions: HashMap<(&'static str, Option<FeatureId>), Function>,
+    /// The features whose axioms have been stated; `None` for the containment tree.
+    stated: HashSet<Option<FeatureId>>,
+}
+
+impl Unbounded {
+    pub fn new(values: &mut Values, schema: Arc<Schema>) -> Unbounded {
+        let nil = values.function("nil", Vec::new(), Sort::Object, None);
+        let mut universe = Unbounded {
+            schema,
+            nil: values.apply(nil, &[]),
+            functions: HashMap::new(),
+            stated: HashSet::new(),
+        };
+        let is_object = universe.is_of(values, universe.nil, None, false);
+        let is_none = values.not(is_object);
+        values.axiom(is_none);
+        universe
+    }
+
+    fn apply(
+        &mut self,
+        values: &mut Values,
+        role: &'static str,
+        feature: Option<FeatureId>,
+        arguments: &[T],
+        sort: Sort,
+        range: Option<Range>,
+    ) -> T {
+        let function = *self.functions.entry((role, feature)).or_insert_with(|| {
+            let (name, sorts) = (
+                feature.map_or("", |feature| &self.schema[feature].name),
+                arguments.iter().map(|&argument| values[argument].sort).collect(),
+            );
+            values.function(format!("{name}{role}"), sorts, sort, range)
+        });
+        values.apply(function, arguments)
+    }
+
+    /// An object that may be `nil`.
+    fn or_null(&self, values: &mut Values, object: T) -> Sym {
+        let (is_nil, object) = (values.equal(object, self.nil), values.just(Atom::Object(object)));
+        values.either(is_nil, Values::NULL, object)
+    }
+
+    /// The objects that pass a test.
+    fn all(values: &mut Values, kind: Kind, test: impl FnOnce(&mut Values, T) -> T) -> Sym {
+        let variable = values.variable(Sort::Object);
+        let item = Item {
+            variables: vec![variable],
+            guard: test(values, variable),
+            value: values.just(Atom::Object(variable)),
+        };
+        values.collection(Collection::new(kind, [item]))
+    }
+
+    /// An object's container, and the number of the feature that holds it.
+    fn holder(&mut self, values: &mut Values, object: T) -> (T, T) {
+        if self.stated.insert(None) {
+            let (schema, child) = (self.schema.clone(), values.variable(Sort::Object));
+            let (container, holder) = self.holder(values, child);
+            let ways: Vec<T> = schema
+                .features()
+                .filter(|&feature| schema[feature].containment)
+                .map(|feature| {
+                    let tests = [
+                        Terms::is(values, holder, feature.0),
+                        self.is_of(values, container, Some(schema[feature].owner), false),
+                        self.is_of(values, child, schema[feature].target(), false),
+                    ];
+                    values.all(tests)
+                })
+                .collect();
+            let [own, above] =
+                [child, container].map(|each| self.apply(values, "depth", None, &[each], Sort::Int, None));
+            let (is_root, is_held, descends) =
+                (values.equal(container, self.nil), values.any(ways), values.less(above, own));
+            let (has_no_holder, is_held) = (Terms::is(values, holder, -1), values.and(is_held, descends));
+            let fact = values.ite(is_root, has_no_holder, is_held);
+            values.axiom(fact);
+        }
+        (
+            self.apply(values, "container", None, &[object], Sort::Object, None),
+            self.apply(values, "holder", None, &[object], Sort::Int, None),
+        )
+    }
+
+    /// Whether a reference leads from one object to another.
+    fn leads(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
+        let schema = self.schema.clone();
+        let (stored, end) = primary(&schema, feature);
+        let (owner, held) = if end == 0 { (from, to) } else { (to, from) };
+        if schema[stored].containment {
+            let (container, holder) = self.holder(values, held);
+            let both = [values.equal(container, owner), Terms::is(values, holder, stored.0)];
+            return values.all(both);
+        }
+        let ends = [(Some(stored), owner, held), (schema[stored].opposite, held, owner)];
+        let link = match ends
+            .into_iter()
+            .find_map(|(end, from, to)| Some((end.filter(|&end| !schema[end].is_many())?, from, to)))
+        {
+            Some((single, from, to)) => {
+                let target = self.target(values, from, single);
+                values.equal(target, to)
+            }
+            None => self.apply(values, "", Some(stored), &[owner, held], Sort::Bool, None),
+        };
+        let is_typed = self.is_of(values, to, schema[feature].target(), false);
+        let is_owner =
+            if end == 1 { TRUE } else { self.is_of(values, from, Some(schema[feature].owner), false) };
+        values.all([link, is_typed, is_owner])
+    }
+
+    /// The target of a single-valued reference that is no container end, or `nil`.
+    fn target(&mut self, values: &mut Values, object: T, feature: FeatureId) -> T {
+        if self.stated.insert(Some(feature)) {
+            let (schema, [from, to]) = (self.schema.clone(), [(); 2].map(|()| values.variable(Sort::Object)));
+            let (declared, target) = (&schema[feature], self.target(values, from, feature));
+            let mut facts = vec![
+                self.is_of(values, target, declared.target(), false),
+                self.is_of(values, from, Some(declared.owner), false),
+            ];
+            if declared.containment {
+                facts.push(self.leads(values, from, feature, target));
+                let (container, holder) = self.holder(values, to);
+                let (is_held, back) =
+                    (Terms::is(values, holder, feature.0), self.target(values, container, feature));
+                let is_it = values.equal(back, to);
+                let fact = values.implies(is_held, is_it);
+                values.axiom(fact);
+            } else if let Some(opposite) = declared.opposite.filter(|&opposite| !schema[opposite].is_many()) {
+                let back = self.target(values, target, opposite);
+                facts.push(values.equal(back, from));
+            }
+            let (is_nil, facts) = (values.equal(target, self.nil), values.all(facts));
+            let fact = values.or(is_nil, facts);
+            values.axiom(fact);
+        }
+        self.apply(values, "", Some(feature), &[object], Sort::Object, None)
+    }
+
+    /// One value of an attribute, or of a reference that may repeat an object.
+    fn element(&mut self, values: &mut Values, feature: FeatureId, at: &[T]) -> Sym {
+        let schema = self.schema.clone();
+        let mut term =
+            |values: &mut Values, role, sort, range| self.apply(values, role, Some(feature), at, sort, range);
+        let (value, may_be_null) = match &schema[feature].ty {
+            FeatureType::Class(class) => {
+                let object = term(values, "At", Sort::Object, None);
+                let (is_typed, value) =
+                    (self.is_of(values, object, Some(*class), false), values.just(Atom::Object(object)));
+                let (zero, length) = (
+                    values.int(0),
+                    self.apply(
+                        values,
+                        "Length",
+                        Some(feature),
+                        &at[..1],
+                        Sort::Int,
+                        Some((0, i32::MAX.into())),
+                    ),
+                );
+                let is_inside = [values.less_or_equal(zero, at[1]), values.less(at[1], length)];
+                let is_inside = values.all(is_inside);
+                let fact = values.implies(is_inside, is_typed);
+                values.axiom(fact);
+                return value;
+            }
+            FeatureType::Enum(id) => {
+                let literals = &schema[*id].literals;
+                let number = term(values, "", Sort::Int, Some((0, literals.len().max(1) as i128 - 1)));
+                let cases: Vec<_> = literals
+                    .iter()
+                    .zip(0..)
+                    .map(|(literal, index)| {
+                        (Terms::is(values, number, index), Atom::Enum(literal.name.clone()))
+                    })
+                    .collect();
+                (
+                    if cases.is_empty() { Values::NULL } else { values.of(cases) },
+                    schema[feature].unsettable && at.len() == 1,
+                )
+            }
+            FeatureType::Data(data) => {
+                let (sort, range) = match data.primitive {
+                    Primitive::Boolean => (Sort::Bool, None),
+                    Primitive::Integer { min, max } => (Sort::Int, Some((min.into(), max.into()))),
+                    Primitive::Real => (Sort::Real, None),
+                    Primitive::String => (Sort::Text, None),
+                };
+                let plain = term(values, "", sort, range);
+                if sort == Sort::Real {
+                    let [low, high] = [f64::MIN, f64::MAX].map(|bound| values.real(bound));
+                    let is_finite = values.between(low, plain, high);
+                    values.axiom(is_finite);
+                }
+                (values.plain(plain), data.nullable && (at.len() == 1 || sort == Sort::Text))
+            }
+        };
+        let is_null = if may_be_null { term(values, "IsNull", Sort::Bool, None) } else { FALSE };
+        values.either(is_null, Values::NULL, value)
+    }
+}
+
+impl Universe for Unbounded {
+    fn as_bounded(&mut self) -> Option<&mut Bounded> {
+        None
+    }
+
+    fn is_bounded(&self) -> bool {
+        false
+    }
+
+    fn candidates(&self, _: Option<ClassId>) -> usize {
+        1
+    }
+
+    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
+        let (schema, own) =
+            (self.schema.clone(), self.apply(values, "class", None, &[object], Sort::Int, None));
+        let is_wanted = |&other: &ClassId| {
+            !schema[other].is_abstract
+                && class.map_or(!exact, |class| other == class || !exact && schema.conforms(other, class))
+        };
+        let cases: Vec<T> =
+            schema.classes().filter(is_wanted).map(|other| Terms::is(values, own, other.0)).collect();
+        values.any(cases)
+    }
+
+    fn instances(&mut self, values: &mut Values, class: Option<ClassId>, _: bool) -> Sym {
+        Self::all(values, Kind::Set, |values, object| self.is_of(values, object, class, false))
+    }
+
+    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
+        let schema = self.schema.clone();
+        let declared = &schema[feature];
+        match (declared.target(), declared.is_many()) {
+            (Some(_), true) if schema.is_distinct(feature) => {
+                Self::all(values, kind_of(declared), |values, other| {
+                    self.leads(values, object, feature, other)
+                })
+            }
+            (_, true) => {
+                let (position, zero, length) = (
+                    values.variable(Sort::Int),
+                    values.int(0),
+                    self.apply(
+                        values,
+                        "Length",
+                        Some(feature),
+                        &[object],
+                        Sort::Int,
+                        Some((0, i32::MAX.into())),
+                    ),
+                );
+                let is_inside = [values.less_or_equal(zero, position), values.less(position, length)];
+                let item = Item {
+                    variables: vec![position],
+                    guard: values.all(is_inside),
+                    value: self.element(values, feature, &[object, position]),
+                };
+                values.collection(Collection::new(kind_of(declared), [item]))
+            }
+            (None, false) => self.element(values, feature, &[object]),
+            (Some(_), false) if schema.is_container_end(feature) => {
+                let (container, holder) = self.holder(values, object);
+                let (is_held, container) = (
+                    Terms::is(values, holder, primary(&schema, feature).0.0),
+                    values.just(Atom::Object(container)),
+                );
+                values.either(is_held, container, Values::NULL)
+            }
+            (Some(_), false) => {
+                let target = self.target(values, object, feature);
+                self.or_null(values, target)
+            }
+        }
+    }
+
+    fn container(&mut self, values: &mut Values, object: T) -> Sym {
+        let (container, _) = self.holder(values, object);
+        self.or_null(values, container)
+    }
+
+    fn contents(&mut self, values: &mut Values, object: T, _: bool) -> Sym {
+        Self::all(values, Kind::OrderedSet, |values, child| {
+            let (container, _) = self.holder(values, child);
+            values.equal(container, object)
+        })
+    }
+
+    fn document(&mut self, values: &mut Values, object: T) -> T {
+        self.apply(values, "document", None, &[object], Sort::Int, None)
+    }
+}
