@@ -425,9 +425,8 @@ impl Values {
             free.push(*guard);
             match atom {
                 Atom::Plain(term) | Atom::Object(term) => free.push(*term),
-                Atom::Tuple(parts) => {
-                    free.extend(deeper(|| self.free_in(parts.iter().map(|(_, part)| *part))))
-                }
+                Atom::Tuple(parts) => free
+                    .extend(deeper(|| self.free_in(parts.iter().map(|(_, part)| *part).collect::<Vec<_>>()))),
                 Atom::Collection(all) | Atom::Map(all) => {
                     for item in &all.items {
                         free.extend(
