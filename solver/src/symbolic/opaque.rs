@@ -54,7 +54,9 @@ impl Evaluator<'_> {
         !self.is_bounded()
             && values.into_iter().any(|value| {
                 self.values.cases(value).iter().any(|(_, atom)| match atom {
-                    Atom::Tuple(parts) => self.is_lossy(parts.iter().map(|(_, part)| *part)),
+                    Atom::Tuple(parts) => {
+                        self.is_lossy(parts.iter().map(|(_, part)| *part).collect::<Vec<_>>())
+                    }
                     Atom::Collection(all) | Atom::Map(all) => {
                         self.is_lossy(all.items.iter().map(|item| item.value))
                     }
