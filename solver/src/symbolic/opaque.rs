@@ -58,7 +58,7 @@ impl Evaluator<'_> {
                         self.is_lossy(parts.iter().map(|(_, part)| *part).collect::<Vec<_>>())
                     }
                     Atom::Collection(all) | Atom::Map(all) => {
-                        self.is_lossy(all.items.iter().map(|item| item.value))
+                        self.is_lossy(all.items.iter().map(|item| item.value).collect::<Vec<_>>())
                     }
                     _ => *atom == Atom::Unknown,
                 })
