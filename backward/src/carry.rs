@@ -1,9 +1,10 @@
 //! Carries a constraint through a chain, one step at a time.
 
-use crate::simplify::{Assume, Effort, conjunction, polished};
+use crate::simplify::{Assume, Conjunct, conjunction, polished};
 use crate::translate::{Check, Fault, Translator, Unsupported};
 use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, Side, Transformation, Type};
 use hashbrown::HashSet;
+use std::collections::BTreeSet;
 
 /// The backward translation through some steps, each of which reads what the one before makes. Their
 /// parameters have been replaced by values.
@@ -45,33 +46,48 @@ pub struct Obligation {
 struct Carried {
     /// The definitions. The body is not used.
     query: Query,
-    /// Each conjunct, and how much simplifying it is worth.
-    conjuncts: Vec<(Expr, Effort)>,
+    conjuncts: Vec<Conjunct>,
+    /// The invariants of the input, once the constraint is on that.
+    invariants: Vec<Expr>,
     /// The names of the parts of tuples, which new ones must not have.
     parts: HashSet<Name>,
-    has_tuples: bool,
+    /// The names of the parts of each of the user's tuples.
+    shapes: BTreeSet<Vec<Name>>,
 }
 
 impl Carried {
-    fn note_tuples<'e>(&mut self, exprs: impl Iterator<Item = &'e Expr>) {
-        for node in exprs.flat_map(Expr::nodes) {
-            match node.kind() {
-                ExprKind::Part(_, name) => _ = self.parts.insert(name.clone()),
-                ExprKind::Tuple(parts) => self.parts.extend(parts.iter().map(|(name, _)| name.clone())),
-                _ => {}
-            }
-            let is_tuple =
-                matches!(node.ty(), Type::Tuple(_) | Type::Map(..)) || node.as_op(Op::Product).is_some();
-            self.has_tuples |= is_tuple && Translator::may_hold_target(node.ty());
+    fn new(query: Query) -> Carried {
+        Carried {
+            query,
+            conjuncts: Vec::new(),
+            invariants: Vec::new(),
+            parts: HashSet::new(),
+            shapes: BTreeSet::new(),
         }
     }
 
-    /// What the names of a step's parts end in, so that none of them is in use.
-    fn suffix(&mut self, step: &Transformation) -> String {
+    fn note_tuples<'e>(&mut self, nodes: impl Iterator<Item = &'e Expr>) {
+        for node in nodes {
+            match (node.kind(), node.ty().innermost()) {
+                (ExprKind::Part(_, name), _) => _ = self.parts.insert(name.clone()),
+                (ExprKind::Tuple(_) | ExprKind::Op(Op::Product, _), Type::Tuple(parts)) => {
+                    let names = parts.iter().map(|(name, _)| name.clone());
+                    self.parts.extend(names.clone());
+                    self.shapes.insert(names.collect());
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// What the names of a step's parts end in, so that none of them is in use: its number if it is
+    /// not the first, where that will do.
+    fn suffix(&mut self, step: &Transformation, number: usize) -> String {
         let variables =
             step.module.rules.iter().flat_map(|rule| &rule.variables).map(|variable| &*variable.name);
         let names: Vec<&str> = variables.chain(["tag", "of", "path", "element", "position"]).collect();
-        let mut suffixes = std::iter::once(String::new()).chain((2..).map(|number| format!("_{number}")));
+        let mut suffixes =
+            (number..).map(|number| if number == 1 { String::new() } else { format!("_{number}") });
         let suffix = suffixes
             .find(|suffix| names.iter().all(|name| !self.parts.contains(&*format!("{name}{suffix}"))))
             .unwrap_or_default();
@@ -79,12 +95,11 @@ impl Carried {
         suffix
     }
 
-    fn whole(&self) -> Query {
-        Query {
-            body: Expr::all(self.conjuncts.iter().map(|(conjunct, _)| conjunct.clone())),
-            ..self.query.clone()
-        }
-        .pruned()
+    /// The conjuncts that pass a test, as one.
+    fn all(&self, test: impl Fn(&Conjunct) -> bool) -> Expr {
+        let bodies = self.conjuncts.iter().filter(|each| test(each)).map(|each| each.body.clone());
+        let is_false = bodies.clone().any(|body| body == Expr::boolean(false));
+        if is_false { Expr::boolean(false) } else { Expr::all(bodies) }
     }
 }
 
@@ -103,7 +118,8 @@ impl<'a> Backward<'a> {
     /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
     /// That is on the last step's output, or on the input as its source and the output as its target.
     pub fn precondition(&self, post: &Query) -> Result<Query, Unsupported> {
-        self.carry(post, None)
+        let carried = self.carry(post, None)?;
+        Ok(self.finished(carried.all(|_| true), carried))
     }
 
     /// The [precondition](Self::precondition) as it is at each step, from the last to the first.
@@ -122,10 +138,9 @@ impl<'a> Backward<'a> {
 
     /// The constraint that holds of a conforming input exactly if the run fails or `post` holds.
     pub fn liberal(&self, post: &Query) -> Result<Query, Unsupported> {
-        let implied = self.succeeds()?.combined(&self.precondition(post)?, |succeeds, pre| {
-            succeeds.then(Op::Holds).with(Op::Implies, pre)
-        });
-        Ok(if self.simplifies { crate::simplified(&implied, Assume::Conformance) } else { implied })
+        let carried = self.carry(post, None)?;
+        let [succeeds, asked] = [false, true].map(|is_asked| carried.all(|each| each.is_asked == is_asked));
+        Ok(self.finished(succeeds.then(Op::Holds).with(Op::Implies, asked), carried))
     }
 
     /// The obligations of one step, on its own input. Those of the kinds that fail a run come first.
@@ -134,8 +149,8 @@ impl<'a> Backward<'a> {
             target: Some(step.target.schema.clone()),
             ..Query::new(step.source.schema.clone(), Expr::null())
         };
-        let mut carried = Carried { query, conjuncts: Vec::new(), parts: HashSet::new(), has_tuples: false };
-        let (checks, _) = translate(&mut carried, step, Side::Source, |translator| {
+        let (mut carried, source) = (Carried::new(query), &step.source.schema);
+        let (checks, _) = translate(&mut carried, step, 0, source, |translator| {
             [translator.checks(), translator.warnings()].concat()
         })?;
         let obligations = checks.into_iter().map(|Check { fault, place, description, body }| {
@@ -150,66 +165,77 @@ impl<'a> Backward<'a> {
         Ok(obligations.collect())
     }
 
-    fn carry(&self, post: &Query, mut stages: Option<&mut Vec<Stage>>) -> Result<Query, Unsupported> {
-        if self.steps.is_empty() {
-            return Ok(post.clone());
+    fn finished(&self, body: Expr, carried: Carried) -> Query {
+        let query = Query { body, ..carried.query };
+        if self.simplifies && !self.steps.is_empty() {
+            polished(query, &carried.invariants, Assume::Conformance)
+        } else {
+            query.pruned()
         }
-        let query =
-            if post.target.is_some() { post.clone() } else { post.on_target(self.source.schema.clone()) };
-        let mut carried = Carried {
-            conjuncts: vec![(query.body.clone(), Effort::Full)],
-            query,
-            parts: HashSet::new(),
-            has_tuples: false,
-        };
-        carried.note_tuples(post.defs.0.iter().map(|def| &def.body).chain([&post.body]));
+    }
+
+    fn carry(&self, post: &Query, mut stages: Option<&mut Vec<Stage>>) -> Result<Carried, Unsupported> {
+        let is_placed = post.target.is_some() || self.steps.is_empty();
+        let mut carried =
+            Carried::new(if is_placed { post.clone() } else { post.on_target(self.source.schema.clone()) });
+        carried.conjuncts.push(Conjunct::new(carried.query.body.clone(), true));
+        carried.note_tuples(post.nodes());
         for (index, step) in self.steps.iter().enumerate().rev() {
-            let from = if index == 0 { Side::Source } else { Side::Target };
-            let conjuncts = std::mem::take(&mut carried.conjuncts);
-            let (conjuncts, shaped_by) = translate(&mut carried, step, from, |translator| {
-                translator.definitions(conjuncts.iter().map(|(conjunct, _)| conjunct));
-                let asked: Vec<_> = conjuncts
-                    .iter()
-                    .map(|(conjunct, effort)| (translator.constraint(conjunct), *effort))
-                    .collect();
+            let mut later = std::mem::take(&mut carried.conjuncts);
+            let (checks, shaped_by) = translate(&mut carried, step, index, &post.source, |translator| {
+                translator.definitions(later.iter_mut().flat_map(Conjunct::forms).map(|form| &*form));
+                later
+                    .iter_mut()
+                    .flat_map(Conjunct::forms)
+                    .for_each(|form| *form = translator.constraint(form));
                 let shaping = translator.shaping.clone();
-                let checks = translator.checks().into_iter().map(|check| (check.body, Effort::First));
+                let checks = translator.checks();
                 translator.shaping = shaping;
-                checks.chain(asked).collect::<Vec<_>>()
+                checks
             })?;
+            carried.conjuncts =
+                checks.into_iter().map(|check| Conjunct::new(check.body, false)).chain(later).collect();
             carried.query.target = (index > 0).then(|| step.source.schema.clone());
-            carried.conjuncts = match self.simplifies {
-                true => conjunction(&carried.query, conjuncts, Assume::Conformance),
-                false => conjuncts,
-            };
+            if self.simplifies {
+                self.simplify(&mut carried, index == 0);
+            }
             if let Some(stages) = &mut stages {
-                let whole = carried.whole();
-                let constraint = whole.on_one_side(from).unwrap_or(whole);
+                let whole = Query { body: carried.all(|_| true), ..carried.query.clone() }.pruned();
+                let constraint = whole.on_one_side(side_of_input(index)).unwrap_or(whole);
                 stages.push(Stage { step: step.module.name.clone(), constraint, shaped_by });
             }
         }
-        Ok(if self.simplifies { polished(carried.whole(), Assume::Conformance) } else { carried.whole() })
+        Ok(carried)
+    }
+
+    fn simplify(&self, carried: &mut Carried, is_at_input: bool) {
+        if is_at_input {
+            let moved = carried.query.defs.absorb(&self.source.defs);
+            carried.invariants =
+                self.source.invariants.iter().map(|each| each.for_all().map_calls(&moved)).collect();
+        }
+        let conjuncts = std::mem::take(&mut carried.conjuncts);
+        carried.conjuncts = conjunction(&carried.query, &carried.invariants, conjuncts, Assume::Conformance);
     }
 }
 
-/// Lets a function translate through one step, and adds the definitions that it needs. Also gives the
-/// rules and bindings that it read.
+/// The side that the input of the step at an index is on, in the constraint before that step.
+fn side_of_input(index: usize) -> Side {
+    if index == 0 { Side::Source } else { Side::Target }
+}
+
+/// Lets a function translate through the step at an index, and adds the definitions that it needs.
+/// Also gives the rules and bindings that it read. `asked` is the postcondition's source.
 fn translate<T>(
     carried: &mut Carried,
     step: &Transformation,
-    from: Side,
+    index: usize,
+    asked: &backchain_model::Schema,
     work: impl FnOnce(&mut Translator<'_>) -> T,
 ) -> Result<(T, Vec<(String, Place)>), Unsupported> {
-    carried.note_tuples(step.module.expressions());
-    let (suffix, source) = (carried.suffix(step), carried.query.source.clone());
-    let mut translator = Translator::new(
-        step,
-        &source,
-        from,
-        std::mem::take(&mut carried.query.defs),
-        suffix,
-        carried.has_tuples,
-    );
+    carried.note_tuples(step.module.expressions().flat_map(Expr::nodes));
+    let (suffix, defs) = (carried.suffix(step, index + 1), std::mem::take(&mut carried.query.defs));
+    let mut translator = Translator::new(step, asked, side_of_input(index), defs, suffix, &carried.shapes);
     let result = work(&mut translator);
     let mut shaping: Vec<_> = translator.shaping.drain().collect();
     shaping.sort();

@@ -330,6 +330,30 @@ impl Simplifier<'_> {
         })
     }
 
+    /// The sum of two counts of one collection's elements, as one count, if no element is in both.
+    pub(super) fn counted_together(&mut self, a: &Expr, b: &Expr) -> Option<Expr> {
+        let [ours, theirs] = [&a.as_op(Op::Size)?[0], &b.as_op(Op::Size)?[0]];
+        let (
+            ExprKind::Loop(Loop::Select, source, variable, first),
+            ExprKind::Loop(Loop::Select, same, other, second),
+        ) = (ours.kind(), theirs.kind())
+        else {
+            return None;
+        };
+        if !source.is_like(same)
+            || theirs.reads(variable)
+            || !self.is_collection(ours)
+            || !self.is_collection(theirs)
+        {
+            return None;
+        }
+        let joined =
+            |op| first.clone().with(op, Expr::let_in(other.clone(), variable.expr(), second.clone()));
+        let (_, both) = self.enter(source, variable, |simplifier| simplifier.value(&joined(Op::And)));
+        let either = source.clone().looped(Loop::Select, variable.clone(), joined(Op::Or));
+        (truth(&both) == Some(false)).then(|| self.value(&either.then(Op::Size)))
+    }
+
     /// The first element, or `null`, of a collection that is defined.
     fn first(&mut self, op: Op, collection: &Expr, may_hold_null: bool) -> Option<Expr> {
         let first = |part: &Expr| part.clone().then(op);

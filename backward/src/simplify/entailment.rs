@@ -110,7 +110,7 @@ impl Case {
 impl Simplifier<'_> {
     /// Whether the second test is `true` wherever the first is. It may miss that it is.
     pub(super) fn entails(&self, test: &Expr, other: &Expr) -> bool {
-        let is_small = |test: &Expr| test.nodes().nth(120).is_none();
+        let is_small = |test: &Expr| test.size() <= 120;
         let case = |test: &Expr| Case::of(&test.substitute([]), false)?.pop();
         let has_variable = |test: &Expr| {
             matches!(test.kind(), ExprKind::Loop(Loop::Exists, ..) | ExprKind::Op(Op::NotEmpty | Op::And, _))
@@ -142,12 +142,9 @@ impl Simplifier<'_> {
                 index += 1;
             }
         }
-        self.fuel = super::FULL.0;
-        let shorter = self.expr(&Expr::any(cases.iter().rev().map(Case::expr)), Want::Is(true));
-        if self.fuel >= 0 && shorter.nodes().count() < constraint.nodes().count() {
-            shorter
-        } else {
-            constraint
-        }
+        let any = Expr::any(cases.iter().rev().map(Case::expr));
+        let shorter =
+            self.within(super::passes::FULL.0 / 4, |simplifier| simplifier.expr(&any, Want::Is(true)));
+        shorter.filter(|shorter| shorter.size() < constraint.size()).unwrap_or(constraint)
     }
 }

@@ -13,7 +13,7 @@ const INTEGERS: Range = (i64::MIN as i128, i64::MAX as i128);
 const SIZES: Range = (0, i32::MAX as i128);
 
 #[derive(Clone, Copy)]
-pub(super) struct Facts {
+pub(crate) struct Facts {
     pub may_be_null: bool,
     pub may_be_invalid: bool,
     /// Whether it may be a collection with a `null` element.
@@ -121,6 +121,9 @@ impl Simplifier<'_> {
             let (is_valid, is_not_null) = self.definedness(expr);
             facts.may_be_invalid &= !is_valid;
             facts.may_be_null &= !is_not_null;
+        }
+        if *expr.ty() == Type::Integer && facts.range.0 < facts.range.1 {
+            facts.range = self.bounds(expr, facts.range);
         }
         facts
     }
@@ -258,12 +261,7 @@ impl Simplifier<'_> {
         }
         let (def, known, before) =
             (&self.query.defs[id], std::mem::take(&mut self.known), self.results.clone());
-        self.variables.extend(
-            def.parameters
-                .iter()
-                .enumerate()
-                .map(|(index, each)| (each.clone(), Facts::argument(def.has_receiver && index == 0))),
-        );
+        self.take_arguments(&def.parameters, def.has_receiver);
         let mut facts = Facts::DEFINED;
         loop {
             self.results.insert(id, facts);
@@ -285,6 +283,27 @@ impl Simplifier<'_> {
     pub(super) fn has_feature(&self, object: &Expr, side: Side, feature: FeatureId) -> bool {
         let owner = Type::Object(side, Some(self.query.schema(side)[feature].owner));
         self.conforms(object.ty(), &owner) || self.conforms(self.narrowed(object.clone()).ty(), &owner)
+    }
+
+    /// Whether every object of a type needs a container, by the lower bound of an end.
+    fn is_always_contained(&self, ty: &Type) -> bool {
+        let Type::Object(side, Some(class)) = *ty else { return false };
+        let schema = self.query.schema(side);
+        let is_required =
+            |&end: &FeatureId| schema.is_container_end(end) && !self.feature_facts(side, end).may_be_null;
+        schema.all_features(class).iter().any(is_required)
+    }
+
+    /// The type of the containers that an object of a type can have.
+    pub(super) fn container_type(&self, ty: &Type) -> Option<Type> {
+        let Type::Object(side, Some(_)) = *ty else { return None };
+        let schema = self.query.schema(side);
+        let can_hold = |&feature: &FeatureId| {
+            schema[feature].containment && self.overlaps(&Type::of_value(schema, side, feature), ty)
+        };
+        let owners =
+            schema.features().filter(can_hold).map(|feature| Type::Object(side, Some(schema[feature].owner)));
+        Some(owners.fold(Type::Void, |all, owner| self.join(&all, &owner)))
     }
 
     fn feature_facts(&self, side: Side, feature: FeatureId) -> Facts {
@@ -309,8 +328,7 @@ impl Simplifier<'_> {
             ),
         };
         let upper = declared.upper.filter(|_| schema.is_checked(feature)).map_or(SIZES.1, i128::from);
-        let may_hold_null =
-            *Type::of_value(schema, side, feature).innermost() == Type::String && side == Side::Source;
+        let may_hold_null = *Type::of_value(schema, side, feature).innermost() == Type::String;
         let has_bad_default = Expr::default_of(schema, feature) == Expr::invalid();
         Facts {
             may_be_null: !declared.is_many() && is_nullable && lower == 0,
@@ -382,7 +400,8 @@ impl Simplifier<'_> {
             FirstOrNull | LastOrNull | Only => {
                 Facts { may_be_null: a.may_hold_null || a.size.0 == 0, ..a.element() }
             }
-            Container | MapGet | Greatest | Least => Facts::argument(false),
+            Container => Facts::argument(self.is_always_contained(operands[0].ty())),
+            MapGet | Greatest | Least => Facts::argument(false),
             _ => Facts::DEFINED,
         };
         let is_refused =

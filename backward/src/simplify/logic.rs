@@ -1,7 +1,7 @@
-//! The connectives, `if`, and what a test that is known tells of the rest.
+//! The connectives, and `if`.
 
 use super::{Simplifier, Want};
-use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, Variable, deeper};
+use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, deeper};
 
 /// The operations that are each other's negation, with the plainer first.
 const OPPOSITES: [(Op, Op); 5] = [
@@ -61,124 +61,13 @@ pub(super) fn are_same(a: &Expr, b: &Expr) -> bool {
         || matches!((a.as_op(Op::Equal), b.as_op(Op::Equal)), (Some(a), Some(b)) if a[0].is_like(&b[1]) && a[1].is_like(&b[0]))
 }
 
-/// A simplified expression as people phrase it: with `implies` in a `forAll`.
-pub(super) fn phrased(expr: &Expr) -> Expr {
-    expr.rewrite(&mut |node| match node.kind() {
-        ExprKind::Loop(Loop::ForAll, source, variable, body) if body.as_op(Op::Or).is_some() => {
-            let mut cases = body.operands_of(Op::Or);
-            let is_premise = |case: &&&Expr| {
-                !atom(case).1
-                    || case.as_op(Op::Equal).is_some_and(|sides| {
-                        sides[1] == Expr::null() || matches!(sides[1].kind(), ExprKind::Variable(_))
-                    })
-            };
-            let count = cases.iter().take_while(is_premise).count().min(cases.len() - 1);
-            let premises: Vec<Expr> = cases.drain(..count).map(negated).collect();
-            let conclusion = Expr::any(cases.into_iter().cloned());
-            source.clone().looped(
-                Loop::ForAll,
-                variable.clone(),
-                if count == 0 { conclusion } else { Expr::all(premises).with(Op::Implies, conclusion) },
-            )
-        }
-        _ => node,
-    })
-}
-
 impl Simplifier<'_> {
-    pub(super) fn assume(&mut self, test: &Expr, value: bool) {
-        match test.kind() {
-            ExprKind::Op(op @ (Op::And | Op::Or), _) if value == (*op == Op::And) => {
-                test.operands_of(*op).into_iter().for_each(|operand| self.assume(operand, value))
-            }
-            ExprKind::Op(Op::Holds, operands) if value => self.assume(&operands[0], true),
-            ExprKind::Literal(_) => {}
-            _ => {
-                let (atom, is_plain) = atom(test);
-                if let (Some(operands), true) = (atom.as_op(Op::Includes), value == is_plain) {
-                    self.known.push((operands[0].clone().then(Op::NotEmpty), true));
-                }
-                self.known.push((atom, value == is_plain));
-            }
-        }
-    }
-
-    /// Takes a variable to be an element of a collection.
-    pub(super) fn assume_element(&mut self, mut source: &Expr, variable: &Variable) {
-        loop {
-            source = match source.kind() {
-                ExprKind::Loop(Loop::Select, inner, own, test) => {
-                    self.assume(
-                        &if own == variable {
-                            test.clone()
-                        } else {
-                            test.substitute([(own.clone(), variable.expr())])
-                        },
-                        true,
-                    );
-                    inner
-                }
-                ExprKind::Op(Op::AsSequence | Op::AsBag | Op::AsSet | Op::AsOrderedSet, operands) => {
-                    &operands[0]
-                }
-                ExprKind::Get(..) if !source.reads(variable) => {
-                    return self.assume(&source.clone().with(Op::Includes, variable.expr()), true);
-                }
-                _ => return,
-            };
-        }
-    }
-
-    pub(super) fn assuming<T>(&mut self, test: &Expr, value: bool, build: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.known.len();
-        self.assume(test, value);
-        let built = build(self);
-        self.known.truncate(outer);
-        built
-    }
-
-    /// Whether the known tests show a value to be valid, and not to be `null`.
-    pub(super) fn definedness(&self, value: &Expr) -> (bool, bool) {
-        self.known.iter().fold((false, false), |(is_valid, is_not_null), (test, truth)| {
-            let (valid, not_null) = match (test.kind(), truth) {
-                (ExprKind::Op(Op::IsUndefined, operands), false) if operands[0].is_like(value) => {
-                    (true, true)
-                }
-                (ExprKind::Op(Op::IsInvalid, operands), false) if operands[0].is_like(value) => (true, false),
-                (ExprKind::Op(Op::Equal, sides), _) if sides[0].is_like(value) => {
-                    (true, sides[1].as_literal().is_some_and(|literal| (*literal == Literal::Null) != *truth))
-                }
-                (ExprKind::Is(operand, _), true) if operand.is_like(value) => (true, true),
-                _ => (false, false),
-            };
-            (is_valid || valid, is_not_null || not_null)
-        })
-    }
-
-    /// A value with the narrowest class that the known tests show.
-    pub(super) fn narrowed(&self, value: Expr) -> Expr {
-        self.known.iter().fold(value, |value, known| match (known.0.kind(), known.1) {
-            (ExprKind::Is(tested, test), true)
-                if test.ty != *value.ty()
-                    && !self.conforms(value.ty(), &test.ty)
-                    && tested.is_like(&value) =>
-            {
-                value.with_type(test.ty.clone())
-            }
-            _ => value,
-        })
-    }
-
     /// A result, or the constant that it is known to be, or that is as good.
     pub(super) fn settled(&mut self, result: Expr, want: Want) -> Expr {
         match (result.as_literal(), want) {
             (Some(Literal::Null | Literal::Invalid), Want::Is(value)) => Expr::boolean(!value),
             (None, _) if *result.ty() == Type::Boolean && !self.known.is_empty() => {
-                let (atom, is_plain) = atom(&result);
-                self.known
-                    .iter()
-                    .rfind(|(test, _)| are_same(test, &atom))
-                    .map_or(result, |(_, value)| Expr::boolean(*value == is_plain))
+                self.known_value(&result).map_or(result, Expr::boolean)
             }
             _ => result,
         }
@@ -257,12 +146,13 @@ impl Simplifier<'_> {
                 index += 1;
             }
         }
+        let mut kept: Vec<Expr> = kept.into_iter().map(|(operand, _)| operand).collect();
+        if self.factor(op, &mut kept, want) && kept.len() > 1 {
+            return self.junction(op, &kept, want);
+        }
         match &kept[..] {
-            [(only, _)] if !matches!(only.ty(), Type::Boolean | Type::Void) => {
-                only.clone().cast(Type::Boolean)
-            }
-            _ => Expr::balanced(op, kept.into_iter().map(|(operand, _)| operand))
-                .unwrap_or_else(|| Expr::boolean(neutral)),
+            [only] if !matches!(only.ty(), Type::Boolean | Type::Void) => only.clone().cast(Type::Boolean),
+            _ => Expr::balanced(op, kept).unwrap_or_else(|| Expr::boolean(neutral)),
         }
     }
 
@@ -299,6 +189,12 @@ impl Simplifier<'_> {
         }
         match (atom(&test), yes.is_like(&no) && is_total) {
             (_, true) => yes,
+            _ if let (Want::Is(value), true) = (want, are_tests && yes.is_like(&no)) => {
+                let is_undefined = test.then(Op::IsUndefined);
+                let (op, first) =
+                    if value { (Op::And, is_undefined.then(Op::Not)) } else { (Op::Or, is_undefined) };
+                self.junction(op, &[first, yes], want)
+            }
             ((atom, false), _) if atom.as_op(Op::Equal).is_none() => {
                 Expr::new(ExprKind::If(atom, no.clone(), yes.clone()), self.join(yes.ty(), no.ty()))
             }

@@ -3,14 +3,21 @@
 
 mod collections;
 mod entailment;
+mod factoring;
 mod facts;
+mod knowledge;
 mod logic;
+mod passes;
+mod phrasing;
 mod quantifiers;
 mod shapes;
 mod values;
 
-use backchain_lang::core::{Def, DefId, Expr, ExprKind, Loop, Op, Query, Side, Type, Variable, deeper};
-use facts::Facts;
+pub(crate) use facts::Facts;
+pub use passes::simplified;
+pub(crate) use passes::{Conjunct, Definedness, conjunction, polished};
+
+use backchain_lang::core::{DefId, Expr, ExprKind, Loop, Op, Query, Side, Type, Variable, deeper};
 use hashbrown::HashMap;
 
 /// What may be taken for granted of the source model.
@@ -20,19 +27,6 @@ pub enum Assume {
     Structure,
     /// Its lower bounds as well.
     Conformance,
-}
-
-/// How much work a conjunct is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effort {
-    /// It is what the user asked for.
-    Full,
-    /// It is a check of the latest step.
-    First,
-    /// It is a check of a later step, and has been simplified so far.
-    Again,
-    /// It has outgrown its budget.
-    None,
 }
 
 /// What matters of a Boolean value.
@@ -49,13 +43,6 @@ impl Want {
     }
 }
 
-/// The nodes that the work on one conjunct may visit, and that its result may have.
-const FULL: (isize, usize) = (60_000, 1_500);
-const CHECK: (isize, usize) = (4_000, 150);
-
-/// The nodes that one step may visit in the checks of later steps.
-const AGAIN: isize = 15_000;
-
 /// A helper of the user's with more nodes than this stays a helper.
 const INLINED: usize = 40;
 
@@ -67,103 +54,27 @@ struct Simplifier<'q> {
     /// What is known of each variable of the output.
     variables: HashMap<Variable, Facts>,
     /// The tests whose value is known here.
-    known: Vec<(Expr, bool)>,
+    known: Vec<knowledge::Known>,
+    /// The tests that are `true` of every object of a variable's class.
+    universals: Vec<(Variable, Expr)>,
     recursive: &'q [bool],
     results: HashMap<DefId, Facts>,
     /// Once it is negative, the result is not to be used.
     fuel: isize,
 }
 
-/// Simplifies each of some conjuncts that call a query's definitions, as far as it is worth.
-pub(crate) fn conjunction(
-    query: &Query,
-    conjuncts: Vec<(Expr, Effort)>,
-    assume: Assume,
-) -> Vec<(Expr, Effort)> {
-    let recursive = query.defs.recursive();
-    let (mut spare, mut simplified) = (AGAIN, Vec::<(Expr, Effort)>::new());
-    for (conjunct, effort) in conjuncts {
-        let (fuel, size) = match effort {
-            Effort::Full => (FULL.0, FULL.1.max(conjunct.nodes().count())),
-            Effort::First => CHECK,
-            Effort::Again => (CHECK.0.min(spare), CHECK.1),
-            Effort::None => (-1, 0),
-        };
-        let mut simplifier = Simplifier::new(query, &recursive, assume, fuel);
-        let result = simplifier.expr(&conjunct, Want::Is(true));
-        spare -= if effort == Effort::Again { fuel - simplifier.fuel } else { 0 };
-        match Some(result).filter(|result| simplifier.fuel >= 0 && result.nodes().count() <= size) {
-            None => simplified.push((conjunct, Effort::None)),
-            Some(result) if result == Expr::boolean(false) => return vec![(result, effort)],
-            Some(result) if result == Expr::boolean(true) => {}
-            Some(result) if effort == Effort::Full => simplified.push((simplifier.minimal(result), effort)),
-            Some(result) if simplified.iter().rev().take(16).any(|(other, _)| other.is_like(&result)) => {}
-            Some(result) => simplified.push((result, Effort::Again)),
-        }
-    }
-    simplified
-}
-
-/// A constraint that holds of the same models, and is as plain as a budget allows.
-pub fn simplified(constraint: &Query, assume: Assume) -> Query {
-    let conjuncts = constraint
-        .body
-        .operands_of(Op::And)
-        .into_iter()
-        .map(|conjunct| (conjunct.clone(), Effort::Full))
-        .collect();
-    let body =
-        Expr::all(conjunction(constraint, conjuncts, assume).into_iter().map(|(conjunct, _)| conjunct));
-    polished(Query { body, ..constraint.clone() }.pruned(), assume)
-}
-
-/// Gives a small constraint a last pass as a whole, definitions and all, and its usual phrasing.
-pub(crate) fn polished(mut query: Query, assume: Assume) -> Query {
-    if query.size() > FULL.1 {
-        return query;
-    }
-    let recursive = query.defs.recursive();
-    let attempt = |parameters: &[Variable], has_receiver: bool, body: &Expr, want| {
-        let mut simplifier = Simplifier::new(&query, &recursive, assume, FULL.0);
-        simplifier.variables.extend(
-            parameters
-                .iter()
-                .enumerate()
-                .map(|(index, each)| (each.clone(), Facts::argument(has_receiver && index == 0))),
-        );
-        let result = simplifier.expr(body, want);
-        logic::phrased(
-            if simplifier.fuel >= 0 && result.nodes().count() <= 2 * body.nodes().count() + INLINED {
-                &result
-            } else {
-                body
-            },
-        )
-    };
-    let defs = query
-        .defs
-        .0
-        .iter()
-        .map(|def| Def {
-            body: attempt(&def.parameters, def.has_receiver, &def.body, Want::Value),
-            ..def.clone()
-        })
-        .collect();
-    (query.body, query.defs.0) = (attempt(&[], false, &query.body, Want::Is(true)), defs);
-    query.pruned()
-}
-
 impl<'q> Simplifier<'q> {
-    fn new(query: &'q Query, recursive: &'q [bool], assume: Assume, fuel: isize) -> Self {
+    fn new(query: &'q Query, recursive: &'q [bool], assume: Assume) -> Self {
         Simplifier {
             query,
             assume,
             values: HashMap::new(),
             variables: HashMap::new(),
             known: Vec::new(),
+            universals: Vec::new(),
             recursive,
             results: HashMap::new(),
-            fuel,
+            fuel: 0,
         }
     }
 
@@ -181,7 +92,7 @@ impl<'q> Simplifier<'q> {
 
     /// Takes one step's fuel, and says whether there was any.
     fn step(&mut self) -> bool {
-        self.fuel -= 1;
+        self.fuel -= 1 + self.known.len() as isize / 16;
         self.fuel >= 0
     }
 
@@ -303,7 +214,7 @@ impl<'q> Simplifier<'q> {
         };
         let is_plain = matches!(body.ty(), Type::Boolean | Type::Integer | Type::Real | Type::String);
         if !is_plain
-            || value.nodes().count() <= 12
+            || value.size() <= 12
             || value.nodes().any(|node| matches!(node.kind(), ExprKind::Tuple(_)))
             || uses(body, variable) <= 1
         {
@@ -323,7 +234,7 @@ impl<'q> Simplifier<'q> {
         let (def, arguments): (_, Vec<Expr>) =
             (&self.query.defs[id], arguments.iter().map(|argument| self.value(argument)).collect());
         let is_users = def.place.position.line > 0
-            && def.body.nodes().nth(INLINED).is_some()
+            && def.body.size() > INLINED
             && !arguments.iter().any(shapes::is_tagged);
         if self.recursive[id.index()] || is_users || matches!(def.body.kind(), ExprKind::Native(..)) {
             return self.query.defs.call(id, arguments);

@@ -17,7 +17,7 @@ impl Simplifier<'_> {
         want: Want,
     ) -> Expr {
         if *source.ty() == Type::Void || !self.step() {
-            return source.looped(kind, variable.clone(), body.clone());
+            return Expr::invalid();
         }
         let is_exists = kind == Loop::Exists;
         let (outer, inner) = if is_exists { (Op::Or, Op::And) } else { (Op::And, Op::Or) };
@@ -87,8 +87,10 @@ impl Simplifier<'_> {
         }
         let tests: Vec<Expr> =
             body.operands_of(Op::And).into_iter().filter(|test| truth(test).is_none()).cloned().collect();
-        let (own, mut others): (Vec<Expr>, Vec<Expr>) =
-            tests.iter().cloned().partition(|test| test.reads(&variable));
+        let (own, mut others): (Vec<Expr>, Vec<Expr>) = tests.iter().cloned().partition(|test| {
+            // Outside, a `null` would no longer meet the `invalid` of another element.
+            test.reads(&variable) || want == Want::Value && self.facts(test).may_be_null
+        });
         let without = |index: usize| {
             Expr::all(
                 tests.iter().enumerate().filter(|(other, _)| *other != index).map(|(_, test)| test.clone()),

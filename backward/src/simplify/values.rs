@@ -193,7 +193,7 @@ impl Simplifier<'_> {
             .map(constant)
             .collect::<Option<Vec<_>>>()
             .and_then(|values| fold(op, &values)?.expr());
-        if let Some(folded) = folded.filter(|folded| folded.nodes().nth(64).is_none()) {
+        if let Some(folded) = folded.filter(|folded| folded.size() <= 64) {
             return folded;
         }
         let rewritten = match (op, &operands[..]) {
@@ -221,6 +221,11 @@ impl Simplifier<'_> {
             {
                 Some(b.clone())
             }
+            (Op::Add, [a, b]) if *a.ty() == Type::Integer => self.counted_together(a, b),
+            (Op::Container, [a]) => match self.container_type(a.ty()) {
+                Some(Type::Void) => self.facts(a).is_defined().then(Expr::null),
+                ty => ty.map(|ty| self.narrowed(a.clone().then(op).with_type(ty))),
+            },
             (Op::ToString, [a]) if *a.ty() == Type::String && self.facts(a).is_defined() => Some(a.clone()),
             (Op::ToReal, [a])
                 if *a.ty() == Type::Real
@@ -251,15 +256,31 @@ impl Simplifier<'_> {
         let known = self
             .known
             .iter()
-            .find_map(|(test, value)| {
+            .find_map(|super::knowledge::Known { test, value, .. }| {
                 test.as_op(Op::Equal)
                     .filter(|sides| *value && sides[1].as_literal().is_some() && sides[0].is_like(a))
             })
             .map(|sides| sides[1].clone());
         Some(match (a.kind(), b.kind()) {
             _ if are_apart && (are_valid || want == Want::Is(true)) => Expr::boolean(false),
+            (_, ExprKind::Literal(Literal::Null))
+                if !left.may_be_null && want == Want::Is(false) && !are_valid =>
+            {
+                self.undefined(Op::IsInvalid, a)
+            }
             _ if !are_valid => return None,
             _ if a.is_like(b) => Expr::boolean(true),
+            (ExprKind::Op(Op::Add, ours), ExprKind::Op(Op::Add, theirs))
+                if let [Some(Literal::String(x)), Some(Literal::String(y))] =
+                    [&ours[0], &theirs[0]].map(Expr::as_literal)
+                    && (x == y || !x.starts_with(&**y) && !y.starts_with(&**x)) =>
+            {
+                if x == y {
+                    self.operation(Op::Equal, vec![ours[1].clone(), theirs[1].clone()], want)
+                } else {
+                    Expr::boolean(false)
+                }
+            }
             (_, ExprKind::Literal(_)) if let Some(known) = known => {
                 self.operation(Op::Equal, vec![known, b.clone()], want)
             }

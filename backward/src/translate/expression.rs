@@ -123,6 +123,15 @@ impl Translator<'_> {
         let kind = match expr.kind() {
             ExprKind::Variable(variable) => return self.variable(variable, within),
             ExprKind::Let(..) => ExprKind::Let(binders[0].clone(), first(), operands[1].clone()),
+            // The list of a class's objects has no duplicates, so it need not become a set.
+            ExprKind::Loop(kind @ (Loop::Exists | Loop::ForAll), source, ..)
+                if let Some(list) = listing(source, &operands[0]) =>
+            {
+                ExprKind::Loop(*kind, list, binders[0].clone(), operands[1].clone())
+            }
+            ExprKind::Op(Op::AsSequence, source) if let Some(list) = listing(&source[0], &operands[0]) => {
+                return list;
+            }
             ExprKind::Loop(kind, ..) => {
                 ExprKind::Loop(*kind, first(), binders[0].clone(), operands[1].clone())
             }
@@ -146,13 +155,19 @@ impl Translator<'_> {
             ExprKind::AllInstances(Side::Source, class) => ExprKind::AllInstances(side(Side::Source), *class),
             ExprKind::AllInstances(Side::Target, class) => return self.instances(*class, order),
             ExprKind::Is(_, test) if is_of_target(&test.ty) => {
-                let for_null = if test.null_is_false { Expr::boolean(false) } else { Expr::invalid() };
                 return first().shared("value", |value| {
-                    Expr::if_else(
-                        value.clone().with(Op::Equal, Expr::null()),
-                        for_null,
-                        self.is(&value, &known, &test.ty, test.exact, within.in_rules),
-                    )
+                    let is = self.is(&value, &known, &test.ty, test.exact, within.in_rules);
+                    let is_there = value.with(Op::NotEqual, Expr::null());
+                    // On an object, any test of the tag is `invalid` for `null` and for `invalid`.
+                    match (matches!(known, Type::Object(..)) && is.as_literal().is_none(), test.null_is_false)
+                    {
+                        (true, true) if matches!(test.ty, Type::Object(Side::Target, _)) => {
+                            is_there.with(Op::And, is)
+                        }
+                        (true, false) if matches!(test.ty, Type::Object(Side::Target, _)) => is,
+                        (_, true) => Expr::if_else(is_there, is, Expr::boolean(false)),
+                        (_, false) => Expr::if_else(is_there, is, Expr::invalid()),
+                    }
                 });
             }
             ExprKind::Is(_, test) => ExprKind::Is(
@@ -466,6 +481,12 @@ impl Translator<'_> {
             all.then(Op::AsOrderedSet),
         )
     }
+}
+
+/// The sequence behind the translation of `allInstances` of a target class.
+fn listing(original: &Expr, translated: &Expr) -> Option<Expr> {
+    let is_all = matches!(original.kind(), ExprKind::AllInstances(Side::Target, _));
+    translated.as_op(Op::AsSet).filter(|_| is_all).map(|list| list[0].clone())
 }
 
 /// `build` on operands that are evaluated once; `invalid` if one of them is.

@@ -301,7 +301,7 @@ impl<'a> Translator<'a> {
         let ty = self.ty(&Type::of_feature(target, Side::Target, feature), false);
         self.on_object(
             Piece::Value(feature, order),
-            &declared.name,
+            &format!("{}Of{}", declared.name, target[declared.owner].name),
             ty.clone(),
             object,
             |translator, object| {
@@ -313,11 +313,13 @@ impl<'a> Translator<'a> {
                         translator.by_binder(&object, feature, old, &|translator, rule, own, within| {
                             let value = translator.given(rule, own[0], within, order);
                             if declared.target().is_some() {
-                                value
+                                return value;
+                            }
+                            let value = translator.converted(value, |value| value.stored(target, feature));
+                            if translator.facts(rule, &own[0].value).may_be_null {
+                                value.or_else(default.clone())
                             } else {
-                                translator
-                                    .converted(value, |value| value.stored(target, feature))
-                                    .or_else(default.clone())
+                                value
                             }
                         });
                     return translator.by_owner(&object, feature, cases, default);

@@ -3,6 +3,7 @@
 //! What is generated here need be right only if the run succeeds, since [`success`] says that it does
 //! in a separate conjunct.
 
+mod claims;
 mod containment;
 mod expression;
 mod features;
@@ -10,17 +11,20 @@ mod lazy;
 mod objects;
 mod refining;
 mod success;
+mod text;
 mod types;
 
 pub(crate) use success::Check;
 pub use success::Fault;
 
+use crate::simplify::{Definedness, Facts};
 use backchain_lang::core::{
-    CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, RuleId, Side, Transformation,
-    Type, Variable, deeper,
+    CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, Query, RuleId, Side,
+    Transformation, Type, Variable, deeper,
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::{HashMap, HashSet};
+use std::collections::BTreeSet;
 
 /// A construct that has no exact translation.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -78,8 +82,11 @@ pub(crate) struct Translator<'a> {
     target: &'a Schema,
     /// The schemas of the two sides of the constraint.
     asked: [&'a Schema; 2],
-    /// Whether a tuple or a map of the user's may hold a target object.
-    has_tuples: bool,
+    /// The names of the parts of each of the user's tuples.
+    shapes: &'a BTreeSet<Vec<Name>>,
+    definedness: Definedness,
+    /// By rule, whether its guard is always `true` or `false`.
+    is_total: Vec<bool>,
     has_lazy_rules: bool,
     /// The side that the step's source is on in the result.
     from: Side,
@@ -105,14 +112,24 @@ impl<'a> Translator<'a> {
         from: Side,
         defs: Definitions,
         suffix: String,
-        has_tuples: bool,
+        shapes: &'a BTreeSet<Vec<Name>>,
     ) -> Self {
+        let definedness = Definedness::new(Query {
+            target: Some(step.target.schema.clone()),
+            defs: step.module.defs.clone(),
+            ..Query::new(step.source.schema.clone(), Expr::null())
+        });
+        let is_total = |rule: &backchain_lang::core::Rule| {
+            definedness.of(&rule.variables[..rule.domains.len()], &rule.guard).is_defined()
+        };
         Translator {
+            is_total: step.module.rules.iter().map(is_total).collect(),
+            definedness,
             module: &step.module,
             source: &step.source.schema,
             target: &step.target.schema,
             asked: [input, &step.target.schema],
-            has_tuples,
+            shapes,
             has_lazy_rules: step.module.rules.iter().any(|rule| !rule.trigger.is_matched()),
             from,
             defs,
@@ -125,8 +142,10 @@ impl<'a> Translator<'a> {
         }
     }
 
-    pub fn may_hold_target(ty: &Type) -> bool {
-        types::may_hold_target(ty)
+    /// What is sure of an expression of a rule.
+    fn facts(&self, rule: RuleId, expr: &Expr) -> Facts {
+        let rule = &self.module[rule];
+        self.definedness.of(&rule.variables[..rule.domains.len()], expr)
     }
 
     fn refuse(&mut self, reason: &str) -> Expr {

@@ -4,7 +4,7 @@ use super::expression::Within;
 use super::{Maker, Piece, Signature, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, Expr, ExprKind, Item, Kind, Loop, Making, Name, Op, Order, Rule, RuleId, Side, Trigger, Type,
-    Variable,
+    Variable, deeper,
 };
 use backchain_model::ClassId;
 
@@ -83,28 +83,50 @@ impl Translator<'_> {
     }
 
     /// The value for an object's maker, or `otherwise`; or the last value if that is not given.
-    pub(super) fn by_maker(
-        &self,
-        object: &Expr,
-        mut cases: Vec<(Maker, Expr)>,
-        otherwise: Option<Expr>,
-    ) -> Expr {
-        let last = otherwise.or_else(|| cases.pop().map(|(_, value)| value)).unwrap_or_else(Expr::invalid);
-        self.by_halves(object, &cases, last)
+    pub(super) fn by_maker(&self, object: &Expr, cases: Vec<(Maker, Expr)>, otherwise: Option<Expr>) -> Expr {
+        let mut groups: Vec<(Vec<Maker>, Expr)> = Vec::new();
+        for (maker, value) in
+            cases.into_iter().filter(|(_, value)| Some(value) != otherwise.as_ref() || value.size() > 1)
+        {
+            match groups.iter_mut().find(|(_, other)| {
+                *other == value && value.nodes().all(|node| node.binders().next().is_none())
+            }) {
+                Some((makers, other)) => {
+                    makers.push(maker);
+                    *other = self.widened(other, &value);
+                }
+                None => groups.push((vec![maker], value)),
+            }
+        }
+        groups.sort_by_key(|(makers, _)| makers.len());
+        let last = otherwise.or_else(|| groups.pop().map(|(_, value)| value)).unwrap_or_else(Expr::invalid);
+        self.by_halves(object, &groups, last)
+    }
+
+    /// One of two equal expressions, with types that are sound wherever those of either are.
+    fn widened(&self, a: &Expr, b: &Expr) -> Expr {
+        let superclass =
+            |side, a, b| if side == self.from { self.source.common_superclass(a, b) } else { None };
+        let operands = a.children().zip(b.children()).map(|(a, b)| deeper(|| self.widened(a, b)));
+        a.with_children(operands).with_type(a.ty().join_with(b.ty(), &superclass))
     }
 
     /// A long list of cases is searched by halves, which also keeps the tree shallow.
-    fn by_halves(&self, object: &Expr, cases: &[(Maker, Expr)], last: Expr) -> Expr {
+    fn by_halves(&self, object: &Expr, cases: &[(Vec<Maker>, Expr)], last: Expr) -> Expr {
         if cases.len() <= 32 {
-            return cases.iter().rev().fold(last, |rest, (maker, value)| {
-                Expr::if_else(self.is_made_by(object, *maker), value.clone(), rest)
+            return cases.iter().rev().fold(last, |rest, (makers, value)| {
+                Expr::if_else(
+                    Expr::any(makers.iter().map(|&maker| self.is_made_by(object, maker))),
+                    value.clone(),
+                    rest,
+                )
             });
         }
         let (front, back) = cases.split_at(cases.len() / 2);
-        let tags = sequence(front.iter().map(|(maker, _)| self.tag(*maker)));
+        let tags = sequence(front.iter().flat_map(|(makers, _)| makers).map(|&maker| self.tag(maker)));
         Expr::if_else(
             tags.with(Op::Includes, object.clone().part(self.part("tag"))),
-            self.by_maker(object, front.to_vec(), None),
+            self.by_halves(object, &front[1..], front[0].1.clone()),
             self.by_halves(object, back, last),
         )
     }
@@ -191,6 +213,14 @@ impl Translator<'_> {
             return rule.guard.clone();
         }
         self.shaping.insert((id, None));
+        let body = |translator: &mut Self, tuple: &[Expr]| {
+            let firing = Firing { rule: id, tuple: tuple.to_vec(), path: None };
+            translator.expr(&rule.guard, &mut Within::firing(translator.module, &firing), Order::Kept)
+        };
+        // The planner finds the equalities of a join only where they are spelled out.
+        if rule.guard.size() <= if rule.domains.len() > 1 { 60 } else { 6 } {
+            return body(self, tuple);
+        }
         let signature = |translator: &Self| Signature {
             name: format!("matches{}", rule.name).into(),
             parameters: rule
@@ -201,15 +231,12 @@ impl Translator<'_> {
             has_receiver: rule.trigger.is_matched(),
             ty: Type::Boolean,
         };
-        self.call(Piece::Guard(id), tuple.to_vec(), signature, |translator, tuple| {
-            let firing = Firing { rule: id, tuple: tuple.to_vec(), path: None };
-            translator.expr(&rule.guard, &mut Within::firing(translator.module, &firing), Order::Kept)
-        })
+        self.call(Piece::Guard(id), tuple.to_vec(), signature, body)
     }
 
     pub(super) fn passes(&mut self, id: RuleId, tuple: &[Expr]) -> Expr {
         let guard = self.guard(id, tuple);
-        if guard == Expr::boolean(true) { guard } else { guard.then(Op::Holds) }
+        if self.is_total[id.index()] { guard } else { guard.then(Op::Holds) }
     }
 
     /// Whether a matched rule fires for some values, which are cheap to repeat; and that firing.
@@ -432,15 +459,27 @@ impl Translator<'_> {
                     .with(Op::Or, translator.is_dropped(source[0].clone()));
                 rest = Expr::if_else(is_left_out, Expr::null(), translator.copy(source[0].clone()));
             }
-            for rule in translator
-                .givers(class)
-                .into_iter()
-                .rev()
-                .filter(|&rule| translator.module[rule].creations[0].making != Making::Keep)
-                .collect::<Vec<_>>()
-            {
-                let (test, firing) = translator.matches(rule, source);
-                rest = Expr::if_else(test, translator.made(&firing, 0), rest);
+            let mut givers = translator.givers(class);
+            givers.retain(|&rule| translator.module[rule].creations[0].making != Making::Keep);
+            let (module, unmatched) = (translator.module, rest.clone());
+            let matched = |rule: &RuleId| &module[*rule].variables[0].ty;
+            for group in givers.chunk_by(|a, b| matched(a) == matched(b)).rev() {
+                let (ty, last) = (matched(&group[0]), group[group.len() - 1]);
+                // Rules that compete for a class, which no later one can match, share the test of it.
+                let is_apart =
+                    |later: &RuleId| *later <= last || !matched(later).overlaps(ty, &|_| translator.source);
+                let is_shared = group.len() > 1 && givers.iter().all(is_apart);
+                let mut inner = if is_shared { unmatched.clone() } else { rest.clone() };
+                for &rule in group.iter().rev() {
+                    let (test, firing) = translator.matches(rule, source);
+                    let test = if is_shared { translator.passes(rule, &firing.tuple) } else { test };
+                    inner = Expr::if_else(test, translator.made(&firing, 0), inner);
+                }
+                rest = if is_shared {
+                    Expr::if_else(source[0].clone().is_a(translator.ty(ty, true)), inner, rest)
+                } else {
+                    inner
+                };
             }
             rest
         })

@@ -99,7 +99,7 @@ impl Translator<'_> {
         let (matched, lazy): (Vec<_>, Vec<_>) =
             module.rules().partition(|(_, rule)| rule.trigger.is_matched());
         for &(id, rule) in matched.iter().chain(&lazy) {
-            if rule.guard != Expr::boolean(true)
+            if !self.is_total[id.index()]
                 || rule.domains.iter().any(|domain| !matches!(domain.kind(), ExprKind::AllInstances(..)))
             {
                 let body = self
@@ -153,15 +153,17 @@ impl Translator<'_> {
             }
             for contribution in &rule.contributions {
                 let name = &self.target[contribution.feature].name;
-                let body = self.for_all_values(id, contribution, |translator, within| {
-                    is_valid(translator.expr(&contribution.value, within, Order::Deep))
-                });
-                check(
-                    Fault::Invalid,
-                    &contribution.place,
-                    format!("the binding of `{name}` in `{}` is invalid", rule.name),
-                    body,
-                );
+                if self.facts(id, &contribution.value).may_be_invalid {
+                    let body = self.for_all_values(id, contribution, |translator, within| {
+                        is_valid(translator.expr(&contribution.value, within, Order::Deep))
+                    });
+                    check(
+                        Fault::Invalid,
+                        &contribution.place,
+                        format!("the binding of `{name}` in `{}` is invalid", rule.name),
+                        body,
+                    );
+                }
                 if let Some(body) = self.fitting(id, contribution) {
                     check(
                         Fault::Misfit,
@@ -324,7 +326,8 @@ impl Translator<'_> {
                 };
                 match &declared.ty {
                     FeatureType::Class(class) => {
-                        let ends = [Some(*class), declared.opposite.map(|opposite| target[opposite].owner)];
+                        let other = declared.opposite.map(|opposite| target[opposite].owner);
+                        let ends = [Some(*class), other.filter(|other| !target.conforms(*class, *other))];
                         let wanted = declared.opposite.and_then(|opposite| target[opposite].target());
                         let owner = if let Owner::Created(index) = contribution.owner {
                             translator.module[id].creations[index].class

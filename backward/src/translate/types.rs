@@ -1,7 +1,7 @@
 //! Static types, type tests and the names of types, once target objects are tuples.
 
-use super::{Maker, Piece, Signature, Translator, all, choice, sequence};
-use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Side, Type, TypeTest, Variable};
+use super::{Maker, Translator, all, sequence};
+use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Side, Type, TypeTest};
 use backchain_model::ClassId;
 
 /// Whether a type is, or is made of, one that passes a test.
@@ -163,61 +163,5 @@ impl Translator<'_> {
             self.makers(None).into_iter().map(|maker| (maker, name(maker))).collect(),
             None,
         )
-    }
-
-    /// `toString` of a value that is no target object, but may be a collection of them.
-    pub(super) fn text(&mut self, value: Expr) -> Expr {
-        if self.has_tuples {
-            return self.refuse(
-                "it uses `toString` on a value that may be a tuple or a map with a target object in it",
-            );
-        }
-        let signature = |_: &Self| Signature {
-            name: "text".into(),
-            parameters: vec![Variable::fresh("value", Type::Any)],
-            has_receiver: false,
-            ty: Type::String,
-        };
-        self.call(Piece::Text, vec![value], signature, |translator, value| {
-            let (value, plus) = (&value[0], |pieces: Vec<Expr>| {
-                Expr::balanced(Op::Add, pieces).unwrap_or_else(Expr::invalid)
-            });
-            let (element, so_far) =
-                (Variable::fresh("element", Type::Any), Variable::fresh("text", Type::String));
-            let inner =
-                translator.if_target(element.expr(), &Type::Any, Self::class_name, |translator, element| {
-                    choice(
-                        element.clone().is_a(Type::String),
-                        plus(vec![Expr::string("'"), element.clone(), Expr::string("'")]),
-                        translator.text(element),
-                    )
-                });
-            let body = Expr::if_else(
-                so_far.expr().with(Op::Equal, Expr::null()),
-                inner.clone(),
-                plus(vec![so_far.expr(), Expr::string(", "), inner]),
-            );
-            let listed = Expr::new(
-                ExprKind::Iterate {
-                    source: value.clone(),
-                    element,
-                    accumulator: so_far,
-                    initial: Expr::null(),
-                    body,
-                },
-                Type::String,
-            );
-            let listed = plus(vec![
-                value.clone().then(Op::TypeName),
-                Expr::string("{"),
-                listed.or_else(Expr::string("")),
-                Expr::string("}"),
-            ]);
-            Expr::if_else(
-                value.clone().is_a(Type::Collection(None, Type::Any.into())),
-                listed,
-                value.clone().then(Op::ToString),
-            )
-        })
     }
 }

@@ -63,6 +63,7 @@ impl Expr {
     }
 
     /// The constant, if this is one.
+    #[inline]
     pub fn as_literal(&self) -> Option<&Literal> {
         match self.kind() {
             ExprKind::Literal(literal) => Some(literal),
@@ -163,6 +164,7 @@ impl Expr {
     }
 
     /// The operands, if this is that operation.
+    #[inline]
     pub fn as_op(&self, op: Op) -> Option<&[Expr]> {
         match self.kind() {
             ExprKind::Op(found, operands) if *found == op => Some(operands),

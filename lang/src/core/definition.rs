@@ -93,16 +93,22 @@ impl Definitions {
         }
     }
 
-    /// Drops the definitions that some expressions cannot reach, and mends their calls.
-    pub fn prune<'e>(&mut self, users: impl IntoIterator<Item = &'e mut Expr>) {
-        let users: Vec<&mut Expr> = users.into_iter().collect();
+    /// For each definition, whether some expressions reach it.
+    fn reached<'e>(&self, users: impl IntoIterator<Item = &'e Expr>) -> Vec<bool> {
         let mut reached = vec![false; self.0.len()];
-        let mut pending: Vec<DefId> = users.iter().flat_map(|user| user.calls()).collect();
+        let mut pending: Vec<DefId> = users.into_iter().flat_map(Expr::calls).collect();
         while let Some(def) = pending.pop() {
             if !std::mem::replace(&mut reached[def.index()], true) {
                 pending.extend(self[def].body.calls());
             }
         }
+        reached
+    }
+
+    /// Drops the definitions that some expressions cannot reach, and mends their calls.
+    pub fn prune<'e>(&mut self, users: impl IntoIterator<Item = &'e mut Expr>) {
+        let users: Vec<&mut Expr> = users.into_iter().collect();
+        let reached = self.reached(users.iter().map(|user| &**user));
         let kept: Vec<DefId> = self.iter().map(|(id, _)| id).filter(|id| reached[id.index()]).collect();
         if kept.len() < self.0.len() {
             let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
@@ -116,9 +122,13 @@ impl Definitions {
 
     /// The groups of definitions that call each other, each after the groups that it calls.
     pub fn groups(&self) -> Vec<Vec<DefId>> {
+        self.groups_among(&vec![true; self.0.len()])
+    }
+
+    fn groups_among(&self, is_wanted: &[bool]) -> Vec<Vec<DefId>> {
         let mut graph = DiGraph::<(), ()>::new();
         self.0.iter().for_each(|_| _ = graph.add_node(()));
-        for (caller, def) in self.iter() {
+        for (caller, def) in self.iter().filter(|(id, _)| is_wanted[id.index()]) {
             graph.extend_with_edges(def.body.calls().map(|callee| (caller.0, callee.0)));
         }
         let ids = |group: Vec<_>| {
@@ -129,9 +139,18 @@ impl Definitions {
 
     /// For each definition, whether it can call itself.
     pub fn recursive(&self) -> Vec<bool> {
+        self.recursive_among(&vec![true; self.0.len()])
+    }
+
+    /// For each definition, whether some expressions reach it and it can call itself.
+    pub fn recursive_from<'e>(&self, users: impl IntoIterator<Item = &'e Expr>) -> Vec<bool> {
+        self.recursive_among(&self.reached(users))
+    }
+
+    fn recursive_among(&self, is_wanted: &[bool]) -> Vec<bool> {
         let mut recursive = vec![false; self.0.len()];
-        for group in self.groups() {
-            for &def in &group {
+        for group in self.groups_among(is_wanted) {
+            for &def in group.iter().filter(|def| is_wanted[def.index()]) {
                 recursive[def.index()] =
                     group.len() > 1 || self[def].body.calls().any(|callee| callee == def);
             }
@@ -258,7 +277,7 @@ impl Query {
 
     /// The number of nodes in the body and the definitions.
     pub fn size(&self) -> usize {
-        self.nodes().count()
+        self.defs.0.iter().map(|def| def.body.size()).sum::<usize>() + self.body.size()
     }
 
     /// Every node of the definitions and the body.

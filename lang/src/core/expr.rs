@@ -8,7 +8,7 @@
 use super::{CreationId, DefId, Kind, Name, Op, Position, RuleId, Side, Type};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -195,10 +195,36 @@ pub enum ExprKind {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+#[serde(from = "(ExprKind, Type, Position)")]
 struct Node {
     kind: ExprKind,
     ty: Type,
     position: Position,
+    #[serde(skip_serializing)]
+    size: u32,
+    #[serde(skip_serializing)]
+    outline: u32,
+}
+
+impl From<(ExprKind, Type, Position)> for Node {
+    fn from((kind, ty, position): (ExprKind, Type, Position)) -> Node {
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        match &kind {
+            ExprKind::Literal(literal) => literal.hash(&mut hasher),
+            ExprKind::Get(_, _, feature) => feature.hash(&mut hasher),
+            ExprKind::AllInstances(_, class) => class.hash(&mut hasher),
+            ExprKind::Is(_, test) => test.hash(&mut hasher),
+            ExprKind::Op(op, _) => op.hash(&mut hasher),
+            ExprKind::Call(def, _) => def.hash(&mut hasher),
+            other => std::mem::discriminant(other).hash(&mut hasher),
+        }
+        let mut size = 1u32;
+        for operand in kind.operands() {
+            size = size.saturating_add(operand.0.size);
+            hasher.write_u32(operand.0.outline);
+        }
+        Node { kind, ty, position, size, outline: hasher.finish() as u32 }
+    }
 }
 
 /// An expression with its static type. Cloning is cheap. Equality ignores types and positions.
@@ -213,17 +239,31 @@ impl Expr {
 
     /// A node at a position in the file of the declaration that holds it.
     pub fn located(kind: ExprKind, ty: Type, position: Position) -> Expr {
-        Expr(Arc::new(Node { kind, ty, position }))
+        Expr(Arc::new((kind, ty, position).into()))
     }
 
     /// The node.
+    #[inline]
     pub fn kind(&self) -> &ExprKind {
         &self.0.kind
     }
 
     /// The static type.
+    #[inline]
     pub fn ty(&self) -> &Type {
         &self.0.ty
+    }
+
+    /// A hash that ignores variables, so that expressions which are [alike](Self::is_like) share it.
+    #[inline]
+    pub fn outline(&self) -> u32 {
+        self.0.outline
+    }
+
+    /// The number of its nodes.
+    #[inline]
+    pub fn size(&self) -> usize {
+        self.0.size as usize
     }
 
     /// Where it was written.
@@ -242,6 +282,7 @@ impl Expr {
     }
 
     /// A key that tells this node from all others that are alive, for caches.
+    #[inline]
     pub fn address(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
@@ -249,7 +290,7 @@ impl Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Expr) -> bool {
-        Arc::ptr_eq(&self.0, &other.0) || self.kind() == other.kind()
+        Arc::ptr_eq(&self.0, &other.0) || self.outline() == other.outline() && self.kind() == other.kind()
     }
 }
 

@@ -9,31 +9,11 @@ pub fn deeper<T>(step: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(256 * 1024, 4 * 1024 * 1024, step)
 }
 
-impl Expr {
-    /// The variables that this node binds in its last operand.
-    pub fn binders(&self) -> impl Iterator<Item = &Variable> + Clone {
-        let binders = match self.kind() {
-            ExprKind::Let(variable, ..) | ExprKind::Loop(_, _, variable, _) => [Some(variable), None],
-            ExprKind::Iterate { element, accumulator, .. } => [Some(element), Some(accumulator)],
-            _ => [None, None],
-        };
-        binders.into_iter().flatten()
-    }
-
-    /// The direct operands in the order of their evaluation, each with the variables that this node
-    /// binds in it.
-    pub fn scoped_children(&self) -> impl Iterator<Item = (&Expr, SmallVec<[&Variable; 2]>)> {
-        let children = self.children();
-        let count = children.len();
-        children
-            .enumerate()
-            .map(move |(index, child)| (child, self.binders().filter(|_| index + 1 == count).collect()))
-    }
-
-    /// The direct operands, in the order of their evaluation.
-    pub fn children(&self) -> smallvec::IntoIter<[&Expr; 4]> {
+impl ExprKind {
+    #[inline]
+    pub(super) fn operands(&self) -> SmallVec<[&Expr; 4]> {
         use ExprKind::*;
-        let children: SmallVec<[&Expr; 4]> = match self.kind() {
+        match self {
             Literal(_) | Variable(_) | AllInstances(..) | Parameter(_) => smallvec![],
             Let(_, first, body) | Loop(_, first, _, body) => smallvec![first, body],
             If(a, b, c) | Iterate { source: a, initial: b, body: c, .. } => smallvec![a, b, c],
@@ -58,9 +38,40 @@ impl Expr {
             | Argument(x, _)
             | Sibling(x, _)
             | Sources(x) => smallvec![x],
-            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => xs.iter().collect(),
+            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => match &xs[..] {
+                [x] => smallvec![x],
+                [x, y] => smallvec![x, y],
+                _ => xs.iter().collect(),
+            },
+        }
+    }
+}
+
+impl Expr {
+    /// The variables that this node binds in its last operand.
+    pub fn binders(&self) -> impl Iterator<Item = &Variable> + Clone {
+        let binders = match self.kind() {
+            ExprKind::Let(variable, ..) | ExprKind::Loop(_, _, variable, _) => [Some(variable), None],
+            ExprKind::Iterate { element, accumulator, .. } => [Some(element), Some(accumulator)],
+            _ => [None, None],
         };
-        children.into_iter()
+        binders.into_iter().flatten()
+    }
+
+    /// The direct operands in the order of their evaluation, each with the variables that this node
+    /// binds in it.
+    pub fn scoped_children(&self) -> impl Iterator<Item = (&Expr, SmallVec<[&Variable; 2]>)> {
+        let children = self.children();
+        let count = children.len();
+        children
+            .enumerate()
+            .map(move |(index, child)| (child, self.binders().filter(|_| index + 1 == count).collect()))
+    }
+
+    /// The direct operands, in the order of their evaluation.
+    #[inline]
+    pub fn children(&self) -> smallvec::IntoIter<[&Expr; 4]> {
+        self.kind().operands().into_iter()
     }
 
     /// This node over these operands.
@@ -70,9 +81,11 @@ impl Expr {
     }
 
     /// Whether two expressions differ at most in the variables that they bind.
+    #[inline]
     pub fn is_like(&self, other: &Expr) -> bool {
         fn like<'e>(a: &'e Expr, b: &'e Expr, pairs: &mut Vec<(&'e Variable, &'e Variable)>) -> bool {
             use ExprKind::*;
+
             let are_heads_alike = match (a.kind(), b.kind()) {
                 (Variable(a), Variable(b)) => {
                     return pairs
@@ -99,7 +112,8 @@ impl Expr {
                     are_alike
                 })
         }
-        self.address() == other.address() || like(self, other, &mut Vec::new())
+        self.address() == other.address()
+            || self.outline() == other.outline() && like(self, other, &mut Vec::new())
     }
 
     /// This node, with its binders, type and position, over new operands.
@@ -145,10 +159,12 @@ impl Expr {
 
     /// Every node, each before its operands.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
-        let mut pending = vec![self];
+        let mut pending: SmallVec<[&Expr; 16]> = smallvec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;
-            pending.extend(node.children().rev());
+            if node.size() > 1 {
+                node.kind().operands().iter().rev().for_each(|&operand| pending.push(operand));
+            }
             Some(node)
         })
     }
@@ -287,11 +303,10 @@ impl Expr {
 
     /// Whether a variable is free in it.
     pub fn reads(&self, variable: &Variable) -> bool {
-        let reads = |(child, binders): (&Expr, SmallVec<[&Variable; 2]>)| {
-            !binders.contains(&variable) && deeper(|| child.reads(variable))
-        };
+        let operands = self.kind().operands();
+        let visible = operands.len() - usize::from(self.binders().any(|binder| binder == variable));
         matches!(self.kind(), ExprKind::Variable(found) if found == variable)
-            || self.scoped_children().any(reads)
+            || operands[..visible].iter().any(|operand| deeper(|| operand.reads(variable)))
     }
 
     /// This expression with each call sent to another definition.

@@ -4,7 +4,7 @@ mod names;
 mod retype;
 mod text;
 
-pub use names::quoted;
+pub use names::{is_hidden, quoted};
 
 use crate::core::{Expr, Query};
 use std::fmt;

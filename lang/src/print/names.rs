@@ -35,6 +35,12 @@ const TAKEN: &[&str] = &[
     "thisModule",
 ];
 
+/// Whether a character breaks or reorders a line, or cannot be seen, so that it is printed as an escape.
+pub fn is_hidden(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffd}')
+}
+
 /// A string between quotes, with escapes that both OCL and Rust read.
 pub fn quoted(text: &str, quote: char) -> String {
     let mut out = String::from(quote);
@@ -42,11 +48,7 @@ pub fn quoted(text: &str, quote: char) -> String {
         match character {
             '\\' | '\n' | '\r' | '\t' => out.extend(character.escape_default()),
             _ if character == quote => out.extend(['\\', quote]),
-            _ if character.is_control()
-                || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffd}') =>
-            {
-                out.extend(character.escape_unicode())
-            }
+            _ if is_hidden(character) => out.extend(character.escape_unicode()),
             _ => out.push(character),
         }
     }

@@ -6,7 +6,7 @@ use crate::check::takes_collection;
 use crate::core::{DefId, Expr, ExprKind, Item, Literal, Loop, Op, Query, Type, TypeTest, Variable, deeper};
 use crate::syntax::Dialect;
 
-const WIDTH: usize = 88;
+const WIDTH: usize = 96;
 
 /// How tightly `let`, a prefix operator and a navigation bind. Infix operators are in between.
 const LET: u8 = 0;
@@ -29,27 +29,33 @@ impl Text {
     }
 }
 
-fn fits(line: &str) -> bool {
-    line.len() <= WIDTH && !line.contains('\n')
-}
+/// The room on a line.
+#[derive(Clone, Copy)]
+struct Room(usize);
 
 fn indented(text: &str) -> String {
     format!("\n  {}", text.replace('\n', "\n  "))
 }
 
-/// A head and a body, on one line or with the body indented below.
-fn hanging(head: &str, body: &str) -> String {
-    Some(format!("{head} {body}"))
-        .filter(|line| fits(line))
-        .unwrap_or_else(|| format!("{head}{}", indented(body)))
-}
+impl Room {
+    fn fits(self, line: &str) -> bool {
+        line.len() <= self.0 && !line.contains('\n')
+    }
 
-fn listed(open: &str, items: &[String], close: &str) -> String {
-    let line = format!("{open}{}{close}", items.join(", "));
-    if fits(&line) || items.is_empty() {
-        line
-    } else {
-        format!("{open}{}{close}", indented(&items.join(",\n")))
+    /// A head and a body, on one line or with the body indented below.
+    fn hanging(self, head: &str, body: &str) -> String {
+        Some(format!("{head} {body}"))
+            .filter(|line| self.fits(line))
+            .unwrap_or_else(|| format!("{head}{}", indented(body)))
+    }
+
+    fn listed(self, open: &str, items: &[String], close: &str) -> String {
+        let line = format!("{open}{}{close}", items.join(", "));
+        if self.fits(&line) || items.is_empty() {
+            line
+        } else {
+            format!("{open}{}{close}", indented(&items.join(",\n")))
+        }
     }
 }
 
@@ -118,8 +124,13 @@ impl<'q> Printer<'q> {
         Some(if is_native {
             format!("extern {head};\n")
         } else {
-            format!("{};\n", hanging(&format!("{head} ="), &body.text))
+            format!("{};\n", self.room().hanging(&format!("{head} ="), &body.text))
         })
+    }
+
+    /// Each variable in scope stands for one level of indentation.
+    fn room(&self) -> Room {
+        Room(WIDTH.saturating_sub(2 * self.variables.len()).max(WIDTH / 2))
     }
 
     fn ty(&self, ty: &Type) -> String {
@@ -154,9 +165,9 @@ impl<'q> Printer<'q> {
                 .map_or_else(|| variable.name.to_string(), |(_, name)| name.clone()),
             ExprKind::Let(variable, value, body) => {
                 let (value, (names, body)) = (self.expr(value).text, self.under(&[variable], body));
-                let head = hanging(&format!("let {} =", names[0]), &value) + " in";
+                let head = self.room().hanging(&format!("let {} =", names[0]), &value) + " in";
                 let text = Some(format!("{head} {}", body.text))
-                    .filter(|line| fits(line))
+                    .filter(|line| self.room().fits(line))
                     .unwrap_or_else(|| format!("{head}\n{}", body.text));
                 return Text { text, precedence: LET };
             }
@@ -168,23 +179,25 @@ impl<'q> Printer<'q> {
                         format!("{} .. {}", self.expr(low).within(1), self.expr(high).text)
                     }
                 });
-                listed(&format!("{}{{", kind.name()), &items.collect::<Vec<_>>(), "}")
+                let items: Vec<String> = items.collect();
+                self.room().listed(&format!("{}{{", kind.name()), &items, "}")
             }
-            ExprKind::Tuple(parts) => listed(
+            ExprKind::Tuple(parts) => self.room().listed(
                 "Tuple{",
                 &parts
                     .iter()
                     .map(|(name, part)| {
-                        hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))
+                        self.room()
+                            .hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))
                     })
                     .collect::<Vec<_>>(),
                 "}",
             ),
-            ExprKind::Map(entries) => listed(
+            ExprKind::Map(entries) => self.room().listed(
                 "Map{",
                 &entries
                     .iter()
-                    .map(|(key, value)| listed("(", &self.all([key, value]), ")"))
+                    .map(|(key, value)| self.room().listed("(", &self.all([key, value]), ")"))
                     .collect::<Vec<_>>(),
                 "}",
             ),
@@ -227,16 +240,18 @@ impl<'q> Printer<'q> {
                     }
                     Some(receiver) => self.call(receiver, &name, &texts.split_off(1)),
                     None if texts.is_empty() => name,
-                    None => listed(&format!("{name}("), &texts, ")"),
+                    None => self.room().listed(&format!("{name}("), &texts, ")"),
                 }
             }
-            ExprKind::Native(name, arguments) => listed(&format!("{name}("), &self.all(arguments), ")"),
+            ExprKind::Native(name, arguments) => {
+                self.room().listed(&format!("{name}("), &self.all(arguments), ")")
+            }
             ExprKind::InModel(object, model) => self.call(object, "oclIsInModel", &[model.to_string()]),
             ExprKind::Sources(object) => self.call(object, "oclSources", &[]),
             // The rest are only in rules, and so only in messages.
             ExprKind::Parameter(index) => format!("parameter{}", index + 1),
-            ExprKind::Fire(_, arguments) => listed("lazyRule(", &self.all(arguments), ")"),
-            _ => listed("resolveTemp(", &self.all(expr.children()), ")"),
+            ExprKind::Fire(_, arguments) => self.room().listed("lazyRule(", &self.all(arguments), ")"),
+            _ => self.room().listed("resolveTemp(", &self.all(expr.children()), ")"),
         })
     }
 
@@ -271,9 +286,10 @@ impl<'q> Printer<'q> {
         }
         arms.push(("else".into(), self.expr(expr).text));
         let laid_out = |gap: &str| {
-            arms.iter().map(|(head, body)| hanging(head, body) + gap).collect::<String>() + "endif"
+            arms.iter().map(|(head, body)| self.room().hanging(head, body) + gap).collect::<String>()
+                + "endif"
         };
-        Some(laid_out(" ")).filter(|line| fits(line)).unwrap_or_else(|| laid_out("\n"))
+        Some(laid_out(" ")).filter(|line| self.room().fits(line)).unwrap_or_else(|| laid_out("\n"))
     }
 
     /// A receiver with the arrow or the dot that leaves it as it is.
@@ -292,17 +308,31 @@ impl<'q> Printer<'q> {
     }
 
     fn call(&mut self, receiver: &Expr, name: &str, arguments: &[String]) -> String {
-        self.receiver(receiver, takes_collection(name)) + &listed(&format!("{name}("), arguments, ")")
+        let receiver = self.receiver(receiver, takes_collection(name));
+        let call = self.room().listed(&format!("{name}("), arguments, ")");
+        let line =
+            receiver.lines().last().unwrap_or_default().to_string() + call.lines().next().unwrap_or_default();
+        match receiver
+            .strip_suffix("->")
+            .filter(|_| !self.room().fits(&line) || receiver.contains('\n') && !arguments.is_empty())
+        {
+            Some(collection) => format!("{collection}{}", indented(&format!("->{call}"))),
+            None => receiver + &call,
+        }
     }
 
     fn iterator(&mut self, source: &Expr, head: &str, body: &str) -> String {
         let source = self.receiver(source, true);
         let line = format!("{source}{head} {body})");
         let last = source.lines().last().unwrap_or_default().len();
-        if fits(&line) {
+        if self.room().fits(&line) {
             line
         } else if last > WIDTH / 2 || source.contains('\n') {
-            format!("{}{}", source.trim_end_matches("->"), indented(&format!("->{})", hanging(head, body))))
+            format!(
+                "{}{}",
+                source.trim_end_matches("->"),
+                indented(&format!("->{})", self.room().hanging(head, body)))
+            )
         } else {
             format!("{source}{head}{})", indented(body))
         }
@@ -324,7 +354,11 @@ impl<'q> Printer<'q> {
                     if test.exact { "selectByType" } else { "selectByKind" },
                     self.ty(&test.ty)
                 );
-            return if name.is_some() { selected + "->first()" } else { selected };
+            return selected
+                + match name {
+                    Some("any") => "->first()",
+                    _ => "",
+                };
         }
         let mut variables = vec![variable];
         let name = name.unwrap_or_else(|| match (kind, body.as_op(Op::Not)) {
@@ -359,12 +393,22 @@ impl<'q> Printer<'q> {
     }
 
     fn operation(&mut self, expr: &Expr, op: Op, operands: &[Expr]) -> Text {
+        if op == Op::Equal
+            && operands[1] == Expr::integer(1)
+            && let Some([counted]) = operands[0].as_op(Op::Size)
+            && let ExprKind::Loop(Loop::Select, source, variable, body) = counted.kind()
+            && selected_type(Loop::Select, variable, body).is_none()
+        {
+            return Text::atom(self.looped(Loop::Select, source, variable, body, Some("one")));
+        }
         if let Some(precedence) = op.precedence(Dialect::Ocl).filter(|_| !matches!(op, Op::Div | Op::Mod)) {
             let is_chain = matches!(op, Op::And | Op::Or);
             let operands = if is_chain { expr.operands_of(op) } else { operands.iter().collect() };
             // Readers disagree on how `and`, `or` and comparisons mix, so parentheses settle it.
             let least = |index| {
-                if precedence <= 4 {
+                if op == Op::Implies {
+                    3
+                } else if precedence <= 4 {
                     5
                 } else if index == 0 && precedence > 6 {
                     precedence
@@ -378,9 +422,11 @@ impl<'q> Printer<'q> {
                 .map(|(index, operand)| self.expr(operand).within(least(index)))
                 .collect();
             let line = Some(texts.join(&format!(" {} ", op.name())))
-                .filter(|line| fits(line) || precedence > 4 && texts[1].len() < 20);
+                .filter(|line| self.room().fits(line) || precedence > 4 && texts[1].len() < 20);
             return Text {
-                text: line.unwrap_or_else(|| texts.join(&format!("\n{} ", op.name()))),
+                text: line.unwrap_or_else(|| {
+                    texts.join(&format!("\n{}{} ", if precedence > 4 { "  " } else { "" }, op.name()))
+                }),
                 precedence,
             };
         }

@@ -38,6 +38,13 @@ pub fn requirement(
     }
 }
 
+/// A line with escapes in place of the characters that could end a comment, or reorder it.
+fn visible(line: &str) -> String {
+    line.chars()
+        .map(|each| if print::is_hidden(each) { each.escape_default().to_string() } else { each.into() })
+        .collect()
+}
+
 pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
     project.expect_models::<0>("only .atl files")?;
     let chain = project.chain()?;
@@ -72,7 +79,10 @@ pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
         explanation.push('\n');
     }
     console::print_all(
-        explanation.lines().map(|line| format!("{comment} {line}").trim_end().to_owned()).chain([text(&pre)]),
+        explanation
+            .lines()
+            .map(|line| format!("{comment} {}", visible(line)).trim_end().to_owned())
+            .chain([text(&pre)]),
     )
     .map(|()| Status::Yes)
 }

@@ -6,6 +6,8 @@ use backchain_lang::core::Metamodel;
 use backchain_model::{ClassId, Embedding, FeatureId, FeatureType, Model, ObjId, Primitive, Slot};
 use std::sync::Arc;
 
+const WINDOW: usize = 32;
+
 impl Generator {
     /// A model of at most so many objects, which conforms and satisfies the invariants.
     pub fn model(&mut self, metamodel: &Arc<Metamodel>, objects: usize) -> Model {
@@ -57,7 +59,10 @@ impl Generator {
                             && !(declared.containment && model.container(other).is_some())
                             && declared.opposite.is_none_or(|opposite| has_room(model, other, opposite))
                     };
-                    let free: Vec<ObjId> = model.objects().filter(is_free).collect();
+                    // A window of the objects keeps the time linear in a large model.
+                    let start = self.below(model.len().saturating_sub(WINDOW) + 1) as u32;
+                    let free: Vec<ObjId> =
+                        (start..model.len() as u32).take(WINDOW).map(ObjId).filter(is_free).collect();
                     let Some(other) = self.pick(&free) else { return };
                     Slot::Object(other)
                 }

@@ -32,6 +32,8 @@ pub struct Options {
     pub lazy: bool,
     /// `distinct foreach`.
     pub foreach: bool,
+    /// DSLTrans layers, after the other rules.
+    pub layers: bool,
     /// Refining steps in chains.
     pub refining: bool,
     /// Steps with two input or output models.
@@ -51,6 +53,7 @@ impl Options {
         undefined: true,
         lazy: true,
         foreach: true,
+        layers: true,
         refining: true,
         several_models: true,
         ..Options::FIRST_ORDER
@@ -72,6 +75,7 @@ impl Options {
         undefined: false,
         lazy: false,
         foreach: false,
+        layers: false,
         refining: false,
         several_models: false,
     };

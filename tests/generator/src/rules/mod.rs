@@ -1,6 +1,8 @@
 //! Writes transformations: first the outline of every rule, and then guards and bindings, which can
 //! refer to any of them.
 
+mod layers;
+
 use crate::terms::{Callable, Writer};
 use crate::{Generator, Written};
 use backchain_lang::check::{self, Scope};
@@ -120,7 +122,13 @@ impl Rules<'_> {
         for _ in 0..if self.writer.options.lazy { self.writer.random.one_of([0, 0, 0, 1, 1, 2]) } else { 0 } {
             self.outline_lazy();
         }
-        (0..self.outlines.len()).fold(helpers, |text, index| text + &self.rule(index))
+        let rules = (0..self.outlines.len()).fold(helpers, |text, index| text + &self.rule(index));
+        let layers = if self.writer.options.layers && !self.refining && self.chance(25) {
+            self.writer.random.one_of([1, 1, 2])
+        } else {
+            0
+        };
+        (0..layers).fold(rules, |text, index| text + &self.layer(index))
     }
 
     fn enter(&mut self, from: &[Type]) {

@@ -1,0 +1,7 @@
+//! Seeded property tests. `BACKCHAIN_CASES` sets the number of seeds, and `BACKCHAIN_SEED` the first.
+
+mod cases;
+mod engine;
+mod preconditions;
+mod rewriting;
+mod worked;

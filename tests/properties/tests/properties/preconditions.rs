@@ -1,0 +1,160 @@
+//! A precondition holds of an input exactly if the run succeeds and the postcondition holds.
+
+use crate::cases::{Checked, for_each_seed, program, reparsed, value};
+use backchain_backward::{Backward, Fault, Unsupported};
+use backchain_engine::{Chain, Failure, FailureKind, Limits, Output};
+use backchain_generator::{Generator, WrittenChain};
+use backchain_lang::check::Scope;
+use backchain_lang::core::Query;
+use backchain_lang::print::Syntax;
+use backchain_model::Model;
+
+const MODELS: usize = 8;
+
+/// An input, and what running a chain on it gives.
+struct Run {
+    input: Model,
+    output: Result<Output, Failure>,
+}
+
+/// Runs that had the resources that they needed.
+fn runs(generator: &mut Generator, written: &WrittenChain) -> Vec<Run> {
+    let chain: Chain = written.runnable().limited(Limits::SMALL);
+    let inputs = (0..MODELS).map(|index| generator.input(written, 2 + index / 2));
+    let runs = inputs.map(|input| Run { output: chain.attempt(&input), input });
+    runs.filter(|run| run.output.as_ref().err().is_none_or(|failure| failure.kind.is_fault())).collect()
+}
+
+fn agrees(what: &str, constraint: &Query, expected: &[(&Run, bool)]) -> Checked {
+    let program = program(constraint);
+    for &(Run { input, output }, holds) in expected {
+        if value(&program, input).is_some_and(|value| value.is_true() != holds) {
+            let output = output.as_ref().map(|output| &output.model);
+            return Err(format!("{what} should be {holds}\n{constraint}\n{input:?}\n{output:?}"));
+        }
+    }
+    Ok(())
+}
+
+/// How often each outcome came up.
+#[derive(Debug, Default)]
+struct Shares {
+    post_true: usize,
+    post_false: usize,
+    run_failed: usize,
+    refused: usize,
+}
+
+fn exactness(
+    generator: &mut Generator,
+    chain: &WrittenChain,
+    post: &Query,
+    shares: &mut Shares,
+) -> Result<Checked, Unsupported> {
+    let (steps, runs, test) = (chain.transformations(), runs(generator, chain), program(post));
+    let outcomes: Vec<(&Run, Option<bool>)> = (runs.iter())
+        .filter_map(|run| {
+            let Ok(output) = &run.output else { return Some((run, None)) };
+            let value = if post.target.is_some() {
+                test.evaluate_run(&run.input, output)
+            } else {
+                test.evaluate(&output.model)
+            };
+            Some((run, Some(value.ok()?.is_true())))
+        })
+        .collect();
+    let expected = |holds: fn(Option<bool>) -> bool| {
+        outcomes.iter().map(|&(run, post)| (run, holds(post))).collect::<Vec<_>>()
+    };
+    let (backward, exact) = (Backward::new(chain.source(), &steps), expected(|post| post == Some(true)));
+    let (plain, simple) = (backward.unsimplified().precondition(post)?, backward.precondition(post)?);
+    let (other, query, wanted) = match generator.below(2) {
+        0 => ("`succeeds`", backward.succeeds()?, expected(|post| post.is_some())),
+        _ => ("`liberal`", backward.liberal(post)?, expected(|post| post != Some(false))),
+    };
+    for (_, post) in &outcomes {
+        *match post {
+            Some(true) => &mut shares.post_true,
+            Some(false) => &mut shares.post_false,
+            None => &mut shares.run_failed,
+        } += 1;
+    }
+    let (scope, printed) =
+        (Scope::of(chain.source()), if generator.below(4) == 0 { &plain } else { &simple });
+    let syntax = [Syntax::Ocl, Syntax::Macro][generator.below(2)];
+    Ok(agrees("the unsimplified precondition", &plain, &exact)
+        .and_then(|()| agrees("the precondition", &simple, &exact))
+        .and_then(|()| agrees(other, &query, &wanted))
+        .and_then(|()| agrees("the reparsed precondition", &reparsed(printed, &scope, syntax)?, &exact)))
+}
+
+#[test]
+fn preconditions_are_exact() {
+    let mut shares = Shares::default();
+    for_each_seed(120, |generator| {
+        let steps = [1, 1, 1, 2, 2, 3][generator.below(6)];
+        let chain = generator.chain(steps);
+        let post = match generator.below(4) {
+            0 => generator.two_sided(chain.source(), chain.target()),
+            _ => generator.constraint(chain.target()),
+        };
+        let checked = exactness(generator, &chain, &post.checked, &mut shares);
+        shares.refused += usize::from(checked.is_err());
+        checked.unwrap_or(Ok(())).map_err(|report| format!("{report}\n{chain}post: {}", post.text))
+    });
+    println!("{shares:?}");
+    let outcomes = [shares.post_true, shares.post_false, shares.run_failed];
+    let total: usize = outcomes.iter().sum();
+    assert!(
+        total < 500
+            || outcomes.iter().all(|&count| 6 * count > total) && 50 * MODELS * shares.refused < total
+    );
+}
+
+fn kind(fault: Fault) -> Option<FailureKind> {
+    Some(match fault {
+        Fault::Invalid => FailureKind::Invalid,
+        Fault::Conflict => FailureKind::Conflict,
+        Fault::Misfit => FailureKind::Misfit,
+        Fault::TooManyValues => FailureKind::TooManyValues,
+        Fault::TwoContainers => FailureKind::TwoContainers,
+        Fault::ContainmentCycle => FailureKind::ContainmentCycle,
+        _ => return None,
+    })
+}
+
+#[test]
+fn obligations_hold_exactly_if_the_run_succeeds() {
+    for_each_seed(80, |generator| {
+        let chain = generator.chain(1);
+        let Ok(obligations) = Backward::obligations(&chain.steps[0].checked) else { return Ok(()) };
+        let programs: Vec<_> = obligations.iter().map(|each| program(&each.constraint)).collect();
+        for Run { input, output } in runs(generator, &chain) {
+            let broken = |is_wanted: &dyn Fn(Fault) -> bool| {
+                let wanted = obligations.iter().zip(&programs).filter(|(each, _)| is_wanted(each.fault));
+                wanted
+                    .filter(|(_, program)| value(program, &input).is_some_and(|value| !value.is_true()))
+                    .map(|(each, _)| each)
+                    .next()
+            };
+            let (fault, unresolved) =
+                (broken(&|fault| kind(fault).is_some()), broken(&|fault| fault == Fault::Unresolved));
+            let is_right = match &output {
+                Ok(output) => {
+                    fault.is_none() && unresolved.is_some() == output.trace.unresolved().next().is_some()
+                }
+                Err(_) => fault.is_some(),
+            };
+            if !is_right {
+                let broken =
+                    fault.or(unresolved).map(|each| format!("{}: {}", each.description, each.constraint));
+                return Err(format!(
+                    "{}\n{chain}{input:?}\n{:?}",
+                    broken.unwrap_or("all hold".into()),
+                    output.map(|output| output.model)
+                ));
+            }
+        }
+        Ok(())
+    });
+}
