@@ -27,6 +27,7 @@ pub use typed::{
 
 /// What most programs need.
 pub mod prelude {
+    pub use crate::patterns::Patterns;
     pub use crate::{Concrete, Constraint, Models, Object, Transformation, TypedModel};
     #[cfg(feature = "solver")]
     pub use crate::{

@@ -10,6 +10,7 @@ mod solving;
 mod transform;
 
 use crate::dynamic::Chain;
+use crate::patterns::Text;
 use crate::{Result, Transformation};
 use arguments::{Cli, Verb};
 use clap::{CommandFactory, Parser};
@@ -22,15 +23,23 @@ pub(crate) use transform::picture;
 
 /// Runs the verb that the process was given, on a compiled chain.
 pub fn main<T: Transformation>() -> ExitCode {
-    run(Some(T::chain()), std::env::args_os())
+    run_with(Some(T::chain()), T::text(), std::env::args_os())
 }
 
 /// Runs a command line, which starts with the program's name. Without a chain, its verbs take one as
 /// `.atl` files.
 pub fn run(chain: Option<&Chain>, arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
+    run_with(chain, Text::default(), arguments)
+}
+
+fn run_with(
+    chain: Option<&Chain>,
+    text: Text<'_>,
+    arguments: impl IntoIterator<Item = OsString>,
+) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
     let status = match Cli::try_parse_from(&arguments) {
-        Ok(cli) => dispatch(chain, cli.verb, &arguments[0]).unwrap_or_else(|error| {
+        Ok(cli) => dispatch(chain, text, cli.verb, &arguments[0]).unwrap_or_else(|error| {
             console::note(format_args!("error: {error}"));
             Status::Error
         }),
@@ -42,9 +51,9 @@ pub fn run(chain: Option<&Chain>, arguments: impl IntoIterator<Item = OsString>)
     ExitCode::from(status as u8)
 }
 
-fn dispatch(chain: Option<&Chain>, verb: Verb, program: &OsString) -> Result<Status> {
+fn dispatch(chain: Option<&Chain>, text: Text<'_>, verb: Verb, program: &OsString) -> Result<Status> {
     match verb {
-        Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb),
+        Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),
         Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),
         Verb::Eval(verb) => inspect::eval(&Project::new(chain, &verb.sources), &verb),
         Verb::Convert(verb) => inspect::convert(&Project::new(chain, &verb.sources), &verb),

@@ -106,12 +106,8 @@ pub fn create_folder(folder: &Path) -> Result<()> {
     Ok(std::fs::create_dir_all(folder).map_err(|cause| FileError::new(folder, cause))?)
 }
 
-pub fn run(project: &Project<'_>, verb: &Run) -> Result<Status> {
-    run_to_text(project, verb, None)
-}
-
 /// `printer` is the last step of the compiled chain, if that ends in text.
-pub fn run_to_text(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> Result<Status> {
+pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> Result<Status> {
     let printer = printer.filter(|_| project.steps.is_empty());
     let chain = match project.program()? {
         Program::Chain(chain) => chain,

@@ -109,7 +109,7 @@ impl<'p> Attempt<'p> {
         universe.bounds.extend((strings == Strings::Theory).then(|| "characters up to U+2FFFF".into()));
         let resources =
             settings.scaled(((RESOURCES + 300 * values.len()) as f64 * plan.share) as usize) as u32;
-        let tuning = Tuning { seed: settings.seed, resources, is_unbounded: false, uses_models: false };
+        let tuning = Tuning { seed: settings.seed, resources, is_unbounded: false, rewrites: false };
         let is_complete = layout.band.is_none() && layout.palette.is_none();
         Ok(Attempt {
             problem,

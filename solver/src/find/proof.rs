@@ -9,8 +9,8 @@ use crate::universe::Unbounded;
 /// The terms that the formula may have.
 const TERMS: usize = 400_000;
 
-/// The tries, each with its units of Z3's work and whether it instantiates from models too.
-const TRIES: [(usize, bool); 3] = [(150_000, true), (400_000, false), (1_200_000, true)];
+/// The tries, each with its units of Z3's work and whether it rewrites the formula first.
+const TRIES: [(usize, bool); 3] = [(400_000, false), (1_000_000, true), (4_000_000, false)];
 
 /// The evaluator, and the formula of each fact. A scope is no part of a proof.
 fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluator<'p>, Vec<T>), String> {
@@ -72,12 +72,12 @@ pub(super) fn prove(problem: &Problem<'_>, control: &Control, explains: bool) ->
     }
     let (settings, values, mut why) = (&problem.finder.settings, &mut evaluator.values, String::new());
     let strings = strings(values, &facts);
-    for (seed, (resources, uses_models)) in (settings.seed..).zip(TRIES) {
+    for (seed, (resources, rewrites)) in (settings.seed..).zip(TRIES) {
         let tuning = Tuning {
             seed,
-            resources: settings.scaled(resources + 20 * values.len()) as u32,
+            resources: settings.scaled(resources + 100 * values.len()) as u32,
             is_unbounded: true,
-            uses_models,
+            rewrites,
         };
         let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
         if explains {

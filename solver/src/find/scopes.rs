@@ -189,13 +189,28 @@ impl Problem<'_> {
         }
     }
 
+    /// The most times that a reference of the partial model has one object.
+    fn given_repeats(&self) -> usize {
+        let Some((partial, _)) = &self.finder.partial else { return 0 };
+        let (schema, mut times) = (self.schema(), hashbrown::HashMap::<_, usize>::new());
+        for object in partial.objects() {
+            let features = schema.all_features(partial.class_of(object)).iter().copied();
+            for feature in features.filter(|&each| schema.is_stored(each) && !schema.is_distinct(each)) {
+                for target in partial.list(object, feature).filter_map(backchain_model::Slot::object) {
+                    *times.entry((object, feature, target)).or_default() += 1;
+                }
+            }
+        }
+        times.into_values().max().unwrap_or(0)
+    }
+
     pub fn layout(&self, pools: Vec<Pool>, level: usize) -> Layout {
         Layout {
             schema: self.schema().clone(),
             pools,
             band: None,
             palette: None,
-            list: level.clamp(2, 64),
+            list: level.clamp(2, 64).max(self.given_repeats()),
             ordered: self.ordered.clone(),
             documents: self.finder.documents.clone(),
             partial: self.finder.partial.as_ref().map(|(partial, _)| partial.clone()),

@@ -20,8 +20,8 @@ pub struct Tuning {
     pub resources: u32,
     /// Whether quantifiers are over all sizes, and so are Z3's to handle.
     pub is_unbounded: bool,
-    /// Whether Z3 instantiates them from candidate models, as well as by matching.
-    pub uses_models: bool,
+    /// Whether Z3 rewrites the whole formula before it searches.
+    pub rewrites: bool,
 }
 
 pub enum Answer {
@@ -125,10 +125,9 @@ impl Session {
         parameters.set_u32("rlimit", self.tuning.resources);
         parameters.set_u32("random_seed", self.tuning.seed);
         parameters.set_bool("ctrl_c", false);
-        parameters.set_bool("mbqi", self.tuning.uses_models);
+        parameters.set_bool("combined_solver.ignore_solver1", !self.tuning.rewrites);
         if !self.tuning.is_unbounded {
             parameters.set_u32("relevancy", if self.writer.strings == Strings::Theory { 2 } else { 0 });
-            parameters.set_bool("combined_solver.ignore_solver1", true);
         }
         self.solver.set_params(&parameters);
         if let Some(refusal) = self.send() {
@@ -136,7 +135,8 @@ impl Session {
         }
         let flags: Vec<Bool> =
             assumptions.iter().map(|assumption| self.assumptions[assumption].clone()).collect();
-        match self.solver.check_assumptions(&flags) {
+        let result = self.solver.check_assumptions(&flags);
+        match result {
             SatResult::Sat if let Some(model) = self.solver.get_model() => {
                 Answer::Satisfiable(Assignment::new(model, &self.writer))
             }

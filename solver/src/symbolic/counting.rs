@@ -94,29 +94,34 @@ impl Evaluator<'_> {
         count
     }
 
-    /// States that a count is at least `k` exactly if there are `k` different elements, up to `most`.
+    /// Names the first elements of a count, up to `most`. As many as it counts are elements and differ,
+    /// and unless it counts all of them, there is no other element.
     fn tie(&mut self, item: &Item, count: T, most: usize) {
-        let (values, mut chosen, mut tests) = (&mut self.values, Vec::<Item>::new(), Vec::new());
-        for least in 1..=most {
-            let next = values.renamed(&Item { value: Values::NULL, ..item.clone() });
-            for other in &chosen {
-                let same: Vec<T> =
-                    other.variables.iter().zip(&next.variables).map(|(&a, &b)| values.equal(a, b)).collect();
-                let same = values.all(same);
-                tests.push(values.not(same));
-            }
-            tests.push(next.guard);
-            chosen.push(next);
-            let (all, least) = (values.all(tests.clone()), values.int(least as i128));
-            let (exist, is_enough) = (
-                values
-                    .exists(&chosen.iter().flat_map(|item| item.variables.clone()).collect::<Vec<_>>(), all),
-                values.less_or_equal(least, count),
-            );
-            [values.implies(exist, is_enough), values.implies(is_enough, exist)]
-                .into_iter()
-                .for_each(|fact| values.axiom(fact));
+        let (values, mut named, mut cases) = (&mut self.values, Vec::<Vec<T>>::new(), Vec::new());
+        let mut free = values.free([item.guard, count]);
+        free.retain(|variable| !item.variables.contains(variable));
+        let are_same = |values: &mut Values, ours: &[T], theirs: &[T]| {
+            let same: Vec<T> = ours.iter().zip(theirs).map(|(&a, &b)| values.equal(a, b)).collect();
+            values.all(same)
+        };
+        for number in 1..=most {
+            let sorts: Vec<Sort> = item.variables.iter().map(|&variable| values[variable].sort).collect();
+            let next: Vec<T> = sorts.into_iter().map(|sort| values.fresh(sort, None, &free)).collect();
+            let pairs = item.variables.iter().copied().zip(next.iter().copied());
+            let is_element = values.substitute(item.guard, &mut Substitution::new(pairs));
+            let repeats: Vec<T> = named.iter().map(|other| are_same(values, other, &next)).collect();
+            let (repeats, least) = (values.any(repeats), values.int(number as i128));
+            let (is_new, is_counted) =
+                (values.and_not(is_element, repeats), values.less_or_equal(least, count));
+            let fact = values.implies(is_counted, is_new);
+            values.axiom(fact);
+            let is_it = if number == most { TRUE } else { are_same(values, &item.variables, &next) };
+            cases.push(values.and(is_counted, is_it));
+            named.push(next);
         }
+        let is_named = values.any(cases);
+        let fact = values.implies(item.guard, is_named);
+        values.axiom(fact);
     }
 
     /// States how the counts of objects add up: each is the sum of the regions that it covers in the

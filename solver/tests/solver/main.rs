@@ -1,0 +1,6 @@
+//! The solver against concrete evaluation, brute force and worked cases.
+
+mod brute_force;
+mod evaluation;
+mod tally;
+mod worked;
