@@ -8,6 +8,8 @@ pub mod cli;
 pub mod dynamic;
 mod error;
 mod macros;
+#[cfg(all(doctest, feature = "solver"))]
+mod manual;
 pub mod patterns;
 #[cfg(feature = "solver")]
 pub mod solve;

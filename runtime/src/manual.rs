@@ -1,0 +1,12 @@
+//! The README and the pages under `docs/`, whose Rust code runs as doctests.
+
+macro_rules! pages {
+    ($($name:ident = $path:literal,)*) => {
+        $(#[doc = include_str!(concat!("../../", $path))] mod $name {})*
+    };
+}
+
+pages! {
+    preconditions = "docs/preconditions.md",
+    tutorial = "docs/tutorial.md",
+}
