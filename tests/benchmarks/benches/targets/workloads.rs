@@ -1,0 +1,83 @@
+//! Runs in this process that no peer is compared with: growth, the interpreter, threads and tiny runs.
+
+use crate::cases::{interpreted, shop, wide};
+use crate::commands::CASES;
+use crate::measure::{best, on_threads, timed, waited};
+use crate::table::Figure::Seconds;
+use crate::table::Target::{Beats, Within};
+use crate::table::{self, compared};
+use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation};
+use std::path::Path;
+use std::sync::LazyLock;
+
+/// A model as it would be loaded.
+fn loaded(model: &Model) -> Model {
+    Model::parse(model.schema().clone(), Format::Xmi, &model.to_text(Format::Xmi).unwrap()).unwrap()
+}
+
+static SHOPS: [LazyLock<Model>; 2] =
+    [LazyLock::new(|| loaded(&shop::input(100_000))), LazyLock::new(|| loaded(&shop::input(1_000_000)))];
+
+/// The seconds of a run on one thread. It has a clone, since a model keeps its order once it is found.
+pub fn seconds(chain: &Chain, input: &Model, rounds: usize) -> f64 {
+    let round = || {
+        let input = input.clone();
+        [timed(|| chain.run(&input).unwrap()).1]
+    };
+    on_threads(1, || best(rounds, round))[0]
+}
+
+pub fn measure(name: &str, chain: &Chain) {
+    let slow = interpreted(chain);
+    let [small, walked, large] = [(chain, 0, 5), (&slow, 0, 5), (chain, 1, 2)]
+        .map(|(chain, size, rounds)| Seconds(seconds(chain, &SHOPS[size], rounds)));
+    let [ours, theirs] =
+        [chain, &slow].map(|chain| chain.run(&SHOPS[0].clone()).unwrap().model.to_text(Format::Xmi).unwrap());
+    assert!(ours == theirs, "the back ends disagree on {name}");
+    compared(&format!("{name}, 10^6"), large, ("10^5", small), Within(12.0), true);
+    compared(&format!("{name}, 10^5, interpreted"), walked, ("compiled", small), Within(4.0), true);
+}
+
+pub fn threads(_: &Path) {
+    for case in CASES {
+        let input = loaded(&(case.input)(1_000_000));
+        let [one, two] = best(5, || {
+            [1, 2].map(|threads| {
+                let input = input.clone();
+                on_threads(threads, || waited(|| (case.chain)().run(&input).unwrap()).1)
+            })
+        });
+        let name = format!("{} 10^6, transform on two threads", case.name);
+        compared(&name, Seconds(two), ("one", Seconds(one)), Beats(1.6), true);
+    }
+}
+
+pub fn tiny(_: &Path) {
+    const RUNS: usize = 2000;
+    let [source, target] =
+        ["Source", "Target"].map(|name| Metamodel::parse(name, &wide::classes(name, 5)).unwrap());
+    let rules = Transformation::parse("Tiny", &wide::rules(5, 1), &source, &target, false).unwrap();
+    let mut input = Model::new(source.schema.clone());
+    for (class, size) in source.schema.classes().take(5).flat_map(|class| [(class, 0), (class, 9)]) {
+        let object = input.add(class).unwrap();
+        for (name, value) in [("name", Slot::String("name")), ("size", Slot::Integer(size))] {
+            input.set(object, source.schema.feature_named(class, name).unwrap(), value).unwrap();
+        }
+    }
+    let step = Step::new(rules.clone()).limited(Limits::SMALL);
+    let each = |work: &dyn Fn()| best(5, || [timed(|| (0..RUNS).for_each(|_| work())).1 / RUNS as f64])[0];
+    let run = each(&|| assert_eq!(step.attempt(&input).unwrap().model.len(), 10));
+    table::timed("10 objects through 10 rules, interpreted", run, Some(50e-6));
+    table::timed("planning those rules", each(&|| drop(Step::new(rules.clone()))), None);
+}
+
+/// For a profiler: runs one case or workload on one thread, again and again for two seconds.
+pub fn repeat(name: &str, count: usize, is_interpreted: bool) {
+    let workloads = shop::workloads().map(|(name, chain)| (name, chain, shop::CASE.input));
+    let mut all = CASES.map(|case| (case.name, (case.chain)(), case.input)).into_iter().chain(workloads);
+    let (name, chain, input) = all.find(|(each, ..)| each.contains(name)).expect("nothing has that name");
+    let (chain, input) =
+        (if is_interpreted { interpreted(chain) } else { chain.clone() }, loaded(&input(count)));
+    let rounds = (2.0 / seconds(&chain, &input, 1)) as usize + 1;
+    table::timed(&format!("{name}, {count} objects"), seconds(&chain, &input, rounds), None);
+}
