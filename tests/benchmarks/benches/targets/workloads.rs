@@ -6,7 +6,8 @@ use crate::measure::{best, on_threads, timed, waited};
 use crate::table::Figure::Seconds;
 use crate::table::Target::{Beats, Within};
 use crate::table::{self, compared};
-use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation};
+use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation, diff};
+use backchain::Transformation as _;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -36,6 +37,14 @@ pub fn measure(name: &str, chain: &Chain) {
     assert!(ours == theirs, "the back ends disagree on {name}");
     compared(&format!("{name}, 10^6"), large, ("10^5", small), Within(12.0), true);
     compared(&format!("{name}, 10^5, interpreted"), walked, ("compiled", small), Within(4.0), true);
+}
+
+pub fn layers(_: &Path) {
+    let chains = [shop::Layered::chain(), shop::Matched::chain()];
+    let [layered, matched] = best(10, || chains.map(|chain| seconds(chain, &SHOPS[0], 1))).map(Seconds);
+    let outputs = chains.map(|chain| chain.run(&SHOPS[0].clone()).unwrap().model);
+    assert_eq!(diff(&outputs[0], &outputs[1]).first(), None);
+    compared("DSLTrans with backward links, 10^5", layered, ("matched rules", matched), Within(1.5), true);
 }
 
 pub fn threads(_: &Path) {

@@ -146,7 +146,25 @@ transformation!(Strings: shop -> report {
     }
 });
 
-pub fn workloads() -> [(&'static str, &'static Chain); 13] {
+transformation!(pub Matched: shop -> books {
+    rule Account { from c: Customer to a: Account (name <- c.name, city <- c.city) }
+    rule Invoice {
+        from o: Order
+        to   i: Invoice (account <- o.buyer, item <- o.product.name, amount <- o.quantity * o.product.price)
+    }
+});
+
+transformation!(pub Layered: shop -> books {
+    layer { rule Account { match { c: Customer } apply { a: Account (name <- c.name, city <- c.city) } } }
+    layer {
+        rule Invoice {
+            match { o: Order -buyer-> c: Customer, o -product-> p: Product, a: Account from c }
+            apply { i: Invoice (item <- p.name, amount <- o.quantity * p.price), i -account-> a }
+        }
+    }
+});
+
+pub fn workloads() -> [(&'static str, &'static Chain); 14] {
     [
         ("join of two by equality", TwoByEquality::chain()),
         ("join of two by reference", TwoByReference::chain()),
@@ -161,5 +179,6 @@ pub fn workloads() -> [(&'static str, &'static Chain); 13] {
         ("refining", Refining::chain()),
         ("`iterate`", Iterate::chain()),
         ("strings", Strings::chain()),
+("DSLTrans", Layered::chain()),
     ]
 }
