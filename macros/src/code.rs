@@ -1,7 +1,7 @@
 //! The compiled back end: a plan's nodes as Rust. Each is a call of the engine with constant arguments,
 //! which the optimiser then specialises.
 
-use backchain_lang::core::{Kind, Literal};
+use backchain_lang::core::{Kind, Literal, Op};
 use backchain_lang::plan::{Action, Node, Outline, Pipe, Plan, Reading, Shape};
 use backchain_model::ClassId;
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
@@ -56,6 +56,30 @@ fn local(index: usize) -> Ident {
     format_ident!("l{index}")
 }
 
+/// Whether it only tests what is at hand in a variable.
+fn is_quick(node: &Node) -> bool {
+    let is_at_hand = |node: &Node| match node {
+        Node::Get(object, _, _, Reading::Object | Reading::Boolean | Reading::Integer) => {
+            matches!(**object, Node::Argument(_) | Node::Local(_))
+        }
+        _ => matches!(node, Node::Literal(Literal::Integer(_))),
+    };
+    match node {
+        Node::IsNull(value, _) | Node::IsOfClass(value, ..) => is_at_hand(value),
+        Node::Op(
+            Op::Not
+            | Op::Equal
+            | Op::NotEqual
+            | Op::Less
+            | Op::LessOrEqual
+            | Op::Greater
+            | Op::GreaterOrEqual,
+            operands,
+        ) => operands.iter().all(is_at_hand),
+        _ => is_at_hand(node),
+    }
+}
+
 struct Generator<'p> {
     outline: &'p Outline,
     /// How many calls, of functions and of lazy rules, have been generated.
@@ -94,7 +118,8 @@ impl Generator<'_> {
             }
             Node::Logic(op, parts) => {
                 let (op, [left, right]) = (variant(op), self.parts(parts));
-                quote!(Cx::logic(Op::#op, #left, || #right))
+                let function = if is_quick(&parts[1]) { quote!(cx.eager_logic) } else { quote!(Cx::logic) };
+                quote!(#function(Op::#op, #left, || #right))
             }
             Node::Get(object, side, feature, reading) => {
                 let (object, side, feature) = (self.node(object), variant(side), feature.0);
@@ -181,7 +206,7 @@ impl Generator<'_> {
 
     fn action(&self, index: usize, operands: &[TokenStream]) -> TokenStream {
         match &self.outline.actions[index] {
-            Action::Concatenate => quote!(cx.concatenated(&[#(#operands),*])),
+            Action::Concatenate => quote!(cx.concatenate([#(#operands),*])),
             Action::Collection(kind) => {
                 let kind = kind_of(*kind);
                 quote!(cx.collection(#kind, &[#(#operands),*]))

@@ -85,6 +85,20 @@ impl<'a> Cx<'a> {
         if null_is_false { Val::Boolean(false) } else { Val::Invalid }
     }
 
+    /// [`Cx::concatenated`] for a known number of pieces, of which the constants then need no call to copy.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn concatenate<const N: usize>(&self, pieces: [Val<'a>; N]) -> Val<'a> {
+        let mut texts = [""; N];
+        for (text, piece) in texts.iter_mut().zip(pieces) {
+            let Val::String(piece) = piece else { return Val::Invalid };
+            *text = piece;
+        }
+        match texts.iter().map(|text| text.len()).sum() {
+            len @ ..256 if self.admits(len) => Val::String(self.joined(len, texts.into_iter())),
+            _ => self.concatenated(&texts.map(Val::String)),
+        }
+    }
+
     /// `= null`, or if the outcome is `false`, `<> null`.
     #[inline]
     pub fn is_null(value: Val<'a>, outcome: bool) -> Val<'a> {

@@ -65,7 +65,7 @@ fn object_key(key: usize, arguments: &[Val<'_>]) -> Option<u64> {
 pub struct Cx<'a> {
     pub(crate) shared: &'a Shared<'a>,
     models: [&'a Model; 2],
-    has_proxies: bool,
+    pub(super) has_proxies: bool,
     pub(super) arena: Arena,
     pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
     pub(crate) regexes: RefCell<HashMap<String, [Option<std::sync::Arc<regex::Regex>>; 2]>>,

@@ -58,13 +58,28 @@ impl<'a> Cx<'a> {
     /// `and`, `or` or `implies`.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn logic(op: Op, left: Val<'a>, right: impl FnOnce() -> Val<'a>) -> Val<'a> {
-        let decisive = op != Op::And;
-        if matches!(left, Val::Boolean(value) if value == (op == Op::Or)) {
+        Self::connective(op, true, left, right)
+    }
+
+    /// The same, for a second operand that is quicker to evaluate than a branch is to mispredict. Only
+    /// a file that is missing could show that it was.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn eager_logic(&self, op: Op, left: Val<'a>, right: impl FnOnce() -> Val<'a>) -> Val<'a> {
+        Self::connective(op, self.has_proxies, left, right)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn connective(op: Op, is_lazy: bool, left: Val<'a>, right: impl FnOnce() -> Val<'a>) -> Val<'a> {
+        let (decisive, decides) = (op != Op::And, |left: bool| left == (op == Op::Or));
+        if is_lazy && matches!(left, Val::Boolean(value) if decides(value)) {
             return Val::Boolean(decisive);
         }
         match (left, right()) {
-            (_, Val::Boolean(value)) if value == decisive => Val::Boolean(value),
-            (Val::Boolean(_), Val::Boolean(value)) => Val::Boolean(value),
+            (Val::Boolean(left), Val::Boolean(right)) => {
+                Val::Boolean((decides(left) | (right == decisive)) == decisive)
+            }
+            (Val::Boolean(left), _) if decides(left) => Val::Boolean(decisive),
+            (_, Val::Boolean(right)) if right == decisive => Val::Boolean(decisive),
             (Val::Boolean(_) | Val::Null, Val::Boolean(_) | Val::Null) => Val::Null,
             _ => Val::Invalid,
         }

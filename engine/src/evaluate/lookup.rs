@@ -47,6 +47,26 @@ fn bucket(hash: u32, count: usize) -> usize {
     ((u64::from(hash) * count as u64) >> 32) as usize
 }
 
+/// A stable sort into so many groups. It also gives where each starts, and then where the last ends.
+pub(crate) fn grouped(
+    entries: &[Entry],
+    count: usize,
+    group: impl Fn(Entry) -> usize,
+) -> (Vec<u32>, Vec<Entry>) {
+    let (mut starts, mut sorted, mut total) = (vec![0; count + 1], vec![(0, 0); entries.len()], 0);
+    entries.iter().for_each(|&entry| starts[group(entry)] += 1);
+    for end in &mut starts {
+        total += *end;
+        *end = total;
+    }
+    for &entry in entries.iter().rev() {
+        let start = &mut starts[group(entry)];
+        *start -= 1;
+        sorted[*start as usize] = entry;
+    }
+    (starts, sorted)
+}
+
 impl Index {
     fn extend(&mut self, entries: Vec<Entry>) {
         if !self.starts.is_empty() {
@@ -57,17 +77,7 @@ impl Index {
             return;
         }
         let count = entries.len() / 2 + 1;
-        let (mut starts, mut sorted, mut total) = (vec![0; count + 1], vec![(0, 0); entries.len()], 0);
-        entries.iter().for_each(|entry| starts[bucket(entry.0, count)] += 1);
-        for end in &mut starts {
-            total += *end;
-            *end = total;
-        }
-        for &entry in entries.iter().rev() {
-            let start = &mut starts[bucket(entry.0, count)];
-            *start -= 1;
-            sorted[*start as usize] = entry;
-        }
+        let (starts, mut sorted) = grouped(&entries, count, |entry| bucket(entry.0, count));
         for ends in starts.windows(2).filter(|ends| (ends[1] - ends[0]) as usize > SHORT) {
             sorted[ends[0] as usize..ends[1] as usize].sort_unstable();
         }

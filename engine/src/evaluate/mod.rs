@@ -13,5 +13,6 @@ pub use context::Cx;
 pub(crate) use context::Shared;
 pub(crate) use interpreter::Code;
 pub use interpreter::Compiled;
+pub(crate) use lookup::grouped;
 pub use val::Val;
 pub(crate) use val::{Items, Key, Seen};

@@ -4,6 +4,7 @@
 use super::firing::{Firing, Frame, Matches};
 use super::layout::{Holds, Site};
 use super::trace::Block;
+use super::warming::{BATCH, warm};
 use crate::evaluate::{Cx, Val};
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger, deeper};
@@ -185,7 +186,12 @@ impl<'a> Cx<'a> {
         self.binder.borrow_mut().log.writes = writes;
         let (mut room, mut region) = (Frame::from_elem(Val::Null, layout.frame), self.region());
         let frame = &mut room[..];
-        for index in firings.take_while(|_| !self.has_stopped()) {
+        for index in firings.clone().take_while(|_| !self.has_stopped()) {
+            if index % BATCH == 0 {
+                let width = block.sides.len();
+                let ahead = &block.tuples[index * width..firings.end.min(index + BATCH) * width];
+                warm(self.model(Side::Source), ahead, width, &layout.reads[1]);
+            }
             let firing = irregular.map(|all| &all[index]);
             match firing {
                 Some(firing) => frame[..firing.frame.len()].copy_from_slice(firing.frame),

@@ -2,7 +2,7 @@
 
 use super::layout::Layout;
 use super::trace::Block;
-use crate::evaluate::{Cx, Val};
+use crate::evaluate::{Cx, Val, grouped};
 use backchain_lang::core::{CreationId, Kind, Module, RuleId, Side, deeper};
 use backchain_model::{ClassId, ObjId};
 use hashbrown::HashTable;
@@ -134,6 +134,7 @@ impl<'a> Matches<'a> {
         frame
     }
 
+    #[inline]
     fn made(&self, block: &Block, firing: usize, creation: usize) -> Val<'a> {
         match (self.irregular[block.rule.index()].get(), creation.checked_sub(block.keeps.into())) {
             (Some(firings), _) => firings[firing].frame[block.sides.len() + creation],
@@ -143,12 +144,13 @@ impl<'a> Matches<'a> {
     }
 
     /// The firings of a matched rule whose tuples hold an object, in order.
+    #[inline]
     fn holding(&self, block: &Block, side: Side, object: ObjId) -> impl Iterator<Item = usize> {
         let members =
             self.by_member[block.rule.index()][side as usize].get_or_init(|| Members::new(block, side));
         let at = object.index().wrapping_sub(members.first);
         let ends = members.starts.get(at..at.saturating_add(2)).unwrap_or(&[0, 0]);
-        members.firings[ends[0] as usize..ends[1] as usize].iter().map(|&firing| firing as usize)
+        members.firings[ends[0] as usize..ends[1] as usize].iter().map(|entry| entry.1 as usize)
     }
 }
 
@@ -158,29 +160,19 @@ struct Members {
     first: usize,
     /// By id from there, where its firings start, and then where the last end.
     starts: Vec<u32>,
-    firings: Vec<u32>,
+    /// Each with its object's id.
+    firings: Vec<(u32, u32)>,
 }
 
 impl Members {
     fn new(block: &Block, side: Side) -> Members {
-        let each = |visit: &mut dyn FnMut(usize, u32)| {
-            for index in (0..block.len()).rev() {
-                block.members(index, side).for_each(|object| visit(object.index(), index as u32));
-            }
-        };
-        let (mut first, mut end, mut total) = (usize::MAX, 0, 0);
-        each(&mut |id, _| (first, end) = (first.min(id), end.max(id + 1)));
-        let mut starts = vec![0; end.saturating_sub(first) + 1];
-        each(&mut |id, _| starts[id - first] += 1);
-        for end in &mut starts {
-            total += *end;
-            *end = total;
+        let mut entries = Vec::with_capacity(block.len());
+        for index in 0..block.len() {
+            block.members(index, side).for_each(|object| entries.push((object.0, index as u32)));
         }
-        let mut firings = vec![0; total as usize];
-        each(&mut |id, firing| {
-            starts[id - first] -= 1;
-            firings[starts[id - first] as usize] = firing;
-        });
+        let ids = entries.iter().map(|entry| entry.0 as usize);
+        let (first, last) = (ids.clone().min().unwrap_or(0), ids.max().unwrap_or(0));
+        let (starts, firings) = grouped(&entries, last - first + 1, |entry| entry.0 as usize - first);
         Members { first, starts, firings }
     }
 }
@@ -209,17 +201,23 @@ impl<'a> Cx<'a> {
         let (Some(matches), Val::Object(side, object)) = (&self.shared.matches, value) else {
             return Val::Values(Kind::Sequence, &[]);
         };
-        let mut all = Frame::new();
+        let mut all = SmallVec::<[ObjId; 8]>::new();
         for (creation, block) in creations
             .iter()
             .filter_map(|creation| Some((creation, matches.blocks[creation.rule.index()].get()?)))
         {
             for firing in matches.holding(block, side, object) {
-                matches.made(block, firing, creation.index).leaves(&mut |made| all.push(made));
+                match matches.made(block, firing, creation.index) {
+                    Val::Object(_, made) => all.push(made),
+                    Val::Objects(_, _, made) => all.extend_from_slice(made),
+                    _ => {}
+                }
             }
         }
-        all.sort_by_key(|made| if let Val::Object(_, object) = made { object.0 } else { 0 });
-        self.gathered(Kind::Sequence, &all)
+        if creations.len() > 1 {
+            all.sort_unstable();
+        }
+        Val::Objects(Kind::Sequence, Side::Target, self.slice(all.iter().copied()))
     }
 
     /// The default target of a source object: an object, a sequence of them, or `null`.

@@ -1,5 +1,6 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
+use super::warming::{Read, reads};
 use backchain_lang::core::{
     Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type,
 };
@@ -32,6 +33,8 @@ pub(crate) struct RuleLayout {
     pub pattern: Option<Vec<ClassId>>,
     pub keeps: bool,
     pub fires: bool,
+    /// What matching reads, and what binding does.
+    pub reads: [Vec<Read>; 2],
 }
 
 /// A contribution.
@@ -173,6 +176,10 @@ impl Layout {
                     .collect(),
                 pattern: made.map(|creation| creation.each().is_none().then_some(creation.class)).collect(),
                 keeps: rule.creations.first().is_some_and(|first| first.making == Making::Keep),
+                reads: [
+                    reads(rule, rule.expressions().take(rule.domains.len() + 1)),
+                    reads(rule, rule.expressions().skip(rule.domains.len() + 1)),
+                ],
                 fires: rule.expressions().any(|expr| expr.reaches(&firing, Expr::is_firing)),
             });
             first_root = end;

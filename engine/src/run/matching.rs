@@ -2,6 +2,7 @@
 
 use super::firing::{Frame, Matches, SEVERAL, UNMATCHED};
 use super::trace::Block;
+use super::warming::{BATCH, warm};
 use crate::evaluate::{Cx, Items, Val};
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Making, Rule, RuleId, Side, Trigger};
@@ -21,6 +22,7 @@ impl<'a> Search<'_, 'a> {
         Frame::from_elem(Val::Null, self.order.len())
     }
 
+    #[inline]
     fn domain(&self, cx: &Cx<'a>, depth: usize, frame: &[Val<'a>]) -> Items<'a> {
         let domain = cx
             .root(self.matches.layout.rules[self.rule.index()].first_root + self.order[depth], frame)
@@ -52,7 +54,9 @@ impl<'a> Search<'_, 'a> {
             return self.singles(cx, side, all);
         }
         let mut found = Vec::with_capacity(first.len() * self.order.len());
-        self.extend(cx, 0, first, &mut self.frame(), &mut found);
+        let mut batch = Vec::new();
+        self.choose(cx, 0, &vec![ObjId(0); self.order.len()], first, &mut batch, &mut found);
+        self.extend(cx, 1, &batch, &mut found);
         if !self.order.is_sorted() {
             self.sort(cx.model(Side::Source), &mut found);
         }
@@ -66,40 +70,68 @@ impl<'a> Search<'_, 'a> {
         }
         // Writing every object, and advancing only past those that pass, avoids an unpredictable branch.
         let (mut count, mut region) = (0, cx.region());
-        for &object in all.iter().take_while(|_| !cx.has_stopped()) {
-            found[count] = object;
-            count += usize::from(cx.passes(self.rule, layout.guard, &[Val::Object(side, object)]));
-            cx.sweep(&mut region, &mut []);
+        for batch in all.chunks(BATCH) {
+            warm(cx.model(Side::Source), batch, 1, &layout.reads[0]);
+            for &object in batch.iter().take_while(|_| !cx.has_stopped()) {
+                found[count] = object;
+                count += usize::from(cx.passes(self.rule, layout.guard, &[Val::Object(side, object)]));
+                cx.sweep(&mut region, &mut []);
+            }
         }
         found.truncate(count);
         found
     }
 
-    fn extend(
+    /// Adds a tuple to a batch with each choice for its next variable. A full batch goes on to the next.
+    #[inline]
+    fn choose(
         &self,
         cx: &Cx<'a>,
         depth: usize,
+        tuple: &[ObjId],
         choices: Items<'a>,
-        frame: &mut [Val<'a>],
+        batch: &mut Vec<ObjId>,
         found: &mut Vec<ObjId>,
     ) {
-        let (guard, variable) = (self.matches.layout.rules[self.rule.index()].guard, self.order[depth]);
-        let (is_last, mut region) = (depth + 1 == self.order.len(), cx.region());
-        for choice in choices.iter() {
-            frame[variable] = choice;
-            if !is_last {
-                self.extend(cx, depth + 1, self.domain(cx, depth + 1, frame), frame, found);
-                cx.admits(found.len());
-            } else if cx.passes(self.rule, guard, frame) {
-                frame.iter().for_each(|value| {
-                    found.extend(if let Val::Object(_, object) = value { Some(*object) } else { None })
-                });
+        for choice in choices.iter().take_while(|_| cx.spends(1)) {
+            let Val::Object(_, chosen) = choice else { continue };
+            let variable = self.order[depth];
+            batch.extend(
+                tuple.iter().enumerate().map(|(at, &held)| if at == variable { chosen } else { held }),
+            );
+            if batch.len() == BATCH * tuple.len() {
+                self.extend(cx, depth + 1, batch, found);
+                batch.clear();
             }
-            if !cx.spends(1) {
-                return;
-            }
-            cx.sweep(&mut region, &mut []);
         }
+    }
+
+    /// Completes a batch of tuples, of which `depth` variables have been chosen.
+    fn extend(&self, cx: &Cx<'a>, depth: usize, tuples: &[ObjId], found: &mut Vec<ObjId>) {
+        let (layout, width) = (&self.matches.layout.rules[self.rule.index()], self.order.len());
+        let latest = layout.reads[0].iter().filter(|read| read.variable == self.order[depth - 1]);
+        warm(cx.model(Side::Source), tuples, width, latest);
+        if depth == width && layout.is_unguarded {
+            found.extend_from_slice(tuples);
+        } else {
+            let (mut frame, mut batch, mut region) = (self.frame(), Vec::new(), cx.region());
+            let frame = &mut frame[..];
+            for tuple in tuples.chunks_exact(width).take_while(|_| !cx.has_stopped()) {
+                for &variable in &self.order[..depth] {
+                    frame[variable] = Val::Object(layout.sides[variable], tuple[variable]);
+                }
+                if depth < width {
+                    self.choose(cx, depth, tuple, self.domain(cx, depth, frame), &mut batch, found);
+                } else if cx.passes(self.rule, layout.guard, frame) {
+                    found.extend(tuple.iter().copied());
+                }
+                cx.sweep(&mut region, &mut []);
+            }
+            if !batch.is_empty() {
+                self.extend(cx, depth + 1, &batch, found);
+            }
+        }
+        cx.admits(found.len());
     }
 
     /// Puts tuples in the order that they would have if the variables had been taken as declared. The

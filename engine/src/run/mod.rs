@@ -8,6 +8,7 @@ mod matching;
 mod refining;
 mod schedule;
 mod trace;
+mod warming;
 
 pub(crate) use binding::Binder;
 pub(crate) use firing::Matches;

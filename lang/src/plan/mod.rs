@@ -9,7 +9,8 @@ mod node;
 pub use node::{Action, Cause, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage};
 
 use crate::core::{
-    Definitions, Expr, ExprKind, Name, Owner, Parameter, Query, Rule, Transformation, Variable,
+    Definitions, Expr, ExprKind, Item, Kind, Loop, Name, Op, Owner, Parameter, Query, Rule, Transformation,
+    Type, Variable, deeper,
 };
 use backchain_model::Schema;
 
@@ -33,6 +34,28 @@ struct Planner<'a> {
     watches: bool,
     probes: u32,
     outline: Outline,
+}
+
+/// A binding flattens its value, so a literal sequence can hold what it is joined to without a copy.
+fn nested(value: &Expr) -> Expr {
+    let Some([head, tail]) = value.as_op(Op::Union) else { return value.clone() };
+    let is_collection = matches!(
+        tail.kind(),
+        ExprKind::Collection(..)
+            | ExprKind::Op(Op::AsSequence | Op::Flatten, _)
+            | ExprKind::Loop(Loop::Select | Loop::Map, ..)
+    );
+    match deeper(|| nested(head)).kind() {
+        ExprKind::Collection(Kind::Sequence, items) if is_collection => {
+            let items = items.iter().cloned().chain([Item::One(tail.clone())]).collect();
+            Expr::located(
+                ExprKind::Collection(Kind::Sequence, items),
+                Type::collection(Kind::Sequence, Type::Any),
+                value.position(),
+            )
+        }
+        _ => value.clone(),
+    }
 }
 
 impl Plan {
@@ -108,7 +131,8 @@ impl<'a> Planner<'a> {
                         .flat_map(|each| [each.element.clone(), each.position.clone()]),
                 );
             }
-            let expr = self.hoisted(expr, true);
+            let expr =
+                self.hoisted(&if index < first_contribution { expr.clone() } else { nested(expr) }, true);
             roots.push(self.root(&expr, &frame, &rule.place.file));
         }
         roots
