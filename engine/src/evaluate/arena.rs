@@ -248,6 +248,15 @@ impl<'a> Cx<'a> {
         live[0]
     }
 
+    /// Marks the end of a piece of work, after which only what has been kept is used.
+    pub(crate) fn sweep_all(&self) {
+        if self.arena.used.get() - self.arena.charged.get() > PATIENCE / 8
+            || !self.arena.older.borrow().is_empty()
+        {
+            self.collect(&mut Region { due: 0, floor: 0 }, &mut []);
+        }
+    }
+
     /// Whether a result is too large to keep, beside those that have been kept.
     pub(crate) fn is_burden(&self, result: Val<'a>) -> bool {
         let len = if let Val::String(text) = result {

@@ -36,8 +36,10 @@ type Piece<'b> = (&'b Block, Range<usize>);
 
 type Timed<T> = (Result<T, Failure>, Duration);
 
+/// The result must hold no value but those that have been kept.
 fn timed<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Timed<T> {
     let (start, result) = (Instant::now(), work(cx));
+    cx.sweep_all();
     (cx.outcome().map(|()| result), start.elapsed())
 }
 

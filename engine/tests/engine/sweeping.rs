@@ -103,6 +103,14 @@ fn cached_values_outlive_the_turn_that_made_them() {
 }
 
 #[test]
+fn what_a_rule_ranges_over_outlives_each_piece_of_work() {
+    let rules = "rule R { from a: Item, b: Item (a.name + '!' <> 'n7!' and a.next = b) to t: Item }";
+    let output = run(rules, &row(9000)).unwrap();
+    let expected = (0..8999).filter(|&i| i != 7).map(|i| vec![ObjId(i), ObjId(i + 1)]);
+    assert!(output.trace.links().map(|link| link.sources).eq(expected));
+}
+
+#[test]
 fn the_arguments_of_lazy_rules_outlive_their_callers() {
     let rules = format!(
         "rule R {{ from s: Item to t: Item (next <- thisModule.Shared({})) }}
