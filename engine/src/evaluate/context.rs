@@ -287,7 +287,7 @@ impl<'a> Cx<'a> {
             };
         }
         self.recall(index, arguments, function.fires).unwrap_or_else(|| match enter() {
-            result if !function.fires && self.is_burden(result) => result,
+            result if self.has_stopped() || !function.fires && self.is_burden(result) => result,
             result => self.remember(index, arguments, result),
         })
     }

@@ -35,6 +35,13 @@ fn endless_runs_run_out_of_work() {
 }
 
 #[test]
+fn a_cached_helper_that_never_ends_is_named() {
+    let query = "def f(n: Integer): Integer = f(n); f(1)";
+    let failure = program(query).evaluate(&row(0)).unwrap_err();
+    assert!(failure.message.starts_with("`f` is still recurring"), "{failure}");
+}
+
+#[test]
 fn each_value_of_a_session_has_its_own_allowance() {
     let sum = program("Sequence{1..5000}->iterate(i; sum: Integer = 0 | sum + i)").limited(TIGHT);
     let values = sum.with(&row(0), None, |evaluator| [(); 9].map(|()| evaluator.value(0, &[]))).unwrap();
