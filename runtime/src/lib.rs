@@ -12,6 +12,8 @@ mod macros;
 mod manual;
 pub mod patterns;
 #[cfg(feature = "solver")]
+pub mod qualify;
+#[cfg(feature = "solver")]
 pub mod solve;
 mod typed;
 

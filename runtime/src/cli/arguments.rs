@@ -43,6 +43,12 @@ pub enum Verb {
     #[cfg(feature = "solver")]
     #[command(flatten)]
     Solving(super::solving::Verb),
+    /// Build a test suite that covers each step and kills its mutants, and report on it
+    #[cfg(feature = "solver")]
+    #[command(
+        after_help = "Example:\n  backchain qualify F2P.atl -m Families.ecore -m Persons.ecore --tests models -o qualification"
+    )]
+    Qualify(Box<super::qualify::Qualify>),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }

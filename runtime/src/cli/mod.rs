@@ -6,6 +6,8 @@ mod inspect;
 mod pre;
 mod project;
 #[cfg(feature = "solver")]
+mod qualify;
+#[cfg(feature = "solver")]
 mod solving;
 mod transform;
 
@@ -34,7 +36,7 @@ pub fn run(chain: Option<&Chain>, arguments: impl IntoIterator<Item = OsString>)
 
 fn run_with(
     chain: Option<&Chain>,
-    text: Text<'_>,
+    text: Text<'static>,
     arguments: impl IntoIterator<Item = OsString>,
 ) -> ExitCode {
     let arguments: Vec<OsString> = arguments.into_iter().collect();
@@ -51,7 +53,17 @@ fn run_with(
     ExitCode::from(status as u8)
 }
 
-fn dispatch(chain: Option<&Chain>, text: Text<'_>, verb: Verb, program: &OsString) -> Result<Status> {
+/// Has the first Ctrl-C end the solver's questions as undecided, and a second end the process.
+#[cfg(feature = "solver")]
+fn stop_on_interrupt() {
+    let handler = || match crate::solve::Control::is_interrupted() {
+        true => std::process::exit(Status::Undecided as i32),
+        false => crate::solve::interrupt(),
+    };
+    ctrlc::set_handler(handler).ok();
+}
+
+fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &OsString) -> Result<Status> {
     match verb {
         Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),
         Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),
@@ -61,6 +73,8 @@ fn dispatch(chain: Option<&Chain>, text: Text<'_>, verb: Verb, program: &OsStrin
         Verb::Pre(verb) => pre::pre(&Project::new(chain, &verb.sources), &verb),
         #[cfg(feature = "solver")]
         Verb::Solving(verb) => solving::dispatch(chain, &verb),
+        #[cfg(feature = "solver")]
+        Verb::Qualify(verb) => qualify::qualify(&Project::new(chain, &verb.sources), text, &verb),
         Verb::Completions { shell } => {
             let (mut script, name) =
                 (Vec::new(), std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy());

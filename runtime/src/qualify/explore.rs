@@ -1,0 +1,130 @@
+//! The search by variation: a model that achieves something new is kept, and varied further.
+//!
+//! Each batch of models depends only on the seed and on the batches before it, so the result is the
+//! same on any number of cores.
+
+use super::goals::Goal;
+use super::subject::{Effect, Run, Subject};
+use crate::Result;
+use crate::dynamic::Model;
+use fastrand::Rng;
+use rayon::prelude::*;
+use std::collections::{BTreeSet, HashSet};
+
+const BATCH: usize = 16;
+
+/// How many models that achieved nothing new are kept to vary.
+const DRIFTING: usize = 32;
+
+/// A search ends after this many times its patience, even if it still gains.
+const LONGEST: usize = 20;
+
+pub struct Explorer<'s> {
+    subject: &'s Subject<'s>,
+    rng: Rng,
+    /// The goals that nothing has achieved yet.
+    pub open: Vec<Goal>,
+    /// The runs that each achieved some goal first.
+    pub found: Vec<Run>,
+    /// The models that gained something, and the latest of the others.
+    parents: Vec<Model>,
+    drifting: Vec<Model>,
+    /// The mutants that some model has made a difference to, if only within the chain.
+    stirred: HashSet<usize>,
+    failed: BTreeSet<Goal>,
+}
+
+/// What one model did.
+struct Trial {
+    run: Run,
+    achieved: BTreeSet<Goal>,
+    stirred: Vec<usize>,
+}
+
+impl<'s> Explorer<'s> {
+    pub fn new(subject: &'s Subject<'s>, open: Vec<Goal>) -> Self {
+        Explorer {
+            subject,
+            rng: Rng::with_seed(subject.campaign.settings.seed),
+            open,
+            found: Vec::new(),
+            parents: Vec::new(),
+            drifting: vec![Model::new(subject.campaign.source.schema.clone())],
+            stirred: HashSet::new(),
+            failed: BTreeSet::new(),
+        }
+    }
+
+    fn trial(&self, run: Run) -> Trial {
+        let (mut achieved, mut stirred) = (self.subject.achieved(&run, &[]), Vec::new());
+        for goal in &self.open {
+            let is_achieved = match *goal {
+                Goal::Kill(mutant) => {
+                    let effect = self.subject.effect(&run, mutant);
+                    stirred.extend((effect == Effect::Masked).then_some(mutant));
+                    effect >= Effect::Stopped
+                }
+                _ => self.subject.achieves(&run, goal),
+            };
+            achieved.extend(is_achieved.then(|| goal.clone()));
+        }
+        Trial { run, achieved, stirred }
+    }
+
+    /// Takes in a trial, and says whether it gained anything.
+    fn admit(&mut self, Trial { run, achieved, stirred }: Trial) -> bool {
+        let before = (self.open.len(), self.failed.len(), self.stirred.len());
+        self.open.retain(|goal| !achieved.contains(goal));
+        self.failed.extend(achieved.into_iter().filter(|goal| matches!(goal, Goal::Fail(_))));
+        self.stirred.extend(stirred);
+        let is_first = (self.open.len(), self.failed.len()) != (before.0, before.1);
+        let has_gained = is_first || self.stirred.len() != before.2;
+        if has_gained {
+            self.parents.push(run.input().clone());
+        } else if self.drifting.len() < DRIFTING {
+            self.drifting.push(run.input().clone());
+        } else {
+            self.drifting[self.rng.usize(1..DRIFTING)] = run.input().clone();
+        }
+        self.found.extend(is_first.then_some(run));
+        has_gained
+    }
+
+    /// Takes in a model from elsewhere.
+    pub fn start_from(&mut self, run: Run) {
+        let input = run.input().clone();
+        if !self.admit(self.trial(run)) {
+            self.parents.push(input);
+        }
+    }
+
+    /// The models that it varies.
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        self.parents.iter().chain(&self.drifting)
+    }
+
+    /// Goes on until so many models in a row gain nothing. `see` is told how many goals are open.
+    pub fn explore(&mut self, patience: usize, see: impl Fn(usize)) -> Result<()> {
+        let mut idle = 0;
+        for _ in 0..LONGEST * patience.div_ceil(BATCH) {
+            if idle >= patience || self.open.is_empty() {
+                break;
+            }
+            super::expect_no_interrupt()?;
+            let seeds: Vec<u64> = (0..BATCH).map(|_| self.rng.u64(..)).collect();
+            let trials = seeds.into_par_iter().filter_map(|seed| {
+                let rng = &mut Rng::with_seed(seed);
+                let parents =
+                    if rng.bool() && !self.parents.is_empty() { &self.parents } else { &self.drifting };
+                let model = self.subject.varier.vary(rng.choice(parents)?, rng)?;
+                Some(self.trial(self.subject.run_saved(&model)?))
+            });
+            let trials: Vec<Trial> = trials.collect();
+            let gains =
+                trials.into_iter().map(|trial| self.admit(trial)).filter(|has_gained| *has_gained).count();
+            idle = if gains > 0 { 0 } else { idle + BATCH };
+            see(self.open.len());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,41 @@
+//! What a suite is to achieve: requirements to meet, and mutants to kill.
+
+mod code;
+mod infection;
+mod mutants;
+mod operators;
+mod partitions;
+mod reach;
+mod requirements;
+
+pub(super) use code::Code;
+pub(super) use infection::Infection;
+pub use mutants::Operator;
+pub(super) use mutants::{Mutant, mutants};
+pub use requirements::Criterion;
+pub(super) use requirements::{Condition, Requirement, requirements};
+
+/// One thing that a test can be kept for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Goal {
+    /// It meets the requirement at this index.
+    Meet(usize),
+    /// It kills the mutant at this index.
+    Kill(usize),
+    /// It fails the oracle of this name.
+    Fail(String),
+}
+
+/// Values by key, in the order in which the keys first came. Rule inheritance copies a rule's
+/// expressions, and this gathers the copies.
+fn grouped<K: Clone + Eq + std::hash::Hash, V>(items: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let (mut groups, mut places) = (Vec::<(K, Vec<V>)>::new(), std::collections::HashMap::new());
+    for (key, value) in items {
+        let place = *places.entry(key.clone()).or_insert_with(|| {
+            groups.push((key, Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(value);
+    }
+    groups
+}

@@ -1,0 +1,47 @@
+//! The solver's answers, each in a file of its own, so that a campaign can resume and shards can merge.
+
+use super::questions::Answer;
+use crate::Result;
+use crate::dynamic::{FileError, write_file};
+use std::path::{Path, PathBuf};
+
+/// Its folder within an output folder.
+const FOLDER: &str = "journal";
+
+pub struct Journal {
+    /// Where answers are written.
+    own: Option<PathBuf>,
+    /// Where else they are looked for.
+    others: Vec<PathBuf>,
+}
+
+impl Journal {
+    /// The journal of the campaign with a hash, in an output folder and in those of its shards.
+    pub fn open(hash: &str, output: Option<&Path>, shards: &[PathBuf]) -> Result<Journal> {
+        let inside = |folder: &Path| folder.join(FOLDER).join(&hash[..16]);
+        let own = output.map(inside);
+        own.iter()
+            .try_for_each(|own| std::fs::create_dir_all(own).map_err(|error| FileError::new(own, error)))?;
+        if let Some(stranger) = shards.iter().find(|shard| !inside(shard).is_dir()) {
+            let cause = "this is no shard of this campaign: each needs the same chain, tests and options";
+            return Err(FileError::new(stranger, cause).into());
+        }
+        Ok(Journal { own, others: shards.iter().map(|shard| inside(shard)).collect() })
+    }
+
+    /// The answer to a question: the one on record, or else a new one, which is recorded.
+    pub fn answer(&self, question: &str, ask: impl FnOnce() -> Answer) -> Result<Answer> {
+        let name = format!("{question}.json");
+        let read = |folder: &PathBuf| serde_json::from_slice(&std::fs::read(folder.join(&name)).ok()?).ok();
+        if let Some(answer) = self.own.as_ref().and_then(read) {
+            return Ok(answer);
+        }
+        super::expect_no_interrupt()?;
+        let answer = self.others.iter().find_map(read).unwrap_or_else(ask);
+        super::expect_no_interrupt()?;
+        if let Some(own) = &self.own {
+            write_file(own.join(&name), &serde_json::json!(answer).to_string())?;
+        }
+        Ok(answer)
+    }
+}

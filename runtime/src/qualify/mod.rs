@@ -1,0 +1,46 @@
+//! Builds a chain's test suite, and the evidence that it is enough.
+//!
+//! A [`Campaign`] derives test requirements from each step, measures the tests that there are, makes
+//! tests for what they miss, and tries the suite on mutants. It ends in a [`Report`].
+//!
+//! ```
+//! use backchain::prelude::*;
+//! use backchain::qualify::Campaign;
+//!
+//! metamodel!(mod points { class Point { x: Integer } });
+//! metamodel!(mod marks { class Mark { far: Boolean } });
+//! transformation!(Mark: points -> marks {
+//!     rule PointToMark { from p: Point (p.x > 0) to m: Mark (far <- p.x > 100) }
+//! });
+//!
+//! let report = Campaign::of::<Mark>().run()?;
+//! assert!(report.passed());
+//! assert_eq!((report.coverage().undecided, report.score().undecided), (0, 0));
+//! # Ok::<(), backchain::Error>(())
+//! ```
+
+mod campaign;
+mod explore;
+mod folder;
+mod goals;
+mod journal;
+mod phases;
+mod questions;
+mod report;
+mod subject;
+mod suite;
+mod validity;
+mod vary;
+
+pub use campaign::{Campaign, Mutation, Settings};
+pub use goals::{Criterion, Operator};
+pub use report::{
+    Hashed, MutantReport, Origin, Problem, Rejected, Report, RequirementReport, Status, Tally, TestReport,
+};
+
+fn expect_no_interrupt() -> crate::Result<()> {
+    match crate::solve::Control::is_interrupted() {
+        true => Err(crate::Error::Usage("interrupted; the same command resumes the campaign".into())),
+        false => Ok(()),
+    }
+}

@@ -1,0 +1,150 @@
+//! What the solver is asked about one goal. The answer depends on the campaign and the goal alone, so
+//! questions can be put in any order, on any machine.
+
+use super::explore::Explorer;
+use super::goals::{Condition, Goal, Infection};
+use super::subject::Subject;
+use crate::Result;
+use crate::dynamic::{ClassId, Format, Metamodel, Model, Query, Side};
+use crate::solve::{Finder, Inputs, Outcome};
+use backchain_lang::core::{Expr, Op};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Answer {
+    /// The XMI of an input.
+    Found(String),
+    /// Why no input of any size achieves it.
+    Impossible(String),
+    /// Why neither is known.
+    Undecided(String),
+}
+
+const NAME: &str = "the goal";
+
+fn found(model: &Model) -> Result<Answer> {
+    Ok(Answer::Found(model.to_text(Format::Xmi)?))
+}
+
+/// A question that cannot be put is undecided, and the campaign goes on.
+fn or_undecided(answer: Result<Answer>) -> Answer {
+    answer.unwrap_or_else(|error| Answer::Undecided(error.to_string()))
+}
+
+impl Subject<'_> {
+    fn inputs(&self) -> Inputs {
+        let campaign = self.campaign;
+        let finder = Finder::new(&campaign.source).with(campaign.settings.solver());
+        let assumed = campaign.assumptions.iter();
+        let finder =
+            assumed.fold(finder, |finder, (name, query)| finder.require(&format!("`{name}`"), query));
+        Inputs { chain: campaign.chain.clone(), finder }
+    }
+
+    /// Whether a constraint is proved false of everything that an earlier step could make. Such a model
+    /// need not meet its invariants or its lower bounds, and its ids need not be unique.
+    fn is_absurd(&self, step: usize, query: &Query) -> bool {
+        let mut features = query.source.features().map(|id| &query.source[id]);
+        if step == 0 || features.any(|feature| feature.is_id || !feature.keys.is_empty()) {
+            return false;
+        }
+        let source = Arc::new(query.source.relaxed());
+        let finder = Finder::new(&Arc::new(Metamodel::new("relaxed", source.clone())));
+        let finder =
+            finder.with(self.campaign.settings.solver()).require(NAME, &Query { source, ..query.clone() });
+        finder.refute() == Ok(Ok(()))
+    }
+
+    fn solved(&self, finder: &Finder) -> Result<Answer> {
+        match finder.find()? {
+            Outcome::Found(model) => found(&model),
+            outcome @ Outcome::Impossible => {
+                let facts = finder.explain(&outcome).into_iter().map(|reason| reason.to_string());
+                let facts: Vec<String> = facts.filter(|fact| !fact.starts_with(NAME)).collect();
+                Ok(Answer::Impossible(match facts.is_empty() {
+                    true => "no valid input of any size leads to it".into(),
+                    false => format!("it conflicts with {}", facts.join("; ")),
+                }))
+            }
+            Outcome::NoneWithin(scope) => Ok(Answer::Undecided(format!(
+                "no input has {scope}, and there is no proof for larger ones, as {}",
+                scope.unproved
+            ))),
+            Outcome::Unknown(reason) => Ok(Answer::Undecided(reason)),
+        }
+    }
+
+    /// A valid input with an object of a class, to start the search by variation from.
+    pub fn seed(&self, class: ClassId) -> Answer {
+        let exists = Expr::all_instances(Side::Source, class).then(Op::NotEmpty);
+        let query = Query::new(self.campaign.source.schema.clone(), exists);
+        or_undecided(self.solved(&self.inputs().finder.require(NAME, &query)))
+    }
+
+    pub fn answer(&self, goal: &Goal) -> Answer {
+        or_undecided(match goal {
+            Goal::Meet(index) => self.meeting(*index),
+            Goal::Kill(index) => self.killing(*index),
+            Goal::Fail(_) => Ok(Answer::Undecided("no test is made to fail".into())),
+        })
+    }
+
+    fn meeting(&self, index: usize) -> Result<Answer> {
+        let (requirement, inputs) = (&self.requirements[index], self.inputs());
+        match &requirement.condition {
+            Condition::Breaks(contract) => self.solved(&inputs.deciding(&self.campaign.contracts[*contract].1, false)?),
+            Condition::Input(query) | Condition::AtMost(query) if self.is_absurd(requirement.step, query) => {
+                Ok(Answer::Impossible("no input of this step meets it, whatever the steps before it do".into()))
+            }
+            Condition::Input(query) => self.solved(&inputs.reaching(requirement.step, NAME, query)?),
+            Condition::AtMost(query) => Ok(match inputs.reaching(requirement.step, NAME, query)?.refute()? {
+                Ok(()) => Answer::Impossible("no valid input of any size leads to it".into()),
+                Err(_) => Answer::Undecided(
+                    "it cannot be measured, since it depends on objects that the step makes or on an accumulator".into(),
+                ),
+            }),
+        }
+    }
+
+    fn killing(&self, index: usize) -> Result<Answer> {
+        let (mutant, inputs) = (&self.mutants[index], self.inputs());
+        let infections = Infection::of(&self.codes[mutant.step], mutant);
+        let absurd = infections
+            .iter()
+            .find_map(|each| each.proves.filter(|_| self.is_absurd(mutant.step, &each.query)));
+        if let Some(reason) = absurd {
+            return Ok(Answer::Impossible(format!("{reason}, whatever the steps before it do")));
+        }
+        let mut why = None;
+        for Infection { query, proves, is_searched } in infections {
+            if !is_searched && (proves.is_none() || mutant.step > 0) {
+                continue;
+            }
+            let finder = inputs.reaching(mutant.step, NAME, &query)?;
+            let answer = match is_searched {
+                true => or_undecided(self.solved(&finder)),
+                false if finder.refute() == Ok(Ok(())) => Answer::Impossible(String::new()),
+                false => continue,
+            };
+            match (answer, proves) {
+                (Answer::Impossible(_), Some(reason)) => return Ok(Answer::Impossible(reason.into())),
+                (Answer::Impossible(_), None) => {}
+                (Answer::Undecided(reason), _) => _ = why.get_or_insert(reason),
+                (Answer::Found(text), _) => {
+                    let mut explorer = Explorer::new(self, vec![Goal::Kill(index)]);
+                    self.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
+                    explorer.explore(self.campaign.settings.patience() / 4, |_| ())?;
+                    return match explorer.found.iter().find(|run| self.achieves(run, &Goal::Kill(index))) {
+                        Some(run) => found(run.input()),
+                        None => Ok(Answer::Undecided(why.unwrap_or_else(|| {
+                            "it can change a value within its step, and no input was found on which the output shows that".into()
+                        }))),
+                    };
+                }
+            }
+        }
+        Ok(Answer::Undecided(why.unwrap_or_else(|| "no input was found that kills it, and no proof".into())))
+    }
+}

@@ -1,0 +1,395 @@
+//! Makes valid models from others by random edits. Running a model costs far less than solving for
+//! one, so the solver is left with the goals that chance does not reach.
+
+use super::validity::Validity;
+use crate::ObjId;
+use crate::dynamic::{ClassId, FeatureId, Model, Schema, Slot};
+use backchain_lang::core::{Expr, Literal, Name};
+use backchain_model::{FeatureType, Primitive};
+use fastrand::Rng;
+use std::sync::Arc;
+
+/// The edits that are tried on a model that is not valid.
+const REPAIRS: usize = 24;
+
+/// How far the creation of one object may lead to that of others.
+const DEPTH: usize = 5;
+
+pub struct Varier {
+    schema: Arc<Schema>,
+    pub validity: Validity,
+    /// The most objects of a model.
+    pub objects: usize,
+    /// The constants of the rules, and their neighbours.
+    words: Vec<Name>,
+    integers: Vec<i64>,
+    reals: Vec<f64>,
+}
+
+struct Editor<'a> {
+    varier: &'a Varier,
+    schema: &'a Schema,
+    rng: &'a mut Rng,
+    model: Model,
+}
+
+/// The features of a class that an edit can set.
+fn editable(schema: &Schema, class: ClassId) -> Vec<FeatureId> {
+    let features = schema.all_features(class).iter().copied();
+    features.filter(|&feature| schema.is_saved(feature) && !schema.is_container_end(feature)).collect()
+}
+
+/// The values of a feature, whether it has one or many.
+pub fn values(model: &Model, object: ObjId, feature: FeatureId) -> impl Iterator<Item = Slot<'_>> {
+    let is_many = model.schema()[feature].is_many();
+    let one = (!is_many).then(|| model.get(object, feature)).filter(|value| *value != Slot::Null);
+    is_many.then(|| model.list(object, feature)).into_iter().flatten().chain(one)
+}
+
+/// Gives a feature a value. One that the model refuses is left out.
+fn put(model: &mut Model, object: ObjId, feature: FeatureId, value: Slot<'_>) {
+    let is_many = model.schema()[feature].is_many();
+    if is_many { model.push(object, feature, value) } else { model.set(object, feature, value) }.ok();
+}
+
+/// A model without an object and what that contains.
+pub fn without(model: &Model, object: ObjId) -> Model {
+    let (mut smaller, gone) = (model.clone(), model.subtrees(&[object]));
+    smaller.retain(|each| !gone.contains(&each));
+    smaller
+}
+
+/// The same, with the references to the object sent to another, for each other that can take them.
+pub fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
+    let (schema, gone) = (model.schema(), model.subtrees(&[object]));
+    let links: Vec<_> = (model.objects().filter(|each| !gone.contains(each)))
+        .flat_map(|owner| {
+            editable(schema, model.class_of(owner)).into_iter().map(move |feature| (owner, feature))
+        })
+        .filter(|&(owner, feature)| {
+            !schema[feature].containment
+                && values(model, owner, feature).any(|value| value == Slot::Object(object))
+        })
+        .collect();
+    let takes = |other: &ObjId| {
+        let fits = |feature: FeatureId| {
+            schema[feature].target().is_some_and(|class| schema.conforms(model.class_of(*other), class))
+        };
+        !links.is_empty() && !gone.contains(other) && links.iter().all(|(_, feature)| fits(*feature))
+    };
+    let others: Vec<ObjId> = model.objects().filter(takes).collect();
+    others.into_iter().map(move |other| {
+        let mut moved = model.clone();
+        links.iter().for_each(|&(owner, feature)| put(&mut moved, owner, feature, Slot::Object(other)));
+        without(&moved, object)
+    })
+}
+
+/// One model with the objects of two. With `one_root`, the second's root gives its contents to the
+/// first's. The second's strings gain a suffix.
+pub fn joined(first: &Model, second: &Model, one_root: bool, suffix: &str) -> Option<Model> {
+    let mut model = first.clone();
+    let roots = match (first.roots(), second.roots()) {
+        _ if !one_root => None,
+        (&[ours], &[theirs]) if first.class_of(ours) == second.class_of(theirs) => Some((ours, theirs)),
+        _ => return None,
+    };
+    let copy = |object| match roots {
+        Some((ours, theirs)) if theirs == object => Some(ours),
+        _ => model.add(second.class_of(object)).ok(),
+    };
+    let copies: Vec<ObjId> = second.objects().map(copy).collect::<Option<_>>()?;
+    for object in second.objects() {
+        let is_merged = roots.is_some_and(|(_, theirs)| theirs == object);
+        for feature in editable(second.schema(), second.class_of(object)) {
+            for value in
+                values(second, object, feature).filter(|_| !is_merged || second.schema()[feature].is_many())
+            {
+                let owner = copies[object.index()];
+                match value {
+                    Slot::Object(other) => {
+                        put(&mut model, owner, feature, Slot::Object(copies[other.index()]))
+                    }
+                    Slot::String(text) if !text.is_empty() => {
+                        put(&mut model, owner, feature, Slot::String(&format!("{text}{suffix}")))
+                    }
+                    _ => put(&mut model, owner, feature, value),
+                }
+            }
+        }
+    }
+    Some(model)
+}
+
+impl Varier {
+    pub fn new<'e>(
+        schema: Arc<Schema>,
+        validity: Validity,
+        objects: usize,
+        code: impl Iterator<Item = &'e Expr>,
+    ) -> Varier {
+        let (mut words, mut integers, mut reals) = (Vec::new(), vec![-1, 0, 1], vec![-1.5, 0.0, 0.5, 2.0]);
+        for literal in code.flat_map(Expr::nodes).filter_map(Expr::as_literal) {
+            match literal {
+                Literal::String(text) if !text.contains(char::is_control) => words.push(text.clone()),
+                Literal::Integer(value) => integers.extend([
+                    value.saturating_sub(1),
+                    *value,
+                    value.saturating_add(1),
+                    value.saturating_neg(),
+                ]),
+                Literal::Real(bits) => reals.extend([-0.5, 0.0, 0.5].map(|by| f64::from_bits(*bits) + by)),
+                _ => {}
+            }
+        }
+        words.sort();
+        words.dedup();
+        integers.sort();
+        integers.dedup();
+        Varier { schema, validity, objects, words, integers, reals }
+    }
+
+    /// A valid model that is a few edits from another, if those give one.
+    pub fn vary(&self, model: &Model, rng: &mut Rng) -> Option<Model> {
+        let mut editor = Editor { varier: self, schema: &self.schema, rng, model: model.clone() };
+        for _ in 0..editor.rng.usize(1..=3) {
+            editor.edit();
+        }
+        self.repaired(editor.model, rng).filter(|model| !model.is_empty() && model.len() <= self.objects)
+    }
+
+    /// A model made valid by edits near what is wrong with it, if a few do that.
+    pub fn repaired(&self, mut model: Model, rng: &mut Rng) -> Option<Model> {
+        let mut culprits = self.validity.culprits(&model);
+        for _ in 0..REPAIRS {
+            let Some(culprit) = rng.choice(&culprits).copied() else { break };
+            let mut editor = Editor { varier: self, schema: &self.schema, rng, model: model.clone() };
+            match culprit {
+                Some(object) => editor.edit_near(object),
+                None => editor.edit(),
+            }
+            let left = self.validity.culprits(&editor.model);
+            if left.len() < culprits.len()
+                || left.len() == culprits.len() && editor.model.len() == model.len()
+            {
+                (model, culprits) = (editor.model, left);
+            }
+        }
+        culprits.is_empty().then_some(model)
+    }
+}
+
+impl Editor<'_> {
+    fn one_in(&mut self, count: usize) -> bool {
+        self.rng.usize(..count) == 0
+    }
+
+    fn edit(&mut self) {
+        let has_room = self.model.len() < self.varier.objects * 3 / 4;
+        match (self.rng.choice(self.model.objects()), self.rng.usize(..10)) {
+            (None, _) => self.grow(),
+            (_, 0..=2) if has_room => self.grow(),
+            (Some(object), 0..=3)
+                if self.model.container(object).is_some() || self.model.roots().len() > 1 =>
+            {
+                match (self.rng.usize(..3), bypassing(&self.model, object).count()) {
+                    (0, _) => _ = self.replace(object),
+                    (1, ways @ 1..) => {
+                        let smaller = bypassing(&self.model, object).nth(self.rng.usize(..ways));
+                        smaller.into_iter().for_each(|smaller| self.model = smaller);
+                    }
+                    _ => self.model = without(&self.model, object),
+                }
+            }
+            (Some(object), _) => self.change(object),
+        }
+    }
+
+    fn edit_near(&mut self, object: ObjId) {
+        let near = match self.rng.usize(..8) {
+            0 => return self.model = without(&self.model, object),
+            1 => self.model.container(object),
+            2 | 3 => self.rng.choice(self.model.subtrees(&[object])),
+            _ => None,
+        };
+        self.change(near.unwrap_or(object));
+    }
+
+    fn grow(&mut self) {
+        let classes = self
+            .schema
+            .classes()
+            .filter(|&class| !self.schema[class].is_abstract && !self.schema.is_eobject(class));
+        let classes: Vec<_> = classes.collect();
+        if let Some(class) = self.rng.choice(classes) {
+            let is_another_root = self.model.roots().iter().any(|&root| self.model.class_of(root) == class);
+            if !is_another_root || self.one_in(3) {
+                self.spawn(class, 0);
+            }
+        }
+    }
+
+    /// Puts an object of another class in the place of one.
+    fn replace(&mut self, old: ObjId) -> Option<()> {
+        let (container, feature) = self.model.container(old).zip(self.model.containing_feature(old))?;
+        let class = *self.rng.choice(self.schema.concrete_subclasses(self.schema[feature].target()?))?;
+        let (new, before) = (self.model.add(class).ok()?, self.model.clone());
+        put(&mut self.model, container, feature, Slot::Object(new));
+        for feature in editable(self.schema, class) {
+            if self.schema.has_feature(before.class_of(old), feature) {
+                values(&before, old, feature).for_each(|value| put(&mut self.model, new, feature, value));
+            } else {
+                self.fill(new, feature, 1);
+            }
+        }
+        let redirected = bypassing(&self.model, old).last();
+        self.model = redirected.unwrap_or_else(|| without(&self.model, old));
+        Some(())
+    }
+
+    fn has_room(&self, object: ObjId, feature: FeatureId) -> bool {
+        self.schema[feature]
+            .upper
+            .is_none_or(|upper| values(&self.model, object, feature).count() < upper as usize)
+    }
+
+    /// Adds an object, in a container if its class can have one.
+    fn spawn(&mut self, class: ClassId, depth: usize) -> Option<ObjId> {
+        let schema = self.schema;
+        let holds = |feature: &FeatureId| {
+            schema[*feature].containment
+                && schema[*feature].target().is_some_and(|held| schema.conforms(class, held))
+        };
+        let homes = self.model.objects().flat_map(|owner| {
+            schema
+                .containments(self.model.class_of(owner))
+                .iter()
+                .filter(|each| holds(each))
+                .map(move |each| (owner, *each))
+        });
+        let homes: Vec<_> = homes.filter(|&(owner, feature)| self.has_room(owner, feature)).collect();
+        let home = self.rng.choice(homes).or_else(|| {
+            let outer =
+                schema.features().filter(|each| holds(each) && !schema.conforms(class, schema[*each].owner));
+            let feature = self.rng.choice(outer.collect::<Vec<_>>()).filter(|_| depth < DEPTH)?;
+            let owner = *self.rng.choice(schema.concrete_subclasses(schema[feature].owner))?;
+            Some((self.spawn(owner, depth + 1)?, feature))
+        });
+        match home {
+            Some((owner, feature)) if !self.has_room(owner, feature) => None,
+            _ => self.create(class, home, depth),
+        }
+    }
+
+    fn create(&mut self, class: ClassId, home: Option<(ObjId, FeatureId)>, depth: usize) -> Option<ObjId> {
+        if self.model.len() > self.varier.objects || depth > DEPTH {
+            return None;
+        }
+        let object = self.model.add(class).ok()?;
+        home.into_iter()
+            .for_each(|(owner, feature)| put(&mut self.model, owner, feature, Slot::Object(object)));
+        editable(self.schema, class).into_iter().for_each(|feature| self.fill(object, feature, depth));
+        Some(object)
+    }
+
+    fn fill(&mut self, object: ObjId, feature: FeatureId, depth: usize) {
+        let declared = &self.schema[feature];
+        let has = if declared.target().is_some() { values(&self.model, object, feature).count() } else { 0 };
+        for _ in has..(declared.lower as usize).min(self.varier.objects) {
+            self.extend(object, feature, depth);
+        }
+        let is_wanted = match declared.target() {
+            None if !declared.is_many() => declared.lower == 0 && !self.one_in(5),
+            _ => depth < 2 && self.one_in(3) && self.has_room(object, feature),
+        };
+        if is_wanted {
+            self.extend(object, feature, depth + 1);
+        }
+    }
+
+    fn change(&mut self, object: ObjId) {
+        let Some(feature) = self.rng.choice(editable(self.schema, self.model.class_of(object))) else {
+            return;
+        };
+        let (declared, before) = (&self.schema[feature], self.model.clone());
+        let present: Vec<_> = values(&before, object, feature).collect();
+        match (self.rng.choice(&present).copied(), self.rng.usize(..4)) {
+            (Some(value), 0) if declared.is_many() && declared.ordered => {
+                self.model.remove(object, feature, value).ok();
+                put(&mut self.model, object, feature, value);
+            }
+            (Some(Slot::Object(child)), turn)
+                if declared.containment && (turn == 1 || !self.has_room(object, feature)) =>
+            {
+                self.change(child)
+            }
+            (Some(value), 1) if declared.is_many() => _ = self.model.remove(object, feature, value),
+            (Some(_), 1) if declared.lower == 0 => _ = self.model.unset(object, feature),
+            _ => self.extend(object, feature, 1),
+        }
+    }
+
+    /// Gives a feature one more value, or another if it has only one.
+    fn extend(&mut self, object: ObjId, feature: FeatureId, depth: usize) {
+        let (declared, text) = (&self.schema[feature], self.text(object));
+        let value = match &declared.ty {
+            FeatureType::Class(class) => {
+                let existing = self.rng.choice(self.model.instances(*class)).copied();
+                let Some(&class) = self.rng.choice(self.schema.concrete_subclasses(*class)) else { return };
+                if declared.containment {
+                    self.create(class, Some((object, feature)), depth + 1);
+                    return;
+                }
+                let existing = existing.filter(|_| depth > 1 || !self.one_in(6));
+                existing.or_else(|| self.spawn(class, depth + 1)).map_or(Slot::Null, Slot::Object)
+            }
+            FeatureType::Enum(_) if self.one_in(4) => self.schema.default_of(feature),
+            FeatureType::Enum(id) => {
+                Slot::Enum(self.rng.u32(..self.schema[*id].literals.len().max(1) as u32))
+            }
+            FeatureType::Data(data) => {
+                match (backchain_lang::core::Type::of_primitive(data.primitive), data.primitive) {
+                    (_, Primitive::Boolean) => Slot::Boolean(self.rng.bool()),
+                    (_, Primitive::Integer { .. }) => Slot::Integer(self.integer(object)),
+                    (backchain_lang::core::Type::Real, _) if self.rng.bool() => {
+                        Slot::Real(self.integer(object) as f64)
+                    }
+                    (backchain_lang::core::Type::Real, _) => {
+                        Slot::Real(self.varier.reals[self.rng.usize(..self.varier.reals.len())])
+                    }
+                    _ => Slot::String(&text),
+                }
+            }
+        };
+        put(&mut self.model, object, feature, value);
+    }
+
+    fn integer(&mut self, object: ObjId) -> i64 {
+        match self.rng.usize(..5) {
+            0 => object.0.into(),
+            1 | 2 => self.rng.i64(0..=3),
+            _ => self.varier.integers[self.rng.usize(..self.varier.integers.len())],
+        }
+    }
+
+    /// Mostly a new name; else a constant of the rules, a string that the model has, or one of a
+    /// length that the rules speak of.
+    fn text(&mut self, object: ObjId) -> String {
+        let unusual = match self.rng.usize(..12) {
+            0 => Some(String::new()),
+            1 => self.rng.choice(&self.varier.words).map(|word| word.to_string()),
+            2 => self
+                .rng
+                .choice(self.model.objects())
+                .and_then(|other| self.model.label(other))
+                .map(str::to_owned),
+            3 => Some(('a'..='z').cycle().take(self.integer(object).clamp(1, 80) as usize).collect()),
+            _ => None,
+        };
+        unusual.unwrap_or_else(|| {
+            let initial =
+                self.schema[self.model.class_of(object)].name.chars().take(1).flat_map(char::to_lowercase);
+            format!("{}{}", String::from_iter(initial), self.rng.usize(1..100))
+        })
+    }
+}
