@@ -56,7 +56,8 @@ impl Lexer {
                         Delimiter::Parenthesis => Some(["(", ")"]),
                         Delimiter::Brace => Some(["{", "}"]),
                         Delimiter::Bracket => Some(["[", "]"]),
-                        Delimiter::None => None,
+                        // What another macro took as one expression stays one.
+                        Delimiter::None => group.stream().into_iter().any(is_operator).then_some(["(", ")"]),
                     };
                     tokens.extend(brackets.map(|[open, _]| Token { kind: TokenKind::Symbol(open), span: self.span(group.span_open()) }));
                     backchain_lang::core::deeper(|| self.lex(group.stream(), tokens, mistakes));
@@ -85,10 +86,19 @@ impl Lexer {
             let span = self.span(tree.span());
             match kind {
                 Ok(kind) => push(tokens, Token { kind, span }),
+                // Rust's `&&` is two tokens, and one mistake.
+                Err(message)
+                    if mistakes
+                        .last()
+                        .is_some_and(|last| last.span.end == span.start && last.message == message) => {}
                 Err(message) => mistakes.push(Diagnostic::new(span, message)),
             }
         }
     }
+}
+
+fn is_operator(tree: TokenTree) -> bool {
+    matches!(tree, TokenTree::Punct(punct) if "+-*/<>".contains(punct.as_char()))
 }
 
 fn symbol(text: &str) -> Option<&'static str> {

@@ -101,9 +101,8 @@ impl<'a> Cx<'a> {
     }
 
     fn write(&self, out: &mut String, value: Val<'a>) -> std::fmt::Result {
-        let entries: Vec<(&str, &[Val<'a>])>;
         let elements: Vec<Val<'a>> = value.items().into_iter().flat_map(|(_, items)| items.iter()).collect();
-        match value {
+        let entries: Vec<(&str, &[Val<'a>])> = match value {
             Val::Invalid | Val::Null => return out.write_str("null"),
             Val::Boolean(value) => return write!(out, "{value}"),
             Val::Integer(value) => return write!(out, "{value}"),
@@ -112,13 +111,11 @@ impl<'a> Cx<'a> {
             Val::Enum(name) => return out.write_str(name),
             Val::Object(..) => return out.write_str(self.type_name(value)),
             Val::Tuple(tuple) => {
-                entries = tuple.parts.iter().map(|(name, part)| (*name, std::slice::from_ref(part))).collect()
+                tuple.parts.iter().map(|(name, part)| (*name, std::slice::from_ref(part))).collect()
             }
-            Val::Map(all) => entries = all.chunks(2).map(|entry| ("", entry)).collect(),
-            Val::Objects(..) | Val::Values(..) => {
-                entries = elements.chunks(1).map(|element| ("", element)).collect()
-            }
-        }
+            Val::Map(all) => all.chunks(2).map(|entry| ("", entry)).collect(),
+            Val::Objects(..) | Val::Values(..) => elements.chunks(1).map(|element| ("", element)).collect(),
+        };
         write!(out, "{}{{", self.type_name(value))?;
         for (index, (name, values)) in entries.into_iter().enumerate() {
             write!(

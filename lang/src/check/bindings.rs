@@ -44,7 +44,11 @@ impl Checker<'_> {
                     continue;
                 }
                 let value = self.with(&in_loop, |checker| checker.term(term));
-                let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else { continue };
+                let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else {
+                    // Where the mistake is let pass, a firing fails.
+                    rule.locals.push((Variable::fresh(name.name.clone(), Type::Void), Expr::invalid()));
+                    continue;
+                };
                 if layers[depth][..number].iter().any(is_named)
                     && !(self.is_atl() && self.scope.schema(Side::Target)[feature].is_many())
                 {
@@ -102,7 +106,13 @@ impl Checker<'_> {
         let class = class.unwrap_or(ClassId(0));
         let (variable, place) =
             (Variable::fresh(element.name.name.clone(), ty), self.sources.place(element.name.span));
-        Creation { variable, place, class, model: named.unwrap_or_else(|| self.scope.home(class)), making }
+        Creation {
+            variable,
+            place,
+            class,
+            model: named.unwrap_or_else(|| self.scope.home(class, &element.class)),
+            making,
+        }
     }
 
     fn foreach(&mut self, each: &Foreach, rule: &Rule) -> Each {
@@ -137,7 +147,7 @@ impl Checker<'_> {
         match feature {
             None => {
                 let known = schema.all_features(class).iter().map(|&id| &schema[id].name);
-                self.report(Diagnostic::unknown(
+                self.report_latent(Diagnostic::unknown(
                     name.span,
                     format!("`{}` has no feature `{}`", schema[class].name, name.name),
                     &name.name,
@@ -220,7 +230,7 @@ impl Checker<'_> {
             }
             (Type::Object(Side::Source, _), FeatureType::Class(_), _) => {
                 let givers = self.rules.iter().filter(|rule| {
-                    rule.id.is_some()
+                    !rule.syntax.is_abstract
                         && !rule.syntax.is_lazy
                         && !rule.syntax.no_default
                         && !rule.elements.is_empty()

@@ -1,7 +1,7 @@
 //! Checks a graph pattern, and lowers it to variables with their domains and tests.
 
 use super::Checker;
-use crate::core::{Expr, Kind, Loop, Op, Side, Type, Variable};
+use crate::core::{Expr, ExprKind, Kind, Loop, Op, Side, Type, Variable};
 use crate::syntax::tree::{LinkKind, Pattern, Quantity, Term, Word};
 
 /// Something that must be `true` of a match.
@@ -204,6 +204,10 @@ impl Checker<'_> {
         let mut conditions = self.with_elements(declared, |checker| {
             let mut conditions: Vec<Condition> =
                 pattern.links.iter().map(|link| checker.link(link)).collect();
+            for (variable, element) in declared.iter().zip(&pattern.elements) {
+                conditions
+                    .extend(checker.scope.is_in_named(&variable.expr(), &element.class).map(Condition::from));
+            }
             for (element, feature, wanted) in &pattern.attributes {
                 conditions.push(checker.attribute_match(element, feature, wanted).into());
             }
@@ -248,7 +252,11 @@ impl Checker<'_> {
     /// The objects in a value that an element can stand for, without duplicates.
     pub(super) fn narrowed(&self, value: Expr, element: &Variable) -> Expr {
         let all = match value.ty() {
-            Type::Collection(Some(kind), _) if kind.is_unique() => value,
+            Type::Collection(Some(kind), _)
+                if kind.is_unique() && matches!(value.kind(), ExprKind::Get(..)) =>
+            {
+                value
+            }
             Type::Object(..) => value.then(Op::ToCollection),
             _ => value.then(Op::ToCollection).then(Op::AsOrderedSet).with(Op::Excluding, Expr::null()),
         };

@@ -143,7 +143,7 @@ impl Checker<'_> {
             class.inspect(|&class| self.expect_concrete(class, &element.class));
             let (class, place) =
                 (class.unwrap_or(backchain_model::ClassId(0)), self.sources.place(element.name.span));
-            let model = self.scope.home(class);
+            let model = self.scope.home(class, &element.class);
             rule.creations.push(Creation {
                 variable: variable.clone(),
                 place,

@@ -215,6 +215,9 @@ impl Checker<'_> {
                 op,
                 operands.iter().map(|operand| operand.clone().then(Op::ToUpper).then(Op::ToLower)),
             ),
+            "max" | "min" if operands.len() == 1 => receiver.shared("all", |all| {
+                Expr::if_else(all.clone().then(Op::IsEmpty), Expr::invalid(), all.then(op))
+            }),
             "toDegrees" => receiver.with(op, Expr::real(1f64.to_degrees())),
             "toRadians" => receiver.with(op, Expr::real(1f64.to_radians())),
             "includingAll" | "appendAll" => {

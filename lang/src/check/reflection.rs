@@ -2,7 +2,7 @@
 
 use super::Checker;
 use crate::Diagnostic;
-use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest};
+use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
 use crate::syntax::tree::{Access, Term, TermKind, TypeName};
 
 pub(super) const TYPE_OPERATIONS: &[&str] =
@@ -43,7 +43,13 @@ impl Checker<'_> {
                     return self
                         .error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
                 }
-                Expr::all_instances(*side, *class)
+                let (all, object) =
+                    (Expr::all_instances(*side, *class), Variable::fresh("object", ty.clone()));
+                let is_in = match access.receiver.as_ref().map(|term| &*term.kind) {
+                    Some(TermKind::Path(path)) => self.scope.is_in_named(&object.expr(), path),
+                    _ => None,
+                };
+                is_in.map_or(all.clone(), |is_in| all.looped(Loop::Select, object, is_in))
             }
             ("allInstances", Some([]), Type::Boolean) => {
                 Expr::collection(Kind::Set, [true, false].map(Expr::boolean))

@@ -84,6 +84,7 @@ impl<'a> Checker<'a> {
         self.check_phases(&module);
         let is_sound = self.latent.is_empty() || self.sources.tolerated.is_some();
         if self.diagnostics.is_empty() && is_sound && !self.has_widened {
+            self.dialect = syntax.rules.first().map_or(self.dialect, |rule| rule.dialect);
             self.check_overlaps(&module);
             self.replace_target_reads(&mut module);
         }
@@ -146,10 +147,13 @@ impl<'a> Checker<'a> {
                     None => elements.push((element, class)),
                 }
             }
+            // A rule on a class that does not exist matches nothing.
+            let can_fire = !syntax.is_abstract
+                && (syntax.is_lazy || !self.is_atl() || variables.iter().all(|each| each.ty != Type::Void));
             self.rules.push(Signature {
                 syntax,
                 lineage,
-                id: (!syntax.is_abstract).then(|| ids.next()).flatten(),
+                id: can_fire.then(|| ids.next()).flatten(),
                 variables,
                 elements,
             });
@@ -184,7 +188,7 @@ impl<'a> Checker<'a> {
                         .class(path, Side::Source)
                         .map(|class| Type::Object(Side::Source, Some(class)))
                         .or_else(|| {
-                            self.report(self.scope.unknown_class(path, &[Side::Source]));
+                            self.report_latent(self.scope.unknown_class(path, &[Side::Source]));
                             None
                         }),
                     _ => Some(self.error(span, "a matched rule takes objects of a class").ty().clone()),
@@ -221,7 +225,12 @@ impl<'a> Checker<'a> {
     fn guards(&mut self, rules: &[usize]) -> Vec<Expr> {
         let mut guards = Vec::new();
         for syntax in rules.iter().map(|&rule| self.rules[rule].syntax).collect::<Vec<_>>() {
-            for element in syntax.from.iter().filter(|element| !element.models.is_empty()) {
+            for element in &syntax.from {
+                if let (TypeName::Named(path), Some(variable), false) =
+                    (&element.ty, self.variable(&element.name.name), syntax.is_lazy)
+                {
+                    guards.extend(self.scope.is_in_named(&variable.expr(), path));
+                }
                 let models: Vec<_> = element
                     .models
                     .iter()

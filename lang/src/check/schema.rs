@@ -4,7 +4,7 @@ use crate::syntax::tree::{self, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::{
     Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
-    PackageId, Schema,
+    PackageId, Schema, Site,
 };
 
 /// The schema of a package. What is in error is mended or left out, so that the rest stays usable.
@@ -62,6 +62,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 continue;
             }
             declared.push(feature);
+            let place = sources.place(feature.name.span);
             features.extend(ty.map(|ty| Feature {
                 lower: feature.lower,
                 upper: feature.upper,
@@ -69,6 +70,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 unique: feature.unique,
                 containment: feature.contains,
                 is_id: feature.is_id,
+                site: Site { file: place.file, line: place.position.line },
                 default: feature.default.as_ref().map(|word| word.name.to_string()),
                 ..Feature::new(feature.name.name.clone(), owner, ty)
             }));

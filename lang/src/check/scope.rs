@@ -2,8 +2,8 @@
 
 use super::Checker;
 use crate::Diagnostic;
-use crate::core::{Metamodel, Name, Side, Type};
-use crate::syntax::tree::{Path, TypeName};
+use crate::core::{Expr, ExprKind, Metamodel, Name, Op, Side, Type};
+use crate::syntax::tree::{Path, TypeName, Word};
 use backchain_model::{ClassId, DataType, EnumId, Schema};
 use std::sync::Arc;
 
@@ -154,10 +154,29 @@ impl Scope {
         names.next().map_or_else(|| self.metamodel(side).name.clone(), |namespace| namespace.name.clone())
     }
 
-    /// The first output model whose metamodel has a class.
-    pub(super) fn home(&self, class: ClassId) -> usize {
-        let models = self.namespaces.iter().step_by(2).filter(|each| each.side == Side::Target);
-        models.take(self.models[1].len()).position(|model| model.classes.contains(&class)).unwrap_or(0)
+    /// The models of a side that can hold a class, of those that a name stands for if one is given.
+    fn holders(&self, side: Side, class: ClassId, name: Option<&Word>) -> Vec<usize> {
+        let own: Vec<&Namespace> = self.namespaces.iter().filter(|each| each.side == side).collect();
+        let is_holder = |names: &[&Namespace]| {
+            names[0].classes.contains(&class)
+                && name.is_none_or(|word| names.iter().any(|each| each.name == word.name))
+        };
+        let models = own.chunks(2).take(self.models[side as usize].len()).enumerate();
+        models.filter(|(_, names)| is_holder(names)).map(|(index, _)| index).collect()
+    }
+
+    /// The output model that an object goes to, by the way in which its class is written.
+    pub(super) fn home(&self, class: ClassId, path: &Path) -> usize {
+        let first = |name| self.holders(Side::Target, class, name).first().copied();
+        first(path.model.as_ref()).or_else(|| first(None)).unwrap_or(0)
+    }
+
+    /// Whether an object is in a model that a path's qualifier stands for, if it could be in another.
+    pub(super) fn is_in_named(&self, object: &Expr, path: &Path) -> Option<Expr> {
+        let &Type::Object(side, Some(class)) = object.ty() else { return None };
+        let named = self.holders(side, class, path.model.as_ref());
+        let is_in = |&model: &usize| Expr::new(ExprKind::InModel(object.clone(), model), Type::Boolean);
+        Expr::balanced(Op::Or, named.iter().map(is_in)).filter(|_| named != self.holders(side, class, None))
     }
 
     /// The class that a path names on one side.

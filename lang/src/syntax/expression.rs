@@ -169,7 +169,15 @@ impl Parser {
                 Literal::Integer(i64::try_from(*value).map_err(too_large)?)
             }
             TokenKind::Real(value) => Literal::Real(value.to_bits()),
-            TokenKind::String(value) => Literal::String(value.clone()),
+            TokenKind::String(first) => {
+                // Strings that stand side by side are one.
+                let mut text = first.to_string();
+                while let TokenKind::String(more) = self.peek(1) {
+                    text += more;
+                    self.advance();
+                }
+                Literal::String(text.into())
+            }
             _ if self.at("true") || self.at("false") => Literal::Boolean(self.at("true")),
             _ if self.at("OclUndefined") || self.at("null") && self.dialect == Dialect::Ocl => Literal::Null,
             _ if self.at("invalid") && self.dialect == Dialect::Ocl => Literal::Invalid,

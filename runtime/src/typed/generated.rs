@@ -12,10 +12,22 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 /// An untyped model, with what tells its handles from those of others.
-#[derive(Clone)]
 pub struct Store {
     pub model: Model,
+    /// What marks the handles of the objects that were added to this very model.
     identity: u32,
+    /// For each model that this was cloned from, oldest first, how many objects it had and its identity.
+    inherited: Vec<(usize, u32)>,
+}
+
+impl Clone for Store {
+    fn clone(&self) -> Store {
+        let mut inherited = self.inherited.clone();
+        if inherited.last().map_or(0, |&(len, _)| len) < self.model.len() {
+            inherited.push((self.model.len(), self.identity));
+        }
+        Store { inherited, ..Store::new(self.model.clone()) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,7 +39,7 @@ pub struct Handle {
 impl Store {
     pub fn new(model: Model) -> Store {
         static NEXT: AtomicU32 = AtomicU32::new(0);
-        Store { model, identity: NEXT.fetch_add(1, Ordering::Relaxed) }
+        Store { model, identity: NEXT.fetch_add(1, Ordering::Relaxed), inherited: Vec::new() }
     }
 
     pub fn of<M: Models>(model: Model) -> Result<Store> {
@@ -36,24 +48,26 @@ impl Store {
 
     #[inline]
     pub(super) fn handle(&self, id: ObjId) -> Handle {
-        Handle { id, model: self.identity }
+        let origin = self.inherited.get(self.inherited.partition_point(|&(len, _)| len <= id.index()));
+        Handle { id, model: origin.map_or(self.identity, |&(_, identity)| identity) }
     }
 
     #[inline]
     #[track_caller]
     pub fn checked<T: Object>(&self, object: T) -> ObjId {
-        let Handle { id, model } = T::unwrap(object);
-        let is_ours = model == self.identity
-            && id.index() < self.model.len()
-            && self.model.schema().conforms(self.model.class_of(id), T::CLASS);
-        assert!(is_ours, "this `{}` is an object of another model", self.model.schema()[T::CLASS].name);
+        let handle @ Handle { id, .. } = T::unwrap(object);
+        assert!(
+            handle == self.handle(id),
+            "this `{}` is an object of another model",
+            self.model.schema()[T::CLASS].name
+        );
         id
     }
 }
 
 /// The Rust type of one value of a feature.
 pub trait Stored<'m>: Sized {
-    fn from_slot(slot: Slot<'m>, model: u32) -> Option<Self>;
+    fn from_slot(slot: Slot<'m>, store: &Store) -> Option<Self>;
 
     fn into_slot(self, store: &Store) -> Slot<'m>;
 
@@ -67,7 +81,7 @@ macro_rules! plain {
     ($($ty:ty => $variant:ident),*) => {$(
         impl<'m> Stored<'m> for $ty {
             #[inline]
-            fn from_slot(slot: Slot<'m>, _: u32) -> Option<Self> {
+            fn from_slot(slot: Slot<'m>, _: &Store) -> Option<Self> {
                 if let Slot::$variant(value) = slot { Self::try_from(value).ok() } else { None }
             }
 
@@ -87,8 +101,8 @@ plain!(bool => Boolean, i8 => Integer, i16 => Integer, i32 => Integer, i64 => In
 
 impl<'m, T: Object> Stored<'m> for T {
     #[inline]
-    fn from_slot(slot: Slot<'m>, model: u32) -> Option<T> {
-        slot.object().map(|id| T::wrap(Handle { id, model }))
+    fn from_slot(slot: Slot<'m>, store: &Store) -> Option<T> {
+        slot.object().map(|id| T::wrap(store.handle(id)))
     }
 
     #[track_caller]
@@ -101,7 +115,7 @@ impl<'m, T: Object> Stored<'m> for T {
 #[track_caller]
 pub fn get<'m, O: Object, T: Stored<'m>>(model: &'m O::Model, object: O, feature: u32) -> Option<T> {
     let store = model.store();
-    T::from_slot(store.model.get(store.checked(object), FeatureId(feature)), store.identity)
+    T::from_slot(store.model.get(store.checked(object), FeatureId(feature)), store)
 }
 
 #[inline]
@@ -110,7 +124,7 @@ pub fn values<O: Object, T>(model: &O::Model, object: O, feature: u32) -> Values
     let store = model.store();
     Values {
         list: store.model.list(store.checked(object), FeatureId(feature)),
-        model: store.identity,
+        store,
         values: std::marker::PhantomData,
     }
 }
@@ -403,7 +417,7 @@ macro_rules! __enumeration {
 
         #[allow(unreachable_code)]
         impl<'m> $crate::__private::Stored<'m> for $name {
-            fn from_slot(slot: $crate::dynamic::Slot<'m>, _: ::core::primitive::u32) -> ::core::option::Option<Self> {
+            fn from_slot(slot: $crate::dynamic::Slot<'m>, _: &$crate::__private::Store) -> ::core::option::Option<Self> {
                 let all: &[Self] = &[$(Self::$first, $(Self::$rest),*)?];
                 if let $crate::dynamic::Slot::Enum(position) = slot { all.get(position as ::core::primitive::usize).copied() } else { ::core::option::Option::None }
             }

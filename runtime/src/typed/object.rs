@@ -1,13 +1,13 @@
 //! Handles: typed, `Copy` names for the objects of one model.
 
 use super::TypedModel;
-use super::generated::{Handle, Stored};
+use super::generated::{Handle, Store, Stored};
 use crate::error::surely;
 use backchain_model::{ClassId, List, ObjId};
 use std::marker::PhantomData;
 
 /// The handle of a class. A method that is given another model than the handle's own panics. A clone
-/// of a model counts as the same model.
+/// of a model shares the handles of the objects that it had when it was made.
 pub trait Object: Copy {
     /// The model that it is in.
     type Model: TypedModel;
@@ -59,7 +59,7 @@ pub trait Concrete: Object {
 #[derive(Clone)]
 pub struct Values<'m, T> {
     pub(super) list: List<'m>,
-    pub(super) model: u32,
+    pub(super) store: &'m Store,
     pub(super) values: PhantomData<T>,
 }
 
@@ -67,7 +67,7 @@ impl<'m, T: Stored<'m>> Iterator for Values<'m, T> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        self.list.next().and_then(|slot| T::from_slot(slot, self.model).or_else(T::blank))
+        self.list.next().and_then(|slot| T::from_slot(slot, self.store).or_else(T::blank))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

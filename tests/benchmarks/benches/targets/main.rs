@@ -35,7 +35,7 @@ fn parts() -> Vec<Part> {
         parts.push((format!("workload: {name}"), Box::new(move |_| workloads::measure(name, chain))));
     }
     let others: [(&str, fn(&Path)); 7] = [
-("DSLTrans", workloads::layers),
+        ("DSLTrans", workloads::layers),
         ("threads", workloads::threads),
         ("tiny", workloads::tiny),
         ("chain", commands::chain),

@@ -6,8 +6,8 @@ use crate::measure::{best, on_threads, timed, waited};
 use crate::table::Figure::Seconds;
 use crate::table::Target::{Beats, Within};
 use crate::table::{self, compared};
-use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation, diff};
 use backchain::Transformation as _;
+use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation, diff};
 use std::path::Path;
 use std::sync::LazyLock;
 

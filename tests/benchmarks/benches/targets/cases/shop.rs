@@ -179,6 +179,6 @@ pub fn workloads() -> [(&'static str, &'static Chain); 14] {
         ("refining", Refining::chain()),
         ("`iterate`", Iterate::chain()),
         ("strings", Strings::chain()),
-("DSLTrans", Layered::chain()),
+        ("DSLTrans", Layered::chain()),
     ]
 }

@@ -1,0 +1,229 @@
+//! The `backchain` binary: what each verb prints, and its exit status.
+
+use crate::fixtures::{boxes, file, trees, value};
+use backchain::TypedModel;
+use std::process::Command;
+
+/// A folder with the files of the tests, and both metamodels.
+struct Desk(tempfile::TempDir);
+
+/// The exit status, standard output and standard error.
+type Outcome = (i32, String, String);
+
+const MM: &str = "-m trees.ecore -m boxes.ecore";
+
+impl Desk {
+    fn new() -> Desk {
+        let folder = tempfile::tempdir().unwrap();
+        for entry in file("files").read_dir().unwrap().flatten() {
+            std::fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
+        }
+        trees::Model::save_metamodel(folder.path().join("trees.ecore")).unwrap();
+        boxes::Model::save_metamodel(folder.path().join("boxes.ecore")).unwrap();
+        Desk(folder)
+    }
+
+    /// Runs a command line. What follows `|` is one argument.
+    fn run(&self, line: &str) -> Outcome {
+        let (words, last) = line.split_once(" | ").map_or((line, None), |(words, last)| (words, Some(last)));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_backchain"));
+        let output = command.current_dir(&self.0).args(words.split(' ').chain(last)).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    #[track_caller]
+    fn succeeds(&self, line: &str) -> String {
+        let (status, out, err) = self.run(line);
+        assert_eq!(status, 0, "{out}{err}");
+        out
+    }
+
+    #[track_caller]
+    fn refuses(&self, line: &str, words: &[&str]) {
+        let (status, out, err) = self.run(line);
+        assert_eq!((status, &*out), (2, ""), "{err}");
+        assert!(words.iter().all(|word| err.contains(word)), "{err}");
+    }
+
+    fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Writes a copy of a file with some text replaced.
+    fn edit(&self, name: &str, old: &str, new: &str, copy: &str) {
+        assert!(self.read(name).contains(old));
+        std::fs::write(self.0.path().join(copy), self.read(name).replace(old, new)).unwrap();
+    }
+
+    fn labels(&self, name: &str) -> String {
+        value(&boxes::Model::load(self.0.path().join(name)).unwrap(), "Box.allInstances().label")
+    }
+}
+
+#[test]
+fn run_writes_the_output_the_trace_and_each_model_between() {
+    let desk = Desk::new();
+    let line = format!(
+        "run Pack.atl Seal.atl {MM} forest.xmi -o out.json --trace trace.json --intermediate steps --timings"
+    );
+    let (status, out, err) = desk.run(&line);
+    assert_eq!((status, &*out), (0, ""), "{err}");
+    assert!(
+        ["load", "Pack::NodeToBox (4 firings)", "Seal::Outer", "save"]
+            .iter()
+            .all(|stage| err.contains(stage)),
+        "{err}"
+    );
+    assert_eq!(desk.labels("out.json"), "Bag{'oak', 'bud', 'rose', 'lid', 'elm', 'lid'}");
+    assert_eq!(desk.labels("steps/1-Pack.xmi"), "Bag{'oak', 'bud', 'rose', 'elm'}");
+    let trace: serde_json::Value = serde_json::from_str(&desk.read("trace.json")).unwrap();
+    let expected = serde_json::json!({"rule": "NodeToBox", "sources": ["//@trees.1"], "targets": ["/1"]});
+    assert_eq!(trace["steps"][0]["links"][3], expected);
+}
+
+#[test]
+fn run_takes_parameters_that_some_step_has() {
+    let (desk, line) = (Desk::new(), format!("run Pack.atl Seal.atl {MM} forest.xmi -o out.xmi"));
+    desk.succeeds(&format!("{line} --param prefix=1 --param least=25"));
+    assert_eq!(desk.labels("out.xmi"), "Bag{'1oak', 'lid'}");
+    desk.refuses(
+        &format!("{line} --param lest=1"),
+        &["no step has a parameter `lest`; did you mean `least`?"],
+    );
+    desk.refuses(
+        &format!("{line} --param least=many"),
+        &["expected `Integer`, found `String`", "least=many"],
+    );
+    desk.refuses(&format!("check {MM} forest.xmi --param least=1"), &["parameter `least`"]);
+    desk.edit("Pack.atl", "helper def : least : Integer = 0;", "", "Pack.atl");
+    desk.succeeds(&format!("{line} --param least=20"));
+    assert_eq!(desk.labels("out.xmi"), "Bag{'oak', 'lid', 'elm', 'lid'}");
+}
+
+#[test]
+fn run_takes_libraries_queries_and_several_models() {
+    let desk = Desk::new();
+    desk.edit("Labels.atl", "self.name", "self.name.toUpper()", "Loud.atl");
+    desk.succeeds(&format!("run Pack.atl {MM} --lib Loud.atl forest.xmi -o out.xmi"));
+    assert_eq!(desk.labels("out.xmi"), "Bag{'OAK', 'BUD', 'ROSE', 'ELM'}");
+    assert_eq!(desk.succeeds("run Names.atl -m trees.ecore forest.xmi"), "leaves: bud rose\n");
+    desk.edit("forest.xmi", "wood", "copse", "copse.xmi");
+    let line = format!("run Split.atl {MM} --in SECOND=copse.xmi --in FIRST=forest.xmi --out OLD=old.xmi");
+    desk.refuses(&line, &["--out NEW=FILE"]);
+    desk.succeeds(&format!("{line} --out NEW=new.xmi"));
+    assert_eq!([desk.labels("old.xmi"), desk.labels("new.xmi")], ["Bag{'wood'}", "Bag{'copse'}"]);
+}
+
+#[test]
+fn two_names_for_one_metamodel_keep_their_models_apart() {
+    let desk = Desk::new();
+    desk.edit("forest.xmi", "wood", "copse", "copse.xmi");
+    let rules = "module Apart; create X : P, Y : Q from V : A, W : B;
+        rule Early { from f : A!Forest to b : P!Box (label <- f.name) }
+        rule Late { from f : B!Forest to b : Q!Box (label <- f.name + B!Node.allInstances()->size()) }";
+    std::fs::write(desk.0.path().join("Apart.atl"), rules).unwrap();
+    let metamodels = "-m A=trees.ecore -m B=trees.ecore -m P=boxes.ecore -m Q=boxes.ecore";
+    desk.succeeds(&format!("run Apart.atl {metamodels} forest.xmi copse.xmi --out X=x.xmi --out Y=y.xmi"));
+    assert_eq!([desk.labels("x.xmi"), desk.labels("y.xmi")], ["Bag{'wood'}", "Bag{'copse4'}"]);
+}
+
+#[test]
+fn a_run_that_cannot_finish_leaves_the_old_output() {
+    let desk = Desk::new();
+    desk.succeeds(&format!("run Pack.atl {MM} forest.xmi -o out.xmi"));
+    let before = desk.read("out.xmi");
+    for (old, new, words) in [
+        ("n.size,", "n.sise,", &["Bad.atl:10:", "count <- n.sise", "^^^^", "did you mean `size`?"][..]),
+        ("n.size,", "n.size", &["Bad.atl:10:", "expected `,` or `)`", "^"]),
+        ("n.size,", "n.next.size,", &["Bad.atl:10:", "rule `NodeToBox`", "`count`", "Flower 'rose'"]),
+        ("uses Labels", "uses Lables", &["cannot read Lables.atl"]),
+        ("IN : trees", "IN : woods", &["-m woods=FILE.ecore"]),
+        (
+            "helper def : least : Integer = 0",
+            "extern def least : Integer",
+            &["cannot call the Rust helper `least`"],
+        ),
+    ] {
+        desk.edit("Pack.atl", old, new, "Bad.atl");
+        desk.refuses(&format!("run Bad.atl {MM} forest.xmi -o out.xmi"), words);
+    }
+    desk.edit("forest.xmi", "size=\"20\"", "size=\"big\"", "bad.xmi");
+    desk.refuses(&format!("run Pack.atl {MM} bad.xmi -o out.xmi"), &["bad.xmi:11", "big"]);
+    desk.refuses(
+        &format!("run Seal.atl Pack.atl {MM} forest.xmi -o out.xmi"),
+        &["`Seal` makes", "`Pack` reads"],
+    );
+    desk.refuses(&format!("run Labels.atl {MM} forest.xmi -o out.xmi"), &["library"]);
+    assert_eq!(desk.read("out.xmi"), before);
+}
+
+#[test]
+fn eval_prints_a_value() {
+    let (desk, eval) = (Desk::new(), "eval -m trees.ecore forest.xmi");
+    assert_eq!(desk.succeeds(&format!("{eval} -e | Leaf.allInstances().name")), "Bag{'bud', 'rose'}\n");
+    assert_eq!(desk.succeeds(&format!("{eval} -e | -1 / 2")), "-0.5\n");
+    assert_eq!(desk.succeeds("eval boxes.ecore -e | EClass.allInstances().name"), "Bag{'Box', 'Crate'}\n");
+    let report = desk.succeeds(&format!("{eval} --json -e | Tuple{{all = Flower.allInstances()}}"));
+    let report: serde_json::Value = serde_json::from_str(&report).unwrap();
+    assert_eq!(report["value"]["all"][0]["$ref"], "//@trees.0/@children.1");
+    let (status, out, err) = desk.run(&format!("{eval} -e | 1 / 0"));
+    assert!((status, &*out) == (0, "invalid\n") && err.contains("divides by zero"), "{out}{err}");
+    std::fs::write(desk.0.path().join("two.ocl"), "def two : Integer = 2;\ntwo * tow").unwrap();
+    desk.refuses(&format!("{eval} -e @two.ocl"), &["two.ocl:2:7", "^^^", "did you mean `two`?"]);
+    desk.refuses(&format!("{eval} -e | def f(n : Integer) : Integer = f(n + 1); f(0)"), &["`f`", "limit"]);
+}
+
+#[test]
+fn check_reports_each_violation() {
+    let desk = Desk::new();
+    assert_eq!(desk.succeeds("check -m trees.ecore forest.xmi"), "5 objects, 0 violations\n");
+    let (status, out, err) = desk.run("check -m staff.ecore team.xmi");
+    assert_eq!((status, out.lines().last()), (1, Some("4 objects, 3 violations")));
+    assert!(
+        out.contains("team.xmi:4: Worker 'Bo'") && err.contains("`Team::stale` is not applied"),
+        "{out}{err}"
+    );
+    let (status, out, _) = desk.run("check -m trees.ecore -m staff.ecore -c staff.ocl team.xmi --json");
+    let report: serde_json::Value = serde_json::from_str(&out).unwrap();
+    assert_eq!(
+        (status, &report["objects"], report["violations"].as_array().unwrap().len()),
+        (1, &4.into(), 5)
+    );
+    desk.edit("staff.ocl", "w.age", "w.aeg", "bad.ocl");
+    desk.refuses("check -m staff.ecore -c bad.ocl team.xmi", &["bad.ocl:18:", "^^^"]);
+    desk.refuses("check team.xmi", &["team.xmi:2", "http://example.org/staff"]);
+    desk.refuses("check -m trees.ecore absent.xmi", &["absent.xmi"]);
+}
+
+#[test]
+fn convert_and_diff_agree() {
+    let desk = Desk::new();
+    for (from, to) in
+        [("forest.xmi", "a.json"), ("a.json", "b.xmi"), ("b.xmi", "c.svg"), ("trees.ecore", "d.dot")]
+    {
+        desk.succeeds(&format!("convert -m trees.ecore {from} -o {to}"));
+    }
+    assert!(desk.read("c.svg").contains("<svg") && desk.read("d.dot").contains("Flower"));
+    assert_eq!(desk.succeeds("diff -m trees.ecore forest.xmi b.xmi"), "");
+    desk.edit("b.xmi", "size=\"20\"", "size=\"21\"", "b.xmi");
+    let (status, out, _) = desk.run("diff -m trees.ecore a.json b.xmi");
+    assert_eq!((status, &*out), (1, "changed Node 'elm' at //@trees.1: `size` from 20 to 21\n"));
+    desk.refuses("diff -m trees.ecore a.json", &["expected two models"]);
+}
+
+#[test]
+fn a_constraint_on_the_wrong_metamodel_names_the_right_one() {
+    let desk = Desk::new();
+    let pre = format!("pre Pack.atl {MM} -m staff.ecore --post");
+    desk.refuses(
+        &format!("{pre} | Leaf.allInstances()->isEmpty()"),
+        &["no class `Leaf` in `boxes`", "`trees!Leaf`"],
+    );
+    desk.refuses(
+        &format!("{pre} | Team.allInstances()->isEmpty()"),
+        &["no class `Team` in `boxes`", "in `staff`"],
+    );
+    desk.succeeds(&format!("{pre} | Box.allInstances()->size() = trees!Node.allInstances()->size()"));
+    desk.succeeds(&format!("{pre} | forAll {{ n: trees!Leaf }} exists {{ b: Box from n }}"));
+}
