@@ -1,0 +1,1 @@
+//! Holds the tests whose macros read the corpus as they compile: `cargo test --test corpus`.

@@ -1,0 +1,10 @@
+//! The macros and the interpreter on the corpus, which is at `BACKCHAIN_CORPUS` or `../shared/corpus`.
+
+mod metamodels;
+mod outputs;
+mod rules;
+
+/// A file of the corpus.
+fn corpus(file: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CORPUS")).join(file)
+}
