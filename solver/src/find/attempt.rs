@@ -4,7 +4,8 @@ use super::SolveError;
 use super::problem::Problem;
 use crate::formula::{Answer, Control, Session, Strings, T, TRUE, Tuning};
 use crate::symbolic::{Bounds, Evaluator, Values};
-use crate::universe::{Bounded, Decoded, Layout};
+use crate::universe::{Bounded, Decoded, Layout, Skeleton};
+use std::sync::Arc;
 
 /// The units of Z3's work that a check may take, to which each term of the formula adds some.
 const RESOURCES: usize = 3_000_000;
@@ -22,8 +23,17 @@ pub(super) struct Plan {
     pub layout: Layout,
     /// The share of the usual limits that it gets.
     pub share: f64,
-    /// Whether each fact is an assumption, so that a conflict can name it.
-    pub tracks: bool,
+    pub aim: Aim,
+}
+
+/// What a formula is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Aim {
+    Model,
+    /// Only objects and their containers, so it leaves out each fact that is about more.
+    Tree,
+    /// Each fact is an assumption, so that a conflict can name it.
+    Conflict,
 }
 
 pub(super) enum Solved {
@@ -63,7 +73,7 @@ impl<'p> Attempt<'p> {
             depth: (slots + 2).clamp(6, 64),
             terms,
             assumes_acyclic: layout.band.is_some(),
-            uses_witnesses: true,
+            uses_witnesses: layout.band.is_none(),
             counts: 0,
         };
         let (mut evaluator, facts) = loop {
@@ -80,12 +90,13 @@ impl<'p> Attempt<'p> {
                 universe,
                 problem.schema(),
                 &problem.query.defs,
-                &problem.ordered_nodes,
+                &problem.observed,
                 bounds,
                 control,
             );
-            let facts: Vec<T> =
-                problem.facts.iter().map(|fact| evaluator.holds(&fact.expr, &mut env)).collect();
+            let kept =
+                problem.facts.iter().filter(|fact| plan.aim != Aim::Tree || problem.is_about_tree(fact));
+            let facts: Vec<T> = kept.map(|fact| evaluator.holds(&fact.expr, &mut env)).collect();
             match evaluator.notes.failure.take() {
                 Some(failure) => return Err(failure),
                 None if evaluator.notes.needs_listing => bounds.uses_witnesses = false,
@@ -94,7 +105,7 @@ impl<'p> Attempt<'p> {
         };
         let Evaluator { universe, values, notes, opaque, .. } = &mut evaluator;
         let universe = universe.as_bounded().ok_or("the universe is bounded")?;
-        universe.vary(values, &problem.features);
+        universe.vary(values, if plan.aim == Aim::Tree { &[] } else { &problem.features });
         let needed = Strings::needed(values, facts.iter().chain(&values.axioms).copied(), Strings::Theory);
         let strings = if opaque.is_empty() { needed } else { Strings::Theory };
         let storable = if strings == Strings::Theory { universe.spell_strings(values) } else { Vec::new() };
@@ -118,7 +129,7 @@ impl<'p> Attempt<'p> {
             control,
             tuning,
             strings,
-            tracks: plan.tracks,
+            tracks: plan.aim == Aim::Conflict,
             facts,
             storable,
             is_complete,
@@ -134,7 +145,12 @@ impl<'p> Attempt<'p> {
 
     /// Whether it has strings or reals that are likely to be hard for the solver.
     pub fn is_hard(&self) -> bool {
-        self.strings == Strings::Theory || self.evaluator.notes.has_exact_reals
+        self.strings == Strings::Theory || self.evaluator.notes.has_exact_reals || self.is_long()
+    }
+
+    /// Whether it chooses witnesses, as through a long chain.
+    pub fn is_long(&self) -> bool {
+        self.evaluator.has_witnesses()
     }
 
     /// Z3 is not started until it is needed.
@@ -150,6 +166,7 @@ impl<'p> Attempt<'p> {
 
     /// Does some work with a share of the usual resources.
     pub fn briefly<R>(&mut self, share: u32, work: impl FnOnce(&mut Self) -> R) -> R {
+        let share = if self.is_long() { 20 * share } else { share };
         self.session().0.tuning.resources = (self.tuning.resources / share).max(1);
         let result = work(self);
         self.session().0.tuning.resources = self.tuning.resources;
@@ -174,6 +191,13 @@ impl<'p> Attempt<'p> {
             &mut evaluator.values,
             &assumptions.iter().copied().filter(|&assumption| assumption != TRUE).collect::<Vec<_>>(),
         )
+    }
+
+    /// The objects and the tree of some assignment.
+    pub fn skeleton(&mut self) -> Option<Arc<Skeleton>> {
+        let Answer::Satisfiable(mut assignment) = self.check(&[]) else { return None };
+        let (universe, values) = self.parts();
+        Some(universe.skeleton(values, &mut assignment))
     }
 
     pub fn solve(&mut self, assumptions: &[T]) -> Result<Solved, SolveError> {

@@ -1,11 +1,11 @@
 //! More models after the first: new shapes while there are any, and then new values and orders.
 
-use super::attempt::{Attempt, Plan, Solved};
+use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
 use super::search::{Tried, level, slots};
 use super::{Outcome, SolveError};
 use crate::formula::{Control, T};
-use crate::universe::Layout;
+use crate::universe::{Layout, Pool};
 use backchain_lang::core::Type;
 use backchain_model::{Model, diff, fingerprint, shape_fingerprint};
 use hashbrown::{HashMap, HashSet};
@@ -103,28 +103,56 @@ pub(super) fn others(
     let Some((size, pools)) = levels.last().filter(|_| enumeration.left > 0) else {
         return Ok(Outcome::Found(()));
     };
-    let palette = (values.reads(&Type::String) || values.reads(&Type::Real))
-        .then(|| values.palette(enumeration.left.min(200)));
-    let plan =
-        Plan { layout: Layout { palette, ..values.layout(pools.clone(), *size) }, share: 1.0, tracks: false };
-    let mut attempt = match Attempt::new(values, &plan, control) {
-        Ok(attempt) => attempt,
-        Err(reason) => return Ok(Outcome::Unknown(reason)),
-    };
-    attempt.is_complete = true;
-    let ended = enumeration.drain(&mut attempt, 0..=slots(pools), &[], false)?;
-    let bounds = attempt
-        .parts()
-        .0
-        .bounds
-        .iter()
-        .cloned()
-        .chain(plan.layout.palette.map(|_| "strings and reals from a short list".into()))
-        .collect();
-    Ok(match ended {
-        _ if enumeration.left == 0 => Outcome::Found(()),
-        Ok(()) if attempt.is_complete => Outcome::NoneWithin(values.scope(pools, *size, bounds)),
-        Ok(()) => Outcome::Unknown("some of the solver's models did not pass concrete evaluation".into()),
-        Err(reason) => Outcome::Unknown(reason),
-    })
+    let mut outcome = enumeration.vary(values, pools, *size, 2, control)?;
+    if matches!(outcome, Outcome::NoneWithin(_)) && values.has_palette() {
+        outcome = enumeration.vary(values, pools, *size, count.min(200), control)?;
+    }
+    Ok(outcome)
+}
+
+impl Problem<'_> {
+    fn has_palette(&self) -> bool {
+        self.reads(&Type::String) || self.reads(&Type::Real)
+    }
+}
+
+impl Enumeration<'_> {
+    /// Takes models that differ in anything, with `spare` strings and reals besides those of the facts.
+    fn vary(
+        &mut self,
+        problem: &Problem<'_>,
+        pools: &[Pool],
+        size: usize,
+        spare: usize,
+        control: &Control,
+    ) -> Result<Outcome<()>, SolveError> {
+        let palette = problem.has_palette().then(|| problem.palette(spare));
+        let plan = Plan {
+            layout: Layout { palette, ..problem.layout(pools.to_vec(), size) },
+            share: 1.0,
+            aim: Aim::Model,
+        };
+        let mut attempt = match Attempt::new(problem, &plan, control) {
+            Ok(attempt) => attempt,
+            Err(reason) => return Ok(Outcome::Unknown(reason)),
+        };
+        attempt.is_complete = true;
+        let ended = self.drain(&mut attempt, 0..=slots(pools), &[], false)?;
+        let bounds = attempt
+            .parts()
+            .0
+            .bounds
+            .iter()
+            .cloned()
+            .chain(
+                plan.layout.palette.map(|_| "strings and reals from a short list, and small integers".into()),
+            )
+            .collect();
+        Ok(match ended {
+            _ if self.left == 0 => Outcome::Found(()),
+            Ok(()) if attempt.is_complete => Outcome::NoneWithin(problem.scope(pools, size, bounds)),
+            Ok(()) => Outcome::Unknown("some of the solver's models did not pass concrete evaluation".into()),
+            Err(reason) => Outcome::Unknown(reason),
+        })
+    }
 }

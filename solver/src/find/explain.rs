@@ -1,7 +1,7 @@
 //! A minimal set of facts that conflict.
 
 use super::Scope;
-use super::attempt::{Attempt, Plan, Solved};
+use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
 use crate::formula::{Control, T};
 
@@ -32,7 +32,7 @@ pub(super) fn within(problem: &Problem<'_>, scope: &Scope, control: &Control) ->
             let plan = Plan {
                 layout: problem.layout(problem.pools(level, is_tight).ok()?, level),
                 share: 0.5,
-                tracks: true,
+                aim: Aim::Conflict,
             };
             let mut attempt = Attempt::new(problem, &plan, control).ok()?;
             let core = minimal(&attempt.facts.clone(), |facts| {

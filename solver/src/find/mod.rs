@@ -159,9 +159,19 @@ impl Finder {
         let (problem, control) =
             (Problem::new(self, problem::Reach::Needed)?, Control::new(self.settings.timeout));
         let (searching, proving) = (control.sibling(), control.sibling());
-        let search = || searching.isolated(|| search::first(&problem, &searching));
-        let prove = || proving.isolated(|| proof::prove(&problem, &proving, false));
-        let (found, proof) = if problem.least() > scopes::SMALL {
+        // Most models are tiny, so the prover makes one short try, and then waits for the search to fail.
+        let (gate, opened) = std::sync::mpsc::channel::<()>();
+        let search = || {
+            let mut gate = Some(gate);
+            let tell = |is_found: bool| {
+                is_found.then(|| proving.cancel());
+                gate.take();
+            };
+            searching.isolated(|| search::first(&problem, &searching, tell))
+        };
+        let (problem, proving) = (&problem, &proving);
+        let prove = || proving.isolated(move || proof::prove(problem, proving, false, || _ = opened.recv()));
+        let (found, proof) = if problem.is_large() {
             let found = search();
             let proof = matches!(found, Ok(Outcome::NoneWithin(_) | Outcome::Unknown(_))).then(prove);
             (found, proof.unwrap_or(Err(String::new())))
@@ -169,7 +179,7 @@ impl Finder {
             std::thread::scope(|scope| {
                 let proof = scope.spawn(|| prove().inspect(|_| searching.cancel()));
                 let found = search();
-                matches!(found, Ok(Outcome::Found(_)) | Err(_)).then(|| proving.cancel());
+                found.is_err().then(|| proving.cancel());
                 (found, proof.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             })
         };
@@ -185,7 +195,7 @@ impl Finder {
     pub fn refute(&self) -> Result<Result<(), String>, SolveError> {
         let (problem, control) =
             (Problem::new(self, problem::Reach::Needed)?, Control::new(self.settings.timeout));
-        Ok(control.isolated(|| proof::prove(&problem, &control, false)).map(drop))
+        Ok(control.isolated(|| proof::prove(&problem, &control, false, || ())).map(drop))
     }
 
     /// Gives a function up to `count` models, no two of them isomorphic, until it returns `false`.
@@ -220,7 +230,7 @@ impl Finder {
         };
         let facts = match outcome {
             Outcome::Impossible => {
-                control.isolated(|| proof::prove(&problem, &control, true).unwrap_or_default())
+                control.isolated(|| proof::prove(&problem, &control, true, || ()).unwrap_or_default())
             }
             Outcome::NoneWithin(scope) => control.isolated(|| explain::within(&problem, scope, &control)),
             _ => Vec::new(),

@@ -2,6 +2,7 @@
 
 use super::{Finder, Reason, SolveError};
 use crate::description::{has_values, stated, variables};
+use crate::symbolic::Observed;
 use crate::universe::Palette;
 use backchain_engine::{Limits, Program};
 use backchain_lang::core::{
@@ -67,8 +68,7 @@ pub(super) struct Problem<'f> {
     pub classes: Vec<ClassId>,
     /// The features that are read, or that must be varied.
     pub features: Vec<FeatureId>,
-    /// The nodes, by address, whose order is observed.
-    pub ordered_nodes: HashSet<usize>,
+    pub observed: Observed,
     /// The features whose order is observed, and whether that of the document is.
     pub ordered: Arc<(HashSet<FeatureId>, bool)>,
     /// The integers in the facts, in order.
@@ -199,7 +199,7 @@ impl<'f> Problem<'f> {
             given: Vec::new(),
             classes: Vec::new(),
             features: Vec::new(),
-            ordered_nodes: HashSet::new(),
+            observed: Observed::default(),
             ordered: Arc::default(),
             constants: Vec::new(),
             replay: OnceLock::new(),
@@ -368,7 +368,7 @@ impl<'f> Problem<'f> {
                 },
             );
             if order == Order::Kept && node.ty().may_be_collection() {
-                self.ordered_nodes.insert(node.address());
+                self.observed.ordered.insert(node.address());
                 match node.kind() {
                     ExprKind::Get(_, _, feature) => _ = ordered.0.insert(*feature),
                     ExprKind::AllInstances(..) | ExprKind::Op(Op::Contents, _) => ordered.1 = true,
@@ -379,6 +379,7 @@ impl<'f> Problem<'f> {
         ordered.0.extend(
             self.features.iter().filter(|&&feature| reach == Reach::Everything && schema[feature].ordered),
         );
+        self.observed.note_repeats(&self.query.defs, self.facts.iter().map(|fact| &fact.expr));
         constants.sort_unstable();
         constants.dedup();
         (self.ordered, self.constants) = (Arc::new(ordered), constants);
@@ -434,9 +435,15 @@ impl<'f> Problem<'f> {
         self.features.iter().any(|&feature| Type::of_value(self.schema(), Side::Source, feature) == *ty)
     }
 
-    /// The most objects that one scope asks for.
-    pub fn least(&self) -> usize {
-        self.finder.scopes.iter().map(|(_, objects)| *objects.start()).max().unwrap_or(0)
+    /// Whether a fact reads no feature but those of the containment tree.
+    pub fn is_about_tree(&self, fact: &Fact) -> bool {
+        let (schema, mut is_about) = (self.schema(), true);
+        self.query.defs.observed([&fact.expr], |node, _| {
+            if let ExprKind::Get(_, _, feature) = node.kind() {
+                is_about &= schema[*feature].containment || schema.is_container_end(*feature);
+            }
+        });
+        is_about
     }
 
     /// The model as it is once it has been saved and loaded, if it then is all that it should be.

@@ -12,8 +12,13 @@ const TERMS: usize = 400_000;
 /// The tries, each with its units of Z3's work and whether it rewrites the formula first.
 const TRIES: [(usize, bool); 3] = [(400_000, false), (1_000_000, true), (4_000_000, false)];
 
-/// The evaluator, and the formula of each fact. A scope is no part of a proof.
-fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluator<'p>, Vec<T>), String> {
+/// The evaluator, and the formula of each fact. A scope is no part of a proof. If it `is_lean`, all that
+/// it knows of a count is whether that is zero.
+fn encode<'p>(
+    problem: &'p Problem<'p>,
+    control: &'p Control,
+    is_lean: bool,
+) -> Result<(Evaluator<'p>, Vec<T>), String> {
     let mut values = Values::new();
     let universe = Box::new(Unbounded::new(&mut values, problem.schema().clone()));
     let objects: Vec<T> = problem.given.iter().map(|_| values.fresh(Sort::Object, None, &[])).collect();
@@ -33,7 +38,7 @@ fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluat
     let counts = problem
         .constants
         .iter()
-        .rfind(|constant| (0..=5).contains(*constant))
+        .rfind(|constant| !is_lean && (0..=5).contains(*constant))
         .map_or(1, |constant| *constant as usize + 1);
     let bounds = Bounds {
         depth: 0,
@@ -47,7 +52,7 @@ fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluat
         universe,
         problem.schema(),
         &problem.query.defs,
-        &problem.ordered_nodes,
+        &problem.observed,
         bounds,
         control,
     );
@@ -56,7 +61,9 @@ fn encode<'p>(problem: &'p Problem<'p>, control: &'p Control) -> Result<(Evaluat
         .iter()
         .map(|fact| if fact.origin == Origin::Scope { TRUE } else { evaluator.holds(&fact.expr, &mut env) })
         .collect();
-    evaluator.relate_counts();
+    if !is_lean {
+        evaluator.relate_counts();
+    }
     evaluator.notes.failure.take().map_or(Ok((evaluator, facts)), Err)
 }
 
@@ -65,35 +72,46 @@ fn strings(values: &Values, facts: &[T]) -> Strings {
 }
 
 /// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.
-pub(super) fn prove(problem: &Problem<'_>, control: &Control, explains: bool) -> Result<Vec<usize>, String> {
-    let (mut evaluator, facts) = encode(problem, control)?;
-    if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
-        return Ok(vec![index]);
-    }
-    let (settings, values, mut why) = (&problem.finder.settings, &mut evaluator.values, String::new());
-    let strings = strings(values, &facts);
-    for (seed, (resources, rewrites)) in (settings.seed..).zip(TRIES) {
-        let tuning = Tuning {
-            seed,
-            resources: settings.scaled(resources + 100 * values.len()) as u32,
-            is_unbounded: true,
-            rewrites,
-        };
+/// It calls `wait` before it tries harder.
+pub(super) fn prove(
+    problem: &Problem<'_>,
+    control: &Control,
+    explains: bool,
+    wait: impl Fn(),
+) -> Result<Vec<usize>, String> {
+    let (mut evaluator, mut facts) = encode(problem, control, true)?;
+    let (settings, mut why, mut is_lean) = (&problem.finder.settings, String::new(), evaluator.has_counts());
+    let tries = TRIES.into_iter().take(usize::from(is_lean)).chain(TRIES);
+    for (seed, (resources, rewrites)) in (settings.seed..).zip(tries) {
+        if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
+            return Ok(vec![index]);
+        }
+        let (strings, values) = (strings(&evaluator.values, &facts), &mut evaluator.values);
+        let resources = settings.scaled(resources + 100 * values.len()) as u32;
+        let tuning = Tuning { seed, resources, is_unbounded: true, rewrites };
         let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
         if explains {
             let core = minimal(&facts, |facts| {
                 if let Answer::Unsatisfiable(core) = session.check(values, facts) { Some(core) } else { None }
             });
-            let Some(core) = core else { continue };
-            return Ok(core);
-        }
-        match session.check(values, &[]) {
-            Answer::Unsatisfiable(_) => return Ok(Vec::new()),
-            Answer::Unknown(reason) => why = reason,
-            Answer::Satisfiable(_) => {
-                why = "the first-order part alone allows a model".into();
-                break;
+            if let Some(core) = core {
+                return Ok(core);
             }
+        } else {
+            match session.check(values, &[]) {
+                Answer::Unsatisfiable(_) => return Ok(Vec::new()),
+                Answer::Unknown(reason) => why = reason,
+                Answer::Satisfiable(_) if is_lean => {}
+                Answer::Satisfiable(_) => {
+                    why = "the first-order part alone allows a model".into();
+                    break;
+                }
+            }
+        }
+        wait();
+        control.stop().map_or(Ok(()), Err)?;
+        if std::mem::take(&mut is_lean) {
+            (evaluator, facts) = encode(problem, control, false)?;
         }
     }
     let approximated = &evaluator.notes.approximated;
@@ -105,7 +123,7 @@ pub(super) fn prove(problem: &Problem<'_>, control: &Control, explains: bool) ->
 }
 
 pub(super) fn export(problem: &Problem<'_>, control: &Control) -> Result<String, String> {
-    let (evaluator, facts) = encode(problem, control)?;
+    let (evaluator, facts) = encode(problem, control, false)?;
     let values = &evaluator.values;
     let mut writer = Writer::new(values, strings(values, &facts), false);
     values.axioms.iter().chain(&facts).for_each(|&fact| writer.assert(values, fact));

@@ -9,12 +9,39 @@ use petgraph::unionfind::UnionFind;
 /// Up to so many objects of a kind, a search starts with every link possible.
 pub(super) const SMALL: usize = 8;
 
+/// From so many slots, a search starts with narrow bands of links.
+pub(super) const BANDED: usize = 20;
+
 /// The most slots that a universe may have.
 const SLOTS: usize = 20_000;
 
 impl Problem<'_> {
     fn is_a(&self, class: ClassId, wanted: ClassId) -> bool {
         self.schema().conforms(class, wanted)
+    }
+
+    /// The most objects that one scope asks for.
+    fn largest_scope(&self) -> usize {
+        self.finder.scopes.iter().map(|(_, objects)| *objects.start()).max().unwrap_or(0)
+    }
+
+    /// A number of objects that every model has, by the scopes of classes that share none.
+    pub fn least(&self) -> usize {
+        let (mut scopes, mut counted, mut sum) = (self.finder.scopes.clone(), Vec::new(), 0usize);
+        scopes.sort_by_key(|(_, objects)| std::cmp::Reverse(*objects.start()));
+        for (class, objects) in scopes {
+            let classes = self.schema().concrete_subclasses(class);
+            if !classes.iter().any(|own| counted.contains(own)) {
+                counted.extend_from_slice(classes);
+                sum = sum.saturating_add(*objects.start());
+            }
+        }
+        sum
+    }
+
+    /// Whether the scopes ask for so many objects that finding a model matters more than polishing it.
+    pub fn is_large(&self) -> bool {
+        self.largest_scope() > SMALL || self.least() > BANDED
     }
 
     /// Classes share slots if a reference or a scope does not tell them apart.
@@ -129,7 +156,7 @@ impl Problem<'_> {
 
     /// The pools at a level. With `is_tight`, none has more room than the user's scopes allow.
     pub fn pools(&self, level: usize, is_tight: bool) -> Result<Vec<Pool>, SolveError> {
-        let (schema, mut pools, least) = (self.schema(), self.given_pools(), self.least());
+        let (schema, mut pools, least) = (self.schema(), self.given_pools(), self.largest_scope());
         let (given, groups) = (pools.len(), self.groups());
         let bounds: Vec<(usize, usize)> = groups.iter().map(|group| self.bounds(group, &pools)).collect();
         for (classes, &(fewest, most)) in groups.into_iter().zip(&bounds) {
@@ -139,7 +166,7 @@ impl Problem<'_> {
                         .target()
                         .is_some_and(|held| classes.iter().any(|&class| self.is_a(class, held)))
             });
-            let wanted = if least > SMALL && is_held && fewest == 0 {
+            let wanted = if self.is_large() && is_held && fewest == 0 {
                 least.saturating_mul(level)
             } else {
                 level.saturating_add(fewest.saturating_sub(1))
@@ -209,8 +236,10 @@ impl Problem<'_> {
             schema: self.schema().clone(),
             pools,
             band: None,
+            skeleton: None,
             palette: None,
-            list: level.clamp(2, 64).max(self.given_repeats()),
+            list: level.clamp(2, 64),
+            repeats: self.given_repeats().max(if level < 3 { 2 } else { 3 }),
             ordered: self.ordered.clone(),
             documents: self.finder.documents.clone(),
             partial: self.finder.partial.as_ref().map(|(partial, _)| partial.clone()),
@@ -226,11 +255,8 @@ impl Problem<'_> {
             .map(|(_, objects)| *objects.end())
             .filter(|&most| most < usize::MAX)
             .max();
-        let last = if self.least() > SMALL {
-            3
-        } else {
-            self.finder.settings.objects.max(asked.unwrap_or(0).min(64))
-        };
+        let last =
+            if self.is_large() { 3 } else { self.finder.settings.objects.max(asked.unwrap_or(0).min(64)) };
         let steps = std::iter::successors(Some(1usize), |level| {
             Some(if *level < 4 { level + 1 } else { level + level / 2 })
         })
@@ -238,7 +264,7 @@ impl Problem<'_> {
         let hints = self
             .constants
             .iter()
-            .filter(|&&constant| constant >= last as i64 && constant < 2000 && self.least() <= SMALL)
+            .filter(|&&constant| constant >= last as i64 && constant < 2000 && !self.is_large())
             .take(3)
             .map(|&constant| (constant as usize + 1, constant < 24));
         self.finder

@@ -1,16 +1,13 @@
 //! The search for a first model: scopes grow, cheap formulas come before complete ones, and what is
 //! found is made smallest and readable.
 
-use super::attempt::{Attempt, Plan, Solved};
+use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
-use super::scopes::SMALL;
+use super::scopes::{BANDED, SMALL};
 use super::{Outcome, Scope, SolveError};
 use crate::formula::{Answer, Control, T, TRUE};
 use crate::universe::{Decoded, Layout, Pool};
 use backchain_model::Model;
-
-/// From so many slots, a search starts with narrow bands of links.
-const BANDED: usize = 20;
 
 /// Up to so many objects, a model is made as small and as readable as it can be.
 const POLISHED: usize = 24;
@@ -37,24 +34,33 @@ pub(super) fn level<'p>(
 ) -> Result<Tried<'p>, SolveError> {
     let largest = pools.iter().map(|pool| pool.capacity).max().unwrap_or(0);
     let is_large = slots(pools) > BANDED
-        && (problem.least() > SMALL || level > SMALL && problem.finder.expected != Some(level));
-    let bands = [1, 2, 4, 12].into_iter().filter(|band| is_large && 2 * band < largest).map(Some);
+        && (problem.is_large() || level > SMALL && problem.finder.expected != Some(level));
+    let plain = problem.layout(pools.to_vec(), level);
+    let bands = [1, 2, 4, 12].into_iter().filter(|band| is_large && 2 * band < largest);
+    let banded = bands.map(|band| Layout { band: Some(band), ..plain.clone() });
+    let skeleton = banded.clone().take(2).find_map(|layout| {
+        Attempt::new(problem, &Plan { layout, share: share / 2.0, aim: Aim::Tree }, control).ok()?.skeleton()
+    });
+    let fleshed = banded.clone().filter(|_| skeleton.is_some());
+    let fleshed = fleshed.map(|layout| Layout { skeleton: skeleton.clone(), ..layout });
     let mut why = String::from("no formula was small enough to build");
-    for band in bands.chain(is_thorough.then_some(None)) {
-        let plan = Plan {
-            layout: Layout { band, ..problem.layout(pools.to_vec(), level) },
-            share: if band.is_some() { share / 2.0 } else { share },
-            tracks: false,
-        };
+    for layout in fleshed.chain(banded).chain(is_thorough.then(|| plain.clone())) {
+        let plan =
+            Plan { share: if layout.band.is_some() { share / 2.0 } else { share }, layout, aim: Aim::Model };
         let free = Attempt::new(problem, &plan, control);
+        // It is quicker to find a model with more room, and shrink it, than to rule this level out.
+        let is_long = free.as_ref().is_ok_and(Attempt::is_long);
+        if is_long && level == 1 && problem.pools(2, true).is_ok_and(|wider| wider != pools) {
+            break;
+        }
         let is_hard = free.as_ref().is_ok_and(Attempt::is_hard) || free.is_err() && slots(pools) <= BANDED;
         let painted = is_hard.then(|| {
             Attempt::new(
                 problem,
                 &Plan {
                     layout: Layout { palette: Some(problem.palette(0)), ..plan.layout.clone() },
-                    share: plan.share / 8.0,
-                    tracks: false,
+                    share: plan.share / if is_long { 1.0 } else { 8.0 },
+                    aim: Aim::Model,
                 },
                 control,
             )
@@ -75,8 +81,15 @@ pub(super) fn level<'p>(
     Ok(Tried::Unknown(why))
 }
 
-pub(super) fn first(problem: &Problem<'_>, control: &Control) -> Result<Outcome<Model>, SolveError> {
+/// `tell` hears when the smallest scopes have had no model, and with `true` when one has.
+pub(super) fn first(
+    problem: &Problem<'_>,
+    control: &Control,
+    mut tell: impl FnMut(bool),
+) -> Result<Outcome<Model>, SolveError> {
     let (mut covered, mut why, mut last, mut failures) = (None::<Scope>, String::new(), Vec::new(), 0);
+    // A model with no object is kept in hand, while one with a root is looked for.
+    let mut empty = None;
     for (index, (size, is_thorough)) in problem.levels().into_iter().enumerate() {
         let pools = match problem.pools(size, true) {
             Err(error) if index == 0 => return Err(error),
@@ -87,19 +100,29 @@ pub(super) fn first(problem: &Problem<'_>, control: &Control) -> Result<Outcome<
         if covered.as_ref().is_some_and(|scope| scope.level >= size) || failures >= 2 && !is_hint {
             continue;
         }
-        match level(problem, &pools, (size, is_thorough), 1.0, control, &|_| Vec::new())? {
-            Tried::Model(found) => return smallest(problem, *found, &pools, control).map(Outcome::Found),
+        (index == 2).then(|| tell(false));
+        let wanted = |attempt: &mut Attempt<'_>| empty.iter().map(|_| attempt.one_root(false)).collect();
+        let share = if empty.is_some() { 0.1 } else { 1.0 };
+        match level(problem, &pools, (size, is_thorough), share, control, &wanted)? {
+            Tried::Model(found) => {
+                tell(true);
+                let model = smallest(problem, *found, &pools, control)?;
+                if !model.is_empty() || problem.finder.may_be_empty || problem.finder.is_rough {
+                    return Ok(Outcome::Found(model));
+                }
+                empty = Some(model);
+            }
             Tried::None(scope) => covered = Some(scope),
             Tried::Unknown(reason) => (why, failures) = (reason, failures + 1),
         }
         if let Some(reason) = control.stop() {
-            return Ok(Outcome::Unknown(
-                covered.map_or(reason.clone(), |scope| format!("{reason}; there is no model with {scope}")),
-            ));
+            let reason =
+                covered.map_or(reason.clone(), |scope| format!("{reason}; there is no model with {scope}"));
+            return Ok(empty.map_or(Outcome::Unknown(reason), Outcome::Found));
         }
         last = pools;
     }
-    Ok(covered.map_or(Outcome::Unknown(why), Outcome::NoneWithin))
+    Ok(empty.map_or(covered.map_or(Outcome::Unknown(why), Outcome::NoneWithin), Outcome::Found))
 }
 
 impl Problem<'_> {
@@ -201,7 +224,7 @@ fn best(
         found = *rooted;
     }
     assumptions.extend(is_rooted(problem, &found.model).then_some(one_root));
-    if found.model.len() <= POLISHED || problem.least() <= SMALL && found.model.len() <= 200 {
+    if found.model.len() <= POLISHED || !problem.is_large() && found.model.len() <= 200 {
         let objects = attempt.parts().0.existence();
         attempt.minimise(&mut found, &objects, problem.least().max(problem.given.len()), &mut assumptions)?;
     }
@@ -232,7 +255,8 @@ fn smallest<'p>(
     });
     let wider: Vec<Pool> = wider.collect();
     if room <= SMALL + 2
-        && problem.least() <= SMALL
+        && !attempt.is_long()
+        && !problem.is_large()
         && wider.iter().zip(pools).any(|(wide, narrow)| wide.capacity > narrow.capacity)
     {
         let wanted = |attempt: &mut Attempt<'p>| {
@@ -255,8 +279,7 @@ fn smallest<'p>(
             (found, assumptions) = best(problem, &mut attempt, found, bound)?;
         }
     }
-    if found.model.len() - problem.given.len().min(found.model.len()) <= POLISHED && problem.least() <= SMALL
-    {
+    if found.model.len() - problem.given.len().min(found.model.len()) <= POLISHED && !problem.is_large() {
         let links = attempt.parts().0.optional_links();
         attempt.minimise(&mut found, &links, 0, &mut assumptions)?;
         found = attempt.readable(found)?;

@@ -127,7 +127,10 @@ impl Session {
         parameters.set_bool("ctrl_c", false);
         parameters.set_bool("combined_solver.ignore_solver1", !self.tuning.rewrites);
         if !self.tuning.is_unbounded {
-            parameters.set_u32("relevancy", if self.writer.strings == Strings::Theory { 2 } else { 0 });
+            parameters.set_u32(
+                "relevancy",
+                if self.writer.strings == Strings::Theory || self.has_quantifiers { 2 } else { 0 },
+            );
         }
         self.solver.set_params(&parameters);
         if let Some(refusal) = self.send() {

@@ -167,7 +167,7 @@ impl Writer {
                 _ = writeln!(out, "(declare-const t{} Bool)", term.0);
             } else if !self.is_atom(terms, term) {
                 _ = write!(out, "(define-fun t{} () {} ", term.0, self.sort(terms[term].sort));
-                self.node(terms, term, &mut out);
+                self.node(terms, term, &[], &mut out);
                 out += ")\n";
             }
             (self.out, self.is_defined[term.0 as usize]) = (out, true);
@@ -212,13 +212,14 @@ impl Writer {
 
     fn mention(&self, terms: &Terms, term: T, out: &mut String) {
         if self.is_atom(terms, term) {
-            self.node(terms, term, out)
+            self.node(terms, term, &[], out)
         } else {
             write!(out, "t{}", term.0).unwrap_or_default()
         }
     }
 
-    fn node(&self, terms: &Terms, term: T, out: &mut String) {
+    /// `bound` are the variables in scope.
+    fn node(&self, terms: &Terms, term: T, bound: &[T], out: &mut String) {
         let node = &terms[term];
         let around = |out: &mut String, open: &str, each: [&str; 2], close: &str| {
             *out += open;
@@ -246,7 +247,7 @@ impl Writer {
                 return out.push_str(&Self::function_name(terms, *function));
             }
             Head::Apply(function) => &Self::function_name(terms, *function),
-            Head::Exists => return self.quantifier(terms, term, out),
+            Head::Exists => return self.quantifier(terms, term, bound, out),
             Head::AtMost(most) if self.abstracts => &format!("(_ at-most {most})"),
             Head::AtMost(most) => return around(out, "(<= (+ 0", [" (ite ", " 1 0)"], &format!(") {most})")),
             Head::Count => return around(out, "(+ 0", [" (ite ", " 1 0)"], ")"),
@@ -277,25 +278,27 @@ impl Writer {
         around(out, name, [" ", ""], ")");
     }
 
-    /// The terms under a quantifier that read its variables are named by `let`s.
-    fn quantifier(&self, terms: &Terms, term: T, out: &mut String) {
+    /// A term with free variables is named by a `let` in the innermost quantifier of any of them.
+    fn quantifier(&self, terms: &Terms, term: T, outer: &[T], out: &mut String) {
         let Some((&body, variables)) = terms[term].operands.split_last() else { return };
         *out += "(exists (";
         for &variable in variables {
             *out += "(";
-            self.node(terms, variable, out);
+            self.node(terms, variable, &[], out);
             _ = write!(out, " {})", self.sort(terms[variable].sort));
         }
         *out += ") ";
-        let (mut inner, mut depth) = (Vec::new(), 1);
+        let (mut inner, mut depth, bound) = (Vec::new(), 1, [outer, variables].concat());
         terms.visit([body], |term| {
-            inner.extend(terms[term].free.is_some().then_some(term));
-            terms[term].free.is_some() && terms[term].head != Head::Exists
+            let mut free = terms[term].free.iter().flat_map(|free| free.iter());
+            let is_own = free.clone().any(|variable| variables.contains(variable));
+            inner.extend((is_own && free.all(|variable| bound.contains(variable))).then_some(term));
+            is_own
         });
         inner.sort_unstable();
         for term in inner.into_iter().filter(|&term| !self.is_atom(terms, term)) {
             _ = write!(out, "(let ((t{} ", term.0);
-            backchain_lang::core::deeper(|| self.node(terms, term, out));
+            backchain_lang::core::deeper(|| self.node(terms, term, &bound, out));
             *out += ")) ";
             depth += 1;
         }

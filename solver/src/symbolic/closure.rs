@@ -75,7 +75,7 @@ impl Evaluator<'_> {
         env: &mut Env,
     ) -> Option<Sym> {
         let (walk, start) = (self.walk(variable, body, env), self.present(&all.items));
-        let is_ordered = self.ordered.contains(&expr.address());
+        let is_ordered = self.observed.ordered.contains(&expr.address());
         let (items, fails) = if !self.is_bounded() {
             self.related(expr, &walk, &start, env)?
         } else if let Some(reached) = (!is_ordered).then(|| self.reached(&walk, &start, env)).flatten() {
@@ -266,6 +266,10 @@ impl Evaluator<'_> {
         let relation = self.site_function(&mut site, &[Sort::Object; 2], Sort::Bool, None);
         let [top, bottom] =
             [(); 2].map(|()| self.site_function(&mut site, &[Sort::Object], Sort::Object, None));
+        let ends = [(); 2].map(|()| {
+            let end = self.site_function(&mut site, &[], Sort::Object, None);
+            self.values.apply(end, &site.arguments)
+        });
         let values = &mut self.values;
         let reaches = |values: &mut Values, from, to| {
             values.apply(relation, &[&site.arguments[..], &[from, to]].concat())
@@ -294,6 +298,16 @@ impl Evaluator<'_> {
                 &mut crate::formula::Substitution::new([(if is_bottom { x } else { y }, last)]),
             );
             facts.extend([to_end, closed]);
+        }
+        // So a graph with a node has two such. Naming them gives the solver somewhere to start.
+        for (end, at) in ends.into_iter().zip([x, y]) {
+            let (is_node, returns) =
+                (self.universe.is_of(values, at, class, false), values.implies(x_to_y, yx));
+            let is_end = values.and(is_node, returns);
+            let is_end = values.substitute(is_end, &mut crate::formula::Substitution::new([(at, end)]));
+            let has_node = self.universe.is_of(values, z, class, false);
+            let has_node = values.exists(&[z], has_node);
+            facts.push(values.implies(has_node, is_end));
         }
         facts.into_iter().for_each(|fact| values.axiom(fact));
         let is_reached = self.some(&Collection::new(Kind::Sequence, start.to_vec()), |evaluator, from| {

@@ -201,7 +201,7 @@ impl Evaluator<'_> {
         env: &mut Env,
     ) -> Option<Sym> {
         use Op::*;
-        let is_ordered = self.ordered.contains(&expr.address());
+        let is_ordered = self.observed.ordered.contains(&expr.address());
         let single = |value: Sym| Collection::new(all.kind, [Item::new(TRUE, value)]);
         let result = match (op, arguments) {
             (Size, _) => return Some(self.size(all)).map(|size| self.values.plain(size)),
@@ -224,6 +224,10 @@ impl Evaluator<'_> {
             (Flatten, _) => {
                 let mut flat = all.with(Kind::Sequence, []);
                 all.items.iter().try_for_each(|item| self.spread(item, true, &mut flat))?;
+                if self.is_bounded() && !is_ordered && self.observed.as_sets.contains(&expr.address()) {
+                    flat.items =
+                        self.split(&flat.items).map_or(flat.items, |split| self.distinct(&split, false));
+                }
                 self.converted(&flat, all.kind, is_ordered)
             }
             (Excluding, &[value]) => self.without(all, &single(value)),

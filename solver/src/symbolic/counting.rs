@@ -124,6 +124,10 @@ impl Evaluator<'_> {
         values.axiom(fact);
     }
 
+    pub fn has_counts(&self) -> bool {
+        !self.counts.functions.is_empty()
+    }
+
     /// States how the counts of objects add up: each is the sum of the regions that it covers in the
     /// Venn diagram of those that have the same free variables.
     pub fn relate_counts(&mut self) {

@@ -158,7 +158,7 @@ impl Evaluator<'_> {
 
     /// A strict node on operands that are valid; `None` if it has no exact encoding.
     fn node(&mut self, expr: &Expr, operands: &[Sym], env: &mut Env) -> Option<Sym> {
-        let is_ordered = self.ordered.contains(&expr.address());
+        let is_ordered = self.observed.ordered.contains(&expr.address());
         match expr.kind() {
             ExprKind::Collection(kind, items) => self.literal(*kind, items, operands, is_ordered),
             ExprKind::Tuple(parts) => Some(self.values.tuple(parts.iter().map(|(name, _)| name.clone()).zip(operands.iter().copied()).collect())),

@@ -9,19 +9,21 @@ mod collections;
 mod counting;
 mod expression;
 mod loops;
+mod observed;
 mod opaque;
 mod ordered;
 mod scalars;
 mod values;
 mod witness;
 
+pub(crate) use observed::Observed;
 pub(crate) use values::{Atom, Collection, Item, Sym, Values};
 
 use crate::formula::{Control, FALSE, T};
 use crate::universe::Universe;
 use backchain_lang::core::{DefId, Definitions, Expr, Variable};
 use backchain_model::Schema;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashMap;
 use std::rc::Rc;
 
 /// The values of the variables in scope.
@@ -62,8 +64,7 @@ pub(crate) struct Evaluator<'a> {
     schema: &'a Schema,
     defs: &'a Definitions,
     recursive: Vec<bool>,
-    /// The nodes, by address, whose order is observed.
-    ordered: &'a HashSet<usize>,
+    observed: &'a Observed,
     bounds: Bounds,
     control: &'a Control,
     steps: usize,
@@ -88,7 +89,7 @@ impl<'a> Evaluator<'a> {
         universe: Box<dyn Universe + 'a>,
         schema: &'a Schema,
         defs: &'a Definitions,
-        ordered: &'a HashSet<usize>,
+        observed: &'a Observed,
         bounds: Bounds,
         control: &'a Control,
     ) -> Self {
@@ -98,7 +99,7 @@ impl<'a> Evaluator<'a> {
             schema,
             defs,
             recursive: defs.recursive(),
-            ordered,
+            observed,
             bounds,
             control,
             steps: 0,

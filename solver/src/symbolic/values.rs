@@ -82,6 +82,7 @@ enum Group {
     Same(Atom),
     Plain(Sort),
     Object,
+    Tuple(Vec<Name>),
     Collection(Kind),
 }
 
@@ -172,6 +173,7 @@ impl Values {
                 Group::Plain(self[*term].sort)
             }
             Atom::Object(term) if !self.is_constant(*term) => Group::Object,
+            Atom::Tuple(parts) => Group::Tuple(parts.iter().map(|(name, _)| name.clone()).collect()),
             Atom::Collection(collection) => Group::Collection(collection.kind),
             _ => Group::Same(atom.clone()),
         }
@@ -232,6 +234,14 @@ impl Values {
                     );
                 }
                 Atom::Collection(whole.into())
+            }
+            Atom::Tuple(first) => {
+                let mut joined = |name: &Name| {
+                    let parts =
+                        group.iter().map(|(guard, atom)| (*guard, super::expression::part(atom, name)));
+                    deeper(|| self.choice(parts.collect::<Vec<_>>()))
+                };
+                Atom::Tuple(first.iter().map(|(name, _)| (name.clone(), joined(name))).collect())
             }
             Atom::Object(_) => Atom::Object(self.chosen(&terms())),
             _ => Atom::Plain(self.chosen(&terms())),

@@ -6,8 +6,8 @@
 
 use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
 use crate::formula::{FALSE, T, TRUE};
-use backchain_lang::core::{DefId, Expr, ExprKind, Kind, Loop, Op, Type, deeper};
-use hashbrown::HashMap;
+use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Loop, Name, Op, Type, deeper};
+use hashbrown::{HashMap, HashSet};
 
 /// A collection is listed while the work of doing so is guessed to be below this.
 const LISTED: f64 = 3000.0;
@@ -28,7 +28,9 @@ pub(super) struct Witnesses {
     open: Vec<Vec<T>>,
     lanes: HashMap<(u32, usize), u32>,
     next_lane: u32,
-    picks: HashMap<(DefId, Vec<Sym>, u32), Option<Pick>>,
+    picks: HashMap<(DefId, u32), Option<Pick>>,
+    /// The lanes, each with a family that has been picked from in it.
+    families: HashSet<(Name, u32)>,
     sizes: HashMap<DefId, f64>,
 }
 
@@ -57,7 +59,23 @@ fn is_flat(collection: &Expr) -> bool {
         }
 }
 
+/// For a constant collection that makes tuples, the name of their tag. The objects that one step
+/// of a chain makes are such a family.
+fn family(def: &Def) -> Option<&Name> {
+    let is_collection = def.parameters.is_empty() && matches!(def.body.ty(), Type::Collection(..));
+    def.body.nodes().take_while(|_| is_collection).find_map(|node| match node.kind() {
+        ExprKind::Tuple(parts) => {
+            parts.iter().map(|(name, _)| name).max_by_key(|name| name.starts_with("tag"))
+        }
+        _ => None,
+    })
+}
+
 impl Evaluator<'_> {
+    pub fn has_witnesses(&self) -> bool {
+        self.witnesses.next_lane > 0
+    }
+
     /// A guess at how many items a collection would have.
     fn candidates(&mut self, expr: &Expr) -> f64 {
         deeper(|| match expr.kind() {
@@ -220,20 +238,48 @@ impl Evaluator<'_> {
                 Some(self.within(first, Pick { guard, value, fails }))
             }
             ExprKind::Call(def, arguments) if arguments.is_empty() && !self.recursive[def.index()] => {
-                let key = (*def, Vec::new(), lane);
-                let pick = self
-                    .witnesses
-                    .picks
-                    .get(&key)
-                    .copied()
-                    .unwrap_or_else(|| self.pick(&self.defs[*def].body, lane, &mut Vec::new()));
-                *self.witnesses.picks.entry(key).or_insert(pick)
+                self.pick_defined(*def, lane)
             }
             _ => {
                 let value = self.expr(expr, env);
                 self.pick_listed(value, false)
             }
         })
+    }
+
+    fn pick_body(&mut self, def: DefId, lane: u32) -> Option<Pick> {
+        let known = self.witnesses.picks.get(&(def, lane)).copied();
+        let pick = known.unwrap_or_else(|| self.pick(&self.defs[def].body, lane, &mut Vec::new()));
+        *self.witnesses.picks.entry((def, lane)).or_insert(pick)
+    }
+
+    /// One element of a definition. Those of a family all get the same value, and each a guard that
+    /// says that the value is its own. What is computed from that value is then computed once.
+    fn pick_defined(&mut self, def: DefId, lane: u32) -> Option<Pick> {
+        let (defs, recursive) = (self.defs, &self.recursive);
+        if let Some(name) =
+            family(&defs[def]).filter(|&name| self.witnesses.families.insert((name.clone(), lane)))
+        {
+            let members =
+                (0..defs.0.len()).filter(|&index| !recursive[index] && family(&defs.0[index]) == Some(name));
+            let members: Vec<DefId> = members.map(|index| DefId(index as u32)).collect();
+            let picks: Vec<(DefId, Pick)> = members
+                .into_iter()
+                .filter_map(|member| Some((member, self.pick_body(member, lane)?)))
+                .collect();
+            let (mut chosen, mut is_later) = (Vec::new(), TRUE);
+            for (index, (_, pick)) in picks.iter().enumerate() {
+                let stops = if index + 1 == picks.len() { TRUE } else { self.choice_variable() };
+                chosen.push((self.values.and(is_later, stops), pick.value));
+                is_later = self.values.and_not(is_later, stops);
+            }
+            let value = self.values.choice(chosen.clone());
+            for ((member, pick), (is_chosen, _)) in picks.into_iter().zip(chosen) {
+                let guard = self.values.and(is_chosen, pick.guard);
+                self.witnesses.picks.insert((member, lane), Some(Pick { guard, value, ..pick }));
+            }
+        }
+        self.pick_body(def, lane)
     }
 
     /// One element of a collection once it is flattened.

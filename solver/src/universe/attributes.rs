@@ -13,6 +13,8 @@ use backchain_model::{FeatureId, FeatureType, Primitive};
 pub(crate) struct Palette {
     pub strings: Vec<Name>,
     pub reals: Vec<f64>,
+    /// No integer is further from zero, so that tests for overflow fold.
+    pub integers: i128,
 }
 
 impl Palette {
@@ -92,7 +94,9 @@ impl Palette {
         );
         reals.sort_by(f64::total_cmp);
         reals.dedup();
-        Palette { strings: strings.into_iter().map(Name::from).collect(), reals }
+        let integers =
+            integers.iter().map(|value| 4 * i128::from(*value).abs()).fold(1000 + spare as i128, i128::max);
+        Palette { strings: strings.into_iter().map(Name::from).collect(), reals, integers }
     }
 }
 
@@ -181,8 +185,13 @@ impl Bounded {
         };
         let term = match (primitive, self.layout.palette.clone()) {
             (Primitive::Boolean, _) => values.flag(),
-            (Primitive::Integer { min, max }, _) => {
-                let term = values.fresh(Sort::Int, Some((min.into(), max.into())), &[]);
+            (Primitive::Integer { min, max }, palette) => {
+                let most = palette.map_or(i128::MAX, |palette| palette.integers);
+                let term = values.fresh(
+                    Sort::Int,
+                    Some((i128::from(min).max(-most), i128::from(max).min(most))),
+                    &[],
+                );
                 self.preferences[1].push(values.within(term, (0, 100)));
                 term
             }

@@ -7,7 +7,7 @@
 use super::links::Links;
 use super::order::Ranks;
 use super::{Palette, Universe};
-use crate::formula::{FALSE, T, TRUE};
+use crate::formula::{Assignment, FALSE, T, TRUE};
 use crate::symbolic::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Name};
 use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema};
@@ -23,6 +23,9 @@ pub(crate) struct Pool {
     pub given: Option<ObjId>,
 }
 
+/// By slot: whether it holds an object, and the slot and the feature that contain that.
+pub(crate) type Skeleton = [(bool, Option<(usize, FeatureId)>)];
+
 /// What a bounded universe has room for.
 #[derive(Clone)]
 pub(crate) struct Layout {
@@ -31,10 +34,14 @@ pub(crate) struct Layout {
     /// If set, a slot links only to those about so many places from its own, in proportion to the sizes
     /// of their pools. That keeps a large formula linear, and leaves out most models.
     pub band: Option<usize>,
+    /// If set, the objects and their tree are these, and only the rest is left to the solver.
+    pub skeleton: Option<Arc<Skeleton>>,
     /// If set, strings and reals are chosen from it.
     pub palette: Option<Arc<Palette>>,
     /// The most values of a many-valued attribute, unless it needs more.
     pub list: usize,
+    /// How often a reference that is not unique may hold one object.
+    pub repeats: usize,
     /// The features whose order is observed, and whether that of the whole document is.
     pub ordered: Arc<(HashSet<FeatureId>, bool)>,
     /// By document, the classes that may be its roots. Empty if there is one.
@@ -73,7 +80,10 @@ impl Bounded {
         let mut slots: Vec<Slot> = Vec::new();
         for (index, pool) in layout.pools.iter().enumerate() {
             for place in 0..pool.capacity {
-                let (exists, classes) = (values.flag(), one_of(values, pool.classes.len()));
+                let is_fixed = layout.skeleton.as_ref().map(|skeleton| skeleton[slots.len()].0);
+                let exists =
+                    is_fixed.map_or_else(|| values.flag(), |exists| if exists { TRUE } else { FALSE });
+                let classes = one_of(values, pool.classes.len());
                 if let Some(before) = slots.last().filter(|_| place > 0 && layout.band.is_none()) {
                     let is_prefix = values.implies(exists, before.exists);
                     values.axiom(is_prefix);
@@ -140,6 +150,18 @@ impl Bounded {
     /// Whether each slot holds an object.
     pub fn existence(&self) -> Vec<T> {
         self.slots.iter().map(|slot| slot.exists).collect()
+    }
+
+    /// The objects and the tree of an assignment.
+    pub fn skeleton(&self, values: &mut Values, assignment: &mut Assignment) -> Arc<Skeleton> {
+        let slots = self.slots.iter().zip(&self.holders).map(|(slot, holders)| {
+            let holder = holders.iter().find(|(link, ..)| assignment.holds(values, *link));
+            (
+                assignment.holds(values, slot.exists),
+                holder.map(|&(_, container, feature)| (container, feature)),
+            )
+        });
+        slots.collect()
     }
 
     /// Whether each slot holds a root.

@@ -1,13 +1,10 @@
 //! The references of a bounded universe: a flag for each link that there may be.
 
 use super::{Bounded, kind_of};
-use crate::formula::{FALSE, Sort, T};
+use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::symbolic::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
 use petgraph::graphmap::DiGraphMap;
-
-/// How often a reference that is not unique may hold one object.
-const REPEATS: usize = 2;
 
 /// By slot, each link with the slot at its other end: from the owner, and from the target.
 pub(super) struct Links(pub [Vec<Vec<(T, usize)>>; 2]);
@@ -57,19 +54,27 @@ impl Bounded {
         };
         let owners = typed(values, [Some(declared.owner), opposite.and_then(|opposite| opposite.target())]);
         let targets = typed(values, [declared.target(), opposite.map(|opposite| opposite.owner)]);
-        let repeats = if declared.is_many() && !schema.is_distinct(feature) { REPEATS } else { 1 };
+        let repeats =
+            if declared.is_many() && !schema.is_distinct(feature) { self.layout.repeats } else { 1 };
+        let skeleton = self.layout.skeleton.clone().filter(|_| declared.containment);
         for &(from, is_owner) in &owners {
             // A container comes before its contents.
-            let is_possible = |&&(to, _): &&(usize, T)| {
-                self.may_link(from, to)
-                    && !(declared.containment && self.slots[from].pool == self.slots[to].pool && from >= to)
+            let is_possible = |&&(to, _): &&(usize, T)| match &skeleton {
+                Some(skeleton) => skeleton[to].1 == Some((from, feature)),
+                None => {
+                    self.may_link(from, to)
+                        && !(declared.containment
+                            && self.slots[from].pool == self.slots[to].pool
+                            && from >= to)
+                }
             };
             for &(to, _) in targets.iter().filter(is_possible) {
                 let mirrored = links.0[0][to]
                     .iter()
                     .find(|(_, other)| *other == from && declared.opposite == Some(feature) && from != to)
                     .map(|(link, _)| *link);
-                for link in (0..repeats).map(|_| mirrored.unwrap_or_else(|| values.flag())) {
+                let known = mirrored.or(skeleton.as_ref().map(|_| TRUE));
+                for link in (0..repeats).map(|_| known.unwrap_or_else(|| values.flag())) {
                     links.0[0][from].push((link, to));
                     links.0[1][to].push((link, from));
                 }
@@ -85,7 +90,7 @@ impl Bounded {
             );
         }
         if repeats > 1 && !owners.is_empty() {
-            self.note_bound(format!("no object more than {REPEATS} times in one reference"));
+            self.note_bound(format!("no object more than {repeats} times in one reference"));
         }
         self.links.insert(feature, links);
     }

@@ -9,7 +9,7 @@ mod order;
 mod unbounded;
 
 pub(crate) use attributes::Palette;
-pub(crate) use bounded::{Bounded, Layout, Pool};
+pub(crate) use bounded::{Bounded, Layout, Pool, Skeleton};
 pub(crate) use decode::Decoded;
 pub(crate) use unbounded::Unbounded;
 

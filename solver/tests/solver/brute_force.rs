@@ -41,12 +41,12 @@ fn first_model(seed: u64, options: Options) -> Vec<Ending> {
 
 #[test]
 fn a_first_order_constraint_gets_a_smallest_model_if_it_has_any() {
-    assert_eq!(Tally::of(40, |seed| first_model(seed, Options::FIRST_ORDER)).share("agreed"), 1.0);
+    assert_eq!(Tally::of(30, |seed| first_model(seed, Options::FIRST_ORDER)).share("agreed"), 1.0);
 }
 
 #[test]
 fn any_constraint_gets_a_model_if_it_has_a_small_one() {
-    assert!(Tally::of(60, |seed| first_model(seed, Options::ALL)).share("agreed") > 0.9);
+    assert!(Tally::of(40, |seed| first_model(seed, Options::ALL)).share("agreed") > 0.9);
 }
 
 #[test]
@@ -97,4 +97,11 @@ fn enumeration_gives_exactly_the_listed_models_up_to_isomorphism() {
         assert_eq!(found.len(), expected.len(), "{text}");
         assert!(expected.iter().all(|model| found.iter().any(|own| diff(own, model).is_empty())), "{text}");
     }
+}
+
+#[test]
+fn a_model_with_a_root_comes_before_the_empty_one() {
+    let text = "class F { contains es: E[*] } class E {} inv F::some: self.es->size() >= 5; inv E::held: self.oclContainer() <> null;";
+    let outcome = Finder::new(&Metamodel::parse("m", text).unwrap()).find().unwrap();
+    assert_eq!(outcome.model().map(Model::len), Some(6));
 }

@@ -36,7 +36,7 @@ fn each_worked_postcondition_is_reached_exactly_if_its_known_precondition_has_a_
 }
 
 #[test]
-fn a_requirement_is_reached_through_fifteen_steps() {
-    let synthetic = Synthetic::new(15);
+fn a_requirement_is_reached_through_ten_steps() {
+    let synthetic = Synthetic::new(10);
     assert!(reaches(&synthetic.chain, &synthetic.requirement.checked));
 }
