@@ -90,6 +90,9 @@ pub struct Sources {
     /// Skip, and count, what a model has that its metamodel lacks
     #[arg(long)]
     pub skip_unknown: bool,
+    /// Only warn of the mistakes in an .atl file that matter if a run reaches them
+    #[arg(long)]
+    pub lenient: bool,
 }
 
 #[derive(Args)]

@@ -128,7 +128,9 @@ impl<'a> Project<'a> {
             Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param },
             None::<Chain>,
         );
-        let units = atl.read_all(self.steps.iter().map(|file| Input::File(file)), None)?;
+        let (files, mut warnings) = (self.steps.iter().map(|file| Input::File(file)), Vec::new());
+        let units = atl.read_all(files, self.sources.lenient.then_some(&mut warnings))?;
+        warnings.iter().for_each(super::console::note);
         for (file, unit) in self.steps.iter().zip(units) {
             let step: Transformation = match unit {
                 Unit::Module(step, _) => *step,
