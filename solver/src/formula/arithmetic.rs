@@ -126,7 +126,7 @@ impl Terms {
     }
 
     /// A number as a real, exactly.
-    pub fn to_real(&mut self, term: T) -> T {
+    pub fn widened(&mut self, term: T) -> T {
         if self[term].sort == Sort::Real {
             term
         } else {

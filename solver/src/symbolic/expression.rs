@@ -430,7 +430,7 @@ impl Evaluator<'_> {
         let exact =
             |values: &mut Values, term| match values.as_int(term).filter(|value| value.abs() < 1 << 53) {
                 Some(value) => values.real(value as f64),
-                None => values.to_real(term),
+                None => values.widened(term),
             };
         match (self.values[a].sort, self.values[b].sort) {
             (x, y) if x == y => Some((a, b)),

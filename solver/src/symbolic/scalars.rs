@@ -146,7 +146,7 @@ impl Evaluator<'_> {
         if let Some(value) = self.values.as_int(term) {
             return self.values.real(value as f64);
         }
-        let real = self.values.to_real(term);
+        let real = self.values.widened(term);
         if real == term {
             return real;
         }

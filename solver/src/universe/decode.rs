@@ -111,8 +111,8 @@ impl Bounded {
         }
         let shape = std::mem::take(&mut reader.read);
         for (slot, object, feature, mut list) in lists {
-            if !self.layout.ordered.0.contains(&feature)
-                && !(schema[feature].containment && self.layout.ordered.1)
+            if !(self.layout.ordered.0.contains(&feature)
+                || schema[feature].containment && self.layout.ordered.1)
             {
                 list.iter_mut().for_each(|(rank, _)| *rank = None);
                 list.sort_by_key(|(_, other)| self.given_place(slot, feature, *other));
@@ -169,7 +169,9 @@ impl Bounded {
             Atom::Collection(all) => all
                 .items
                 .iter()
-                .filter_map(|item| reader.holds(item.guard).then(|| reader.atom(item.value)))
+                .filter_map(
+                    |item| if reader.holds(item.guard) { Some(reader.atom(item.value)) } else { None },
+                )
                 .collect(),
             single => vec![single],
         };
