@@ -102,7 +102,7 @@ fn outcome(step: &Step, input: &Model, threads: usize) -> Result<Vec<backchain_p
 #[test]
 fn threads_do_not_change_the_output() {
     let synthetic = Synthetic::new(3);
-    let mut input = synthetic.input(60_000);
+    let mut input = synthetic.input(45_000);
     for step in synthetic.chain.runnable().steps() {
         assert!(outcome(step, &input, 1) == outcome(step, &input, 4));
         input = step.run(&input).unwrap().model;

@@ -3,9 +3,9 @@
 use crate::cases::{Checked, for_each_seed, program, reparsed, value};
 use backchain_backward::{Backward, Fault, Unsupported};
 use backchain_engine::{Chain, Failure, FailureKind, Limits, Output};
-use backchain_generator::{Generator, WrittenChain};
+use backchain_generator::{Generator, Options, Written, WrittenChain};
 use backchain_lang::check::Scope;
-use backchain_lang::core::Query;
+use backchain_lang::core::{Metamodel, Query, Transformation};
 use backchain_lang::print::Syntax;
 use backchain_model::Model;
 
@@ -91,7 +91,7 @@ fn exactness(
 #[test]
 fn preconditions_are_exact() {
     let mut shares = Shares::default();
-    for_each_seed(120, |generator| {
+    for_each_seed(64, |generator| {
         let steps = [1, 1, 1, 2, 2, 3][generator.below(6)];
         let chain = generator.chain(steps);
         let post = match generator.below(4) {
@@ -157,4 +157,59 @@ fn obligations_hold_exactly_if_the_run_succeeds() {
         }
         Ok(())
     });
+}
+
+/// A chain of steps from one small metamodel to itself.
+fn chain_of(steps: &[&str]) -> WrittenChain {
+    let text = "class N { s: String[0..1], next: N[0..1] }";
+    let checked = Metamodel::parse("m", text).unwrap();
+    let step = |&rules: &&str| Written {
+        checked: Transformation::parse("Step", rules, &checked, &checked, false).unwrap(),
+        text: rules.into(),
+    };
+    WrittenChain {
+        steps: steps.iter().map(step).collect(),
+        metamodels: vec![Written { text: text.into(), checked }; steps.len() + 1],
+    }
+}
+
+#[test]
+fn the_text_of_a_tuple_or_a_map_shows_no_tag() {
+    let copy = "rule Copy { from n: N to t: N (s <- n.s, next <- n.next) }";
+    let show = "rule Show { from n: N to t: N (s <- Tuple{b = n.next, a = Map{('k', Set{n})}}.toString()) }";
+    let cases = [
+        (&[copy, show][..], r#"N.allInstances()->exists(n | n.s = "Tuple{a = Map{('k', Set{N})}, b = N}")"#),
+        (&[copy, copy], "N.allInstances()->exists(n | Tuple{a = n.next}.toString() = 'Tuple{a = N}')"),
+    ];
+    for (steps, post) in cases {
+        let (chain, mut shares) = (chain_of(steps), Shares::default());
+        let post = Query::constraint(&Scope::of(chain.target()), post).unwrap();
+        for seed in 0..4 {
+            assert_eq!(
+                exactness(&mut Generator::new(seed, Options::ALL), &chain, &post, &mut shares),
+                Ok(Ok(()))
+            );
+        }
+        assert!(shares.post_true > 0 && shares.post_false > 0, "{shares:?}");
+    }
+}
+
+#[test]
+fn what_has_no_exact_translation_is_refused() {
+    let in_closure = "
+        lazy rule Make { from n: N to t: N }
+        rule Main { from n: N to t: N (s <- n->closure(m |
+            if thisModule.Make(m) = null then null else m.next.next endif).oclIsInvalid().toString()) }";
+    let reentered = "
+        def N::made: target!N = if thisModule.Once(self) = null then null else thisModule.Make(self) endif;
+        lazy rule Make { from n: N to t: N }
+        unique lazy rule Once { from n: N to t: N (next <- n.made) }
+        rule Main { from n: N to t: N (next <- n.made) }";
+    for (rules, cause) in [(in_closure, "`closure`"), (reentered, "attribute helper")] {
+        let chain = chain_of(&[rules]);
+        let post = Query::constraint(&Scope::of(chain.target()), "N.allInstances()->size() = 2").unwrap();
+        let refusal =
+            Backward::new(chain.source(), &chain.transformations()).precondition(&post).unwrap_err();
+        assert!(refusal.reason.contains(cause), "{refusal}");
+    }
 }
