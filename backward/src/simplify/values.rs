@@ -82,9 +82,7 @@ impl Simplifier<'_> {
         };
         let decided = match value.ty() {
             Type::Void => Some(false),
-            ty if !self.overlaps(ty, &test.ty) && !(matches!(ty, Type::Real) && test.ty == Type::Integer) => {
-                Some(false)
-            }
+            ty if !self.overlaps(ty, &test.ty) => Some(false),
             ty => (self.conforms(ty, &test.ty) && is_exact(&test.ty) && !matches!(test.ty, Type::Enum(_)))
                 .then_some(true),
         };
@@ -247,11 +245,11 @@ impl Simplifier<'_> {
             return Some(self.operation(Op::Equal, vec![b.clone(), a.clone()], want));
         }
         let (left, right) = (self.facts(a), self.facts(b));
-        let are_apart = !(left.may_be_null && right.may_be_null)
-            && !self.overlaps(a.ty(), b.ty())
-            && ![a, b]
-                .iter()
-                .all(|side| matches!(side.ty(), Type::Integer | Type::Real | Type::Tuple(_) | Type::Map(..)));
+        let is_loose =
+            |side: &Expr| matches!(side.ty(), Type::Integer | Type::Real | Type::Tuple(_) | Type::Map(..));
+        let may_meet = left.may_be_null && right.may_be_null
+            || self.overlaps(a.ty(), b.ty())
+            || is_loose(a) && is_loose(b);
         let are_valid = !left.may_be_invalid && !right.may_be_invalid;
         let known = self
             .known
@@ -262,7 +260,7 @@ impl Simplifier<'_> {
             })
             .map(|sides| sides[1].clone());
         Some(match (a.kind(), b.kind()) {
-            _ if are_apart && (are_valid || want == Want::Is(true)) => Expr::boolean(false),
+            _ if !may_meet && (are_valid || want == Want::Is(true)) => Expr::boolean(false),
             (_, ExprKind::Literal(Literal::Null))
                 if !left.may_be_null && want == Want::Is(false) && !are_valid =>
             {

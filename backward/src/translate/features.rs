@@ -166,7 +166,7 @@ impl<'a> Translator<'a> {
         object: &Expr,
         feature: FeatureId,
         unbound: Expr,
-        build: &dyn Fn(&mut Self, RuleId, &[&Contribution], &mut Within) -> Expr,
+        build: &impl Fn(&mut Self, RuleId, &[&Contribution], &mut Within) -> Expr,
     ) -> Vec<(Maker, Expr)> {
         let (mut cases, mut for_copy) = (Vec::new(), unbound);
         for (id, _) in self.module.creations() {

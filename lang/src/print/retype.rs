@@ -187,7 +187,15 @@ impl Retyper<'_> {
                 let mut types = items
                     .iter()
                     .map(|item| if let Item::One(element) = item { element.ty() } else { &Type::Integer });
-                expr.with_type(Type::collection(*kind, joined(&mut types)))
+                let bound = |value: &Expr| self.fitted(value.clone(), &Type::Integer);
+                let items = items.iter().map(|item| match item {
+                    Item::Range(low, high) => Item::Range(bound(low), bound(high)),
+                    one => one.clone(),
+                });
+                Expr::new(
+                    ExprKind::Collection(*kind, items.collect()),
+                    Type::collection(*kind, joined(&mut types)),
+                )
             }
             ExprKind::Tuple(parts) => Expr::tuple(parts.clone()),
             ExprKind::Map(entries) => expr.with_type(Type::Map(

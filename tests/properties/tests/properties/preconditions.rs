@@ -161,7 +161,7 @@ fn obligations_hold_exactly_if_the_run_succeeds() {
 
 /// A chain of steps from one small metamodel to itself.
 fn chain_of(steps: &[&str]) -> WrittenChain {
-    let text = "class N { s: String[0..1], next: N[0..1] }";
+    let text = "class N { s: String[0..1], next: N[0..1], label: String = 'none' }";
     let checked = Metamodel::parse("m", text).unwrap();
     let step = |&rules: &&str| Written {
         checked: Transformation::parse("Step", rules, &checked, &checked, false).unwrap(),
@@ -173,12 +173,19 @@ fn chain_of(steps: &[&str]) -> WrittenChain {
     }
 }
 
+/// Random cases seldom observe these: the text of a tuple or a map, which must show no tag, the
+/// objects of two calls that differ only in their place, and the default that stands in for `null`.
 #[test]
-fn the_text_of_a_tuple_or_a_map_shows_no_tag() {
+fn rare_constructs_are_exact() {
+    let twice = "lazy rule Make { from n: N to t: N }
+        rule Main { from n: N to a: N (next <- thisModule.Make(n)), b: N (next <- thisModule.Make(n)) }";
+    let label = "rule Label { from n: N to t: N (label <- n.s) }";
     let copy = "rule Copy { from n: N to t: N (s <- n.s, next <- n.next) }";
     let show = "rule Show { from n: N to t: N (s <- Tuple{b = n.next, a = Map{('k', Set{n})}}.toString()) }";
     let cases = [
-        (&[copy, show][..], r#"N.allInstances()->exists(n | n.s = "Tuple{a = Map{('k', Set{N})}, b = N}")"#),
+        (&[twice][..], "N.allInstances().next->excluding(null)->asSet()->size() >= 6"),
+        (&[label], "N.allInstances()->exists(n | n.label = 'none')"),
+        (&[copy, show], r#"N.allInstances()->exists(n | n.s = "Tuple{a = Map{('k', Set{N})}, b = N}")"#),
         (&[copy, copy], "N.allInstances()->exists(n | Tuple{a = n.next}.toString() = 'Tuple{a = N}')"),
     ];
     for (steps, post) in cases {
@@ -211,5 +218,20 @@ fn what_has_no_exact_translation_is_refused() {
         let refusal =
             Backward::new(chain.source(), &chain.transformations()).precondition(&post).unwrap_err();
         assert!(refusal.reason.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
+fn a_range_over_a_part_of_a_tagged_tuple_parses_back() {
+    let chain = chain_of(&["rule Each { from n: N
+        to t: distinct N foreach (e at i in N.allInstances()) (s <- Sequence{1 .. i + 1}->size().toString()) }"]);
+    let post =
+        Query::constraint(&Scope::of(chain.target()), "N.allInstances()->exists(n | n.s = '3')").unwrap();
+    let pre =
+        Backward::new(chain.source(), &chain.transformations()).unsimplified().precondition(&post).unwrap();
+    let again = program(&reparsed(&pre, &Scope::of(chain.source()), Syntax::Ocl).unwrap());
+    for seed in 0..10 {
+        let input = Generator::new(seed, Options::ALL).input(&chain, 3);
+        assert_eq!(again.holds(&input), Ok(input.len() >= 2));
     }
 }
