@@ -7,6 +7,7 @@ macro_rules! pages {
 }
 
 pages! {
+    readme = "README.md",
     language = "docs/language.md",
     preconditions = "docs/preconditions.md",
     tutorial = "docs/tutorial.md",

@@ -98,6 +98,7 @@ impl<'a> Project<'a> {
         self.constrained(metamodels.collect())
     }
 
+    #[cfg(feature = "solver")]
     pub fn has_chain(&self) -> bool {
         self.compiled.is_some() || !self.steps.is_empty()
     }
@@ -215,6 +216,7 @@ impl<'a> Project<'a> {
     }
 
     /// A constraint on the input of a chain.
+    #[cfg(feature = "solver")]
     pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
         let mut scope = Scope::of(&self.source(chain)?);
         scope.elsewhere = self.metamodels()?;
