@@ -21,7 +21,7 @@ pub use backchain_patterns::{
 ///
 /// metamodel!(mod settings { class Setting { name: String, value: Integer } });
 ///
-/// backchain::patterns! {
+/// patterns! {
 ///     Constants: settings {
 ///         file Header named "settings.h" { "${closed section constants}" }
 ///
@@ -69,10 +69,30 @@ pub trait Patterns {
         Ok(Self::set().generate(&model.to_dynamic())?)
     }
 
+    /// Asks Z3 whether exactly one template of each group applies, in every valid model.
+    #[cfg(feature = "solver")]
+    fn completeness() -> Result<Completeness> {
+        completeness(Self::set(), &crate::solve::Finder::new(&Self::Model::metamodel()))
+    }
+
     /// The requirements document.
     fn document(markup: Markup) -> String {
         Self::set().document(markup)
     }
+}
+
+/// [`Patterns::completeness`] for an untyped set, over the models that a finder ranges over.
+#[cfg(feature = "solver")]
+pub fn completeness(set: &PatternSet, models: &crate::solve::Finder) -> Result<Completeness> {
+    use crate::solve::Outcome;
+    set.completeness(|constraint| {
+        Ok(match models.clone().require("the guards", constraint).find()? {
+            Outcome::Found(model) => Search::Found(model.into()),
+            Outcome::Impossible => Search::Impossible,
+            Outcome::NoneWithin(scope) => Search::NoneWithin(scope.to_string()),
+            Outcome::Unknown(reason) => Search::Unknown(reason),
+        })
+    })
 }
 
 /// The patterns of a chain. For a chain that has none, both are `None`.

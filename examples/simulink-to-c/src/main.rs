@@ -2,6 +2,7 @@
 
 use backchain::patterns::{Markup, Patterns};
 use backchain::prelude::*;
+use backchain::solve::Finder;
 use clap::{CommandFactory, Parser};
 use simulink_to_c::{Generator, Specification, diagram, problems, slx};
 use std::io::Write;
@@ -30,6 +31,15 @@ enum Verb {
         #[arg(short, long, value_name = "FILE")]
         output: PathBuf,
     },
+    /// Proves the specification complete: 0 if it is, 1 if it is not, 3 if that is undecided
+    Completeness {
+        /// Leaves out the template with this id
+        #[arg(long, value_name = "ID")]
+        without: Option<String>,
+        /// Saves a diagram for each configuration that is missing or is covered twice
+        #[arg(short, long, value_name = "DIR")]
+        output: Option<PathBuf>,
+    },
     /// Writes the specification: as reStructuredText to an .rst file, and else as Markdown
     Document {
         #[arg(short, long, value_name = "FILE")]
@@ -37,14 +47,14 @@ enum Verb {
     },
 }
 
-type Outcome<T> = Result<T, Box<dyn std::error::Error>>;
+type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
-fn load(path: &Path) -> Outcome<diagram::Model> {
+fn load(path: &Path) -> Fallible<diagram::Model> {
     let is_saved = path.extension().is_some_and(|extension| extension == "xmi" || extension == "json");
     Ok(if is_saved { diagram::Model::load(path)? } else { slx::read(path)? })
 }
 
-fn valid(path: &Path) -> Outcome<diagram::Model> {
+fn valid(path: &Path) -> Fallible<diagram::Model> {
     let model = load(path)?;
     let problems = problems(&model)?;
     let mut lines: Vec<String> = problems.iter().take(SHOWN).map(ToString::to_string).collect();
@@ -52,8 +62,22 @@ fn valid(path: &Path) -> Outcome<diagram::Model> {
     if lines.is_empty() { Ok(model) } else { Err(lines.join("\nerror: ").into()) }
 }
 
+fn completeness(without: Option<String>, folder: Option<PathBuf>) -> Fallible<u8> {
+    let whole = Specification::set();
+    let set = without.map(|id| whole.without(&id).ok_or(format!("no template has the id `{id}`"))).transpose()?;
+    let diagrams = Finder::new(&diagram::Model::metamodel());
+    let verdicts = patterns::completeness(set.as_ref().unwrap_or(whole), &diagrams)?;
+    write!(std::io::stdout(), "{verdicts}").ok();
+    let cases: Vec<_> = verdicts.0.iter().flat_map(|group| group.missing.iter().chain(&group.overlapping)).collect();
+    if let Some(folder) = folder {
+        std::fs::create_dir_all(&folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
+        (1..).zip(&cases).try_for_each(|(number, case)| case.model.save(folder.join(format!("{number}.xmi"))))?;
+    }
+    Ok(if verdicts.is_proved() { 0 } else if cases.is_empty() { 3 } else { 1 })
+}
+
 /// The exit status.
-fn perform(verb: Verb) -> Outcome<u8> {
+fn perform(verb: Verb) -> Fallible<u8> {
     match verb {
         Verb::Generate { model, output } => Generator::generate(&valid(&model)?)?.save(output)?,
         Verb::Verify { model, code } => {
@@ -65,6 +89,7 @@ fn perform(verb: Verb) -> Outcome<u8> {
             return Ok(u8::from(!report.is_ok()));
         }
         Verb::Import { model, output } => load(&model)?.save(output)?,
+        Verb::Completeness { without, output } => return completeness(without, output),
         Verb::Document { output } => {
             let is_rst = output.extension().is_some_and(|extension| extension == "rst");
             let markup = if is_rst { Markup::ReStructuredText } else { Markup::Markdown };

@@ -1,9 +1,10 @@
 //! The requirements document.
 
 use crate::records;
+use backchain::patterns;
 use backchain::patterns::{Markup, Patterns};
 
-backchain::patterns! {
+patterns! {
     /// About *records*.
     Layout: records {
         /// A wide field has a `size` above 4.

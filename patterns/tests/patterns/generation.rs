@@ -4,7 +4,7 @@ use crate::{model, parse, records};
 use backchain::patterns::Patterns;
 use backchain::prelude::*;
 
-backchain::patterns! {
+patterns! {
     /// Prints records as classes.
     Classes: records {
         exact;
@@ -41,7 +41,7 @@ transformation! {
     }
 }
 
-backchain::patterns! {
+patterns! {
     Stored: records { template Store(f: Field) { "self.${f.name} = ${f.name}" } }
 }
 

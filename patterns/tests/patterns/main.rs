@@ -1,5 +1,6 @@
 //! Patterns on a small metamodel of records. Most are read from text, which the macro's checker reads too.
 
+mod completeness;
 mod document;
 mod generation;
 mod matching;
