@@ -102,7 +102,10 @@ impl fmt::Display for Completeness {
             match &verdict.rest {
                 Coverage::Proved => writeln!(f, "{group}: proved to have no {other}gap or overlap"),
                 Coverage::HoldsUpTo(scope) => {
-                    writeln!(f, "{group}: not proved, but no {other}gap or overlap within this scope: {scope}")
+                    writeln!(
+                        f,
+                        "{group}: not proved, but no {other}gap or overlap within this scope: {scope}"
+                    )
                 }
                 Coverage::Unknown(reason) => writeln!(f, "{group}: undecided, since {reason}"),
             }?;

@@ -3,6 +3,7 @@
 use crate::PatternSet;
 use crate::form::{Count, Group, Hole, Role, Template};
 use backchain_engine::{Evaluator, Failure, FailureKind, Value};
+use backchain_lang::core::{ExprKind, Place};
 use backchain_model::{Model, ObjId};
 use hashbrown::HashMap;
 
@@ -59,7 +60,7 @@ impl<'s> Session<'s, '_, '_> {
         values.iter().filter_map(Value::object).map(|object| (object, self.model.describe(object))).collect()
     }
 
-    pub fn failure(&self, place: &backchain_lang::core::Place, message: String, values: &[Value]) -> Failure {
+    pub fn failure(&self, place: &Place, message: String, values: &[Value]) -> Failure {
         let mut failure = Failure::new(FailureKind::Invalid, message);
         (failure.place, failure.objects) = (Some(place.clone()), self.described(values));
         failure
@@ -72,7 +73,17 @@ impl<'s> Session<'s, '_, '_> {
 
     /// The value of a hole, which is not `invalid`.
     pub fn value(&mut self, hole: Hole, values: &[Value]) -> Result<Value, Failure> {
-        match self.evaluator.value(hole, &values[..self.set.holes[hole].0.len()])? {
+        let read = &self.set.reads[hole];
+        // Most guards and arguments are so plain that they are not worth a call of the evaluator.
+        let value = match self.set.holes[hole].1.kind() {
+            ExprKind::Literal(literal) => literal.into(),
+            ExprKind::Variable(_) => values[read[0]].clone(),
+            _ => {
+                let arguments: Vec<Value> = read.iter().map(|&index| values[index].clone()).collect();
+                self.evaluator.value(hole, &arguments)?
+            }
+        };
+        match value {
             Value::Invalid => Err(self.misfit(hole, &Value::Invalid, values)),
             value => Ok(value),
         }

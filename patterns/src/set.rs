@@ -17,6 +17,9 @@ pub struct PatternSet {
     pub(crate) query: Query,
     /// The variables and the expression of each hole.
     pub(crate) holes: Vec<(Vec<Variable>, Expr)>,
+    /// By hole, the indexes of the variables that it reads. Only those are handed to the evaluator,
+    /// since another may hold a large collection.
+    pub(crate) reads: Vec<Vec<usize>>,
     program: OnceLock<Program>,
 }
 
@@ -39,7 +42,11 @@ pub struct Requirement {
 impl PatternSet {
     pub(crate) fn new(form: Form, mut query: Query) -> PatternSet {
         query.renumber();
-        PatternSet { form, holes: holes::unwrapped(&query.body), query, program: OnceLock::new() }
+        let holes = holes::unwrapped(&query.body);
+        let reads = holes.iter().map(|(variables, expr)| {
+            (0..variables.len()).filter(|&index| expr.reads(&variables[index])).collect()
+        });
+        PatternSet { form, reads: reads.collect(), holes, query, program: OnceLock::new() }
     }
 
     /// Reads what would be the body of a `patterns!`. In text, a doc comment is written `doc 'text'`.
@@ -99,7 +106,12 @@ impl PatternSet {
     }
 
     pub(crate) fn program(&self) -> &Program {
-        self.program.get_or_init(|| Program::several(&self.query, &self.holes))
+        self.program.get_or_init(|| {
+            let bodies = self.holes.iter().zip(&self.reads).map(|((variables, expr), read)| {
+                (read.iter().map(|&index| variables[index].clone()).collect(), expr.clone())
+            });
+            Program::several(&self.query, &bodies.collect::<Vec<_>>())
+        })
     }
 
     /// A hole as OCL.

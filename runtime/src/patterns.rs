@@ -16,7 +16,7 @@ pub use backchain_patterns::{
 /// Declares a set of [`Patterns`] on a metamodel. `docs/patterns.md` describes the language.
 ///
 /// ```
-/// use backchain::patterns::{Files, Patterns};
+/// use backchain::patterns::Files;
 /// use backchain::prelude::*;
 ///
 /// metamodel!(mod settings { class Setting { name: String, value: Integer } });
@@ -84,8 +84,15 @@ pub trait Patterns {
 /// [`Patterns::completeness`] for an untyped set, over the models that a finder ranges over.
 #[cfg(feature = "solver")]
 pub fn completeness(set: &PatternSet, models: &crate::solve::Finder) -> Result<Completeness> {
-    use crate::solve::Outcome;
+    use crate::dynamic::Metamodel;
+    use crate::solve::{Finder, Outcome};
+    // Most guards are complete whatever the invariants say, and that is far quicker to prove.
+    let unconstrained = Metamodel { invariants: Vec::new(), ..Metamodel::clone(models.metamodel()) };
+    let any_model = Finder::new(&unconstrained.into()).with(models.settings());
     set.completeness(|constraint| {
+        if any_model.clone().require("the guards", constraint).refute()?.is_ok() {
+            return Ok(Search::Impossible);
+        }
         Ok(match models.clone().require("the guards", constraint).find()? {
             Outcome::Found(model) => Search::Found(model.into()),
             Outcome::Impossible => Search::Impossible,

@@ -19,7 +19,8 @@ fn model(arrangement: &str, blocks: usize) -> Sketch {
         "chain" | "reversed chain" => {
             for _ in 0..blocks / 4 {
                 let gain = sketch.add("Gain", "gain", &[last], &[("Gain", "3")]);
-                let limit = sketch.add("Saturate", "limit", &[gain], &[("LowerLimit", "-9"), ("UpperLimit", "9")]);
+                let limit =
+                    sketch.add("Saturate", "limit", &[gain], &[("LowerLimit", "-9"), ("UpperLimit", "9")]);
                 let delay = sketch.add("UnitDelay", "delay", &[limit + 2], &[]);
                 last = sketch.add("Sum", "sum", &[limit, delay], &[]);
             }
@@ -28,7 +29,8 @@ fn model(arrangement: &str, blocks: usize) -> Sketch {
             let terms: Vec<usize> = (0..blocks).map(|_| sketch.add("Abs", "abs", &[input], &[])).collect();
             last = sketch.add("Sum", "sum", &terms, &[("Inputs", &blocks.to_string())]);
         }
-        "ports" => (0..blocks).for_each(|port| _ = sketch.add("Outport", "y", &[input], &[("Port", &(port + 2).to_string())])),
+        "ports" => (0..blocks)
+            .for_each(|port| _ = sketch.add("Outport", "y", &[input], &[("Port", &(port + 2).to_string())])),
         _ => {
             sketch.is_split = true;
             for _ in 0..blocks / 4 {
@@ -63,7 +65,8 @@ fn main() {
             let generating = seconds(folder, "generate m.slx -o .", 0);
             let wrong = std::fs::read_to_string(folder.join("m.c")).unwrap().replace("[j] = ", "[j] += ");
             std::fs::write(folder.join("wrong.c"), wrong).unwrap();
-            let verifying = [seconds(folder, "verify m.slx m.c", 0), seconds(folder, "verify m.slx wrong.c", 1)];
+            let verifying =
+                [seconds(folder, "verify m.slx m.c", 0), seconds(folder, "verify m.slx wrong.c", 1)];
             println!("{arrangement:16}{blocks:8}{generating:10.3}{:10.3}{:16.3}", verifying[0], verifying[1]);
         }
     }

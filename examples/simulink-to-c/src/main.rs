@@ -1,6 +1,6 @@
 //! The command line: this generator's own verbs, and those of every compiled chain.
 
-use backchain::patterns::{Markup, Patterns};
+use backchain::patterns::Markup;
 use backchain::prelude::*;
 use backchain::solve::Finder;
 use clap::{CommandFactory, Parser};
@@ -64,16 +64,26 @@ fn valid(path: &Path) -> Fallible<diagram::Model> {
 
 fn completeness(without: Option<String>, folder: Option<PathBuf>) -> Fallible<u8> {
     let whole = Specification::set();
-    let set = without.map(|id| whole.without(&id).ok_or(format!("no template has the id `{id}`"))).transpose()?;
+    let set =
+        without.map(|id| whole.without(&id).ok_or(format!("no template has the id `{id}`"))).transpose()?;
     let diagrams = Finder::new(&diagram::Model::metamodel());
     let verdicts = patterns::completeness(set.as_ref().unwrap_or(whole), &diagrams)?;
     write!(std::io::stdout(), "{verdicts}").ok();
-    let cases: Vec<_> = verdicts.0.iter().flat_map(|group| group.missing.iter().chain(&group.overlapping)).collect();
+    let cases: Vec<_> =
+        verdicts.0.iter().flat_map(|group| group.missing.iter().chain(&group.overlapping)).collect();
     if let Some(folder) = folder {
         std::fs::create_dir_all(&folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
-        (1..).zip(&cases).try_for_each(|(number, case)| case.model.save(folder.join(format!("{number}.xmi"))))?;
+        (1..)
+            .zip(&cases)
+            .try_for_each(|(number, case)| case.model.save(folder.join(format!("{number}.xmi"))))?;
     }
-    Ok(if verdicts.is_proved() { 0 } else if cases.is_empty() { 3 } else { 1 })
+    Ok(if verdicts.is_proved() {
+        0
+    } else if cases.is_empty() {
+        3
+    } else {
+        1
+    })
 }
 
 /// The exit status.

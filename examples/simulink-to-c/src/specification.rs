@@ -370,7 +370,7 @@ backchain::patterns! {
         /// The element of a parameter that the loops are at.
         fragment group Given(p: Parameter) {
             /// A scalar is written in place.
-            template Scalar when p.rows = 1 { "${Literal(p.numbers->first().value, p.elementType)}" }
+            template Scalar when p.rows <= 1 { "${Literal(p.numbers->first().value, p.elementType)}" }
             /// Any other is read from its array.
             template Array when p.rows > 1 { "${p.array}${subscript(p.rows, p.columns)}" }
         }

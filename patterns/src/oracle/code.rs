@@ -96,11 +96,9 @@ impl<'t> Code<'t> {
         self.tokens.get(index).map_or("", |token| &self.joined[token.joined.clone()])
     }
 
-    /// The indexes of the tokens with some text, within a range.
-    pub fn places(&self, token: &str, within: &Range<usize>) -> &[usize] {
-        let all = self.places.get(token).map_or(&[][..], |places| places);
-        let rest = &all[all.partition_point(|&at| at < within.start)..];
-        &rest[..rest.partition_point(|&at| at < within.end)]
+    /// The indexes of the tokens with some text.
+    pub fn places(&self, token: &str) -> &[usize] {
+        self.places.get(token).map_or(&[], |places| places)
     }
 
     pub fn has_comment_before(&self, index: usize, words: &str) -> bool {

@@ -54,19 +54,19 @@ impl<'t> File<'t> {
 
     /// The tokens at which a match may start: those that its rarest leading token allows.
     fn starts(&self, pattern: &Pattern<'_>, within: Range<usize>) -> impl Iterator<Item = usize> {
-        let places = pattern
-            .prefix()
-            .enumerate()
-            .map(|(offset, token)| (offset, self.code.places(token, &(within.start + offset..within.end))));
+        /// A token that is no more frequent than this is rare enough.
+        const RARE: usize = 8;
         let mut rarest: Option<(usize, &[usize])> = None;
-        for (offset, places) in places {
+        for (offset, places) in pattern.prefix().map(|token| self.code.places(token)).enumerate() {
             rarest = rarest.filter(|(_, fewest)| fewest.len() <= places.len()).or(Some((offset, places)));
-            if places.len() < 4 {
+            if places.len() <= RARE {
                 break;
             }
         }
-        let anchored =
-            rarest.into_iter().flat_map(|(offset, places)| places.iter().map(move |at| at - offset));
+        let anchored = rarest.into_iter().flat_map(move |(offset, places)| {
+            let rest = &places[places.partition_point(|&at| at < within.start + offset)..];
+            rest.iter().take_while(move |&&at| at < within.end).map(move |at| at - offset)
+        });
         anchored.chain(rarest.is_none().then_some(within.start..within.end + 1).into_iter().flatten())
     }
 
@@ -118,7 +118,7 @@ impl<'t> File<'t> {
     /// The free code in this file that is most like a pattern, if any is like it at all.
     pub fn nearest(&self, pattern: &Pattern<'_>, region: &Region, regexes: &mut Regexes) -> Option<Nearest> {
         /// How many of a pattern's leading tokens are compared after the first that differs.
-        const COMPARED: usize = 64;
+        const COMPARED: usize = 32;
         let code = &self.code;
         let target = Target { code, end: code.tokens.len(), is_whole: false, taken: &self.taken };
         let is_candidate = |&at: &usize| !self.taken[at] && (code.is_start(at) || self.taken[at - 1]);
@@ -128,6 +128,9 @@ impl<'t> File<'t> {
                 Err(Mismatch::At(instruction, token)) => Some((instruction, token)),
                 Err(Mismatch::TooAmbiguous) => return None,
             };
+            if difference.is_some() && !region.tokens.contains(&start) {
+                return None;
+            }
             let is_alike = |&(at, token): &(usize, &str)| code.token(at) == token && !self.taken[at];
             let alike: usize = (start..)
                 .zip(pattern.prefix().take(COMPARED))
@@ -135,9 +138,7 @@ impl<'t> File<'t> {
                 .map(|(_, token)| token.len())
                 .sum();
             let likeness = difference.map_or(usize::MAX, |(instruction, _)| instruction + alike);
-            let is_inside = region.tokens.contains(&start);
-            (likeness > 0 && (is_inside || difference.is_none()))
-                .then_some((likeness, Nearest { start, difference }))
+            (likeness > 0).then_some((likeness, Nearest { start, difference }))
         });
         ranked.min_by_key(|(likeness, _)| std::cmp::Reverse(*likeness)).map(|(_, nearest)| nearest)
     }

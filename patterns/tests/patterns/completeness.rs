@@ -34,7 +34,10 @@ fn each_missing_configuration_comes_with_a_model() {
         template Text when f.kind = Kind::text {}
     }";
     let verdict = verdict(patterns);
-    assert_eq!(conditions(&verdict.missing), ["f.kind = Kind::flag", "f.kind = Kind::number and not (f.size > 4)"]);
+    assert_eq!(
+        conditions(&verdict.missing),
+        ["f.kind = Kind::flag", "f.kind = Kind::number and not (f.size > 4)"]
+    );
     assert!(verdict.overlapping.is_empty() && verdict.rest == Coverage::Proved);
     for case in &verdict.missing {
         let report = parse(patterns).check(&case.model, &Files::from_iter([("f", "")])).unwrap();
@@ -44,20 +47,28 @@ fn each_missing_configuration_comes_with_a_model() {
 
 #[test]
 fn an_overlap_names_its_templates() {
-    let verdict = verdict("fragment group G(f: Field) { template A when f.size <= 4 {} template B when f.size >= 4 {} }");
+    let verdict = verdict(
+        "fragment group G(f: Field) { template A when f.size <= 4 {} template B when f.size >= 4 {} }",
+    );
     assert_eq!(conditions(&verdict.overlapping), ["f.size <= 4 and f.size >= 4"]);
     assert_eq!(verdict.overlapping[0].templates, ["G.A".into(), "G.B".into()]);
 }
 
 #[test]
 fn a_guard_that_can_be_invalid_leaves_a_gap() {
-    let verdict = verdict("group G(f: Field) { template A when f.needs->first() = f {} template B when not (f.needs->first() = f) {} }");
-    assert!(verdict.missing.len() == 1 && verdict.missing[0].condition.contains("oclIsInvalid"), "{verdict:?}");
+    let verdict = verdict(
+        "group G(f: Field) { template A when f.needs->first() = f {} template B when not (f.needs->first() = f) {} }",
+    );
+    assert!(
+        verdict.missing.len() == 1 && verdict.missing[0].condition.contains("oclIsInvalid"),
+        "{verdict:?}"
+    );
 }
 
 #[test]
 fn a_bounded_search_proves_nothing() {
     let set = parse("group G(f: Field) { template A {} }");
-    let verdicts = set.completeness(|_| Ok::<_, backchain::Failure>(Search::NoneWithin("3 Field".into()))).unwrap();
+    let verdicts =
+        set.completeness(|_| Ok::<_, backchain::Failure>(Search::NoneWithin("3 Field".into()))).unwrap();
     assert!(!verdicts.is_proved() && verdicts.0[0].rest == Coverage::HoldsUpTo("3 Field".into()));
 }

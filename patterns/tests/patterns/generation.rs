@@ -1,7 +1,6 @@
 //! Templates that print.
 
 use crate::{model, parse, records};
-use backchain::patterns::Patterns;
 use backchain::prelude::*;
 
 patterns! {

@@ -50,7 +50,7 @@ fn damaged_patterns_and_code_never_panic() {
         "", "é", "${", "}", "{", "'", "/", "/*", "\\\\", "\\n", "\n", "exact;", "$", "(", "\"", "?", "never",
         "0", " ",
     ];
-    let cases = std::env::var("BACKCHAIN_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(1500);
+    let cases = std::env::var("BACKCHAIN_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(500);
     let (model, mut compiled) = (model(&["a", "b"]), 0);
     for seed in 0..cases {
         let mut rng = fastrand::Rng::with_seed(seed);

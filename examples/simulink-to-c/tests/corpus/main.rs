@@ -3,7 +3,7 @@
 #[path = "../simulink/gcc.rs"]
 mod gcc;
 
-use backchain::patterns::{Markup, Patterns};
+use backchain::patterns::Markup;
 use backchain::prelude::*;
 use simulink_to_c::{Generator, Specification, problems, slx};
 use std::path::Path;

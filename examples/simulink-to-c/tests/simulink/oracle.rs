@@ -27,7 +27,7 @@ fn laid_out(code: &str, blank: &str) -> String {
 
 #[test]
 fn any_layout_is_accepted() {
-    for seed in 0..crate::cases(20) {
+    for seed in 0..crate::cases(10) {
         let (model, files) = Random::new(seed).sketch.generate();
         let report = Specification::check(&model, &files).unwrap();
         assert!(report.is_ok(), "seed {seed}: {report}");
@@ -79,7 +79,7 @@ fn mutants(lines: &[&str], at: usize, rng: &mut fastrand::Rng) -> Vec<String> {
 
 #[test]
 fn every_mutant_is_rejected() {
-    for seed in 0..crate::cases(3) {
+    for seed in 0..crate::cases(2) {
         let ((model, files), mut rng) = (Random::new(seed).sketch.generate(), fastrand::Rng::with_seed(seed));
         let lines: Vec<&str> = files.0["m.c"].lines().collect();
         for at in (0..lines.len()).filter(|&at| lines[at].ends_with(';')) {

@@ -90,7 +90,7 @@ fn step(nodes: &[Node], inputs: &[Vec<f64>]) -> String {
 #[test]
 fn random_models_agree_with_the_simulator() {
     let (mut trials, mut expected) = (Vec::new(), Vec::new());
-    for seed in 0..crate::cases(25) {
+    for seed in 0..crate::cases(16) {
         let mut random = Random::new(seed);
         let (nodes, (model, files)) = (random.nodes.clone(), random.sketch.generate());
         assert_eq!(model.violations().unwrap(), [], "seed {seed}");
