@@ -51,26 +51,3 @@ fn the_verbs_of_every_chain_work_on_diagrams() {
     }
     assert_eq!(run(folder, "eval m.xmi -e Sum.allInstances().outRows").1.trim(), "Bag{2}");
 }
-
-#[test]
-fn the_specification_is_proved_complete() {
-    let (status, printed) = run(Path::new("."), "completeness");
-    assert!(status == 0 && printed.contains("Formula: proved"), "{printed}");
-}
-
-#[test]
-fn taking_a_template_out_gives_the_missing_configuration() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
-    let (status, printed) = run(folder, "completeness --without Test.Above -o gaps");
-    assert!(
-        status == 1 && printed.contains("Test: no template for `s.criterion = Criterion::above`"),
-        "{printed}"
-    );
-    assert_eq!(printed.matches("no template").count(), 1, "{printed}");
-    assert_eq!(run(folder, "generate gaps/1.xmi -o out"), (0, String::new()));
-    assert_eq!(
-        run(folder, "eval gaps/1.xmi -e Switch.allInstances()->exists(criterion=#above)").1.trim(),
-        "true"
-    );
-}

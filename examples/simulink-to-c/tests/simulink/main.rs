@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod command;
+mod completeness;
 mod gcc;
 mod oracle;
 mod random;
