@@ -9,6 +9,7 @@ macro_rules! pages {
 pages! {
     readme = "README.md",
     language = "docs/language.md",
+    patterns = "docs/patterns.md",
     preconditions = "docs/preconditions.md",
     tutorial = "docs/tutorial.md",
 }
