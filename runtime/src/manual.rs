@@ -11,5 +11,6 @@ pages! {
     language = "docs/language.md",
     patterns = "docs/patterns.md",
     preconditions = "docs/preconditions.md",
+    qualify = "docs/qualify.md",
     tutorial = "docs/tutorial.md",
 }

@@ -69,7 +69,7 @@ transformation! {
             to   r: RDBMSModel (tables <- m.classifiers)
         }
         rule ClassToTable {
-            from c: Class (c.home = c)
+            from c: Class (c.is_persistent and (c.parent = null or c.parent.home = null))
             using {
                 fields: Sequence(Tuple(name: String, type: Classifier)) = c.stored->collect(s | s.fields(""));
                 keys: Sequence(FKey) = fields->select(f | f.type.oclIsKindOf(Class))

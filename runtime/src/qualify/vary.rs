@@ -294,6 +294,10 @@ impl Editor<'_> {
 
     fn fill(&mut self, object: ObjId, feature: FeatureId, depth: usize) {
         let declared = &self.schema[feature];
+        let has_default = !declared.is_many() && self.model.get(object, feature) != Slot::Null;
+        if has_default && !declared.unsettable && !self.one_in(3) {
+            return;
+        }
         let has = if declared.target().is_some() { values(&self.model, object, feature).count() } else { 0 };
         for _ in has..(declared.lower as usize).min(self.varier.objects) {
             self.extend(object, feature, depth);

@@ -59,7 +59,7 @@ pub enum Edit {
         holder: Holder,
         old: Expr,
         new: Expr,
-        /// A condition that is true exactly if they differ, if there is a simpler one than that.
+        /// A condition that is true wherever the change can matter, if one is simpler than that they differ.
         matters: Option<Expr>,
     },
     /// A rule loses the contribution at an index.

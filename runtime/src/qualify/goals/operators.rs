@@ -2,7 +2,7 @@
 
 use super::code::{Code, Site, needs_run};
 use super::mutants::{Edit, Found, Operator};
-use super::reach::{holds, not_true};
+use super::reach::{fails, holds, not_true};
 use super::requirements::is_condition_of;
 use crate::dynamic::{FeatureId, Schema, Side};
 use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, TypeTest};
@@ -27,6 +27,10 @@ pub fn at(code: &Code, site: &Site<'_>, found: &mut Found) {
         ExprKind::Op(op, operands) => mutator.operation(*op, operands),
         ExprKind::Get(object, Side::Source, feature) => {
             mutator.navigation(object, *feature);
+            mutator.added_filters();
+        }
+        ExprKind::Call(def, arguments) if code.module().defs[*def].has_receiver && arguments.len() == 1 => {
+            mutator.derived_navigation(&arguments[0]);
             mutator.added_filters();
         }
         ExprKind::AllInstances(Side::Source, _) => mutator.added_filters(),
@@ -124,6 +128,10 @@ impl Mutator<'_> {
             Xor => (Operator::Connective, &[Or]),
             Not => return self.becomes(Operator::Connective, operands[0].clone()),
             Negate | Abs | Reverse => return self.choose(Operator::Operation, [operands[0].clone()]),
+            Add if *self.node.ty() == Type::String => {
+                return self
+                    .choose(Operator::Operation, [operands[1].clone().with(Add, operands[0].clone())]);
+            }
             Add if is_numeric => (Operator::Operation, &[Subtract]),
             Subtract | Multiply if is_numeric => (Operator::Operation, &[Add]),
             Div => (Operator::Operation, &[Mod]),
@@ -171,13 +179,41 @@ impl Mutator<'_> {
             let others = steps(start).into_iter().filter(|other| other.ty() != object.ty());
             elsewhere.extend(others.filter_map(|other| self.namesake(&other, feature)));
         } else {
-            let detours = siblings.iter().filter(|step| step.ty() == object.ty() && *step != self.node);
+            let detours = siblings.iter().filter(|step| *step != self.node);
             longer.extend(detours.filter_map(|step| self.namesake(step, feature)));
         }
         self.choose(if is_relation { Operator::Rscc } else { Operator::Attribute }, siblings);
         self.choose(Operator::Rocc, elsewhere);
         self.choose(Operator::Rsmd, shorter);
         self.choose(Operator::Rsma, longer);
+    }
+
+    /// A helper with no arguments that gives an object is a navigation too.
+    fn derived_navigation(&mut self, object: &Expr) {
+        if matches!(self.node.ty(), Type::Object(Side::Source, _)) {
+            self.choose(Operator::Rsmd, [object.clone()]);
+            self.choose(Operator::Rsma, self.steps_from(self.node).into_iter().map(|(_, step)| step));
+        }
+    }
+
+    /// The condition that an element of this collection counts. It does not if it goes straight into a
+    /// filter that refuses it.
+    fn counts(&self, element: Expr) -> Expr {
+        let (mut inner, mut depth) = (self.node, 0);
+        for outer in self.site.around.iter().rev() {
+            let is_inner = |operand: &Expr| operand.address() == inner.address();
+            match outer.kind() {
+                ExprKind::Loop(Loop::Map, _, _, body) if is_inner(body) => depth += 1,
+                ExprKind::Op(Op::Flatten, _) => depth = 0,
+                ExprKind::Op(Op::AsSequence | Op::AsBag, _) => {}
+                ExprKind::Loop(Loop::Select, source, variable, body) if is_inner(source) && depth == 0 => {
+                    return fails(body.substitute([(variable.clone(), element)])).then(Op::Not);
+                }
+                _ => break,
+            }
+            inner = outer;
+        }
+        Expr::boolean(true)
     }
 
     fn added_filters(&mut self) {
@@ -189,7 +225,8 @@ impl Mutator<'_> {
         let flags = self.steps_from(&each.expr()).into_iter().filter(|(_, step)| *step.ty() == Type::Boolean);
         for (flag, test) in flags.take(ALTERNATIVES - 1) {
             let words = format!("{} keeps only those with `{}`", self.code.text(all), self.schema[flag].name);
-            let refuses = all.clone().looped(Loop::Exists, each.clone(), not_true(test.clone()));
+            let is_lost = not_true(test.clone()).with(Op::And, self.counts(each.expr()));
+            let refuses = all.clone().looped(Loop::Exists, each.clone(), is_lost);
             self.add(
                 Operator::Cfca,
                 words,

@@ -151,7 +151,7 @@ pub fn ranges(code: &Code, feature: FeatureId) -> Vec<Range> {
     distinct.into_iter().filter_map(|(_, same)| same.into_iter().next()).collect()
 }
 
-/// For each two features that a rule reads of the objects that it fires for, each pair of their ranges.
+/// For each two features that a matched rule reads of the objects that it fires for, each pair of their ranges.
 pub fn combinations(code: &Code, id: RuleId) -> Vec<(String, Probe)> {
     let (schema, rule) = (code.schema(Side::Source), &code.module()[id]);
     let (mut holders, mut features, mut next) = (vec![Holder::Rule(id)], Vec::new(), 0);
@@ -170,7 +170,9 @@ pub fn combinations(code: &Code, id: RuleId) -> Vec<(String, Probe)> {
     let pairs =
         rule.variables.iter().flat_map(|variable| features.iter().map(move |&feature| (variable, feature)));
     let axes: Vec<Vec<(String, Expr)>> = pairs
-        .filter(|&(variable, feature)| has(variable, feature) && is_shape(feature))
+        .filter(|&(variable, feature)| {
+            rule.trigger.is_matched() && has(variable, feature) && is_shape(feature)
+        })
         .map(|(variable, feature)| {
             let case = |range: Range| {
                 let words = format!("`{}.{}` {}", variable.name, schema[feature].name, range.words);

@@ -1,0 +1,6 @@
+//! Campaigns on chains that are small enough to work out the right verdicts for.
+
+mod files;
+mod oracles;
+mod shop;
+mod verdicts;

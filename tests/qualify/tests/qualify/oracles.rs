@@ -1,0 +1,94 @@
+//! Faults that a campaign exposes, and requirements that the user gives.
+
+use crate::shop::{Pack, Shop, orders, parcels, trips};
+use crate::verdicts::patient;
+use backchain::prelude::*;
+use backchain::qualify::{Campaign, Criterion, Mutation, Report, Settings};
+
+fn only(criterion: Criterion) -> Settings {
+    Settings { criteria: vec![criterion], mutation: Mutation::Off, effort: 0.3, ..patient() }
+}
+
+fn verdicts(report: &Report) -> Vec<String> {
+    report.requirements.iter().map(|each| format!("{}: {}", each.description, each.status.word())).collect()
+}
+
+#[test]
+fn a_run_that_fails_becomes_one_smallest_test() -> backchain::Result<()> {
+    transformation!(Careless: orders -> parcels {
+        rule Ship { from o: Order to s: Shipment (label <- o.items->first().name) }
+    });
+    let report = Campaign::of::<Careless>().with(only(Criterion::Ranges)).run()?;
+    let failing: Vec<_> = report.tests.iter().filter(|test| !test.problems.is_empty()).collect();
+    assert_eq!(Vec::from_iter(failing.iter().map(|test| test.input.len())), [1], "{report}");
+    assert!(failing[0].problems[0].oracle.starts_with("the run of `Careless`"));
+    assert!(!report.passed() && report.to_junit().contains("failures=\"1\""));
+
+    let filled = ocl!(orders: Order.allInstances()->forAll(o | o.items->notEmpty()));
+    assert!(
+        Campaign::of::<Careless>()
+            .with(only(Criterion::Ranges))
+            .assume("filled", filled.query())?
+            .run()?
+            .passed()
+    );
+    Ok(())
+}
+
+#[test]
+fn a_contract_is_proved_or_broken() -> backchain::Result<()> {
+    let heavy = contract!(orders -> parcels { post { Chest.allInstances()->forAll(c | c.weight > 5) } });
+    let tract = tract!(orders -> parcels {
+        source slow { Order.allInstances()->forAll(o | not o.express) }
+        target light { Parcel.allInstances()->forAll(p | p.weight < 1005) }
+    });
+    let report = Campaign::of::<Pack>()
+        .with(only(Criterion::Contracts))
+        .contract("heavy", heavy.claim())?
+        .tract(&tract)?
+        .run()?;
+    let expected = [
+        "`heavy` applies: covered",
+        "`heavy` is broken: unreachable",
+        "`light` applies: covered",
+        "`light` is broken: covered",
+        "`light` does not apply: covered",
+    ];
+    assert_eq!(verdicts(&report), expected);
+    let oracles = report.tests.iter().flat_map(|test| &test.problems).map(|problem| &*problem.oracle);
+    assert_eq!(Vec::from_iter(oracles), ["the contract `light`"]);
+    Ok(())
+}
+
+#[test]
+fn terms_and_partial_models_may_be_about_any_step() -> backchain::Result<()> {
+    let flies = ocl!(trips: Trip.allInstances()->exists(t | t.vehicle = Vehicle::plane));
+    let loaded = ocl!(trips: Load.allInstances()->notEmpty());
+    let mut partial = parcels::Model::new();
+    parcels::Chest::new(&mut partial).set_weight(&mut partial, 333);
+    let campaign =
+        Campaign::of::<Shop>().with(only(Criterion::Given)).partial(1, "a chest", &partial.to_dynamic())?;
+    let report = campaign.classify(2, &[("flies", flies.query()), ("loaded", loaded.query())])?.run()?;
+    let expected = [
+        "a chest: covered",
+        "`flies` is true and `loaded` is true: covered",
+        "`flies` is true and `loaded` is false: unreachable",
+        "`flies` is false and `loaded` is true: covered",
+        "`flies` is false and `loaded` is false: covered",
+    ];
+    assert_eq!(verdicts(&report), expected);
+    assert!(Campaign::of::<Shop>().require(1, "misplaced", flies.query()).is_err());
+    Ok(())
+}
+
+#[test]
+fn an_oracle_in_rust_sees_each_test() -> backchain::Result<()> {
+    let campaign = Campaign::of::<Pack>().with(only(Criterion::Rules));
+    let report =
+        campaign.oracle("the scales", |_, output, _| Err(format!("{} objects", output.len()))).run()?;
+    assert!(!report.passed());
+    assert!(
+        report.tests.iter().all(|test| test.problems[0].message == format!("{} objects", test.input.len()))
+    );
+    Ok(())
+}

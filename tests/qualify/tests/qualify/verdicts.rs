@@ -1,0 +1,83 @@
+//! What is covered, killed, and proved.
+
+use crate::shop::Shop;
+use backchain::prelude::*;
+use backchain::qualify::{Campaign, Report, Settings, Status};
+use std::time::Duration;
+
+pub fn patient() -> Settings {
+    Settings { timeout: Duration::from_secs(600), ..Settings::default() }
+}
+
+fn requirement<'r>(report: &'r Report, description: &str) -> &'r Status {
+    let found = report.requirements.iter().find(|each| each.description == description);
+    &found.unwrap_or_else(|| panic!("no requirement {description}: {:#?}", report.requirements)).status
+}
+
+fn mutant<'r>(report: &'r Report, description: &str) -> &'r Status {
+    let found = report.mutants.iter().find(|each| each.description == description);
+    &found.unwrap_or_else(|| panic!("no mutant {description}: {:#?}", report.mutants)).status
+}
+
+#[test]
+fn a_later_step_is_tested_through_the_earlier_ones() -> backchain::Result<()> {
+    let report = Campaign::of::<Shop>().with(patient()).run()?;
+    assert!(report.passed() && report.notes.is_empty(), "{report}");
+    assert!(report.tests.len() <= 25);
+    assert_eq!(report.coverage().undecided, 0, "{}", report.to_json());
+    assert_eq!(requirement(&report, "some `Load.weight` is `701`").word(), "covered");
+    assert_eq!(requirement(&report, "`Waive` fires").word(), "unreachable");
+    assert_eq!(requirement(&report, "some `Trip.loads` has 0").word(), "unreachable");
+    assert_eq!(mutant(&report, "`l.weight > 700` becomes `l.weight >= 700`").word(), "killed");
+    assert_eq!(mutant(&report, "`l.weight > 0` becomes `l.weight >= 0`").word(), "equivalent");
+    Ok(())
+}
+
+metamodel!(mod points { class Point { x: Integer, y: Integer } inv Point::isSmall: self.x >= 0 and self.x < 50; });
+metamodel!(mod marks { class Mark { at: Integer, spare: Integer } });
+
+#[test]
+fn only_the_final_output_kills() -> backchain::Result<()> {
+    transformation!(First: points -> marks { rule R { from p: Point to m: Mark (at <- p.x, spare <- 77) } });
+    transformation!(Second: marks -> points { rule R { from m: Mark to p: Point (x <- m.at) } });
+    chain!(Both = First >> Second);
+    assert_eq!(mutant(&Campaign::of::<First>().with(patient()).run()?, "`77` becomes `78`").word(), "killed");
+    let masked = Campaign::of::<Both>().with(patient()).run()?;
+    assert_eq!(mutant(&masked, "`77` becomes `78`").word(), "undecided");
+    assert!(masked.score().percent() < 100.0);
+    Ok(())
+}
+
+#[test]
+fn the_solver_finds_what_chance_does_not() -> backchain::Result<()> {
+    transformation!(Rare: points -> marks { rule R { from p: Point (p.y - p.x * 1000 = 123456 and p.x > 40) to m: Mark } });
+    let report = Campaign::of::<Rare>().with(patient()).run()?;
+    assert_eq!(requirement(&report, "`R` fires").word(), "covered");
+    assert_eq!(mutant(&report, "`p.x > 40` becomes `p.x >= 40`").word(), "killed");
+    Ok(())
+}
+
+#[test]
+fn a_mutant_that_never_ends_is_stopped() -> backchain::Result<()> {
+    transformation!(Count: points -> marks {
+        def steps(n: Integer): Integer = if n <= 0 then 0 else steps(n - 1) + 2 endif;
+        rule R { from p: Point to m: Mark (at <- steps(p.x)) }
+    });
+    let report = Campaign::of::<Count>().with(Settings { effort: 0.2, ..patient() }).run()?;
+    assert_eq!(mutant(&report, "`n - 1` becomes `n + 1`").word(), "stopped");
+    Ok(())
+}
+
+#[test]
+fn a_condition_that_another_implies_cannot_decide() -> backchain::Result<()> {
+    transformation!(Twice: points -> marks {
+        def Point::isFar: Boolean = self.y > 10 and self.y > 5;
+        rule R { from p: Point (p.isFar) to m: Mark }
+    });
+    let report = Campaign::of::<Twice>().with(patient()).run()?;
+    assert_eq!(requirement(&report, "`self.y > 10` is false, and decides").word(), "covered");
+    assert_eq!(requirement(&report, "`self.y > 5` is false, and decides").word(), "unreachable");
+    assert_eq!(mutant(&report, "`5` becomes `6`").word(), "equivalent");
+    assert_eq!(mutant(&report, "`10` becomes `9`").word(), "killed");
+    Ok(())
+}
