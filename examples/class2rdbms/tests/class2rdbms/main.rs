@@ -1,5 +1,6 @@
-//! The transformation's runs, its partial models, and its command line.
+//! The transformation's runs, its partial models, and its campaign.
 
+mod campaign;
 mod command;
 mod partial;
 mod runs;

@@ -5,7 +5,7 @@
 //! is, the more mutants that proves equivalent, and the more likely a model is to kill the others.
 
 use super::code::{Code, Holder, needs_run};
-use super::mutants::{Edit, Mutant};
+use super::mutants::{Edit, Mutant, Operator};
 use super::reach::{Calls, Probe, holds, not_true, reached};
 use crate::dynamic::{Kind, Query, Side};
 use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Op, RuleId, Type, deeper};
@@ -106,6 +106,7 @@ impl<'a> Differ<'a> {
         let probes = mutant.edits.iter().map(|edit| match edit {
             Edit::Replace { holder, old, matters, .. } => {
                 let test = match matters {
+                    Some(matters) if mutant.operator == Operator::Cfca => matters.clone(),
                     Some(matters) => matters.clone().with(Op::Or, old.clone().then(Op::IsInvalid)),
                     None => self.differs(old),
                 };

@@ -216,6 +216,15 @@ impl Mutator<'_> {
         Expr::boolean(true)
     }
 
+    /// Whether this collection comes from a helper whose own filter asks for a flag.
+    fn is_filtered_by(&self, flag: FeatureId) -> bool {
+        let ExprKind::Call(def, _) = self.node.kind() else { return false };
+        let ExprKind::Loop(Loop::Select, _, element, test) = self.code.module().defs[*def].body.kind() else {
+            return false;
+        };
+        test.operands_of(Op::And).contains(&&element.expr().get(self.schema, Side::Source, flag))
+    }
+
     fn added_filters(&mut self) {
         let (all, element) = (self.node, self.node.ty().element());
         if all.ty().kind().is_none() || needs_run(all) {
@@ -227,6 +236,7 @@ impl Mutator<'_> {
             let words = format!("{} keeps only those with `{}`", self.code.text(all), self.schema[flag].name);
             let is_lost = not_true(test.clone()).with(Op::And, self.counts(each.expr()));
             let refuses = all.clone().looped(Loop::Exists, each.clone(), is_lost);
+            let refuses = if self.is_filtered_by(flag) { Expr::boolean(false) } else { refuses };
             self.add(
                 Operator::Cfca,
                 words,

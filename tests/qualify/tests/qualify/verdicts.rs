@@ -33,6 +33,34 @@ fn a_later_step_is_tested_through_the_earlier_ones() -> backchain::Result<()> {
     Ok(())
 }
 
+/// With no search by variation, every goal goes to the solver, and so has its chance of a wrong proof.
+#[test]
+fn no_random_input_achieves_what_the_solver_rules_out() -> backchain::Result<()> {
+    let solved = Campaign::of::<Shop>().with(Settings { objects: 0, ..patient() }).run()?;
+    let measure = Campaign::of::<Shop>().with(Settings { fills_gaps: false, ..patient() });
+    let random = measure
+        .random_inputs(60)?
+        .into_iter()
+        .fold(measure, |campaign, input| campaign.test("random", input))
+        .run()?;
+    let statuses = |report: &Report| -> Vec<(String, Status)> {
+        let requirements =
+            report.requirements.iter().map(|each| (each.description.clone(), each.status.clone()));
+        requirements
+            .chain(report.mutants.iter().map(|each| (each.description.clone(), each.status.clone())))
+            .collect()
+    };
+    assert!(
+        solved.notes.is_empty() && solved.score().proved > 0 && random.score().tested > 30,
+        "{solved}\n{random}"
+    );
+    for ((description, proved), (_, tried)) in statuses(&solved).into_iter().zip(statuses(&random)) {
+        let is_proved = matches!(proved, Status::Unreachable(_) | Status::Equivalent(_));
+        assert!(!is_proved || tried.word() == "undecided", "{description}");
+    }
+    Ok(())
+}
+
 metamodel!(mod points { class Point { x: Integer, y: Integer } inv Point::isSmall: self.x >= 0 and self.x < 50; });
 metamodel!(mod marks { class Mark { at: Integer, spare: Integer } });
 
