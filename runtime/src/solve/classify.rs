@@ -3,11 +3,26 @@
 
 use super::{Finder, Inputs, Outcome};
 use crate::dynamic::{Chain, Model, Program, Query};
-use crate::{Error, Result, Value};
+use crate::{Constraint, Error, Result, Term, Value};
 use backchain_lang::core::{Expr, Op, Type};
 
 /// The most values of one integer term that get a class of their own.
 const VALUES: usize = 16;
+
+/// A [`Term`] or a [`Constraint`], so that one list can hold both.
+pub type AnyTerm<'t, M> = &'t dyn AsRef<Term<M>>;
+
+impl<M> AsRef<Term<M>> for Term<M> {
+    fn as_ref(&self) -> &Term<M> {
+        self
+    }
+}
+
+impl<M> AsRef<Term<M>> for Constraint<M> {
+    fn as_ref(&self) -> &Term<M> {
+        self
+    }
+}
 
 /// A Boolean or integer term, on a model or on what a chain makes of it.
 #[derive(Clone)]
@@ -56,6 +71,10 @@ impl Classifier {
         }
     }
 
+    pub(super) fn all<M>(terms: &[AnyTerm<'_, M>]) -> Result<Vec<Classifier>> {
+        terms.iter().map(|term| Classifier::new(term.as_ref().query())).collect()
+    }
+
     /// A term on what a chain makes of the models that are found. The run must succeed.
     pub fn on_output(chain: &Chain, term: &Query) -> Result<Classifier> {
         Ok(Classifier { through: Some(chain.clone()), ..Classifier::new(term)? })
@@ -67,6 +86,15 @@ impl Classifier {
         let value =
             Program::new(&self.term).evaluate(output.as_ref().map_or(model, |output| &output.model))?;
         Ok(if *self.term.body.ty() == Type::Boolean { Value::Boolean(value.is_true()) } else { value })
+    }
+
+    /// The term, with `false` wherever a Boolean one is not `true`.
+    pub(super) fn valued(&self) -> Query {
+        let body = self.term.body.clone();
+        Query {
+            body: if *body.ty() == Type::Boolean { body.then(Op::Holds) } else { body },
+            ..self.term.clone()
+        }
     }
 
     fn has(&self, value: &Value) -> Expr {

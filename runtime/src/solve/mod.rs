@@ -18,10 +18,10 @@ pub use backchain_solver::{
     Control, Extent, Finder, Outcome, Reason, Scope, Settings, SolveError, description, interrupt,
     requirements, z3,
 };
-pub use classify::{Class, Classifier};
+pub use classify::{AnyTerm, Class, Classifier};
 pub use contract::{Claim, Contract, Verdict};
 pub use diagnosis::{Diagnosis, PathCondition};
 pub use inputs::Inputs;
 pub use lint::{Finding, Lint, Severity};
-pub use tract::{Completion, Mismatch, Tract, Trial};
+pub use tract::{Completion, Tract, Trial};
 pub use typed::{Find, NoModel, Solve, find};

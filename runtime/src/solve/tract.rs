@@ -2,10 +2,11 @@
 //! on the target, and on both. With no implementation, a source and a target are solved for as the
 //! two documents of one model.
 
-use super::{Class, Classifier, Extent, Finder, Outcome, Settings};
-use crate::dynamic::{Metamodel, Model, Query, Side};
-use crate::{Constraint, Error, Models, Output, Relation, Result, Term, Transformation};
-use backchain_lang::core::{Expr, ExprKind, Type};
+use super::typed::gathered;
+use super::{AnyTerm, Class, Classifier, Extent, Finder, NoModel, Outcome, Scope, Settings};
+use crate::dynamic::{Metamodel, Model, Query, Side, diff};
+use crate::{Constraint, Error, Models, Output, Relation, Result, Transformation};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type};
 use backchain_model::{Embedding, Schema};
 use std::sync::Arc;
 
@@ -51,14 +52,6 @@ pub struct Completion<M, N> {
     pub outcome: Outcome<()>,
 }
 
-/// A source and a target that meet a tract, and yet are in classes that should not go together.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Mismatch<S, T> {
-    /// The values of the source's terms and then of the target's, and the search for such a pair.
-    pub class: Class<(S, T)>,
-}
-
 /// The metamodel of a source and a target together.
 struct Joint {
     parts: [Arc<Metamodel>; 2],
@@ -93,13 +86,11 @@ impl Joint {
                 ExprKind::AllInstances(side, Some(class)) => {
                     Expr::all_instances(Side::Source, of(*side).class(*class))
                 }
-                ExprKind::AllInstances(side, None) => Expr::all_instances(Side::Source, None).each(
-                    backchain_lang::core::Loop::Select,
-                    "object",
-                    |object| {
+                ExprKind::AllInstances(side, None) => {
+                    Expr::all_instances(Side::Source, None).each(Loop::Select, "object", |object| {
                         Expr::new(ExprKind::InModel(object, only.unwrap_or(*side) as usize), Type::Boolean)
-                    },
-                ),
+                    })
+                }
                 _ => node,
             })
         };
@@ -115,6 +106,18 @@ impl Joint {
         )
     }
 
+    /// Up to `count` different models that are one side of a finder's pairs, and how the search ended.
+    fn parts<M: Models>(&self, finder: &Finder, side: Side, count: usize) -> Result<(Vec<M>, Outcome<()>)> {
+        let ((pairs, outcome), mut models) = (gathered(finder, count)?, Vec::<M>::new());
+        for pair in &pairs {
+            let model: M = self.part(pair, side)?;
+            if models.iter().all(|other| !diff(&other.to_dynamic(), &model.to_dynamic()).is_empty()) {
+                models.push(model);
+            }
+        }
+        Ok((models, outcome))
+    }
+
     /// The pairs whose one side is exactly a model.
     fn fixing(&self, finder: Finder, side: Side, model: &Model) -> Finder {
         let (embedding, schema): (_, &Schema) = (&self.embeddings[side as usize], model.schema());
@@ -123,7 +126,8 @@ impl Joint {
             schema.classes().filter(|&class| !schema.is_eobject(class)).fold(finder, |finder, class| {
                 finder.scope(embedding.class(class), 0..=model.instances(class).len())
             });
-        finder.completing(given, Extent::Whole)
+        let settings = Settings { objects: finder.settings().objects.max(model.len()), ..finder.settings() };
+        finder.with(settings).completing(given, Extent::Whole)
     }
 }
 
@@ -166,9 +170,10 @@ impl<S: Models, T: Models> Tract<S, T> {
 
     fn side<M: Models>(&self, side: Side) -> Finder {
         let own = self.constraints().filter(|(_, own, _)| *own == Some(side));
-        own.fold(Finder::new(&M::metamodel()).with(self.settings), |finder, (name, _, query)| {
-            finder.require(&format!("`{name}`"), query)
-        })
+        own.fold(
+            Finder::new(&M::metamodel()).in_documents(&M::parts()).with(self.settings),
+            |finder, (name, _, query)| finder.require(&format!("`{name}`"), query),
+        )
     }
 
     fn pairs(&self) -> Result<(Joint, Finder)> {
@@ -187,8 +192,8 @@ impl<S: Models, T: Models> Tract<S, T> {
     }
 
     /// A representative for each class of the sources that it speaks of.
-    pub fn representatives(&self, terms: &[&Term<S>]) -> Result<Vec<Class<S>>> {
-        let terms = terms.iter().map(|term| Classifier::new(term.query())).collect::<Result<Vec<_>>>()?;
+    pub fn representatives(&self, terms: &[AnyTerm<'_, S>]) -> Result<Vec<Class<S>>> {
+        let terms = Classifier::all(terms)?;
         Classifier::classes(&self.side::<S>(Side::Source), &terms)?
             .into_iter()
             .map(|class| class.try_map(S::from_dynamic))
@@ -212,7 +217,7 @@ impl<S: Models, T: Models> Tract<S, T> {
     /// Runs an implementation on each [representative](Tract::representatives).
     pub fn test<Implementation: Transformation<Source = S, Target = T>>(
         &self,
-        terms: &[&Term<S>],
+        terms: &[AnyTerm<'_, S>],
     ) -> Result<Vec<Trial<S, T>>> {
         let trials = self.representatives(terms)?.into_iter().map(|class| {
             let run = class.outcome.model().map(Implementation::run);
@@ -227,26 +232,10 @@ impl<S: Models, T: Models> Tract<S, T> {
     }
 
     fn complete<M: Models, N: Models>(&self, side: Side, given: M, count: usize) -> Result<Completion<M, N>> {
-        let ((joint, finder), mut pairs) = (self.pairs()?, Vec::new());
+        let (joint, finder) = self.pairs()?;
         let other = if side == Side::Source { Side::Target } else { Side::Source };
-        let size = given.to_dynamic().len();
-        let finder = joint
-            .fixing(finder, side, &given.to_dynamic())
-            .with(Settings { objects: self.settings.objects.max(size), ..self.settings });
-        let outcome = finder.each(count, |pair| {
-            pairs.push(pair);
-            true
-        })?;
-        let mut others: Vec<N> = Vec::new();
-        for model in pairs.iter().map(|pair| joint.part::<N>(pair, other)) {
-            let model = model?;
-            others.extend(
-                others
-                    .iter()
-                    .all(|other| !crate::dynamic::diff(&other.to_dynamic(), &model.to_dynamic()).is_empty())
-                    .then_some(model),
-            );
-        }
+        let (others, outcome) =
+            joint.parts(&joint.fixing(finder, side, &given.to_dynamic()), other, count)?;
         Ok(Completion { given, others, outcome })
     }
 
@@ -260,70 +249,98 @@ impl<S: Models, T: Models> Tract<S, T> {
         self.complete(Side::Target, target, count)
     }
 
-    /// The first of some models of a side whose completions pass a test.
+    fn why_none(&self, side: Side, given: &Model) -> Result<NoModel> {
+        let (joint, finder) = self.pairs()?;
+        let finder = joint.fixing(finder, side, given);
+        match finder.find()? {
+            Outcome::Found(_) => Err(Error::Usage("the tract does complete this model".into())),
+            none => Ok(NoModel::new(&finder, none.map(drop))),
+        }
+    }
+
+    /// What keeps a source from having a target. It is an error if it has one.
+    pub fn why_no_target(&self, source: &S) -> Result<NoModel> {
+        self.why_none(Side::Source, &source.to_dynamic())
+    }
+
+    /// What keeps a target from having a source. It is an error if it has one.
+    pub fn why_no_source(&self, target: &T) -> Result<NoModel> {
+        self.why_none(Side::Target, &target.to_dynamic())
+    }
+
+    /// The first of some models of a side whose completions pass a test. `listed` is how the search for
+    /// those models ended.
     fn witness<M: Models, N: Models>(
         &self,
         side: Side,
-        first: Vec<M>,
+        (models, listed): (Vec<M>, Outcome<()>),
         count: usize,
         test: impl Fn(&Completion<M, N>) -> bool,
-    ) -> Result<Option<Completion<M, N>>> {
-        let mut smallest = Vec::new();
-        _ = self.side::<M>(side).each(TRIED, |model| {
-            smallest.push(model);
-            true
-        })?;
-        let mut completions = first
-            .into_iter()
-            .map(Ok)
-            .chain(smallest.into_iter().map(M::from_dynamic))
-            .map(|model| self.complete(side, model?, count));
-        completions.find(|completion| completion.as_ref().map_or(true, &test)).transpose()
+    ) -> Result<Outcome<Completion<M, N>>> {
+        let (mut scope, mut doubt) = (Scope::default(), listed);
+        scope.objects.push((
+            format!("small {}", if side == Side::Source { "sources" } else { "targets" }),
+            models.len(),
+        ));
+        for model in models {
+            let completion = self.complete(side, model, count)?;
+            if test(&completion) {
+                return Ok(Outcome::Found(completion));
+            } else if matches!(completion.outcome, Outcome::Unknown(_)) {
+                doubt = completion.outcome;
+            }
+        }
+        Ok(match doubt {
+            Outcome::Unknown(reason) => Outcome::Unknown(reason),
+            _ => Outcome::NoneWithin(scope),
+        })
     }
 
     /// A source that no target goes with, among the representatives and the smallest sources. The
     /// completion's outcome says whether that is proved, or holds within a scope.
-    pub fn not_total(&self, terms: &[&Term<S>]) -> Result<Option<Completion<S, T>>> {
-        let first = self
-            .representatives(terms)?
-            .into_iter()
-            .filter_map(|class| class.outcome.into_model::<()>().ok())
-            .collect();
-        self.witness(Side::Source, first, 1, |completion| {
+    pub fn not_total(&self, terms: &[AnyTerm<'_, S>]) -> Result<Outcome<Completion<S, T>>> {
+        let classes = if terms.is_empty() { Vec::new() } else { self.representatives(terms)? };
+        let (smallest, listed) = gathered(&self.side::<S>(Side::Source), TRIED)?;
+        let representatives = classes.into_iter().filter_map(|class| class.outcome.into_model::<()>().ok());
+        let sources = representatives.map(Ok).chain(smallest.into_iter().map(S::from_dynamic));
+        self.witness(Side::Source, (sources.collect::<Result<_>>()?, listed), 1, |completion| {
             matches!(completion.outcome, Outcome::Impossible | Outcome::NoneWithin(_))
         })
     }
 
-    /// A source that two different targets go with, among the smallest sources.
-    pub fn not_functional(&self) -> Result<Option<Completion<S, T>>> {
-        self.witness(Side::Source, Vec::new(), 3, |completion| completion.others.len() > 1)
+    /// A model with two completions, among those of the smallest pairs.
+    fn ambiguous<M: Models, N: Models>(&self, side: Side) -> Result<Outcome<Completion<M, N>>> {
+        let (joint, finder) = self.pairs()?;
+        self.witness(side, joint.parts(&finder, side, TRIED)?, 2, |completion| completion.others.len() > 1)
     }
 
-    /// A target that two different sources go with, among the smallest targets.
-    pub fn not_injective(&self) -> Result<Option<Completion<T, S>>> {
-        self.witness(Side::Target, Vec::new(), 3, |completion| completion.others.len() > 1)
+    /// A source that two different targets go with, among the smallest sources that have a target.
+    pub fn not_functional(&self) -> Result<Outcome<Completion<S, T>>> {
+        self.ambiguous(Side::Source)
     }
 
-    /// For pairs of terms that should have the same value on a source and on its target: each pair of
-    /// classes in which they do not, unless that is proved impossible.
-    pub fn mismatches(&self, terms: &[(&Term<S>, &Term<T>)]) -> Result<Vec<Mismatch<S, T>>> {
-        let ((joint, finder), mut mismatches) = (self.pairs()?, Vec::new());
-        for (source, target) in terms {
-            let [source, target] = [(source.query(), Side::Source), (target.query(), Side::Target)]
-                .map(|(term, side)| joint.query(term, Some(side)));
-            let differ =
-                source.combined(&target, |a, b| a.with(backchain_lang::core::Op::Equal, b)).negated();
-            let outcome = finder.clone().require("that the terms differ", &differ).find()?;
-            let values = outcome.model().map(|pair| {
-                [&source, &target]
-                    .map(|term| Classifier::new(term)?.value(pair).map(Some))
-                    .into_iter()
-                    .collect::<Result<Vec<_>>>()
-            });
-            let class = Class { values: values.transpose()?.unwrap_or_default(), outcome }
-                .try_map(|pair| Ok((joint.part(&pair, Side::Source)?, joint.part(&pair, Side::Target)?)))?;
-            mismatches.extend((!matches!(class.outcome, Outcome::Impossible)).then_some(Mismatch { class }));
-        }
-        Ok(mismatches)
+    /// A target that two different sources go with, among the smallest targets that have a source.
+    pub fn not_injective(&self) -> Result<Outcome<Completion<T, S>>> {
+        self.ambiguous(Side::Target)
+    }
+
+    /// For each pair of terms that should have one value on a source and on its target, a source and a
+    /// target on which they differ. [`Outcome::Impossible`] proves that their classes correspond.
+    pub fn mismatches(&self, terms: &[(AnyTerm<'_, S>, AnyTerm<'_, T>)]) -> Result<Vec<Outcome<(S, T)>>> {
+        let (joint, finder) = self.pairs()?;
+        let outcomes = terms.iter().map(|(source, target)| {
+            let [source, target] =
+                [(source.as_ref().query(), Side::Source), (target.as_ref().query(), Side::Target)].map(
+                    |(term, side)| Classifier::new(term).map(|term| joint.query(&term.valued(), Some(side))),
+                );
+            let differ = source?.combined(&target?, |a, b| a.with(Op::Equal, b)).negated();
+            match finder.clone().require("that the terms differ", &differ).find()?.into_model() {
+                Ok(pair) => {
+                    Ok(Outcome::Found((joint.part(&pair, Side::Source)?, joint.part(&pair, Side::Target)?)))
+                }
+                Err(none) => Ok(none),
+            }
+        });
+        outcomes.collect()
     }
 }

@@ -1,11 +1,11 @@
 //! The typed ways to ask the solver.
 
 use super::{
-    Class, Classifier, Contract, Diagnosis, Extent, Finder, Inputs, Lint, Outcome, PathCondition, Reason,
-    Settings, Verdict,
+    AnyTerm, Class, Classifier, Contract, Diagnosis, Extent, Finder, Inputs, Lint, Outcome, PathCondition,
+    Reason, Settings, Verdict,
 };
 use crate::dynamic::{Loader, Model};
-use crate::{Configured, Constraint, Error, Models, Object, Postcondition, Result, Term, Transformation};
+use crate::{Configured, Constraint, Error, Models, Object, Postcondition, Result, Transformation};
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
@@ -24,8 +24,9 @@ use std::time::Duration;
 /// assert_eq!(points::Point::all(&model).map(|p| p.x(&model)).collect::<Vec<_>>(), [7]);
 /// # Ok::<(), backchain::Error>(())
 /// ```
+#[track_caller]
 pub fn find<M: Models>(constraint: &Constraint<M>) -> Find<M> {
-    Find::new(Find::<M>::any().finder.require("the constraint", constraint.query()))
+    Find::any().and(constraint)
 }
 
 /// A question for the solver about models `M`.
@@ -81,6 +82,16 @@ pub(super) fn typed<M: Models>(outcome: Outcome<Model>) -> Result<Outcome<M>> {
     outcome.into_model().map_or_else(Ok, |model| M::from_dynamic(model).map(Outcome::Found))
 }
 
+/// Up to `count` models of a finder, and how the search ended.
+pub(super) fn gathered(finder: &Finder, count: usize) -> Result<(Vec<Model>, Outcome<()>)> {
+    let mut models = Vec::new();
+    let outcome = finder.each(count, |model| {
+        models.push(model);
+        true
+    })?;
+    Ok((models, outcome))
+}
+
 impl<M: Models> Find<M> {
     fn new(finder: Finder) -> Self {
         Find { finder, models: PhantomData }
@@ -96,9 +107,11 @@ impl<M: Models> Find<M> {
         &self.finder
     }
 
-    /// Adds a constraint.
+    /// Adds a constraint. An explanation names it by the place of this call.
+    #[track_caller]
     pub fn and(self, constraint: &Constraint<M>) -> Self {
-        Find::new(self.finder.require("the constraint", constraint.query()))
+        let name = format!("the constraint at {}", std::panic::Location::caller());
+        Find::new(self.finder.require(&name, constraint.query()))
     }
 
     /// Bounds the number of objects of a class and its subclasses, as in `.scope::<Member>(2..=5)`.
@@ -123,6 +136,12 @@ impl<M: Models> Find<M> {
     pub fn completing_file(self, path: impl AsRef<Path>) -> Result<Self> {
         let partial = Loader::new().model(Arc::new(M::metamodel().schema.relaxed()), path)?;
         Ok(Find::new(self.finder.completing(partial, Extent::Partial)))
+    }
+
+    /// Writes the relaxed metamodel as an `.ecore` file. Nothing in it is required or abstract, so an editor
+    /// can make any partial model with it.
+    pub fn save_relaxed_metamodel(path: impl AsRef<Path>) -> Result<()> {
+        Ok(M::metamodel().schema.relaxed().to_ecore()?.save(path)?)
     }
 
     /// Sets how hard to try.
@@ -156,20 +175,23 @@ impl<M: Models> Find<M> {
 
     /// Up to `count` models, no two of them isomorphic. There are fewer only if the scope has no more.
     pub fn take(&self, count: usize) -> Result<Vec<M>> {
-        let mut models = Vec::new();
-        let outcome = self.finder.each(count, |model| {
-            models.push(model);
-            true
-        })?;
+        let (models, outcome) = gathered(&self.finder, count)?;
         if matches!(outcome, Outcome::Unknown(_)) || models.is_empty() && count > 0 {
             return Err(Error::NoModel(NoModel::new(&self.finder, outcome).into()));
         }
         models.into_iter().map(M::from_dynamic).collect()
     }
 
+    /// Like [`Find::take`], but it keeps what it has at a time-out. The outcome is [`Outcome::Found`] if
+    /// there were `count` models, and else that of asking for one more.
+    pub fn up_to(&self, count: usize) -> Result<(Vec<M>, Outcome<()>)> {
+        let (models, outcome) = gathered(&self.finder, count)?;
+        Ok((models.into_iter().map(M::from_dynamic).collect::<Result<_>>()?, outcome))
+    }
+
     /// A representative for each class that some Boolean or integer terms divide the models into.
-    pub fn classify(&self, terms: &[&Term<M>]) -> Result<Vec<Class<M>>> {
-        self.classify_by(&terms.iter().map(|term| Classifier::new(term.query())).collect::<Result<Vec<_>>>()?)
+    pub fn classify(&self, terms: &[AnyTerm<'_, M>]) -> Result<Vec<Class<M>>> {
+        self.classify_by(&Classifier::all(terms)?)
     }
 
     /// Like [`Find::classify`], with terms that may be [on a chain's output](Solve::classifier).
@@ -210,8 +232,8 @@ pub trait Solve: Transformation {
     }
 
     /// A classifying term on its output.
-    fn classifier(term: &Term<Self::Target>) -> Result<Classifier> {
-        Classifier::on_output(Self::chain(), term.query())
+    fn classifier(term: AnyTerm<'_, Self::Target>) -> Result<Classifier> {
+        Classifier::on_output(Self::chain(), term.as_ref().query())
     }
 
     /// Whether a contract holds for every valid input.

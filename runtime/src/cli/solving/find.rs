@@ -10,6 +10,7 @@ use crate::dynamic::{Chain, Model, Query, Scope};
 use crate::solve::{Classifier, Extent, Finder, Inputs, NoModel, Outcome};
 use clap::Args;
 use serde_json::json;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,7 +25,7 @@ pub struct Find {
     #[arg(long, value_name = "OCL", allow_hyphen_values = true)]
     post: Vec<String>,
     /// State --post on the input of this step, by its name or its number from 1
-    #[arg(long, value_name = "STEP")]
+    #[arg(long, value_name = "STEP", requires = "post")]
     before: Option<String>,
     /// A partial model to complete, of the source or of what any step makes
     #[arg(long, value_name = "PARTIAL")]
@@ -36,8 +37,8 @@ pub struct Find {
     #[arg(long, value_name = "OCL", allow_hyphen_values = true, conflicts_with = "count")]
     classify: Vec<String>,
     /// How many models to write, no two of them isomorphic
-    #[arg(long, default_value_t = 1)]
-    count: usize,
+    #[arg(long, default_value = "1")]
+    count: NonZeroUsize,
     /// Write the relaxed metamodel, of which any partial model is an instance, and stop
     #[arg(long, value_name = "FILE.ecore")]
     export_relaxed: Option<PathBuf>,
@@ -180,13 +181,12 @@ pub fn find(project: &Project<'_>, verb: &Find) -> Result<Status> {
         return classify(verb, &finder, &terms, folder);
     }
     let mut written = Ok(());
-    let outcome = finder.each(verb.count, |model| {
+    let outcome = finder.each(verb.count.get(), |model| {
         written = folder.write(&model).map(|file| spinner.set_message(format!("wrote {}", file.display())));
         written.is_ok()
     })?;
     written?;
-    let none =
-        folder.files.is_empty().then(|| NoModel::new(&finder, outcome.clone())).filter(|_| verb.count > 0);
+    let none = folder.files.is_empty().then(|| NoModel::new(&finder, outcome.clone()));
     drop(spinner);
     if verb.solving.json {
         let conflict = none.iter().flat_map(|none| &none.conflict).map(|reason| json!({"description": reason.description, "place": reason.place.as_ref().map(ToString::to_string)}));

@@ -46,6 +46,11 @@ fn seconds(text: &str) -> Result<Duration, String> {
         .ok_or_else(|| "expected a number of seconds".into())
 }
 
+fn factor(text: &str) -> Result<f64, String> {
+    let factor = text.parse().ok().filter(|factor: &f64| factor.is_finite() && *factor > 0.0);
+    factor.ok_or_else(|| "expected a positive number".into())
+}
+
 fn scope(text: &str) -> Result<(String, RangeInclusive<usize>), String> {
     let end =
         |text: &str, open: usize| if text.is_empty() || text == "*" { Some(open) } else { text.parse().ok() };
@@ -73,7 +78,7 @@ pub struct Solving {
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     pub timeout: Duration,
     /// The factor on the solver's limits of work
-    #[arg(long, default_value_t = 1.0)]
+    #[arg(long, default_value_t = 1.0, value_parser = factor)]
     pub effort: f64,
     /// Report as JSON
     #[arg(long)]
