@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme = "README.md",
+    finding = "docs/finding.md",
     language = "docs/language.md",
     patterns = "docs/patterns.md",
     preconditions = "docs/preconditions.md",

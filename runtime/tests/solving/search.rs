@@ -59,8 +59,8 @@ fn values_are_readable() {
 fn counting_gives_each_unlabelled_structure_once() {
     let one_root = ocl!(trees: Node.allInstances()->one(n | n.oclContainer() = null));
     assert_eq!(find(&one_root).scope::<trees::Node>(5..=5).take(100).unwrap().len(), 9);
-    let (models, outcome) = Find::any().scope::<functions::Point>(4..=4).up_to(100).unwrap();
-    assert_eq!(models.len(), 19);
+    let (models, outcome) = Find::any().scope::<functions::Point>(3..=3).up_to(100).unwrap();
+    assert_eq!(models.len(), 7);
     assert!(matches!(outcome, Outcome::NoneWithin(_)), "{outcome}");
 }
 

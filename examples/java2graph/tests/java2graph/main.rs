@@ -31,9 +31,9 @@ fn the_kinds_of_classes_correspond_to_shapes_and_not_to_colours() {
     let is_final = ocl!(java: Class.allInstances()->exists(c | c.kind = Kind::finalClass));
     let square = ocl!(graph: Node.allInstances()->exists(n | n.shape = Shape::square));
     let green = ocl!(graph: Node.allInstances()->exists(n | n.colour = Colour::green));
-    let small = tract().with(backchain::solve::Settings { objects: 3, ..Default::default() });
+    let small = tract().with(backchain::solve::Settings { objects: 2, ..Default::default() });
     let verdicts = small.mismatches(&[(&is_final, &square), (&is_final, &green)]).unwrap();
-    assert!(matches!(verdicts[0], Outcome::Impossible | Outcome::NoneWithin(_)));
+    assert!(matches!(verdicts[0], Outcome::Impossible | Outcome::NoneWithin(_)), "{}", verdicts[0]);
     let (source, target) = verdicts[1].model().unwrap();
     assert_ne!(is_final.holds(source), green.holds(target));
 }

@@ -165,15 +165,7 @@ fn progress(doing: &'static str) -> indicatif::ProgressBar {
 }
 
 pub fn dispatch(chain: Option<&Chain>, verb: &Verb) -> Result<Status> {
-    // The first Ctrl-C ends the questions as undecided, and a second ends the process.
-    ctrlc::set_handler(|| {
-        if crate::solve::Control::is_interrupted() {
-            std::process::exit(Status::Undecided as i32)
-        } else {
-            crate::solve::interrupt()
-        }
-    })
-    .ok();
+    super::stop_on_interrupt();
     match verb {
         Verb::Find(verb) => find::find(&Project::new(chain, &verb.solving.sources), verb),
         Verb::Prove(verb) => prove::prove(&Project::new(chain, &verb.solving.sources), verb),

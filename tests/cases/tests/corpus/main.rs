@@ -3,6 +3,7 @@
 mod metamodels;
 mod outputs;
 mod rules;
+mod solving;
 
 /// A file of the corpus.
 fn corpus(file: &str) -> std::path::PathBuf {
