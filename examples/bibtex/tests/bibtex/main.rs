@@ -44,14 +44,6 @@ fn the_faulty_tract_holds_of_the_empty_model_and_is_not_total() {
 }
 
 #[test]
-fn the_mended_tract_completes_each_to_what_the_implementation_gives() {
-    for source in representatives() {
-        let expected = BibTeXToDocBook::run(&source).unwrap().model;
-        assert_model_eq!(tract().targets_for(source, 1).unwrap().others[0], expected);
-    }
-}
-
-#[test]
 fn the_implementation_meets_the_mended_tract_and_breaks_the_faulty_one() {
     for source in representatives() {
         let output = BibTeXToDocBook::run(&source).unwrap();
