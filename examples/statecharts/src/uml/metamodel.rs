@@ -1,0 +1,147 @@
+//! The part of UML that is read. What is refused is declared too, so that it is not skipped unseen.
+
+/// The namespace of [`uml`].
+pub const NAMESPACE: &str = "http://www.eclipse.org/uml2/5.0.0/UML";
+
+backchain::metamodel! {
+    pub mod uml = "http://www.eclipse.org/uml2/5.0.0/UML" {
+        class NamedElement { name: String, visibility: String }
+        class Package: NamedElement { contains packagedElement: NamedElement[*] }
+        class Model: Package {}
+
+        class Classifier: NamedElement {
+            contains ownedAttribute: Property[*],
+            contains ownedOperation: Operation[*],
+            contains nestedClassifier: NamedElement[*],
+            contains generalization: Generalization[*],
+        }
+        class Generalization {}
+        class PrimitiveType: Classifier {}
+        class DataType: Classifier {}
+        class Enumeration: Classifier { contains ownedLiteral: EnumerationLiteral[*] }
+        class EnumerationLiteral: NamedElement {}
+        class Signal: Classifier {}
+        class Interface: Classifier {}
+        class Class: Classifier {
+            contains ownedBehavior: Behavior[*],
+            contains interfaceRealization: InterfaceRealization[*],
+            classifierBehavior: Behavior[0..1],
+        }
+        class Component: Class { contains packagedElement: NamedElement[*] }
+        class InterfaceRealization { contract: Classifier[0..1] }
+
+        class TypedElement: NamedElement {
+            type: Classifier[0..1],
+            contains defaultValue: ValueSpecification[0..1],
+            contains upperValue: ValueSpecification[0..1],
+        }
+        class Property: TypedElement { isStatic: Boolean }
+        class Port: Property {}
+        class Parameter: TypedElement { direction: String }
+        class Operation: NamedElement { contains ownedParameter: Parameter[*], method: Behavior[*] }
+
+        class InstanceSpecification: NamedElement { classifier: Classifier[*], contains slot: Slot[*] }
+        class Slot { definingFeature: Property[0..1], contains value: ValueSpecification[*] }
+
+        class ValueSpecification: NamedElement {}
+        class Literal: ValueSpecification { value: String }
+        class LiteralInteger: Literal {}
+        class LiteralUnlimitedNatural: Literal {}
+        class LiteralBoolean: Literal {}
+        class LiteralString: Literal {}
+        class LiteralReal: Literal {}
+        class LiteralNull: ValueSpecification {}
+        class Duration: ValueSpecification {}
+        class TimeExpression: ValueSpecification {}
+        class Interval: ValueSpecification {}
+        class StringExpression: ValueSpecification {}
+        class InstanceValue: ValueSpecification { instance: NamedElement[0..1] }
+        class Expression: ValueSpecification { symbol: String }
+        class OpaqueExpression: ValueSpecification { language: String[*] nonunique, body: String[*] nonunique }
+        class Constraint: NamedElement { contains specification: ValueSpecification[0..1] }
+        class TimeConstraint: Constraint {}
+        class DurationConstraint: Constraint {}
+        class IntervalConstraint: Constraint {}
+        class InteractionConstraint: Constraint {}
+
+        class Behavior: Class { specification: Operation[0..1], contains ownedRule: Constraint[*] }
+        class OpaqueBehavior: Behavior { language: String[*] nonunique, body: String[*] nonunique }
+        class FunctionBehavior: OpaqueBehavior {}
+        class Interaction: Behavior {}
+
+        class StateMachine: Behavior {
+            contains region: Region[*],
+            contains connectionPoint: Pseudostate[*],
+            extendedStateMachine: StateMachine[*],
+        }
+        class ProtocolStateMachine: StateMachine {}
+        class Region: NamedElement {
+            contains subvertex: Vertex[*],
+            contains transition: Transition[*],
+            contains ownedRule: Constraint[*],
+        }
+        class Vertex: NamedElement {}
+        class Pseudostate: Vertex { kind: String }
+        class State: Vertex {
+            contains region: Region[*],
+            contains entry: Behavior[0..1],
+            contains exit: Behavior[0..1],
+            contains doActivity: Behavior[0..1],
+            contains deferrableTrigger: Trigger[*],
+            contains connectionPoint: Pseudostate[*],
+            submachine: StateMachine[0..1],
+        }
+        class FinalState: State {}
+        class Transition: NamedElement {
+            kind: String,
+            source: Vertex[0..1],
+            target: Vertex[0..1],
+            guard: Constraint[0..1],
+            preCondition: Constraint[0..1],
+            contains ownedRule: Constraint[*],
+            contains effect: Behavior[0..1],
+            contains trigger: Trigger[*],
+        }
+        class ProtocolTransition: Transition {}
+        class Trigger: NamedElement { event: Event[0..1] }
+        class Event: NamedElement { operation: Operation[0..1], signal: Signal[0..1] }
+        class CallEvent: Event {}
+        class SignalEvent: Event {}
+        class TimeEvent: Event {}
+        class ChangeEvent: Event {}
+        class AnyReceiveEvent: Event {}
+
+        class Activity: Behavior {
+            node: ActivityNode[*],
+            contains ownedNode: ActivityNode[*],
+            contains structuredNode: ActivityNode[*],
+            contains edge: ActivityEdge[*],
+        }
+        class ActivityNode: NamedElement {}
+        class InitialNode: ActivityNode {}
+        class ActivityFinalNode: ActivityNode {}
+        class FlowFinalNode: ActivityNode {}
+        class DecisionNode: ActivityNode {}
+        class MergeNode: ActivityNode {}
+        class ForkNode: ActivityNode {}
+        class JoinNode: ActivityNode {}
+        class ActivityParameterNode: ActivityNode {}
+        class StructuredActivityNode: ActivityNode {}
+        class CallBehaviorAction: ActivityNode {}
+        class AcceptEventAction: ActivityNode {}
+        class OpaqueAction: ActivityNode { language: String[*] nonunique, body: String[*] nonunique }
+        class InvocationAction: ActivityNode { contains argument: InputPin[*], contains target: InputPin[0..1] }
+        class SendSignalAction: InvocationAction { signal: Signal[0..1] }
+        class CallOperationAction: InvocationAction { operation: Operation[0..1], isSynchronous: Boolean = true }
+        class InputPin: ActivityNode { contains value: ValueSpecification[0..1] }
+        class ValuePin: InputPin {}
+        class ActionInputPin: InputPin {}
+        class ActivityEdge: NamedElement {
+            source: ActivityNode[0..1],
+            target: ActivityNode[0..1],
+            contains guard: ValueSpecification[0..1],
+        }
+        class ControlFlow: ActivityEdge {}
+        class ObjectFlow: ActivityEdge {}
+    }
+}

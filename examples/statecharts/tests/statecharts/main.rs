@@ -1,0 +1,48 @@
+//! The tool, from a `.uml` file to its tests.
+
+mod bad_input;
+mod command;
+mod contracts;
+mod examples;
+mod interpreter;
+mod messages;
+mod random;
+mod semantics;
+mod sketch;
+
+use statecharts::{Mailboxes, Settings, Suite, System, Test};
+
+fn load(xml: &str, mailboxes: &Mailboxes) -> statecharts::Result<System> {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.uml");
+    std::fs::write(&path, xml).unwrap();
+    System::load(path, mailboxes)
+}
+
+fn system(sketch: &str) -> System {
+    load(&sketch::xml(sketch), &Mailboxes::default()).unwrap()
+}
+
+/// Settings whose time limit no test should meet, however slow the machine.
+fn patient() -> Settings {
+    Settings { timeout: std::time::Duration::from_secs(600), states: 1000, survey: 20, ..Settings::default() }
+}
+
+/// The tests of a model, each of which has been replayed on the interpreter.
+fn replayed(xml: &str, settings: &Settings) -> Suite {
+    let suite = load(xml, &Mailboxes::default()).unwrap().tests(settings);
+    interpreter::replay(xml, &suite.tests);
+    for finding in [&suite.deadlocks, &suite.overflows, &suite.overlaps].into_iter().flatten() {
+        interpreter::replay(xml, std::slice::from_ref(&finding.test));
+    }
+    suite
+}
+
+/// The first test that fires a transition.
+fn firing<'a>(suite: &'a Suite, transition: &str) -> &'a Test {
+    suite.tests.iter().find(|test| test.transitions().any(|name| name == transition)).unwrap()
+}
+
+fn events(test: &Test) -> Vec<&str> {
+    test.steps.iter().map(|step| step.event.as_str()).collect()
+}

@@ -1,0 +1,283 @@
+//! Writes a short text as a `.uml` file's XML. Each line is one element, with columns between `|`:
+//!
+//! ```text
+//! signal NAME PARAMETER[:TYPE]...     enum NAME LITERAL...     interface NAME OPERATION...
+//! class NAME     component NAME       provides INTERFACE       instance NAME CLASS LINK=INSTANCE...
+//! attribute NAME[:TYPE] DEFAULT       link NAME TYPE
+//! operation NAME PARAMETER... [return] | METHOD
+//! node NAME KIND | BODY               flow NAME FROM TO | GUARD
+//! state NAME [PARENT] | ENTRY | EXIT | DEFERRED      (or final, initial, choice, or another kind)
+//! go NAME FROM TO | EVENT | GUARD | EFFECT           (or stay, if it is internal)
+//! ```
+//!
+//! A body that starts with `java:` is in that language.
+
+struct Line<'a> {
+    words: Vec<&'a str>,
+    columns: Vec<&'a str>,
+}
+
+impl Line<'_> {
+    fn column(&self, index: usize) -> Option<&str> {
+        self.columns.get(index).copied().filter(|text| !text.is_empty())
+    }
+}
+
+fn tag(name: &str, kind: &str, id: &str, attributes: &str, inside: &str) -> String {
+    let open = format!("<{name} xmi:type=\"uml:{kind}\" xmi:id=\"{id}\" {attributes}");
+    let inside: String = inside.lines().map(|line| format!("  {line}\n")).collect();
+    let open = open.trim_end();
+    if inside.is_empty() { format!("{open}/>\n") } else { format!("{open}>\n{inside}</{name}>\n") }
+}
+
+fn named(name: &str) -> String {
+    format!("name=\"{name}\"")
+}
+
+fn opaque(name: &str, kind: &str, id: &str, attributes: &str, text: Option<&str>) -> String {
+    let Some(text) = text else { return String::new() };
+    let (language, text) = text.strip_prefix("java:").map_or(("OCL", text), |text| ("Java", text));
+    let text = text.replace('&', "&amp;").replace('<', "&lt;");
+    tag(name, kind, id, attributes, &format!("<language>{language}</language>\n<body>{text}</body>"))
+}
+
+fn typed(element: &str, kind: &str, owner: &str, word: &str, default: Option<&str>) -> String {
+    let (name, ty) = word.split_once(':').unwrap_or((word, "Integer"));
+    let (id, mut attributes, mut inside) = (format!("{owner}.{name}"), named(name), String::new());
+    if ["Integer", "Boolean", "String", "Real"].contains(&ty) {
+        let library = "pathmap://UML_LIBRARIES/UMLPrimitiveTypes.library.uml";
+        inside = format!("<type xmi:type=\"uml:PrimitiveType\" href=\"{library}#{ty}\"/>\n");
+        let literal = |value| {
+            tag(
+                "defaultValue",
+                &format!("Literal{ty}"),
+                &format!("{id}.0"),
+                &format!("value=\"{value}\""),
+                "",
+            )
+        };
+        inside.extend(default.map(literal));
+    } else {
+        attributes += &format!(" type=\"{ty}\"");
+    }
+    if name == "return" {
+        attributes += " direction=\"return\"";
+    }
+    tag(element, kind, &id, &attributes, &inside)
+}
+
+/// The lines of one class.
+struct Class<'a> {
+    name: &'a str,
+    lines: &'a [Line<'a>],
+}
+
+impl Class<'_> {
+    fn trigger(&self, element: &str, id: &str, event: &str) -> String {
+        let is_call = self.lines.iter().any(|line| line.words[..2] == ["operation", event]);
+        let event = if is_call { format!("{}.{event}", self.name) } else { event.into() };
+        tag(element, "Trigger", &format!("{id}.{event}"), &format!("event=\"{event}.event\""), "")
+    }
+
+    fn transition(&self, line: &Line<'_>) -> String {
+        let id = format!("{}.t.{}", self.name, line.words[1]);
+        let mut attributes = format!(
+            "{0} source=\"{1}.{2}\" target=\"{1}.{3}\"",
+            named(line.words[1]),
+            self.name,
+            line.words[2],
+            line.words[3]
+        );
+        let mut inside = String::new();
+        if line.words[0] == "stay" {
+            attributes += " kind=\"internal\"";
+        }
+        if line.column(1).is_some() {
+            attributes += &format!(" guard=\"{id}.guard\"");
+            let text = opaque("specification", "OpaqueExpression", &format!("{id}.text"), "", line.column(1));
+            inside += &tag("ownedRule", "Constraint", &format!("{id}.guard"), "", &text);
+        }
+        inside += &opaque("effect", "OpaqueBehavior", &format!("{id}.effect"), "", line.column(2));
+        inside.extend(
+            line.column(0)
+                .iter()
+                .flat_map(|events| events.split(' '))
+                .map(|event| self.trigger("trigger", &id, event)),
+        );
+        tag("transition", "Transition", &id, &attributes, &inside)
+    }
+
+    fn region(&self, parent: Option<&str>) -> String {
+        let mut inside = String::new();
+        for line in self.lines {
+            let (id, name) = (format!("{}.{}", self.name, line.words[1]), named(line.words[1]));
+            match line.words[0] {
+                "go" | "stay" if parent.is_none() => inside += &self.transition(line),
+                _ if line.words.get(2).copied() != parent => {}
+                "state" => {
+                    let mut parts =
+                        opaque("entry", "OpaqueBehavior", &format!("{id}.entry"), "", line.column(0));
+                    parts += &opaque("exit", "OpaqueBehavior", &format!("{id}.exit"), "", line.column(1));
+                    parts.extend(line.column(2).map(|event| self.trigger("deferrableTrigger", &id, event)));
+                    inside +=
+                        &tag("subvertex", "State", &id, &name, &(parts + &self.region(Some(line.words[1]))));
+                }
+                "final" => inside += &tag("subvertex", "FinalState", &id, &name, ""),
+                kind @ ("initial" | "choice" | "shallowHistory" | "fork") => {
+                    inside += &tag("subvertex", "Pseudostate", &id, &format!("{name} kind=\"{kind}\""), "");
+                }
+                _ => {}
+            }
+        }
+        let id = format!("{}.{}.region", self.name, parent.unwrap_or("top"));
+        if inside.is_empty() { inside } else { tag("region", "Region", &id, "", &inside) }
+    }
+
+    /// The activity whose lines come first in `rest`, saved as UML 2.5 does it.
+    fn activity(id: &str, specification: &str, rest: &[Line<'_>]) -> String {
+        let (mut inside, mut nodes) = (String::new(), Vec::new());
+        for line in rest.iter().take_while(|line| ["node", "flow"].contains(&line.words[0])) {
+            let (own, name) = (format!("{id}.{}", line.words[1]), named(line.words[1]));
+            if line.words[0] == "flow" {
+                let guard = opaque("guard", "OpaqueExpression", &format!("{own}.guard"), "", line.column(0));
+                let ends =
+                    format!("{name} source=\"{id}.{}\" target=\"{id}.{}\"", line.words[2], line.words[3]);
+                inside += &tag("edge", "ControlFlow", &own, &ends, &guard);
+                continue;
+            }
+            inside += &match line.column(0) {
+                None => {
+                    tag("node", line.words[2], &own, &format!("{name} {}", line.words[3..].join(" ")), "")
+                }
+                body => opaque("node", line.words[2], &own, &name, body),
+            };
+            nodes.push(own);
+        }
+        let attributes = format!("{specification} node=\"{}\"", nodes.join(" "));
+        if inside.is_empty() { inside } else { tag("ownedBehavior", "Activity", id, &attributes, &inside) }
+    }
+
+    fn xml(&self, kind: &str) -> String {
+        let (mut inside, mut events, class) = (String::new(), String::new(), self.name);
+        for (index, line) in self.lines.iter().enumerate() {
+            let (word, id) = (line.words[1], format!("{class}.{}", line.words[1]));
+            match line.words[0] {
+                "attribute" => {
+                    inside += &typed("ownedAttribute", "Property", class, word, line.words.get(2).copied())
+                }
+                "link" => {
+                    inside += &typed(
+                        "ownedAttribute",
+                        "Property",
+                        class,
+                        &format!("{word}:{}", line.words[2]),
+                        None,
+                    )
+                }
+                "provides" => {
+                    let attributes = format!("client=\"{class}\" supplier=\"{word}\" contract=\"{word}\"");
+                    inside += &tag("interfaceRealization", "InterfaceRealization", &id, &attributes, "");
+                }
+                "operation" => {
+                    let (body, specification) = (format!("{id}.method"), format!("specification=\"{id}\""));
+                    let method =
+                        opaque("ownedBehavior", "OpaqueBehavior", &body, &specification, line.column(0))
+                            + &Class::activity(&body, &specification, &self.lines[index + 1..]);
+                    let parameters: String = line.words[2..]
+                        .iter()
+                        .map(|word| typed("ownedParameter", "Parameter", &id, word, None))
+                        .collect();
+                    let link = if method.is_empty() { String::new() } else { format!(" method=\"{body}\"") };
+                    inside += &(method
+                        + &tag("ownedOperation", "Operation", &id, &(named(word) + &link), &parameters));
+                    events += &tag(
+                        "packagedElement",
+                        "CallEvent",
+                        &format!("{id}.event"),
+                        &format!("operation=\"{id}\""),
+                        "",
+                    );
+                }
+                _ => {}
+            }
+        }
+        let (region, mut attributes) = (self.region(None), named(class));
+        if !region.is_empty() {
+            inside +=
+                &tag("ownedBehavior", "StateMachine", &format!("{class}.machine"), "name=\"Life\"", &region);
+            attributes += &format!(" classifierBehavior=\"{class}.machine\"");
+        }
+        tag("packagedElement", kind, class, &attributes, &inside) + &events
+    }
+}
+
+/// The XML of a sketch.
+pub fn xml(sketch: &str) -> String {
+    let lines = sketch.lines().filter(|line| !line.trim().is_empty()).map(|line| {
+        let mut columns = line.split('|').map(str::trim);
+        Line { words: columns.next().unwrap().split_whitespace().collect(), columns: columns.collect() }
+    });
+    let (lines, mut inside) = (lines.collect::<Vec<_>>(), String::new());
+    for (index, line) in lines.iter().enumerate() {
+        let (name, words) = (line.words[1], line.words[2..].iter());
+        let element = |kind: &str, parts: String| tag("packagedElement", kind, name, &named(name), &parts);
+        let member = |element: &str, kind: &str, word: &str| {
+            tag(element, kind, &format!("{name}.{word}"), &named(word), "")
+        };
+        inside += &match line.words[0] {
+            "signal" => {
+                element(
+                    "Signal",
+                    words.map(|word| typed("ownedAttribute", "Property", name, word, None)).collect(),
+                ) + &tag(
+                    "packagedElement",
+                    "SignalEvent",
+                    &format!("{name}.event"),
+                    &format!("signal=\"{name}\""),
+                    "",
+                )
+            }
+            "enum" => element(
+                "Enumeration",
+                words.map(|word| member("ownedLiteral", "EnumerationLiteral", word)).collect(),
+            ),
+            "interface" => {
+                element("Interface", words.map(|word| member("ownedOperation", "Operation", word)).collect())
+            }
+            "instance" => {
+                let class = line.words[2];
+                let slots = words.filter_map(|word| word.split_once('=')).map(|(link, peer)| {
+                    let value = tag(
+                        "value",
+                        "InstanceValue",
+                        &format!("{name}.{link}.0"),
+                        &format!("instance=\"{peer}\""),
+                        "",
+                    );
+                    tag(
+                        "slot",
+                        "Slot",
+                        &format!("{name}.{link}"),
+                        &format!("definingFeature=\"{class}.{link}\""),
+                        &value,
+                    )
+                });
+                let attributes = format!("{} classifier=\"{class}\"", named(name));
+                tag("packagedElement", "InstanceSpecification", name, &attributes, &slots.collect::<String>())
+            }
+            kind @ ("class" | "component") => {
+                let rest = &lines[index + 1..];
+                let count =
+                    rest.iter().take_while(|line| !["class", "component"].contains(&line.words[0])).count();
+                Class { name, lines: &rest[..count] }.xml(if kind == "class" { "Class" } else { "Component" })
+            }
+            _ => continue,
+        };
+    }
+    let inside: String = inside.lines().map(|line| format!("  {line}\n")).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<uml:Model xmi:version=\"20131001\" \
+        xmlns:xmi=\"http://www.omg.org/spec/XMI/20131001\" xmlns:uml=\"http://www.eclipse.org/uml2/5.0.0/UML\" \
+        xmi:id=\"model\" name=\"Model\">\n{inside}</uml:Model>\n"
+    )
+}
