@@ -139,6 +139,10 @@ impl Session {
         let flags: Vec<Bool> =
             assumptions.iter().map(|assumption| self.assumptions[assumption].clone()).collect();
         let result = self.solver.check_assumptions(&flags);
+        // Once interrupted, Z3 may have answered for only a part of the formula.
+        if let Some(reason) = self.control.stop() {
+            return Answer::Unknown(reason);
+        }
         match result {
             SatResult::Sat if let Some(model) = self.solver.get_model() => {
                 Answer::Satisfiable(Assignment::new(model, &self.writer))
@@ -154,14 +158,12 @@ impl Session {
                         .collect(),
                 )
             }
-            _ => Answer::Unknown(self.control.stop().unwrap_or_else(|| {
-                match self.solver.get_reason_unknown().unwrap_or_default() {
-                    reason if reason.contains("resource") || reason.contains("cancel") => {
-                        "the solver reached its limit of work".into()
-                    }
-                    reason => format!("the solver gave up: {reason}"),
+            _ => Answer::Unknown(match self.solver.get_reason_unknown().unwrap_or_default() {
+                reason if reason.contains("resource") || reason.contains("cancel") => {
+                    "the solver reached its limit of work".into()
                 }
-            })),
+                reason => format!("the solver gave up: {reason}"),
+            }),
         }
     }
 
