@@ -2,7 +2,7 @@
 
 use super::{Finder, Inputs, Outcome, Scope};
 use crate::dynamic::{self, Chain, Model, Program, Query};
-use crate::{Constraint, Models, Output, Postcondition, Result};
+use crate::{Constraint, Error, Models, Output, Postcondition, Result};
 use backchain_lang::core::Op;
 use std::fmt;
 use std::marker::PhantomData;
@@ -30,6 +30,15 @@ impl<M> Verdict<M> {
     /// The counterexample, if there is one.
     pub fn counterexample(&self) -> Option<&M> {
         if let Verdict::Refuted(input) = self { Some(input) } else { None }
+    }
+
+    pub(super) fn try_map<N>(self, convert: impl FnOnce(M) -> Result<N>) -> Result<Verdict<N>> {
+        Ok(match self {
+            Verdict::Proved => Verdict::Proved,
+            Verdict::Refuted(input) => Verdict::Refuted(convert(input)?),
+            Verdict::HoldsUpTo(scope) => Verdict::HoldsUpTo(scope),
+            Verdict::Unknown(reason) => Verdict::Unknown(reason),
+        })
     }
 }
 
@@ -133,9 +142,17 @@ impl Inputs {
         Ok(finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth)))
     }
 
-    /// Whether a claim holds of them all.
+    /// Whether a claim holds of them all. A construct that has no backward translation leaves it unknown.
     pub fn prove(&self, claim: &Claim) -> Result<Verdict<Model>> {
-        Ok(self.deciding(claim, false)?.find()?.into())
+        Ok(found_by(self.deciding(claim, false))?.into())
+    }
+}
+
+/// What a finder finds. If there is none because of a construct beyond the analyses, that is the outcome.
+pub(super) fn found_by(finder: Result<Finder>) -> Result<Outcome<Model>> {
+    match finder {
+        Err(Error::Backward(unsupported)) => Ok(Outcome::Unknown(unsupported.to_string())),
+        finder => Ok(finder?.find()?),
     }
 }
 

@@ -2,11 +2,12 @@
 //! and Vangheluwe.
 
 use super::{Claim, Fault, Finder, Inputs, Outcome, Settings, Verdict};
-use crate::dynamic::{self, Backward, Evaluator, Model, Picture, Program, Query, Side};
+use crate::dynamic::{self, Backward, Evaluator, Metamodel, Model, Picture, Program, Query, Side};
 use crate::{Error, Failure, Output, Result, Value};
 use backchain_lang::core::{Expr, ExprKind, Loop, Making, Op, Type, Variable};
 use backchain_lang::print::expression;
 use std::fmt;
+use std::sync::Arc;
 
 /// What there is to say of a verdict. It displays as lines of text.
 #[derive(Debug, Default)]
@@ -14,8 +15,11 @@ use std::fmt;
 pub struct Diagnosis {
     /// The counterexample, and what running it gives.
     pub run: Option<(Model, Result<Output, Failure>)>,
-    /// The rules that fire on it. As it is a smallest one, they are a smallest set that fails.
+    /// The rules that fire on it.
     pub rules: Vec<String>,
+    /// Some of those, which are all that fire on some counterexample. A brief search found none on which
+    /// only a part of them fires.
+    pub smallest: Vec<String>,
     /// The part of the postcondition that is missing from its output, after the elements that are there.
     pub missing: Vec<String>,
     /// The rules that fire on every input that was found to meet both conditions.
@@ -48,7 +52,8 @@ impl fmt::Display for Diagnosis {
         }
         self.missing.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let lists = [
-            ("the rules that fire", &self.rules),
+            ("the rules that fire", if self.rules == self.smallest { &Vec::new() } else { &self.rules }),
+            ("a smallest set of rules that fails", &self.smallest),
             ("the rules common to the cases that succeed", &self.common),
             ("no rule creates", &self.never_made),
             ("not applied, as they do not type-check", &self.unapplied),
@@ -68,6 +73,12 @@ pub struct PathCondition<M> {
     pub rules: Vec<String>,
     /// An input on which they do, and the others of the slice do not.
     pub input: M,
+}
+
+/// The constraint that one of some constraints holds.
+fn any_of(metamodel: &Metamodel, constraints: impl Iterator<Item = Query>) -> Query {
+    let none = Query::new(metamodel.schema.clone(), Expr::boolean(false));
+    constraints.fold(none, |all, one| all.combined(&one, |a, b| a.with(Op::Or, b)))
 }
 
 /// The leading `forAll`s of a postcondition, with their premises, as `exists`.
@@ -255,60 +266,74 @@ impl Inputs {
             return Err(Error::Usage(format!("there is no rule `{unknown}`")));
         }
         let (inputs, mut finder) = (self.clone(), Some(self.succeeding()?.or_empty()));
-        let next = move |finder: &mut Option<Finder>| {
+        let names: Vec<String> = rules.iter().map(|(name, _)| name.clone()).collect();
+        let combination = Arc::new(move |input: &Model| {
+            let fired = inputs.fired(&inputs.chain.attempt(input)?);
+            Ok::<Vec<_>, Failure>(fired.into_iter().filter(|name| names.contains(name)).collect())
+        });
+        let source = self.chain.source().clone();
+        Ok(std::iter::from_fn(move || {
             let asked = finder.take()?;
-            let outcome = asked.find().map_err(Error::from).and_then(|outcome| {
-                let fired = outcome
-                    .model()
-                    .map(|input| inputs.chain.run(input))
-                    .transpose()?
-                    .map(|output| inputs.fired(&output))
-                    .unwrap_or_default();
+            let next = || -> Result<Outcome<PathCondition<Model>>> {
+                let input = match asked.find()?.into_model() {
+                    Ok(input) => input,
+                    Err(none) => return Ok(none),
+                };
+                let (fired, combination) = (combination(&input)?, combination.clone());
                 let changes = rules
                     .iter()
                     .map(|(name, idle)| if fired.contains(name) { idle.clone() } else { idle.negated() });
-                let differs = changes.fold(
-                    Query::new(inputs.chain.source().schema.clone(), Expr::boolean(false)),
-                    |all, one| all.combined(&one, |a, b| a.with(Op::Or, b)),
+                let path = PathCondition { rules: fired.clone(), input };
+                finder = Some(
+                    asked
+                        .require("another combination", &any_of(&source, changes))
+                        .confirming(move |input| combination(input).is_ok_and(|others| others != fired)),
                 );
-                *finder = outcome.model().map(|_| asked.require("another combination", &differs));
-                Ok(outcome.map(|input| PathCondition {
-                    rules: fired
-                        .into_iter()
-                        .filter(|name| rules.iter().any(|(own, _)| own == name))
-                        .collect(),
-                    input,
-                }))
-            });
-            Some(outcome)
-        };
-        Ok(std::iter::from_fn(move || next(&mut finder)))
+                Ok(Outcome::Found(path))
+            };
+            Some(next())
+        }))
     }
 
-    /// The rules that fire on all the inputs that a finder has, as far as a brief search shows.
-    fn common(&self, finder: &Finder) -> Result<Vec<String>> {
-        let fired = |finder: &Finder| {
-            Ok::<_, Error>(
-                finder
-                    .find()?
-                    .model()
-                    .map(|input| self.chain.run(input))
-                    .transpose()?
-                    .map(|output| self.fired(&output)),
-            )
-        };
-        let mut common = fired(finder)?.unwrap_or_default();
-        for (name, idle) in self.idle(|name| common.iter().any(|own| own == name))? {
-            if let Some(others) = common
-                .contains(&name)
-                .then(|| fired(&finder.clone().require("that a rule does not fire", &idle)))
-                .transpose()?
-                .flatten()
-            {
-                common.retain(|rule| others.contains(rule));
+    /// The rules that fire on the input that a finder gives, if it gives one.
+    fn fired_on(&self, finder: &Finder) -> Result<Option<Vec<String>>> {
+        let output = finder.find()?.model().and_then(|input| self.chain.attempt(input).ok());
+        Ok(output.map(|output| self.fired(&output)))
+    }
+
+    /// The rules that fire on all the inputs that a finder has, as far as it can tell.
+    fn common(&self, finder: &Finder, idle: &[(String, Query)]) -> Result<Vec<String>> {
+        let mut common = self.fired_on(finder)?.unwrap_or_default();
+        loop {
+            let wanted = idle.iter().filter(|(name, _)| common.contains(name)).map(|(_, idle)| idle.clone());
+            let wanted = any_of(self.chain.source(), wanted);
+            match self.fired_on(&finder.clone().require("that a rule does not fire", &wanted))? {
+                Some(others) if common.iter().any(|rule| !others.contains(rule)) => {
+                    common.retain(|rule| others.contains(rule))
+                }
+                _ => return Ok(common),
             }
         }
-        Ok(common)
+    }
+
+    /// The least part of some rules that is all that fires on one of a finder's inputs.
+    fn least(
+        &self,
+        finder: &Finder,
+        idle: &[(String, Query)],
+        mut rules: Vec<String>,
+    ) -> Result<Vec<String>> {
+        loop {
+            let (own, others): (Vec<_>, Vec<_>) = idle.iter().partition(|(name, _)| rules.contains(name));
+            let fewer = any_of(self.chain.source(), own.into_iter().map(|(_, idle)| idle.clone()));
+            let wanted = others.into_iter().map(|(_, idle)| idle).chain([&fewer]);
+            let finder =
+                wanted.fold(finder.clone(), |finder, idle| finder.require("that a rule does not fire", idle));
+            match self.fired_on(&finder)? {
+                Some(fired) if fired.len() < rules.len() => rules = fired,
+                _ => return Ok(rules),
+            }
+        }
     }
 
     /// Looks into the verdict on a claim.
@@ -371,14 +396,18 @@ impl Inputs {
                         .holds(input, run.as_ref().ok())
                         .is_ok_and(|holds| !holds)
                 });
+                let idle = self.idle(|_| true)?;
                 if let Ok(output) = &run {
                     diagnosis.rules = self.fired(output);
+                    let failing =
+                        Inputs { finder: brief.succeeding()?, ..self.clone() }.deciding(claim, false)?;
+                    diagnosis.smallest = self.least(&failing, &idle, diagnosis.rules.clone())?;
                     diagnosis.missing =
                         broken.map(|(_, post)| missing(post, input, output)).transpose()?.unwrap_or_default();
                 }
                 if let Some((pre, post)) = broken {
-                    diagnosis.common =
-                        self.common(&Inputs { finder: applying(pre, post)?, ..self.clone() }.meeting(post)?)?;
+                    let meeting = Inputs { finder: applying(pre, post)?, ..self.clone() }.meeting(post)?;
+                    diagnosis.common = self.common(&meeting, &idle)?;
                 }
                 diagnosis.run = Some((input.clone(), run));
             }

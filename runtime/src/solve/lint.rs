@@ -1,10 +1,12 @@
 //! Every way in which a run can go wrong, each with an input that shows it.
 
-use super::{Control, Fault, Inputs, Outcome, requirements};
-use crate::dynamic::{Backward, Model, Place, Query};
+use super::contract::found_by;
+use super::{Control, Fault, Finder, Inputs, Outcome, requirements};
+use crate::dynamic::{Backward, Chain, Model, Place, Query};
 use crate::{Failure, Result};
 use backchain_backward::Obligation;
 use backchain_lang::core::{Expr, Op};
+use std::collections::HashSet;
 use std::fmt;
 
 /// How much a [`Finding`] matters.
@@ -24,7 +26,8 @@ pub enum Severity {
 pub struct Finding<M> {
     /// How much it matters.
     pub severity: Severity,
-    /// Its kind; `None` for a multiplicity or an invariant of the step's target.
+    /// Its kind; `None` for a multiplicity or an invariant of the step's target, and for a whole step
+    /// that cannot be analysed.
     pub fault: Option<Fault>,
     /// The index of the step.
     pub step: usize,
@@ -60,7 +63,7 @@ impl<M> fmt::Display for Finding<M> {
 pub struct Lint<M> {
     /// The findings, by step.
     pub findings: Vec<Finding<M>>,
-    /// How many faults were proved impossible.
+    /// How many faults were proved impossible, except along with a finding before them.
     pub proved: usize,
 }
 
@@ -86,81 +89,127 @@ impl Inputs {
     /// Looks for each fault of each step that one of these inputs can reach. A fault that can happen
     /// only along with one that is listed before it is left out.
     pub fn lint(&self) -> Result<Lint<Model>> {
-        let (mut lint, inputs) = (
-            Lint { findings: Vec::new(), proved: 0 },
-            Inputs { finder: self.finder.clone().or_empty(), ..self.clone() },
-        );
-        let search = |steps: usize, wanted: &Query, is_rough: bool| -> Result<Outcome<Model>> {
-            if wanted.body == Expr::boolean(false) {
-                return Ok(Outcome::Impossible);
-            }
-            let finder = inputs.reaching(steps, "the fault", wanted)?;
-            Ok(if Control::is_interrupted() {
-                Outcome::Unknown("it was interrupted".into())
-            } else if is_rough {
-                finder.rough().find()?
-            } else {
-                finder.find()?
-            })
-        };
-        for (index, step) in self.chain.steps().iter().enumerate() {
-            let mut note = |fault, description: String, place, outcome: Outcome<Model>| {
-                let failure = outcome.model().and_then(|input| self.chain.first(index + 1)?.run(input).err());
-                let severity = match (&outcome, fault == Some(Fault::Idle)) {
-                    (Outcome::Impossible, true) => Severity::Warning,
-                    (_, true) => return,
-                    (Outcome::Impossible, false) => return lint.proved += 1,
-                    (Outcome::Found(_), false) => Severity::Fault,
-                    _ => Severity::Undecided,
-                };
-                lint.findings.push(Finding {
-                    severity,
-                    fault,
-                    step: index,
-                    description,
-                    place,
-                    outcome,
-                    failure,
-                });
-            };
-            // An obligation has its meaning only where those before it hold, and most hold everywhere.
-            let mut earlier = Query::new(step.transformation().source.schema.clone(), Expr::boolean(true));
-            for Obligation { fault, place, description, constraint, .. } in
-                Backward::obligations(&step.closed()?)?
-            {
-                let broken = if constraint.body == Expr::boolean(true) {
-                    Query { body: Expr::boolean(false), ..constraint.clone() }
-                } else {
-                    constraint.negated()
-                };
-                let is_alone = fault == Fault::Idle || broken.body == Expr::boolean(false);
-                let outcome = search(
-                    index,
-                    &if is_alone { broken } else { earlier.combined(&broken, |a, b| a.with(Op::And, b)) },
-                    fault == Fault::Idle,
-                )?;
-                if !matches!(outcome, Outcome::Impossible)
-                    && !matches!(fault, Fault::Idle | Fault::Unresolved)
-                {
-                    earlier = earlier.combined(&constraint, |a, b| a.with(Op::And, b));
-                }
-                note(
-                    Some(fault),
-                    if fault == Fault::Idle {
-                        description.replace("` fires", "` can never fire")
-                    } else {
-                        description
-                    },
-                    Some(place),
-                    outcome,
-                );
-            }
-            for (reason, requirement) in requirements(&step.transformation().target) {
-                let description =
-                    format!("the output of `{}` breaks this: {}", step.name(), reason.description);
-                note(None, description, reason.place, search(index + 1, &requirement.negated(), false)?);
-            }
+        let inputs = Inputs { finder: self.finder.clone().or_empty(), ..self.clone() };
+        let mut lint = Lint { findings: Vec::new(), proved: 0 };
+        for (step, chain) in (0..).map_while(|step| Some((step, self.chain.first(step + 1)?))) {
+            let mut linter =
+                Linter { inputs: &inputs, step, chain: chain.limited(Self::limits()), lint: &mut lint };
+            linter.rules()?;
+            linter.target()?;
         }
         Ok(lint)
+    }
+}
+
+/// Looks at one step.
+struct Linter<'a> {
+    inputs: &'a Inputs,
+    step: usize,
+    /// The chain up to this step, and with it.
+    chain: Chain,
+    lint: &'a mut Lint<Model>,
+}
+
+impl Linter<'_> {
+    /// Looks for an input on which, after some steps, a constraint is not `true` although another is.
+    fn breaking(
+        &self,
+        steps: usize,
+        (constraint, given): (&Query, Option<&Query>),
+        narrow: impl FnOnce(Finder) -> Finder,
+    ) -> Result<Outcome<Model>> {
+        if constraint.body == Expr::boolean(true) {
+            return Ok(Outcome::Impossible);
+        } else if Control::is_interrupted() {
+            return Ok(Outcome::Unknown("it was interrupted".into()));
+        }
+        let broken = constraint.negated();
+        let wanted = given.map(|given| given.combined(&broken, |a, b| a.with(Op::And, b))).unwrap_or(broken);
+        found_by(self.inputs.reaching(steps, "the fault", &wanted).map(narrow))
+    }
+
+    fn note(&mut self, fault: Option<Fault>, what: String, place: Option<Place>, outcome: Outcome<Model>) {
+        let severity = match (&outcome, fault) {
+            (Outcome::Impossible, Some(Fault::Idle)) => Severity::Warning,
+            (Outcome::Impossible, _) => return self.lint.proved += 1,
+            (Outcome::Found(_), _) => Severity::Fault,
+            _ => Severity::Undecided,
+        };
+        let (step, failure) = (self.step, outcome.model().and_then(|input| self.chain.run(input).err()));
+        self.lint.findings.push(Finding {
+            severity,
+            fault,
+            step,
+            description: what,
+            place,
+            outcome,
+            failure,
+        });
+    }
+
+    fn rules(&mut self) -> Result<()> {
+        let (step, transformation) = (self.step, self.chain.steps()[self.step].closed()?);
+        let obligations = match Backward::obligations(&transformation) {
+            Ok(obligations) => obligations,
+            Err(unsupported) => {
+                let what = format!("`{}` can fail", transformation.module.name);
+                self.note(None, what, None, Outcome::Unknown(unsupported.to_string()));
+                return Ok(());
+            }
+        };
+        let (idle, faults): (Vec<_>, Vec<_>) =
+            obligations.into_iter().partition(|obligation| obligation.fault == Fault::Idle);
+        // An obligation has its meaning only where those before it hold, and most hold everywhere.
+        let mut earlier = None::<Query>;
+        for Obligation { fault, place, description, constraint, .. } in faults {
+            let chain = self.chain.clone();
+            let shows_it = move |input: &Model| match chain.attempt(input) {
+                Ok(output) => {
+                    fault == Fault::Unresolved && output.trace.unresolved().any(|each| each.step == step)
+                }
+                Err(failure) => fault != Fault::Unresolved && failure.kind.is_fault(),
+            };
+            let outcome =
+                self.breaking(step, (&constraint, earlier.as_ref()), |finder| finder.confirming(shows_it))?;
+            if !matches!(outcome, Outcome::Impossible) && fault != Fault::Unresolved {
+                let both = earlier.map(|earlier| earlier.combined(&constraint, |a, b| a.with(Op::And, b)));
+                earlier = both.or(Some(constraint));
+            }
+            self.note(Some(fault), description, Some(place), outcome);
+        }
+        let mut fired = HashSet::new();
+        for (rule, Obligation { place, constraint, .. }) in transformation.module.rules.iter().zip(idle) {
+            if fired.contains(&rule.name) {
+                continue;
+            }
+            match self.breaking(step, (&constraint, None), Finder::rough)? {
+                Outcome::Impossible => {
+                    let what = format!("`{}` can never fire", rule.name);
+                    self.note(Some(Fault::Idle), what, Some(place), Outcome::Impossible)
+                }
+                Outcome::Found(input) if let Ok(output) = self.chain.attempt(&input) => {
+                    let rules = output.trace.timings().skip(step).flat_map(|(_, rules)| rules);
+                    fired.extend(rules.filter(|each| each.firings > 0).map(|each| each.rule.clone()));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn target(&mut self) -> Result<()> {
+        let target = self.chain.target().clone();
+        let name = self.chain.steps()[self.step].name().clone();
+        let breaks = |what: &str| format!("the output of `{name}` breaks this: {what}");
+        for (reason, requirement) in requirements(&target) {
+            let outcome = self.breaking(self.step + 1, (&requirement, None), |finder| finder)?;
+            self.note(None, breaks(&reason.description), reason.place, outcome);
+        }
+        for invariant in target.unapplied.iter().filter(|each| !each.is_feature) {
+            let outcome = Outcome::Unknown(format!("it does not type-check: {}", invariant.reason));
+            let what = breaks(&format!("the invariant `{}`", invariant.name));
+            self.note(None, what, Some(invariant.place.clone()), outcome);
+        }
+        Ok(())
     }
 }

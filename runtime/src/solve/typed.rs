@@ -238,7 +238,7 @@ pub trait Solve: Transformation {
 
     /// Whether a contract holds for every valid input.
     fn prove(contract: &Contract<Self::Source, Self::Target>) -> Result<Verdict<Self::Source>> {
-        Ok(typed(Self::configured().inputs().deciding(contract.claim(), false)?.find()?)?.into())
+        Self::configured().inputs().prove(contract.claim())?.try_map(Self::Source::from_dynamic)
     }
 
     /// Proves a contract, and looks into the verdict.

@@ -1,3 +1,4 @@
 //! Tests of Extended Families-to-Persons.
 
+mod proofs;
 mod runs;

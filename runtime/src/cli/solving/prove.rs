@@ -35,11 +35,11 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
         project.precondition(&inputs.chain, "--pre", &verb.pre)?,
         project.postcondition(&inputs.chain, "--post", &verb.post)?,
     );
-    let (finder, spinner) = (inputs.deciding(&claim, false)?, progress("proving"));
+    let spinner = progress("proving");
     if let Some(file) = &verb.smt {
-        write_file(file, &finder.to_smt_lib()?)?;
+        write_file(file, &inputs.deciding(&claim, false)?.to_smt_lib()?)?;
     }
-    let verdict = Verdict::from(finder.find()?);
+    let verdict = inputs.prove(&claim)?;
     let diagnosis = inputs.diagnose(&claim, &verdict)?;
     drop(spinner);
     let mut shown = Vec::new();
@@ -83,11 +83,12 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
             "counterexample": verdict.counterexample(),
             "failure": failure,
             "rules": diagnosis.rules,
+            "smallestRules": diagnosis.smallest,
             "missing": diagnosis.missing,
             "commonRules": diagnosis.common,
             "vacuous": diagnosis.is_vacuous,
             "neverMade": diagnosis.never_made,
-            "unapplied": unapplied_json(&finder),
+            "unapplied": unapplied_json(&inputs.finder),
         })))?;
     } else {
         console::print_all(

@@ -1,0 +1,176 @@
+//! Verdicts on generated chains and contracts, against brute force and random runs.
+//!
+//! With `--nocapture`, each test prints the share of each verdict.
+
+use crate::case::patient;
+use backchain::dynamic::{Checker, Format, Limits, Model, Query, Scope};
+use backchain::solve::{Claim, Extent, Inputs, Severity, Verdict};
+use backchain_generator::{Generator, Options, Values, WrittenChain, all_models, seeds};
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+/// One generated chain, with inputs to try it on.
+struct Trial {
+    generator: Generator,
+    written: WrittenChain,
+    inputs: Inputs,
+    samples: Vec<Model>,
+    /// What has been generated, for a failure to show.
+    text: String,
+}
+
+impl Trial {
+    fn new(seed: u64, options: Options) -> Trial {
+        let options = if seed.is_multiple_of(2) {
+            options.tiny()
+        } else {
+            Options { several_models: false, ..options }
+        };
+        let mut generator = Generator::new(seed, options);
+        let written = generator.chain(1 + usize::from(seed.is_multiple_of(5)));
+        let mut samples: Vec<Model> = (0..30).map(|index| generator.input(&written, 1 + index % 7)).collect();
+        if seed.is_multiple_of(2) {
+            samples.extend(all_models(written.source(), 2, Values::SMALL).take(300));
+        }
+        let inputs = patient(&written.runnable().limited(Limits::SMALL), 0.1);
+        Trial { text: written.to_string(), generator, written, inputs, samples }
+    }
+
+    /// Most random contracts are false, so of a few this takes the first that no sample breaks. One time
+    /// in three it takes any.
+    fn claim(&mut self) -> Claim {
+        let (source, target) = (self.written.source().clone(), self.written.target().clone());
+        let mut tries = self.generator.below(3) * 4;
+        loop {
+            let pre = if self.generator.below(2) == 0 {
+                self.generator.constraint(&source).text
+            } else {
+                "true".into()
+            };
+            let post = match self.generator.below(2) {
+                0 => self.generator.constraint(&target),
+                _ => self.generator.two_sided(&source, &target),
+            };
+            let claim = Claim::Implies(Query::constraint(&Scope::of(&source), &*pre).unwrap(), post.checked);
+            if tries == 0 || self.samples.iter().take(8).all(|input| !self.breaks(&claim, input)) {
+                self.text += &format!("pre {pre}\npost {}\n", post.text);
+                return claim;
+            }
+            tries -= 1;
+        }
+    }
+
+    fn breaks(&self, claim: &Claim, input: &Model) -> bool {
+        claim.check(&self.inputs.chain, input).is_ok_and(|holds| !holds)
+    }
+
+    fn assert_valid(&self, input: &Model) -> Model {
+        let saved = input.to_text(Format::Xmi).unwrap();
+        let loaded = Model::parse(input.schema().clone(), Format::Xmi, &saved).unwrap();
+        assert_eq!(Checker::new(self.written.source()).violations(&loaded).unwrap(), []);
+        loaded
+    }
+
+    fn verdict(&mut self) -> &'static str {
+        let claim = self.claim();
+        let verdict = self.inputs.prove(&claim).unwrap();
+        let replayed = verdict.counterexample().map(|input| self.assert_valid(input));
+        assert!(
+            replayed.iter().all(|input| self.breaks(&claim, input)),
+            "the counterexample does not replay"
+        );
+        let broken = self.samples.iter().find(|input| self.breaks(&claim, input)).or(replayed.as_ref());
+        if let Some(input) = broken {
+            // Alone, the proof cannot be overtaken by the search. Given the input, it has the most to go on.
+            let shown = input.to_text(Format::Xmi).unwrap();
+            assert!(!verdict.is_proved(), "wrongly proved, as this shows:\n{shown}");
+            let finder = patient(&self.inputs.chain, 0.02).deciding(&claim, false).unwrap();
+            let given = finder.completing(input.clone(), Extent::Whole);
+            assert!(given.refute().unwrap().is_err(), "wrongly proved of this input:\n{shown}");
+        }
+        match verdict {
+            Verdict::Proved => "proved",
+            Verdict::Refuted(_) => "refuted",
+            Verdict::HoldsUpTo(scope) => {
+                let is_covered = |input: &Model| scope.objects.iter().all(|(_, most)| input.len() <= *most);
+                let missed = broken.filter(|input| scope.bounds.is_empty() && is_covered(input));
+                assert!(
+                    missed.is_none(),
+                    "it does not hold {scope}:\n{:?}",
+                    missed.map(|input| input.to_text(Format::Xmi))
+                );
+                "holds up to a scope"
+            }
+            Verdict::Unknown(_) => "unknown",
+        }
+    }
+
+    fn lint(&mut self) -> &'static str {
+        let (lint, chain) = (self.inputs.lint().unwrap(), &self.inputs.chain);
+        let goes_wrong = |input: &Model| {
+            let mut is_sound = true;
+            let run = chain.run_with(input, |step, output| {
+                let checker = Checker::new(&chain.steps()[step].transformation().target);
+                is_sound &= checker.violations(&output.model).map_or(true, |found| found.is_empty());
+                is_sound &= output.trace.unresolved().next().is_none();
+            });
+            !is_sound || run.is_err_and(|failure| failure.kind.is_fault())
+        };
+        for finding in &lint.findings {
+            assert!(
+                finding.outcome.model().is_none_or(|input| goes_wrong(&self.assert_valid(input))),
+                "{finding}"
+            );
+        }
+        if lint.is_clean() {
+            let missed = self.samples.iter().find(|input| goes_wrong(input));
+            assert!(missed.is_none(), "wrongly clean:\n{}", missed.unwrap().to_text(Format::Xmi).unwrap());
+            return "clean";
+        }
+        if lint.findings.iter().any(|finding| finding.severity == Severity::Fault) {
+            "faulty"
+        } else {
+            "undecided"
+        }
+    }
+}
+
+/// Tries each seed, and gives the seeds of each result.
+fn tally(
+    usual: u64,
+    options: Options,
+    test: fn(&mut Trial) -> &'static str,
+) -> BTreeMap<&'static str, Vec<u64>> {
+    let mut results = BTreeMap::<_, Vec<u64>>::new();
+    for seed in seeds(usual) {
+        let mut trial = Trial::new(seed, options);
+        let result = catch_unwind(AssertUnwindSafe(|| test(&mut trial))).unwrap_or_else(|_| {
+            println!("seed {seed}:\n{}", trial.text);
+            "wrong"
+        });
+        results.entry(result).or_default().push(seed);
+    }
+    for (result, own) in &results {
+        let share = 100.0 * own.len() as f64 / seeds(usual).count() as f64;
+        println!("{result}: {} ({share:.1}%), as with the seeds {:?}", own.len(), &own[..own.len().min(12)]);
+    }
+    assert_eq!(results.get("wrong"), None);
+    results
+}
+
+#[test]
+fn first_order_contracts_are_decided_rightly() {
+    let results = tally(40, Options::FIRST_ORDER, Trial::verdict);
+    let count = |result| results.get(result).map_or(0, Vec::len);
+    assert!(100 * (count("proved") + count("refuted")) >= 95 * seeds(40).count());
+}
+
+#[test]
+fn no_verdict_in_the_whole_language_is_wrong() {
+    tally(20, Options::ALL, Trial::verdict);
+}
+
+#[test]
+fn lint_misses_no_fault_and_shows_each_that_it_finds() {
+    tally(8, Options { lazy: true, undefined: true, refining: true, ..Options::FIRST_ORDER }, Trial::lint);
+}
