@@ -45,6 +45,15 @@ fn is_valid(value: Expr) -> Expr {
     value.then(Op::IsInvalid).then(Op::Not)
 }
 
+/// That a collection has at most one value, however often. Unlike a size, this is first-order.
+fn are_all_equal(values: Expr) -> Expr {
+    values.shared("values", |values| {
+        values.clone().each(Loop::ForAll, "one", |one| {
+            values.each(Loop::ForAll, "other", |other| one.with(Op::Equal, other))
+        })
+    })
+}
+
 impl Translator<'_> {
     /// A test of each tuple that a rule is tried on.
     fn for_all_tuples(&mut self, id: RuleId, test: impl FnOnce(&mut Self, &Firing) -> Expr) -> Expr {
@@ -204,13 +213,20 @@ impl Translator<'_> {
                     "object",
                     |object| match fault {
                         Fault::TwoContainers => {
-                            let counts = self
-                                .holders(&object)
-                                .into_iter()
-                                .map(|holders| holders.then(Op::AsSet).then(Op::Size));
-                            Expr::balanced(Op::Add, counts)
-                                .unwrap_or_else(|| Expr::integer(0))
-                                .with(Op::LessOrEqual, Expr::integer(1))
+                            let holding =
+                                self.containments().into_iter().map(|feature| self.target[feature].target());
+                            let may_hold: Vec<bool> =
+                                holding.map(|held| self.makers(held).contains(&maker)).collect();
+                            let holders: Vec<Expr> = (self.holders(&object).into_iter().zip(may_hold))
+                                .filter_map(|(holders, may)| may.then_some(holders))
+                                .collect();
+                            let is_empty = |holders: &Expr| holders.clone().then(Op::IsEmpty);
+                            all(holders.iter().enumerate().flat_map(|(index, own)| {
+                                let apart = holders[..index]
+                                    .iter()
+                                    .map(move |other| is_empty(other).with(Op::Or, is_empty(own)));
+                                apart.chain([are_all_equal(own.clone())])
+                            }))
                         }
                         _ => sequence([self.container(object.clone())])
                             .with_type(super::sequence_type())
@@ -407,6 +423,9 @@ impl Translator<'_> {
                     })
                 }
             };
+            if upper == 1 && target.is_distinct(feature) {
+                return are_all_equal(values);
+            }
             (if target.is_distinct(feature) { values.then(Op::AsSet) } else { values })
                 .then(Op::Size)
                 .with(Op::LessOrEqual, Expr::integer(upper.into()))
