@@ -1,11 +1,12 @@
 //! Contracts, and their verdicts.
 
-use super::{Finder, Inputs, Outcome, Scope};
+use super::{Finder, Inputs, Outcome, Scope, Settings};
 use crate::dynamic::{self, Chain, Model, Program, Query};
 use crate::{Constraint, Error, Models, Output, Postcondition, Result};
-use backchain_lang::core::Op;
+use backchain_lang::core::{Expr, Op};
 use std::fmt;
 use std::marker::PhantomData;
+use std::time::Instant;
 
 /// The answer to whether a contract holds for every valid input.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,22 +87,23 @@ pub enum Claim {
 impl Claim {
     /// The constraint that holds of the inputs for which the claim is `truth`.
     pub fn on_input(&self, chain: &Chain, truth: bool) -> Result<Query> {
+        self.carried(truth, &|_, post| dynamic::precondition(chain, post))
+    }
+
+    /// The same, where `carry` gives what a postcondition asks of the inputs that meet a precondition.
+    fn carried(&self, truth: bool, carry: &dyn Fn(&Query, &Query) -> Result<Query>) -> Result<Query> {
         let joined = |is_all: bool, a: Query, b: &Query| {
             a.combined(b, |a, b| a.with(if is_all { Op::And } else { Op::Or }, b))
         };
         Ok(match self {
-            Claim::Implies(pre, post) if truth => {
-                joined(false, pre.negated(), &dynamic::precondition(chain, post)?)
-            }
-            Claim::Implies(pre, post) => {
-                joined(true, pre.clone(), &dynamic::precondition(chain, post)?.negated())
-            }
+            Claim::Implies(pre, post) if truth => joined(false, pre.negated(), &carry(pre, post)?),
+            Claim::Implies(pre, post) => joined(true, pre.clone(), &carry(pre, post)?.negated()),
             Claim::And(both) | Claim::Or(both) => joined(
                 matches!(self, Claim::And(_)) == truth,
-                both[0].on_input(chain, truth)?,
-                &both[1].on_input(chain, truth)?,
+                both[0].carried(truth, carry)?,
+                &both[1].carried(truth, carry)?,
             ),
-            Claim::Not(claim) => claim.on_input(chain, !truth)?,
+            Claim::Not(claim) => claim.carried(!truth, carry)?,
         })
     }
 
@@ -132,14 +134,41 @@ impl Claim {
 impl Inputs {
     /// Those for which a claim is `truth`.
     pub fn deciding(&self, claim: &Claim, truth: bool) -> Result<Finder> {
-        let (constraint, claim, chain) =
-            (claim.on_input(&self.chain, truth)?, claim.clone(), self.chain.clone().limited(Self::limits()));
-        let finder = self
-            .finder
-            .clone()
-            .or_empty()
-            .require(if truth { "the contract" } else { "the negation of the contract" }, &constraint);
+        let start = Instant::now();
+        let carry =
+            |pre: &Query, post: &Query| self.unsettled(pre, dynamic::precondition(&self.chain, post)?, start);
+        let name = if truth { "the contract" } else { "the negation of the contract" };
+        let finder = self.finder.clone().or_empty().require(name, &claim.carried(truth, &carry)?);
+        let (claim, chain) = (claim.clone(), self.chain.clone().limited(Self::limits()));
         Ok(finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth)))
+    }
+
+    /// A conjunction without the conjuncts that are quickly proved of the inputs that meet a
+    /// precondition. All but the last tend to say that one rule does not fail. Each is easy alone, and
+    /// together they would bring every rule into the question.
+    fn unsettled(&self, pre: &Query, whole: Query, start: Instant) -> Result<Query> {
+        let (conjuncts, settings) = (whole.body.operands_of(Op::And), self.finder.settings());
+        let (finder, mut open) =
+            (self.finder.clone().or_empty().require("the precondition", pre), Vec::new());
+        for (index, &conjunct) in conjuncts.iter().enumerate() {
+            let timeout = (settings.timeout / 2).saturating_sub(start.elapsed());
+            if index + 1 < conjuncts.len() && !timeout.is_zero() {
+                let broken = Query { body: conjunct.clone(), ..whole.clone() }.pruned().negated();
+                let brief =
+                    finder.clone().with(Settings { timeout, effort: settings.effort / 10.0, ..settings });
+                if brief.require("a conjunct", &broken).refute()?.is_ok() {
+                    continue;
+                }
+            }
+            open.push(conjunct.clone());
+        }
+        Ok(Query { body: Expr::all(open), ..whole }.pruned())
+    }
+
+    /// The whole question whether a claim holds of them all, in SMT-LIB. `unsat` means that it does.
+    pub fn to_smt_lib(&self, claim: &Claim) -> Result<String> {
+        let broken = claim.on_input(&self.chain, false)?;
+        Ok(self.finder.clone().or_empty().require("the negation of the contract", &broken).to_smt_lib()?)
     }
 
     /// Whether a claim holds of them all. A construct that has no backward translation leaves it unknown.

@@ -37,7 +37,7 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
     );
     let spinner = progress("proving");
     if let Some(file) = &verb.smt {
-        write_file(file, &inputs.deciding(&claim, false)?.to_smt_lib()?)?;
+        write_file(file, &inputs.to_smt_lib(&claim)?)?;
     }
     let verdict = inputs.prove(&claim)?;
     let diagnosis = inputs.diagnose(&claim, &verdict)?;

@@ -27,7 +27,7 @@ impl Case {
             let step = Transformation::parse(&name, rules, &sides[0], &sides[1], false);
             Chain::from(step.unwrap_or_else(|error| panic!("{error}")))
         });
-        Case(patient(&steps.reduce(|chain, step| chain.then(step).unwrap()).unwrap(), 1.0))
+        Case(patient(&steps.reduce(|chain, step| chain.then(step).unwrap()).unwrap(), 0.25))
     }
 
     pub fn claim(&self, pre: &str, post: &str) -> Claim {
@@ -66,6 +66,6 @@ impl Case {
     }
 
     pub fn is_proved_alone(&self, claim: &Claim) -> bool {
-        self.0.deciding(claim, false).unwrap().refute().unwrap().is_ok()
+        patient(&self.0.chain, 0.1).deciding(claim, false).unwrap().refute().unwrap().is_ok()
     }
 }

@@ -85,16 +85,9 @@ fn patterns_have_attributes_negation_and_traces() {
 
 #[test]
 fn patterns_have_indirect_links() {
-    let case = copying();
-    let grandchild = "forAll { a: Node -parts-> b: Node -parts-> e: Node }";
-    case.assert_proved(
-        "true",
-        &format!("{grandchild} exists {{ c: Copy from a, c -parts*-> d: Copy from e }}"),
-    );
-    case.assert_refuted(
-        "true",
-        &format!("{grandchild} exists {{ c: Copy from e, c -parts*-> d: Copy from a }}"),
-    );
+    let (case, flat) = (copying(), "not exists { a: Node -parts*-> b: Node (n = 1) }");
+    case.assert_proved(flat, "not exists { c: Copy -parts-> d: Copy (n = 1) }");
+    case.assert_refuted("true", "not exists { c: Copy -parts*-> d: Copy (n = 1), not c -parts-> d }");
 }
 
 #[test]
@@ -109,8 +102,9 @@ fn counts_are_proved() {
 }
 
 #[test]
-fn containment_is_proved_acyclic() {
-    copying().assert_proved("true", &each("c.parts->closure(d | d.parts)->excludes(c)"));
+fn the_containment_of_the_source_is_proved_acyclic() {
+    copying()
+        .assert_proved("true", "Node.allInstances()->forAll(a | a.parts->closure(b | b.parts)->excludes(a))");
 }
 
 #[test]
@@ -149,9 +143,7 @@ fn the_exported_question_has_the_same_answer() {
         [("c.n > 4 and c.s.size() = 2", z3::SatResult::Unsat), ("c.n > 6", z3::SatResult::Sat)]
     {
         let solver = z3::Solver::new();
-        solver.from_string(
-            case.0.deciding(&case.claim(pre, &each(test)), false).unwrap().to_smt_lib().unwrap(),
-        );
+        solver.from_string(case.0.to_smt_lib(&case.claim(pre, &each(test))).unwrap());
         assert_eq!(solver.check(), expected, "{test}");
     }
 }

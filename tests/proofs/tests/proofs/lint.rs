@@ -137,8 +137,10 @@ fn a_rule_that_never_fires_is_a_warning() {
 
 #[test]
 fn what_is_not_proved_is_not_clean() {
-    let rules = binding("n <- 100.div(i.links->iterate(l; count: Integer = 0 | count + 1) * 2 - 81).abs()");
-    let lint = Case::new(&[SOURCE, &rules, TARGET]).0.lint().unwrap();
+    let rules = "rule R { from n: Note to c: Count (
+        n <- 1.div(Note.allInstances()->iterate(other; left: Integer = 5000 | left - 1)),
+    ) }";
+    let lint = Case::new(&["class Note {}", rules, "class Count { n: Integer }"]).0.lint().unwrap();
     assert!(!lint.is_clean() && lint.findings.iter().all(|finding| finding.severity == Severity::Undecided));
 }
 

@@ -30,13 +30,14 @@ fn forty_objects_refute() {
 #[test]
 fn what_is_false_only_from_forty_objects_is_not_proved() {
     let case = copying();
-    let far = format!("c{}.oclIsUndefined()", ".next".repeat(39));
+    let near =
+        "Copy.allInstances()->forAll(c, d | c.next->closure(e | e.next)->includes(d) implies d.n - c.n < 39)";
     let counted = "Node.allInstances()->forAll(a | a.next = null or a.next.n = a.n + 1)";
     let numbers = (0..40).map(|index| (index, "n", Slot::Integer(index.into())));
     let links = (1..40).map(|index| (index - 1, "next", Slot::Object(backchain::ObjId(index))));
     let witness = nodes(&case, 40, numbers.chain(links));
-    for post in [each(&far), "Copy.allInstances().n->asSet()->size() * 2 < 80".into()] {
-        case.assert_unproved(counted, &post, &witness);
+    for post in [near, "Copy.allInstances().n->asSet()->size() * 2 < 80"] {
+        case.assert_unproved(counted, post, &witness);
     }
     let sum = "Copy.allInstances()->iterate(c; count: Integer = 0 | count + 1) < 40";
     case.assert_unproved("true", sum, &row(&case, 40, "next"));

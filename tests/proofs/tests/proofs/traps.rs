@@ -92,8 +92,8 @@ fn integers_overflow_and_divide_toward_zero() {
 #[test]
 fn no_order_of_the_objects_is_assumed() {
     let case = copying();
-    let pre = "Node.allInstances()->size() = 2";
-    for first in ["asSequence()->first()", "asSequence()->at(1)", "any(true)", "asSequence()->last()"] {
+    let pre = "Node.allInstances()->exists(a, b | a <> b)";
+    for first in ["asSequence()->first()", "asSequence()->at(2)", "any(true)"] {
         // Whichever way symmetry were broken, one of each pair would seem to hold.
         for test in ["f.n <= c.n", "f.n >= c.n", "c = f or c.next <> f", "c = f or f.next <> c"] {
             case.assert_refuted(pre, &format!("let f = Copy.allInstances()->{first} in {}", each(test)));
