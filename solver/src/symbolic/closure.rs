@@ -309,6 +309,19 @@ impl Evaluator<'_> {
             let has_node = values.exists(&[z], has_node);
             facts.push(values.implies(has_node, is_end));
         }
+        // If every edge leads down the containment tree, so does every path, and likewise up.
+        let [from, to] = [(); 2].map(|()| values.variable(Sort::Object));
+        if let [Some(dx), Some(dy), Some(first), Some(last)] =
+            [x, y, from, to].map(|object| self.universe.depth(values, object))
+        {
+            for (edge, path) in [([dx, dy], [first, last]), ([dy, dx], [last, first])] {
+                let is_monotone = values.less(edge[0], edge[1]);
+                let strays = values.and_not(x_to_y, is_monotone);
+                let ways = [values.exists(&[x, y], strays), values.less_or_equal(path[0], path[1])];
+                let (is_path, follows) = (reaches(values, from, to), values.any(ways));
+                facts.push(values.implies(is_path, follows));
+            }
+        }
         facts.into_iter().for_each(|fact| values.axiom(fact));
         let is_reached = self.some(&Collection::new(Kind::Sequence, start.to_vec()), |evaluator, from| {
             let cases = evaluator.values.cases(from);

@@ -41,6 +41,11 @@ pub(crate) trait Universe {
 
     /// The number of the document that an object is in.
     fn document(&mut self, values: &mut Values, object: T) -> T;
+
+    /// A number that is greater for an object than for its container, if containment has been read.
+    fn depth(&mut self, _: &mut Values, _: T) -> Option<T> {
+        None
+    }
 }
 
 fn kind_of(feature: &Feature) -> Kind {

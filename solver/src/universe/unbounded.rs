@@ -308,6 +308,10 @@ impl Universe for Unbounded {
         })
     }
 
+    fn depth(&mut self, values: &mut Values, object: T) -> Option<T> {
+        self.stated.contains(&None).then(|| self.apply(values, "depth", None, &[object], Sort::Int, None))
+    }
+
     fn document(&mut self, values: &mut Values, object: T) -> T {
         self.apply(values, "document", None, &[object], Sort::Int, None)
     }
