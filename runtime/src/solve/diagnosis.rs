@@ -343,7 +343,7 @@ impl Inputs {
             finder: self.finder.clone().or_empty().rough().with(Settings {
                 effort: settings.effort / 4.0,
                 objects: 3,
-                timeout: settings.timeout / 20,
+                timeout: settings.timeout / 4,
                 ..settings
             }),
             ..self.clone()
@@ -383,10 +383,11 @@ impl Inputs {
         }
         diagnosis.never_made.sort();
         diagnosis.never_made.dedup();
-        // The inputs to which the contract applies: those that meet both kinds of precondition.
-        let applying = |pre: &Query, post: &Query| {
+        // The inputs that meet a precondition, and on which the run succeeds and a postcondition holds.
+        let meeting = |pre: &Query, post: Query| {
+            let always = Query { body: Expr::boolean(true), ..pre.clone() }.pruned();
             Inputs { finder: brief.finder.clone().require("the precondition", pre), ..brief.clone() }
-                .meeting(&Query { body: applies(&post.body), ..post.clone() })
+                .deciding(&Claim::Implies(always, post), true)
         };
         match (verdict, claim) {
             (Verdict::Refuted(input), _) => {
@@ -396,23 +397,24 @@ impl Inputs {
                         .holds(input, run.as_ref().ok())
                         .is_ok_and(|holds| !holds)
                 });
-                let idle = self.idle(|_| true)?;
-                if let Ok(output) = &run {
-                    diagnosis.rules = self.fired(output);
-                    let failing =
-                        Inputs { finder: brief.succeeding()?, ..self.clone() }.deciding(claim, false)?;
-                    diagnosis.smallest = self.least(&failing, &idle, diagnosis.rules.clone())?;
-                    diagnosis.missing =
-                        broken.map(|(_, post)| missing(post, input, output)).transpose()?.unwrap_or_default();
-                }
+                diagnosis.rules = run.iter().flat_map(|output| self.fired(output)).collect();
                 if let Some((pre, post)) = broken {
-                    let meeting = Inputs { finder: applying(pre, post)?, ..self.clone() }.meeting(post)?;
-                    diagnosis.common = self.common(&meeting, &idle)?;
+                    let idle = self.idle(|_| true)?;
+                    if let Ok(output) = &run {
+                        diagnosis.missing = missing(post, input, output)?;
+                        let (claim, chain) = (claim.clone(), self.chain.clone());
+                        let failing = meeting(pre, post.negated())?
+                            .confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| !holds));
+                        diagnosis.smallest = self.least(&failing, &idle, diagnosis.rules.clone())?;
+                    }
+                    let body = applies(&post.body).with(Op::And, post.body.clone());
+                    diagnosis.common = self.common(&meeting(pre, Query { body, ..post.clone() })?, &idle)?;
                 }
                 diagnosis.run = Some((input.clone(), run));
             }
             (Verdict::Proved, Claim::Implies(pre, post)) => {
-                diagnosis.is_vacuous = matches!(applying(pre, post)?.find()?, Outcome::Impossible)
+                let applying = meeting(pre, Query { body: applies(&post.body), ..post.clone() })?;
+                diagnosis.is_vacuous = matches!(applying.find()?, Outcome::Impossible)
             }
             _ => {}
         }

@@ -1,10 +1,12 @@
 //! The contracts on all inputs.
 
 use backchain::prelude::*;
+use backchain::solve::Settings;
 use backchain::{Contract, Result};
 use extended_families::CountriesToCommunities;
 use extended_families::contracts::{assoc_city, daughter_mother, four_members, full_name, well_formed};
 use extended_families::countries::{Child, Family, Parent};
+use std::time::Duration;
 
 #[test]
 fn four_members_is_proved_given_the_two_invariants() {
@@ -44,8 +46,10 @@ fn daughter_mother_is_refuted_by_a_family_of_two() -> Result<()> {
 
 #[test]
 fn the_diagnosis_of_daughter_mother_names_the_missing_man() -> Result<()> {
-    let (_, diagnosis) =
-        CountriesToCommunities::diagnose(&Contract::new(&well_formed(), &daughter_mother()))?;
+    let mut inputs = CountriesToCommunities::configured().inputs();
+    inputs.finder = inputs.finder.with(Settings { timeout: Duration::MAX, ..Settings::default() });
+    let contract = Contract::always(&daughter_mother());
+    let diagnosis = inputs.diagnose(contract.claim(), &inputs.prove(contract.claim())?)?;
     assert!(diagnosis.missing.last().is_some_and(|line| line.contains("man : Man")), "{diagnosis}");
     let has = |rules: &[String], name: &str| rules.iter().any(|rule| rule == name);
     for rules in [&diagnosis.smallest, &diagnosis.common] {

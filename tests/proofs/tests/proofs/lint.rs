@@ -5,17 +5,20 @@ use backchain::dynamic::{Checker, Model};
 use backchain::solve::{Fault, Finding, Severity};
 
 const SOURCE: &str = "
-    class Item { n: Integer, name: String, next: Item[0..1], links: Item[*], contains parts: Item[*] }
+    class Item {
+        n: Integer, name: String, next: Item[0..1], links: Item[*], notes: Note[*], contains parts: Item[*],
+    }
     class Special: Item { extra: Integer }
     class Note {}
     inv Item::small: self.n.abs() < 1000;";
 
 const TARGET: &str = "
     class Row {
-        n: Integer, name: String, next: Row[0..1], pair: Row[0..2], contains parts: Row[*],
+        n: Integer, name: String, next: Row[0..1], pair: Row[0..2], contains parts: Row[*], contains cells: Cell[*],
         partner: Row[0..1] opposite partnerOf, partnerOf: Row[0..1] opposite partner,
     }
-    inv Row::positive: self.n >= 0;";
+    inv Row::positive: self.n >= 0;
+    class Cell {}";
 
 fn findings(texts: &[&str]) -> (Case, Vec<Finding<Model>>) {
     let case = Case::new(texts);
@@ -98,8 +101,9 @@ fn too_many_values() {
 
 #[test]
 fn two_containers() {
-    let rules = binding("parts <- i.links->select(l | l.n > i.n and l.links->isEmpty())");
-    assert_fault(&rules, Some(Fault::TwoContainers), 1);
+    let rules = "rule ItemToRow { from i: Item to r: Row (name <- '', cells <- i.notes) }
+                 rule NoteToCell { from n: Note to c: Cell }";
+    assert_fault(rules, Some(Fault::TwoContainers), 2);
 }
 
 #[test]
