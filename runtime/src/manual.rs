@@ -13,5 +13,6 @@ pages! {
     patterns = "docs/patterns.md",
     preconditions = "docs/preconditions.md",
     qualify = "docs/qualify.md",
+    proving = "docs/proving.md",
     tutorial = "docs/tutorial.md",
 }

@@ -150,6 +150,14 @@ fn the_exported_question_has_the_same_answer() {
 
 #[test]
 fn what_cannot_be_carried_backward_is_unknown() {
-    let verdict = copying().prove("true", &each("Tuple{part = c}.toString() <> ''"));
-    assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("toString")), "{verdict}");
+    let case = Case::new(&[
+        "class A { next: A[0..1] }",
+        "rule R { from a: A to b: B (fails <- Sequence{a}
+            ->closure(each | if thisModule.Other(each) = null then null else each.next endif).oclIsInvalid()) }
+         lazy rule Other { from a: A to b: B }",
+        "class B { fails: Boolean }",
+    ]);
+    let verdict = case.prove("true", "B.allInstances()->isEmpty()");
+    assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("closure")), "{verdict}");
+    assert!(!case.0.lint().unwrap().is_clean());
 }

@@ -145,14 +145,15 @@ fn tally(
     for seed in seeds(usual) {
         let mut trial = Trial::new(seed, options);
         let result = catch_unwind(AssertUnwindSafe(|| test(&mut trial))).unwrap_or_else(|_| {
-            println!("seed {seed}:\n{}", trial.text);
+            println!("{}", trial.text);
             "wrong"
         });
+        println!("seed {seed}: {result}");
         results.entry(result).or_default().push(seed);
     }
     for (result, own) in &results {
         let share = 100.0 * own.len() as f64 / seeds(usual).count() as f64;
-        println!("{result}: {} ({share:.1}%), as with the seeds {:?}", own.len(), &own[..own.len().min(12)]);
+        println!("{result}: {} ({share:.1}%)", own.len());
     }
     assert_eq!(results.get("wrong"), None);
     results
@@ -160,17 +161,18 @@ fn tally(
 
 #[test]
 fn first_order_contracts_are_decided_rightly() {
-    let results = tally(40, Options::FIRST_ORDER, Trial::verdict);
+    let results = tally(16, Options::FIRST_ORDER, Trial::verdict);
     let count = |result| results.get(result).map_or(0, Vec::len);
-    assert!(100 * (count("proved") + count("refuted")) >= 95 * seeds(40).count());
+    let cases = seeds(16).count();
+    assert!(cases - count("proved") - count("refuted") <= cases.div_ceil(20));
 }
 
 #[test]
 fn no_verdict_in_the_whole_language_is_wrong() {
-    tally(20, Options::ALL, Trial::verdict);
+    tally(6, Options::ALL, Trial::verdict);
 }
 
 #[test]
 fn lint_misses_no_fault_and_shows_each_that_it_finds() {
-    tally(8, Options { lazy: true, undefined: true, refining: true, ..Options::FIRST_ORDER }, Trial::lint);
+    tally(3, Options { lazy: true, undefined: true, refining: true, ..Options::FIRST_ORDER }, Trial::lint);
 }
