@@ -1,10 +1,9 @@
 //! Prints a Markdown table of the time that proofs and `lint` take, from the checked contract to the
 //! verdict. `cargo bench -p backchain-proofs [-- FILTER...]` runs the rows whose names hold a filter.
 
-use backchain::Contract;
 use backchain::dynamic::{Chain, Metamodel, Query, Scope, Transformation};
-use backchain::prelude::*;
 use backchain::solve::{Claim, Inputs};
+use backchain::{Contract, Transformation as _};
 use extended_families::CountriesToCommunities;
 use extended_families::contracts::{assoc_city, daughter_mother, four_members, full_name, well_formed};
 use std::time::Instant;

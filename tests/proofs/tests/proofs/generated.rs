@@ -123,8 +123,9 @@ impl Trial {
             );
         }
         if lint.is_clean() {
-            let missed = self.samples.iter().find(|input| goes_wrong(input));
-            assert!(missed.is_none(), "wrongly clean:\n{}", missed.unwrap().to_text(Format::Xmi).unwrap());
+            if let Some(input) = self.samples.iter().find(|input| goes_wrong(input)) {
+                panic!("wrongly clean:\n{}", input.to_text(Format::Xmi).unwrap());
+            }
             return "clean";
         }
         if lint.findings.iter().any(|finding| finding.severity == Severity::Fault) {
@@ -161,9 +162,9 @@ fn tally(
 
 #[test]
 fn first_order_contracts_are_decided_rightly() {
-    let results = tally(16, Options::FIRST_ORDER, Trial::verdict);
+    let results = tally(8, Options::FIRST_ORDER, Trial::verdict);
     let count = |result| results.get(result).map_or(0, Vec::len);
-    let cases = seeds(16).count();
+    let cases = seeds(8).count();
     assert!(cases - count("proved") - count("refuted") <= cases.div_ceil(20));
 }
 

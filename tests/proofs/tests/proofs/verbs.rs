@@ -58,7 +58,8 @@ fn what_is_undecided_is_status_3_with_its_reason() {
     let post = "Bill.allInstances()->iterate(b; all : Boolean = true | all and b.cents > 0)";
     let pre = "Order.allInstances()->forAll(o | o.quantity < 3)";
     for (timeout, reason) in [("900", "iterate"), ("0", "time limit")] {
-        let (status, out, _) = billing("prove", &["--pre", pre, "--post", post, "--timeout", timeout]);
+        let (status, out, _) =
+            billing("prove", &["--pre", pre, "--post", post, "--scope", "Order=0..1", "--timeout", timeout]);
         assert!(status == 3 && out.starts_with("undecided") && out.contains(reason), "{out}");
     }
 }
