@@ -22,8 +22,7 @@ fn inlines_inherits_and_refers() -> backchain::Result<()> {
         lines.push(format!("{}({})", table.name(output), names(table.cols(output).collect())));
         lines.push(format!("  key {}", names(table.pkey(output).collect())));
         for key in table.fkeys(output) {
-            let target =
-                rdbms::Table::all(output).find(|table| Some(*table) == key.references(output).into());
+            let target = rdbms::Table::all(output).find(|table| Some(*table) == key.references(output));
             lines.push(format!(
                 "  {} to {}",
                 names(key.cols(output).collect()),

@@ -56,7 +56,7 @@ backchain::transformation! {
                     role <- if v.kind = Kind::final and v.parent = null then Role::finished else Role::waiting endif,
                  ),
                  settle: Edge (
-                    source <- n,
+                    transition <- "", source <- n,
                     target <- if v.initial = null then rest else resolveTemp(v.initial, "n") endif,
                     blockers <- v.completions->select(t | v.initial = null).guard,
                  )
@@ -107,7 +107,7 @@ backchain::transformation! {
                 outcome <- if waits then stga!Outcome::defer
                     elseif serves then stga!Outcome::serve
                     elseif v.chart.rejects then stga!Outcome::reject else stga!Outcome::ignore endif,
-                event <- m, source <- resolveTemp(v, "rest"), target <- resolveTemp(v, "rest"),
+                transition <- "", event <- m, source <- resolveTemp(v, "rest"), target <- resolveTemp(v, "rest"),
                 blockers <- v.offers(m).guard,
                 actions <- if serves then m.method else null endif,
             )

@@ -34,8 +34,8 @@ fn parts() -> Vec<Part> {
     for (name, chain) in shop::workloads() {
         parts.push((format!("workload: {name}"), Box::new(move |_| workloads::measure(name, chain))));
     }
-    type Part = fn(&Path);
-    let others: [(&str, Part); 7] = [
+    type Measure = fn(&Path);
+    let others: [(&str, Measure); 7] = [
         ("DSLTrans", workloads::layers),
         ("threads", workloads::threads),
         ("tiny", workloads::tiny),
