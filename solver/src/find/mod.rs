@@ -47,6 +47,9 @@ impl Settings {
     }
 }
 
+/// How long the prover waits for the smallest scopes to be searched. No answer depends on it.
+const PATIENCE: Duration = Duration::from_millis(100);
+
 type Confirm = Arc<dyn Fn(&Model) -> bool + Send + Sync>;
 
 /// A question: is there a model that conforms to a metamodel, meets its invariants, and satisfies
@@ -170,7 +173,10 @@ impl Finder {
             searching.isolated(|| search::first(&problem, &searching, tell))
         };
         let (problem, proving) = (&problem, &proving);
-        let prove = || proving.isolated(move || proof::prove(problem, proving, false, || _ = opened.recv()));
+        let prove = || {
+            proving
+                .isolated(move || proof::prove(problem, proving, false, || _ = opened.recv_timeout(PATIENCE)))
+        };
         let (found, proof) = if problem.is_large() {
             let found = search();
             let proof = matches!(found, Ok(Outcome::NoneWithin(_) | Outcome::Unknown(_))).then(prove);

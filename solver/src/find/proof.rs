@@ -81,8 +81,8 @@ pub(super) fn prove(
 ) -> Result<Vec<usize>, String> {
     let (mut evaluator, mut facts) = encode(problem, control, true)?;
     let (settings, mut why, mut is_lean) = (&problem.finder.settings, String::new(), evaluator.has_counts());
-    let tries = TRIES.into_iter().take(usize::from(is_lean)).chain(TRIES);
-    for (seed, (resources, rewrites)) in (settings.seed..).zip(tries) {
+    let tries = (settings.seed..).zip(TRIES);
+    for (seed, (resources, rewrites)) in tries.clone().take(usize::from(is_lean)).chain(tries) {
         if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
             return Ok(vec![index]);
         }
