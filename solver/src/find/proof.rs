@@ -1,10 +1,11 @@
 //! The proof that no model of any size has the facts. Only `unsat` counts here.
 
 use super::explain::minimal;
-use super::problem::{Origin, Problem};
+use super::problem::{Fact, Origin, Problem};
 use crate::formula::{Answer, Control, FALSE, Session, Sort, Strings, T, TRUE, Tuning, Writer};
 use crate::symbolic::{Atom, Bounds, Evaluator, Values};
 use crate::universe::Unbounded;
+use backchain_lang::core::{ExprKind, Loop};
 
 /// The terms that the formula may have.
 const TERMS: usize = 400_000;
@@ -13,7 +14,7 @@ const TERMS: usize = 400_000;
 const TRIES: [(usize, bool); 3] = [(400_000, false), (1_000_000, true), (4_000_000, false)];
 
 /// The evaluator, and the formula of each fact. A scope is no part of a proof. If it `is_lean`, all that
-/// it knows of a count is whether that is zero.
+/// it knows of a count is whether that is zero, and it leaves out each fact with a `closure`.
 fn encode<'p>(
     problem: &'p Problem<'p>,
     control: &'p Control,
@@ -59,12 +60,26 @@ fn encode<'p>(
     let facts = problem
         .facts
         .iter()
-        .map(|fact| if fact.origin == Origin::Scope { TRUE } else { evaluator.holds(&fact.expr, &mut env) })
+        .map(|fact| {
+            if fact.origin == Origin::Scope || is_lean && has_closure(problem, fact) {
+                TRUE
+            } else {
+                evaluator.holds(&fact.expr, &mut env)
+            }
+        })
         .collect();
     if !is_lean {
         evaluator.relate_counts();
     }
     evaluator.notes.failure.take().map_or(Ok((evaluator, facts)), Err)
+}
+
+fn has_closure(problem: &Problem<'_>, fact: &Fact) -> bool {
+    let mut has_one = false;
+    problem.query.defs.observed([&fact.expr], |node, _| {
+        has_one |= matches!(node.kind(), ExprKind::Loop(Loop::Closure, ..))
+    });
+    has_one
 }
 
 fn strings(values: &Values, facts: &[T]) -> Strings {
@@ -80,7 +95,8 @@ pub(super) fn prove(
     wait: impl Fn(),
 ) -> Result<Vec<usize>, String> {
     let (mut evaluator, mut facts) = encode(problem, control, true)?;
-    let (settings, mut why, mut is_lean) = (&problem.finder.settings, String::new(), evaluator.has_counts());
+    let mut is_lean = evaluator.has_counts() || problem.facts.iter().any(|fact| has_closure(problem, fact));
+    let (settings, mut why) = (&problem.finder.settings, String::new());
     let tries = (settings.seed..).zip(TRIES);
     for (seed, (resources, rewrites)) in tries.clone().take(usize::from(is_lean)).chain(tries) {
         if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
