@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-/// `BACKCHAIN_CORPUS`, or `../shared/corpus`, from the root of the workspace.
-pub fn corpus() -> PathBuf {
+/// `BACKCHAIN_CORPUS`, or `../shared/corpus`, from the root of the workspace, if that is there.
+pub fn found() -> Option<PathBuf> {
     let named = std::env::var_os("BACKCHAIN_CORPUS").unwrap_or("../shared/corpus".into());
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(named);
-    folder.canonicalize().unwrap_or_else(|_| panic!("no corpus at {folder:?}; set BACKCHAIN_CORPUS"))
+    let mut above = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors();
+    above.find(|folder| folder.join("Cargo.lock").exists())?.join(named).canonicalize().ok()
+}
+
+pub fn corpus() -> PathBuf {
+    found().expect("there is no corpus; set BACKCHAIN_CORPUS")
 }

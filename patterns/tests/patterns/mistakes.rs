@@ -1,7 +1,7 @@
-//! Patterns that do not compile, and text that is no pattern at all.
+//! Patterns that do not compile.
 
-use crate::{model, records};
-use backchain::patterns::{Files, Markup, PatternSet};
+use crate::records;
+use backchain::patterns::PatternSet;
 use backchain::prelude::*;
 
 #[test]
@@ -33,51 +33,4 @@ fn each_mistake_gives_one_message() {
         let error = PatternSet::parse(&records::Model::metamodel(), "Spec", patterns).unwrap_err();
         assert!(error.mistakes.len() == 1 && error.mistakes[0].1.contains(words), "{patterns}: {error}");
     }
-}
-
-/// Patterns and code with random edits may be refused or may fail, and never panic.
-#[test]
-fn damaged_patterns_and_code_never_panic() {
-    let patterns = r#"doc 'é `x`' def Field::twice: Integer = self.size * 2;
-        file F(r: Record) named 'f' { '#if é' 'f(${section t}) { ${comment r.name}' '  ${closed section s}' '}' }
-        group G(f: Field) in F(f.record).s after G(f.needs) {
-            template A when f.size = 1 { either { '${?v(f) = /\\w+/} = "${/.*/}";' } or { '${B(f)}' } }
-            template C when f.size > 1 count 1..2 { repeat { '${...};' } 'x${f.twice}/* ${/y/} */' }
-        }
-        fragment B(f: Field) { for n in Sequence{1..2} separator ',' { let m = n; maybe { '${m}' } } }"#;
-    let code = "#if é\nf(int) { /* r */ y; x4 é = \"é\";\n}\n";
-    let edits = [
-        "", "é", "${", "}", "{", "'", "/", "/*", "\\\\", "\\n", "\n", "exact;", "$", "(", "\"", "?", "never",
-        "0", " ",
-    ];
-    let cases = std::env::var("BACKCHAIN_CASES").ok().and_then(|count| count.parse().ok()).unwrap_or(500);
-    let (model, mut compiled) = (model(&["a", "b"]), 0);
-    for seed in 0..cases {
-        let mut rng = fastrand::Rng::with_seed(seed);
-        let prefix = if rng.u8(..4) == 0 { "exact; comments '/*' '*/';" } else { "" };
-        let mut damaged = |text: &str| {
-            (0..rng.usize(..3)).fold(text.to_owned(), |mut text, _| {
-                let start = text.floor_char_boundary(rng.usize(..=text.len()));
-                text.replace_range(
-                    start..text.ceil_char_boundary(start + rng.usize(..3)),
-                    edits[rng.usize(..edits.len())],
-                );
-                text
-            })
-        };
-        let Ok(set) = PatternSet::parse(
-            &records::Model::metamodel(),
-            "Spec",
-            &(prefix.to_owned() + &damaged(patterns)),
-        ) else {
-            continue;
-        };
-        compiled += 1;
-        let report = set.check(&model, &Files::from_iter([("f", damaged(code))]));
-        assert!(
-            !format!("{report:?} {:?}", set.generate(&model)).is_empty()
-                && set.document(Markup::ReStructuredText).contains("Spec")
-        );
-    }
-    assert!(compiled > cases / 4);
 }

@@ -10,3 +10,4 @@ mod handles;
 mod limits;
 mod macros;
 mod modules;
+mod readers;

@@ -9,7 +9,7 @@ use backchain::dynamic::{Atl, Chain, Model, Program, Query, Scope, Transformatio
 use backchain::{Models, Result};
 
 pub struct Case {
-    title: String,
+    pub title: String,
     pub rules: String,
     expectations: Vec<String>,
 }
@@ -26,30 +26,25 @@ pub fn cases() -> Vec<Case> {
     texts("rules").iter().flat_map(|text| text.split("\n== ").skip(1).map(case)).collect()
 }
 
-impl Case {
-    /// The transformation of some rules, which are of this case's kind.
-    pub fn compile(&self, rules: &str) -> Result<Transformation> {
-        let metamodels = [trees::Model::metamodel(), boxes::Model::metamodel()];
-        let refining = self.title.starts_with("refining") || self.title.starts_with("ATL: refining");
-        if !self.title.starts_with("ATL:") {
-            return Ok(Transformation::parse(
-                "Case",
-                rules,
-                &metamodels[0],
-                &metamodels[usize::from(!refining)],
-                refining,
-            )?);
-        }
-        let header = if refining { "OUT : trees refining" } else { "OUT : boxes from" };
-        let text = format!("module Case; create {header} IN : trees;\n{rules}");
-        match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&*text)? {
-            Unit::Module(module, _) => Ok(*module),
-            Unit::Query(_) => unreachable!("the text starts as a module"),
-        }
+/// The transformation of some rules, which are of the kind that a title says.
+pub fn compile(title: &str, rules: &str) -> Result<Transformation> {
+    let metamodels = [trees::Model::metamodel(), boxes::Model::metamodel()];
+    let refining = title.starts_with("refining") || title.starts_with("ATL: refining");
+    if !title.starts_with("ATL:") {
+        let target = &metamodels[usize::from(!refining)];
+        return Ok(Transformation::parse("Case", rules, &metamodels[0], target, refining)?);
     }
+    let header = if refining { "OUT : trees refining" } else { "OUT : boxes from" };
+    let text = format!("module Case; create {header} IN : trees;\n{rules}");
+    match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&*text)? {
+        Unit::Module(module, _) => Ok(*module),
+        Unit::Query(_) => unreachable!("the text starts as a module"),
+    }
+}
 
+impl Case {
     fn run(&self) -> Result<(Model, Scope)> {
-        let chain = Chain::from(self.compile(&self.rules)?);
+        let chain = Chain::from(compile(&self.title, &self.rules)?);
         Ok((chain.run(&forest())?.model, Scope::of(chain.target())))
     }
 }

@@ -94,8 +94,8 @@ public class Transform {
     }
 
     static Resource load(String file) throws IOException {
-        Resource resource = new Peer.Fast(file);
-        resource.load(Peer.LOADING);
+        Resource resource = new Emf.Fast(file);
+        resource.load(Emf.LOADING);
         return resource;
     }
 
@@ -105,24 +105,24 @@ public class Transform {
 
     static void round(String which, String from, String to) throws IOException {
         double start = now();
-        Resource input = load(from), output = new Peer.Fast(to);
+        Resource input = load(from), output = new Emf.Fast(to);
         double loaded = now();
         InternalEList<EObject> roots = (InternalEList<EObject>) output.getContents();
         if (which.equals("Families2Persons")) families(input.getContents(), roots);
         else classes(input.getContents(), roots);
         double transformed = now();
-        output.save(Peer.SAVING);
+        output.save(Emf.SAVING);
         System.out.println((loaded - start) + " " + (transformed - loaded) + " " + (now() - transformed));
     }
 
     public static void main(String[] arguments) throws IOException {
-        source = Peer.register(arguments[1]);
+        source = Emf.register(arguments[1]);
         if (arguments[0].equals("load")) {
             Resource resource = load(arguments[2]);
             if (!resource.getErrors().isEmpty()) throw new IOException(resource.getErrors().toString());
             System.out.println(resource.getContents().size());
         } else {
-            target = Peer.register(arguments[2]);
+            target = Emf.register(arguments[2]);
             for (int left = Integer.parseInt(arguments[5]); left > 0; left--) round(arguments[0], arguments[3], arguments[4]);
         }
         Path status = Path.of("/proc/self/status");

@@ -88,33 +88,9 @@ fn an_event_that_instances_send_is_theirs_unless_the_system_is_opened() {
     assert_eq!(system(&unknown).tests(&patient()).undecided, ["large"]);
 }
 
-/// Components in a row. Each has a lock of `length` codes, and must be woken by the one before.
-fn pipeline(length: usize) -> String {
-    let mut sketch = String::new();
-    for part in 0..4 {
-        sketch += &format!(
-            "interface I{part} wake \n component C{part} \n provides I{part} \n link next I{}\n",
-            (part + 1) % 4
-        );
-        sketch += &format!(
-            "operation wake \n operation nudge \n operation key code \n initial i \n state S0 \n state Up \n go begin{part} i S0\n"
-        );
-        for place in 1..=length {
-            sketch += &format!(
-                "state S{place} \n go key{part}{place} S{} S{place} | key | code = {place}\n",
-                place - 1
-            );
-        }
-        sketch += &format!(
-            "stay pass{part} S0 S0 | nudge | | send next.wake(); \n go woken{part} S{length} Up | wake\n"
-        );
-    }
-    sketch
-}
-
 #[test]
 fn composing_covers_within_a_limit_that_stops_the_product() {
-    let (system, settings) = (system(&pipeline(6)), Settings { states: 400, survey: 0, ..patient() });
+    let (system, settings) = (system(&sketch::pipeline(6)), Settings { states: 400, survey: 0, ..patient() });
     let suite = system.tests(&settings);
     assert_eq!((suite.covered.len(), suite.tests.len()), (36, 4));
     assert!(suite.tests.iter().flat_map(events).all(|event| event != "wake"));

@@ -281,3 +281,27 @@ pub fn xml(sketch: &str) -> String {
         xmi:id=\"model\" name=\"Model\">\n{inside}</uml:Model>\n"
     )
 }
+
+/// The sketch of four components in a row. Each has a lock of `length` codes, and must be woken by the one before.
+pub fn pipeline(length: usize) -> String {
+    let mut sketch = String::new();
+    for part in 0..4 {
+        sketch += &format!(
+            "interface I{part} wake \n component C{part} \n provides I{part} \n link next I{}\n",
+            (part + 1) % 4
+        );
+        sketch += &format!(
+            "operation wake \n operation nudge \n operation key code \n initial i \n state S0 \n state Up \n go begin{part} i S0\n"
+        );
+        for place in 1..=length {
+            sketch += &format!(
+                "state S{place} \n go key{part}{place} S{} S{place} | key | code = {place}\n",
+                place - 1
+            );
+        }
+        sketch += &format!(
+            "stay pass{part} S0 S0 | nudge | | send next.wake(); \n go woken{part} S{length} Up | wake\n"
+        );
+    }
+    sketch
+}

@@ -1,73 +1,62 @@
 //! Prints a Markdown table of every target for speed and memory, with what was measured.
 //!
-//! `cargo bench -p backchain-benchmarks [-- FILTER...]` runs the parts whose names hold a filter.
-//! `release-build` runs only when a filter names it, since it first builds backchain once more.
+//! `cargo bench -p backchain-benchmarks [-- FILTER...]` runs the parts whose names hold a filter, and
+//! `-- --list` names them. A part whose name starts with `extra` runs only if a filter does too.
 //! `-- --repeat NAME OBJECTS [interpreted]` only repeats one transformation, for a profiler.
 
-mod cases;
-mod commands;
+mod files;
+mod finding;
+mod generating;
 mod java;
+mod machines;
 mod measure;
-mod peers;
-mod rebuild;
+mod preconditions;
+mod proving;
+mod qualifying;
+mod running;
 mod table;
-mod workloads;
 
-use cases::{ByHand, classes, families, shop};
 use std::path::Path;
 use std::process::ExitCode;
 
 /// A part has a name, and is given a folder for its files.
 type Part = (String, Box<dyn Fn(&Path)>);
 
-fn parts() -> Vec<Part> {
-    let mut parts: Vec<Part> = Vec::new();
-    for (case, by_hand) in [(families::CASE, families::by_hand as ByHand), (classes::CASE, classes::by_hand)]
-    {
-        for power in [3, 5, 6] {
-            parts.push((
-                format!("{} 10^{power}", case.name),
-                Box::new(move |folder| peers::compare(&case, by_hand, power, folder)),
-            ));
-        }
-    }
-    for (name, chain) in shop::workloads() {
-        parts.push((format!("workload: {name}"), Box::new(move |_| workloads::measure(name, chain))));
-    }
-    type Measure = fn(&Path);
-    let others: [(&str, Measure); 7] = [
-        ("DSLTrans", workloads::layers),
-        ("threads", workloads::threads),
-        ("tiny", workloads::tiny),
-        ("chain", commands::chain),
-        ("growth", commands::growth),
-        ("eval", commands::eval),
-        ("rebuild", rebuild::debug),
-    ];
-    parts.extend(others.map(|(name, part)| (name.to_owned(), Box::new(part) as _)));
-    parts
+fn part(name: impl Into<String>, measure: impl Fn(&Path) + 'static) -> Part {
+    (name.into(), Box::new(measure))
 }
 
 fn main() -> ExitCode {
     let words: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    if let Some(status) = commands::serve(&words) {
+    if let Some(status) = running::serve(&words) {
         return status;
     }
-    if let [flag, name, count, rest @ ..] = &words[..]
-        && flag == "--repeat"
-    {
-        workloads::repeat(name, count.parse().expect("the count is a number"), !rest.is_empty());
-        return ExitCode::SUCCESS;
-    }
+    let sections = [
+        ("Running", running::parts()),
+        ("Files", files::parts()),
+        ("Preconditions", preconditions::parts()),
+        ("Finding", finding::parts()),
+        ("Proving", proving::parts()),
+        ("Qualifying", qualifying::parts()),
+        ("Simulink", generating::parts()),
+        ("Statecharts", machines::parts()),
+    ];
     let folder = tempfile::tempdir().unwrap();
     table::heading();
-    for (name, part) in parts() {
-        if words.is_empty() || words.iter().any(|word| name.contains(word)) {
-            part(folder.path());
+    for (section, mut parts) in sections {
+        if words == ["--list"] {
+            parts.iter().for_each(|(name, _)| println!("{section}: {name}"));
+            continue;
         }
-    }
-    if words.iter().any(|word| word == "release-build") {
-        rebuild::release();
+        parts.retain(|(name, _)| {
+            let is_wanted = |word: &String| {
+                format!("{section}: {name}").contains(word)
+                    && name.starts_with("extra") == word.contains("extra")
+            };
+            words.iter().any(is_wanted) || words.is_empty() && !name.starts_with("extra")
+        });
+        (!parts.is_empty()).then(|| table::section(section));
+        parts.iter().for_each(|(_, measure)| measure(folder.path()));
     }
     ExitCode::SUCCESS
 }

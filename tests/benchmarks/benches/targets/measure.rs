@@ -48,3 +48,17 @@ pub fn process(rounds: usize, command: &mut Command) -> [f64; 2] {
         [seconds, lines.last().unwrap().parse().unwrap()]
     })
 }
+
+/// The last result of some work, and the best of up to five rounds by a clock, within about two seconds.
+pub fn repeated<T>(mut round: impl FnMut() -> (T, f64)) -> (T, f64) {
+    let (mut result, mut total) = round();
+    let mut best = total;
+    for _ in 1..5 {
+        if total < 2.0 {
+            let seconds;
+            (result, seconds) = round();
+            (best, total) = (best.min(seconds), total + seconds);
+        }
+    }
+    (result, best)
+}

@@ -5,6 +5,7 @@
 pub enum Figure {
     Seconds(f64),
     Bytes(f64),
+    Nodes(f64),
 }
 
 /// What is asked of a figure, against another.
@@ -18,7 +19,7 @@ pub enum Target {
 
 impl Figure {
     fn value(self) -> f64 {
-        let (Figure::Seconds(value) | Figure::Bytes(value)) = self;
+        let (Figure::Seconds(value) | Figure::Bytes(value) | Figure::Nodes(value)) = self;
         value
     }
 }
@@ -26,6 +27,7 @@ impl Figure {
 impl std::fmt::Display for Figure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (value, unit) = match *self {
+            Figure::Nodes(nodes) => (nodes, "nodes"),
             Figure::Bytes(bytes) => (bytes / 1e6, "MB"),
             Figure::Seconds(seconds @ ..1e-3) => (seconds * 1e6, "µs"),
             Figure::Seconds(seconds @ ..1.0) => (seconds * 1e3, "ms"),
@@ -39,6 +41,16 @@ pub fn heading() {
     println!("| case | measured | against | ratio | target | met |\n|---|--:|---|--:|---|---|");
 }
 
+pub fn section(name: &str) {
+    println!("| **{name}** | | | | | |");
+}
+
+/// A result that is no figure, with whether it is the one that is wanted.
+pub fn stated(case: &str, result: &str, wanted: Option<(&str, bool)>) {
+    let (wanted, met) = wanted.map_or(("", ""), |(wanted, is_met)| (wanted, verdict(is_met)));
+    println!("| {case} | {result} | | | {wanted} | {met} |");
+}
+
 fn verdict(is_met: bool) -> &'static str {
     if is_met { "yes" } else { "**no**" }
 }
@@ -48,7 +60,9 @@ pub fn compared(case: &str, ours: Figure, (name, theirs): (&str, Figure), target
     let ratio = ours.value() / theirs.value();
     let (shown, wanted, is_met) = match target {
         Target::Beats(least) => {
-            (format!("{:.1}x less", 1.0 / ratio), format!("≥ {least}x less"), 1.0 / ratio >= least)
+            let shown =
+                if ratio > 1.0 { format!("{ratio:.1}x more") } else { format!("{:.1}x less", 1.0 / ratio) };
+            (shown, format!("≥ {least}x less"), 1.0 / ratio >= least)
         }
         Target::Within(most) => (format!("{ratio:.2}x"), format!("≤ {most}x"), ratio <= most),
     };
@@ -58,12 +72,7 @@ pub fn compared(case: &str, ours: Figure, (name, theirs): (&str, Figure), target
 
 /// A time, with the limit that it must be under, if it has one.
 pub fn timed(case: &str, seconds: f64, limit: Option<f64>) {
-    let [ratio, wanted, met] = limit.map_or_else(Default::default, |limit| {
-        [
-            format!("{:.2}x", seconds / limit),
-            format!("< {}", Figure::Seconds(limit)),
-            verdict(seconds < limit).into(),
-        ]
-    });
-    println!("| {case} | {} | | {ratio} | {wanted} | {met} |", Figure::Seconds(seconds));
+    let wanted = limit.map(|limit| (format!("< {}", Figure::Seconds(limit)), seconds < limit));
+    let wanted = wanted.as_ref().map(|(text, is_met)| (&**text, *is_met));
+    stated(case, &Figure::Seconds(seconds).to_string(), wanted);
 }

@@ -1,11 +1,12 @@
 //! One case at one size, beside hand-written Rust and hand-written Java. All must give one output.
 
-use crate::cases::{ByHand, Case, Files, interpreted};
-use crate::measure::{best, emf, least, on_threads, process, timed};
+use super::cases::{ByHand, Case, Files, interpreted};
+use super::commands;
+use crate::java;
+use crate::measure::{best, emf, on_threads, process, timed};
 use crate::table::Figure::{Bytes, Seconds};
 use crate::table::Target::{Beats, Within};
 use crate::table::compared;
-use crate::{commands, java};
 use backchain::dynamic::{Model, diff};
 use std::path::Path;
 
@@ -28,14 +29,11 @@ pub fn compare(case: &Case, by_hand: ByHand, power: u32, folder: &Path) {
 
     let (target, theirs) = (&chain.target().schema, folder.join("theirs.xmi"));
     let peer = |rounds: usize| {
-        let mut java = java::command(folder);
+        let mut java = java::command(folder, "Transform");
         java.arg(case.name).args(&files.metamodels).args([&files.input, &theirs]).arg(rounds.to_string());
         java
     };
-    let times =
-        |line: &String| <[f64; 3]>::try_from(Vec::from_iter(line.split(' ').flat_map(str::parse))).ok();
-    let [java_load, java_transform, java_save] =
-        least(emf::lines(&mut peer(rounds)).iter().filter_map(times));
+    let [java_load, java_transform, java_save] = java::times(&mut peer(rounds));
     if power <= 5 {
         let saved = [&files.output, &theirs].map(|file| Model::load(target.clone(), file).unwrap());
         for output in saved.iter().chain([&slow.run(&read()).unwrap().model]) {
@@ -46,13 +44,14 @@ pub fn compare(case: &Case, by_hand: ByHand, power: u32, folder: &Path) {
     }
 
     let name = |what: &str| format!("{} 10^{power}, {what}", case.name);
-    for (what, ours, against, theirs, target) in [
+    let rows = [
         ("transform", compiled, "warm Java", java_transform, Beats(2.0)),
         ("transform", compiled, "Rust by hand", by_hand, Within(1.5)),
         ("interpreted", walked, "compiled", compiled, Within(4.0)),
         ("load", load, "warm EMF", java_load, Beats(3.0)),
         ("save", save, "warm EMF", java_save, Beats(4.0)),
-    ] {
+    ];
+    for (what, ours, against, theirs, target) in rows.into_iter().filter(|_| power < 6) {
         compared(&name(what), Seconds(ours), (against, Seconds(theirs)), target, power == 5);
     }
     let ours = process(3, &mut commands::compiled(case.name, &files));

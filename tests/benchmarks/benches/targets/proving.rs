@@ -1,12 +1,12 @@
-//! Prints a Markdown table of the time that proofs and `lint` take, from the checked contract to the
-//! verdict. `cargo bench -p backchain-proofs [-- FILTER...]` runs the rows whose names hold a filter.
+//! Proofs and `lint`, from the checked contract to the verdict.
 
+use crate::measure::{repeated, waited};
+use crate::{Part, part, table};
 use backchain::dynamic::{Chain, Metamodel, Query, Scope, Transformation};
 use backchain::solve::{Claim, Inputs};
 use backchain::{Contract, Transformation as _};
 use extended_families::CountriesToCommunities;
 use extended_families::contracts::{assoc_city, daughter_mother, four_members, full_name, well_formed};
-use std::time::Instant;
 
 /// So many rules in DSLTrans, in layers of ten. Half of them each turn a kind of node into a target
 /// object. Each of the others, through backward links, puts the objects of one kind into those of an
@@ -56,59 +56,40 @@ fn link_is_kept(chain: &Chain, rules: usize, least: usize) -> Claim {
     )
 }
 
-/// Prints the median time of some work, which says whether its result is right.
-fn row(case: &str, limit: f64, work: impl Fn() -> bool) {
-    let filters: Vec<String> = std::env::args().skip(1).filter(|word| word != "--bench").collect();
-    if !filters.is_empty() && !filters.iter().any(|filter| case.contains(filter)) {
-        return;
-    }
-    let (mut times, mut is_right) = (Vec::new(), true);
-    while times.len() < 5 && times.iter().sum::<f64>() < 5.0 {
-        let start = Instant::now();
-        is_right &= work();
-        times.push(start.elapsed().as_secs_f64());
-    }
-    times.sort_by(f64::total_cmp);
-    let time = times[times.len() / 2];
-    let shown = |seconds: f64| {
-        if seconds < 1.0 { format!("{:.0} ms", seconds * 1e3) } else { format!("{seconds:.1} s") }
-    };
-    let met = if !is_right {
-        "**wrong verdict**"
-    } else if time < limit {
-        "yes"
-    } else {
-        "**no**"
-    };
-    println!("| {case} | {} | | {:.2}x | < {} | {met} |", shown(time), time / limit, shown(limit));
-}
-
 fn proof(case: &str, limit: f64, inputs: &Inputs, claim: &Claim, is_true: bool) {
-    row(&format!("{case}, {}", if is_true { "proved" } else { "refuted" }), limit, || {
-        let verdict = inputs.prove(claim).unwrap();
-        if is_true { verdict.is_proved() } else { verdict.counterexample().is_some() }
-    });
+    let (verdict, seconds) = repeated(|| waited(|| inputs.prove(claim).unwrap()));
+    assert!(
+        if is_true { verdict.is_proved() } else { verdict.counterexample().is_some() },
+        "{case}: {verdict}"
+    );
+    table::timed(&format!("{case}, {}", if is_true { "proved" } else { "refuted" }), seconds, Some(limit));
 }
 
-fn main() {
-    println!("| case | measured | against | ratio | target | met |\n|---|--:|---|--:|---|---|");
-    let inputs = CountriesToCommunities::configured().inputs();
-    for (name, contract, is_true) in [
+pub fn parts() -> Vec<Part> {
+    let contracts = [
         ("FourMembers", Contract::new(&well_formed(), &four_members()), true),
         ("FourMembers without its invariants", Contract::always(&four_members()), false),
         ("AssocCity", Contract::always(&assoc_city()), true),
         ("DaughterMother", Contract::always(&daughter_mother()), false),
         ("fullName", Contract::always(&full_name()), true),
-    ] {
-        proof(&format!("19 rules: {name}"), 0.1, &inputs, contract.claim(), is_true);
-    }
-    for (rules, limit) in [(50, 1.0), (500, 10.0)] {
-        let inputs = Inputs::new(&layered(rules));
-        for (least, is_true) in [(rules / 2 - 1, true), (rules / 2 - 2, false)] {
-            let claim = link_is_kept(&inputs.chain, rules, least);
-            proof(&format!("{rules} layered rules: a contract"), limit, &inputs, &claim, is_true);
-        }
-    }
-    let inputs = Inputs::new(&layered(50));
-    row("50 layered rules: lint", 10.0, || inputs.lint().unwrap().findings.is_empty());
+    ];
+    let mut parts = Vec::from(contracts.map(|(name, contract, is_true)| {
+        let inputs = CountriesToCommunities::configured().inputs();
+        part(name, move |_| proof(&format!("19 rules, {name}"), 0.1, &inputs, contract.claim(), is_true))
+    }));
+    parts.extend([(50, 1.0), (500, 10.0)].map(|(rules, limit)| {
+        part(format!("{rules} layered rules"), move |_| {
+            let inputs = Inputs::new(&layered(rules));
+            for (least, is_true) in [(rules / 2 - 1, true), (rules / 2 - 2, false)] {
+                let claim = link_is_kept(&inputs.chain, rules, least);
+                proof(&format!("{rules} layered rules, a contract"), limit, &inputs, &claim, is_true);
+            }
+        })
+    }));
+    parts.push(part("lint", |_| {
+        let inputs = Inputs::new(&layered(50));
+        let ((), seconds) = repeated(|| waited(|| assert!(inputs.lint().unwrap().findings.is_empty())));
+        table::timed("50 layered rules, `lint`", seconds, Some(10.0));
+    }));
+    parts
 }

@@ -40,8 +40,8 @@ macro_rules! problem {
     ($name:literal, $file:literal, $sized:expr) => {
         Problem {
             name: $name,
-            metamodel: include_str!(concat!("../../problems/", $file, ".txt")),
-            alloy: include_str!(concat!("../../problems/", $file, ".als")),
+            metamodel: include_str!(concat!("../../../problems/", $file, ".txt")),
+            alloy: include_str!(concat!("../../../problems/", $file, ".als")),
             sized: $sized,
         }
     };

@@ -1,7 +1,7 @@
 //! Runs in this process that no peer is compared with: growth, the interpreter, threads and tiny runs.
 
-use crate::cases::{interpreted, shop, wide};
-use crate::commands::CASES;
+use super::cases::{interpreted, shop, wide};
+use super::commands::CASES;
 use crate::measure::{best, on_threads, timed, waited};
 use crate::table::Figure::Seconds;
 use crate::table::Target::{Beats, Within};

@@ -1,6 +1,6 @@
 //! Whole processes. Each is this program again, running the command line that users get.
 
-use crate::cases::{Case, Files, classes, families, shop};
+use super::cases::{Case, Files, classes, families, shop};
 use crate::java;
 use crate::measure::{peak, process};
 use crate::table::Figure::{Bytes, Seconds};

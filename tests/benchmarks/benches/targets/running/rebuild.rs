@@ -1,6 +1,6 @@
 //! What users wait for: the build of a crate of 50 classes and 100 rules, after an edit to one rule.
 
-use crate::cases::wide;
+use super::cases::wide;
 use crate::measure::{best, emf, waited};
 use crate::table::timed;
 use std::path::Path;

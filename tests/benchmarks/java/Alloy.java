@@ -15,7 +15,7 @@ import java.nio.file.StandardCopyOption;
  * of instances wanted, and a limit in seconds. It prints the SAT solver, the seconds that the solving thread
  * spent translating and solving, and the number of instances, which is -1 if the limit was reached.
  */
-public class Peer {
+public class Alloy {
     static final long MAIN = Thread.currentThread().getId();
     static volatile double started = Double.POSITIVE_INFINITY;
     static String solver = "MiniSat";

@@ -10,9 +10,9 @@ import org.eclipse.emf.ecore.xmi.impl.XMLParserPoolImpl;
 
 /**
  * Times dynamic EMF, warm and with its fast options. The arguments are a metamodel, a model, a file
- * to save to, and a number of runs. Prints the objects loaded, then the seconds of each load and save.
+ * to save to, and a number of runs. Prints the seconds of each load and save.
  */
-public class Peer {
+public class Emf {
     /** Remembers the positions of its roots, which EMF would search for at each reference. */
     static class Fast extends XMIResourceImpl {
         final Map<EObject, String> positions = new IdentityHashMap<>();
@@ -61,11 +61,6 @@ public class Peer {
             resource.setURI(URI.createFileURI(arguments[2]));
             resource.save(SAVING);
             long saved = System.nanoTime();
-            if (run == 0) {
-                int objects = 0;
-                for (Iterator<EObject> all = resource.getAllContents(); all.hasNext(); all.next()) objects++;
-                System.out.println(objects);
-            }
             System.out.println((loaded - start) / 1e9 + " " + (saved - loaded) / 1e9);
         }
     }
