@@ -25,6 +25,9 @@ pub struct Limits {
 impl Limits {
     /// For small models that a program made, on which a query that needs more is likely not to end.
     pub const SMALL: Limits = Limits { depth: 2_000, stack: 64 << 20, elements: 1 << 18, work: 5_000_000 };
+
+    /// For checking a model that a solver gave, which may be large.
+    pub const REPLAY: Limits = Limits { elements: 1 << 22, work: u64::MAX, ..Limits::SMALL };
 }
 
 impl Default for Limits {

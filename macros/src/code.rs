@@ -116,6 +116,11 @@ impl Generator<'_> {
                 let [test, yes, no] = self.parts(parts);
                 quote!((match #test { Val::Boolean(true) => #yes, Val::Boolean(false) => #no, _ => Val::Invalid }))
             }
+            Node::Switch(index, branches) => {
+                let (index, numbers) = (self.node(index), 0..branches.len() as i64);
+                let branches: Vec<_> = branches.iter().map(|branch| self.node(branch)).collect();
+                quote!((match #index { #(Val::Integer(#numbers) => #branches,)* _ => Val::Invalid }))
+            }
             Node::Logic(op, parts) => {
                 let (op, [left, right]) = (variant(op), self.parts(parts));
                 let function = if is_quick(&parts[1]) { quote!(cx.eager_logic) } else { quote!(Cx::logic) };

@@ -58,6 +58,13 @@ impl<'a> Cx<'a> {
             },
             Action::Made(creations) => self.made(creations, operands),
             Action::Traced(creations) => self.traced(creations, first),
+            Action::Case(cases) => {
+                let Val::String(text) = first else { return Val::Integer(0) };
+                let found = cases.binary_search_by(|(case, _)| {
+                    case.len().cmp(&text.len()).then_with(|| (**case).cmp(text))
+                });
+                Val::Integer(found.map_or(0, |index| cases[index].1 as i64))
+            }
             Action::Resolve => self.resolved(first),
             Action::Fire(rule) => self.fire(*rule, operands),
             Action::MadeBy(creation) => {

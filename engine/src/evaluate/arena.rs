@@ -34,6 +34,8 @@ const BYTES_A_TURN: usize = 256;
 pub(super) struct Arena {
     young: RefCell<Bump>,
     older: RefCell<Vec<Bump>>,
+    /// The stretches of memory that those have, in order.
+    stretches: RefCell<Vec<Range<usize>>>,
     /// Never emptied.
     kept: Bump,
     /// The bytes allocated so far, dead or alive.
@@ -77,27 +79,34 @@ fn is_plain(value: &Val<'_>) -> bool {
     matches!(value, Val::Object(..) | Val::Boolean(_) | Val::Integer(_) | Val::Null)
 }
 
+/// The memory that some arenas have handed out, in order.
+fn stretches<'b>(bumps: impl IntoIterator<Item = &'b Bump>) -> SmallVec<[Range<usize>; 16]> {
+    // SAFETY: nothing is allocated during the iteration, and only addresses are taken from it.
+    let chunks = bumps.into_iter().flat_map(|bump| unsafe { bump.iter_allocated_chunks_raw() });
+    let mut all = SmallVec::from_iter(chunks.map(|(start, len)| start.addr()..start.addr() + len + 1));
+    all.sort_unstable_by_key(|range: &Range<usize>| range.start);
+    all
+}
+
 /// Copies values out of some stretches of memory.
 struct Rescue<'r, 'a> {
-    from: SmallVec<[Range<usize>; 8]>,
+    /// Each list is in order.
+    from: [&'r [Range<usize>]; 2],
     to: &'r Bump,
     /// The copies of what may be large, by the address and size of the original, which may be shared.
     moved: HashMap<(usize, usize), Val<'a>>,
 }
 
 impl<'r, 'a> Rescue<'r, 'a> {
-    fn new<'b>(from: impl Iterator<Item = &'b Bump>, to: &'r Bump) -> Self {
-        // SAFETY: nothing is allocated during the iteration, and only addresses are taken from it.
-        let chunks = from.flat_map(|bump| unsafe { bump.iter_allocated_chunks_raw() });
-        Rescue {
-            from: chunks.map(|(start, len)| start.addr()..start.addr() + len + 1).collect(),
-            to,
-            moved: HashMap::new(),
-        }
+    fn new(from: [&'r [Range<usize>]; 2], to: &'r Bump) -> Self {
+        Rescue { from, to, moved: HashMap::new() }
     }
 
     fn covers(&self, address: usize) -> bool {
-        self.from.iter().any(|range| range.contains(&address))
+        self.from.iter().any(|ranges| {
+            let after = ranges.partition_point(|range| range.start <= address);
+            ranges[..after].last().is_some_and(|range| range.contains(&address))
+        })
     }
 
     fn value(&mut self, value: Val<'a>) -> Val<'a> {
@@ -207,11 +216,11 @@ impl<'a> Cx<'a> {
 
     /// Values that last as long as the evaluation.
     pub(crate) fn keep(&self, values: &[Val<'a>]) -> &'a [Val<'a>] {
-        let Arena { young, older, kept, .. } = &self.arena;
+        let Arena { young, kept, .. } = &self.arena;
         let copies = lasting(kept.alloc_slice_copy(values));
         if !values.iter().all(is_plain) {
-            let (young, older) = (young.borrow(), older.borrow());
-            let mut rescue = Rescue::new(older.iter().chain([&*young]), kept);
+            let (young, older) = (stretches([&*young.borrow()]), self.arena.stretches.borrow());
+            let mut rescue = Rescue::new([&young, &older], kept);
             copies.iter_mut().for_each(|value| *value = rescue.value(*value));
         }
         copies
@@ -277,11 +286,14 @@ impl<'a> Cx<'a> {
         let mut last = std::mem::take(&mut *young);
         let floor = region.floor;
         if older.len() >= floor {
-            let mut rescue = Rescue::new(older[floor..].iter().chain([&last]), &young);
+            let dying = stretches(older[floor..].iter().chain([&last]));
+            let mut rescue = Rescue::new([&dying, &[]], &young);
             live.iter_mut().for_each(|value| *value = rescue.value(*value));
             self.indexes.borrow_mut().retain(|(_, address), _| !rescue.covers(*address));
             drop(rescue);
-            older.truncate(floor);
+            if older.drain(floor..).count() > 0 {
+                *self.arena.stretches.borrow_mut() = stretches(&*older).into_vec();
+            }
             if young.allocated_bytes() == 0 {
                 last.reset();
                 *young = last;
@@ -290,6 +302,7 @@ impl<'a> Cx<'a> {
             }
         } else {
             older.push(last);
+            *self.arena.stretches.borrow_mut() = stretches(&*older).into_vec();
         }
         region.due = self.arena.used.get() + PATIENCE + size_of_val(live) + 4 * young.allocated_bytes();
     }

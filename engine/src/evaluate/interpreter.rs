@@ -207,6 +207,10 @@ impl<'a> Frame<'_, 'a> {
                 Val::Boolean(value) => self.value(&parts[2 - usize::from(value)]),
                 _ => Val::Invalid,
             },
+            Node::Switch(index, branches) => match self.value(index) {
+                Val::Integer(index) => self.value(&branches[index as usize]),
+                _ => Val::Invalid,
+            },
             Node::Pipe(pipe) => {
                 cx.pipe(self.value(&pipe.source), pipe.shape, &|element| self.stages(pipe, element))
             }

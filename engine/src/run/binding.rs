@@ -120,7 +120,7 @@ impl<'a> Cx<'a> {
             let count = match creation.making {
                 Making::One => 1,
                 Making::Keep => 0,
-                Making::Each(_) => loops[index].items()?.1.len(),
+                Making::Each(_) => Some(loops[index].items()?.1.len()).filter(|&turns| self.spends(turns))?,
             };
             if start as usize + count >= Model::MAX_OBJECTS {
                 self.stop(Failure::new(

@@ -26,6 +26,7 @@ fn endless_queries_run_out_of_work() {
 fn endless_runs_run_out_of_work() {
     for rules in [
         "rule R { from a: Item, b: Item, c: Item, d: Item, e: Item (a.size + b.size + c.size + d.size + e.size < 0) to t: Item }",
+        "rule R { from s: Item to t: distinct Item foreach (each in Item.allInstances()) }",
         "rule R { from s: Item to t: Item (parts <- thisModule.Tree(60)) }
         lazy rule Tree { from n: Integer (n > 0) to t: Item (parts <- Sequence{thisModule.Tree(n - 1), thisModule.Tree(n - 1)}) }",
     ] {

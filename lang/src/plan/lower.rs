@@ -1,6 +1,7 @@
 //! From expressions to the nodes of a plan.
 
 use super::join::Join;
+use super::switch::Switch;
 use super::{Action, Cause, Node, Pipe, Planner, Probe, Reading, Root, Shape, Stage};
 use crate::core::{
     DefId, Expr, ExprKind, Item, Kind, Literal, Loop, Name, Op, Place, Side, Type, Variable, deeper,
@@ -154,6 +155,15 @@ impl Lowering<'_, '_> {
             ExprKind::Let(variable, value, body) => {
                 let (value, (local, body)) = (self.node(value), self.under(variable, body));
                 return Node::Let(local, [value, body].into());
+            }
+            _ if let Some(Switch { subject, cases, branches }) =
+                Switch::of(expr).filter(|_| !self.planner.watches) =>
+            {
+                let subject = self.node(&subject);
+                return Node::Switch(
+                    self.act(Action::Case(cases), vec![subject]).into(),
+                    self.nodes(branches),
+                );
             }
             ExprKind::If(test, yes, no) => {
                 return Node::If([test, yes, no].map(|part| self.node(part)).into());

@@ -5,6 +5,7 @@ mod hoist;
 mod join;
 mod lower;
 mod node;
+mod switch;
 
 pub use node::{Action, Cause, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage};
 

@@ -67,6 +67,8 @@ pub enum Node {
     Let(usize, Box<[Node; 2]>),
     /// A condition and two branches.
     If(Box<[Node; 3]>),
+    /// An index, and the branches that it chooses among.
+    Switch(Box<Node>, Vec<Node>),
     /// `and`, `or` or `implies`.
     Logic(Op, Box<[Node; 2]>),
     /// A feature of an object that has it, or of `null` or `invalid`.
@@ -165,6 +167,9 @@ pub enum Action {
     Argument(usize),
     Sibling(usize),
     Sources,
+    /// For a [`Node::Switch`]: the index beside the operand among these strings, or else 0. They are sorted by
+    /// length, and then as text.
+    Case(Vec<(Name, usize)>),
 }
 
 /// Iterators of which each takes the elements of the one before.

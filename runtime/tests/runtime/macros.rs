@@ -184,3 +184,31 @@ fn constraints_combine_and_relate_both_sides() -> Result<()> {
     assert!(faithful.holds(&input, &Pack::run(&input)?));
     Ok(())
 }
+
+#[test]
+fn a_long_chain_of_comparisons_takes_the_first_that_holds() -> Result<()> {
+    metamodel!(mod words { class Word { text: String[0..1], rank: Integer } });
+    transformation!(Rank: words -> words {
+        def rank(t: Tuple(tag: String)): Integer =
+            if t.tag = "b" then 1 elseif t.tag = "aa" or t.tag = "" then 2 elseif t.tag = "b" then 3
+            elseif t.tag = "a" then 4 elseif t.tag <> null and t.tag.size() = 3 then 5 else 6 endif;
+        def guarded(t: Tuple(tag: String)): Integer =
+            if t <> null and (t.tag = "a" or t.tag = "b" or t.tag = "c") then 10
+            elseif t <> null and t.tag = "aa" then 20 else 30 endif;
+        rule R {
+            from w: Word
+            to   r: Word (rank <- rank(Tuple{tag = w.text}) + guarded(if w.text = "" then null else Tuple{tag = w.text} endif))
+        }
+    });
+    let mut input = words::Model::new();
+    for text in ["b", "aa", "", "a", "abc", "c"] {
+        words::Word::new(&mut input).set_text(&mut input, Some(text));
+    }
+    words::Word::new(&mut input);
+    let output = run_both::<Rank>(&input)?;
+    assert_eq!(
+        Vec::from_iter(words::Word::all(&output).map(|word| word.rank(&output))),
+        [11, 22, 32, 14, 35, 16, 36]
+    );
+    Ok(())
+}
