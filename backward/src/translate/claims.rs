@@ -8,7 +8,7 @@ use backchain_lang::core::{
     Variable,
 };
 use backchain_model::FeatureId;
-use petgraph::graphmap::DiGraphMap;
+use petgraph::graphmap::{DiGraphMap, NodeTrait};
 
 /// Features that lead from the first object of a firing, each of which has at most one owner for a
 /// value. So an object at the end of a path determines the firing.
@@ -132,6 +132,7 @@ impl Translator<'_> {
                         .into_iter()
                         .map(|rule| self.maker_of(CreationId { rule, index: 0 }));
                     found.extend(makers.map(|maker| (maker, along(value))));
+                    found.extend(self.module.refining.then_some((Maker::Copy, Way::Unknown)));
                 }
                 ty => found.extend(self.makers(class_of(ty)).into_iter().map(|maker| (maker, Way::Unknown))),
             },
@@ -187,23 +188,18 @@ impl Translator<'_> {
         let ends =
             self.containments().into_iter().flat_map(|feature| self.features_of(End::Forward(feature)));
         let bindings: Vec<_> = ends.flatten().flat_map(|feature| self.contributions(feature)).collect();
-        if self.module.refining {
-            return [(); 2].map(|()| if bindings.is_empty() { Vec::new() } else { self.makers(None) });
-        }
         let claims: Vec<Claim> =
             bindings.into_iter().flat_map(|(rule, each)| self.claims_of(rule, each)).collect();
+        if claims.iter().any(|claim| claim.child == Maker::Copy) {
+            return [self.makers(None), self.nesting(self.makers(None))];
+        }
         let is_shared = |(index, claim): &(usize, &Claim)| {
             claim.way == Way::Unknown || !claims[..*index].iter().all(|other| self.are_apart(claim, other))
         };
         let shared: Vec<Maker> =
             claims.iter().enumerate().filter(is_shared).map(|(_, claim)| claim.child).collect();
         let in_cycles = |claims: &mut dyn Iterator<Item = &Claim>| {
-            let graph =
-                DiGraphMap::<Maker, ()>::from_edges(claims.map(|claim| (claim.container, claim.child)));
-            let groups = petgraph::algo::tarjan_scc(&graph).into_iter();
-            groups
-                .filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0]))
-                .collect::<Vec<_>>()
+            in_cycles(claims.map(|claim| (claim.container, claim.child)))
         };
         // A cycle is all siblings, or has a link that may lead up the source's tree.
         let may_rise = |claim: &&Claim| match &claim.way {
@@ -223,7 +219,31 @@ impl Translator<'_> {
             .chain(in_cycles(&mut claims.iter().filter(|claim| claim.way == Way::Sibling)))
             .flatten()
             .collect();
-        [shared, cyclic]
-            .map(|doubtful| self.makers(None).into_iter().filter(|maker| doubtful.contains(maker)).collect())
+        let [shared, cyclic] = [shared, cyclic]
+            .map(|doubtful| self.makers(None).into_iter().filter(|maker| doubtful.contains(maker)).collect());
+        [shared, self.nesting(cyclic)]
     }
+
+    /// Those of some makers whose classes let an object be inside itself.
+    fn nesting(&self, mut makers: Vec<Maker>) -> Vec<Maker> {
+        let target = self.target;
+        let pairs = self.containments().into_iter().flat_map(|feature| {
+            let held = target[feature].target().map_or(&[][..], |class| target.concrete_subclasses(class));
+            let owners = target.concrete_subclasses(target[feature].owner).iter();
+            owners.flat_map(move |owner| held.iter().map(move |held| (*owner, *held)))
+        });
+        let nested = in_cycles(if makers.is_empty() { Vec::new() } else { pairs.collect() }).concat();
+        makers.retain(|maker| match *maker {
+            Maker::Copy => !nested.is_empty(),
+            Maker::Creation(id) => nested.contains(&self.module[id].class),
+        });
+        makers
+    }
+}
+
+/// The groups of a graph's nodes that lead to each other, and round to themselves.
+fn in_cycles<N: NodeTrait>(edges: impl IntoIterator<Item = (N, N)>) -> Vec<Vec<N>> {
+    let graph = DiGraphMap::<N, ()>::from_edges(edges);
+    let groups = petgraph::algo::kosaraju_scc(&graph).into_iter();
+    groups.filter(|group| group.len() > 1 || graph.contains_edge(group[0], group[0])).collect()
 }

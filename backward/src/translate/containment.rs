@@ -1,24 +1,20 @@
 //! The containment tree of the target.
 
-use super::{End, Maker, Piece, Translator, joined, sequence, sequence_type};
-use backchain_lang::core::{Expr, ExprKind, Op, Order, Type};
+use super::{End, Maker, Piece, Signature, Translator, joined, sequence, sequence_type};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Order, Side, Type};
 use backchain_model::FeatureId;
 
 impl Translator<'_> {
+    /// Whether a reference is bound, at either end.
+    pub(super) fn is_touched(&self, feature: FeatureId) -> bool {
+        let mut ends = self.features_of(End::Forward(feature)).into_iter().flatten();
+        ends.any(|end| self.contributions(end).next().is_some())
+    }
+
     /// The containments that are bound at either end, or in a refining step all of them.
     pub(super) fn containments(&self) -> Vec<FeatureId> {
-        let is_bound = |feature: FeatureId| {
-            self.features_of(End::Forward(feature))
-                .into_iter()
-                .flatten()
-                .any(|end| self.contributions(end).next().is_some())
-        };
-        self.target
-            .features()
-            .filter(|&feature| {
-                self.target[feature].containment && (self.module.refining || is_bound(feature))
-            })
-            .collect()
+        let all = self.target.features().filter(|&feature| self.target[feature].containment);
+        all.filter(|&feature| self.module.refining || self.is_touched(feature)).collect()
     }
 
     pub(super) fn may_be_contained(&self, maker: Maker) -> bool {
@@ -43,6 +39,58 @@ impl Translator<'_> {
     pub(super) fn container(&mut self, object: Expr) -> Expr {
         self.on_object(Piece::Container, "container", Type::Any, object, |translator, object| {
             joined(translator.holders(&object)).then(Op::Only)
+        })
+    }
+
+    /// A first-order reason why no object of some makers contains itself, given that a cycle through one has
+    /// only them: each is in one whose source is above its own, or is its own and has an earlier maker.
+    pub(super) fn descends(&mut self, makers: &[Maker]) -> Expr {
+        let has_source = |maker: &Maker| match *maker {
+            Maker::Copy => true,
+            Maker::Creation(id) => {
+                let rule = &self.module[id.rule];
+                rule.trigger.is_matched()
+                    && matches!(
+                        rule.variables.first().map(|first| &first.ty),
+                        Some(Type::Object(Side::Source, _))
+                    )
+            }
+        };
+        if !makers.iter().all(has_source) {
+            return Expr::boolean(false);
+        }
+        let signature = |_: &Self| Signature {
+            name: "followsTheTree".into(),
+            parameters: Vec::new(),
+            has_receiver: false,
+            ty: Type::Boolean,
+        };
+        self.call(Piece::Descends(makers.to_vec()), Vec::new(), signature, |translator, _| {
+            let source = |translator: &Self, object: &Expr, maker| match maker {
+                Maker::Copy => translator.original(object, None),
+                Maker::Creation(id) => translator.firing_of(object, id).tuple[0].clone(),
+            };
+            let tests = makers.iter().map(|&inner| {
+                translator.objects(vec![inner], None, Order::Free).each(Loop::ForAll, "object", |object| {
+                    joined(translator.holders(&object)).each(Loop::ForAll, "holder", |holder| {
+                        let own = source(translator, &object, inner);
+                        let above = own.clone().then(Op::Container);
+                        let cases =
+                            makers.iter().map(|&outer| {
+                                let places = [above.clone(), above.clone().then(Op::Container)];
+                                let places = (outer < inner).then(|| own.clone()).into_iter().chain(places);
+                                (
+                                    outer,
+                                    Expr::any(places.map(|place| {
+                                        place.with(Op::Equal, source(translator, &holder, outer))
+                                    })),
+                                )
+                            });
+                        translator.by_maker(&holder, cases.collect(), Some(Expr::boolean(true)))
+                    })
+                })
+            });
+            Expr::all(tests.collect::<Vec<_>>()).then(Op::Holds)
         })
     }
 

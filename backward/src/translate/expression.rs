@@ -1,11 +1,13 @@
 //! Translates expressions: those of the constraint, and those of the rules that it comes to need.
 
+use super::features::class_of;
 use super::objects::Firing;
 use super::types::{is_of_target, may_hold_target};
 use super::{Maker, Piece, Signature, Translator, all, choice, sequence, sequence_type};
 use backchain_lang::core::{
-    CreationId, DefId, Expr, ExprKind, Kind, Loop, Module, Op, Order, Side, Type, Variable, deeper,
+    CreationId, DefId, Expr, ExprKind, Kind, Loop, Module, Op, Order, Rule, Side, Type, Variable, deeper,
 };
+use backchain_model::ClassId;
 
 /// Where an expression stands.
 #[derive(Clone, Default)]
@@ -191,7 +193,7 @@ impl Translator<'_> {
                     self.document(&root).with(Op::Equal, Expr::integer(*model as i64))
                 });
             }
-            ExprKind::Sources(_) => return first().shared("object", |object| self.sources(&object)),
+            ExprKind::Sources(_) => return self.sources(first(), class_of(&known)),
             ExprKind::Made(..)
             | ExprKind::Traced(..)
             | ExprKind::Fire(..)
@@ -453,33 +455,39 @@ impl Translator<'_> {
         }
     }
 
-    /// The objects of the chain's input that an object was made from.
-    fn sources(&mut self, object: &Expr) -> Expr {
-        let tuple = |maker| match maker {
-            Maker::Copy => sequence([self.original(object, None)]),
-            Maker::Creation(id) => Expr::flat(self.firing_of(object, id).tuple),
-        };
-        let is_source = Type::Object(self.from, None);
-        let direct = self.by_maker(
-            object,
-            self.makers(None).into_iter().map(|maker| (maker, tuple(maker))).collect(),
-            None,
-        );
-        let direct = direct
-            .each(Loop::Select, "source", |source| source.is_a(is_source.clone()))
-            .with_type(Type::collection(Kind::Sequence, is_source));
+    /// The objects of the chain's input that an object of a class was made from.
+    fn sources(&mut self, object: Expr, class: Option<ClassId>) -> Expr {
         let ty = Type::collection(Kind::OrderedSet, Type::Object(Side::Source, None));
-        let all = match self.from {
-            Side::Source => direct,
-            Side::Target => direct
-                .each(Loop::Map, "source", |source| Expr::new(ExprKind::Sources(source), ty))
-                .then(Op::Flatten),
-        };
-        Expr::if_else(
-            object.clone().with(Op::Equal, Expr::null()),
-            Expr::invalid(),
-            all.then(Op::AsOrderedSet),
-        )
+        let name = format!("sourcesOf{}", class.map_or("", |class| &self.target[class].name));
+        self.on_object(Piece::Sources(class), &name, ty.clone(), object, |translator, object| {
+            let (is_source, module) = (Type::Object(translator.from, None), translator.module);
+            let holds_sources = |rule: &Rule| {
+                let is_one = |variable: &Variable| matches!(variable.ty, Type::Object(Side::Source, _));
+                rule.trigger.is_matched() && rule.variables.iter().all(is_one)
+            };
+            let tuple = |maker| match maker {
+                Maker::Copy => sequence([translator.original(&object, None)]),
+                Maker::Creation(id) if holds_sources(&module[id.rule]) => {
+                    sequence(translator.firing_of(&object, id).tuple)
+                }
+                Maker::Creation(id) => Expr::flat(translator.firing_of(&object, id).tuple).each(
+                    Loop::Select,
+                    "source",
+                    |source| source.is_a(is_source.clone()),
+                ),
+            };
+            let cases = translator.makers(class).into_iter().map(|maker| (maker, tuple(maker))).collect();
+            let direct = translator
+                .by_maker(&object, cases, None)
+                .with_type(Type::collection(Kind::Sequence, is_source));
+            let all = match translator.from {
+                Side::Source => direct,
+                Side::Target => direct
+                    .each(Loop::Map, "source", |source| Expr::new(ExprKind::Sources(source), ty))
+                    .then(Op::Flatten),
+            };
+            all.then(Op::AsOrderedSet)
+        })
     }
 }
 

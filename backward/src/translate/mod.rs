@@ -74,6 +74,8 @@ enum Piece {
     Container,
     Contents,
     Text,
+    Sources(Option<ClassId>),
+    Descends(Vec<Maker>),
 }
 
 pub(crate) struct Translator<'a> {

@@ -314,10 +314,13 @@ impl Translator<'_> {
         if makers.is_empty() {
             return sequence([]);
         }
+        let is_one_list =
+            matches!(makers[..], [Maker::Creation(id)] if self.module[id.rule].trigger.is_matched());
         let (is_ordered, name) = (
-            order == Order::Kept,
+            order == Order::Kept || is_one_list,
             format!("made{}", class.map_or("Objects", |class| &self.target[class].name)),
         );
+        let class = class.filter(|_| makers.contains(&Maker::Copy));
         self.listing(Piece::Objects(makers.clone(), class, is_ordered), &name, |translator| {
             let rule_of = |maker: &Maker| if let Maker::Creation(id) = maker { Some(id.rule) } else { None };
             let (lazy, matched): (Vec<Maker>, Vec<Maker>) = makers.iter().partition(|maker| {

@@ -56,6 +56,14 @@ impl Translator<'_> {
         objects.each(Loop::Select, "object", |object| {
             let is_gone =
                 self.on_object(Piece::Gone, "isGone", Type::Boolean, object, |translator, object| {
+                    if translator.containments().into_iter().all(|feature| !translator.is_touched(feature)) {
+                        // The tree is the source's, and has no new object.
+                        let old = sequence([translator.original(&object, None)]);
+                        let lineage = old.each(Loop::Closure, "inner", |inner| inner.then(Op::Container));
+                        let is_gone =
+                            lineage.each(Loop::Exists, "outer", |outer| translator.is_dropped(outer));
+                        return all([translator.is_made_by(&object, Maker::Copy), is_gone]);
+                    }
                     let lineage =
                         sequence([object]).each(Loop::Closure, "inner", |inner| translator.container(inner));
                     lineage.each(Loop::Exists, "outer", |outer| {
@@ -133,13 +141,6 @@ impl Translator<'_> {
         };
         self.call(Piece::Stays(feature), vec![owner, held], signature, |translator, ends| {
             let (owner, held) = (&ends[0], &ends[1]);
-            let is_touched = |translator: &Self, feature| {
-                translator
-                    .features_of(End::Forward(feature))
-                    .into_iter()
-                    .flatten()
-                    .any(|end| translator.contributions(end).next().is_some())
-            };
             let has_other = |translator: &mut Self, object: &Expr, end, old: &Expr| {
                 translator
                     .new_links(object, end)
@@ -149,7 +150,7 @@ impl Translator<'_> {
                 translator.is_bound(owner.clone(), feature),
                 translator.is_dropped(translator.original(held, None)),
             ];
-            if let Some(opposite) = target[feature].opposite.filter(|_| is_touched(translator, feature)) {
+            if let Some(opposite) = target[feature].opposite.filter(|_| translator.is_touched(feature)) {
                 reasons.push(all([
                     translator.is_bound(held.clone(), opposite),
                     translator.own(held.clone(), opposite, Order::Free).with(Op::Excludes, owner.clone()),
@@ -164,7 +165,7 @@ impl Translator<'_> {
                 );
             }
             for other in translator.containments().into_iter().filter(|_| target[feature].containment) {
-                reasons.extend(is_touched(translator, other).then(|| match other == feature {
+                reasons.extend(translator.is_touched(other).then(|| match other == feature {
                     true => has_other(translator, held, End::Backward(other), owner),
                     false => translator.new_links(held, End::Backward(other)).then(Op::NotEmpty),
                 }));

@@ -205,7 +205,7 @@ impl Translator<'_> {
         for (maker, fault) in shared
             .into_iter()
             .map(|maker| (maker, Fault::TwoContainers))
-            .chain(cyclic.into_iter().map(|maker| (maker, Fault::ContainmentCycle)))
+            .chain(cyclic.iter().map(|&maker| (maker, Fault::ContainmentCycle)))
         {
             let body =
                 self.objects(vec![maker], None, Order::Free).each(
@@ -234,6 +234,9 @@ impl Translator<'_> {
                             .with(Op::Excludes, object),
                     },
                 );
+            let reason =
+                if fault == Fault::ContainmentCycle { self.descends(&cyclic) } else { Expr::boolean(false) };
+            let body = if reason.as_literal().is_some() { body } else { reason.with(Op::Or, body) };
             let (place, what) = match maker {
                 Maker::Copy => (&place, "a refined object".into()),
                 Maker::Creation(id) => (

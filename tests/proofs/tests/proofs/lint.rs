@@ -112,6 +112,22 @@ fn an_object_that_contains_itself() {
 }
 
 #[test]
+fn a_tree_that_follows_the_source_has_no_cycle_and_one_that_also_climbs_has() {
+    let rules = |parts: &str| {
+        format!(
+            "rule R {{ from i: Item to r: Row (name <- '', parts <- inner), inner: Row (name <- '', {parts}) }}"
+        )
+    };
+    let lint = Case::new(&[SOURCE, &rules("parts <- i.parts"), TARGET]).0.lint().unwrap();
+    assert!(lint.is_clean(), "{}", listed(&lint.findings));
+    for parts in ["parts <- if i.next = i then i else null endif", "parts <- i.next"] {
+        let (_, found) = findings(&[SOURCE, &rules(parts), TARGET]);
+        let is_cycle = |each: &Finding<Model>| each.fault == Some(Fault::ContainmentCycle);
+        assert!(found.iter().any(|each| is_cycle(each) && each.severity == Severity::Fault), "{parts}");
+    }
+}
+
+#[test]
 fn a_binding_that_drops_an_object() {
     let rules = "rule R { from i: Item (i.n <> 5) to r: Row (name <- '',\nnext <- i.next) }";
     assert_fault(rules, Some(Fault::Unresolved), 2);
