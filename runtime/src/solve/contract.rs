@@ -1,12 +1,16 @@
 //! Contracts, and their verdicts.
 
 use super::{Finder, Inputs, Outcome, Scope, Settings};
-use crate::dynamic::{self, Chain, Model, Program, Query};
+use crate::dynamic::{self, Chain, Limits, Model, Program, Query};
 use crate::{Constraint, Error, Models, Output, Postcondition, Result};
 use backchain_lang::core::{Expr, Op};
+use rayon::prelude::*;
 use std::fmt;
 use std::marker::PhantomData;
 use std::time::Instant;
+
+/// How many ways in which a run might fail are first put to the prover as one question.
+const TOGETHER: usize = 12;
 
 /// The answer to whether a contract holds for every valid input.
 #[derive(Clone, Debug, PartialEq)]
@@ -139,7 +143,7 @@ impl Inputs {
             |pre: &Query, post: &Query| self.unsettled(pre, dynamic::precondition(&self.chain, post)?, start);
         let name = if truth { "the contract" } else { "the negation of the contract" };
         let finder = self.finder.clone().or_empty().require(name, &claim.carried(truth, &carry)?);
-        let (claim, chain) = (claim.clone(), self.chain.clone().limited(Self::limits()));
+        let (claim, chain) = (claim.clone(), self.chain.clone().limited(Limits::REPLAY));
         Ok(finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth)))
     }
 
@@ -148,20 +152,20 @@ impl Inputs {
     /// together they would bring every rule into the question.
     fn unsettled(&self, pre: &Query, whole: Query, start: Instant) -> Result<Query> {
         let (conjuncts, settings) = (whole.body.operands_of(Op::And), self.finder.settings());
-        let (finder, mut open) =
-            (self.finder.clone().or_empty().require("the precondition", pre), Vec::new());
-        for (index, &conjunct) in conjuncts.iter().enumerate() {
+        let finder = self.finder.clone().or_empty().require("the precondition", pre);
+        let are_settled = |conjuncts: &[&Expr]| {
             let timeout = (settings.timeout / 2).saturating_sub(start.elapsed());
-            if index + 1 < conjuncts.len() && !timeout.is_zero() {
-                let broken = Query { body: conjunct.clone(), ..whole.clone() }.pruned().negated();
-                let brief =
-                    finder.clone().with(Settings { timeout, effort: settings.effort / 10.0, ..settings });
-                if brief.require("a conjunct", &broken).refute()?.is_ok() {
-                    continue;
-                }
-            }
-            open.push(conjunct.clone());
-        }
+            let body = Expr::all(conjuncts.iter().copied().cloned());
+            let effort = settings.effort / 10.0;
+            let brief = finder.clone().with(Settings { timeout, effort, ..settings });
+            !timeout.is_zero()
+                && brief.require("conjuncts", &Query { body, ..whole.clone() }.pruned().negated()).refute()
+                    == Ok(Ok(()))
+        };
+        let (checks, last) = conjuncts.split_at(conjuncts.len() - 1);
+        let doubtful = checks.par_chunks(TOGETHER).filter(|batch| batch.len() == 1 || !are_settled(batch));
+        let open = doubtful.flatten().filter(|conjunct| !are_settled(&[conjunct])).chain(last);
+        let open: Vec<Expr> = open.map(|&conjunct| conjunct.clone()).collect();
         Ok(Query { body: Expr::all(open), ..whole }.pruned())
     }
 

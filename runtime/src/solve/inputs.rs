@@ -32,8 +32,8 @@ impl Inputs {
         };
         let pre = dynamic::precondition(&chain, requirement)?;
         let (chain, program, has_both) = (
-            chain.limited(Self::limits()),
-            Program::new(requirement).limited(Self::limits()),
+            chain.limited(Limits::REPLAY),
+            Program::new(requirement).limited(Limits::REPLAY),
             requirement.target.is_some(),
         );
         Ok(self.finder.clone().require(name, &pre).confirming(move |input| {
@@ -77,15 +77,10 @@ impl Inputs {
             "the precondition of the output",
             &described(&self.chain, output, Extent::Whole)?,
         )?;
-        let (chain, wanted) = (self.chain.clone().limited(Self::limits()), output.clone());
+        let (chain, wanted) = (self.chain.clone().limited(Limits::REPLAY), output.clone());
         Ok(finder.expecting(output.len()).confirming(move |input| {
             chain.attempt(input).is_ok_and(|output| diff(&output.model, &wanted).is_empty())
         }))
-    }
-
-    /// The limits of a run on a model that the solver made.
-    pub(super) fn limits() -> Limits {
-        Limits { depth: Limits::SMALL.depth, elements: 1 << 22, ..Limits::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::contract::found_by;
 use super::{Control, Fault, Finder, Inputs, Outcome, requirements};
-use crate::dynamic::{Backward, Chain, Model, Place, Query};
+use crate::dynamic::{Backward, Chain, Limits, Model, Place, Query};
 use crate::{Failure, Result};
 use backchain_backward::Obligation;
 use backchain_lang::core::{Expr, Op};
@@ -93,7 +93,7 @@ impl Inputs {
         let mut lint = Lint { findings: Vec::new(), proved: 0 };
         for (step, chain) in (0..).map_while(|step| Some((step, self.chain.first(step + 1)?))) {
             let mut linter =
-                Linter { inputs: &inputs, step, chain: chain.limited(Self::limits()), lint: &mut lint };
+                Linter { inputs: &inputs, step, chain: chain.limited(Limits::REPLAY), lint: &mut lint };
             linter.rules()?;
             linter.target()?;
         }

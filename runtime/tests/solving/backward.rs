@@ -1,6 +1,6 @@
 //! Running a chain backward, from an output to its inputs.
 
-use crate::fixtures::{Double, marks_at, points};
+use crate::fixtures::{Double, Pipeline, ToBadges, ToPersons, file, marks_at, persons, points};
 use backchain::prelude::*;
 
 #[test]
@@ -22,4 +22,22 @@ fn an_output_that_no_input_gives_is_impossible() {
 #[test]
 fn the_empty_output_has_the_empty_input() {
     assert!(Double::run_backward(&marks_at(&[])).unwrap().one().unwrap().is_empty());
+}
+
+#[test]
+fn names_are_split_and_families_are_rebuilt() {
+    let output = persons::Model::load(file("people.xmi")).unwrap();
+    // Either Hill woman can be the mother.
+    let inputs = ToPersons::run_backward(&output).unwrap().take(2).unwrap();
+    assert_eq!(inputs.len(), 2);
+    for input in inputs {
+        assert_model_eq!(ToPersons::run(&input).unwrap().model, output);
+    }
+}
+
+#[test]
+fn it_goes_through_every_step() {
+    let output = ToBadges::run(&persons::Model::load(file("people.xmi")).unwrap()).unwrap().model;
+    let input = Pipeline::run_backward(&output).unwrap().one().unwrap();
+    assert_model_eq!(Pipeline::run(&input).unwrap().model, output);
 }

@@ -1,14 +1,19 @@
 //! One bounded formula: building it, and getting from it models that pass replay.
 
 use super::SolveError;
+use super::facts::Origin;
 use super::problem::Problem;
-use crate::formula::{Answer, Control, Session, Strings, T, TRUE, Tuning};
+use crate::formula::{Answer, Control, Head, Node, Session, Sort, Strings, T, TRUE, Tuning};
 use crate::symbolic::{Bounds, Evaluator, Values};
 use crate::universe::{Bounded, Decoded, Layout, Skeleton};
+use backchain_model::Model;
 use std::sync::Arc;
 
 /// The units of Z3's work that a check may take, to which each term of the formula adds some.
 const RESOURCES: usize = 3_000_000;
+
+/// From so many computed numbers, it pays for Z3 to track which atoms matter.
+const SUMS: usize = 20;
 
 /// The terms that a formula may have.
 const TERMS: usize = 3_000_000;
@@ -24,6 +29,14 @@ pub(super) struct Plan {
     /// The share of the usual limits that it gets.
     pub share: f64,
     pub aim: Aim,
+    /// How deep in each other the joins of a long chain may be.
+    pub joins: usize,
+}
+
+impl Plan {
+    pub fn new(layout: Layout, share: f64, aim: Aim) -> Plan {
+        Plan { layout, share, aim, joins: usize::MAX }
+    }
 }
 
 /// What a formula is for.
@@ -34,6 +47,8 @@ pub(super) enum Aim {
     Tree,
     /// Each fact is an assumption, so that a conflict can name it.
     Conflict,
+    /// The same, without the facts in the background.
+    Core,
 }
 
 pub(super) enum Solved {
@@ -51,6 +66,15 @@ pub(super) struct Attempt<'p> {
     tuning: Tuning,
     strings: Strings,
     tracks: bool,
+    share: f64,
+    /// What divides the resources of a check, for now.
+    haste: u32,
+    /// The facts that it leaves out until a model breaks them.
+    waiting: Vec<usize>,
+    /// What has been asserted besides the facts.
+    learnt: Vec<T>,
+    /// Whether to stop if one of the waiting facts makes it [hard](Attempt::is_hard).
+    pub gives_way: bool,
     /// By fact of the problem.
     pub facts: Vec<T>,
     /// That every string is one that a file can hold, which is asserted only if one was not.
@@ -69,71 +93,118 @@ impl<'p> Attempt<'p> {
         if layout.band.is_none() && slots * slots > terms {
             return Err("the formula would be too large".into());
         }
-        let mut bounds = Bounds {
+        let bounds = Bounds {
             depth: (slots + 2).clamp(6, 64),
             terms,
             assumes_acyclic: layout.band.is_some(),
             uses_witnesses: layout.band.is_none(),
+            joins: plan.joins,
             counts: 0,
+            is_lean: false,
         };
-        let (mut evaluator, facts) = loop {
-            let mut values = Values::new();
-            let universe = Box::new(Bounded::new(&mut values, layout.clone()));
-            let given = layout.pools.iter().map_while(|pool| pool.given).enumerate();
-            let mut env = given
-                .map(|(slot, object)| {
-                    (problem.given[object.index()].clone(), Bounded::object(&mut values, slot))
-                })
-                .collect();
-            let mut evaluator = Evaluator::new(
-                values,
-                universe,
-                problem.schema(),
-                &problem.query.defs,
-                &problem.observed,
-                bounds,
-                control,
-            );
-            let kept =
-                problem.facts.iter().filter(|fact| plan.aim != Aim::Tree || problem.is_about_tree(fact));
-            let facts: Vec<T> = kept.map(|fact| evaluator.holds(&fact.expr, &mut env)).collect();
-            match evaluator.notes.failure.take() {
-                Some(failure) => return Err(failure),
-                None if evaluator.notes.needs_listing => bounds.uses_witnesses = false,
-                None => break (evaluator, facts),
-            }
-        };
-        let Evaluator { universe, values, notes, opaque, .. } = &mut evaluator;
-        let universe = universe.as_bounded().ok_or("the universe is bounded")?;
-        universe.vary(values, if plan.aim == Aim::Tree { &[] } else { &problem.features });
-        let needed = Strings::needed(values, facts.iter().chain(&values.axioms).copied(), Strings::Theory);
-        let strings = if opaque.is_empty() { needed } else { Strings::Theory };
-        let storable = if strings == Strings::Theory { universe.spell_strings(values) } else { Vec::new() };
-        universe.bounds.extend(
-            notes
-                .has_cut_depth
-                .then(|| format!("recursions, ranges and computed lists of up to {}", bounds.depth)),
-        );
-        universe
-            .bounds
-            .extend(notes.has_exact_reals.then(|| "real arithmetic that needs no rounding".into()));
-        universe.bounds.extend((strings == Strings::Theory).then(|| "characters up to U+2FFFF".into()));
-        let resources =
-            settings.scaled(((RESOURCES + 300 * values.len()) as f64 * plan.share) as usize) as u32;
-        let tuning = Tuning { seed: settings.seed, resources, is_unbounded: false, rewrites: false };
-        let is_complete = layout.band.is_none() && layout.palette.is_none();
-        Ok(Attempt {
+        let mut values = Values::new();
+        let universe = Box::new(Bounded::new(&mut values, layout.clone()));
+        let given = layout.pools.iter().map_while(|pool| pool.given).enumerate();
+        let mut env = given
+            .map(|(slot, object)| (problem.given[object.index()].clone(), Bounded::object(&mut values, slot)))
+            .collect();
+        let (schema, defs) = (problem.schema(), &problem.query.defs);
+        let mut evaluator =
+            Evaluator::new(values, universe, schema, defs, &problem.observed, bounds, control);
+        let is_waiting = problem.is_waiting.lock().map_err(|error| error.to_string())?.clone();
+        let waits = |index: usize| is_waiting[index] && plan.aim == Aim::Model && layout.band.is_none();
+        let facts = problem.facts.iter().enumerate().map(|(index, fact)| {
+            let is_left_out = match plan.aim {
+                Aim::Tree => !problem.is_about_tree(fact),
+                Aim::Core => problem.is_background[index],
+                _ => waits(index),
+            };
+            if is_left_out { TRUE } else { evaluator.holds(&fact.expr, &mut env) }
+        });
+        let mut attempt = Attempt {
             problem,
+            facts: facts.collect(),
             evaluator,
             session: None,
             control,
-            tuning,
-            strings,
-            tracks: plan.aim == Aim::Conflict,
-            facts,
-            storable,
-            is_complete,
-        })
+            tuning: Tuning { seed: settings.seed, ..Tuning::default() },
+            strings: Strings::Atoms,
+            tracks: matches!(plan.aim, Aim::Conflict | Aim::Core),
+            share: plan.share,
+            haste: 1,
+            waiting: (0..problem.facts.len()).filter(|&index| waits(index)).collect(),
+            learnt: Vec::new(),
+            gives_way: false,
+            storable: Vec::new(),
+            is_complete: layout.band.is_none() && layout.palette.is_none(),
+        };
+        let (universe, values) = attempt.parts();
+        universe.vary(values, if plan.aim == Aim::Tree { &[] } else { &problem.features });
+        attempt.settle().map(|()| attempt)
+    }
+
+    /// Suits the encoding of strings, and the limit of work, to the facts that it has.
+    fn settle(&mut self) -> Result<(), String> {
+        let Evaluator { values, notes, opaque, .. } = &mut self.evaluator;
+        notes.failure.clone().map_or(Ok(()), Err)?;
+        self.is_complete &= !notes.has_cut_joins;
+        let formulas = self.facts.iter().chain(&values.axioms).copied();
+        let strings = if opaque.len() == 0 {
+            Strings::needed(values, formulas, Strings::Theory)
+        } else {
+            Strings::Theory
+        };
+        let is_sum = |node: &&Node| {
+            node.sort != Sort::Bool && matches!(node.head, Head::Ite | Head::Multiply | Head::Named(_))
+        };
+        self.tuning.is_selective =
+            strings == Strings::Theory || values.nodes().filter(is_sum).nth(SUMS).is_some();
+        let work = (RESOURCES + 300 * values.len()) as f64 * self.share;
+        self.tuning.resources = self.problem.finder.settings.scaled(work as usize) as u32;
+        if std::mem::replace(&mut self.strings, strings) < strings && strings == Strings::Theory {
+            let (universe, values) = self.parts();
+            self.storable = universe.spell_strings(values);
+        }
+        self.session = None;
+        Ok(())
+    }
+
+    /// Takes in some of the waiting facts that a model breaks, and says whether there are any. Invariants go
+    /// first, since a run may fail only for want of them. Of the rest it takes more each time.
+    fn admit(&mut self, model: &Model) -> Result<bool, String> {
+        let problem = self.problem;
+        let (invariants, others): (Vec<usize>, _) =
+            self.waiting.iter().partition(|&&index| problem.facts[index].origin == Origin::Metamodel);
+        let mut broken = problem.broken(model, &invariants);
+        if broken.is_empty() {
+            broken = problem.broken(model, &others);
+            broken.truncate(
+                1 + problem.is_background.iter().filter(|&&is_it| is_it).count() - self.waiting.len(),
+            );
+        }
+        if broken.is_empty() {
+            return Ok(false);
+        }
+        for &index in &broken {
+            problem.is_waiting.lock().map_err(|error| error.to_string())?[index] = false;
+            self.facts[index] = self.evaluator.holds(&problem.facts[index].expr, &mut Vec::new());
+        }
+        self.waiting.retain(|index| !broken.contains(index));
+        self.settle()?;
+        if self.gives_way && self.is_hard() { Err("it has become hard".into()) } else { Ok(true) }
+    }
+
+    /// The bounds that it relies on, besides its pools.
+    pub fn bounds(&mut self) -> Vec<String> {
+        let Evaluator { notes, bounds, .. } = &self.evaluator;
+        let own = [
+            notes
+                .has_cut_depth
+                .then(|| format!("recursions, ranges and computed lists of up to {}", bounds.depth)),
+            notes.has_exact_reals.then(|| "real arithmetic that needs no rounding".into()),
+            (self.strings == Strings::Theory).then(|| "characters up to U+2FFFF".into()),
+        ];
+        self.parts().0.bounds.iter().cloned().chain(own.into_iter().flatten()).collect()
     }
 
     pub fn parts(&mut self) -> (&mut Bounded, &mut Values) {
@@ -153,37 +224,46 @@ impl<'p> Attempt<'p> {
         self.evaluator.has_witnesses()
     }
 
+    pub fn has_cut_joins(&self) -> bool {
+        self.evaluator.notes.has_cut_joins
+    }
+
     /// Z3 is not started until it is needed.
     fn session(&mut self) -> (&mut Session, &mut Evaluator<'p>) {
-        let facts = if self.tracks { &[] } else { &self.facts[..] };
-        (
-            self.session.get_or_insert_with(|| {
-                Session::new(&mut self.evaluator.values, facts, self.strings, self.tuning, self.control)
-            }),
-            &mut self.evaluator,
-        )
+        let session = self.session.get_or_insert_with(|| {
+            let formulas = [if self.tracks { &[] } else { &self.facts[..] }, &self.learnt].concat();
+            Session::new(&mut self.evaluator.values, &formulas, self.strings, self.tuning, self.control)
+        });
+        session.tuning.resources = (self.tuning.resources / self.haste).max(1);
+        (session, &mut self.evaluator)
     }
 
     /// Does some work with a share of the usual resources.
     pub fn briefly<R>(&mut self, share: u32, work: impl FnOnce(&mut Self) -> R) -> R {
-        let share = if self.is_long() { 20 * share } else { share };
-        self.session().0.tuning.resources = (self.tuning.resources / share).max(1);
+        self.haste = if self.is_long() { 20 * share } else { share };
         let result = work(self);
-        self.session().0.tuning.resources = self.tuning.resources;
+        self.haste = 1;
         result
+    }
+
+    fn learn(&mut self, formula: T) {
+        let (session, evaluator) = self.session();
+        session.assert(&mut evaluator.values, formula);
+        self.learnt.push(formula);
     }
 
     /// Rules out the assignments in which some terms are all true.
     pub fn block(&mut self, terms: &[T]) {
-        let (session, evaluator) = self.session();
-        let all = evaluator.values.all(terms.iter().copied());
-        let none = evaluator.values.not(all);
-        session.assert(&mut evaluator.values, none);
+        let all = self.evaluator.values.all(terms.iter().copied());
+        let none = self.evaluator.values.not(all);
+        self.learn(none);
     }
 
     /// Whether the formula and some assumptions are satisfiable, without replay.
     pub fn check(&mut self, assumptions: &[T]) -> Answer {
-        if !self.tracks && self.facts.contains(&crate::formula::FALSE) {
+        if let Some(failure) = &self.evaluator.notes.failure {
+            return Answer::Unknown(failure.clone());
+        } else if !self.tracks && self.facts.contains(&crate::formula::FALSE) {
             return Answer::Unsatisfiable(Vec::new());
         }
         let (session, evaluator) = self.session();
@@ -201,26 +281,32 @@ impl<'p> Attempt<'p> {
     }
 
     pub fn solve(&mut self, assumptions: &[T]) -> Result<Solved, SolveError> {
-        let (mut blocks, spells_strings) = (0, self.strings == Strings::Theory);
-        for _ in 0..self.problem.finder.settings.scaled(LESSONS) {
+        let mut blocks = 0;
+        for _ in 0..self.problem.finder.settings.scaled(LESSONS) + self.waiting.len() {
             let mut assignment = match self.check(assumptions) {
                 Answer::Satisfiable(assignment) => assignment,
                 Answer::Unsatisfiable(core) => return Ok(Solved::None(core)),
                 Answer::Unknown(reason) => return Ok(Solved::Unknown(reason)),
             };
+            let spells_strings = self.strings == Strings::Theory;
             let (universe, values) = self.parts();
             let Some(Decoded { model, shape, detail }) =
                 universe.decode(values, &mut assignment, spells_strings)
             else {
                 break;
             };
+            match self.admit(&model) {
+                Ok(true) => continue,
+                Ok(false) => {}
+                Err(reason) => return Ok(Solved::Unknown(reason)),
+            }
             if let Some(model) = if self.tracks { None } else { self.problem.replay(model.clone())? } {
                 return Ok(Solved::Model(Decoded { model, shape, detail }.into()));
             }
             let mut lessons = self.evaluator.lessons(&mut assignment);
             lessons.extend(if lessons.is_empty() { std::mem::take(&mut self.storable) } else { Vec::new() });
+            lessons.iter().for_each(|&lesson| self.learn(lesson));
             let (session, evaluator) = self.session();
-            lessons.iter().for_each(|&lesson| session.assert(&mut evaluator.values, lesson));
             match session.refine(&mut evaluator.values, &mut assignment) {
                 Err(reason) => return Ok(Solved::Unknown(reason)),
                 Ok(is_refined) if is_refined || !lessons.is_empty() => {}

@@ -127,27 +127,17 @@ impl Enumeration<'_> {
         control: &Control,
     ) -> Result<Outcome<()>, SolveError> {
         let palette = problem.has_palette().then(|| problem.palette(spare));
-        let plan = Plan {
-            layout: Layout { palette, ..problem.layout(pools.to_vec(), size) },
-            share: 1.0,
-            aim: Aim::Model,
-        };
+        let plan = Plan::new(Layout { palette, ..problem.layout(pools.to_vec(), size) }, 1.0, Aim::Model);
         let mut attempt = match Attempt::new(problem, &plan, control) {
             Ok(attempt) => attempt,
             Err(reason) => return Ok(Outcome::Unknown(reason)),
         };
         attempt.is_complete = true;
         let ended = self.drain(&mut attempt, 0..=slots(pools), &[], false)?;
-        let bounds = attempt
-            .parts()
-            .0
-            .bounds
-            .iter()
-            .cloned()
-            .chain(
-                plan.layout.palette.map(|_| "strings and reals from a short list, and small integers".into()),
-            )
-            .collect();
+        let mut bounds = attempt.bounds();
+        bounds.extend(
+            plan.layout.palette.map(|_| "strings and reals from a short list, and small integers".into()),
+        );
         Ok(match ended {
             _ if self.left == 0 => Outcome::Found(()),
             Ok(()) if attempt.is_complete => Outcome::NoneWithin(problem.scope(pools, size, bounds)),

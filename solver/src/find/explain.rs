@@ -3,7 +3,8 @@
 use super::Scope;
 use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
-use crate::formula::{Control, T};
+use crate::formula::{Control, T, TRUE};
+use crate::universe::Layout;
 
 /// The indexes of some facts that conflict, of which none can be left out as far as the solver can
 /// tell. `conflict` gives a part of some assumptions that cannot all hold, if it finds one.
@@ -29,19 +30,33 @@ pub(super) fn within(problem: &Problem<'_>, scope: &Scope, control: &Control) ->
     let levels = [scope.level.min(4), scope.level];
     let cores = levels.into_iter().rev().flat_map(|level| [(level, false), (level, true)]).filter_map(
         |(level, is_tight)| {
-            let plan = Plan {
-                layout: problem.layout(problem.pools(level, is_tight).ok()?, level),
-                share: 0.5,
-                aim: Aim::Conflict,
-            };
+            let layout = problem.layout(problem.pools(level, is_tight).ok()?, level);
+            let plan = Plan::new(Layout { conforms: false, ..layout }, 0.5, Aim::Conflict);
             let mut attempt = Attempt::new(problem, &plan, control).ok()?;
-            let core = minimal(&attempt.facts.clone(), |facts| {
-                if let Ok(Solved::None(core)) = attempt.solve(facts) { Some(core) } else { None }
-            })?;
+            let core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
             let is_capped =
-                |index: &usize| is_tight && problem.facts[*index].origin == super::problem::Origin::Scope;
+                |index: &usize| is_tight && problem.facts[*index].origin == super::facts::Origin::Scope;
             Some((0..problem.facts.len()).filter(|index| core.contains(index) || is_capped(index)).collect())
         },
     );
     cores.into_iter().next().unwrap_or_default()
+}
+
+/// Some facts, none in the background, that leave no small model. They are likely to leave none at all.
+pub(super) fn core(problem: &Problem<'_>, control: &Control) -> Option<Vec<usize>> {
+    let plan = Plan::new(problem.layout(problem.pools(3, true).ok()?, 3), 0.25, Aim::Core);
+    let mut attempt = Attempt::new(problem, &plan, control).ok()?;
+    let mut core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
+    // Those that the universe had built in.
+    core.extend(
+        (0..problem.facts.len())
+            .filter(|&index| attempt.facts[index] == TRUE && !problem.is_background[index]),
+    );
+    Some(core)
+}
+
+impl Attempt<'_> {
+    fn conflict(&mut self, facts: &[T]) -> Option<Vec<T>> {
+        if let Ok(Solved::None(core)) = self.solve(facts) { Some(core) } else { None }
+    }
 }

@@ -3,14 +3,16 @@
 mod attempt;
 mod enumerate;
 mod explain;
+mod facts;
 mod outcome;
 mod problem;
 mod proof;
+mod replay;
 mod scopes;
 mod search;
 
+pub use facts::requirements;
 pub use outcome::{Outcome, Reason, Scope, SolveError};
-pub use problem::requirements;
 
 use crate::Extent;
 use crate::formula::Control;
@@ -241,7 +243,10 @@ impl Finder {
             Outcome::NoneWithin(scope) => control.isolated(|| explain::within(&problem, scope, &control)),
             _ => Vec::new(),
         };
-        facts.into_iter().map(|index| problem.facts[index].reason(&problem.query)).collect()
+        let mut reasons =
+            Vec::from_iter(facts.into_iter().map(|index| problem.facts[index].reason(&problem.query)));
+        reasons.dedup();
+        reasons
     }
 
     /// The question for all sizes, in SMT-LIB. If another solver says `unsat`, there is no model.

@@ -1,17 +1,17 @@
 //! A question as a list of facts, cut down to the classes and features that can matter to it.
 
-use super::{Finder, Reason, SolveError};
+use super::facts::{Fact, Origin, background, multiplicities, place_of};
+use super::replay::Programs;
+use super::{Finder, SolveError};
 use crate::description::{has_values, stated, variables};
 use crate::symbolic::Observed;
 use crate::universe::Palette;
-use backchain_engine::{Limits, Program};
 use backchain_lang::core::{
-    Expr, ExprKind, Loop, Metamodel, Op, Order, Place, Position, Query, Side, Type, Variable,
+    Expr, ExprKind, Invariant, Loop, Op, Order, Place, Position, Query, Side, Type, Variable,
 };
-use backchain_lang::print::expression;
-use backchain_model::{ClassId, FeatureId, Format, Model, Schema};
+use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::HashSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex};
 
 /// How much of the metamodel a search varies.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,39 +22,6 @@ pub(super) enum Reach {
     Classes,
     /// Every attribute and every order too.
     Everything,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Origin {
-    Constraint,
-    Metamodel,
-    Scope,
-    Given,
-}
-
-/// One thing that must be `true`.
-pub(super) struct Fact {
-    pub origin: Origin,
-    description: String,
-    place: Option<Place>,
-    pub expr: Expr,
-}
-
-impl Fact {
-    pub fn reason(&self, query: &Query) -> Reason {
-        let text = (self.origin == Origin::Constraint).then(|| expression(query, &self.expr));
-        let text = text.map(|text| {
-            if text.chars().count() > 200 {
-                format!(": {}...", text.chars().take(200).collect::<String>())
-            } else {
-                format!(": {text}")
-            }
-        });
-        Reason {
-            description: format!("{}{}", self.description, text.unwrap_or_default()),
-            place: self.place.clone(),
-        }
-    }
 }
 
 pub(super) struct Problem<'f> {
@@ -73,72 +40,11 @@ pub(super) struct Problem<'f> {
     pub ordered: Arc<(HashSet<FeatureId>, bool)>,
     /// The integers in the facts, in order.
     pub constants: Vec<i64>,
-    replay: OnceLock<Program>,
-}
-
-fn place_of(schema: &Schema, feature: FeatureId) -> Option<Place> {
-    let backchain_model::Site { file, line } = schema[feature].site.clone();
-    (!file.is_empty()).then_some(Place { file, position: Position { line, column: 0 } })
-}
-
-fn for_all(class: ClassId, test: impl FnOnce(Expr) -> Expr) -> Expr {
-    Expr::all_instances(Side::Source, class).each(Loop::ForAll, "self", test)
-}
-
-/// What a schema asks of one feature, each with its description.
-fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
-    let (declared, name, mut found) = (&schema[feature], schema.qualified_name(feature), Vec::new());
-    let mut add = |description: String, test: &dyn Fn(Expr) -> Expr| {
-        found.push((
-            description,
-            for_all(declared.owner, |object| test(object.get(schema, Side::Source, feature))),
-        ))
-    };
-    let size =
-        |op, bound: u32| move |values: Expr| values.then(Op::Size).with(op, Expr::integer(bound.into()));
-    match (declared.is_many(), declared.lower) {
-        _ if !schema.is_checked(feature) => return found,
-        (_, 0) => {}
-        (false, _) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
-        (true, 1) => add(format!("`{name}` has at least 1 value"), &|values| values.then(Op::NotEmpty)),
-        (true, lower) => {
-            add(format!("`{name}` has at least {lower} values"), &size(Op::GreaterOrEqual, lower))
-        }
-    }
-    match declared.upper {
-        Some(0) => add(format!("`{name}` has no value"), &|value| value.with(Op::Equal, Expr::null())),
-        Some(upper @ 2..) => {
-            add(format!("`{name}` has at most {upper} values"), &size(Op::LessOrEqual, upper))
-        }
-        _ => {}
-    }
-    if declared.is_many() && declared.unique && declared.target().is_none() {
-        add(format!("`{name}` has no value twice"), &|values| {
-            values.each(Loop::IsUnique, "value", |value| value)
-        });
-    }
-    found
-}
-
-/// What a metamodel asks of its models beyond their types: each multiplicity, and each invariant.
-pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
-    let schema = &metamodel.schema;
-    let bounds = schema.features().flat_map(|feature| {
-        multiplicities(schema, feature)
-            .into_iter()
-            .map(move |(description, expr)| (description, place_of(schema, feature), expr))
-    });
-    let invariants = metamodel.invariants.iter().map(|each| {
-        (
-            format!("the invariant `{}::{}`", schema[each.context].name, each.name),
-            Some(each.place.clone()),
-            each.for_all(),
-        )
-    });
-    bounds
-        .chain(invariants)
-        .map(|(description, place, expr)| (Reason { description, place }, metamodel.query(expr)))
-        .collect()
+    /// By fact, whether it is [in the background](background).
+    pub is_background: Vec<bool>,
+    /// By fact, whether a search still leaves it out, as it does until a model breaks it.
+    pub is_waiting: Mutex<Vec<bool>>,
+    pub programs: Programs,
 }
 
 fn expect_recent_solver() -> Result<(), SolveError> {
@@ -202,11 +108,16 @@ impl<'f> Problem<'f> {
             observed: Observed::default(),
             ordered: Arc::default(),
             constants: Vec::new(),
-            replay: OnceLock::new(),
+            is_background: Vec::new(),
+            is_waiting: Mutex::default(),
+            programs: Programs::default(),
         };
         problem.add_given()?;
         problem.slice(reach);
         problem.observe(reach);
+        problem.is_background = background(&problem.facts, &problem.query.defs);
+        let waits = !problem.is_large();
+        problem.is_waiting = Mutex::new(problem.is_background.iter().map(|&is_it| is_it && waits).collect());
         Ok(problem)
     }
 
@@ -317,12 +228,12 @@ impl<'f> Problem<'f> {
                     pending.push(invariant.body.clone());
                     let description =
                         format!("the invariant `{}::{}`", schema[invariant.context].name, invariant.name);
-                    self.facts.push(Fact {
+                    self.facts.extend(invariant.body.operands_of(Op::And).into_iter().map(|part| Fact {
                         origin: Origin::Metamodel,
-                        description,
+                        description: description.clone(),
                         place: Some(invariant.place.clone()),
-                        expr: invariant.for_all(),
-                    });
+                        expr: Invariant { body: part.clone(), ..invariant.clone() }.for_all(),
+                    }));
                 }
             }
             if pending.is_empty() && before == (classes.clone(), read.clone()) {
@@ -444,38 +355,5 @@ impl<'f> Problem<'f> {
             }
         });
         is_about
-    }
-
-    /// The model as it is once it has been saved and loaded, if it then is all that it should be.
-    pub fn replay(&self, model: Model) -> Result<Option<Model>, SolveError> {
-        let program = self.replay.get_or_init(|| {
-            let invariants = self.finder.metamodel.invariants.iter().map(|invariant| invariant.for_all());
-            let whole =
-                Query { body: Expr::all(invariants.chain([self.query.body.clone()])), ..self.query.clone() };
-            Program::new(&whole.pruned()).limited(Limits {
-                depth: Limits::SMALL.depth,
-                elements: 1 << 22,
-                ..Limits::default()
-            })
-        });
-        let reloaded = match self.finder.documents.is_empty() {
-            true => model
-                .to_text(Format::Xmi)
-                .and_then(|text| Model::parse(self.schema().clone(), Format::Xmi, &text))
-                .ok(),
-            false => Some(model),
-        };
-        let Some(model) = reloaded else { return Ok(None) };
-        let is_in_scope = self
-            .finder
-            .scopes
-            .iter()
-            .all(|(class, objects)| objects.contains(&model.instances(*class).len()));
-        match program.holds(&model).map(|holds| holds && is_in_scope && model.breaches().is_empty()) {
-            Err(failure) if failure.kind == backchain_engine::FailureKind::Setup => Err(failure.into()),
-            verdict => Ok((verdict == Ok(true)
-                && self.finder.confirm.as_ref().is_none_or(|confirm| confirm(&model)))
-            .then_some(model)),
-        }
     }
 }

@@ -1,27 +1,73 @@
 //! The proof that no model of any size has the facts. Only `unsat` counts here.
 
-use super::explain::minimal;
-use super::problem::{Fact, Origin, Problem};
+use super::explain::{self, minimal};
+use super::facts::Origin;
+use super::problem::Problem;
 use crate::formula::{Answer, Control, FALSE, Session, Sort, Strings, T, TRUE, Tuning, Writer};
 use crate::symbolic::{Atom, Bounds, Evaluator, Values};
 use crate::universe::Unbounded;
-use backchain_lang::core::{ExprKind, Loop};
+use std::cell::LazyCell;
 
 /// The terms that the formula may have.
 const TERMS: usize = 400_000;
 
-/// The tries, each with its units of Z3's work and whether it rewrites the formula first.
-const TRIES: [(usize, bool); 3] = [(400_000, false), (1_000_000, true), (4_000_000, false)];
+/// How much a formula says. The less, the sooner Z3 finds a proof, if there still is one.
+#[derive(Clone, Copy, PartialEq)]
+struct Detail {
+    facts: Facts,
+    /// Whether it knows more of a count than whether that is zero, and can unfold a closure.
+    has_lemmas: bool,
+    /// Whether quantifiers follow links, which is quicker than trying every object.
+    names_links: bool,
+}
 
-/// The evaluator, and the formula of each fact. A scope is no part of a proof. If it `is_lean`, all that
-/// it knows of a count is whether that is zero, and it leaves out each fact with a `closure`.
+#[derive(Clone, Copy, PartialEq)]
+enum Facts {
+    /// Those that leave no small model, if there are many others.
+    Core,
+    /// All but those in the background.
+    Light,
+    All,
+}
+
+const LEAST: Detail = Detail { facts: Facts::Light, has_lemmas: false, names_links: true };
+const FULL: Detail = Detail { facts: Facts::All, has_lemmas: true, names_links: false };
+
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Matching,
+    Models,
+    Rewriting,
+}
+
+/// The tries, each with its units of Z3's work.
+const TRIES: [(Detail, Method, usize); 10] = [
+    (LEAST, Method::Matching, 150_000),
+    (Detail { facts: Facts::Core, ..LEAST }, Method::Matching, 1_000_000),
+    (Detail { facts: Facts::All, ..LEAST }, Method::Matching, 600_000),
+    (Detail { facts: Facts::Core, has_lemmas: true, ..LEAST }, Method::Models, 1_000_000),
+    (Detail { has_lemmas: true, ..LEAST }, Method::Matching, 200_000),
+    (Detail { names_links: false, ..LEAST }, Method::Models, 300_000),
+    (Detail { names_links: true, ..FULL }, Method::Models, 400_000),
+    (FULL, Method::Rewriting, 1_000_000),
+    (Detail { facts: Facts::All, ..LEAST }, Method::Matching, 1_500_000),
+    (FULL, Method::Models, 2_000_000),
+];
+
+/// From so many facts, it pays to look for a core.
+const CROWDED: usize = 40;
+
+/// The evaluator, and the formula of each fact. A scope is no part of a proof.
 fn encode<'p>(
     problem: &'p Problem<'p>,
     control: &'p Control,
-    is_lean: bool,
+    detail: Detail,
+    core: &[usize],
+    explains: bool,
 ) -> Result<(Evaluator<'p>, Vec<T>), String> {
     let mut values = Values::new();
-    let universe = Box::new(Unbounded::new(&mut values, problem.schema().clone()));
+    let universe =
+        Box::new(Unbounded::new(&mut values, problem.schema().clone(), !explains, detail.names_links));
     let objects: Vec<T> = problem.given.iter().map(|_| values.fresh(Sort::Object, None, &[])).collect();
     for (a, b) in
         objects.iter().enumerate().flat_map(|(index, a)| objects[..index].iter().map(move |b| (*a, *b)))
@@ -39,14 +85,16 @@ fn encode<'p>(
     let counts = problem
         .constants
         .iter()
-        .rfind(|constant| !is_lean && (0..=5).contains(*constant))
+        .rfind(|constant| detail.has_lemmas && (0..=5).contains(*constant))
         .map_or(1, |constant| *constant as usize + 1);
     let bounds = Bounds {
         depth: 0,
         terms: problem.finder.settings.scaled(TERMS),
         assumes_acyclic: false,
         uses_witnesses: false,
+        joins: 0,
         counts,
+        is_lean: !detail.has_lemmas,
     };
     let mut evaluator = Evaluator::new(
         values,
@@ -57,29 +105,19 @@ fn encode<'p>(
         bounds,
         control,
     );
-    let facts = problem
-        .facts
-        .iter()
-        .map(|fact| {
-            if fact.origin == Origin::Scope || is_lean && has_closure(problem, fact) {
-                TRUE
-            } else {
-                evaluator.holds(&fact.expr, &mut env)
-            }
-        })
-        .collect();
-    if !is_lean {
+    let facts = problem.facts.iter().enumerate().map(|(index, fact)| {
+        let is_wanted = match detail.facts {
+            Facts::Core => core.contains(&index),
+            Facts::Light => !problem.is_background[index],
+            Facts::All => true,
+        };
+        if is_wanted && fact.origin != Origin::Scope { evaluator.holds(&fact.expr, &mut env) } else { TRUE }
+    });
+    let facts = facts.collect();
+    if detail.has_lemmas {
         evaluator.relate_counts();
     }
     evaluator.notes.failure.take().map_or(Ok((evaluator, facts)), Err)
-}
-
-fn has_closure(problem: &Problem<'_>, fact: &Fact) -> bool {
-    let mut has_one = false;
-    problem.query.defs.observed([&fact.expr], |node, _| {
-        has_one |= matches!(node.kind(), ExprKind::Loop(Loop::Closure, ..))
-    });
-    has_one
 }
 
 fn strings(values: &Values, facts: &[T]) -> Strings {
@@ -94,52 +132,71 @@ pub(super) fn prove(
     explains: bool,
     wait: impl Fn(),
 ) -> Result<Vec<usize>, String> {
-    let (mut evaluator, mut facts) = encode(problem, control, true)?;
-    let mut is_lean = evaluator.has_counts() || problem.facts.iter().any(|fact| has_closure(problem, fact));
-    let (settings, mut why) = (&problem.finder.settings, String::new());
-    let tries = (settings.seed..).zip(TRIES);
-    for (seed, (resources, rewrites)) in tries.clone().take(usize::from(is_lean)).chain(tries) {
+    let (settings, mut why, mut tried) = (&problem.finder.settings, String::new(), Vec::new());
+    let is_crowded = problem.facts.len() >= CROWDED && !problem.is_large();
+    let core = LazyCell::new(|| is_crowded.then(|| explain::core(problem, control)).flatten());
+    for (seed, (detail, method, resources)) in (settings.seed..).zip(TRIES) {
+        (!tried.is_empty()).then(&wait);
+        control.stop().map_or(Ok(()), Err)?;
+        let core = match detail.facts {
+            Facts::Core if let Some(core) = &*core => &core[..],
+            Facts::Core => continue,
+            _ => &[],
+        };
+        let Ok((mut evaluator, facts)) =
+            encode(problem, control, detail, core, explains).map_err(|reason| why = reason)
+        else {
+            if detail == LEAST { break } else { continue }
+        };
         if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
             return Ok(vec![index]);
         }
         let (strings, values) = (strings(&evaluator.values, &facts), &mut evaluator.values);
-        let resources = settings.scaled(resources + 100 * values.len()) as u32;
-        let tuning = Tuning { seed, resources, is_unbounded: true, rewrites };
-        let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
-        if explains {
-            let core = minimal(&facts, |facts| {
-                if let Answer::Unsatisfiable(core) = session.check(values, facts) { Some(core) } else { None }
-            });
-            if let Some(core) = core {
-                return Ok(core);
-            }
-        } else {
-            match session.check(values, &[]) {
-                Answer::Unsatisfiable(_) => return Ok(Vec::new()),
-                Answer::Unknown(reason) => why = reason,
-                Answer::Satisfiable(_) if is_lean => {}
-                Answer::Satisfiable(_) => {
-                    why = "the first-order part alone allows a model".into();
-                    break;
-                }
-            }
+        let formula = (values.len(), values.axioms.len(), method);
+        if tried.iter().any(|&(earlier, work)| earlier == formula && work >= resources) {
+            continue;
         }
-        wait();
-        control.stop().map_or(Ok(()), Err)?;
-        if std::mem::take(&mut is_lean) {
-            (evaluator, facts) = encode(problem, control, false)?;
+        tried.push((formula, resources));
+        let tuning = Tuning {
+            seed,
+            resources: settings
+                .scaled(resources + if detail.facts == Facts::Core { 0 } else { 50 * values.len() })
+                as u32,
+            is_unbounded: true,
+            rewrites: method == Method::Rewriting,
+            only_matches: method == Method::Matching,
+            is_selective: true,
+        };
+        let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
+        let mut is_hopeless = false;
+        let core = minimal(if explains { &facts } else { &[] }, |facts| match session.check(values, facts) {
+            Answer::Unsatisfiable(core) => Some(core),
+            Answer::Unknown(reason) => {
+                why = reason;
+                None
+            }
+            Answer::Satisfiable(_) => {
+                (why, is_hopeless) = ("the first-order part alone allows a model".into(), detail == FULL);
+                None
+            }
+        });
+        if let Some(core) = core {
+            return Ok(core);
+        } else if !evaluator.notes.approximated.is_empty() {
+            why += &format!(
+                ", and the prover only approximates `{}`",
+                evaluator.notes.approximated.join("`, `")
+            );
+        }
+        if is_hopeless {
+            break;
         }
     }
-    let approximated = &evaluator.notes.approximated;
-    Err(if approximated.is_empty() {
-        why
-    } else {
-        format!("{why}, and the prover only approximates `{}`", approximated.join("`, `"))
-    })
+    Err(why)
 }
 
 pub(super) fn export(problem: &Problem<'_>, control: &Control) -> Result<String, String> {
-    let (evaluator, facts) = encode(problem, control, false)?;
+    let (evaluator, facts) = encode(problem, control, FULL, &[], false)?;
     let values = &evaluator.values;
     let mut writer = Writer::new(values, strings(values, &facts), false);
     values.axioms.iter().chain(&facts).for_each(|&fact| writer.assert(values, fact));

@@ -243,6 +243,7 @@ impl Problem<'_> {
             ordered: self.ordered.clone(),
             documents: self.finder.documents.clone(),
             partial: self.finder.partial.as_ref().map(|(partial, _)| partial.clone()),
+            conforms: true,
         }
     }
 

@@ -39,39 +39,42 @@ pub(super) fn level<'p>(
     let bands = [1, 2, 4, 12].into_iter().filter(|band| is_large && 2 * band < largest);
     let banded = bands.map(|band| Layout { band: Some(band), ..plain.clone() });
     let skeleton = banded.clone().take(2).find_map(|layout| {
-        Attempt::new(problem, &Plan { layout, share: share / 2.0, aim: Aim::Tree }, control).ok()?.skeleton()
+        Attempt::new(problem, &Plan::new(layout, share / 2.0, Aim::Tree), control).ok()?.skeleton()
     });
     let fleshed = banded.clone().filter(|_| skeleton.is_some());
     let fleshed = fleshed.map(|layout| Layout { skeleton: skeleton.clone(), ..layout });
     let mut why = String::from("no formula was small enough to build");
     for layout in fleshed.chain(banded).chain(is_thorough.then(|| plain.clone())) {
-        let plan =
-            Plan { share: if layout.band.is_some() { share / 2.0 } else { share }, layout, aim: Aim::Model };
-        let free = Attempt::new(problem, &plan, control);
+        let own_share = if layout.band.is_some() { share / 2.0 } else { share };
+        let plan = Plan::new(layout, own_share, Aim::Model);
+        let first = Attempt::new(problem, &Plan { joins: 0, ..plan.clone() }, control);
         // It is quicker to find a model with more room, and shrink it, than to rule this level out.
-        let is_long = free.as_ref().is_ok_and(Attempt::is_long);
+        let is_long = first.as_ref().is_ok_and(Attempt::is_long);
         if is_long && level == 1 && problem.pools(2, true).is_ok_and(|wider| wider != pools) {
             break;
         }
-        let is_hard = free.as_ref().is_ok_and(Attempt::is_hard) || free.is_err() && slots(pools) <= BANDED;
-        let painted = is_hard.then(|| {
-            Attempt::new(
-                problem,
-                &Plan {
-                    layout: Layout { palette: Some(problem.palette(0)), ..plan.layout.clone() },
-                    share: plan.share / if is_long { 1.0 } else { 8.0 },
-                    aim: Aim::Model,
-                },
-                control,
-            )
+        let is_hard = first.as_ref().is_ok_and(Attempt::is_hard) || first.is_err() && slots(pools) <= BANDED;
+        let has_joins = first.as_ref().is_ok_and(Attempt::has_cut_joins);
+        let depths = if has_joins { &[0, 1, usize::MAX][..] } else { &[usize::MAX][..usize::from(is_hard)] };
+        let painted = depths.iter().map(|&joins| {
+            let layout = Layout { palette: Some(problem.palette(0)), ..plan.layout.clone() };
+            let share = own_share / if is_long { 2.0 } else { 8.0 };
+            Attempt::new(problem, &Plan { layout, share, aim: Aim::Model, joins }, control)
         });
-        for attempt in painted.into_iter().chain([free]) {
+        let free =
+            std::iter::once_with(|| if has_joins { Attempt::new(problem, &plan, control) } else { first });
+        for attempt in painted.chain(free) {
             let Ok(mut attempt) = attempt.map_err(|reason| why = reason) else { continue };
             let assumptions = wanted(&mut attempt);
-            match attempt.solve(&assumptions)? {
+            attempt.gives_way = !is_hard;
+            let solved = attempt.solve(&assumptions)?;
+            if std::mem::take(&mut attempt.gives_way) && attempt.is_hard() {
+                return self::level(problem, pools, (level, is_thorough), share, control, wanted);
+            }
+            match solved {
                 Solved::Model(found) => return Ok(Tried::Model(Box::new((attempt, *found)))),
                 Solved::None(_) if attempt.is_complete => {
-                    return Ok(Tried::None(problem.scope(pools, level, attempt.parts().0.bounds.clone())));
+                    return Ok(Tried::None(problem.scope(pools, level, attempt.bounds())));
                 }
                 Solved::None(_) => why = "the solver's models did not pass concrete evaluation".into(),
                 Solved::Unknown(reason) => why = reason,

@@ -1,6 +1,6 @@
 //! The terms of numbers and strings. Integers and reals here are exact, and carry no `invalid`.
 
-use super::terms::UNBOUNDED;
+use super::terms::{Node, UNBOUNDED};
 use super::{FALSE, Head, Range, Sort, T, TRUE, Terms};
 use backchain_lang::core::Name;
 
@@ -77,6 +77,29 @@ impl Terms {
                 rest.map_or(constant, |rest| raw(self, rest, constant))
             }
         }
+    }
+
+    /// An integer as a term and a step, which is a constant or a choice among a few near ones.
+    fn stepped(&self, term: T) -> Option<(T, T)> {
+        let is_step = |term: T| match &self[term] {
+            Node { head: Head::Ite, range: (low, high), .. } => high - low < 256,
+            node => matches!(node.head, Head::Int(_)),
+        };
+        let (Head::Add, &[a, b]) = (&self[term].head, &self[term].operands[..]) else { return None };
+        [(a, b), (b, a)].into_iter().find(|(_, step)| is_step(*step))
+    }
+
+    /// A choice between two steps from one term, as that term and a choice of the step. The solver can then
+    /// bound the result before it has chosen.
+    pub(super) fn factored(&mut self, test: T, yes: T, no: T) -> Option<T> {
+        let (base, steps) = match (self.stepped(yes), self.stepped(no)) {
+            (Some((base, step)), _) if base == no => (base, (step, self.int(0))),
+            (_, Some((base, step))) if base == yes => (base, (self.int(0), step)),
+            (Some((base, a)), Some((other, b))) if base == other => (base, (a, b)),
+            _ => return None,
+        };
+        let step = self.ite(test, steps.0, steps.1);
+        Some(self.add(base, step))
     }
 
     pub fn plus(&mut self, term: T, constant: i128) -> T {

@@ -6,8 +6,9 @@ mod regex;
 mod session;
 mod smt;
 mod terms;
+mod transcript;
 
 pub use control::{Control, interrupt};
 pub(crate) use session::{Answer, Assignment, Session, Tuning};
 pub(crate) use smt::{Strings, Writer};
-pub(crate) use terms::{FALSE, Function, Head, Range, Sort, Substitution, T, TRUE, Terms};
+pub(crate) use terms::{FALSE, Function, Head, Node, Range, Sort, Substitution, T, TRUE, Terms};

@@ -3,6 +3,7 @@
 //! Over a bounded universe, Z3 sees no quantifier. One that must be true gets a witness. One that must
 //! be false is left out until a model breaks it, and then gains the instance that does.
 
+use super::transcript::Transcript;
 use super::{Control, FALSE, Function, Head, Sort, Strings, Substitution, T, TRUE, Terms, Writer};
 use backchain_lang::core::Name;
 use hashbrown::{HashMap, HashSet};
@@ -13,7 +14,7 @@ use z3::{Params, SatResult};
 const INSTANCES: usize = 400;
 
 /// How Z3 is to go about its work.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Tuning {
     pub seed: u32,
     /// The units of work that one check may take. They are the same on every machine.
@@ -22,6 +23,10 @@ pub struct Tuning {
     pub is_unbounded: bool,
     /// Whether Z3 rewrites the whole formula before it searches.
     pub rewrites: bool,
+    /// Whether it instantiates quantifiers only by their triggers, and never from a candidate model.
+    pub only_matches: bool,
+    /// Whether it hands its theories only the atoms that the formula's truth rests on.
+    pub is_selective: bool,
 }
 
 pub enum Answer {
@@ -45,6 +50,7 @@ pub struct Session {
     denied: Vec<T>,
     /// The constant that stands for each assumption.
     assumptions: HashMap<T, Bool>,
+    transcript: Option<Transcript>,
 }
 
 impl Session {
@@ -66,6 +72,7 @@ impl Session {
             has_quantifiers: !tuning.is_unbounded && terms.nodes().any(|node| node.head == Head::Exists),
             denied: Vec::new(),
             assumptions: HashMap::new(),
+            transcript: Transcript::open(),
         };
         formulas.iter().for_each(|&formula| session.assert(terms, formula));
         session
@@ -126,19 +133,25 @@ impl Session {
         parameters.set_u32("random_seed", self.tuning.seed);
         parameters.set_bool("ctrl_c", false);
         parameters.set_bool("combined_solver.ignore_solver1", !self.tuning.rewrites);
-        if !self.tuning.is_unbounded {
-            parameters.set_u32(
-                "relevancy",
-                if self.writer.strings == Strings::Theory || self.has_quantifiers { 2 } else { 0 },
-            );
+        if self.tuning.only_matches {
+            parameters.set_bool("mbqi", false);
+            // Guessing `false` keeps Z3 from making up objects that then need others.
+            parameters.set_u32("phase_selection", 0);
         }
+        parameters.set_u32("relevancy", if self.tuning.is_selective || self.has_quantifiers { 2 } else { 0 });
+        let start = std::time::Instant::now();
         self.solver.set_params(&parameters);
         if let Some(refusal) = self.send() {
             return Answer::Unknown(self.control.stop().unwrap_or(refusal));
         }
         let flags: Vec<Bool> =
             assumptions.iter().map(|assumption| self.assumptions[assumption].clone()).collect();
-        let result = self.solver.check_assumptions(&flags);
+        let (sending, result) = (start.elapsed(), self.solver.check_assumptions(&flags));
+        if let Some(transcript) = &mut self.transcript {
+            let size = if self.tuning.is_unbounded { "for all sizes" } else { "bounded" };
+            let what = format!("{result:?}, {size}, {} terms, limit {}", terms.len(), self.tuning.resources);
+            transcript.check(&what, &flags, [sending, start.elapsed()]);
+        }
         // Once interrupted, Z3 may have answered for only a part of the formula.
         if let Some(reason) = self.control.stop() {
             return Answer::Unknown(reason);
@@ -176,6 +189,7 @@ impl Session {
         let count = |solver: &z3::Solver| solver.get_assertions().len();
         let (text, before) = (std::mem::take(&mut self.writer.out), count(&self.solver));
         let expected = before + text.matches("(assert ").count();
+        self.transcript.iter_mut().for_each(|transcript| transcript.write(&text));
         self.solver.from_string(text);
         (count(&self.solver) < expected).then(|| "the solver refused the formula".into())
     }

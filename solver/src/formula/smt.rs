@@ -287,8 +287,12 @@ impl Writer {
             self.node(terms, variable, &[], out);
             _ = write!(out, " {})", self.sort(terms[variable].sort));
         }
-        *out += ") ";
-        let (mut inner, mut depth, bound) = (Vec::new(), 1, [outer, variables].concat());
+        let triggers: Vec<Vec<T>> = match terms.triggers.get(&term) {
+            Some(given) => given.iter().map(|&trigger| vec![trigger]).collect(),
+            None => Vec::from_iter(links(terms, variables, body)),
+        };
+        *out += if triggers.is_empty() { ") " } else { ") (! " };
+        let (mut inner, mut depth, bound) = (Vec::new(), 0, [outer, variables].concat());
         terms.visit([body], |term| {
             let mut free = terms[term].free.iter().flat_map(|free| free.iter());
             let is_own = free.clone().any(|variable| variables.contains(variable));
@@ -304,5 +308,32 @@ impl Writer {
         }
         self.mention(terms, body, out);
         *out += &")".repeat(depth);
+        for together in &triggers {
+            *out += " :pattern (";
+            together.iter().for_each(|&trigger| self.node(terms, trigger, &bound, out));
+            *out += ")";
+        }
+        *out += if triggers.is_empty() { ")" } else { "))" };
     }
+}
+
+/// The links that the variables of a quantifier range over, if each has one. Matching only these takes it
+/// from an object to its neighbours, where Z3's own choice would take it to every object.
+fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
+    fn is_path(terms: &Terms, term: T) -> bool {
+        matches!(terms[term].head, Head::Bound(_) | Head::Apply(_))
+            && terms[term].operands.iter().all(|&operand| is_path(terms, operand))
+    }
+    let is_plain = |&operand: &T| {
+        variables.contains(&operand)
+            || is_path(terms, operand) && !terms.free([operand]).iter().any(|free| variables.contains(free))
+    };
+    let (mut open, mut links) = (variables.to_vec(), terms.conjuncts(body));
+    links.retain(|&term| {
+        let node = &terms[term];
+        matches!(node.head, Head::Apply(function) if terms.functions[function.0 as usize].is_link)
+            && node.operands.iter().all(is_plain)
+            && open.extract_if(.., |variable| node.operands.contains(variable)).count() > 0
+    });
+    open.is_empty().then_some(links)
 }

@@ -36,6 +36,8 @@ pub struct Signature {
     pub parameters: Vec<Sort>,
     pub sort: Sort,
     pub range: Range,
+    /// Whether it is the relation of a reference, which a quantifier that ranges over it is to match.
+    pub is_link: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -86,6 +88,8 @@ pub struct Terms {
     bound: u32,
     /// What the fresh functions and the universe are known to satisfy.
     pub axioms: Vec<T>,
+    /// For some of their quantifiers, the terms of which any one is to set it off.
+    pub(super) triggers: HashMap<T, Vec<T>>,
 }
 
 impl std::ops::Index<T> for Terms {
@@ -105,6 +109,7 @@ impl Terms {
             functions: Vec::new(),
             bound: 0,
             axioms: Vec::new(),
+            triggers: HashMap::new(),
         };
         [false, true]
             .into_iter()
@@ -173,6 +178,7 @@ impl Terms {
             parameters,
             sort,
             range: range.unwrap_or(UNBOUNDED),
+            is_link: false,
         });
         Function(self.functions.len() as u32 - 1)
     }
@@ -211,6 +217,18 @@ impl Terms {
     pub fn axiom(&mut self, fact: T) {
         let closed = self.for_all(&self.free([fact]), fact);
         self.axioms.extend((closed != TRUE).then_some(closed));
+    }
+
+    /// An axiom that is of use only where one of some applications to its variables is.
+    pub fn axiom_on(&mut self, triggers: &[T], fact: T) {
+        let closed = self.for_all(&self.free([fact]), fact);
+        let quantifier = self.not(closed);
+        if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
+        {
+            let fitting = triggers.iter().copied().filter(|&trigger| self.free([trigger]) == variables);
+            self.triggers.insert(quantifier, fitting.collect());
+        }
+        self.axioms.push(closed);
     }
 
     pub fn not(&mut self, term: T) -> T {
@@ -280,6 +298,7 @@ impl Terms {
             (_, FALSE, _) => self.and_not(no, test),
             (_, _, TRUE) => self.implies(test, yes),
             (_, _, FALSE) => self.and(test, yes),
+            _ if let Some(factored) = self.factored(test, yes, no) => factored,
             _ => {
                 let (a, b) = (self[yes].range, self[no].range);
                 self.make(Head::Ite, &[test, yes, no], self[yes].sort, (a.0.min(b.0), a.1.max(b.1)))
@@ -328,6 +347,25 @@ impl Terms {
         }
     }
 
+    pub fn conjuncts(&self, formula: T) -> Vec<T> {
+        let mut tests = Vec::new();
+        self.visit([formula], |term| {
+            tests.extend((self[term].head != Head::And).then_some(term));
+            self[term].head == Head::And
+        });
+        tests
+    }
+
+    /// One of some variables, with the term that a formula says it equals.
+    fn point(&self, variables: &[T], formula: T) -> Option<(T, T)> {
+        matches!(self[*variables.first()?].head, Head::Bound(_)).then_some(())?;
+        let equalities = self.conjuncts(formula).into_iter().filter(|&test| self[test].head == Head::Equal);
+        let mut sides = equalities
+            .flat_map(|test| [0, 1].map(|side| (self[test].operands[side], self[test].operands[1 - side])));
+        sides
+            .find(|(variable, value)| variables.contains(variable) && !self.free([*value]).contains(variable))
+    }
+
     pub fn exists(&mut self, variables: &[T], body: T) -> T {
         let is_used = |variable: &T| {
             !matches!(self[*variable].head, Head::Bound(_))
@@ -337,20 +375,24 @@ impl Terms {
         if operands.is_empty() || self.is_constant(body) {
             return body;
         }
-        // A variable that must equal a term is that term.
-        let tests = if self[body].head == Head::And { self[body].operands.to_vec() } else { vec![body] };
-        let sides = tests
-            .iter()
-            .filter(|&&test| self[test].head == Head::Equal)
-            .flat_map(|&test| [0, 1].map(|side| (self[test].operands[side], self[test].operands[1 - side])));
-        let is_point = |(variable, value): &(T, T)| {
-            matches!(self[*variable].head, Head::Bound(_))
-                && operands.contains(variable)
-                && !self.free([*value]).contains(variable)
-        };
-        if let Some(point) = sides.collect::<Vec<_>>().into_iter().find(is_point) {
+        // A variable that must equal a term is that term, even if the term is an inner quantifier's.
+        if let Some(point) = self.point(&operands, body) {
             let body = self.substitute(body, &mut Substitution::new([point]));
             return self.exists(&operands, body);
+        }
+        let mut tests = self.conjuncts(body);
+        let pins = |test: &T| match (&self[*test].head, self[*test].operands.last()) {
+            (Head::Exists, Some(&inner)) => self.point(&operands, inner).is_some(),
+            _ => false,
+        };
+        if let Some(index) = tests.iter().position(pins) {
+            let mut inner = self[tests[index]].operands.to_vec();
+            let inner_body = inner.pop().unwrap_or(TRUE);
+            let fresh: Vec<T> = inner.iter().map(|&variable| self.variable(self[variable].sort)).collect();
+            let renaming = &mut Substitution::new(inner.into_iter().zip(fresh.iter().copied()));
+            tests[index] = self.substitute(inner_body, renaming);
+            let body = self.all(tests);
+            return self.exists(&[operands, fresh].concat(), body);
         }
         operands.push(body);
         self.make(Head::Exists, &operands, Sort::Bool, UNBOUNDED)

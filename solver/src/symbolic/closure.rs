@@ -11,7 +11,7 @@ use std::rc::Rc;
 const NODES: usize = 3000;
 
 /// Where a body leads from one value.
-struct Step {
+pub(super) struct Step {
     next: Vec<Item>,
     fails: T,
     stuck: T,
@@ -22,7 +22,7 @@ type Key = (usize, Vec<Sym>);
 
 #[derive(Default)]
 pub(super) struct Graphs {
-    steps: HashMap<(Key, Sym), Option<Rc<Step>>>,
+    pub steps: HashMap<(Key, Sym), Option<Rc<Step>>>,
     /// A number for each node that every edge makes greater.
     ranks: HashMap<(Key, Sym), T>,
 }
@@ -196,7 +196,7 @@ impl Evaluator<'_> {
         let (walk, source, sought) =
             (self.walk(variable, body, env), self.expr(source, env), self.expr(&operands[1], env));
         let [(_, Atom::Object(_))] = self.values.cases(sought)[..] else { return None };
-        let result = self.by_case(source, |evaluator, atom| {
+        self.by_case(source, |evaluator, atom| {
             let Atom::Collection(all) = atom else { return Some(Values::INVALID) };
             let start = evaluator.present(&all.items);
             let (limit, mut reaches) = (evaluator.rank(&walk, sought, env)?, Vec::new());
@@ -208,9 +208,7 @@ impl Evaluator<'_> {
             let reaches = evaluator.values.any(reaches);
             let result = if *op == Op::Includes { reaches } else { evaluator.values.not(reaches) };
             Some(evaluator.values.plain(result))
-        });
-        self.notes.has_assumed_acyclic = true;
-        result
+        })
     }
 
     fn rank(&mut self, walk: &Walk<'_>, node: Sym, env: &mut Env) -> Option<T> {
@@ -279,7 +277,8 @@ impl Evaluator<'_> {
         let mut facts = vec![xx, values.implies(x_to_y, xy)];
         let both = values.and(xz, zy);
         facts.push(values.implies(both, xy));
-        for (near, far) in [(x_to_z, zy), (z_to_y, xz)] {
+        // Unfolding a path never ends by itself, so a lean proof does without.
+        for (near, far) in [(x_to_z, zy), (z_to_y, xz)].into_iter().filter(|_| !self.bounds.is_lean) {
             let (through, is_same) = (values.and(near, far), values.equal(x, y));
             let through = values.exists(&[z], through);
             let unfolded = values.or(is_same, through);
@@ -302,12 +301,10 @@ impl Evaluator<'_> {
         // So a graph with a node has two such. Naming them gives the solver somewhere to start.
         for (end, at) in ends.into_iter().zip([x, y]) {
             let (is_node, returns) =
-                (self.universe.is_of(values, at, class, false), values.implies(x_to_y, yx));
-            let is_end = values.and(is_node, returns);
-            let is_end = values.substitute(is_end, &mut crate::formula::Substitution::new([(at, end)]));
+                (self.universe.is_of(values, end, class, false), values.implies(x_to_y, yx));
+            facts.push(values.substitute(returns, &mut crate::formula::Substitution::new([(at, end)])));
             let has_node = self.universe.is_of(values, z, class, false);
-            let has_node = values.exists(&[z], has_node);
-            facts.push(values.implies(has_node, is_end));
+            facts.push(values.implies(has_node, is_node));
         }
         // If every edge leads down the containment tree, so does every path, and likewise up.
         let [from, to] = [(); 2].map(|()| values.variable(Sort::Object));

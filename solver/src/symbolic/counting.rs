@@ -1,7 +1,7 @@
 //! Sizes and sums. Over all sizes a count is a fresh function, tied to the elements by lemmas.
 
 use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
-use crate::formula::{FALSE, Function, Sort, Substitution, T, TRUE};
+use crate::formula::{FALSE, Function, Head, Sort, Substitution, T, TRUE};
 use backchain_lang::core::{Expr, Kind, Op, Type};
 use hashbrown::HashMap;
 
@@ -16,6 +16,8 @@ pub(super) struct Counts {
     /// By a guard over [placeholders](Counts::placeholders), and its own variables.
     functions: HashMap<(T, Vec<T>), Function>,
     placeholders: HashMap<(usize, Sort), T>,
+    /// The functions that are tied to their elements for all arguments.
+    tied: Vec<Function>,
     /// The counts of objects, each with its one variable and its guard.
     of_objects: Vec<(T, T, T)>,
 }
@@ -54,7 +56,7 @@ impl Evaluator<'_> {
             inner.extend(
                 node.operands
                     .split_last()
-                    .filter(|_| is_own && node.head == crate::formula::Head::Exists)
+                    .filter(|_| is_own && node.head == Head::Exists)
                     .into_iter()
                     .flat_map(|(_, variables)| variables),
             );
@@ -88,7 +90,13 @@ impl Evaluator<'_> {
         });
         let count = values.apply(function, &arguments);
         if self.counts.of_objects.iter().all(|(other, ..)| *other != count) {
-            self.tie(item, count, self.bounds.counts);
+            // What is stated for all values of the arguments need not be stated again.
+            let is_general = self.values.free([count]).len() == arguments.len()
+                && arguments.iter().all(|&argument| matches!(self.values[argument].head, Head::Bound(_)));
+            if !self.counts.tied.contains(&function) {
+                self.tie(item, count, self.bounds.counts);
+            }
+            self.counts.tied.extend(is_general.then_some(function));
             self.counts.of_objects.extend(is_of_objects.then_some((count, item.variables[0], item.guard)));
         }
         count
@@ -122,10 +130,6 @@ impl Evaluator<'_> {
         let is_named = values.any(cases);
         let fact = values.implies(item.guard, is_named);
         values.axiom(fact);
-    }
-
-    pub fn has_counts(&self) -> bool {
-        !self.counts.functions.is_empty()
     }
 
     /// States how the counts of objects add up: each is the sum of the regions that it covers in the

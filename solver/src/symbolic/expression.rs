@@ -23,22 +23,10 @@ impl Evaluator<'_> {
                 let value = self.expr(value, env);
                 self.under(variable, value, body, env)
             }
-            ExprKind::If(test, yes, no) => {
-                let test = self.test(test, env);
-                let guards = [true, false].map(|truth| self.values.is(test, truth));
-                let [yes, no] = [(guards[0], yes), (guards[1], no)].map(|(guard, branch)| {
-                    (
-                        guard,
-                        if guard == FALSE {
-                            Values::INVALID
-                        } else {
-                            self.when(guard, |evaluator| evaluator.expr(branch, env))
-                        },
-                    )
-                });
-                let is_defined = self.values.term(test, Sort::Bool).map_or(FALSE, |(guard, _)| guard);
-                let undefined = (self.values.not(is_defined), Values::INVALID);
-                self.values.choice([yes, no, undefined])
+            ExprKind::If(..) => {
+                let mut ends = Vec::new();
+                self.branches(expr, TRUE, env, &mut ends);
+                self.values.choice(ends)
             }
             ExprKind::Op(op @ (Op::And | Op::Or | Op::Implies), sides) => self.connective(*op, sides, env),
             ExprKind::Op(op @ (Op::Holds | Op::IsInvalid | Op::IsUndefined), operands) => {
@@ -72,6 +60,24 @@ impl Evaluator<'_> {
                 .or_else(|| self.by_ranks(expr, env))
                 .unwrap_or_else(|| self.strict(expr, env)),
         })
+    }
+
+    /// Each end of a tree of `if`s, with the condition on which it is reached. Choosing among them all at once
+    /// is linear, where choosing at each level is not.
+    fn branches(&mut self, expr: &Expr, path: T, env: &mut Env, ends: &mut Vec<(T, Sym)>) {
+        let ExprKind::If(test, yes, no) = expr.kind() else {
+            return ends.push((path, self.when(path, |evaluator| evaluator.expr(expr, env))));
+        };
+        let test = self.when(path, |evaluator| evaluator.test(test, env));
+        for (truth, branch) in [(true, yes), (false, no)] {
+            let guard = self.values.is(test, truth);
+            let guard = self.values.and(path, guard);
+            if guard != FALSE {
+                deeper(|| self.branches(branch, guard, env, ends));
+            }
+        }
+        let is_defined = self.values.term(test, Sort::Bool).map_or(FALSE, |(guard, _)| guard);
+        ends.push((self.values.and_not(path, is_defined), Values::INVALID));
     }
 
     /// A value that should be a test. One of which nothing is known may be any.
@@ -304,20 +310,17 @@ impl Evaluator<'_> {
         let (defs, is_recursive) = (self.defs, self.recursive[id.index()]);
         let def = &defs[id];
         let is_refused = if def.has_receiver { self.values.is_null(arguments[0]) } else { FALSE };
-        // Taking the objects one by one lets the calls of a recursion share their work.
-        let is_split = |&value: &Sym| {
-            self.values.cases(value).len() > 1
-                && self
-                    .values
-                    .cases(value)
-                    .iter()
-                    .all(|(_, atom)| matches!(atom, Atom::Null | Atom::Object(_)))
+        // Taking the objects one by one lets the calls of a recursion share their work. So it does for a
+        // tuple, which is the same whatever else the argument may be.
+        let is_split = |(index, &value): (usize, &Sym)| {
+            let cases = self.values.cases(value);
+            let are_objects = cases.iter().all(|(_, atom)| matches!(atom, Atom::Null | Atom::Object(_)));
+            let is_tuple = cases.iter().all(|(_, atom)| matches!(atom, Atom::Null | Atom::Tuple(_)));
+            cases.len() > 1
+                && (are_objects && (is_recursive && self.is_bounded() || index == 0 && is_refused != FALSE)
+                    || is_tuple && arguments.len() == 1)
         };
-        if let Some(index) = arguments
-            .iter()
-            .position(is_split)
-            .filter(|&index| is_recursive && self.is_bounded() || index == 0 && is_refused != FALSE)
-        {
+        if let Some(index) = arguments.iter().enumerate().position(is_split) {
             return self.by_case(arguments[index], |evaluator, atom| {
                 let mut arguments = arguments.to_vec();
                 arguments[index] = evaluator.values.just(atom.clone());
@@ -345,21 +348,32 @@ impl Evaluator<'_> {
             return Some(Values::INVALID);
         }
         let key = (id, arguments.to_vec(), if is_recursive { self.open.len() } else { 0 });
-        let (value, stuck) = self.calls.get(&key).copied().unwrap_or_else(|| {
-            self.open.extend(is_recursive.then(|| (id, arguments.to_vec())));
-            let result = self.apart(|evaluator| {
-                evaluator.expr(
-                    &def.body,
-                    &mut def.parameters.iter().cloned().zip(arguments.iter().copied()).collect(),
-                )
+        let (value, stuck) =
+            self.calls.get(&key).copied().or_else(|| self.merged_call(&key)).unwrap_or_else(|| {
+                self.open.extend(is_recursive.then(|| (id, arguments.to_vec())));
+                let result = self.apart(|evaluator| {
+                    evaluator.expr(
+                        &def.body,
+                        &mut def.parameters.iter().cloned().zip(arguments.iter().copied()).collect(),
+                    )
+                });
+                self.open.truncate(self.open.len() - usize::from(is_recursive));
+                result
             });
-            self.open.truncate(self.open.len() - usize::from(is_recursive));
-            result
-        });
         self.calls.insert(key, (value, stuck));
         let stuck = self.values.and_not(stuck, is_refused);
         self.stuck = self.values.or(self.stuck, stuck);
         Some(self.values.unless(is_refused, value))
+    }
+
+    /// A call on one of two values for which it is known. Late in a chain, that saves going down the whole
+    /// derivation of an object again.
+    fn merged_call(&mut self, (id, arguments, depth): &(DefId, Vec<Sym>, usize)) -> Option<(Sym, T)> {
+        let ([argument], true) = (&arguments[..], self.is_bounded()) else { return None };
+        let (is_first, both) = *self.values.merged.get(argument)?;
+        let [a, b] = both.map(|each| self.calls.get(&(*id, vec![each], *depth)).copied());
+        let (a, b) = a.zip(b)?;
+        Some((self.values.either(is_first, a.0, b.0), self.values.ite(is_first, a.1, b.1)))
     }
 
     /// OCL's `=`, of values that are valid.

@@ -40,8 +40,12 @@ pub(crate) struct Bounds {
     pub assumes_acyclic: bool,
     /// Whether a quantifier over very many candidates may choose one instead of listing them.
     pub uses_witnesses: bool,
+    /// How deep in each other the joins of very many objects may be, in the derivation of a witness.
+    pub joins: usize,
     /// The greatest size that a count over all sizes is tied to its elements at.
     pub counts: usize,
+    /// Whether to leave out the lemmas that seldom help.
+    pub is_lean: bool,
 }
 
 /// What the evaluation has had to leave out, or to take on trust.
@@ -49,11 +53,12 @@ pub(crate) struct Bounds {
 pub(crate) struct Notes {
     /// Why the formula is of no use.
     pub failure: Option<String>,
-    /// Whether it must be built again without witnesses.
-    pub needs_listing: bool,
+    /// Whether the constraint must be evaluated again without witnesses.
+    needs_listing: bool,
     pub has_cut_depth: bool,
+    /// Whether a witness leaves out some joins. The formula is then only a guess.
+    pub has_cut_joins: bool,
     pub has_exact_reals: bool,
-    pub has_assumed_acyclic: bool,
     /// The operations that were over-approximated.
     pub approximated: Vec<String>,
 }
@@ -65,7 +70,7 @@ pub(crate) struct Evaluator<'a> {
     defs: &'a Definitions,
     recursive: Vec<bool>,
     observed: &'a Observed,
-    bounds: Bounds,
+    pub bounds: Bounds,
     control: &'a Control,
     steps: usize,
     /// Whether evaluation so far goes beyond the depth.
@@ -118,7 +123,16 @@ impl<'a> Evaluator<'a> {
 
     /// The formula that says that a constraint is `true`, and evaluates within the depth.
     pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> T {
+        let pending = self.opaque.len();
         let (value, stuck) = self.apart(|evaluator| evaluator.expr(constraint, env));
+        if std::mem::take(&mut self.notes.needs_listing) {
+            // What was worked out after it gave up is of no use.
+            (self.calls, self.loops, self.graphs.steps, self.values.equalities, self.witnesses) =
+                Default::default();
+            self.opaque.truncate(pending);
+            self.bounds.uses_witnesses = false;
+            return self.holds(constraint, env);
+        }
         let holds = self.values.is(value, true);
         self.values.and_not(holds, stuck)
     }

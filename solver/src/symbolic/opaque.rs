@@ -32,8 +32,13 @@ pub(crate) struct Opaque {
 }
 
 impl Opaque {
-    pub fn is_empty(&self) -> bool {
-        self.pending.is_empty()
+    /// How many applications are learnt point by point.
+    pub fn len(&self) -> usize {
+        self.pending.len()
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        self.pending.truncate(len);
     }
 }
 

@@ -93,6 +93,8 @@ pub struct Values {
     numbers: HashMap<Cases, Sym>,
     held: usize,
     pub(super) equalities: HashMap<(Sym, Sym), T>,
+    /// For a part of a tuple that is one of two others: when it is the first, and those two.
+    pub(super) merged: HashMap<Sym, (T, [Sym; 2])>,
 }
 
 impl std::ops::Deref for Values {
@@ -120,6 +122,7 @@ impl Values {
             numbers: HashMap::new(),
             held: 0,
             equalities: HashMap::new(),
+            merged: HashMap::new(),
         };
         [Atom::Invalid, Atom::Null].into_iter().for_each(|atom| _ = values.just(atom));
         values
@@ -239,13 +242,27 @@ impl Values {
                 let mut joined = |name: &Name| {
                     let parts =
                         group.iter().map(|(guard, atom)| (*guard, super::expression::part(atom, name)));
-                    deeper(|| self.choice(parts.collect::<Vec<_>>()))
+                    deeper(|| self.merge(parts.collect()))
                 };
                 Atom::Tuple(first.iter().map(|(name, _)| (name.clone(), joined(name))).collect())
             }
             Atom::Object(_) => Atom::Object(self.chosen(&terms())),
             _ => Atom::Plain(self.chosen(&terms())),
         }
+    }
+
+    /// A choice among the parts of some tuples, which is remembered if there are just two.
+    fn merge(&mut self, parts: Vec<(T, Sym)>) -> Sym {
+        let last = parts[parts.len() - 1].1;
+        let others: Vec<(T, Sym)> = parts.iter().copied().filter(|(_, part)| *part != last).collect();
+        let Some(&(_, first)) = others.first().filter(|first| others.iter().all(|other| other.1 == first.1))
+        else {
+            return self.choice(parts);
+        };
+        let is_first = self.any(others.iter().map(|(guard, _)| *guard));
+        let merged = self.either(is_first, first, last);
+        self.merged.entry(merged).or_insert((is_first, [first, last]));
+        merged
     }
 
     /// The term whose guard is true.

@@ -28,6 +28,8 @@ pub(super) struct Witnesses {
     open: Vec<Vec<T>>,
     lanes: HashMap<(u32, usize), u32>,
     next_lane: u32,
+    /// How many joins the lane that is being built is inside.
+    joins: usize,
     picks: HashMap<(DefId, u32), Option<Pick>>,
     /// The lanes, each with a family that has been picked from in it.
     families: HashSet<(Name, u32)>,
@@ -108,6 +110,10 @@ impl Evaluator<'_> {
         })
     }
 
+    fn are_many(&mut self, collection: &Expr) -> bool {
+        self.candidates(collection) > (LISTED / 30.0).max(8.0 * self.universe.candidates(None) as f64)
+    }
+
     /// A guess at the work of listing an `exists` and those that are nested straight inside it.
     fn nested_work(&mut self, expr: &Expr) -> f64 {
         match expr.kind() {
@@ -127,8 +133,7 @@ impl Evaluator<'_> {
             _ => return None,
         };
         let objects = self.bounds.uses_witnesses.then(|| self.universe.candidates(None) as f64)?;
-        let is_many = self.candidates(source) > (LISTED / 30.0).max(8.0 * objects)
-            || self.nested_work(expr) > LISTED.max(objects * objects);
+        let is_many = self.are_many(source) || self.nested_work(expr) > LISTED.max(objects * objects);
         (is_many && matches!(source.ty(), Type::Collection(..))).then_some(())?;
         self.witnesses.open.push(Vec::new());
         let lane = self.witnesses.fresh_lane();
@@ -289,12 +294,19 @@ impl Evaluator<'_> {
             ExprKind::Loop(Loop::Map, source, variable, body)
                 if matches!(body.kind(), ExprKind::Loop(Loop::Map, ..) | ExprKind::Collection(..)) =>
             {
+                let is_join = self.are_many(body);
+                if is_join && self.witnesses.joins >= self.bounds.joins {
+                    self.notes.has_cut_joins = true;
+                    return Some(self.any_pick(&[]));
+                }
                 let first = self.pick(source, lane, env)?;
                 let next = self.witnesses.fresh_lane();
                 let inner = *self.witnesses.lanes.entry((lane, expr.address())).or_insert(next);
                 env.push((variable.clone(), first.value));
+                self.witnesses.joins += usize::from(is_join);
                 let second =
                     if first.guard == FALSE { Some(first) } else { self.pick_leaf(body, inner, env) };
+                self.witnesses.joins -= usize::from(is_join);
                 env.pop();
                 Some(self.within(first, second?))
             }

@@ -1,7 +1,7 @@
 //! The attributes of a bounded universe, which exist only once a constraint reads them.
 
 use super::bounded::one_of;
-use super::{Bounded, kind_of};
+use super::{Bounded, is_required, kind_of};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::symbolic::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Literal, Name, Op, Type};
@@ -136,7 +136,8 @@ impl Bounded {
             if !schema.is_stored(feature) {
                 return default;
             }
-            let is_null = if matches!(&declared.ty, FeatureType::Data(data) if data.nullable) {
+            let is_set = self.layout.conforms && is_required(&schema, feature);
+            let is_null = if matches!(&declared.ty, FeatureType::Data(data) if data.nullable && !is_set) {
                 values.flag()
             } else {
                 FALSE

@@ -47,6 +47,8 @@ pub(crate) struct Layout {
     /// By document, the classes that may be its roots. Empty if there is one.
     pub documents: Vec<Vec<ClassId>>,
     pub partial: Option<Arc<Model>>,
+    /// Whether each required feature has a value.
+    pub conforms: bool,
 }
 
 pub(super) struct Slot {

@@ -1,6 +1,6 @@
 //! The references of a bounded universe: a flag for each link that there may be.
 
-use super::{Bounded, kind_of};
+use super::{Bounded, is_required, kind_of};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::symbolic::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
@@ -98,6 +98,14 @@ impl Bounded {
     pub(super) fn reference(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
         let (schema, slots) = (self.layout.schema.clone(), self.linked(values, slot, feature));
         let items = match (schema[feature].is_many(), self.layout.ordered.0.contains(&feature)) {
+            (false, _) if self.layout.conforms && is_required(&schema, feature) => {
+                let is_owner = self.holds(values, slot, Some(schema[feature].owner));
+                let has_one = values.any(slots.iter().map(|(link, _)| *link));
+                let fact = values.implies(is_owner, has_one);
+                values.axiom(fact);
+                let targets = Bounded::items(values, &slots);
+                return values.choice(targets.iter().map(|target| (target.guard, target.value)));
+            }
             (false, _) => return Bounded::single(values, &slots),
             (_, false) => Bounded::items(values, &slots),
             _ if schema[feature].containment => self.in_document_order(values, &slots, false),

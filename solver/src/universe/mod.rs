@@ -1,5 +1,6 @@
-//! The objects of an unknown model, and their features, as symbolic values. Only types, opposites and
-//! the containment tree are built in. Multiplicities are constraints like any other.
+//! The objects of an unknown model, and their features, as symbolic values. Types, opposites and
+//! the containment tree are built in. So, unless a conflict is to be explained, is that a required feature has
+//! a value, which spares every navigation a case. Other multiplicities are constraints like any other.
 
 mod attributes;
 mod bounded;
@@ -16,7 +17,7 @@ pub(crate) use unbounded::Unbounded;
 use crate::formula::T;
 use crate::symbolic::{Sym, Values};
 use backchain_lang::core::Kind;
-use backchain_model::{ClassId, Feature, FeatureId};
+use backchain_model::{ClassId, Feature, FeatureId, Schema};
 
 /// An object that is passed in is one of the model's, wherever the answer matters.
 pub(crate) trait Universe {
@@ -50,4 +51,9 @@ pub(crate) trait Universe {
 
 fn kind_of(feature: &Feature) -> Kind {
     Kind::new(feature.ordered, feature.unique)
+}
+
+/// Whether a single-valued feature has a value in every model that conforms.
+fn is_required(schema: &Schema, feature: FeatureId) -> bool {
+    schema[feature].lower > 0 && !schema[feature].is_many() && schema.is_checked(feature)
 }

@@ -4,8 +4,8 @@
 //! element, `nil`, which is of no class. So if a formula has no interpretation, it has no model.
 
 use super::links::primary;
-use super::{Bounded, Universe, kind_of};
-use crate::formula::{FALSE, Function, Range, Sort, T, TRUE, Terms};
+use super::{Bounded, Universe, is_required, kind_of};
+use crate::formula::{FALSE, Function, Head, Range, Sort, T, Terms};
 use crate::symbolic::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
@@ -15,6 +15,10 @@ use std::sync::Arc;
 pub(crate) struct Unbounded {
     schema: Arc<Schema>,
     nil: T,
+    /// Whether each required feature has a value.
+    conforms: bool,
+    /// Whether each reference has a relation of its own, for quantifiers to match.
+    names_links: bool,
     /// By what each is for, and its feature.
     functions: HashMap<(&'static str, Option<FeatureId>), Function>,
     /// The features whose axioms have been stated; `None` for the containment tree.
@@ -22,10 +26,12 @@ pub(crate) struct Unbounded {
 }
 
 impl Unbounded {
-    pub fn new(values: &mut Values, schema: Arc<Schema>) -> Unbounded {
+    pub fn new(values: &mut Values, schema: Arc<Schema>, conforms: bool, names_links: bool) -> Unbounded {
         let nil = values.function("nil", Vec::new(), Sort::Object, None);
         let mut universe = Unbounded {
             schema,
+            conforms,
+            names_links,
             nil: values.apply(nil, &[]),
             functions: HashMap::new(),
             stated: HashSet::new(),
@@ -53,6 +59,22 @@ impl Unbounded {
             values.function(format!("{name}{role}"), sorts, sort, range)
         });
         values.apply(function, arguments)
+    }
+
+    /// States what some applications to an object imply. Where links are followed, no other object gets them.
+    fn state(&self, values: &mut Values, applications: &[T], fact: T) {
+        values.axiom_on(if self.names_links { applications } else { &[] }, fact);
+    }
+
+    fn is_set(&self, feature: FeatureId) -> bool {
+        self.conforms && is_required(&self.schema, feature)
+    }
+
+    /// States that every object of a feature's class passes a test.
+    fn state_of_owners(&mut self, values: &mut Values, feature: FeatureId, object: T, test: T) {
+        let is_owner = self.is_of(values, object, Some(self.schema[feature].owner), false);
+        let fact = values.implies(is_owner, test);
+        values.axiom(fact);
     }
 
     /// An object that may be `nil`.
@@ -95,7 +117,7 @@ impl Unbounded {
                 (values.equal(container, self.nil), values.any(ways), values.less(above, own));
             let (has_no_holder, is_held) = (Terms::is(values, holder, -1), values.and(is_held, descends));
             let fact = values.ite(is_root, has_no_holder, is_held);
-            values.axiom(fact);
+            self.state(values, &[container, holder], fact);
         }
         (
             self.apply(values, "container", None, &[object], Sort::Object, None),
@@ -105,29 +127,56 @@ impl Unbounded {
 
     /// Whether a reference leads from one object to another.
     fn leads(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
+        let (stored, end) = primary(&self.schema, feature);
+        let ends = if end == 0 { [from, to] } else { [to, from] };
+        if !self.names_links {
+            return self.are_linked(values, stored, ends);
+        }
+        let is_new = !self.functions.contains_key(&("Link", Some(stored)));
+        let link = self.apply(values, "Link", Some(stored), &ends, Sort::Bool, None);
+        if is_new {
+            values.functions.last_mut().into_iter().for_each(|relation| relation.is_link = true);
+            let any = [(); 2].map(|()| values.variable(Sort::Object));
+            let named = self.apply(values, "Link", Some(stored), &any, Sort::Bool, None);
+            let meaning = self.are_linked(values, stored, any);
+            let sides = values
+                .conjuncts(meaning)
+                .into_iter()
+                .flat_map(|test| values[test].operands.iter().copied().chain([test]));
+            let is_feature = |term: &T| matches!(values[*term].head, Head::Apply(function) if function != self.functions[&("class", None)]);
+            let features: Vec<T> = sides.filter(is_feature).collect();
+            for (premise, conclusion, triggers) in
+                [(named, meaning, &[named][..]), (meaning, named, &features)]
+            {
+                let fact = values.implies(premise, conclusion);
+                values.axiom_on(triggers, fact);
+            }
+        }
+        link
+    }
+
+    /// The same in terms of functions, where an end is single, for the feature that stands for a pair.
+    fn are_linked(&mut self, values: &mut Values, stored: FeatureId, [owner, held]: [T; 2]) -> T {
         let schema = self.schema.clone();
-        let (stored, end) = primary(&schema, feature);
-        let (owner, held) = if end == 0 { (from, to) } else { (to, from) };
         if schema[stored].containment {
             let (container, holder) = self.holder(values, held);
             let both = [values.equal(container, owner), Terms::is(values, holder, stored.0)];
             return values.all(both);
         }
         let ends = [(Some(stored), owner, held), (schema[stored].opposite, held, owner)];
-        let link = match ends
+        let single = ends
             .into_iter()
-            .find_map(|(end, from, to)| Some((end.filter(|&end| !schema[end].is_many())?, from, to)))
-        {
+            .find_map(|(end, from, to)| Some((end.filter(|&end| !schema[end].is_many())?, from, to)));
+        let link = match single {
             Some((single, from, to)) => {
                 let target = self.target(values, from, single);
                 values.equal(target, to)
             }
             None => self.apply(values, "", Some(stored), &[owner, held], Sort::Bool, None),
         };
-        let is_typed = self.is_of(values, to, schema[feature].target(), false);
-        let is_owner =
-            if end == 1 { TRUE } else { self.is_of(values, from, Some(schema[feature].owner), false) };
-        values.all([link, is_typed, is_owner])
+        let classes = [(owner, Some(schema[stored].owner)), (held, schema[stored].target())];
+        let [is_owner, is_typed] = classes.map(|(end, class)| self.is_of(values, end, class, false));
+        values.all([link, is_owner, is_typed])
     }
 
     /// The target of a single-valued reference that is no container end, or `nil`.
@@ -140,27 +189,31 @@ impl Unbounded {
                 self.is_of(values, from, Some(declared.owner), false),
             ];
             if declared.containment {
-                facts.push(self.leads(values, from, feature, target));
+                facts.push(self.are_linked(values, feature, [from, target]));
                 let (container, holder) = self.holder(values, to);
                 let (is_held, back) =
                     (Terms::is(values, holder, feature.0), self.target(values, container, feature));
                 let is_it = values.equal(back, to);
                 let fact = values.implies(is_held, is_it);
-                values.axiom(fact);
+                self.state(values, &[holder], fact);
             } else if let Some(opposite) = declared.opposite.filter(|&opposite| !schema[opposite].is_many()) {
                 let back = self.target(values, target, opposite);
                 facts.push(values.equal(back, from));
             }
             let (is_nil, facts) = (values.equal(target, self.nil), values.all(facts));
             let fact = values.or(is_nil, facts);
-            values.axiom(fact);
+            self.state(values, &[target], fact);
+            if self.is_set(feature) {
+                let has_one = values.not(is_nil);
+                self.state_of_owners(values, feature, from, has_one);
+            }
         }
         self.apply(values, "", Some(feature), &[object], Sort::Object, None)
     }
 
     /// One value of an attribute, or of a reference that may repeat an object.
     fn element(&mut self, values: &mut Values, feature: FeatureId, at: &[T]) -> Sym {
-        let schema = self.schema.clone();
+        let (schema, is_set) = (self.schema.clone(), self.is_set(feature));
         let mut term =
             |values: &mut Values, role, sort, range| self.apply(values, role, Some(feature), at, sort, range);
         let (value, may_be_null) = match &schema[feature].ty {
@@ -216,7 +269,7 @@ impl Unbounded {
                 (values.plain(plain), data.nullable && (at.len() == 1 || sort == Sort::Text))
             }
         };
-        let is_null = if may_be_null { term(values, "IsNull", Sort::Bool, None) } else { FALSE };
+        let is_null = if may_be_null && !is_set { term(values, "IsNull", Sort::Bool, None) } else { FALSE };
         values.either(is_null, Values::NULL, value)
     }
 }
@@ -282,16 +335,26 @@ impl Universe for Unbounded {
             }
             (None, false) => self.element(values, feature, &[object]),
             (Some(_), false) if schema.is_container_end(feature) => {
-                let (container, holder) = self.holder(values, object);
-                let (is_held, container) = (
-                    Terms::is(values, holder, primary(&schema, feature).0.0),
-                    values.just(Atom::Object(container)),
-                );
-                values.either(is_held, container, Values::NULL)
+                let held = |universe: &mut Self, values: &mut Values, object| {
+                    let (container, holder) = universe.holder(values, object);
+                    (Terms::is(values, holder, primary(&schema, feature).0.0), container)
+                };
+                if self.is_set(feature) && self.stated.insert(Some(feature)) {
+                    let each = values.variable(Sort::Object);
+                    let (is_held, _) = held(self, values, each);
+                    self.state_of_owners(values, feature, each, is_held);
+                }
+                let (is_held, container) = held(self, values, object);
+                let container = values.just(Atom::Object(container));
+                if self.is_set(feature) { container } else { values.either(is_held, container, Values::NULL) }
             }
             (Some(_), false) => {
                 let target = self.target(values, object, feature);
-                self.or_null(values, target)
+                if self.is_set(feature) {
+                    values.just(Atom::Object(target))
+                } else {
+                    self.or_null(values, target)
+                }
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The paper's answers: eight classes, and a faulty tract that the implementation breaks on each.
+//! The paper's answers: eight classes, none of which the faulty tract completes.
 
 use backchain::prelude::*;
 use backchain::solve::Class;
@@ -27,11 +27,28 @@ fn three_terms_give_eight_classes_each_with_a_smallest_representative() {
 }
 
 #[test]
+fn the_faulty_tract_completes_no_representative() {
+    for source in representatives() {
+        let completion = faulty_tract().targets_for(source, 1).unwrap();
+        assert!(completion.others.is_empty());
+        assert!(matches!(completion.outcome, Outcome::Impossible | Outcome::NoneWithin(_)));
+    }
+}
+
+#[test]
 fn the_faulty_tract_holds_of_the_empty_model_and_is_not_total() {
     assert!(faulty_tract().targets_for(bib::Model::new(), 1).unwrap().others[0].is_empty());
     let witness = faulty_tract().not_total(&[]).unwrap().into_model::<()>().unwrap();
     let blamed = faulty_tract().why_no_target(&witness.given).unwrap().to_string();
     assert!(blamed.contains("`Proc2Book`"), "{blamed}");
+}
+
+#[test]
+fn the_mended_tract_completes_each_to_what_the_implementation_gives() {
+    for source in representatives() {
+        let expected = BibTeXToDocBook::run(&source).unwrap().model;
+        assert_model_eq!(tract().targets_for(source, 1).unwrap().others[0], expected);
+    }
 }
 
 #[test]

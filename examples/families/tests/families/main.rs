@@ -38,6 +38,8 @@ fn two_terms_give_four_classes_on_which_the_implementation_passes() {
         let values = [one_daughter_one_son(), three_generations()].map(|term| term.holds(&source));
         assert_eq!(values, [index < 2, index % 2 == 0]);
         assert!(source.violations().unwrap().is_empty());
+        let expected = trial.run.unwrap().unwrap().model;
+        assert_model_eq!(tract().targets_for(source, 1).unwrap().others[0], expected);
     }
 }
 
@@ -57,4 +59,11 @@ fn a_target_is_completed_to_a_source_by_splitting_its_names() {
         ["March"]
     );
     assert_model_eq!(FamiliesToPersons::run(source).unwrap().model, target);
+}
+
+#[test]
+fn nobody_is_their_own_parent() {
+    let own_father = ocl!(kin: Family.allInstances()->exists(f | f.sons->includes(f.father)));
+    let refusal = find(&own_father).one().unwrap_err().to_string();
+    assert!(refusal.contains("`Family::noCycle`"), "{refusal}");
 }

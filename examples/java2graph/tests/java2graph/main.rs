@@ -1,4 +1,4 @@
-//! The paper's answers: eight classes, on which the tract and the implementation agree.
+//! The paper's answers: eight classes, and a target invariant that was too strict.
 
 use backchain::prelude::*;
 use java2graph::{JavaToGraph, god_class, graph, java, ring_of_three, three_kinds, tract};
@@ -17,6 +17,25 @@ fn three_terms_give_eight_classes_on_which_the_tract_and_the_implementation_agre
         let expected = trial.run.unwrap().unwrap().model;
         assert_model_eq!(tract().targets_for(source, 1).unwrap().others[0], expected);
     }
+}
+
+#[test]
+fn asking_for_positive_sizes_leaves_a_class_with_no_reference_without_a_node() {
+    let strict = tract().target("positive", ocl!(graph: Node.allInstances()->forAll(n | n.size > 0)));
+    let source = strict.not_total(&[&god_class()]).unwrap().into_model::<()>().unwrap().given;
+    assert!(ocl!(java: Class.allInstances()->exists(c | c.references->isEmpty())).holds(&source));
+}
+
+#[test]
+fn the_kinds_of_classes_correspond_to_shapes_and_not_to_colours() {
+    let is_final = ocl!(java: Class.allInstances()->exists(c | c.kind = Kind::finalClass));
+    let square = ocl!(graph: Node.allInstances()->exists(n | n.shape = Shape::square));
+    let green = ocl!(graph: Node.allInstances()->exists(n | n.colour = Colour::green));
+    let small = tract().with(backchain::solve::Settings { objects: 2, ..Default::default() });
+    let verdicts = small.mismatches(&[(&is_final, &square), (&is_final, &green)]).unwrap();
+    assert!(matches!(verdicts[0], Outcome::Impossible | Outcome::NoneWithin(_)), "{}", verdicts[0]);
+    let (source, target) = verdicts[1].model().unwrap();
+    assert_ne!(is_final.holds(source), green.holds(target));
 }
 
 #[test]

@@ -8,8 +8,7 @@ use backchain::prelude::*;
 #[test]
 fn families_to_persons_runs_backward_from_the_output_of_eclipse_atl() -> Result<()> {
     let output = persons::Model::load(corpus("cases/Families2Persons/sample-Persons.xmi"))?;
-    let input =
-        Families2Persons::run_backward(&output)?.timeout(std::time::Duration::from_secs(600)).one()?;
+    let input = Families2Persons::run_backward(&output)?.one()?;
     // The Marches, the Sailors, and their nine members.
     assert_eq!(input.len(), 11);
     assert_model_eq!(Families2Persons::run(&input)?.model, output);

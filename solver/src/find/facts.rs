@@ -1,0 +1,151 @@
+//! The things that must be true of a model, each with what an explanation says of it.
+
+use super::Reason;
+use backchain_lang::core::{
+    Definitions, Expr, ExprKind, Item, Loop, Metamodel, Op, Place, Position, Query, Side,
+};
+use backchain_lang::print::expression;
+use backchain_model::{ClassId, FeatureId, Schema};
+
+/// From so many nodes, with those of each call, a fact is heavy. So is a recursion.
+const HEAVY: usize = 150;
+
+/// So many constraints on all objects are heavy together.
+const MANY: usize = 6;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Origin {
+    Constraint,
+    Metamodel,
+    Scope,
+    Given,
+}
+
+/// One thing that must be `true`.
+pub(super) struct Fact {
+    pub origin: Origin,
+    pub description: String,
+    pub place: Option<Place>,
+    pub expr: Expr,
+}
+
+impl Fact {
+    pub fn reason(&self, query: &Query) -> Reason {
+        let text = (self.origin == Origin::Constraint).then(|| expression(query, &self.expr));
+        let text = text.map(|text| {
+            if text.chars().count() > 200 {
+                format!(": {}...", text.chars().take(200).collect::<String>())
+            } else {
+                format!(": {text}")
+            }
+        });
+        Reason {
+            description: format!("{}{}", self.description, text.unwrap_or_default()),
+            place: self.place.clone(),
+        }
+    }
+}
+
+pub(super) fn place_of(schema: &Schema, feature: FeatureId) -> Option<Place> {
+    let backchain_model::Site { file, line } = schema[feature].site.clone();
+    (!file.is_empty()).then_some(Place { file, position: Position { line, column: 0 } })
+}
+
+fn for_all(class: ClassId, test: impl FnOnce(Expr) -> Expr) -> Expr {
+    Expr::all_instances(Side::Source, class).each(Loop::ForAll, "self", test)
+}
+
+/// What a schema asks of one feature, each with its description.
+pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
+    let (declared, name, mut found) = (&schema[feature], schema.qualified_name(feature), Vec::new());
+    let mut add = |description: String, test: &dyn Fn(Expr) -> Expr| {
+        found.push((
+            description,
+            for_all(declared.owner, |object| test(object.get(schema, Side::Source, feature))),
+        ))
+    };
+    let size =
+        |op, bound: u32| move |values: Expr| values.then(Op::Size).with(op, Expr::integer(bound.into()));
+    match (declared.is_many(), declared.lower) {
+        _ if !schema.is_checked(feature) => return found,
+        (_, 0) => {}
+        (false, _) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
+        (true, 1) => add(format!("`{name}` has at least 1 value"), &|values| values.then(Op::NotEmpty)),
+        (true, lower) => {
+            add(format!("`{name}` has at least {lower} values"), &size(Op::GreaterOrEqual, lower))
+        }
+    }
+    match declared.upper {
+        Some(0) => add(format!("`{name}` has no value"), &|value| value.with(Op::Equal, Expr::null())),
+        Some(upper @ 2..) => {
+            add(format!("`{name}` has at most {upper} values"), &size(Op::LessOrEqual, upper))
+        }
+        _ => {}
+    }
+    if declared.is_many() && declared.unique && declared.target().is_none() {
+        add(format!("`{name}` has no value twice"), &|values| {
+            values.each(Loop::IsUnique, "value", |value| value)
+        });
+    }
+    found
+}
+
+/// What a metamodel asks of its models beyond their types: each multiplicity, and each invariant.
+pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
+    let schema = &metamodel.schema;
+    let bounds = schema.features().flat_map(|feature| {
+        multiplicities(schema, feature)
+            .into_iter()
+            .map(move |(description, expr)| (description, place_of(schema, feature), expr))
+    });
+    let invariants = metamodel.invariants.iter().map(|each| {
+        (
+            format!("the invariant `{}::{}`", schema[each.context].name, each.name),
+            Some(each.place.clone()),
+            each.for_all(),
+        )
+    });
+    bounds
+        .chain(invariants)
+        .map(|(description, place, expr)| (Reason { description, place }, metamodel.query(expr)))
+        .collect()
+}
+
+/// Whether a node's encoding is far larger or harder than its size suggests.
+fn is_dear(node: &Expr) -> bool {
+    match node.kind() {
+        ExprKind::Loop(Loop::Closure | Loop::SortedBy, ..) | ExprKind::Iterate { .. } => true,
+        ExprKind::Collection(_, items) => items.iter().any(|item| matches!(item, Item::Range(..))),
+        ExprKind::Op(Op::Multiply, sides) => sides.iter().all(|side| side.as_literal().is_none()),
+        ExprKind::Op(op, _) => {
+            matches!(op, Op::At | Op::IndexOf | Op::Slice | Op::Floor | Op::Round | Op::Matches)
+        }
+        _ => false,
+    }
+}
+
+/// For each fact, whether it is a heavy rule for all objects. Such a fact is dear to encode, and tends to
+/// hold of most models and to play no part in most proofs. That a step does not fail is one.
+pub(super) fn background(facts: &[Fact], defs: &Definitions) -> Vec<bool> {
+    let mut weights = vec![HEAVY; defs.0.len()];
+    let weight = |expr: &Expr, weights: &[usize]| {
+        let own = expr.nodes().take(HEAVY).map(|node| match node.kind() {
+            ExprKind::Call(def, _) => weights[def.index()],
+            _ if is_dear(node) => HEAVY,
+            _ => 1,
+        });
+        own.sum::<usize>().min(HEAVY)
+    };
+    for def in defs.groups().into_iter().flatten() {
+        weights[def.index()] = weight(&defs[def].body, &weights);
+    }
+    let is_rule = |fact: &Fact| matches!(fact.expr.kind(), ExprKind::Loop(Loop::ForAll, ..));
+    let are_many =
+        facts.iter().filter(|fact| fact.origin == Origin::Constraint && is_rule(fact)).count() >= MANY;
+    let is_background = |fact: &Fact| match fact.origin {
+        Origin::Constraint if are_many => is_rule(fact),
+        Origin::Constraint | Origin::Metamodel => is_rule(fact) && weight(&fact.expr, &weights) == HEAVY,
+        Origin::Scope | Origin::Given => false,
+    };
+    facts.iter().map(is_background).collect()
+}

@@ -1,0 +1,82 @@
+//! Concrete evaluation of the solver's models.
+
+use super::SolveError;
+use super::facts::Origin;
+use super::problem::Problem;
+use backchain_engine::{FailureKind, Limits, Program, Value};
+use backchain_lang::core::{Expr, Query, Side, Variable};
+use backchain_model::{Format, Model, ObjId};
+use hashbrown::HashMap;
+use std::sync::OnceLock;
+
+/// Each is planned when it is first needed.
+#[derive(Default)]
+pub(super) struct Programs {
+    /// The constraints and every invariant.
+    whole: OnceLock<Program>,
+    /// Each fact that is given or in the background, with the objects that it names.
+    facts: OnceLock<(Program, Vec<Vec<Value>>)>,
+}
+
+impl Problem<'_> {
+    /// Those of some facts, given or in the background, that a decoded model breaks. The given objects are
+    /// its first. A fact that runs out of resources is the last that is tried.
+    pub fn broken(&self, model: &Model, facts: &[usize]) -> Vec<usize> {
+        if facts.is_empty() {
+            return Vec::new();
+        }
+        let (program, arguments) = self.programs.facts.get_or_init(|| {
+            let given = self.finder.partial.iter().flat_map(|(partial, _)| partial.document_order());
+            let objects: HashMap<&Variable, Value> = (given.zip(0..))
+                .map(|(object, id)| (&self.given[object.index()], Value::Object(Side::Source, ObjId(id))))
+                .collect();
+            let bodies = self.facts.iter().zip(&self.is_background).map(|(fact, &is_background)| {
+                let is_wanted = is_background || fact.origin == Origin::Given;
+                let body = if is_wanted { fact.expr.clone() } else { Expr::null() };
+                (body.free_variables(), body)
+            });
+            let bodies: Vec<_> = bodies.collect();
+            let named =
+                bodies.iter().map(|(free, _)| free.iter().map(|each| objects[each].clone()).collect());
+            (Program::several(&self.query, &bodies).limited(Limits::SMALL), named.collect())
+        });
+        let mut broken = Vec::new();
+        _ = program.with(model, None, |evaluator| {
+            facts.iter().try_for_each(|&fact| {
+                let value = evaluator.value(fact, &arguments[fact]);
+                broken.extend((!value.as_ref().is_ok_and(Value::is_true)).then_some(fact));
+                value.map(drop)
+            })
+        });
+        broken
+    }
+
+    /// The model as it is once it has been saved and loaded, if it then is all that it should be.
+    pub fn replay(&self, model: Model) -> Result<Option<Model>, SolveError> {
+        let given = (0..self.facts.len()).filter(|&index| self.facts[index].origin == Origin::Given);
+        if model.len() < self.given.len() || !self.broken(&model, &Vec::from_iter(given)).is_empty() {
+            return Ok(None);
+        }
+        let program = self.programs.whole.get_or_init(|| {
+            let invariants = self.finder.metamodel.invariants.iter().map(|invariant| invariant.for_all());
+            let body = Expr::all(invariants.chain([self.query.body.clone()]));
+            Program::new(&Query { body, ..self.query.clone() }.pruned()).limited(Limits::REPLAY)
+        });
+        let reloaded = match self.finder.documents.is_empty() {
+            true => model
+                .to_text(Format::Xmi)
+                .and_then(|text| Model::parse(self.schema().clone(), Format::Xmi, &text))
+                .ok(),
+            false => Some(model),
+        };
+        let Some(model) = reloaded else { return Ok(None) };
+        let mut scopes = self.finder.scopes.iter();
+        let is_in_scope = scopes.all(|(class, objects)| objects.contains(&model.instances(*class).len()));
+        match program.holds(&model).map(|holds| holds && is_in_scope && model.breaches().is_empty()) {
+            Err(failure) if failure.kind == FailureKind::Setup => Err(failure.into()),
+            verdict => Ok((verdict == Ok(true)
+                && self.finder.confirm.as_ref().is_none_or(|confirm| confirm(&model)))
+            .then_some(model)),
+        }
+    }
+}
