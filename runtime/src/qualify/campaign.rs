@@ -14,6 +14,9 @@ use std::time::Duration;
 /// The most classes that one set of classifying terms may have.
 const CLASSES: usize = 1024;
 
+/// Up to so many questions each get the solver's whole effort.
+const QUESTIONS: f64 = 40.0;
+
 /// What a campaign does with mutants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "camelCase")]
@@ -61,14 +64,17 @@ impl Default for Settings {
 }
 
 impl Settings {
-    pub(super) fn solver(&self) -> solve::Settings {
-        let seed = (self.seed ^ self.seed >> 32) as u32;
-        solve::Settings { seed, timeout: self.timeout, effort: self.effort, objects: 4 }
+    /// Many questions share the effort that a few get.
+    pub(super) fn solver(&self, questions: usize) -> solve::Settings {
+        let (seed, share) =
+            ((self.seed ^ self.seed >> 32) as u32, (QUESTIONS / questions as f64).clamp(0.2, 1.0));
+        solve::Settings { seed, timeout: self.timeout, effort: self.effort * share, objects: 4 }
     }
 
-    /// How many models in a row may gain nothing before the search by variation ends.
-    pub(super) fn patience(&self) -> usize {
-        ((600.0 * self.effort) as usize).min(1 << 24)
+    /// How many models in a row may gain nothing before the search by variation ends. Each goal that is still
+    /// open would cost the solver far more than a model does.
+    pub(super) fn patience(&self, open: usize) -> usize {
+        (((300 + 20 * open).min(4000) as f64 * self.effort) as usize).min(1 << 24)
     }
 }
 

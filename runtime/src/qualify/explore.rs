@@ -17,7 +17,7 @@ const BATCH: usize = 16;
 const DRIFTING: usize = 32;
 
 /// A search ends after this many times its patience, even if it still gains.
-const LONGEST: usize = 20;
+const LONGEST: usize = 8;
 
 pub struct Explorer<'s> {
     subject: &'s Subject<'s>,
@@ -116,7 +116,11 @@ impl<'s> Explorer<'s> {
                 let rng = &mut Rng::with_seed(seed);
                 let parents =
                     if rng.bool() && !self.parents.is_empty() { &self.parents } else { &self.drifting };
-                let model = self.subject.varier.vary(rng.choice(parents)?, rng)?;
+                let (varier, parent) = (&self.subject.varier, rng.choice(parents)?);
+                let model = match rng.u8(..10) {
+                    0 => varier.crossed(parent, rng.choice(&self.parents)?, rng),
+                    _ => varier.vary(parent, rng),
+                }?;
                 Some(self.trial(self.subject.run_saved(&model)?))
             });
             let trials: Vec<Trial> = trials.collect();

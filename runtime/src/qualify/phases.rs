@@ -4,7 +4,7 @@ use super::explore::Explorer;
 use super::folder::{Folder, REPORTS, models_in, sha256};
 use super::goals::{Condition, Goal};
 use super::journal::Journal;
-use super::questions::Answer;
+use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
 use super::{Campaign, Hashed, Origin, Rejected, Report};
@@ -261,7 +261,7 @@ impl<'s> Work<'s> {
             .filter(|input| input.len() <= campaign.settings.objects);
         small.filter_map(|input| subject.run_saved(input)).for_each(|run| explorer.start_from(run));
         let see = |open| campaign.show("searching by variation", total - open, total);
-        explorer.explore(campaign.settings.patience() / 4, see)?;
+        explorer.explore(campaign.settings.patience(0) / 2, see)?;
         let schema = &campaign.source.schema;
         let missing = schema.classes().filter(|&class| {
             !schema[class].is_abstract
@@ -270,21 +270,24 @@ impl<'s> Work<'s> {
         });
         let missing = missing.filter(|_| !explorer.open.is_empty()).collect();
         let seeds = campaign.each("solving for first models", missing, |class| {
-            self.journal.answer(&format!("class-{}", class.0), || subject.seed(class))
+            self.journal.answer(&format!("class-{}", class.0), || Asker::new(subject, 1).seed(class))
         })?;
         for seed in seeds {
             if let Answer::Found(text) = seed {
                 subject.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
             }
         }
-        explorer.explore(campaign.settings.patience(), see)?;
+        explorer.explore(campaign.settings.patience(0), see)?;
+        explorer.explore(campaign.settings.patience(explorer.open.len()), see)?;
         self.propose(explorer.found)?;
         Ok(explorer.open)
     }
 
     /// Explores, and then asks about each goal that is left and whose number among those is wanted.
     fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<BTreeMap<Goal, Answer>> {
-        let open = self.explore()?.into_iter().enumerate().filter(|(number, goal)| {
+        let open = self.explore()?;
+        let asker = Asker::new(self.subject, open.len());
+        let open = open.into_iter().enumerate().filter(|(number, goal)| {
             is_wanted(*number) && !self.candidates.iter().any(|test| test.achieved.contains(goal))
         });
         let answers = self.subject.campaign.each("asking the solver", open.collect(), |(_, goal)| {
@@ -293,7 +296,8 @@ impl<'s> Work<'s> {
                 Goal::Kill(index) => format!("mutant-{}", index + 1),
                 Goal::Fail(oracle) => sha256(oracle),
             };
-            Ok((goal.clone(), self.journal.answer(&question, || self.subject.answer(&goal))?))
+            let answer = self.journal.answer(&question, || asker.answer(&goal))?;
+            Ok((goal.clone(), answer))
         })?;
         Ok(answers.into_iter().collect())
     }

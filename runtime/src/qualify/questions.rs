@@ -6,7 +6,7 @@ use super::goals::{Condition, Goal, Infection};
 use super::subject::Subject;
 use crate::Result;
 use crate::dynamic::{ClassId, Format, Metamodel, Model, Query, Side};
-use crate::solve::{Finder, Inputs, Outcome};
+use crate::solve::{Finder, Inputs, Outcome, Settings};
 use backchain_lang::core::{Expr, Op};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -33,10 +33,20 @@ fn or_undecided(answer: Result<Answer>) -> Answer {
     answer.unwrap_or_else(|error| Answer::Undecided(error.to_string()))
 }
 
-impl Subject<'_> {
+/// Puts some number of questions.
+pub struct Asker<'s> {
+    subject: &'s Subject<'s>,
+    settings: Settings,
+}
+
+impl<'s> Asker<'s> {
+    pub fn new(subject: &'s Subject<'s>, questions: usize) -> Self {
+        Asker { subject, settings: subject.campaign.settings.solver(questions) }
+    }
+
     fn inputs(&self) -> Inputs {
-        let campaign = self.campaign;
-        let finder = Finder::new(&campaign.source).with(campaign.settings.solver());
+        let campaign = self.subject.campaign;
+        let finder = Finder::new(&campaign.source).with(self.settings);
         let assumed = campaign.assumptions.iter();
         let finder =
             assumed.fold(finder, |finder, (name, query)| finder.require(&format!("`{name}`"), query));
@@ -52,16 +62,18 @@ impl Subject<'_> {
         }
         let source = Arc::new(query.source.relaxed());
         let finder = Finder::new(&Arc::new(Metamodel::new("relaxed", source.clone())));
-        let finder =
-            finder.with(self.campaign.settings.solver()).require(NAME, &Query { source, ..query.clone() });
+        let brief = Settings { effort: self.settings.effort / 4.0, ..self.settings };
+        let finder = finder.with(brief).require(NAME, &Query { source, ..query.clone() });
         finder.refute() == Ok(Ok(()))
     }
 
     fn solved(&self, finder: &Finder) -> Result<Answer> {
-        match finder.find()? {
+        match finder.clone().rough().find()? {
             Outcome::Found(model) => found(&model),
             outcome @ Outcome::Impossible => {
-                let facts = finder.explain(&outcome).into_iter().map(|reason| reason.to_string());
+                let brief =
+                    finder.clone().with(Settings { effort: self.settings.effort / 10.0, ..self.settings });
+                let facts = brief.explain(&outcome).into_iter().map(|reason| reason.to_string());
                 let facts: Vec<String> = facts.filter(|fact| !fact.starts_with(NAME)).collect();
                 Ok(Answer::Impossible(match facts.is_empty() {
                     true => "no valid input of any size leads to it".into(),
@@ -79,7 +91,7 @@ impl Subject<'_> {
     /// A valid input with an object of a class, to start the search by variation from.
     pub fn seed(&self, class: ClassId) -> Answer {
         let exists = Expr::all_instances(Side::Source, class).then(Op::NotEmpty);
-        let query = Query::new(self.campaign.source.schema.clone(), exists);
+        let query = Query::new(self.subject.campaign.source.schema.clone(), exists);
         or_undecided(self.solved(&self.inputs().finder.require(NAME, &query)))
     }
 
@@ -92,9 +104,9 @@ impl Subject<'_> {
     }
 
     fn meeting(&self, index: usize) -> Result<Answer> {
-        let (requirement, inputs) = (&self.requirements[index], self.inputs());
+        let (requirement, inputs) = (&self.subject.requirements[index], self.inputs());
         match &requirement.condition {
-            Condition::Breaks(contract) => self.solved(&inputs.deciding(&self.campaign.contracts[*contract].1, false)?),
+            Condition::Breaks(contract) => self.solved(&inputs.deciding(&self.subject.campaign.contracts[*contract].1, false)?),
             Condition::Input(query) | Condition::AtMost(query) if self.is_absurd(requirement.step, query) => {
                 Ok(Answer::Impossible("no input of this step meets it, whatever the steps before it do".into()))
             }
@@ -109,8 +121,8 @@ impl Subject<'_> {
     }
 
     fn killing(&self, index: usize) -> Result<Answer> {
-        let (mutant, inputs) = (&self.mutants[index], self.inputs());
-        let infections = Infection::of(&self.codes[mutant.step], mutant);
+        let (mutant, inputs) = (&self.subject.mutants[index], self.inputs());
+        let infections = Infection::of(&self.subject.codes[mutant.step], mutant);
         let absurd = infections
             .iter()
             .find_map(|each| each.proves.filter(|_| self.is_absurd(mutant.step, &each.query)));
@@ -133,10 +145,10 @@ impl Subject<'_> {
                 (Answer::Impossible(_), None) => {}
                 (Answer::Undecided(reason), _) => _ = why.get_or_insert(reason),
                 (Answer::Found(text), _) => {
-                    let mut explorer = Explorer::new(self, vec![Goal::Kill(index)]);
-                    self.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
-                    explorer.explore(self.campaign.settings.patience() / 4, |_| ())?;
-                    return match explorer.found.iter().find(|run| self.achieves(run, &Goal::Kill(index))) {
+                    let mut explorer = Explorer::new(self.subject, vec![Goal::Kill(index)]);
+                    self.subject.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
+                    explorer.explore(self.subject.campaign.settings.patience(0), |_| ())?;
+                    return match explorer.found.iter().find(|run| self.subject.achieves(run, &Goal::Kill(index))) {
                         Some(run) => found(run.input()),
                         None => Ok(Answer::Undecided(why.unwrap_or_else(|| {
                             "it can change a value within its step, and no input was found on which the output shows that".into()

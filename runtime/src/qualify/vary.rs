@@ -158,6 +158,13 @@ impl Varier {
         self.repaired(editor.model, rng).filter(|model| !model.is_empty() && model.len() <= self.objects)
     }
 
+    /// A valid model with the objects of two, if they fit.
+    pub fn crossed(&self, first: &Model, second: &Model, rng: &mut Rng) -> Option<Model> {
+        (first.len() + second.len() <= self.objects).then_some(())?;
+        let both = joined(first, second, true, "b").or_else(|| joined(first, second, false, "b"))?;
+        self.repaired(both, rng).filter(|model| !model.is_empty() && model.len() <= self.objects)
+    }
+
     /// A model made valid by edits near what is wrong with it, if a few do that.
     pub fn repaired(&self, mut model: Model, rng: &mut Rng) -> Option<Model> {
         let mut culprits = self.validity.culprits(&model);
@@ -169,9 +176,9 @@ impl Varier {
                 None => editor.edit(),
             }
             let left = self.validity.culprits(&editor.model);
-            if left.len() < culprits.len()
-                || left.len() == culprits.len() && editor.model.len() == model.len()
-            {
+            // An object may need several more parts before it is any better.
+            let has_grown = (model.len()..=self.objects).contains(&editor.model.len());
+            if left.len() < culprits.len() || left.len() == culprits.len() && has_grown {
                 (model, culprits) = (editor.model, left);
             }
         }

@@ -73,3 +73,21 @@ fn the_status_says_whether_tests_pass_and_thresholds_are_met() {
     assert_eq!(status(&["--require", "ClassToRdbms:Clazz.allInstances()->isEmpty()"]), Some(2));
     assert_eq!(status(&["--shard", "3/2"]), Some(2));
 }
+
+#[test]
+fn partial_models_terms_and_assumptions_are_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let (partial, output) = (folder.path().join("partial.xmi"), folder.path().join("evidence"));
+    let class = r#"<c:Class xmlns:c="http://example.org/classes" name="Invoice" is_persistent="true"/>"#;
+    std::fs::write(&partial, class).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_class2rdbms"));
+    command.args(["qualify", "--criteria", "given", "--mutation", "off", "--timeout", "600", "--partial"]);
+    command.arg(&partial).args(["--term", "Association.allInstances()->notEmpty()"]);
+    command.args(["--assume", "Association.allInstances()->isEmpty()", "-o"]).arg(&output);
+    assert!(command.output().unwrap().status.success());
+    let report = report(&output);
+    let statuses = report["requirements"].as_array().unwrap().iter().map(|each| each["status"].as_str());
+    assert_eq!(Vec::from_iter(statuses.flatten()), ["covered", "unreachable", "covered"]);
+    let mut tests = std::fs::read_dir(output.join("tests")).unwrap().flatten();
+    assert!(tests.any(|test| std::fs::read_to_string(test.path()).unwrap().contains("Invoice")));
+}

@@ -1,6 +1,7 @@
 //! Campaigns on chains that are small enough to work out the right verdicts for.
 
 mod files;
+mod goals;
 mod oracles;
 mod shop;
 mod verdicts;

@@ -5,11 +5,11 @@ use crate::verdicts::patient;
 use backchain::prelude::*;
 use backchain::qualify::{Campaign, Criterion, Mutation, Report, Settings};
 
-fn only(criterion: Criterion) -> Settings {
+pub fn only(criterion: Criterion) -> Settings {
     Settings { criteria: vec![criterion], mutation: Mutation::Off, effort: 0.3, ..patient() }
 }
 
-fn verdicts(report: &Report) -> Vec<String> {
+pub fn verdicts(report: &Report) -> Vec<String> {
     report.requirements.iter().map(|each| format!("{}: {}", each.description, each.status.word())).collect()
 }
 
