@@ -54,7 +54,11 @@ fn link() -> Result<()> {
     println!("cargo::rerun-if-changed={}", library.display());
     println!("cargo::rustc-link-search=native={}", out.display());
     if system == "linux" {
-        fs::write(out.join(file), format!("INPUT(\"{}\")\n", library.display()))?;
+        // The system may have a `libz3.so` that the linker finds first, so this one has a second name.
+        for name in [file, "libbackchain_z3.so"] {
+            fs::write(out.join(name), format!("INPUT(\"{}\")\n", library.display()))?;
+        }
+        println!("cargo::rustc-link-lib=dylib=backchain_z3");
     } else {
         fs::copy(&library, out.join(file))?;
     }

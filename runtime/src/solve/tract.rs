@@ -127,7 +127,7 @@ impl Joint {
                 finder.scope(embedding.class(class), 0..=model.instances(class).len())
             });
         let settings = Settings { objects: finder.settings().objects.max(model.len()), ..finder.settings() };
-        finder.with(settings).completing(given, Extent::Whole)
+        finder.with(settings).expecting(model.len()).completing(given, Extent::Whole)
     }
 }
 

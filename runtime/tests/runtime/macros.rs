@@ -202,7 +202,7 @@ fn a_long_chain_of_comparisons_takes_the_first_that_holds() -> Result<()> {
     });
     let mut input = words::Model::new();
     for text in ["b", "aa", "", "a", "abc", "c"] {
-        words::Word::new(&mut input).set_text(&mut input, Some(text));
+        words::Word::new(&mut input).set_text(&mut input, text);
     }
     words::Word::new(&mut input);
     let output = run_both::<Rank>(&input)?;

@@ -1,6 +1,5 @@
 //! A minimal set of facts that conflict.
 
-use super::Scope;
 use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
 use crate::formula::{Control, T, TRUE};
@@ -24,10 +23,10 @@ pub(super) fn minimal(facts: &[T], mut conflict: impl FnMut(&[T]) -> Option<Vec<
     )
 }
 
-/// The facts that conflict within a scope. Its pools get a little more room than the user's scopes
+/// The facts that conflict within a level. Its pools get a little more room than the user's scopes
 /// allow, so that those take their part of the blame.
-pub(super) fn within(problem: &Problem<'_>, scope: &Scope, control: &Control) -> Vec<usize> {
-    let levels = [scope.level.min(4), scope.level];
+pub(super) fn within(problem: &Problem<'_>, level: usize, control: &Control) -> Vec<usize> {
+    let levels = [level.min(4), level];
     let cores = levels.into_iter().rev().flat_map(|level| [(level, false), (level, true)]).filter_map(
         |(level, is_tight)| {
             let layout = problem.layout(problem.pools(level, is_tight).ok()?, level);

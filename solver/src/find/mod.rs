@@ -240,7 +240,9 @@ impl Finder {
             Outcome::Impossible => {
                 control.isolated(|| proof::prove(&problem, &control, true, || ()).unwrap_or_default())
             }
-            Outcome::NoneWithin(scope) => control.isolated(|| explain::within(&problem, scope, &control)),
+            Outcome::NoneWithin(scope) => {
+                control.isolated(|| explain::within(&problem, scope.level, &control))
+            }
             _ => Vec::new(),
         };
         let mut reasons =

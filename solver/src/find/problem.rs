@@ -271,13 +271,12 @@ impl<'f> Problem<'f> {
     fn observe(&mut self, reach: Reach) {
         let (schema, mut ordered, mut constants) = (self.schema(), (HashSet::new(), false), Vec::new());
         self.query.defs.observed(self.facts.iter().map(|fact| &fact.expr), |node, order| {
-            constants.extend(
-                if let Some(backchain_lang::core::Literal::Integer(value)) = node.as_literal() {
-                    Some(*value)
-                } else {
-                    None
-                },
-            );
+            // A factor is no threshold.
+            for operand in node.children().filter(|_| node.as_op(Op::Multiply).is_none()) {
+                if let Some(backchain_lang::core::Literal::Integer(value)) = operand.as_literal() {
+                    constants.push(*value);
+                }
+            }
             if order == Order::Kept && node.ty().may_be_collection() {
                 self.observed.ordered.insert(node.address());
                 match node.kind() {
@@ -338,7 +337,7 @@ impl<'f> Problem<'f> {
     }
 
     pub fn palette(&self, spare: usize) -> Arc<Palette> {
-        Arc::new(Palette::new(self.nodes().into_iter(), spare))
+        Arc::new(Palette::new(self.nodes().into_iter(), self.built_strings(), spare))
     }
 
     /// Whether an attribute of a type is read.

@@ -23,7 +23,7 @@ struct Detail {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Facts {
-    /// Those that leave no small model, if there are many others.
+    /// Those that leave no small model, if there are many others or a reason is wanted.
     Core,
     /// All but those in the background.
     Light,
@@ -134,7 +134,10 @@ pub(super) fn prove(
 ) -> Result<Vec<usize>, String> {
     let (settings, mut why, mut tried) = (&problem.finder.settings, String::new(), Vec::new());
     let is_crowded = problem.facts.len() >= CROWDED && !problem.is_large();
-    let core = LazyCell::new(|| is_crowded.then(|| explain::core(problem, control)).flatten());
+    let core = LazyCell::new(|| match is_crowded {
+        true => explain::core(problem, control),
+        false => explains.then(|| explain::within(problem, 3, control)).filter(|core| !core.is_empty()),
+    });
     for (seed, (detail, method, resources)) in (settings.seed..).zip(TRIES) {
         (!tried.is_empty()).then(&wait);
         control.stop().map_or(Ok(()), Err)?;

@@ -1,10 +1,10 @@
-//! Concrete evaluation of the solver's models.
+//! Concrete evaluation, on the solver's models and on a given one.
 
 use super::SolveError;
 use super::facts::Origin;
 use super::problem::Problem;
 use backchain_engine::{FailureKind, Limits, Program, Value};
-use backchain_lang::core::{Expr, Query, Side, Variable};
+use backchain_lang::core::{Expr, ExprKind, Query, Side, Type, Variable};
 use backchain_model::{Format, Model, ObjId};
 use hashbrown::HashMap;
 use std::sync::OnceLock;
@@ -16,9 +16,51 @@ pub(super) struct Programs {
     whole: OnceLock<Program>,
     /// Each fact that is given or in the background, with the objects that it names.
     facts: OnceLock<(Program, Vec<Vec<Value>>)>,
+    built: OnceLock<Vec<String>>,
 }
 
+/// The most strings that are built from a given model.
+const BUILT: usize = 200;
+
 impl Problem<'_> {
+    /// The strings that the facts work out from each given object. A completion is likely to hold them.
+    pub fn built_strings(&self) -> &[String] {
+        self.programs.built.get_or_init(|| {
+            let Some((partial, _)) = &self.finder.partial else { return Vec::new() };
+            let is_built =
+                |node: &&Expr| *node.ty() == Type::String && matches!(node.kind(), ExprKind::Op(..));
+            let bodies =
+                self.nodes().into_iter().filter(is_built).map(|node| (node.free_variables(), node.clone()));
+            let (bodies, classes): (Vec<_>, Vec<_>) = bodies
+                .filter_map(|(free, node)| match &free[..] {
+                    [only] if let Type::Object(Side::Source, Some(class)) = only.ty => {
+                        Some(((free, node), class))
+                    }
+                    _ => None,
+                })
+                .unzip();
+            let mut strings = Vec::new();
+            _ = Program::several(&self.query, &bodies).limited(Limits::SMALL).with(
+                partial,
+                None,
+                |evaluator| {
+                    for (index, &class) in classes.iter().enumerate() {
+                        for &object in partial.instances(class).iter().take(BUILT) {
+                            if let Ok(Value::String(text)) =
+                                evaluator.value(index, &[Value::Object(Side::Source, object)])
+                                && strings.len() < BUILT
+                                && !strings.contains(&text)
+                            {
+                                strings.push(text);
+                            }
+                        }
+                    }
+                },
+            );
+            strings
+        })
+    }
+
     /// Those of some facts, given or in the background, that a decoded model breaks. The given objects are
     /// its first. A fact that runs out of resources is the last that is tried.
     pub fn broken(&self, model: &Model, facts: &[usize]) -> Vec<usize> {

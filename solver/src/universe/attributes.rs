@@ -18,8 +18,9 @@ pub(crate) struct Palette {
 }
 
 impl Palette {
-    /// The constants of some nodes, with their pieces and near neighbours, and `spare` more strings.
-    pub fn new<'e>(nodes: impl Iterator<Item = &'e Expr>, spare: usize) -> Palette {
+    /// The constants of some nodes, with their pieces and near neighbours, the strings that are `built`
+    /// from given objects, and `spare` more strings.
+    pub fn new<'e>(nodes: impl Iterator<Item = &'e Expr>, built: &[String], spare: usize) -> Palette {
         let (mut strings, mut reals, mut integers, mut ops) =
             (Vec::<String>::new(), vec![0.0, 1.0], Vec::new(), Vec::new());
         let mut tags = Vec::new();
@@ -39,7 +40,7 @@ impl Palette {
         strings.sort();
         strings.dedup();
         let uses = |wanted: &[Op]| ops.iter().any(|(op, is_text)| *is_text && wanted.contains(op));
-        let mut more = vec!["a".to_owned(), String::new()];
+        let mut more = [&["a".to_owned(), String::new()], built].concat();
         for (text, glue) in strings
             .iter()
             .take(40)
@@ -77,7 +78,7 @@ impl Palette {
                 .filter(|_| strings.iter().any(|text| text.chars().any(|c| c >= '\u{2ffff}')))
                 .map(String::from),
         );
-        let most = strings.len() + 40;
+        let most = strings.len() + built.len() + 40;
         more.into_iter().for_each(|text| {
             strings.extend((!strings.contains(&text) && strings.len() < most).then_some(text))
         });
