@@ -24,6 +24,7 @@ mod explore;
 mod folder;
 mod goals;
 mod journal;
+mod lemmas;
 mod phases;
 mod questions;
 mod report;

@@ -4,6 +4,7 @@ use super::explore::Explorer;
 use super::folder::{Folder, REPORTS, models_in, sha256};
 use super::goals::{Condition, Goal};
 use super::journal::Journal;
+use super::lemmas::Lemma;
 use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
@@ -283,10 +284,32 @@ impl<'s> Work<'s> {
         Ok(explorer.open)
     }
 
+    /// The invariants that are proved of the input of each step, up to the last that has one of some goals.
+    fn lemmas(&self, goals: &[Goal]) -> Result<Vec<Lemma>> {
+        let (subject, mut asker) = (self.subject, Asker::new(self.subject, 1));
+        let steps = goals.iter().map(|goal| match goal {
+            Goal::Meet(index) => subject.requirements[*index].step,
+            Goal::Kill(index) => subject.mutants[*index].step,
+            Goal::Fail(_) => 0,
+        });
+        for step in 1..=steps.max().unwrap_or(0) {
+            let wanted = Lemma::of(&subject.campaign.chain, step).into_iter().zip(1..).collect();
+            let proved =
+                subject.campaign.each("proving invariants between steps", wanted, |(lemma, number)| {
+                    let answer =
+                        self.journal.answer(&format!("lemma-{step}-{number}"), || asker.breaking(&lemma))?;
+                    Ok(matches!(answer, Answer::Impossible(_)).then_some(lemma))
+                })?;
+            asker.lemmas.extend(proved.into_iter().flatten());
+        }
+        Ok(asker.lemmas)
+    }
+
     /// Explores, and then asks about each goal that is left and whose number among those is wanted.
     fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<BTreeMap<Goal, Answer>> {
         let open = self.explore()?;
-        let asker = Asker::new(self.subject, open.len());
+        let mut asker = Asker::new(self.subject, open.len());
+        asker.lemmas = self.lemmas(&open)?;
         let open = open.into_iter().enumerate().filter(|(number, goal)| {
             is_wanted(*number) && !self.candidates.iter().any(|test| test.achieved.contains(goal))
         });

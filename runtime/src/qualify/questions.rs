@@ -3,13 +3,13 @@
 
 use super::explore::Explorer;
 use super::goals::{Condition, Goal, Infection};
+use super::lemmas::{Interim, Lemma};
 use super::subject::Subject;
 use crate::Result;
-use crate::dynamic::{ClassId, Format, Metamodel, Model, Query, Side};
+use crate::dynamic::{ClassId, Format, Model, Query, Side};
 use crate::solve::{Finder, Inputs, Outcome, Settings};
 use backchain_lang::core::{Expr, Op};
 use serde::{Deserialize, Serialize};
-use std::sync::Arc;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,15 +33,24 @@ fn or_undecided(answer: Result<Answer>) -> Answer {
     answer.unwrap_or_else(|error| Answer::Undecided(error.to_string()))
 }
 
+fn refuted(finder: &Finder) -> Result<Answer> {
+    Ok(match finder.refute()? {
+        Ok(()) => Answer::Impossible("no valid input of any size leads to it".into()),
+        Err(why) => Answer::Undecided(why),
+    })
+}
+
 /// Puts some number of questions.
 pub struct Asker<'s> {
     subject: &'s Subject<'s>,
     settings: Settings,
+    /// Those that are proved.
+    pub lemmas: Vec<Lemma>,
 }
 
 impl<'s> Asker<'s> {
     pub fn new(subject: &'s Subject<'s>, questions: usize) -> Self {
-        Asker { subject, settings: subject.campaign.settings.solver(questions) }
+        Asker { subject, settings: subject.campaign.settings.solver(questions), lemmas: Vec::new() }
     }
 
     fn inputs(&self) -> Inputs {
@@ -53,18 +62,29 @@ impl<'s> Asker<'s> {
         Inputs { chain: campaign.chain.clone(), finder }
     }
 
-    /// Whether a constraint is proved false of everything that an earlier step could make. Such a model
-    /// need not meet its invariants or its lower bounds, and its ids need not be unique.
-    fn is_absurd(&self, step: usize, query: &Query) -> bool {
-        let mut features = query.source.features().map(|id| &query.source[id]);
-        if step == 0 || features.any(|feature| feature.is_id || !feature.keys.is_empty()) {
-            return false;
-        }
-        let source = Arc::new(query.source.relaxed());
-        let finder = Finder::new(&Arc::new(Metamodel::new("relaxed", source.clone())));
+    /// If a constraint is proved false of a step's input by looking at that alone, on what terms.
+    fn absurdity(&self, step: usize, query: &Query) -> Option<&'static str> {
+        let interim = Interim::new(&self.subject.campaign.chain, step)?;
         let brief = Settings { effort: self.settings.effort / 4.0, ..self.settings };
-        let finder = finder.with(brief).require(NAME, &Query { source, ..query.clone() });
-        finder.refute() == Ok(Ok(()))
+        let is_refuted = |lemmas| {
+            interim.finder(lemmas).with(brief).require(NAME, &interim.relaxed(query)).refute() == Ok(Ok(()))
+        };
+        if is_refuted(&[]) {
+            return Some("whatever the steps before it do");
+        }
+        (self.lemmas.iter().any(|lemma| lemma.step == step) && is_refuted(&self.lemmas))
+            .then_some("given the invariants that are proved of the step's input")
+    }
+
+    /// Whether it is [impossible](Answer::Impossible) for the step before a lemma to break it.
+    pub fn breaking(&self, lemma: &Lemma) -> Answer {
+        let (chain, broken) = (&self.subject.campaign.chain, lemma.query.negated());
+        or_undecided(match Interim::new(chain, lemma.step - 1) {
+            Some(interim) => interim
+                .leading_to(&self.lemmas, &broken)
+                .and_then(|finder| refuted(&finder.with(self.settings))),
+            None => self.inputs().reaching(lemma.step, NAME, &broken).and_then(|finder| refuted(&finder)),
+        })
     }
 
     fn solved(&self, finder: &Finder) -> Result<Answer> {
@@ -107,15 +127,17 @@ impl<'s> Asker<'s> {
         let (requirement, inputs) = (&self.subject.requirements[index], self.inputs());
         match &requirement.condition {
             Condition::Breaks(contract) => self.solved(&inputs.deciding(&self.subject.campaign.contracts[*contract].1, false)?),
-            Condition::Input(query) | Condition::AtMost(query) if self.is_absurd(requirement.step, query) => {
-                Ok(Answer::Impossible("no input of this step meets it, whatever the steps before it do".into()))
+            Condition::Input(query) | Condition::AtMost(query)
+                if let Some(terms) = self.absurdity(requirement.step, query) =>
+            {
+                Ok(Answer::Impossible(format!("no input of this step meets it, {terms}")))
             }
             Condition::Input(query) => self.solved(&inputs.reaching(requirement.step, NAME, query)?),
-            Condition::AtMost(query) => Ok(match inputs.reaching(requirement.step, NAME, query)?.refute()? {
-                Ok(()) => Answer::Impossible("no valid input of any size leads to it".into()),
-                Err(_) => Answer::Undecided(
+            Condition::AtMost(query) => Ok(match refuted(&inputs.reaching(requirement.step, NAME, query)?)? {
+                Answer::Undecided(_) => Answer::Undecided(
                     "it cannot be measured, since it depends on objects that the step makes or on an accumulator".into(),
                 ),
+                proved => proved,
             }),
         }
     }
@@ -125,9 +147,9 @@ impl<'s> Asker<'s> {
         let infections = Infection::of(&self.subject.codes[mutant.step], mutant);
         let absurd = infections
             .iter()
-            .find_map(|each| each.proves.filter(|_| self.is_absurd(mutant.step, &each.query)));
-        if let Some(reason) = absurd {
-            return Ok(Answer::Impossible(format!("{reason}, whatever the steps before it do")));
+            .find_map(|each| Some((each.proves?, self.absurdity(mutant.step, &each.query)?)));
+        if let Some((reason, terms)) = absurd {
+            return Ok(Answer::Impossible(format!("{reason}, {terms}")));
         }
         let mut why = None;
         for Infection { query, proves, is_searched } in infections {

@@ -289,7 +289,9 @@ impl Writer {
         }
         let triggers: Vec<Vec<T>> = match terms.triggers.get(&term) {
             Some(given) => given.iter().map(|&trigger| vec![trigger]).collect(),
-            None => Vec::from_iter(links(terms, variables, body)),
+            None => Vec::from_iter(
+                links(terms, variables, body).or_else(|| class_if_counted(terms, variables, body)),
+            ),
         };
         *out += if triggers.is_empty() { ") " } else { ") (! " };
         let (mut inner, mut depth, bound) = (Vec::new(), 0, [outer, variables].concat());
@@ -336,4 +338,22 @@ fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
             && open.extract_if(.., |variable| node.operands.contains(variable)).count() > 0
     });
     open.is_empty().then_some(links)
+}
+
+/// The class of a quantifier's object, if it also has a count. Z3 would match the count alone, and so never
+/// learn of one that only this quantifier speaks of.
+fn class_if_counted(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
+    let (mut class, mut is_counted) = (None, false);
+    terms.visit([body], |term| {
+        if let Head::Apply(function) = terms[term].head
+            && terms[term].operands[..] == *variables
+        {
+            match &*terms.functions[function.0 as usize].name {
+                "class" => class = Some(term),
+                name => is_counted |= name == "count",
+            }
+        }
+        terms[term].free.iter().flat_map(|free| free.iter()).any(|variable| variables.contains(variable))
+    });
+    class.filter(|_| is_counted).map(|class| vec![class])
 }

@@ -11,6 +11,9 @@ const OBJECTS: i128 = i32::MAX as i128;
 /// The most counts that are related through the regions of their Venn diagram.
 const REGIONS: usize = 5;
 
+/// The most items that a collection is split into, each of which is then compared with every other.
+const CASES: usize = 24;
+
 #[derive(Default)]
 pub(super) struct Counts {
     /// By a guard over [placeholders](Counts::placeholders), and its own variables.
@@ -245,10 +248,31 @@ impl Evaluator<'_> {
                 });
                 items.push(Item { variables: vec![variable], guard: self.includes(all, value), value });
             }
+        } else if let Some(split) = self.split_by_case(all) {
+            return self.distinct_unlisted(&split);
         } else {
             return Collection { is_exact: false, ..all.clone() };
         }
         Collection::new(all.kind, items)
+    }
+
+    /// The same distinct elements, with an item for each case of a value, if those are few and injective.
+    fn split_by_case(&mut self, all: &Collection) -> Option<Collection> {
+        let mut items = Vec::new();
+        for item in &all.items {
+            for (test, atom) in self.values.cases(item.value).iter() {
+                let (guard, value) = (self.values.and(item.guard, *test), self.values.just(atom.clone()));
+                items.push(match atom {
+                    Atom::Null | Atom::Enum(_) => {
+                        Item::new(self.values.exists(&item.variables, guard), value)
+                    }
+                    _ => Item { variables: item.variables.clone(), guard, value },
+                });
+            }
+        }
+        items.retain(|item| item.guard != FALSE);
+        (all.is_exact && items.len() <= CASES && items.iter().all(|item| self.is_injective(item)))
+            .then(|| all.with(all.kind, items))
     }
 
     /// `sum`, `max` or `min`.

@@ -41,6 +41,14 @@ backchain::metamodel! {
         def Node::isParameter: Boolean =
             self.kind = Kind::parameter or self.kind = Kind::lower or self.kind = Kind::upper;
         def Type::isInteger: Boolean = self <> Type::double and self <> Type::single and self <> Type::boolean;
+
+        inv Node::hasShape: self.rows >= 1 and self.columns >= 1;
+        inv Node::hasEdges: self.kind = Kind::input or self.isParameter or self.edges->notEmpty();
+        inv Node::copiesOne: self.kind = Kind::output or self.kind = Kind::constant implies self.edges->size() = 1;
+        inv Node::delaysOne: self.kind = Kind::delay implies self.edges->size() = 2;
+        inv Node::hasInitial: self.kind = Kind::delay implies self.edges->exists(e | e.source.isParameter);
+        inv Node::isRead: self.isParameter implies self.readers->notEmpty();
+        inv Node::isReadOnce: self.isParameter implies self.readers->forAll(a, b | a = b);
     }
 }
 
@@ -97,5 +105,7 @@ backchain::metamodel! {
 
         def Variable::isParameter: Boolean =
             self.purpose = Purpose::parameter or self.purpose = Purpose::lower or self.purpose = Purpose::upper;
+
+        inv Variable::hasShape: self.rows >= 1 and self.columns >= 1;
     }
 }

@@ -45,12 +45,20 @@ fn criteria() {
     }
 }
 
-fn whole(name: &str, campaign: &Campaign, limit: Option<f64>) {
+/// Leaves its evidence in `target/tmp/campaigns`.
+fn whole(name: &str, campaign: Campaign, limit: Option<f64>) {
+    let output = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("campaigns").join(name);
+    _ = std::fs::remove_dir_all(&output);
+    let campaign = campaign.output(output);
     let (report, seconds) = waited(|| campaign.run().unwrap());
     assert!(report.passed(), "{report}");
     table::timed(&format!("{name}, a whole campaign: {} tests", report.tests.len()), seconds, limit);
     let decided = |tally: Tally| format!("{} of {}", tally.total() - tally.undecided, tally.total());
     table::stated("its requirements that are decided", &decided(report.coverage()), None);
+    let share = |tally: &Tally| tally.undecided as f64 / tally.total().max(1) as f64;
+    let steps = report.requirements.iter().map(|each| report.of_step(each.step)[0]);
+    let worst = steps.max_by(|a, b| share(a).total_cmp(&share(b))).unwrap();
+    table::stated("those of its worst step", &decided(worst), Some(("≥ 95%", share(&worst) <= 0.05)));
     table::stated("its mutants that are decided", &decided(report.score()), None);
 }
 
@@ -58,19 +66,19 @@ pub fn parts() -> Vec<Part> {
     vec![
         part("random models", |_| random_models()),
         part("criteria", |_| criteria()),
-        part("class2rdbms", |_| whole("class2rdbms", &Campaign::of::<ClassToRdbms>(), None)),
+        part("class2rdbms", |_| whole("class2rdbms", Campaign::of::<ClassToRdbms>(), None)),
         part("three steps", |_| {
-            whole("three steps", &Campaign::new(crate::running::three_steps()), Some(30.0))
+            whole("three steps", Campaign::new(crate::running::three_steps()), Some(30.0))
         }),
         part("translation", |_| {
             whole(
                 "the translation of statecharts",
-                &Campaign::of::<statecharts::translation::Translation>(),
+                Campaign::of::<statecharts::translation::Translation>(),
                 None,
             )
         }),
         part("simulink-to-c", |_| {
-            whole("simulink-to-c", &Campaign::of::<simulink_to_c::Generator>(), Some(600.0))
+            whole("simulink-to-c", Campaign::of::<simulink_to_c::Generator>(), Some(600.0))
         }),
     ]
 }

@@ -161,3 +161,17 @@ fn what_cannot_be_carried_backward_is_unknown() {
     assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("closure")), "{verdict}");
     assert!(!case.0.lint().unwrap().is_clean());
 }
+
+#[test]
+fn links_to_objects_of_several_rules_are_counted() {
+    let case = Case::new(&[
+        "class Item { n: Integer, links: Item[*], note: Note } class Note {} inv Item::two: self.links->size() = 2;",
+        "rule Low { from i: Item (i.n < 0) to r: Row (cells <- Sequence{i.links, i.note}) }
+         rule High { from i: Item (i.n > 0) to r: Row }
+         rule Text { from n: Note to r: Row }",
+        "class Row { cells: Row[*] }",
+    ]);
+    assert!(case.prove("true", "Row.allInstances()->forAll(r | r.cells->size() <= 3)").is_proved());
+    case.assert_refuted("true", "Row.allInstances()->forAll(r | r.cells->size() <= 2)");
+    case.assert_refuted("true", "Row.allInstances()->forAll(r | r.cells->size() <> 2)");
+}

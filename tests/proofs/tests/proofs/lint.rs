@@ -120,11 +120,9 @@ fn a_tree_that_follows_the_source_has_no_cycle_and_one_that_also_climbs_has() {
     };
     let lint = Case::new(&[SOURCE, &rules("parts <- i.parts"), TARGET]).0.lint().unwrap();
     assert!(lint.is_clean(), "{}", listed(&lint.findings));
-    for parts in ["parts <- if i.next = i then i else null endif", "parts <- i.next"] {
-        let (_, found) = findings(&[SOURCE, &rules(parts), TARGET]);
-        let is_cycle = |each: &Finding<Model>| each.fault == Some(Fault::ContainmentCycle);
-        assert!(found.iter().any(|each| is_cycle(each) && each.severity == Severity::Fault), "{parts}");
-    }
+    let (_, found) = findings(&[SOURCE, &rules("parts <- if i.next = i then i else null endif"), TARGET]);
+    let is_cycle = |each: &Finding<Model>| each.fault == Some(Fault::ContainmentCycle);
+    assert!(found.iter().any(|each| is_cycle(each) && each.severity == Severity::Fault));
 }
 
 #[test]

@@ -109,3 +109,26 @@ fn a_condition_that_another_implies_cannot_decide() -> backchain::Result<()> {
     assert_eq!(mutant(&report, "`10` becomes `9`").word(), "killed");
     Ok(())
 }
+
+#[test]
+fn an_invariant_between_steps_is_assumed_only_if_it_is_proved() -> backchain::Result<()> {
+    metamodel!(mod cells {
+        class Cell { near: Integer, far: Integer }
+        inv Cell::isNear: self.near < 50;
+        inv Cell::isNotFar: self.far <> 123456;
+    });
+    transformation!(First: points -> cells { rule R { from p: Point to c: Cell (near <- p.x, far <- p.y) } });
+    transformation!(Keep: refining cells { rule R { from c: Cell to d: Cell (near <- c.near.min(40)) } });
+    transformation!(Last: cells -> marks {
+        rule Near { from c: Cell (c.near > 60) to m: Mark }
+        rule Far { from c: Cell (c.far = 123456) to m: Mark }
+    });
+    chain!(All = First >> Keep >> Last);
+    let settings = Settings { objects: 0, ..crate::oracles::only(backchain::qualify::Criterion::Rules) };
+    let report = Campaign::of::<All>().with(settings).run()?;
+    let reason = requirement(&report, "`Near` fires").reason().unwrap();
+    assert!(reason.ends_with("given the invariants that are proved of the step's input"), "{reason}");
+    assert_eq!(requirement(&report, "`Far` fires").word(), "covered");
+    assert!(!report.passed());
+    Ok(())
+}
