@@ -7,6 +7,7 @@
 mod completeness;
 mod document;
 mod expand;
+mod flow;
 mod form;
 pub mod front;
 mod generate;

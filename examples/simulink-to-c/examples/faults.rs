@@ -1,4 +1,4 @@
-//! Tries the suite that `qualify` wrote into a folder on gcc, and on ten faults that a person might make.
+//! Tries the suite that `qualify` wrote into a folder on gcc, and on faults that a person might make.
 //! A test exposes a fault if the generator then fails on it, or prints other files.
 
 use backchain::dynamic::{Chain, Model, Step, Transformation as Rules};
@@ -16,7 +16,7 @@ const SOURCES: [&str; 3] = [
 ];
 
 /// Each has a step, what goes wrong, and the text before and after.
-const FAULTS: [[&str; 4]; 10] = [
+const FAULTS: [[&str; 4]; 20] = [
     [
         "Flatten",
         "the limits are swapped",
@@ -57,6 +57,31 @@ const FAULTS: [[&str; 4]; 10] = [
         "self.isParameter and self.columns = 1",
     ],
     ["Print", "a first divisor multiplies", "1 / ", "1 * "],
+    ["Flatten", "a control input passes its type", "else not controls endif", "else true endif"],
+    [
+        "Flatten",
+        "the last input is taken for the first",
+        "i.block.inputs->first() = i",
+        "i.block.inputs->last() = i",
+    ],
+    [
+        "InferTypes",
+        "a parameter gets its reader's declared type",
+        "else reader.inferred endif",
+        "else reader.type endif",
+    ],
+    ["InferShapes", "a vector of two is taken for a scalar", "n.rows > 1", "n.rows > 2"],
+    ["Order", "a delay waits for its input", "self.kind <> Kind::delay and ", ""],
+    [
+        "BuildCode",
+        "a single widens only if every input is a double",
+        "self.data->exists(",
+        "self.data->forAll(",
+    ],
+    ["BuildCode", "an output is taken to be unused", " and n.kind <> Kind::output", ""],
+    ["Expand", "the inner loop is outside", "Sequence{rows, columns}", "Sequence{columns, rows}"],
+    ["Simplify", "any Boolean operand is taken for the control", "o.isControl and ", ""],
+    ["Print", "a literal of a single has no cast", "(float)", "       "],
 ];
 
 /// The generator with a piece of one step's text replaced.

@@ -334,9 +334,10 @@ impl Campaign {
     }
 
     /// Every requirement, in the order of the steps.
-    pub(super) fn requirements(&self, codes: &[Code]) -> Vec<Requirement> {
+    pub(super) fn requirements(&self, codes: &[Code], printer: Option<&Code>) -> Vec<Requirement> {
         let criteria = &self.settings.criteria;
         let mut all: Vec<Requirement> = codes.iter().flat_map(|code| requirements(code, criteria)).collect();
+        all.extend(printer.iter().flat_map(|code| requirements(code, &[Criterion::Conditions])));
         all.extend(self.contract_requirements().into_iter().map(|(description, condition)| Requirement {
             step: 0,
             criterion: Criterion::Contracts,

@@ -4,7 +4,7 @@ use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
 use super::validity::Validity;
 use super::vary::{Varier, values};
 use super::{Campaign, Mutation, Problem};
-use crate::dynamic::{Checker, Format, Limits, Model, Program, Step};
+use crate::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
 use crate::patterns::Files;
 use crate::{Failure, FailureKind, Result};
 use backchain_model::fingerprint;
@@ -89,7 +89,11 @@ impl<'c> Subject<'c> {
         let steps = campaign.chain.steps().iter().enumerate();
         let codes =
             steps.map(|(index, step)| Ok(Code::new(index, step.closed()?))).collect::<Result<Vec<_>>>()?;
-        let requirements = campaign.requirements(&codes);
+        let printer = campaign.text.printer.map(|set| {
+            let [source, target] = [(); 2].map(|()| campaign.chain.target().clone());
+            Code::new(codes.len(), Transformation { source, target, module: set.flow() })
+        });
+        let requirements = campaign.requirements(&codes, printer.as_ref());
         let mutated = codes.iter().filter(|_| campaign.settings.mutation != Mutation::Off);
         let mutants: Vec<Mutant> = mutated.flat_map(mutants).collect();
         let constraints = requirements.par_iter().map(|requirement| match &requirement.condition {
@@ -101,8 +105,9 @@ impl<'c> Subject<'c> {
             Condition::Input(query) => Some(&query.body),
             _ => None,
         });
-        let expressions = (codes.iter().flat_map(|code| code.module().expressions()).chain(given))
-            .chain(campaign.source.invariants.iter().map(|invariant| &invariant.body));
+        let expressions =
+            (codes.iter().chain(&printer).flat_map(|code| code.module().expressions()).chain(given))
+                .chain(campaign.source.invariants.iter().map(|invariant| &invariant.body));
         let validity = Validity::new(&campaign.source, campaign.assumptions.iter().map(|(_, query)| query));
         Ok(Subject {
             campaign,

@@ -5,7 +5,7 @@ use super::mutants::{Edit, Found, Operator};
 use super::reach::{fails, holds, not_true};
 use super::requirements::is_condition_of;
 use crate::dynamic::{FeatureId, Schema, Side};
-use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, TypeTest};
+use backchain_lang::core::{Expr, ExprKind, Item, Kind, Literal, Loop, Op, Type, TypeTest};
 
 /// The most mutants that one operator makes of one place by choosing among classes or features.
 pub const ALTERNATIVES: usize = 3;
@@ -24,6 +24,7 @@ pub fn at(code: &Code, site: &Site<'_>, found: &mut Found) {
     mutator.decision();
     match site.node.kind() {
         ExprKind::Literal(literal) => mutator.constant(literal),
+        ExprKind::Collection(kind, items) if items.len() > 1 => mutator.listed(*kind, items),
         ExprKind::Op(op, operands) => mutator.operation(*op, operands),
         ExprKind::Get(object, Side::Source, feature) => {
             mutator.navigation(object, *feature);
@@ -107,6 +108,23 @@ impl Mutator<'_> {
             Literal::Null | Literal::Invalid => Vec::new(),
         };
         self.choose(Operator::Constant, others);
+    }
+
+    /// Each item is left out, and changes places with the one before it.
+    fn listed(&mut self, kind: Kind, items: &[Item]) {
+        let (code, ty) = (self.code, self.node.ty());
+        let text = |(Item::One(first) | Item::Range(first, _)): &Item| code.text(first);
+        let literal = |items| Expr::new(ExprKind::Collection(kind, items), ty.clone());
+        for (index, item) in items.iter().enumerate() {
+            let others = [&items[..index], &items[index + 1..]].concat();
+            self.add(Operator::Constant, format!("{} is left out", text(item)), literal(others), None);
+            if kind.is_ordered() && index > 0 && items[index - 1] != *item {
+                let mut swapped = items.to_vec();
+                swapped.swap(index - 1, index);
+                let words = format!("{} and {} change places", text(&items[index - 1]), text(item));
+                self.add(Operator::Constant, words, literal(swapped), None);
+            }
+        }
     }
 
     fn operation(&mut self, op: Op, operands: &[Expr]) {

@@ -30,6 +30,46 @@ fn each_template_applies_or_is_proved_dead() -> backchain::Result<()> {
     Ok(())
 }
 
+#[test]
+fn the_conditions_of_a_printer_count_where_it_gets_to_them() -> backchain::Result<()> {
+    patterns!(Notes: parcels {
+        file List named "list.txt" { for s in Shipment.allInstances() { if s.urgent { "${Urgent(s)}" } } }
+        fragment group Urgent(s: Shipment) {
+            template Full when s.parcels->size() > 1 { "${if s.urgent = false then 'late' else 'soon' endif}" }
+            template Few when s.parcels->size() < 2 { "few" }
+        }
+    });
+    chain!(Printed = Pack >> Notes);
+    let report = Campaign::of::<Printed>().with(only(Criterion::Conditions)).run()?;
+    let mut verdicts = verdicts(&report);
+    verdicts.retain(|verdict| verdict.starts_with("`s."));
+    verdicts.sort();
+    let expected = [
+        "`s.parcels->size() < 2` is false: unreachable",
+        "`s.parcels->size() < 2` is true: covered",
+        "`s.parcels->size() > 1` is false: covered",
+        "`s.parcels->size() > 1` is true: covered",
+        "`s.urgent = false` is false: covered",
+        "`s.urgent = false` is true: unreachable",
+        "`s.urgent` is false: covered",
+        "`s.urgent` is true: covered",
+    ];
+    assert_eq!(verdicts, expected);
+    Ok(())
+}
+
+#[test]
+fn the_items_of_a_collection_are_left_out_and_swapped() -> backchain::Result<()> {
+    transformation!(Pick: parcels -> parcels {
+        rule R { from p: Parcel to c: Carton (weight <- Sequence{3, 7}->select(n | n < p.weight)->append(0)->first()) }
+    });
+    let report = Campaign::of::<Pick>().with(Settings { criteria: Vec::new(), ..patient() }).run()?;
+    let status = |words| report.mutants.iter().find(|each| each.description == words).unwrap().status.word();
+    assert_eq!(["`3` is left out", "`3` and `7` change places"].map(status), ["killed"; 2]);
+    assert_ne!(status("`7` is left out"), "killed");
+    Ok(())
+}
+
 metamodel!(mod staff {
     class Person { name: String, boss: Person[0..1], mentor: Person[0..1], desk: Desk[0..1], reports: Person[*] }
     class Desk { name: String }

@@ -1,0 +1,115 @@
+//! Patterns as rules that make nothing, and evaluate each hole when printing does.
+
+use crate::PatternSet;
+use crate::form::{Group, Hole, Line, Part, Piece, Role};
+use backchain_lang::core::{
+    Def, DefId, Expr, ExprKind, Kind, Loop, Module, Op, Position, Rule, Trigger, Type, Variable, deeper,
+};
+
+fn in_turn(all: impl IntoIterator<Item = Expr>) -> Expr {
+    Expr::collection(Kind::Sequence, all).then(Op::NotEmpty)
+}
+
+/// A condition that is undefined takes the second branch.
+fn branch(condition: Expr, yes: Expr, no: Expr) -> Expr {
+    let unplaced = condition.rewrite(&mut |node| node.at(Position::default()));
+    let nothing = Expr::boolean(true);
+    in_turn([
+        Expr::if_else(condition, yes, nothing.clone()),
+        Expr::if_else(unplaced.then(Op::Holds), nothing, no),
+    ])
+}
+
+impl PatternSet {
+    /// The flow of control of printing, so that a campaign can derive requirements as it does from a step.
+    /// Each group has a definition, which a rule calls if the group is no fragment.
+    pub fn flow(&self) -> Module {
+        let mut module =
+            Module { name: self.form.name.clone(), defs: self.query.defs.clone(), ..Module::default() };
+        for (index, group) in self.form.groups.iter().enumerate() {
+            let (name, place, variables) = (group.name.clone(), group.place.clone(), self.parameters(group));
+            let fresh = variables.iter().map(|each| Variable::fresh(each.name.clone(), each.ty.clone()));
+            let parameters: Vec<Variable> = fresh.collect();
+            module.defs.push(Def {
+                name: name.clone(),
+                place: place.clone(),
+                body: self.group_flow(group, &parameters),
+                parameters,
+                has_receiver: false,
+                cached: false,
+                ty: Type::Boolean,
+            });
+            if !matches!(group.role, Role::Fragment) {
+                module.rules.push(Rule {
+                    name,
+                    place,
+                    trigger: Trigger::Sharing,
+                    variables: variables.to_vec(),
+                    domains: self.domains(group).unwrap_or_default(),
+                    guard: self.call(index, variables.iter().map(Variable::expr).collect()),
+                    locals: Vec::new(),
+                    creations: Vec::new(),
+                    contributions: Vec::new(),
+                    drops: false,
+                });
+            }
+        }
+        module
+    }
+
+    fn call(&self, group: usize, arguments: Vec<Expr>) -> Expr {
+        let def = DefId((self.query.defs.0.len() + group) as u32);
+        Expr::new(ExprKind::Call(def, arguments), Type::Boolean)
+    }
+
+    /// Of a fragment only the first template that applies is printed.
+    fn group_flow(&self, group: &Group, scope: &[Variable]) -> Expr {
+        let templates = group.templates.iter().rev().fold(in_turn([]), |later, template| {
+            let (guard, body) = (self.over(template.guard, scope), self.block_flow(&template.body, scope));
+            match group.role {
+                Role::Fragment => branch(guard, body, later),
+                _ => in_turn([branch(guard, body, in_turn([])), later]),
+            }
+        });
+        let name = if let Role::File(name) = &group.role { self.line_flow(name, scope) } else { in_turn([]) };
+        branch(self.over(group.guard, scope), in_turn([name, templates]), in_turn([]))
+    }
+
+    fn block_flow(&self, pieces: &[Piece], scope: &[Variable]) -> Expr {
+        let block = |pieces| deeper(|| self.block_flow(pieces, scope));
+        let within = |variable: &Variable, pieces| {
+            deeper(|| self.block_flow(pieces, &[scope, std::slice::from_ref(variable)].concat()))
+        };
+        let mut all = Vec::new();
+        for (index, piece) in pieces.iter().enumerate() {
+            all.push(match piece {
+                Piece::Line(line) => self.line_flow(line, scope),
+                Piece::If(condition, yes, no) => branch(self.over(*condition, scope), block(yes), block(no)),
+                Piece::Either(choices) => in_turn(choices.iter().map(|choice| block(choice))),
+                Piece::Repeat(body) => block(body),
+                Piece::For { variable, collection, body, .. } => {
+                    let source = self.over(*collection, scope);
+                    let variable = Variable::fresh(variable.clone(), source.ty().element().clone());
+                    source.looped(Loop::Map, variable.clone(), within(&variable, body))
+                }
+                Piece::Let(name, value) => {
+                    let value = self.over(*value, scope);
+                    let variable = Variable::fresh(name.clone(), value.ty().clone());
+                    all.push(Expr::let_in(variable.clone(), value, within(&variable, &pieces[index + 1..])));
+                    break;
+                }
+            });
+        }
+        in_turn(all)
+    }
+
+    fn line_flow(&self, line: &Line, scope: &[Variable]) -> Expr {
+        let each = |holes: &[Hole]| Vec::from_iter(holes.iter().map(|hole| self.over(*hole, scope)));
+        in_turn(line.parts.iter().flat_map(|part| match part {
+            Part::Value(hole) | Part::Comment(hole) => each(&[*hole]),
+            Part::Call(group, arguments) => vec![self.call(*group, each(arguments))],
+            Part::Name(_, arguments, _) => each(arguments),
+            Part::Text(_) | Part::Regex(_) | Part::Anything | Part::Section { .. } => Vec::new(),
+        }))
+    }
+}
