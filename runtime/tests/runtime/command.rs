@@ -158,6 +158,29 @@ fn a_run_that_cannot_finish_leaves_the_old_output() {
     assert_eq!(desk.read("out.xmi"), before);
 }
 
+/// A write past the limit on a file's size kills the process, or fails as on a full disk if that is ignored.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_save_that_is_cut_short_leaves_the_old_output() {
+    let desk = Desk::new();
+    desk.edit("forest.xmi", "wood", &"wood".repeat(10_000), "large.xmi");
+    desk.edit("forest.xmi", "wood", "copse", "out.xmi");
+    let old = desk.read("out.xmi");
+    for (signal, status) in [("''", Some(2)), ("-", None)] {
+        let script = format!(
+            "trap {signal} XFSZ; ulimit -c 0; ulimit -f 8; exec \"$0\" convert {MM} large.xmi -o out.xmi"
+        );
+        let mut shell = Command::new("sh");
+        let output =
+            shell.current_dir(&desk.0).args(["-c", &script, env!("CARGO_BIN_EXE_backchain")]).output();
+        let (output, message) = (output.unwrap(), "out.xmi: cannot write");
+        assert_eq!(output.status.code(), status);
+        assert!(status.is_none() || String::from_utf8_lossy(&output.stderr).contains(message), "{output:?}");
+        assert_eq!(desk.read("out.xmi"), old);
+    }
+    desk.refuses(&format!("convert {MM} large.xmi -o /dev/full"), &["/dev/full", "No space left"]);
+}
+
 #[test]
 fn eval_prints_a_value() {
     let (desk, eval) = (Desk::new(), "eval -m trees.ecore forest.xmi");
