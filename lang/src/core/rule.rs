@@ -43,6 +43,7 @@ pub struct RuleId(pub u32);
 
 impl RuleId {
     /// As an index.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }

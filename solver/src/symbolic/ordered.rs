@@ -4,6 +4,9 @@ use super::{Collection, Env, Evaluator, Item, Sym, Values};
 use crate::formula::{FALSE, Sort, T, TRUE, Terms};
 use backchain_lang::core::{Expr, Op};
 
+/// The operands that take about as much memory as one term.
+const OPERANDS: usize = 40;
+
 impl Values {
     /// The items that fill the positions from the first, given each one's position from 0.
     pub fn placed(&mut self, items: &[Item], positions: &[T]) -> Vec<Item> {
@@ -69,6 +72,12 @@ impl Values {
 impl Evaluator<'_> {
     /// One item for each position.
     pub(super) fn packed(&mut self, items: &[Item]) -> Vec<Item> {
+        // Each item at each position is a term with an operand for each item that may be missing.
+        let open = items.iter().filter(|item| !self.values.is_constant(item.guard)).count();
+        if items.len().saturating_pow(2).saturating_mul(open) > self.bounds.terms.saturating_mul(OPERANDS) {
+            self.notes.failure.get_or_insert_with(|| "the formula would be too large".into());
+            return Vec::new();
+        }
         let positions = self.values.positions(items);
         self.values.placed(items, &positions)
     }

@@ -168,6 +168,14 @@ fn first_order_contracts_are_decided_rightly() {
     assert!(cases - count("proved") - count("refuted") <= cases.div_ceil(20));
 }
 
+/// These cases put thousands of possible elements in order, which takes cubic memory unless it is refused.
+#[test]
+fn a_long_ordered_collection_does_not_exhaust_memory() {
+    for seed in [20427, 38989] {
+        assert_ne!(Trial::new(seed, Options::FIRST_ORDER).verdict(), "unknown");
+    }
+}
+
 #[test]
 fn no_verdict_in_the_whole_language_is_wrong() {
     tally(6, Options::ALL, Trial::verdict);
