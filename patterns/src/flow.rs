@@ -1,7 +1,7 @@
 //! Patterns as rules that make nothing, and evaluate each hole when printing does.
 
 use crate::PatternSet;
-use crate::form::{Group, Hole, Line, Part, Piece, Role};
+use crate::form::{Count, Group, Hole, Line, Part, Piece, Role, Template};
 use backchain_lang::core::{
     Def, DefId, Expr, ExprKind, Kind, Loop, Module, Op, Position, Rule, Trigger, Type, Variable, deeper,
 };
@@ -65,7 +65,7 @@ impl PatternSet {
     /// Of a fragment only the first template that applies is printed.
     fn group_flow(&self, group: &Group, scope: &[Variable]) -> Expr {
         let templates = group.templates.iter().rev().fold(in_turn([]), |later, template| {
-            let (guard, body) = (self.over(template.guard, scope), self.block_flow(&template.body, scope));
+            let (guard, body) = (self.over(template.guard, scope), self.template_flow(template, scope));
             match group.role {
                 Role::Fragment => branch(guard, body, later),
                 _ => in_turn([branch(guard, body, in_turn([])), later]),
@@ -73,6 +73,14 @@ impl PatternSet {
         });
         let name = if let Role::File(name) = &group.role { self.line_flow(name, scope) } else { in_turn([]) };
         branch(self.over(group.guard, scope), in_turn([name, templates]), in_turn([]))
+    }
+
+    /// Printing also works out where a template goes, after what, and how often.
+    fn template_flow(&self, template: &Template, scope: &[Variable]) -> Expr {
+        let file = template.location.iter().flat_map(|location| location.arguments.iter().flatten().copied());
+        let least = if let Count::Between(least, _) = template.count { Some(least) } else { None };
+        let holes = file.chain(template.after.iter().filter_map(|after| after.objects)).chain(least);
+        in_turn(holes.map(|hole| self.over(hole, scope)).chain([self.block_flow(&template.body, scope)]))
     }
 
     fn block_flow(&self, pieces: &[Piece], scope: &[Variable]) -> Expr {

@@ -59,6 +59,24 @@ fn the_conditions_of_a_printer_count_where_it_gets_to_them() -> backchain::Resul
 }
 
 #[test]
+fn a_helper_that_orders_templates_is_reached_there() -> backchain::Result<()> {
+    patterns!(Sorted: parcels {
+        def Parcel::lighter(limit: Integer): Set(Parcel) =
+            if limit > 0 then Parcel.allInstances()->select(q | q.weight < self.weight)->asSet() else Set{} endif;
+        file List named "list.txt" { "${closed section lines}" }
+        group Line(p: Parcel) in List.lines after Line(p.lighter(1)) {
+            template Plain when p.weight > 0 { "${p.lighter(0)->size()};" }
+        }
+    });
+    chain!(Printed = Pack >> Sorted);
+    let verdicts = verdicts(&Campaign::of::<Printed>().with(only(Criterion::Conditions)).run()?);
+    for expected in ["`limit > 0` is true: covered", "`limit > 0` is false: covered"] {
+        assert!(verdicts.iter().any(|verdict| verdict == expected), "{verdicts:?}");
+    }
+    Ok(())
+}
+
+#[test]
 fn the_items_of_a_collection_are_left_out_and_swapped() -> backchain::Result<()> {
     transformation!(Pick: parcels -> parcels {
         rule R { from p: Parcel to c: Carton (weight <- Sequence{3, 7}->select(n | n < p.weight)->append(0)->first()) }
