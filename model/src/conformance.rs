@@ -21,7 +21,11 @@ impl Model {
     pub fn breaches(&self) -> Vec<Breach> {
         let schema = self.schema();
         let (mut breaches, mut ids, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
+        let mut document = 0;
         for &object in self.document_order() {
+            if self.container(object).is_none() {
+                document = self.document_of(object);
+            }
             let class = self.class_of(object);
             if schema[class].is_abstract {
                 breaches.push(Breach {
@@ -57,7 +61,7 @@ impl Model {
                 }
                 let value = self.get(object, id);
                 if feature.is_id && value != Slot::Null && self.is_set(object, id) {
-                    let key = (self.document_of(object), schema.spell(&feature.ty, value));
+                    let key = (document, schema.spell(&feature.ty, value));
                     if let Err(taken) = ids.try_insert(key, object) {
                         breach(format!("is an ID, and {} has the same", self.describe(*taken.entry.get())));
                     }

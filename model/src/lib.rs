@@ -11,12 +11,12 @@ mod store;
 
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
-pub use file::{FileError, Format, Loader, replace_file, write_file};
+pub use file::{FileError, Format, Loader, create_folder, replace_file, write_file};
 pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
-    Annotation, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral, Enumeration,
-    Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive, Schema,
-    SchemaError, Site,
+    Annotation, Aspect, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
+    Enumeration, Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive,
+    Schema, SchemaError, Site,
 };
 pub use slot::{ObjId, Slot};
-pub use store::{Buffer, Document, List, Model, ModelError, Span};
+pub use store::{Buffer, Document, List, Model, ModelError};

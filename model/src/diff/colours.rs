@@ -1,24 +1,12 @@
 //! Hashes of a node's surroundings. An isomorphism keeps each of them.
 
-use std::hash::BuildHasher;
-
-use foldhash::quality::FixedState;
 use hashbrown::HashSet;
 
 use super::graph::{Edge, Graph};
+use super::hash::mix;
 
 /// A fingerprint stops looking further around each node after this many rounds.
 const ROUNDS: usize = 12;
-
-#[inline]
-pub(super) fn hash(bytes: &[u8]) -> u64 {
-    FixedState::default().hash_one(bytes)
-}
-
-#[inline]
-pub(super) fn mix(first: u64, second: u64) -> u64 {
-    FixedState::default().hash_one((first, second))
-}
 
 #[inline]
 fn placed(graph: &Graph<'_>, edge: Edge) -> u64 {

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use hashbrown::HashMap;
 
-use super::colours::{hash, mix};
+use super::hash::{hash, mix};
 use crate::file::Addresses;
 use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Slot};
 

@@ -3,6 +3,7 @@
 
 mod colours;
 mod graph;
+mod hash;
 mod pairing;
 mod partition;
 mod report;

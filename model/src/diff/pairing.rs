@@ -5,8 +5,9 @@ use std::collections::VecDeque;
 
 use hashbrown::HashMap;
 
-use super::colours::{across, hash, mix, upwards};
+use super::colours::{across, upwards};
 use super::graph::{Adjacency, Graph, NONE, align};
+use super::hash::{hash, mix};
 
 /// A node's likenesses, from the most telling: its contents and neighbours up to two links away, and
 /// one; its contents; its attributes; its name; its class.

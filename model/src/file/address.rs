@@ -3,14 +3,11 @@
 use std::path::Path;
 
 use hashbrown::HashMap;
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::fragment::Names;
 use super::ids::Ids;
 use super::uri;
 use crate::{ECORE_URI, Model, ObjId};
-
-const IN_PATHS: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?').add(b':');
 
 pub(crate) struct Addresses<'m> {
     model: &'m Model,
@@ -161,7 +158,7 @@ impl<'m> Addresses<'m> {
         let file = uri::absolute(file);
         let relative = uri::absolute(own).parent().and_then(|folder| pathdiff::diff_paths(&file, folder));
         let text = relative.unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        utf8_percent_encode(&text, IN_PATHS).to_string()
+        crate::store::encoded_path(&text)
     }
 
     /// The words of `xsi:schemaLocation`.

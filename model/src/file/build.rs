@@ -152,21 +152,18 @@ impl Builder<'_, '_> {
         holder: Option<(ObjId, FeatureId)>,
         offset: usize,
     ) -> Result<ObjId, Fault> {
-        let object = self.model.raw_add(class).map_err(|cause| Fault(offset, cause.to_string()))?;
+        if let Some((_, feature)) =
+            holder.filter(|&(container, feature)| self.model.reference(container, feature).is_some())
+        {
+            return Err(self.too_many(feature, offset));
+        }
+        let object = self.model.append(class, holder).map_err(|cause| Fault(offset, cause.to_string()))?;
         let line = self.line(offset);
         self.model.set_line(object, line);
         match holder {
-            Some((container, feature)) => {
-                if self.model.reference(container, feature).is_some() {
-                    return Err(self.too_many(feature, offset));
-                } else if !self.schema[feature].containment {
-                    self.guest(object, feature, offset)?;
-                }
-                self.model.raw_push_reference(container, feature, object);
-                self.model.raw_set_container(object, container, feature);
-            }
+            Some((_, feature)) if !self.schema[feature].containment => self.guest(object, feature, offset)?,
             None if self.document != 0 => self.model.raw_set_root(object, self.document),
-            None => {}
+            _ => {}
         }
         Ok(object)
     }
@@ -280,21 +277,34 @@ impl Builder<'_, '_> {
             && data.is_decimal()
             && self.schema.spell(&declared.ty, value) != text
         {
-            self.model.keep_markup(object, Markup::Digits(declared.name.to_string(), text.into()));
+            let position = declared.is_many().then(|| self.model.list(object, feature).len());
+            self.model.keep_markup(object, Markup::Digits(declared.name.to_string(), text.into(), position));
         }
-        self.store(object, feature, value);
+        match declared.is_many() {
+            true => self.model.raw_push(object, feature, value),
+            false => self.model.raw_set(object, feature, value),
+        }
         Ok(())
     }
 
-    #[inline(always)]
-    pub fn store(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) {
+    /// Gives an attribute the value `null`. A reference passes it by.
+    pub fn null(&mut self, object: ObjId, feature: FeatureId, offset: usize) -> Result<(), Fault> {
         let declared = &self.schema[feature];
-        match value {
-            Slot::Null if declared.target().is_some() => {}
-            _ if declared.is_many() => self.model.raw_push(object, feature, value),
-            Slot::Null => _ = self.model.set(object, feature, value),
-            _ => self.model.raw_set(object, feature, value),
+        match &declared.ty {
+            FeatureType::Class(_) => {}
+            _ if !declared.is_many() => _ = self.model.set(object, feature, Slot::Null),
+            FeatureType::Data(data) if data.primitive == Primitive::String => {
+                self.model.raw_push(object, feature, Slot::Null)
+            }
+            _ => {
+                let name = self.schema.qualified_name(feature);
+                return Err(Fault(
+                    offset,
+                    format!("`{name}` is given a null, and only a list of strings can hold one"),
+                ));
+            }
         }
+        Ok(())
     }
 
     #[cold]

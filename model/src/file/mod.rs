@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use address::Addresses;
-pub use atomic::{replace_file, write_file};
+pub use atomic::{create_folder, replace_file, write_file};
 pub use loader::Loader;
 pub(crate) use spelling::{declaration_uri, extended};
 
@@ -137,11 +137,6 @@ impl Format {
             Some(extension) if extension.eq_ignore_ascii_case("json") => Format::Json,
             _ => Format::Xmi,
         }
-    }
-
-    /// How deeply objects may be nested in a file.
-    pub const fn max_depth(self) -> usize {
-        MAX_DEPTH
     }
 
     fn write(

@@ -75,7 +75,11 @@ impl<'s> Spelling<'s> {
         let schema = self.schema;
         let packages = self.packages(namespace);
         if packages.is_empty() {
-            return Err(format!("no metamodel was given for the namespace `{namespace}`"));
+            let known = schema
+                .packages()
+                .next()
+                .map_or(String::new(), |_| format!(", and this is read as a model of `{}`", schema.name()));
+            return Err(format!("no metamodel here has the namespace `{namespace}`{known}"));
         }
         let here = |class: &ClassId| packages.contains(&schema[*class].package);
         let renamed = |class: &ClassId| extended(&schema[*class].annotations, "name") == Some(name);

@@ -83,6 +83,16 @@ impl DataType {
         Self { name: name.into(), primitive, nullable, package: None, instance_class }
     }
 
+    /// If it is seen as text, but EMF reads only some texts: one of those, which differs with the number.
+    pub fn example(&self, number: usize) -> Option<String> {
+        Some(match self.instance_class.as_deref()? {
+            "java.util.Date" => format!("{}-01-01T00:00:00.{:03}+0000", 2000 + number / 1000, number % 1000),
+            "char" | "java.lang.Character" => (usize::from(b'a') + number % 0xd000).to_string(),
+            "byte[]" => format!("{number:08X}"),
+            _ => return None,
+        })
+    }
+
     /// Whether its values may have more digits than a real keeps.
     pub(crate) fn is_decimal(&self) -> bool {
         self.instance_class.as_deref() == Some("java.math.BigDecimal")

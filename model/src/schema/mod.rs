@@ -15,7 +15,7 @@ pub use data_type::{DataType, Primitive};
 pub use declarations::*;
 use hierarchy::Hierarchy;
 pub use union::Embedding;
-pub use validate::{Culprit, SchemaError};
+pub use validate::{Aspect, Culprit, SchemaError};
 
 use crate::Slot;
 

@@ -18,12 +18,29 @@ pub enum Culprit {
     Enum(EnumId),
 }
 
+/// The part of a declaration that a [`SchemaError`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aspect {
+    /// Its name, which is taken.
+    Name,
+    /// A feature's default.
+    Default,
+    /// A feature's opposite.
+    Opposite,
+    /// A feature's opposite, which does not name it in return.
+    OneSided,
+    /// Any other.
+    Other,
+}
+
 /// A mistake in a metamodel.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct SchemaError {
     /// The guilty declaration.
     pub culprit: Culprit,
+    /// Its guilty part.
+    pub aspect: Aspect,
     /// What is wrong with it.
     pub message: String,
 }
@@ -32,7 +49,7 @@ pub struct SchemaError {
 pub(super) fn supertypes_first(declared: &Declarations) -> Result<Vec<ClassId>, Vec<SchemaError>> {
     if let Some(culprit) = stray_id(declared) {
         let message = format!("{culprit:?} has an id that does not fit the schema");
-        return Err(vec![SchemaError { culprit, message }]);
+        return Err(vec![SchemaError { culprit, aspect: Aspect::Other, message }]);
     }
     let mut graph = DiGraph::<(), ()>::new();
     let nodes: Vec<_> = declared.classes.iter().map(|_| graph.add_node(())).collect();
@@ -46,6 +63,7 @@ pub(super) fn supertypes_first(declared: &Declarations) -> Result<Vec<ClassId>, 
         .filter_map(|nodes| nodes.iter().min().map(class_at))
         .map(|class| SchemaError {
             culprit: Culprit::Class(class),
+            aspect: Aspect::Other,
             message: format!("class `{}` inherits from itself", declared.classes[class.index()].name),
         })
         .collect();
@@ -89,14 +107,14 @@ fn stray_id(declared: &Declarations) -> Option<Culprit> {
 /// Everything else that is wrong with a schema.
 pub(super) fn mistakes(schema: &Schema) -> Vec<SchemaError> {
     let mut errors = Vec::new();
-    let mut report = |culprit, message| errors.push(SchemaError { culprit, message });
+    let mut report = |culprit, message| errors.push(SchemaError { culprit, aspect: Aspect::Name, message });
     repeated_types(schema, &mut report);
     repeated_features(schema, &mut report);
-    for id in schema.features() {
-        if let Some(problem) = feature_problem(schema, id).or_else(|| opposite_problem(schema, id)) {
-            report(Culprit::Feature(id), format!("`{}` {problem}", schema.qualified_name(id)));
-        }
-    }
+    errors.extend(schema.features().filter_map(|id| {
+        let (aspect, problem) = feature_problem(schema, id).or_else(|| opposite_problem(schema, id))?;
+        let message = format!("`{}` {problem}", schema.qualified_name(id));
+        Some(SchemaError { culprit: Culprit::Feature(id), aspect, message })
+    }));
     errors
 }
 
@@ -138,32 +156,35 @@ fn repeated_features(schema: &Schema, report: &mut impl FnMut(Culprit, String)) 
     }
 }
 
-fn feature_problem(schema: &Schema, id: FeatureId) -> Option<String> {
+fn feature_problem(schema: &Schema, id: FeatureId) -> Option<(Aspect, String)> {
     let feature = &schema[id];
     if feature.upper.is_some_and(|upper| upper < feature.lower.max(1)) {
-        return Some("has an upper bound that is 0 or below its lower bound".into());
+        return Some((Aspect::Other, "has an upper bound that is 0 or below its lower bound".into()));
     }
     if feature.containment && feature.target().is_none() {
-        return Some("is an attribute, and only objects can be contained".into());
+        return Some((Aspect::Other, "is an attribute, and only objects can be contained".into()));
     }
     let default = feature.default.as_ref()?;
     let ty = schema.type_name(&feature.ty);
     let is_bad = schema.parse_value(&feature.ty, default).is_none();
-    is_bad.then(|| format!("has the default `{default}`, which is no value of `{ty}`"))
+    is_bad.then(|| (Aspect::Default, format!("has the default `{default}`, which is no value of `{ty}`")))
 }
 
 /// Why a feature and its opposite cannot be kept in step, if they cannot.
-pub(crate) fn opposite_problem(schema: &Schema, id: FeatureId) -> Option<String> {
+fn opposite_problem(schema: &Schema, id: FeatureId) -> Option<(Aspect, String)> {
     let feature = &schema[id];
     let other = &schema[feature.opposite?];
     let name = schema.qualified_name(feature.opposite?);
-    Some(match feature.target() {
+    let problem = match feature.target() {
         None => "is an attribute, and cannot have an opposite".into(),
         Some(target) if !schema.conforms(target, other.owner) => {
             format!("refers to `{}`, which does not have the opposite `{name}`", schema[target].name)
         }
         _ if other.opposite != Some(id) => {
-            format!("has the opposite `{name}`, which does not name it in return")
+            return Some((
+                Aspect::OneSided,
+                format!("has the opposite `{name}`, which does not name it in return"),
+            ));
         }
         _ if other.containment && feature.containment => {
             format!("and its opposite `{name}` are both containments")
@@ -172,5 +193,6 @@ pub(crate) fn opposite_problem(schema: &Schema, id: FeatureId) -> Option<String>
             format!("is the opposite of the containment `{name}`, so it holds at most one object")
         }
         _ => return None,
-    })
+    };
+    Some((Aspect::Opposite, problem))
 }

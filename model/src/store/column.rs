@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
-use crate::{FeatureId, FeatureType, ObjId, Primitive, Schema, Slot};
+use crate::{ClassId, FeatureId, FeatureType, ObjId, Primitive, Schema, Slot};
 
 /// An empty cell of a single-valued reference.
 pub(super) const NO_OBJECT: ObjId = ObjId(u32::MAX);
@@ -73,8 +73,9 @@ pub(super) fn masked(value: Slot<'_>) -> u64 {
 /// One feature's columns, with the facts that reading them needs close at hand.
 #[derive(Clone)]
 pub(super) struct Columns {
-    /// By class. Allocated on the first write, and shared between clones until the next.
+    /// By class, from the first that has been written to. Clones share them until the next write.
     by_class: Option<Arc<[Column]>>,
+    first: usize,
     pub kind: Kind,
     pub many: bool,
     pub containment: bool,
@@ -101,6 +102,7 @@ impl Columns {
         let default = schema.default_of(id);
         Self {
             by_class: None,
+            first: 0,
             kind,
             many: feature.is_many(),
             containment: feature.containment,
@@ -110,32 +112,31 @@ impl Columns {
         }
     }
 
-    #[inline]
-    pub fn all(&self) -> &[Column] {
-        self.by_class.as_deref().unwrap_or_default()
+    #[inline(always)]
+    pub fn of(&self, class: ClassId) -> Option<&Column> {
+        self.by_class.as_deref()?.get(class.index().wrapping_sub(self.first))
     }
 
     #[inline(always)]
-    pub fn for_writing(&mut self, class: usize) -> &mut Column {
-        &mut self.all_for_writing(class)[class]
-    }
-
-    /// The columns of at least the classes up to this one.
-    #[inline(always)]
-    pub fn all_for_writing(&mut self, class: usize) -> &mut [Column] {
-        if !self.by_class.as_ref().is_some_and(|all| class < all.len() && Arc::strong_count(all) == 1) {
-            self.take_over(class);
+    pub fn for_writing(&mut self, class: ClassId) -> &mut Column {
+        if self.of(class).is_none() || self.by_class.as_ref().is_some_and(|all| Arc::strong_count(all) > 1) {
+            self.take_over(class.index());
         }
-        self.by_class.as_mut().and_then(exclusive).expect("the columns have just been made exclusive")
+        let all =
+            self.by_class.as_mut().and_then(exclusive).expect("the columns have just been made exclusive");
+        &mut all[class.index() - self.first]
     }
 
     #[cold]
     fn take_over(&mut self, class: usize) {
-        let mut all = match self.by_class.as_mut().and_then(exclusive) {
-            Some(all) => all.iter_mut().map(std::mem::take).collect(),
-            None => self.all().to_vec(),
-        };
-        all.resize_with(all.len().max(class + 1), Column::default);
+        let first = if self.by_class.is_some() { self.first } else { class };
+        let mut all = vec![Column::default(); first.saturating_sub(class)];
+        match self.by_class.as_mut().and_then(exclusive) {
+            Some(old) => all.extend(old.iter_mut().map(std::mem::take)),
+            None => all.extend_from_slice(self.by_class.as_deref().unwrap_or_default()),
+        }
+        self.first = first.min(class);
+        all.resize_with(all.len().max(class + 1 - self.first), Column::default);
         self.by_class = Some(all.into());
     }
 }

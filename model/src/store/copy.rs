@@ -206,8 +206,11 @@ impl Model {
         self.proxy_record(object).cloned().unwrap_or_else(|| {
             let document = &self.documents[self.document_of(object)];
             let file = document.path.as_deref().and_then(|path| path.file_name());
-            let uri =
-                document.uri.clone().or(file.map(|name| name.to_string_lossy().into())).unwrap_or_default();
+            let uri = document
+                .uri
+                .clone()
+                .or(file.map(|name| super::encoded_path(&name.to_string_lossy())))
+                .unwrap_or_default();
             Proxy {
                 href: format!("{uri}#{}", self.path(object)),
                 base: document.path.as_deref().map(Into::into),

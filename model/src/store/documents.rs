@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hashbrown::HashMap;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use super::{Model, ModelError, Span};
-use crate::{ClassId, FeatureId, ObjId, Slot};
+use crate::{ClassId, FeatureId, ObjId};
 
 /// One file's worth of a model.
 #[derive(Clone, Debug, Default)]
@@ -42,8 +43,9 @@ pub(crate) enum Markup {
     Turn(String),
     /// The namespace and name of the element itself, where its feature does not give them.
     Tag(String, String),
-    /// A decimal attribute and one of its values, with digits that a real may not keep.
-    Digits(String, String),
+    /// A decimal attribute and one of its values, with digits that a real may not keep, and its position if that
+    /// is known and the attribute has many.
+    Digits(String, String, #[serde(default, skip_serializing_if = "Option::is_none")] Option<usize>),
 }
 
 impl Document {
@@ -60,6 +62,12 @@ pub(crate) struct Proxy {
     pub href: String,
     /// The file that `href` is relative to.
     pub base: Option<Arc<Path>>,
+}
+
+/// A path as a reference spells it.
+pub(crate) fn encoded_path(path: &str) -> String {
+    const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?').add(b':');
+    utf8_percent_encode(path, RESERVED).to_string()
 }
 
 /// What files said about objects, besides their features.
@@ -89,7 +97,7 @@ impl Model {
 
     /// A document, so as to change where it is.
     pub fn document_mut(&mut self, document: usize) -> &mut Document {
-        self.forget_order();
+        self.order.take();
         &mut self.documents[document]
     }
 
@@ -182,15 +190,9 @@ impl Model {
         self.origins_mut().markup.entry(object).or_default().push(markup);
     }
 
-    /// How a file spelled a decimal attribute's value, if it still has that value.
-    pub(crate) fn digits(&self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Option<&str> {
-        let declared = &self.schema[feature];
-        self.markup(object).iter().rev().find_map(|markup| match markup {
-            Markup::Digits(name, digits) if **name == *declared.name => {
-                (self.schema.parse_value(&declared.ty, digits) == Some(value)).then_some(digits.as_str())
-            }
-            _ => None,
-        })
+    /// All the markup of objects, in no particular order of those.
+    pub(crate) fn all_markup(&self) -> impl Iterator<Item = (ObjId, &Markup)> {
+        self.origins.markup.iter().flat_map(|(&object, all)| all.iter().map(move |markup| (object, markup)))
     }
 
     /// If the object stands for one in a file that could not be loaded, the reference to it.

@@ -1,7 +1,6 @@
 //! Checked changes, which keep opposites and containment consistent as EMF does.
 
 use super::Model;
-use super::column::Extent;
 use crate::{ClassId, FeatureId, FeatureType, Name, ObjId, Primitive, Slot};
 
 /// A change that a model refuses. The model is left as it was.
@@ -262,22 +261,5 @@ impl Model {
         if self.holds(object, feature, target) {
             self.raw_set_root(target, self.document_of(target));
         }
-    }
-
-    /// Writes one end of a link over the target at a position.
-    pub(crate) fn replace_reference(
-        &mut self,
-        object: ObjId,
-        feature: FeatureId,
-        position: usize,
-        target: ObjId,
-    ) {
-        self.forget_order();
-        let (class, row, columns) =
-            (self.class_of(object), self.row_of(object), &mut self.columns[feature.index()]);
-        let is_many = columns.many;
-        let column = columns.for_writing(class.index());
-        let index = if is_many { Extent::unpack(column.cells[row]).range().start + position } else { row };
-        column.objects[index] = target;
     }
 }

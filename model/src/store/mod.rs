@@ -19,12 +19,12 @@ use hashbrown::HashMap;
 use column::{Columns, Exception};
 pub(crate) use describe::excerpt;
 pub use documents::Document;
-pub(crate) use documents::{Markup, Origins, Proxy};
+pub(crate) use documents::{Markup, Origins, Proxy, encoded_path};
 pub use edit::ModelError;
 use order::Order;
 pub use read::List;
-use text::Text;
-pub use text::{Buffer, Span};
+pub use text::Buffer;
+use text::{Span, Text};
 
 use crate::{ClassId, FeatureId, ObjId, Schema};
 
@@ -49,6 +49,8 @@ pub struct Model {
     leading_roots: Vec<ObjId>,
     origins: Arc<Origins>,
     order: OnceLock<Arc<Order>>,
+    /// Whether the ids are known to be in document order, as those of most files are.
+    is_in_order: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -65,6 +67,7 @@ struct Holder {
 }
 
 impl Holder {
+    #[inline]
     const fn root(document: usize) -> Self {
         Self { container: column::NO_OBJECT, feature_or_document: document as u32 }
     }
@@ -87,6 +90,7 @@ impl Model {
             leading_roots: Vec::new(),
             origins: Arc::default(),
             order: OnceLock::new(),
+            is_in_order: true,
             schema,
         }
     }
@@ -121,7 +125,7 @@ impl Model {
 
     /// An object's position among those of exactly its class, in order of creation.
     #[inline]
-    pub fn row_of(&self, object: ObjId) -> usize {
+    pub(crate) fn row_of(&self, object: ObjId) -> usize {
         self.places[object.index()].row as usize
     }
 
@@ -144,6 +148,7 @@ impl Model {
 
     #[inline]
     fn forget_order(&mut self) {
+        self.is_in_order = false;
         if self.order.get().is_some() {
             self.order.take();
         }

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use fixedbitset::FixedBitSet;
 
-use super::Model;
-use crate::{ClassId, ObjId};
+use super::{Model, ModelError};
+use crate::{ClassId, FeatureId, ObjId};
 
 pub(super) struct Order {
     /// By document.
@@ -37,6 +37,37 @@ fn filtered(objects: impl Iterator<Item = ObjId>, test: impl Fn(ObjId) -> bool) 
 }
 
 impl Model {
+    /// Adds an object as the last of the roots or of a feature, unchecked as [`Model::raw_add`] is. A reader that
+    /// adds all of them so, in document order, saves the walk that would find that order.
+    #[inline]
+    pub(crate) fn append(
+        &mut self,
+        class: ClassId,
+        holder: Option<(ObjId, FeatureId)>,
+    ) -> Result<ObjId, ModelError> {
+        let is_in_order =
+            self.is_in_order && holder.is_none_or(|(container, feature)| self.ends_with(container, feature));
+        let object = self.raw_add(class)?;
+        if let Some((container, feature)) = holder {
+            self.raw_push_reference(container, feature, object);
+            self.raw_set_container(object, container, feature);
+        }
+        self.is_in_order = is_in_order;
+        Ok(object)
+    }
+
+    /// Whether nothing would come after one more object in a feature, given that the ids are in order.
+    #[inline]
+    fn ends_with(&self, container: ObjId, feature: FeatureId) -> bool {
+        let (mut above, mut held_by) = (Some(ObjId(self.len() as u32 - 1)), None);
+        while let Some(object) = above.filter(|&object| object != container) {
+            (above, held_by) = (self.container(object), self.containing_feature(object));
+        }
+        let all = self.schema.containments(self.class_of(container));
+        let later = || all.iter().skip_while(|&&other| held_by.is_some_and(|held_by| other != held_by));
+        above.is_some() && (held_by == Some(feature) || later().any(|&other| other == feature))
+    }
+
     #[inline]
     fn order(&self) -> &Order {
         self.order.get_or_init(|| {
@@ -102,7 +133,7 @@ impl Model {
             let containments = if self.rows(class) > 0 { self.schema.containments(class) } else { &[] };
             columns.extend(containments.iter().rev().filter_map(|feature| {
                 let all = &self.columns[feature.index()];
-                Some((all.all().get(class.index()).filter(|column| !column.objects.is_empty())?, all.many))
+                Some((all.of(class).filter(|column| !column.objects.is_empty())?, all.many))
             }));
             starts.push(columns.len());
         }
@@ -142,7 +173,9 @@ impl Model {
         if roots.len() == self.len() {
             roots
         } else {
-            self.order().objects.get_or_init(|| self.subtrees(roots))
+            self.order().objects.get_or_init(|| {
+                if self.is_in_order { self.objects().collect() } else { self.subtrees(roots) }
+            })
         }
     }
 

@@ -8,7 +8,7 @@
 use std::ops::Range;
 
 use super::column::{Column, Exception, Extent, Kind, NO_OBJECT, cell_mut, masked};
-use super::{Buffer, Holder, Model, ModelError, Place, Span};
+use super::{Buffer, Holder, Model, ModelError, Place};
 use crate::{ClassId, FeatureId, ObjId, Slot};
 
 /// One row of one column, ready for writing.
@@ -42,7 +42,7 @@ impl Model {
     #[inline(always)]
     fn row(&mut self, object: ObjId, feature: FeatureId) -> Row<'_> {
         let place = self.places[object.index()];
-        let column = self.columns[feature.index()].for_writing(place.class.index());
+        let column = self.columns[feature.index()].for_writing(place.class);
         Row { column, place, rows: &self.rows }
     }
 
@@ -95,33 +95,9 @@ impl Model {
         Ok(ObjId(first as u32))
     }
 
-    /// Takes over a buffer of text without copying it, for [`Model::raw_span`].
+    /// Takes over a buffer of text without copying it, for [`Model::raw_set_texts`].
     pub fn raw_adopt(&mut self, buffer: String) -> Buffer {
         self.text.adopt(buffer)
-    }
-
-    /// Names a range of bytes of an adopted buffer.
-    #[inline]
-    pub fn raw_span(&mut self, buffer: Buffer, range: Range<usize>) -> Span {
-        self.text.span(buffer, range)
-    }
-
-    /// Copies a string into the arena, so that any number of attributes can share it.
-    #[inline]
-    pub fn raw_intern(&mut self, text: &str) -> Span {
-        self.text.push(text)
-    }
-
-    /// The text of a span.
-    #[inline]
-    pub fn raw_text(&self, span: Span) -> &str {
-        self.text.get(span)
-    }
-
-    /// Sets a single-valued string attribute to text that is already in the arena.
-    #[inline]
-    pub fn raw_set_span(&mut self, object: ObjId, feature: FeatureId, span: Span) {
-        self.set_cell(object, feature, span.0);
     }
 
     /// Sets a single-valued string attribute of many objects, each to a range of an adopted buffer.
@@ -131,21 +107,10 @@ impl Model {
         buffer: Buffer,
         texts: impl Iterator<Item = (ObjId, Range<usize>)>,
     ) {
-        let Model { schema, places, rows, columns, text, .. } = self;
-        let is_used = |class: &ClassId| rows[class.index()] > 0 && schema.has_feature(*class, feature);
-        let last = (0..rows.len() as u32).map(ClassId).rfind(is_used);
-        let columns = columns[feature.index()].all_for_writing(last.map_or(0, ClassId::index));
         for (object, range) in texts {
-            let place = places[object.index()];
-            *Row { column: &mut columns[place.class.index()], place, rows }.cell() =
-                text.span(buffer, range).0;
+            let span = self.text.span(buffer, range);
+            *self.row(object, feature).cell() = span.0;
         }
-    }
-
-    /// Appends text that is already in the arena to a many-valued string attribute.
-    #[inline]
-    pub fn raw_push_span(&mut self, object: ObjId, feature: FeatureId, span: Span) {
-        self.push_cell(object, feature, span.0);
     }
 
     #[inline]
@@ -245,7 +210,7 @@ impl Model {
     }
 
     /// Removes the value at a position of [`Model::list`].
-    pub fn raw_remove(&mut self, object: ObjId, feature: FeatureId, position: usize) {
+    pub(super) fn raw_remove(&mut self, object: ObjId, feature: FeatureId, position: usize) {
         let columns = &self.columns[feature.index()];
         if !columns.many {
             return self.raw_unset(object, feature);
@@ -255,6 +220,23 @@ impl Model {
             Kind::Object => list.remove(&mut column.objects, position),
             _ => list.remove(&mut column.values, position),
         });
+    }
+
+    /// Writes one end of a link over the target at a position.
+    pub(crate) fn replace_reference(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        position: usize,
+        target: ObjId,
+    ) {
+        self.forget_order();
+        let (class, row, columns) =
+            (self.class_of(object), self.row_of(object), &mut self.columns[feature.index()]);
+        let is_many = columns.many;
+        let column = columns.for_writing(class);
+        let index = if is_many { Extent::unpack(column.cells[row]).range().start + position } else { row };
+        column.objects[index] = target;
     }
 
     /// Records which object, and which of its features, holds `child`.

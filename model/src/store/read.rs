@@ -8,7 +8,7 @@ impl Model {
     #[inline(always)]
     fn column<'m>(&self, object: ObjId, columns: &'m Columns) -> Option<(&'m Column, usize)> {
         let place = self.places[object.index()];
-        Some((columns.all().get(place.class.index())?, place.row as usize))
+        Some((columns.of(place.class)?, place.row as usize))
     }
 
     #[inline(always)]

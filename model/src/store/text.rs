@@ -11,7 +11,7 @@ const LISTED: u64 = (1 << (64 - CHUNK_SHIFT)) - 1;
 /// A string in one model's arena.
 // From the top: the chunk's number plus one, the start, the length. So a span is never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Span(pub(super) u64);
+pub(crate) struct Span(pub(super) u64);
 
 /// A buffer that a model has [adopted](super::Model::raw_adopt).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -31,7 +31,7 @@ fn faults_in_xmi() {
         ("<z:Yeti/>", "the package `zoo` has no class `Yeti`"),
         ("<z:Named/>", "the class `Named` is abstract"),
         ("<y:Pen/>", "the prefix `y` is not declared"),
-        ("<y:Pen xmlns:y='urn:other'/>", "no metamodel was given for the namespace `urn:other`"),
+        ("<y:Pen xmlns:y='urn:other'/>", "no metamodel here has the namespace `urn:other`"),
         ("<z:Pen area='1'/>", "the class `Pen` has no feature `area`"),
         ("<z:Pen><gate/></z:Pen>", "has no feature `gate`"),
         ("<z:Pen><animals xsi:type='z:Pen'/></z:Pen>", "this is of class `Pen`"),
@@ -44,6 +44,7 @@ fn faults_in_xmi() {
         ("<z:Animal diet='algae'/>", "of type `Diet`"),
         ("<z:Animal feeder='/2'/><z:Keeper/><z:Keeper feeds='/1'/>", "but the opposite `feeder` of that is"),
         ("<z:Pen name='a' name='b'/>", "given twice"),
+        ("<z:Pen xmi:4id='a'/>", "a name starts with a letter"),
         ("<z:Pen name=a/>", "expected a quote"),
         ("<z:Pen name='a/><z:Pen/>", "expected a closing quote"),
         ("<z:Pen name='a & b'/>", "write `&amp;`"),
@@ -123,6 +124,37 @@ fn external_entities_are_never_read() {
 }
 
 #[test]
+fn an_entity_is_refused_where_its_meaning_would_be_lost() {
+    let with = |entity, body| format!("<!DOCTYPE Pen [<!ENTITY e '{entity}'>]>\n<Pen>{body}</Pen>");
+    assert_at(refusal("markup.xmi", with("<pens/>", "&e;")), 2, "holds markup");
+    assert_at(
+        refusal("kept.xmi", with("v", "<xmi:Extension a='&e;'/>")),
+        2,
+        "cannot use this file's entities",
+    );
+}
+
+#[test]
+fn an_entity_in_a_comment_is_not_declared() {
+    let text = "<!DOCTYPE Pen [<!-- <!ENTITY e 'old'> --><!ENTITY e 'new'>]><Pen name='&e;'/>";
+    let model = Model::parse(zoo::schema(), Format::Xmi, text).unwrap();
+    assert_eq!(model.label(model.roots()[0]), Some("new"));
+}
+
+#[test]
+fn a_null_among_numbers_is_refused() {
+    let schema = zoo::small_schema(
+        "<eClassifiers xsi:type='e:EClass' name='A'><eStructuralFeatures xsi:type='e:EAttribute' name='x' upperBound='-1' eType='E:EIntegerObject'/></eClassifiers>",
+    );
+    for (format, text) in [
+        (Format::Xmi, "<A><x>1</x>\n<x xsi:nil='true'/></A>"),
+        (Format::Json, "{\"eClass\": \"urn:p#//A\", \"x\": [1,\nnull]}"),
+    ] {
+        assert_at(Model::parse(schema.clone(), format, text).unwrap_err(), 2, "only a list of strings");
+    }
+}
+
+#[test]
 fn entity_expansion_is_bounded() {
     let level = |number: usize| format!("<!ENTITY e{number} '{}'>", format!("&e{};", number + 1).repeat(10));
     let levels: String = (0..20).map(level).collect();
@@ -134,7 +166,7 @@ fn entity_expansion_is_bounded() {
 
 #[test]
 fn nesting_has_a_limit() {
-    let depth = Format::Xmi.max_depth() + 1;
+    let depth = 200_001;
     assert_at(
         refusal("deep.xmi", format!("<Pen>{}", "<pens>".repeat(depth))),
         1,

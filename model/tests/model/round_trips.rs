@@ -42,3 +42,15 @@ fn a_very_deep_tree_survives_both_formats() {
     assert_eq!(model.object_count(), depth + 1);
     assert!(zoo::round_trip(&model).len() < 100 * depth);
 }
+
+#[test]
+fn the_order_of_a_document_is_that_of_its_features_whatever_the_file_has() {
+    let (keeper, pens) =
+        ("<keeper name='k'/>", ["<pens name='a'><pens name='b'/></pens>", "<pens name='c'/>"]);
+    for place in 0..3 {
+        let mut children = pens.to_vec();
+        children.insert(place, keeper);
+        let model = zoo::model(&format!("<z:Pen>{}</z:Pen><z:Pen/>", children.concat()));
+        assert_eq!(model.document_order(), model.subtrees(model.roots()));
+    }
+}

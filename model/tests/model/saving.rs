@@ -59,6 +59,24 @@ fn a_decimal_keeps_its_digits_until_it_changes() {
 }
 
 #[test]
+fn decimals_that_are_one_real_keep_their_own_digits() {
+    let schema = zoo::small_schema(
+        "<eClassifiers xsi:type='e:EClass' name='A'><eStructuralFeatures xsi:type='e:EAttribute' name='x' upperBound='-1' unique='false' eType='E:EBigDecimal'/></eClassifiers>",
+    );
+    let digits = ["0.10000000000000000001", "0.10000000000000000002", "1.50", "1.5"];
+    let model = Model::parse(schema.clone(), Format::Xmi, &format!("<A x='{}'/>", digits.join(" "))).unwrap();
+    let saved: String = zoo::round_trip(&model).split_whitespace().collect();
+    assert!(saved.contains(&digits.map(|each| format!("<x>{each}</x>")).concat()), "{saved}");
+
+    let without_positions =
+        r#"{"eClass": "urn:p#//A", "x": [2.0, 1.5], "$xml": [{"digits": ["x", "1.50"]}]}"#;
+    assert!(
+        zoo::round_trip(&Model::parse(schema, Format::Json, without_positions).unwrap())
+            .contains("<x>1.50</x>")
+    );
+}
+
+#[test]
 fn a_link_to_an_object_that_would_not_be_saved_is_refused() {
     let schema = zoo::small_schema(
         "<eClassifiers xsi:type='e:EClass' name='A'><eStructuralFeatures xsi:type='e:EReference' name='to' eType='#//A'/>

@@ -10,7 +10,7 @@ use crate::file::build::Builder;
 use crate::file::spelling::simple_content;
 use crate::file::{Fault, check_depth, xml};
 use crate::store::Markup;
-use crate::{ClassId, FeatureId, ObjId, Slot};
+use crate::{ClassId, FeatureId, ObjId};
 
 pub(in crate::file) fn read(builder: &mut Builder<'_, '_>) -> Result<(), Fault> {
     let outline = Outline::new(builder.text)?;
@@ -145,7 +145,7 @@ impl<'t> Reader<'_, '_, 't> {
                     return Err(self.builder.too_many(feature, value.offset));
                 }
                 b"null" if schema[feature].is_many() && !whole.is_array() => {}
-                b"null" => self.builder.store(object, feature, Slot::Null),
+                b"null" => self.builder.null(object, feature, value.offset)?,
                 [b'"', ..] => self.builder.value(object, feature, &value.string()?, value.offset)?,
                 [b'{', ..] if schema[feature].target().is_some() => self.unread.push(unread(None, value)),
                 [b'{' | b'[', ..] => {
@@ -161,17 +161,8 @@ impl<'t> Reader<'_, '_, 't> {
     }
 }
 
-/// Saving writes markup as it stands, so it must not be able to break out of its place.
 fn well_formed(markup: Vec<Markup>, source: Value<'_>) -> Result<Vec<Markup>, Fault> {
-    let is_sound = |markup: &Markup| match markup {
-        Markup::Attribute(name, _) => {
-            xml::is_name(name) && !["id", "idref", "type", "href", "nil"].contains(&&**name)
-        }
-        Markup::Tag(_, name) => xml::is_name(name),
-        Markup::Element(text) => xml::is_element(text),
-        Markup::Text(_) | Markup::Turn(_) | Markup::Digits(..) => true,
-    };
-    if markup.iter().all(is_sound) {
+    if markup.iter().all(xml::is_sound) {
         Ok(markup)
     } else {
         Err(Fault(source.offset, "this is not well-formed XML".into()))

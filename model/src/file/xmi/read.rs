@@ -7,10 +7,10 @@ use hashbrown::HashMap;
 
 use crate::file::build::Builder;
 use crate::file::spelling::{extended, feature_of_kind, is_mixed, simple_content};
-use crate::file::xml::{Name, Node, Owner, Xml};
+use crate::file::xml::{Name, Node, Owner, Xml, is_sound};
 use crate::file::{Fault, check_depth};
 use crate::store::Markup;
-use crate::{ClassId, FeatureId, ObjId, Schema, Slot};
+use crate::{ClassId, FeatureId, ObjId, Schema};
 
 pub(in crate::file) fn read(builder: &mut Builder<'_, '_>) -> Result<(), Fault> {
     let mut reader = Reader {
@@ -130,7 +130,14 @@ impl<'t> Reader<'_, '_, 't> {
                 kept.extend([" ", &attribute, "=\"", &quick_xml::escape::escape(uri), "\""]);
             }
         }
-        self.keep(parent, Markup::Element(kept + &whole[1 + name.len()..]));
+        let element = Markup::Element(kept + &whole[1 + name.len()..]);
+        if !is_sound(&element) {
+            return Err(Fault(
+                start,
+                format!("`{name}` is kept as it is written, so it cannot use this file's entities"),
+            ));
+        }
+        self.keep(parent, element);
         Ok(())
     }
 
@@ -258,7 +265,7 @@ impl<'t> Reader<'_, '_, 't> {
             self.keep(Some(parent), Markup::Turn(self.builder.schema[feature].name.to_string()));
         }
         if self.heading.is_nil {
-            self.builder.store(object, feature, Slot::Null);
+            self.builder.null(object, feature, offset)?;
             return self.xml.skip().map(drop);
         }
         let is_containment = self.builder.schema[feature].containment;
@@ -300,6 +307,9 @@ impl<'t> Reader<'_, '_, 't> {
             self.builder.model.set_xmi_id(object, id);
         }
         if !self.heading.markup.is_empty() {
+            if !self.heading.markup.iter().all(is_sound) {
+                return Err(self.xml.fault("malformed XML: a name starts with a letter or `_`"));
+            }
             self.heading.markup.drain(..).for_each(|markup| self.builder.model.keep_markup(object, markup));
         }
         let parent = self.parent(object);

@@ -37,6 +37,7 @@ pub(in crate::file) fn write(
         steps: Vec::new(),
         needs_1_1: false,
         is_inline: false,
+        digits: digits(model),
     };
     writer.document(out)?;
     if writer.needs_1_1 {
@@ -44,6 +45,21 @@ pub(in crate::file) fn write(
         out.write_all(DECLARATION.replace("1.0", "1.1").as_bytes())?;
     }
     Ok(())
+}
+
+/// How files spelled decimals: by object, attribute, the bits of the value and its position.
+type Digits<'m> = HashMap<(ObjId, &'m str, u64, Option<usize>), &'m str>;
+
+fn digits(model: &Model) -> Digits<'_> {
+    let all = model.all_markup().filter_map(|(object, markup)| {
+        let Markup::Digits(name, digits, position) = markup else { return None };
+        let feature = model.schema().feature_named(model.class_of(object), name)?;
+        let Slot::Real(value) = model.schema().parse_value(&model.schema()[feature].ty, digits)? else {
+            return None;
+        };
+        Some(((object, &**name, value.to_bits(), *position), &**digits))
+    });
+    all.collect()
 }
 
 /// What remains to be written of an open element.
@@ -86,6 +102,7 @@ struct Writer<'m> {
     needs_1_1: bool,
     /// Whether the next element follows text, so that a line break would change the content.
     is_inline: bool,
+    digits: Digits<'m>,
 }
 
 impl<'m> Writer<'m> {
@@ -182,8 +199,20 @@ impl<'m> Writer<'m> {
         Ok(())
     }
 
-    fn value(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> io::Result<()> {
-        match self.model.digits(object, feature, value) {
+    fn value(
+        &mut self,
+        object: ObjId,
+        feature: FeatureId,
+        position: usize,
+        value: Slot<'_>,
+    ) -> io::Result<()> {
+        let spelled = |position| match value {
+            Slot::Real(real) => {
+                self.digits.get(&(object, &*self.schema[feature].name, real.to_bits(), position))
+            }
+            _ => None,
+        };
+        match spelled(Some(position)).or(spelled(None)).copied() {
             Some(digits) => self.escaped(object, digits),
             None => self.escaped(object, &self.schema.spell(&self.schema[feature].ty, value)),
         }
@@ -247,7 +276,7 @@ impl<'m> Writer<'m> {
         }
         self.text.push('>');
         if let Some(feature) = content {
-            self.value(object, feature, model.get(object, feature))?;
+            self.value(object, feature, 0, model.get(object, feature))?;
         }
         self.is_inline = content.is_some() || layout.is_mixed;
         self.steps.push((Step::Close(object, holder, !self.is_inline), depth));
@@ -281,7 +310,7 @@ impl<'m> Writer<'m> {
                     return Ok(());
                 }
                 self.text.push_str(&field.opening);
-                self.value(object, id, value)?;
+                self.value(object, id, 0, value)?;
             }
             _ => {
                 let targets = model.references(object, id);
@@ -457,7 +486,7 @@ impl<'m> Writer<'m> {
             None | Some(Slot::Null) => self.text.push_str(" xsi:nil=\"true\"/>"),
             Some(value) => {
                 self.text.push('>');
-                self.value(object, feature, value)?;
+                self.value(object, feature, index, value)?;
                 self.text.extend(["</", name, ">"]);
             }
         }

@@ -21,7 +21,10 @@ pub(super) struct Entities<'t> {
 impl<'t> Entities<'t> {
     /// Takes in those of a document type.
     pub fn declare(&mut self, declarations: &'t str) {
-        for declaration in declarations.split("<!ENTITY").skip(1) {
+        let mut pieces = declarations.split("<!--");
+        let outside =
+            pieces.next().into_iter().chain(pieces.filter_map(|piece| Some(piece.split_once("-->")?.1)));
+        for declaration in outside.flat_map(|piece| piece.split("<!ENTITY").skip(1)) {
             let Some((name, rest)) = declaration.trim_start().split_once(char::is_whitespace) else {
                 continue;
             };
@@ -86,6 +89,9 @@ impl<'t> Entities<'t> {
                 "the entity `&{name};` is not declared in this file, and external ones are never read"
             ));
         };
+        if text.contains('<') {
+            return Err(format!("the entity `&{name};` holds markup, and only text is supported"));
+        }
         self.spent += text.len() + 1;
         if self.spent > EXPANSION || depth >= NESTING {
             return Err(format!(

@@ -15,6 +15,7 @@ use quick_xml::Reader;
 use quick_xml::events::Event;
 
 use super::{Fault, FileError};
+use crate::store::Markup;
 
 pub(super) const XMI_URI: &str = "http://www.omg.org/XMI";
 pub(super) const XSI_URI: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -39,12 +40,24 @@ pub(super) fn is_name(name: &str) -> bool {
 }
 
 /// Whether some text is one well-formed element, and nothing else.
-pub(super) fn is_element(text: &str) -> bool {
+fn is_element(text: &str) -> bool {
     let mut xml = Xml::new(text);
     matches!(xml.next(false), Ok(Node::Start(_)))
         && xml.offset == 0
         && xml.skip().is_ok()
         && xml.end == text.len()
+}
+
+/// Whether markup can be saved as it stands, without breaking out of its place.
+pub(super) fn is_sound(markup: &Markup) -> bool {
+    match markup {
+        Markup::Attribute(name, _) => {
+            is_name(name) && !["id", "idref", "type", "href", "nil"].contains(&&**name)
+        }
+        Markup::Tag(_, name) => is_name(name),
+        Markup::Element(text) => is_element(text),
+        Markup::Text(_) | Markup::Turn(_) | Markup::Digits(..) => true,
+    }
 }
 
 /// The attributes of a file's first element, if it has one.
