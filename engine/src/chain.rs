@@ -50,7 +50,7 @@ impl Chain {
     pub fn then(mut self, next: impl Into<Chain>) -> Result<Chain, Failure> {
         let next = next.into();
         if self.target().schema != next.source().schema {
-            let (maker, reader) = (self.steps[self.steps.len() - 1].name(), next.steps[0].name());
+            let (maker, reader) = (self.last().name(), next.steps[0].name());
             return Err(Failure::new(
                 FailureKind::Setup,
                 format!(
@@ -67,6 +67,16 @@ impl Chain {
     /// Its steps.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// Its last step.
+    pub fn last(&self) -> &Step {
+        &self.steps[self.steps.len() - 1]
+    }
+
+    /// The metamodel of its input, and then that of each step's output.
+    pub fn metamodels(&self) -> impl Iterator<Item = &Arc<Metamodel>> {
+        std::iter::once(self.source()).chain(self.steps.iter().map(|step| &step.transformation().target))
     }
 
     /// The chain of the first `count` steps, unless that is none or more than there are.
@@ -88,7 +98,7 @@ impl Chain {
 
     /// The metamodel of its output.
     pub fn target(&self) -> &Arc<Metamodel> {
-        &self.steps[self.steps.len() - 1].transformation().target
+        &self.last().transformation().target
     }
 
     /// The same chain, with a value for every parameter of this name, spelled as on a command line.

@@ -1,7 +1,7 @@
 //! A model as a constraint: that another is the same, or has it as a part.
 
-use backchain_lang::core::{Expr, ExprKind, Kind, Literal, Loop, Op, Query, Side, Type, TypeTest, Variable};
-use backchain_model::{FeatureId, FeatureType, Model, ObjId, Schema, Slot};
+use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Query, Side, Type, TypeTest, Variable};
+use backchain_model::{FeatureId, Model, ObjId, Schema, Slot};
 use petgraph::unionfind::UnionFind;
 use std::sync::Arc;
 
@@ -12,20 +12,6 @@ pub enum Extent {
     Partial,
     /// All of it, but for ids, the order of roots and the order of unordered features.
     Whole,
-}
-
-fn plain(schema: &Schema, feature: FeatureId, slot: Slot<'_>) -> Expr {
-    match (slot, &schema[feature].ty) {
-        (Slot::Boolean(value), _) => Expr::boolean(value),
-        (Slot::Integer(value), _) => Expr::integer(value),
-        (Slot::Real(value), _) if value.is_finite() => Expr::real(value),
-        (Slot::Real(_), _) => Expr::invalid(),
-        (Slot::String(text), _) => Expr::string(text),
-        (Slot::Enum(position), FeatureType::Enum(id)) => {
-            Literal::Enum(schema[*id].literals[position as usize].name.clone()).into()
-        }
-        _ => Expr::null(),
-    }
 }
 
 /// The features of an object that say something of it.
@@ -52,7 +38,8 @@ pub(crate) fn has_values(
     let (declared, read) =
         (&schema[feature], objects[object.index()].expr().get(schema, Side::Source, feature));
     let value = |slot: Slot<'_>| {
-        slot.object().map_or_else(|| plain(schema, feature, slot), |target| objects[target.index()].expr())
+        slot.object()
+            .map_or_else(|| Expr::of_slot(schema, feature, slot), |target| objects[target.index()].expr())
     };
     let given: Vec<Expr> = model.list(object, feature).map(value).collect();
     match (declared.is_many(), extent) {

@@ -9,6 +9,7 @@ mod find;
 mod formula;
 mod symbolic;
 mod universe;
+mod value;
 
 pub use description::{Extent, description};
 pub use find::{Finder, Outcome, Reason, Scope, Settings, SolveError, requirements};

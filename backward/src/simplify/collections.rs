@@ -2,7 +2,9 @@
 //! that tagged tuples come in.
 
 use super::logic::truth;
-use super::shapes::{flat_map, is_distinct, is_flat, is_single, is_tagged, listed, unconverted};
+use super::shapes::{
+    elements, flat_map, hides_reals, is_distinct, is_flat, is_single, is_tagged, listed, unconverted,
+};
 use super::{Simplifier, Want};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable};
 
@@ -34,12 +36,32 @@ fn is_built(collection: &Expr) -> bool {
 }
 
 impl Simplifier<'_> {
+    /// Whether building a collection may drop an element as a duplicate of one that a body could tell from it.
+    pub(super) fn may_drop_unlike(&self, collection: &Expr) -> bool {
+        let may_drop = match (unconverted(collection), collection.kind()) {
+            (Some((_, inner)), _) => !is_distinct(inner),
+            (_, ExprKind::Collection(_, items)) => items.len() > 1,
+            (_, kind) => {
+                matches!(kind, ExprKind::Op(Op::Union | Op::Including | Op::Append | Op::Prepend, _))
+            }
+        };
+        let is_unlike = || match collection.ty().element() {
+            element if element.mentions(&|ty| *ty == Type::Any) => {
+                elements(collection).into_iter().flatten().any(|each| each.ty().is_loose())
+                    || *self.hides_reals.get_or_init(|| hides_reals(self.query))
+            }
+            element => element.is_loose(),
+        };
+        !has_duplicates(collection) && may_drop && is_unlike()
+    }
+
     /// An iterator other than a quantifier, over a source that has been simplified.
     pub(super) fn looped(&mut self, kind: Loop, source: Expr, variable: &Variable, body: &Expr) -> Expr {
         if *source.ty() == Type::Void {
             return Expr::invalid();
         } else if matches!(kind, Loop::Select | Loop::Map)
             && self.step()
+            && !self.may_drop_unlike(&source)
             && let Some(pushed) = self.pushed(kind, &source, variable, body)
         {
             return pushed;

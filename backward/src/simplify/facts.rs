@@ -205,7 +205,10 @@ impl Simplifier<'_> {
             ExprKind::Op(op, operands) => self.operation_facts(*op, operands),
             ExprKind::Loop(kind, source, variable, body) => {
                 let (all, outer) = (self.facts(source), self.known.len());
-                self.assume_element(source, variable);
+                // The body of a closure is also evaluated on what is not in its source.
+                if *kind != Loop::Closure {
+                    self.assume_element(source, variable);
+                }
                 let each = self.facts_with(
                     variable,
                     if *kind == Loop::Closure { Facts::argument(true) } else { all.element() },

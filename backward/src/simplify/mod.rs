@@ -59,6 +59,8 @@ struct Simplifier<'q> {
     universals: Vec<(Variable, Expr)>,
     recursive: &'q [bool],
     results: HashMap<DefId, Facts>,
+    /// Whether a real may be among the values of type `OclAny`, once that is needed.
+    hides_reals: std::cell::OnceCell<bool>,
     /// Once it is negative, the result is not to be used.
     fuel: isize,
 }
@@ -74,6 +76,7 @@ impl<'q> Simplifier<'q> {
             universals: Vec::new(),
             recursive,
             results: HashMap::new(),
+            hides_reals: Default::default(),
             fuel: 0,
         }
     }

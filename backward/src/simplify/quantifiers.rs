@@ -25,13 +25,14 @@ impl Simplifier<'_> {
         let on = |element: &Expr| Expr::let_in(variable.clone(), element.clone(), body.clone());
         let guarded =
             |test: Expr, rest: Expr| (if is_exists { test } else { test.then(Op::Not) }).with(inner, rest);
-        if let Some((_, inner)) = unconverted(&source) {
+        let is_closed = body.reads(variable) && self.may_drop_unlike(&source);
+        if let Some((_, inner)) = unconverted(&source).filter(|_| !is_closed) {
             return self.quantifier(kind, inner.clone(), variable, body, want);
         } else if let ExprKind::If(test, yes, no) = source.kind() {
             return self.branch(test.clone(), want, |simplifier, is_yes| {
                 simplifier.expr(&over(if is_yes { yes } else { no }), want)
             });
-        } else if !self.is_collection(&source) {
+        } else if is_closed || !self.is_collection(&source) {
             let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.expr(body, want));
             return source.looped(kind, fresh, body);
         }

@@ -1,6 +1,6 @@
 //! What the form of an expression shows of its value, where its type is too wide to.
 
-use backchain_lang::core::{Expr, ExprKind, Item, Kind, Loop, Op, Type, Variable, deeper};
+use backchain_lang::core::{Expr, ExprKind, Item, Kind, Loop, Op, Query, Type, Variable, deeper};
 
 /// The expressions that may give a value.
 fn outcomes<'e>(value: &'e Expr, found: &mut Vec<&'e Expr>) {
@@ -49,7 +49,7 @@ pub(super) fn flat_map(collection: &Expr) -> Option<(&Expr, &Variable, &Expr)> {
 }
 
 /// The expressions that may give an element of a collection, if its form shows them.
-fn elements(collection: &Expr) -> Option<Vec<&Expr>> {
+pub(super) fn elements(collection: &Expr) -> Option<Vec<&Expr>> {
     deeper(|| match collection.kind() {
         _ if let Some((_, inner)) = unconverted(collection) => elements(inner),
         _ if let Some(items) = listed(collection) => Some(items.into_iter().flat_map(all_outcomes).collect()),
@@ -147,4 +147,16 @@ pub(super) fn is_distinct(collection: &Expr) -> bool {
             }
             _ => false,
         })
+}
+
+/// Whether a query lets a real become a value of type `OclAny`.
+pub(super) fn hides_reals(query: &Query) -> bool {
+    let is_any = |ty: &Type| ty.mentions(&|ty| *ty == Type::Any);
+    let is_real = |value: &Expr| value.ty().mentions(&|ty| *ty == Type::Real);
+    let takes_any = |node: &Expr| match node.kind() {
+        ExprKind::Call(def, _) => query.defs[*def].parameters.iter().any(|each| is_any(&each.ty)),
+        _ => is_any(node.ty()) || node.binders().any(|each| is_any(&each.ty)),
+    };
+    query.defs.0.iter().any(|def| is_any(&def.ty) && is_real(&def.body))
+        || query.nodes().any(|node| node.children().any(is_real) && takes_any(node))
 }

@@ -3,7 +3,6 @@
 
 use super::expression::Within;
 use super::objects::Firing;
-use super::types::mentions;
 use super::{End, Maker, Piece, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     Contribution, CreationId, Expr, Kind, Loop, Op, Order, Owner, Rule, RuleId, Side, Trigger, Type,
@@ -127,18 +126,9 @@ impl<'a> Translator<'a> {
             })
         };
         // Equal arguments may yet differ, as 1 does from 1.0, and those of the first call count.
-        let is_loose = |ty: &Type| {
-            matches!(
-                ty,
-                Type::Real
-                    | Type::Any
-                    | Type::Map(..)
-                    | Type::Collection(None | Some(Kind::Set | Kind::Bag), _)
-            )
-        };
+        let is_loose = |ty: &Type| ty.is_loose() || ty.mentions(&|ty| *ty == Type::Any);
         let firing = self.firing_of(object, id);
-        if rule.trigger == Trigger::UniqueLazy
-            && rule.variables.iter().any(|variable| mentions(&variable.ty, &is_loose))
+        if rule.trigger == Trigger::UniqueLazy && rule.variables.iter().any(|variable| is_loose(&variable.ty))
         {
             let record = self.record(Expr::string(self.rule_tag(id.rule)), &firing, []);
             let first =

@@ -4,23 +4,12 @@ use super::{Maker, Translator, all, sequence};
 use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Side, Type, TypeTest};
 use backchain_model::ClassId;
 
-/// Whether a type is, or is made of, one that passes a test.
-pub(super) fn mentions(ty: &Type, test: &dyn Fn(&Type) -> bool) -> bool {
-    test(ty)
-        || match ty {
-            Type::Collection(_, element) => mentions(element, test),
-            Type::Map(key, value) => mentions(key, test) || mentions(value, test),
-            Type::Tuple(parts) => parts.iter().any(|(_, part)| mentions(part, test)),
-            _ => false,
-        }
-}
-
 pub(crate) fn is_of_target(ty: &Type) -> bool {
-    mentions(ty, &|ty| matches!(ty, Type::Object(Side::Target, _) | Type::Enum(Some(_))))
+    ty.mentions(&|ty| matches!(ty, Type::Object(Side::Target, _) | Type::Enum(Some(_))))
 }
 
 pub(super) fn may_hold_target(ty: &Type) -> bool {
-    mentions(ty, &|ty| matches!(ty, Type::Object(Side::Target, _) | Type::Any))
+    ty.mentions(&|ty| matches!(ty, Type::Object(Side::Target, _) | Type::Any))
 }
 
 impl Translator<'_> {

@@ -70,6 +70,7 @@ fn lasting<'a, T: ?Sized>(allocated: &mut T) -> &'a mut T {
     unsafe { &mut *std::ptr::from_mut(allocated) }
 }
 
+#[inline]
 fn text(bytes: &[u8]) -> &str {
     // SAFETY: each caller has put whole strings end to end.
     unsafe { std::str::from_utf8_unchecked(bytes) }

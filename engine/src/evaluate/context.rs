@@ -79,7 +79,7 @@ pub struct Cx<'a> {
     depth: Cell<usize>,
     stack: Cell<usize>,
     has_stopped: Cell<bool>,
-    failure: Cell<Option<Failure>>,
+    pub(crate) failure: RefCell<Option<Failure>>,
 }
 
 impl<'a> Cx<'a> {
@@ -99,7 +99,7 @@ impl<'a> Cx<'a> {
             depth: Cell::new(0),
             stack: Cell::new(0),
             has_stopped: Cell::new(false),
-            failure: Cell::new(None),
+            failure: RefCell::default(),
         }
     }
 
@@ -108,7 +108,7 @@ impl<'a> Cx<'a> {
     pub(crate) fn stop(&self, failure: Failure) -> Val<'a> {
         self.fuel.set(0);
         if !self.has_stopped.replace(true) {
-            self.failure.set(Some(failure));
+            self.failure.replace(Some(failure));
         }
         Val::Invalid
     }
@@ -170,6 +170,7 @@ impl<'a> Cx<'a> {
     }
 
     /// The model that a value is in, unless it is a target that is yet to be made.
+    #[inline]
     pub(crate) fn readable(&self, side: Side) -> Option<&'a Model> {
         (side == Side::Source || self.shared.matches.is_none()).then(|| self.model(side))
     }
@@ -327,8 +328,13 @@ impl<'a> Cx<'a> {
         if !self.spends(1) {
             return Val::Invalid;
         } else if depth >= limits.depth || self.stack.get() >= limits.stack {
+            let stack = if depth < limits.depth {
+                format!(" and {} MiB of stack", limits.stack >> 20)
+            } else {
+                String::new()
+            };
             let message = format!(
-                "`{name}` is still recurring after {depth} calls, which is the limit; does it ever end?"
+                "`{name}` is still recurring after {depth} calls{stack}, which is the limit; does it ever end?"
             );
             return self.stop(Failure::new(FailureKind::Resource, message).at(place));
         }

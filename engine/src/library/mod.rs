@@ -30,8 +30,8 @@ impl<'a> Cx<'a> {
             (Op::LessOrEqual, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_le),
             (Op::Greater, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_gt),
             (Op::GreaterOrEqual, &[a, b]) => ordered(a, b, std::cmp::Ordering::is_ge),
-            (Op::Add, &[Val::Integer(a), Val::Integer(b)]) => {
-                a.checked_add(b).map_or(Val::Invalid, Val::Integer)
+            (Op::Add | Op::Subtract | Op::Multiply, &[Val::Integer(a), Val::Integer(b)]) => {
+                numbers::ring(op, a, b).map_or(Val::Invalid, Val::Integer)
             }
             (Op::Size, [Val::Objects(_, _, objects)]) => Val::Integer(objects.len() as i64),
             (Op::IsEmpty, [Val::Objects(_, _, objects)]) => Val::Boolean(objects.is_empty()),

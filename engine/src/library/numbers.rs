@@ -16,6 +16,16 @@ fn integer<'a>(whole: f64) -> Option<Val<'a>> {
     i64::try_from(whole as i128).ok().map(Val::Integer)
 }
 
+/// A sum, a difference or a product.
+#[inline]
+pub(super) fn ring(op: Op, a: i64, b: i64) -> Option<i64> {
+    match op {
+        Op::Add => a.checked_add(b),
+        Op::Subtract => a.checked_sub(b),
+        _ => a.checked_mul(b),
+    }
+}
+
 pub(super) fn apply<'a>(op: Op, a: Val<'a>, b: Option<Val<'a>>) -> Option<Val<'a>> {
     use Op::*;
     let exact = match (op, a, b) {
@@ -24,9 +34,7 @@ pub(super) fn apply<'a>(op: Op, a: Val<'a>, b: Option<Val<'a>>) -> Option<Val<'a
         (Floor | Round | ToInteger, Val::Integer(a), None) => Some(a),
         (Negate, Val::Integer(a), None) => a.checked_neg(),
         (Abs, Val::Integer(a), None) => a.checked_abs(),
-        (Add, Val::Integer(a), Some(Val::Integer(b))) => a.checked_add(b),
-        (Subtract, Val::Integer(a), Some(Val::Integer(b))) => a.checked_sub(b),
-        (Multiply, Val::Integer(a), Some(Val::Integer(b))) => a.checked_mul(b),
+        (Add | Subtract | Multiply, Val::Integer(a), Some(Val::Integer(b))) => ring(op, a, b),
         (Div, Val::Integer(a), Some(Val::Integer(b))) => a.checked_div(b),
         (Mod, Val::Integer(a), Some(Val::Integer(b))) => (b != 0).then(|| a.wrapping_rem(b)),
         _ => return inexact(op, real(a)?, b),

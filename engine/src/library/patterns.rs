@@ -3,21 +3,22 @@
 use crate::evaluate::{Cx, Val};
 use backchain_lang::core::{Kind, Op};
 use backchain_lang::regex_source;
-use regex::{Captures, Regex};
+use regex::{Captures, Match, Regex};
 use std::sync::Arc;
 
 /// How many compiled expressions a thread holds on to.
 const CACHED: usize = 256;
 
 /// Writes a replacement, in which `$1` or `${name}` is a group and a backslash escapes.
-fn expand(replacement: &str, groups: &Captures<'_>, out: &mut String) -> Option<()> {
+fn expand(replacement: &str, regex: &Regex, groups: &Captures<'_>, out: &mut String) -> Option<()> {
     let mut characters = replacement.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
             '\\' => out.push(characters.next()?),
             '$' if characters.next_if_eq(&'{').is_some() => {
-                *out +=
-                    groups.name(&characters.by_ref().take_while(|&c| c != '}').collect::<String>())?.as_str()
+                let name: String = characters.by_ref().take_while(|&c| c != '}').collect();
+                let group = regex.capture_names().position(|other| other == Some(&name))?;
+                *out += groups.get(group).map_or("", |found| found.as_str());
             }
             '$' => {
                 let longer = |group: usize, digit: char| {
@@ -36,6 +37,25 @@ fn expand(replacement: &str, groups: &Captures<'_>, out: &mut String) -> Option<
     Some(())
 }
 
+/// Each match, given a search from a place. As in Java, an empty one may follow another at once.
+fn successive<'t, T>(
+    text: &'t str,
+    search: impl Fn(usize) -> Option<T>,
+    whole: impl Fn(&T) -> Match<'t>,
+) -> impl Iterator<Item = T> {
+    let mut next = Some(0);
+    std::iter::from_fn(move || {
+        let found = search(next?)?;
+        let (end, is_empty) = (whole(&found).end(), whole(&found).is_empty());
+        next = if is_empty {
+            text[end..].chars().next().map(|skipped| end + skipped.len_utf8())
+        } else {
+            Some(end)
+        };
+        Some(found)
+    })
+}
+
 impl<'a> Cx<'a> {
     fn regex(&self, pattern: &str, is_whole: bool) -> Option<Arc<Regex>> {
         let mut all = self.regexes.borrow_mut();
@@ -44,7 +64,7 @@ impl<'a> Cx<'a> {
         }
         let known = &mut all.entry_ref(pattern).or_default()[usize::from(is_whole)];
         if known.is_none() {
-            let source = regex_source(pattern);
+            let source = regex_source(pattern).ok()?;
             // A pattern such as `a)(b` parses only once it is wrapped.
             let plain = Regex::new(&source).ok()?;
             *known = Some(Arc::new(if is_whole {
@@ -67,22 +87,24 @@ impl<'a> Cx<'a> {
         match (op, replacement) {
             (Op::Matches, _) => Some(Val::Boolean(regex.is_match(text))),
             (Op::Split, _) => {
-                let skipped = regex.find(text).is_some_and(|first| first.end() == 0 && !text.is_empty());
-                let mut pieces: Vec<Val<'a>> =
-                    regex.split(text).skip(usize::from(skipped)).map(Val::String).collect();
-                while pieces.len() > usize::from(text.is_empty())
-                    && pieces.pop_if(|last| matches!(last, Val::String(""))).is_some()
-                {}
+                let (mut pieces, mut start) = (Vec::new(), 0);
+                for found in successive(text, |at| regex.find_at(text, at), |found| *found)
+                    .filter(|found| found.end() > 0)
+                {
+                    pieces
+                        .push(Val::String(&text[std::mem::replace(&mut start, found.end())..found.start()]));
+                }
+                pieces.push(Val::String(&text[start..]));
+                while start > 0 && pieces.pop_if(|last| matches!(last, Val::String(""))).is_some() {}
                 Some(self.gathered(Kind::Sequence, &pieces))
             }
             (_, Some(Val::String(replacement))) => {
                 let (mut out, mut copied) = (String::new(), 0);
-                for groups in
-                    regex.captures_iter(text).take(if op == Op::ReplaceFirst { 1 } else { usize::MAX })
-                {
-                    let found = groups.get(0)?;
+                let all = successive(text, |at| regex.captures_at(text, at), Captures::get_match);
+                for groups in all.take(if op == Op::ReplaceFirst { 1 } else { usize::MAX }) {
+                    let found = groups.get_match();
                     out += &text[std::mem::replace(&mut copied, found.end())..found.start()];
-                    expand(replacement, &groups, &mut out).filter(|()| self.admits(out.len()))?;
+                    expand(replacement, &regex, &groups, &mut out).filter(|()| self.admits(out.len()))?;
                 }
                 Some(self.string(&(out + &text[copied..])))
             }

@@ -68,10 +68,17 @@ impl<'a> Cx<'a> {
         kind: FailureKind,
         message: String,
     ) {
-        if let Some(matches) = self.shared.matches.as_ref().filter(|_| !self.has_stopped()) {
+        self.stop(Failure::new(kind, message));
+        // One that stopped the evaluation earlier, such as a limit, learns here where that was.
+        if let Some(failure) = self.failure.borrow_mut().as_mut().filter(|failure| failure.rule.is_none())
+            && let Some(matches) = &self.shared.matches
+        {
             let (rule, source) = (&matches.module[rule], self.model(Side::Source));
-            let mut failure = Failure::new(kind, message)
-                .at(site.map_or(&rule.place, |site| &rule.contributions[site.index].place));
+            if failure.place.is_none() {
+                *failure = failure
+                    .clone()
+                    .at(site.map_or(&rule.place, |site| &rule.contributions[site.index].place));
+            }
             failure.rule = Some(rule.name.clone());
             failure.binding = site.map(|site| self.shared.schemas[1][site.feature].name.clone());
             failure.objects = sources(&tuple[..rule.variables.len().min(tuple.len())])
@@ -79,8 +86,7 @@ impl<'a> Cx<'a> {
                 .take(8)
                 .map(|&object| (object, source.describe(object)))
                 .collect();
-            failure.cause = self.cause.get().filter(|_| kind == FailureKind::Invalid).cloned();
-            self.stop(failure);
+            failure.cause = self.cause.get().filter(|_| failure.kind == FailureKind::Invalid).cloned();
         }
     }
 

@@ -115,6 +115,13 @@ impl<'a> Matches<'a> {
         table.find(hash(tuple), |&index| block.tuple(index as usize) == tuple).map(|&index| index as usize)
     }
 
+    fn find_values(&self, block: &Block, tuple: &[Val<'a>]) -> Option<usize> {
+        let objects = tuple.iter().zip(&block.sides).map(|(value, side)| {
+            if let Val::Object(found, object) = value { (found == side).then_some(*object) } else { None }
+        });
+        self.find(block, &objects.collect::<Option<SmallVec<[ObjId; 4]>>>()?)
+    }
+
     /// The default targets of a source object that has a sequence of them.
     fn several(&self, object: ObjId) -> Val<'a> {
         let mut givers = self
@@ -178,21 +185,21 @@ impl Members {
 }
 
 impl<'a> Cx<'a> {
+    #[inline]
     pub(crate) fn made(&self, creations: &[CreationId], tuple: &[Val<'a>]) -> Val<'a> {
         let Some(matches) = &self.shared.matches else { return Val::Invalid };
         let found = creations.iter().find_map(|creation| {
             let block = matches.blocks[creation.rule.index()].get()?;
-            if let ([Val::Object(Side::Source, object)], Some(defaults), true) =
-                (tuple, matches.defaults.get(), block.is_direct)
-            {
-                let first = Some(defaults[object.index()]).filter(|first| block.all_ids().contains(first))?;
-                return Some(Val::Object(Side::Target, ObjId(first + creation.index as u32)));
-            }
-            let objects = tuple.iter().zip(&block.sides).map(|(value, side)| {
-                if let Val::Object(found, object) = value { (found == side).then_some(*object) } else { None }
-            });
-            let objects: SmallVec<[ObjId; 4]> = objects.collect::<Option<_>>()?;
-            Some(matches.made(block, matches.find(block, &objects)?, creation.index))
+            let firing = match (tuple, matches.defaults.get()) {
+                ([Val::Object(Side::Source, object)], Some(defaults)) if block.is_direct => {
+                    let first =
+                        Some(defaults[object.index()]).filter(|first| block.all_ids().contains(first))?;
+                    return Some(Val::Object(Side::Target, ObjId(first + creation.index as u32)));
+                }
+                (&[Val::Object(side, object)], _) => matches.holding(block, side, object).next()?,
+                _ => matches.find_values(block, tuple)?,
+            };
+            Some(matches.made(block, firing, creation.index))
         });
         found.unwrap_or(Val::Null)
     }

@@ -1,11 +1,13 @@
 //! The first phase: finds each rule's matches, makes their objects, and settles who claims what.
 
 use super::firing::{Frame, Matches, SEVERAL, UNMATCHED};
+use super::layout::RuleLayout;
 use super::trace::Block;
 use super::warming::{BATCH, warm};
 use crate::evaluate::{Cx, Items, Val};
 use crate::{Failure, FailureKind};
-use backchain_lang::core::{Kind, Making, Rule, RuleId, Side, Trigger};
+use backchain_lang::core::{Making, Rule, RuleId, Side, Trigger};
+use backchain_lang::plan::Choice;
 use backchain_model::{Model, ObjId};
 use smallvec::SmallVec;
 
@@ -14,7 +16,7 @@ pub(super) struct Search<'s, 'a> {
     pub matches: &'s Matches<'a>,
     pub rule: RuleId,
     /// The variables, in the order in which their objects are chosen.
-    pub order: &'s [usize],
+    pub order: &'s [Choice],
 }
 
 impl<'a> Search<'_, 'a> {
@@ -22,13 +24,13 @@ impl<'a> Search<'_, 'a> {
         Frame::from_elem(Val::Null, self.order.len())
     }
 
-    #[inline]
-    fn domain(&self, cx: &Cx<'a>, depth: usize, frame: &[Val<'a>]) -> Items<'a> {
-        let domain = cx
-            .root(self.matches.layout.rules[self.rule.index()].first_root + self.order[depth], frame)
-            .items();
-        domain.map_or_else(
-            || {
+    /// What a variable ranges over: a collection, one object, or `null` for none.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn domain(&self, cx: &Cx<'a>, layout: &RuleLayout, choice: Choice, frame: &[Val<'a>]) -> Val<'a> {
+        match cx.root(layout.first_root + choice.variable, frame) {
+            only @ (Val::Object(..) | Val::Null) if choice.is_single => only,
+            all @ (Val::Objects(..) | Val::Values(..)) => all,
+            _ => {
                 cx.fail(
                     self.rule,
                     None,
@@ -36,16 +38,16 @@ impl<'a> Search<'_, 'a> {
                     FailureKind::Invalid,
                     "what a source element ranges over is invalid".into(),
                 );
-                Items::Values(&[])
-            },
-            |(_, items)| items,
-        )
+                Val::Null
+            }
+        }
     }
 
     /// What the first variable ranges over.
     pub fn start(&self, cx: &Cx<'a>) -> Items<'a> {
-        let first = self.domain(cx, 0, &self.frame());
-        cx.kept(first.as_kind(Kind::Sequence)).items().map_or(first, |(_, kept)| kept)
+        let first =
+            self.domain(cx, &self.matches.layout.rules[self.rule.index()], self.order[0], &self.frame());
+        cx.kept(first).items().map_or(Items::Values(&[]), |(_, kept)| kept)
     }
 
     /// The tuples, end to end, that pass the guard and start with one of some objects.
@@ -56,8 +58,8 @@ impl<'a> Search<'_, 'a> {
         let mut found = Vec::with_capacity(first.len() * self.order.len());
         let mut batch = Vec::new();
         self.choose(cx, 0, &vec![ObjId(0); self.order.len()], first, &mut batch, &mut found);
-        self.extend(cx, 1, &batch, &mut found);
-        if !self.order.is_sorted() {
+        self.extend(cx, 1, &mut batch, &mut found);
+        if !self.order.is_sorted_by_key(|choice| choice.variable) {
             self.sort(cx.model(Side::Source), &mut found);
         }
         found
@@ -89,13 +91,13 @@ impl<'a> Search<'_, 'a> {
         cx: &Cx<'a>,
         depth: usize,
         tuple: &[ObjId],
-        choices: Items<'a>,
+        choices: Items<'_>,
         batch: &mut Vec<ObjId>,
         found: &mut Vec<ObjId>,
     ) {
         for choice in choices.iter().take_while(|_| cx.spends(1)) {
             let Val::Object(_, chosen) = choice else { continue };
-            let variable = self.order[depth];
+            let variable = self.order[depth].variable;
             batch.extend(
                 tuple.iter().enumerate().map(|(at, &held)| if at == variable { chosen } else { held }),
             );
@@ -107,28 +109,43 @@ impl<'a> Search<'_, 'a> {
     }
 
     /// Completes a batch of tuples, of which `depth` variables have been chosen.
-    fn extend(&self, cx: &Cx<'a>, depth: usize, tuples: &[ObjId], found: &mut Vec<ObjId>) {
+    fn extend(&self, cx: &Cx<'a>, depth: usize, tuples: &mut [ObjId], found: &mut Vec<ObjId>) {
         let (layout, width) = (&self.matches.layout.rules[self.rule.index()], self.order.len());
-        let latest = layout.reads[0].iter().filter(|read| read.variable == self.order[depth - 1]);
-        warm(cx.model(Side::Source), tuples, width, latest);
+        let reads =
+            |choice: Choice| layout.reads[0].iter().filter(move |read| read.variable == choice.variable);
+        warm(cx.model(Side::Source), tuples, width, reads(self.order[depth - 1]));
         if depth == width && layout.is_unguarded {
             found.extend_from_slice(tuples);
         } else {
+            // An object that is the only choice is taken on the spot, unless it is worth reading ahead.
+            let (chosen, open) = self.order.split_at(depth);
+            let forced =
+                open.iter().take_while(|&&choice| choice.is_single && reads(choice).next().is_none());
+            let (forced, open) = open.split_at(forced.count());
             let (mut frame, mut batch, mut region) = (self.frame(), Vec::new(), cx.region());
             let frame = &mut frame[..];
-            for tuple in tuples.chunks_exact(width).take_while(|_| !cx.has_stopped()) {
-                for &variable in &self.order[..depth] {
+            for tuple in tuples.chunks_exact_mut(width).take_while(|_| !cx.has_stopped()) {
+                for &Choice { variable, .. } in chosen {
                     frame[variable] = Val::Object(layout.sides[variable], tuple[variable]);
                 }
-                if depth < width {
-                    self.choose(cx, depth, tuple, self.domain(cx, depth, frame), &mut batch, found);
-                } else if cx.passes(self.rule, layout.guard, frame) {
-                    found.extend(tuple.iter().copied());
+                let is_whole = forced.iter().all(|&choice| {
+                    let Val::Object(side, only) = self.domain(cx, layout, choice, frame) else {
+                        return false;
+                    };
+                    (frame[choice.variable], tuple[choice.variable]) = (Val::Object(side, only), only);
+                    true
+                });
+                if is_whole && let Some(&next) = open.first() {
+                    let domain = [self.domain(cx, layout, next, frame)];
+                    let choices = domain[0].items().map_or(Items::Values(&domain), |(_, all)| all);
+                    self.choose(cx, width - open.len(), tuple, choices, &mut batch, found);
+                } else if is_whole && (layout.is_unguarded || cx.passes(self.rule, layout.guard, frame)) {
+                    found.extend_from_slice(tuple);
                 }
                 cx.sweep(&mut region, &mut []);
             }
             if !batch.is_empty() {
-                self.extend(cx, depth + 1, &batch, found);
+                self.extend(cx, width - open.len() + 1, &mut batch, found);
             }
         }
         cx.admits(found.len());

@@ -2,12 +2,32 @@
 
 use super::Checker;
 use crate::core::{Expr, ExprKind, Item, Kind, Literal, Op, Type, Variable, deeper};
+use crate::syntax::MAX_NESTING;
 use crate::syntax::tree::{Declared, Path, Term, TermKind, TypeName, Word};
 use crate::{Diagnostic, Span};
+
+/// The most parts that an inferred type may have. A few `let`s can double one again and again.
+const PARTS: usize = 100_000;
+
+fn is_too_large(ty: &Type, depth: u32, parts: &mut usize) -> bool {
+    *parts += 1;
+    let mut inside = |ty: &Type| is_too_large(ty, depth + 1, parts);
+    depth > MAX_NESTING
+        || match ty {
+            Type::Collection(_, element) => inside(element),
+            Type::Map(key, value) => inside(key) || inside(value),
+            Type::Tuple(all) => all.iter().any(|(_, part)| inside(part)),
+            _ => *parts > PARTS,
+        }
+}
 
 impl Checker<'_> {
     pub(super) fn term(&mut self, term: &Term) -> Expr {
         let (expr, span) = (deeper(|| self.unplaced(term)), term.span);
+        if is_too_large(expr.ty(), 0, &mut 0) {
+            let limits = format!("more than {MAX_NESTING} levels or {PARTS} parts, which is the limit");
+            return self.error(span, format!("the type of this has {limits}"));
+        }
         let position = match &*term.kind {
             TermKind::Access(access) => access.name.span.position,
             TermKind::Operator(_, operator, _) => operator.position,
@@ -199,6 +219,9 @@ impl Checker<'_> {
         }
         let compares_types =
             matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(super::reflection::is_type_query);
+        if compares_types && let Some(test) = self.class_comparison(terms) {
+            return if op == Op::Equal { test } else { test.then(Op::Not) };
+        }
         let mut operand =
             |term: &Term| match self.as_type(term, self.scope.prefers).filter(|_| compares_types) {
                 Some(Ok(ty)) => (Expr::string(self.type_name(&ty)), term.span),

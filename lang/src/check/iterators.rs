@@ -122,7 +122,7 @@ impl Checker<'_> {
                 }
                 looped(Loop::SortedBy, source, body)
             }
-            "collect" if !self.is_atl() => return flattened(looped(Loop::Map, source, body)),
+            "collect" if !self.is_atl() => return looped(Loop::Map, source, body).flattened(),
             "iterate" => {
                 return self.error(
                     access.name.span,
@@ -169,9 +169,4 @@ impl Checker<'_> {
         }
         self.fit(value, &accumulator.ty, span)
     }
-}
-
-/// A collection without nesting.
-pub(super) fn flattened(collection: Expr) -> Expr {
-    if collection.ty().element().may_be_collection() { collection.then(Op::Flatten) } else { collection }
 }

@@ -1,9 +1,10 @@
 //! The names and operands of the standard library, in OCL and in ATL.
 
 use super::Checker;
-use crate::Span;
 use crate::core::{Expr, ExprKind, Kind, Literal, Op, Type, Variable};
 use crate::syntax::tree::Word;
+use crate::{Diagnostic, Span};
+use std::mem::discriminant;
 
 /// Each operation with the operands that it takes, receiver first: `N`umber, `I`nteger, `S`tring,
 /// `C`ollection, `M`ap, `O`bject or `A`nything.
@@ -113,6 +114,20 @@ pub fn accepts(op: Op, types: &[&Type]) -> bool {
             })
 }
 
+/// The types of two values that an operation compares, if they are of such different kinds that they never
+/// are equal. That is most likely a slip, and one that can make a requirement hold trivially.
+pub(crate) fn futile<'t>(op: Op, types: &[&'t Type]) -> Option<[&'t Type; 2]> {
+    let both = match (op, types) {
+        (Op::Equal | Op::NotEqual, &[a, b]) => [a, b],
+        (Op::Includes | Op::Excludes | Op::Count | Op::Excluding, &[Type::Collection(_, a), b]) => [a, b],
+        (Op::IncludesAll | Op::ExcludesAll, [Type::Collection(_, a), Type::Collection(_, b)]) => [&**a, b],
+        _ => return None,
+    };
+    let is_open = both.iter().any(|ty| matches!(ty, Type::Any | Type::Void));
+    let are_alike = discriminant(both[0]) == discriminant(both[1]) || both.iter().all(|ty| admits(b'N', ty));
+    (!is_open && !are_alike).then_some(both)
+}
+
 /// The operations that a value of a type has.
 pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
     entries()
@@ -173,9 +188,9 @@ impl Checker<'_> {
             && !(self.is_atl() && &*name.name == "replaceAll");
         if let Some((pattern, span)) = arguments.first().filter(|_| is_pattern)
             && let Some(Literal::String(pattern)) = pattern.as_literal()
-            && let Err(cause) = regex_syntax::parse(&crate::regex_source(pattern))
+            && let Err(cause) = crate::regex_source(pattern)
+                .and_then(|source| regex_syntax::parse(&source).map_err(|cause| cause.to_string()))
         {
-            let cause = cause.to_string();
             return Some(self.error(
                 *span,
                 format!("bad regular expression: {}", cause.rsplit("error: ").next().unwrap_or_default()),
@@ -192,6 +207,15 @@ impl Checker<'_> {
         }
         let mut operands: Vec<Expr> =
             std::iter::once(receiver).chain(arguments.iter().map(|(argument, _)| argument.clone())).collect();
+        if !self.is_atl()
+            && let Some(both) = futile(op, &operands.iter().map(Expr::ty).collect::<Vec<_>>())
+        {
+            let [a, b] = both.map(|ty| self.scope.spell(ty));
+            self.latent.push(Diagnostic::new(
+                name.span,
+                format!("this compares `{a}` with `{b}`, which are never equal"),
+            ));
+        }
         if ignores_kind(op) {
             operands[0] = operands[0].clone().unsequenced();
         }

@@ -2,13 +2,14 @@
 //! chooses among them by the receiver's own class.
 
 use super::callables::Callable;
-use super::iterators::{ITERATORS, flattened};
+use super::iterators::ITERATORS;
 use super::reflection::{TYPE_OPERATIONS, is_type_query};
+use super::schema::ancestors;
 use super::{Checker, library};
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
 use crate::syntax::tree::{Access, Term, TermKind, Word};
 use crate::{Diagnostic, Span};
-use backchain_model::{ClassId, FeatureId, Schema};
+use backchain_model::FeatureId;
 
 /// The operations of ATL that change a model.
 const IMPERATIVE: &[&str] =
@@ -48,7 +49,7 @@ impl<'a> Checker<'a> {
             } else {
                 self.implicit(name, arguments)
             };
-            return found.unwrap_or_else(|| self.implicit_operation(access));
+            return found.unwrap_or_else(|| self.implicit_operation(access, arguments));
         };
         let is_member = |checker: &Self, word: &Word| {
             checker.frame.receivers.iter().any(|each| !checker.candidates(&each.ty, word, None).is_empty())
@@ -64,14 +65,16 @@ impl<'a> Checker<'a> {
         }
         let receiver = self.term(term);
         match (access.is_safe, receiver.ty()) {
-            (false, _) => self.on_value(receiver, access),
-            (true, Type::Collection(..)) => self.on_value(receiver.with(Op::Excluding, Expr::null()), access),
-            (true, _) if access.is_arrow => self.on_value(receiver, access),
+            (false, _) => self.on_value(receiver, access, None),
+            (true, Type::Collection(..)) => {
+                self.on_value(receiver.with(Op::Excluding, Expr::null()), access, None)
+            }
+            (true, _) if access.is_arrow => self.on_value(receiver, access, None),
             (true, _) => receiver.shared("value", |value| {
                 Expr::if_else(
                     value.clone().with(Op::Equal, Expr::null()),
                     Expr::null(),
-                    self.on_value(value, access),
+                    self.on_value(value, access, None),
                 )
             }),
         }
@@ -111,18 +114,19 @@ impl<'a> Checker<'a> {
     }
 
     /// An operation of the standard library on an implicit receiver.
-    fn implicit_operation(&mut self, access: &Access) -> Expr {
+    fn implicit_operation(&mut self, access: &Access, arguments: Arguments<'_>) -> Expr {
         let name = &*access.name.name;
         let has_it = |receiver: &&Variable| {
             TYPE_OPERATIONS.contains(&name) || library::names(&receiver.ty).any(|known| known == name)
         };
         match self.frame.receivers.iter().rev().find(has_it).filter(|_| access.receiver.is_none()) {
-            Some(receiver) => self.on_value(receiver.expr(), access),
+            Some(receiver) => self.on_value(receiver.expr(), access, arguments),
             None => self.unknown_name(&access.name),
         }
     }
 
-    fn on_value(&mut self, receiver: Expr, access: &Access) -> Expr {
+    /// `checked` has the arguments, if they have been checked already.
+    fn on_value(&mut self, receiver: Expr, access: &Access, checked: Arguments<'_>) -> Expr {
         let (word, name) = (&access.name, &*access.name.name);
         let is_collection = matches!(receiver.ty(), Type::Collection(..));
         let is_whole = access.is_arrow || self.is_atl() && access.arguments.is_some();
@@ -147,8 +151,8 @@ impl<'a> Checker<'a> {
             && self.candidates(receiver.ty(), word, None).is_empty()
         {
             let variable = Variable::fresh("each", receiver.ty().element());
-            let body = self.on_value(variable.expr(), access).at(word.span.position);
-            return flattened(receiver.looped(Loop::Map, variable, body));
+            let body = self.on_value(variable.expr(), access, checked).at(word.span.position);
+            return receiver.looped(Loop::Map, variable, body).flattened();
         }
         let wrapped = || {
             if is_collection || matches!(receiver.ty(), Type::Map(..)) {
@@ -163,7 +167,7 @@ impl<'a> Checker<'a> {
             return self
                 .type_operation(if name.starts_with("select") { wrapped() } else { receiver }, access);
         }
-        let arguments = self.arguments(access);
+        let arguments = checked.map(<[_]>::to_vec).or_else(|| self.arguments(access));
         let is_textual = self.is_atl()
             && matches!(receiver.ty(), Type::String | Type::Any)
             && library::names(&Type::String).any(|known| known == name);
@@ -420,7 +424,8 @@ impl<'a> Checker<'a> {
                             && self.scope.conforms(context(other), context(index))
                     })
                 };
-                let order = if applying.len() > 1 { ancestors(schema, class) } else { Vec::new() };
+                let order =
+                    if applying.len() > 1 { ancestors(|class| &schema[class], class) } else { Vec::new() };
                 let rank = |&&index: &&usize| {
                     order.iter().position(|&ancestor| *context(index) == Type::Object(side, Some(ancestor)))
                 };
@@ -446,16 +451,4 @@ impl<'a> Checker<'a> {
         }
         (tests, is_covered && has_winner)
     }
-}
-
-/// A class and its supertypes, depth first.
-fn ancestors(schema: &Schema, class: ClassId) -> Vec<ClassId> {
-    let (mut found, mut pending) = (Vec::new(), vec![class]);
-    while let Some(class) = pending.pop() {
-        if !found.contains(&class) {
-            found.push(class);
-            pending.extend(schema[class].supertypes.iter().rev());
-        }
-    }
-    found
 }

@@ -1,10 +1,10 @@
 //! Checks the definitions and invariants of a metamodel.
 
 use super::annotations::{Annotated, annotated};
-use super::{Checker, Scope};
+use super::{Checker, Findings, Scope};
+use crate::Sources;
 use crate::core::{Invariant, Metamodel, Name, Type, Unapplied, Variable};
 use crate::syntax::tree::Constraints;
-use crate::{Diagnostic, Sources};
 use std::sync::Arc;
 
 /// Adds OCL to a metamodel: that in its schema's annotations, if the file of those is given, and then
@@ -19,7 +19,7 @@ pub fn metamodel(
     while !pending.is_empty() {
         let mut all = Constraints::default();
         pending.iter().filter_map(|each| each.constraints.clone().ok()).for_each(|each| all.extend(each));
-        let (checked, mistakes) = extended(sources, &base, &all);
+        let (checked, Findings { mistakes, .. }) = extended(sources, &base, &all);
         let count = pending.len();
         pending.retain(|Annotated { source, constraints, unapplied }| {
             let mistake = constraints
@@ -39,14 +39,14 @@ pub fn metamodel(
     if constraints.helpers.is_empty() && constraints.invariants.is_empty() {
         return base;
     }
-    let (checked, mistakes) = extended(sources, &base, constraints);
-    sources.diagnostics.extend(mistakes);
+    let (checked, findings) = extended(sources, &base, constraints);
+    findings.report(sources);
     checked
 }
 
-fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Vec<Diagnostic>) {
+fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Findings) {
     let scope = Scope::of(&Arc::new(base.clone()));
-    let (metamodel, findings) = Checker::settle(&scope, sources, |checker| {
+    Checker::settle(&scope, sources, |checker| {
         let mut metamodel = base.clone();
         metamodel.members.extend(checker.declare_helpers(&constraints.helpers));
         for invariant in &constraints.invariants {
@@ -79,6 +79,5 @@ fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (
         }
         checker.check_helpers();
         Metamodel { defs: std::mem::take(&mut checker.defs), ..metamodel }
-    });
-    (metamodel, findings.mistakes)
+    })
 }

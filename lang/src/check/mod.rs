@@ -16,13 +16,14 @@ mod links;
 mod members;
 mod metamodel;
 mod reflection;
+mod rule_calls;
 mod rules;
 mod schema;
 mod scope;
 mod target_reads;
 
 pub use library::accepts;
-pub(crate) use library::takes_collection;
+pub(crate) use library::{futile, takes_collection};
 pub use metamodel::metamodel;
 pub use rules::module;
 pub use schema::schema;
@@ -63,7 +64,8 @@ struct Checker<'a> {
     scope: &'a Scope,
     sources: &'a Sources,
     diagnostics: Vec<Diagnostic>,
-    /// The mistakes in ATL that matter only if a run reaches them.
+    /// The mistakes that leave an expression a meaning: futile comparisons, and in ATL those that matter only if
+    /// a run reaches them.
     latent: Vec<Diagnostic>,
     dialect: Dialect,
     frame: Frame,

@@ -34,6 +34,24 @@ impl Checker<'_> {
         }
     }
 
+    /// `x.oclType() = Class`, if that class shares its name with another, so that names would not do.
+    pub(super) fn class_comparison(&mut self, sides: &[Term]) -> Option<Expr> {
+        let query = sides.iter().position(is_type_query)?;
+        let Ok(ty @ Type::Object(side, Some(class))) = self.as_type(&sides[1 - query], self.scope.prefers)?
+        else {
+            return None;
+        };
+        let schema = self.scope.schema(side);
+        schema.classes_named(&schema[class].name).nth(1)?;
+        let TermKind::Access(Access { receiver: Some(value), .. }) = &*sides[query].kind else { return None };
+        let value = self.term(value);
+        let ty = match value.ty() {
+            Type::Object(own, _) => self.as_type(&sides[1 - query], *own)?.unwrap_or(ty),
+            _ => ty,
+        };
+        Some(Expr::new(ExprKind::Is(value, TypeTest { ty, exact: true, null_is_false: true }), Type::Boolean))
+    }
+
     /// `allInstances()`, and what else a type has.
     pub(super) fn on_type(&mut self, ty: Type, access: &Access) -> Expr {
         let name = &access.name;

@@ -2,8 +2,8 @@
 
 use super::{Checker, Scope};
 use crate::core::{
-    CreationId, Expr, ExprKind, Item, Kind, Literal, Module, Name, Op, Parameter, Rule, RuleId, Side,
-    Transformation, Trigger, Type, Variable,
+    Expr, ExprKind, Kind, Module, Name, Op, Parameter, Rule, RuleId, Side, Transformation, Trigger, Type,
+    Variable,
 };
 use crate::syntax::tree::{self, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
@@ -265,7 +265,7 @@ impl<'a> Checker<'a> {
         in_turn(tests.chain((guard != Expr::boolean(true)).then(|| guard.is_true())).collect())
     }
 
-    fn children(&self, rule: usize) -> Vec<usize> {
+    pub(super) fn children(&self, rule: usize) -> Vec<usize> {
         (0..self.rules.len())
             .filter(|&other| self.rules[other].lineage.iter().rev().nth(1) == Some(&rule))
             .collect()
@@ -303,152 +303,6 @@ impl<'a> Checker<'a> {
         };
         self.body(index, &mut rule, refining);
         rule
-    }
-
-    /// A call of a lazy rule, or of `resolveTemp`.
-    pub(super) fn rule_call(&mut self, name: &Word, arguments: &[(Expr, Span)]) -> Option<Expr> {
-        if &*name.name == "resolveTemp" && self.in_rules {
-            return Some(self.resolve_temp(name, arguments));
-        }
-        let index = self.rules.iter().position(|rule| rule.syntax.name.name == name.name)?;
-        let Signature { syntax, variables, lineage, .. } = self.rules[index].clone();
-        if !syntax.is_lazy {
-            return Some(self.error(
-                name.span,
-                format!("`{}` is a matched rule, and only lazy rules can be called", name.name),
-            ));
-        } else if arguments.len() != variables.len() {
-            return Some(self.wrong_count(name, variables.len(), arguments.len()));
-        }
-        let guessed = |position: usize| {
-            (syntax.dialect == crate::syntax::Dialect::Atl && lineage.len() == 1)
-                .then(|| &syntax.from[position].name)
-        };
-        let mut operands = Vec::new();
-        for (position, ((argument, span), variable)) in arguments.iter().zip(&variables).enumerate() {
-            let argument = if self.is_atl() && guessed(position).is_none() {
-                argument.clone().cast(variable.ty.clone())
-            } else {
-                argument.clone()
-            };
-            operands.push(self.pass(argument, *span, &variable.ty, guessed(position)));
-        }
-        if self.children(index).is_empty() {
-            return Some(self.fire(index, &operands));
-        }
-        let shared: Vec<Variable> = variables
-            .iter()
-            .map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone()))
-            .collect();
-        let body = self.fire(index, &shared.iter().map(Variable::expr).collect::<Vec<_>>());
-        Some(
-            shared
-                .into_iter()
-                .zip(operands)
-                .rev()
-                .fold(body, |body, (variable, value)| Expr::let_in(variable, value, body)),
-        )
-    }
-
-    /// Fires the most specific of a lazy rule and those that extend it.
-    fn fire(&self, index: usize, operands: &[Expr]) -> Expr {
-        let rule = &self.rules[index];
-        let ty = if rule.elements.is_empty() { Type::Void } else { rule.element_type(0) };
-        let own = rule.id.map_or_else(Expr::null, |id| Expr::new(ExprKind::Fire(id, operands.to_vec()), ty));
-        self.children(index).into_iter().rev().fold(own, |otherwise, child| {
-            let typed = operands.iter().zip(&self.rules[child].variables);
-            let fits =
-                Expr::all(typed.clone().map(|(operand, variable)| operand.clone().is_a(variable.ty.clone())));
-            let narrowed: Vec<Expr> =
-                typed.map(|(operand, variable)| operand.clone().cast(variable.ty.clone())).collect();
-            self.choice(fits, self.fire(child, &narrowed), Expr::null()).shared("made", |made| {
-                self.choice(made.clone().with(Op::Equal, Expr::null()), otherwise, made)
-            })
-        })
-    }
-
-    fn resolve_temp(&mut self, name: &Word, arguments: &[(Expr, Span)]) -> Expr {
-        let [tuple @ .., (element, span)] = arguments else { return self.wrong_count(name, 2, 0) };
-        if tuple.is_empty() {
-            return self.wrong_count(name, 2, 1);
-        }
-        let tuple: Vec<Expr> = tuple.iter().map(|(value, _)| value.clone()).collect();
-        let matched = self.rules.iter().filter(|rule| !rule.syntax.is_lazy);
-        let mut names: Vec<Name> =
-            matched.flat_map(|rule| &rule.elements).map(|(element, _)| element.name.name.clone()).collect();
-        names.sort();
-        names.dedup();
-        let Some(Literal::String(wanted)) = element.as_literal() else {
-            let element = self.fit(element.clone(), &Type::String, *span);
-            return element.shared("element", |element| {
-                let made = names.iter().filter_map(|name| Some((name, self.made(&tuple, name)?)));
-                made.fold(Expr::null(), |otherwise, (name, made)| {
-                    self.choice(element.clone().with(Op::Equal, Expr::string(name.clone())), made, otherwise)
-                })
-            });
-        };
-        match self.made(&tuple, wanted) {
-            Some(made) => made,
-            None if tuple.iter().any(|value| *value.ty() == Type::Void)
-                || self.rules.iter().any(|rule| rule.variables.iter().any(|each| each.ty == Type::Void)) =>
-            {
-                Expr::null()
-            }
-            None if names.contains(wanted) && self.is_atl() => Expr::null(),
-            None if names.contains(wanted) => {
-                let types: Vec<String> = tuple.iter().map(|value| self.scope.spell(value.ty())).collect();
-                self.error(
-                    *span,
-                    format!("no rule that matches `{}` has a target element `{wanted}`", types.join(", ")),
-                )
-            }
-            None => self.report(Diagnostic::unknown(
-                *span,
-                format!("no matched rule has a target element `{wanted}`"),
-                wanted,
-                names,
-            )),
-        }
-    }
-
-    /// What the target elements with a name made from some objects, or from a tuple or sequence of them.
-    fn made(&self, arguments: &[Expr], element: &str) -> Option<Expr> {
-        let mut groups: Vec<(Vec<Expr>, Vec<CreationId>, Type)> = Vec::new();
-        for rule in self.rules.iter().filter(|rule| !rule.syntax.is_lazy) {
-            let Some((id, index)) =
-                rule.id.zip(rule.elements.iter().position(|(each, _)| &*each.name.name == element))
-            else {
-                continue;
-            };
-            let tuple: Vec<Expr> = match (arguments, arguments[0].kind(), arguments[0].ty()) {
-                ([whole], _, Type::Tuple(parts)) if parts.len() == rule.variables.len() => {
-                    rule.variables.iter().map(|each| whole.clone().part(each.name.clone())).collect()
-                }
-                ([_], ExprKind::Collection(_, items), _) => items
-                    .iter()
-                    .filter_map(|item| if let Item::One(value) = item { Some(value.clone()) } else { None })
-                    .collect(),
-                _ => arguments.to_vec(),
-            };
-            if tuple.len() != rule.variables.len()
-                || !tuple
-                    .iter()
-                    .zip(&rule.variables)
-                    .all(|(value, variable)| self.scope.overlaps(value.ty(), &variable.ty))
-            {
-                continue;
-            }
-            let group = groups.iter().position(|(other, ..)| *other == tuple).unwrap_or_else(|| {
-                groups.push((tuple, Vec::new(), Type::Void));
-                groups.len() - 1
-            });
-            groups[group].1.push(CreationId { rule: id, index });
-            groups[group].2 = self.scope.join(&groups[group].2, &rule.element_type(index));
-        }
-        groups
-            .into_iter()
-            .map(|(tuple, creations, ty)| Expr::new(ExprKind::Made(creations, tuple), ty))
-            .reduce(Expr::or_else)
     }
 
     /// The span of a rule's name.

@@ -3,7 +3,7 @@
 use crate::syntax::tree::{self, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::{
-    Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
+    Aspect, Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
     PackageId, Schema, Site,
 };
 
@@ -55,7 +55,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
             if ty.is_none() {
                 mistakes.push(Diagnostic::unknown(
                     *span,
-                    format!("there is no type `{name}`"),
+                    format!("there is no type `{name}`{}", for_rust_type(name)),
                     name,
                     type_names().chain(["String", "Integer", "Real", "Boolean"]),
                 ));
@@ -84,7 +84,8 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
     for (index, word) in
         declared.iter().enumerate().filter_map(|(index, feature)| Some((index, feature.opposite.as_ref()?)))
     {
-        let owners = ancestors(&classes, features[index].target());
+        let owners =
+            features[index].target().map_or(Vec::new(), |class| ancestors(|id| &classes[id.index()], class));
         let visible = || features.iter().enumerate().filter(|(_, other)| owners.contains(&other.owner));
         match visible().find(|(_, other)| other.name == word.name).map(|(other, _)| other) {
             Some(other) => {
@@ -121,7 +122,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
         let span: Span = match error.culprit {
             Culprit::Class(id) => {
                 let class = &mut classes[id.index()];
-                if class.supertypes.is_empty() || error.message.contains("declared twice") {
+                if class.supertypes.is_empty() || error.aspect == Aspect::Name {
                     class.name = format!("{}_{round}", class.name).into();
                 }
                 class.supertypes.clear();
@@ -134,12 +135,12 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
             }
             Culprit::Feature(id) => {
                 let (feature, syntax) = (features[id.index()].clone(), declared[id.index()]);
-                let is_opposite = error.message.contains("opposite");
+                let is_opposite = matches!(error.aspect, Aspect::Opposite | Aspect::OneSided);
                 features
                     .iter_mut()
                     .filter(|other| other.opposite == Some(id))
                     .for_each(|other| other.opposite = None);
-                let name = if error.message.contains("two features") {
+                let name = if error.aspect == Aspect::Name {
                     format!("{}_{round}", feature.name).into()
                 } else {
                     feature.name
@@ -150,14 +151,14 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 };
                 if is_opposite
                     && std::mem::replace(&mut is_explained, true)
-                    && error.message.contains("in return")
+                    && error.aspect == Aspect::OneSided
                 {
                     continue;
                 }
                 let culprit = if is_opposite { &syntax.opposite } else { &syntax.default };
                 culprit
                     .as_ref()
-                    .filter(|_| is_opposite || error.message.contains("default"))
+                    .filter(|_| is_opposite || error.aspect == Aspect::Default)
                     .unwrap_or(&syntax.name)
                     .span
             }
@@ -169,6 +170,16 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
         }
     }
     Schema::empty(package)
+}
+
+/// What to write for a primitive type of Rust.
+fn for_rust_type(name: &str) -> &'static str {
+    match name {
+        "i32" | "i64" | "u32" | "u64" | "usize" => "; write `Integer`",
+        "f32" | "f64" => "; write `Real`",
+        "bool" => "; write `Boolean`",
+        _ => "",
+    }
 }
 
 /// A single value that may be missing, and has no default, can be `null`.
@@ -187,12 +198,13 @@ fn data_type(feature: &tree::Feature) -> Option<DataType> {
     })
 }
 
-fn ancestors(classes: &[Class], class: Option<ClassId>) -> Vec<ClassId> {
-    let (mut found, mut pending) = (Vec::new(), Vec::from_iter(class));
+/// A class and its supertypes, depth first.
+pub(super) fn ancestors<'c>(declared: impl Fn(ClassId) -> &'c Class, class: ClassId) -> Vec<ClassId> {
+    let (mut found, mut pending) = (Vec::new(), vec![class]);
     while let Some(class) = pending.pop() {
         if !found.contains(&class) {
             found.push(class);
-            pending.extend(&classes[class.index()].supertypes);
+            pending.extend(declared(class).supertypes.iter().rev());
         }
     }
     found

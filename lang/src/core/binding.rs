@@ -6,7 +6,12 @@ use backchain_model::{FeatureId, FeatureType, Schema, Slot};
 impl Expr {
     /// What a single-valued feature reads as when it is unset.
     pub fn default_of(schema: &Schema, feature: FeatureId) -> Expr {
-        match (schema.default_of(feature), &schema[feature].ty) {
+        Expr::of_slot(schema, feature, schema.default_of(feature))
+    }
+
+    /// What a plain value of a feature reads as.
+    pub fn of_slot(schema: &Schema, feature: FeatureId, slot: Slot<'_>) -> Expr {
+        match (slot, &schema[feature].ty) {
             (Slot::Boolean(value), _) => Expr::boolean(value),
             (Slot::Integer(value), _) => Expr::integer(value),
             (Slot::Real(value), _) if value.is_finite() => Expr::real(value),
@@ -36,8 +41,12 @@ impl Expr {
 
     /// The flat sequence of what some bound values hold, with any `null`s.
     pub fn flat(values: impl IntoIterator<Item = Expr>) -> Expr {
-        let all = Expr::collection(Kind::Sequence, values);
-        if all.ty().element().may_be_collection() { all.then(Op::Flatten) } else { all }
+        Expr::collection(Kind::Sequence, values).flattened()
+    }
+
+    /// This collection without nesting.
+    pub fn flattened(self) -> Expr {
+        if self.ty().element().may_be_collection() { self.then(Op::Flatten) } else { self }
     }
 
     /// One plain value, which fits an attribute, as the attribute holds it. `null` stays.
@@ -124,6 +133,6 @@ impl Rule {
             }
             nested = domain.looped(Loop::Map, variable.clone(), nested);
         }
-        if nested.ty().element().may_be_collection() { nested.then(Op::Flatten) } else { nested }
+        nested.flattened()
     }
 }

@@ -268,6 +268,21 @@ impl Query {
         Query { body: combine(self.body.clone(), right), ..query }
     }
 
+    /// This constraint `and` another.
+    pub fn and(&self, other: &Query) -> Query {
+        self.combined(other, |a, b| a.with(super::Op::And, b))
+    }
+
+    /// This constraint `or` another.
+    pub fn or(&self, other: &Query) -> Query {
+        self.combined(other, |a, b| a.with(super::Op::Or, b))
+    }
+
+    /// One of its types, with classes by their bare names.
+    pub fn spell(&self, ty: &Type) -> String {
+        ty.spelled(&|side, class| self.schema(side)[class].name.to_string())
+    }
+
     /// This query without the definitions that its body cannot reach.
     pub fn pruned(&self) -> Query {
         let mut query = self.clone();

@@ -15,7 +15,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 /// A variable. Its id is its identity; the innermost binder of that id binds it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variable {
-    /// Below 2^32 when a checker chose it, and above when [`Variable::fresh`] did.
+    /// Below 2^32 once it is renumbered, and above when [`Variable::fresh`] made it.
     pub id: u64,
     /// A hint for printing.
     pub name: Name,

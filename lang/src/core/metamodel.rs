@@ -63,6 +63,12 @@ pub struct Unapplied {
     pub is_feature: bool,
 }
 
+impl std::fmt::Display for Unapplied {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: `{}` is not applied: {}", self.place, self.name, self.reason)
+    }
+}
+
 impl Metamodel {
     /// A metamodel with no OCL.
     pub fn new(name: impl Into<Name>, schema: Arc<Schema>) -> Metamodel {

@@ -1,6 +1,6 @@
 //! Where the order of a collection can make no difference to a result.
 
-use super::{Definitions, Expr, ExprKind, Loop, Op, Query, Type, Variable, deeper};
+use super::{Definitions, Expr, ExprKind, Loop, Op, Type, Variable, deeper};
 use smallvec::SmallVec;
 
 /// How much of the order in a value its user can observe.
@@ -117,20 +117,5 @@ impl Definitions {
             pending.extend(expr.children().zip(expr.orders(order)));
         }
         entered
-    }
-}
-
-impl Query {
-    /// The navigations, `allInstances` and `oclContents` whose order can change its value.
-    pub fn ordered_reads(&self) -> Vec<&Expr> {
-        let mut reads = Vec::new();
-        self.defs.observed([&self.body], |node, order| {
-            let is_read = matches!(
-                node.kind(),
-                ExprKind::Get(..) | ExprKind::AllInstances(..) | ExprKind::Op(Op::Contents, _)
-            );
-            reads.extend((is_read && order == Order::Kept && node.ty().may_be_collection()).then_some(node));
-        });
-        reads
     }
 }

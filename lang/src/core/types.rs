@@ -159,6 +159,25 @@ impl Type {
         matches!(self, Type::Any | Type::Collection(..))
     }
 
+    /// Whether it is, or is made of, a type that passes a test.
+    pub fn mentions(&self, test: &dyn Fn(&Type) -> bool) -> bool {
+        test(self)
+            || match self {
+                Type::Collection(_, element) => element.mentions(test),
+                Type::Map(key, value) => key.mentions(test) || value.mentions(test),
+                Type::Tuple(parts) => parts.iter().any(|(_, part)| part.mentions(test)),
+                _ => false,
+            }
+    }
+
+    /// Whether two of its values may be equal and yet differ, as 1 does from 1.0, or two sets in their order.
+    /// That is left open for [`Type::Any`].
+    pub fn is_loose(&self) -> bool {
+        self.mentions(&|ty| {
+            matches!(ty, Type::Real | Type::Map(..) | Type::Collection(None | Some(Kind::Set | Kind::Bag), _))
+        })
+    }
+
     /// The type of a tuple's part.
     pub fn part(&self, name: &str) -> Type {
         match self {

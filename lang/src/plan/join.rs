@@ -1,7 +1,7 @@
 //! Finds the equalities that let a loop or a rule use an index, and the order in which to match.
 
-use super::{Planner, Root};
-use crate::core::{Expr, ExprKind, Literal, Loop, Op, Rule, Side, Variable, deeper};
+use super::{Choice, Planner, Root};
+use crate::core::{Expr, ExprKind, Literal, Loop, Module, Op, Rule, Side, Type, Variable, deeper};
 
 /// An equality between something of a loop's element and something that is fixed in the loop.
 pub(super) struct Join {
@@ -14,6 +14,28 @@ fn is_not_false(test: Expr) -> Expr {
     test.shared("test", |test| {
         test.clone().then(Op::IsInvalid).with(Op::Or, test.with(Op::NotEqual, Expr::boolean(false)))
     })
+}
+
+/// The only object of a domain, or `null`, if it cannot have more.
+fn single(module: &Module, domain: &Expr) -> Option<Expr> {
+    match domain.kind() {
+        ExprKind::Op(Op::ToCollection, operands) => {
+            let is_link = matches!(operands[0].kind(), ExprKind::Get(..) | ExprKind::Op(Op::Container, _));
+            (is_link && matches!(operands[0].ty(), Type::Object(..))).then(|| operands[0].clone())
+        }
+        ExprKind::Traced(creations, source) => {
+            let &[only] = &creations[..] else { return None };
+            let made = ExprKind::Made(vec![only], vec![source.clone()]);
+            (module[only.rule].variables.len() == 1 && module[only].each().is_none())
+                .then(|| Expr::new(made, domain.ty().element()))
+        }
+        ExprKind::Loop(Loop::Select, all, variable, test) => {
+            let passed = Expr::if_else(test.clone(), variable.expr(), Expr::null());
+            let kept = Expr::if_else(variable.expr().with(Op::Equal, Expr::null()), Expr::null(), passed);
+            Some(Expr::let_in(variable.clone(), single(module, all)?, kept))
+        }
+        _ => None,
+    }
 }
 
 impl Planner<'_> {
@@ -54,6 +76,8 @@ impl Planner<'_> {
                             test
                         }
                     })
+                    // Each `let` can double a test, and leaving one out only misses an index.
+                    .filter(|test| test.size() <= body.size().max(256))
                     .collect()
             }
             (ExprKind::Call(def, arguments), _)
@@ -117,41 +141,60 @@ impl Planner<'_> {
     }
 
     /// The order in which to choose a rule's objects, and what each then ranges over.
-    pub(super) fn matcher(&mut self, rule: &Rule, frame: &[Variable]) -> (Vec<usize>, Vec<Root>) {
+    pub(super) fn matcher(
+        &mut self,
+        module: &Module,
+        rule: &Rule,
+        frame: &[Variable],
+    ) -> (Vec<Choice>, Vec<Root>) {
         let (variables, count) = (&rule.variables, rule.domains.len());
         let mut tests = if count > 1 { self.conditions(&rule.guard, false, variables) } else { Vec::new() };
-        tests.retain(|test| !test.reaches(&self.recursing, |_| false));
+        tests.retain(|test| *test != Expr::boolean(true) && !test.reaches(&self.recursing, |_| false));
         let can_reorder = rule
             .domains
             .iter()
             .all(|domain| matches!(domain.kind(), ExprKind::AllInstances(Side::Source, _)));
-        let (mut order, mut roots) = (Vec::<usize>::new(), Vec::new());
+        let (mut order, mut roots) = (Vec::<Choice>::new(), Vec::new());
         while order.len() < count {
-            let is_known = |other: &Variable| order.iter().any(|&index| variables[index] == *other);
+            let is_known = |other: &Variable| order.iter().any(|choice| variables[choice.variable] == *other);
             let joined = |index: usize| {
                 let mut joins =
                     tests.iter().filter_map(|test| self.as_join(test, &variables[index], is_known));
                 joins.find(|join| !join.sought.free_variables().is_empty())
             };
-            let open: Vec<usize> = (0..count).filter(|index| !order.contains(index)).collect();
+            let open: Vec<usize> = (0..count).filter(|&index| !is_known(&variables[index])).collect();
             let next =
                 open.iter().copied().find(|&index| can_reorder && joined(index).is_some()).unwrap_or(open[0]);
             let (join, variable) = (joined(next), &variables[next]);
             let is_ready =
                 |test: &Expr| test.free_variables().iter().all(|other| other == variable || is_known(other));
             let (ready, waiting): (Vec<Expr>, _) = tests.iter().cloned().partition(is_ready);
-            let (own, shared): (Vec<Expr>, Vec<Expr>) = ready
-                .into_iter()
-                .partition(|test| test.free_variables().iter().all(|other| other == variable));
-            let filtered = |domain: Expr, tests: Vec<Expr>| match tests.is_empty() {
-                true => domain,
-                false => domain.looped(Loop::Select, variable.clone(), is_not_false(Expr::all(tests))),
+            let filtered = |tests: Vec<Expr>| match tests.is_empty() {
+                true => rule.domains[next].clone(),
+                false => rule.domains[next].clone().looped(
+                    Loop::Select,
+                    variable.clone(),
+                    is_not_false(Expr::all(tests)),
+                ),
             };
-            let domain = self.hoisted(&filtered(rule.domains[next].clone(), own), true);
-            let filter = (open.len() > 1 && !shared.is_empty())
-                .then(|| self.hoisted(&is_not_false(Expr::all(shared)), true));
-            roots.push((next, self.domain(&domain, variable, join, filter, frame, &rule.place.file)));
-            order.push(next);
+            // The guard makes every test, so the last variable needs only those that can be made once.
+            let is_last = open.len() == 1;
+            let only = single(module, &filtered(if is_last { Vec::new() } else { ready.clone() }))
+                .filter(|_| !order.is_empty());
+            let root = if let Some(only) = &only {
+                let only = self.hoisted(only, true);
+                self.root(&only, frame, &rule.place.file)
+            } else {
+                let (own, shared): (Vec<Expr>, Vec<Expr>) = ready
+                    .into_iter()
+                    .partition(|test| test.free_variables().iter().all(|other| other == variable));
+                let domain = self.hoisted(&filtered(own), true);
+                let filter = (!is_last && !shared.is_empty())
+                    .then(|| self.hoisted(&is_not_false(Expr::all(shared)), true));
+                self.domain(&domain, variable, join, filter, frame, &rule.place.file)
+            };
+            roots.push((next, root));
+            order.push(Choice { variable: next, is_single: only.is_some() });
             tests = waiting;
         }
         roots.sort_by_key(|(index, _)| *index);

@@ -91,8 +91,9 @@ impl Lowering<'_, '_> {
                 let (name, owner) = (&schema(*side)[*feature].name, schema(*side)[*feature].owner);
                 let is_typed = object.ty().conforms(&Type::Object(*side, Some(owner)), &schema);
                 format!(
-                    "`{name}` is read from null{}",
-                    if is_typed { "" } else { ", or from a value that lacks it" }
+                    "`{name}` is read from null{}{}",
+                    if is_typed { "" } else { ", or from a value that lacks it" },
+                    if *expr.ty().innermost() == Type::Real { ", or is not finite" } else { "" }
                 )
             }
             ExprKind::Part(_, name) => format!("`{name}` is read from a value that lacks it"),
@@ -197,6 +198,9 @@ impl Lowering<'_, '_> {
                 let default =
                     self.planner.parameters.get(*index).and_then(|parameter| parameter.default.clone());
                 return Node::Parameter(*index, self.node(&default.unwrap_or_else(Expr::invalid)).into());
+            }
+            ExprKind::Collection(Kind::Sequence, items) if matches!(items[..], [Item::Range(..)]) => {
+                Action::Range
             }
             ExprKind::Collection(kind, items) if items.iter().any(|item| matches!(item, Item::Range(..))) => {
                 let pieces = items.iter().map(|item| {

@@ -7,11 +7,13 @@ mod lower;
 mod node;
 mod switch;
 
-pub use node::{Action, Cause, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage};
+pub use node::{
+    Action, Cause, Choice, Function, Node, Outline, Pipe, Plan, Probe, Reading, Root, Shape, Stage,
+};
 
 use crate::core::{
-    Definitions, Expr, ExprKind, Item, Kind, Loop, Name, Op, Owner, Parameter, Query, Rule, Transformation,
-    Type, Variable, deeper,
+    Definitions, Expr, ExprKind, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Query, Rule,
+    Transformation, Type, Variable, deeper,
 };
 use backchain_model::Schema;
 
@@ -86,7 +88,7 @@ impl Plan {
         let Transformation { source, target, module } = transformation;
         let mut planner =
             Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
-        let roots = module.rules.iter().flat_map(|rule| planner.rule(rule)).collect();
+        let roots = module.rules.iter().flat_map(|rule| planner.rule(module, rule)).collect();
         planner.finish(roots)
     }
 }
@@ -114,10 +116,10 @@ impl<'a> Planner<'a> {
         expr.reaches(&self.firing, Expr::is_firing)
     }
 
-    fn rule(&mut self, rule: &Rule) -> Vec<Root> {
+    fn rule(&mut self, module: &Module, rule: &Rule) -> Vec<Root> {
         let frame: Vec<Variable> = rule.frame().cloned().collect();
         self.objects = rule.variables[..rule.domains.len()].to_vec();
-        let (order, mut roots) = self.matcher(rule, &frame);
+        let (order, mut roots) = self.matcher(module, rule, &frame);
         self.outline.orders.push(order);
         let first_contribution = rule.expressions().count() - rule.contributions.len();
         for (index, expr) in rule.expressions().enumerate().skip(rule.domains.len()) {

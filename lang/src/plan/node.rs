@@ -23,7 +23,16 @@ pub struct Outline {
     /// For [`Node::Act`].
     pub actions: Vec<Action>,
     /// By rule, the order in which to choose the objects of a match.
-    pub orders: Vec<Vec<usize>>,
+    pub orders: Vec<Vec<Choice>>,
+}
+
+/// The choice of an object for one variable of a matched rule.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Choice {
+    /// The variable's index.
+    pub variable: usize,
+    /// Whether the root of its domain gives an object or `null`, in place of a collection.
+    pub is_single: bool,
 }
 
 /// How a definition is called.

@@ -1,7 +1,7 @@
 //! Gives each node the type that the checker will infer from its text, and adds the casts that the
 //! checker would otherwise ask for. None of them changes a value.
 
-use crate::check::accepts;
+use crate::check::{accepts, futile};
 use crate::core::{
     Def, Expr, ExprKind, Item, Literal, Loop, Op, Query, Side, Type, TypeTest, Variable, deeper,
 };
@@ -221,7 +221,8 @@ impl Retyper<'_> {
             }
             ExprKind::Cast(value, ty) => value.clone().cast(self.declared(ty)),
             ExprKind::Op(op, operands) => {
-                let is_accepted = accepts(*op, &operands.iter().map(Expr::ty).collect::<Vec<_>>());
+                let types: Vec<&Type> = operands.iter().map(Expr::ty).collect();
+                let is_accepted = accepts(*op, &types) && futile(*op, &types).is_none();
                 let operands: Vec<Expr> = operands
                     .iter()
                     .map(

@@ -233,14 +233,17 @@ impl<'q> Printer<'q> {
                 )
             }
             ExprKind::Call(def, arguments) => {
-                let (name, mut texts) = (self.names[def.index()].clone(), self.all(arguments));
+                let name = self.names[def.index()].clone();
                 match arguments.first().filter(|_| self.is_message && self.query.defs[*def].has_receiver) {
                     Some(receiver) if arguments.len() == 1 && self.query.defs[*def].cached => {
                         format!("{}.{name}", self.expr(receiver).within(ATOM))
                     }
-                    Some(receiver) => self.call(receiver, &name, &texts.split_off(1)),
-                    None if texts.is_empty() => name,
-                    None => self.room().listed(&format!("{name}("), &texts, ")"),
+                    Some(receiver) => {
+                        let texts = self.all(&arguments[1..]);
+                        self.call(receiver, &name, &texts)
+                    }
+                    None if arguments.is_empty() => name,
+                    None => self.room().listed(&format!("{name}("), &self.all(arguments), ")"),
                 }
             }
             ExprKind::Native(name, arguments) => {

@@ -58,7 +58,7 @@ impl Parser {
 
     fn finish(&self, start: Span, kind: TermKind) -> Parsed<Term> {
         let depth = kind.depth();
-        self.check_depth(depth, self.span())?;
+        self.check_depth(depth - 1, self.span())?;
         Ok(Term { kind: Box::new(kind), span: self.since(start), depth })
     }
 

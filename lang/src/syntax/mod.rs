@@ -10,7 +10,8 @@ mod parser;
 pub mod tree;
 
 pub use lexer::{PUNCTUATION, Token, TokenKind, lex};
-pub use parser::{MAX_NESTING, Parsed, Parser, RESERVED};
+pub(crate) use parser::RESERVED;
+pub use parser::{MAX_NESTING, Parsed, Parser};
 
 /// Which language's rules an expression follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

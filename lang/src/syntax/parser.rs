@@ -99,7 +99,18 @@ impl Parser {
             TokenKind::Symbol(symbol) => format!("`{symbol}`"),
             TokenKind::End => "the end".into(),
         };
-        Diagnostic::new(self.span(), format!("expected {wanted}, found {found}"))
+        let follows = |symbol| self.next > 0 && self.tokens[self.next - 1].kind == TokenKind::Symbol(symbol);
+        let hint = match self.peek(0) {
+            TokenKind::Symbol("=") if follows("=") => "; equality is `=`",
+            TokenKind::Symbol("=") if follows("!") => "; inequality is `<>`",
+            TokenKind::Symbol("!") if *self.peek(1) == TokenKind::Symbol("=") => "; inequality is `<>`",
+            TokenKind::Word(word) if &**word == "extends" && wanted == "`{`" => "; supertypes come after `:`",
+            TokenKind::Symbol("<") if wanted == "`,` or `}`" => {
+                "; a list is `Type[*]`, and an option `Type[0..1]`"
+            }
+            _ => "",
+        };
+        Diagnostic::new(self.span(), format!("expected {wanted}, found {found}{hint}"))
     }
 
     pub(super) fn is_name(&self, ahead: usize) -> bool {
@@ -163,7 +174,7 @@ impl Parser {
     }
 
     pub(super) fn check_depth(&self, depth: u32, span: Span) -> Parsed<()> {
-        if depth < MAX_NESTING {
+        if depth <= MAX_NESTING {
             return Ok(());
         }
         Err(Diagnostic::new(span, format!("this is nested more than {MAX_NESTING} deep, which is the limit")))

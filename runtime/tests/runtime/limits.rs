@@ -109,3 +109,21 @@ fn deep_nesting_within_the_limit_has_a_value() {
 fn a_collection_that_is_too_large_is_an_error() {
     assert!(value(&forest(), "Sequence{1..9223372036854775807}->reverse()").contains("which is the limit"));
 }
+
+/// So many `let`s, each of which makes its value from the one before, which is `#`.
+fn lets(first: &str, next: &str, count: usize) -> String {
+    let later = (1..=count)
+        .map(|index| format!("let a{index} = {} in ", next.replace('#', &format!("a{}", index - 1))));
+    format!("let a0 = {first} in {}a{count}", later.collect::<String>())
+}
+
+#[test]
+fn what_doubles_at_each_step_is_not_written_out() {
+    let test = format!("Node.allInstances()->select(x | {} = 30)->size()", lets("x.size", "#.max(#)", 60));
+    assert_eq!(value(&forest(), &test), "1");
+    let calls = format!("Sequence{{'a'}}->collect({})->size()", nested(&["concat(", "'b'", ")"], 60));
+    assert_eq!(value(&forest(), &calls), "1");
+    for next in ["Tuple{x = #, y = #}".into(), nested(&["Set{", "#", "}"], 100)] {
+        assert!(value(&forest(), &lets("1", &next, 60)).contains("the type of this has more than"));
+    }
+}

@@ -3,9 +3,10 @@
 use super::SolveError;
 use super::facts::Origin;
 use super::problem::Problem;
-use crate::formula::{Answer, Control, Head, Node, Session, Sort, Strings, T, TRUE, Tuning};
-use crate::symbolic::{Bounds, Evaluator, Values};
+use crate::formula::{Answer, Control, Head, LAST_CHARACTER, Node, Session, Sort, Strings, T, TRUE, Tuning};
+use crate::symbolic::{Bounds, Evaluator, TOO_LARGE};
 use crate::universe::{Bounded, Decoded, Layout, Skeleton};
+use crate::value::Values;
 use backchain_model::Model;
 use std::sync::Arc;
 
@@ -91,7 +92,7 @@ impl<'p> Attempt<'p> {
             settings.scaled((TERMS as f64 * plan.share) as usize).min(2 * TERMS),
         );
         if layout.band.is_none() && slots * slots > terms {
-            return Err("the formula would be too large".into());
+            return Err(TOO_LARGE.into());
         }
         let bounds = Bounds {
             depth: (slots + 2).clamp(6, 64),
@@ -145,8 +146,8 @@ impl<'p> Attempt<'p> {
 
     /// Suits the encoding of strings, and the limit of work, to the facts that it has.
     fn settle(&mut self) -> Result<(), String> {
+        self.evaluator.outcome()?;
         let Evaluator { values, notes, opaque, .. } = &mut self.evaluator;
-        notes.failure.clone().map_or(Ok(()), Err)?;
         self.is_complete &= !notes.has_cut_joins;
         let formulas = self.facts.iter().chain(&values.axioms).copied();
         let strings = if opaque.len() == 0 {
@@ -154,6 +155,9 @@ impl<'p> Attempt<'p> {
         } else {
             Strings::Theory
         };
+        let is_beyond =
+            |node: &Node| matches!(&node.head, Head::Text(text) if text.contains(|c| c > LAST_CHARACTER));
+        self.is_complete &= strings != Strings::Theory || !values.nodes().any(is_beyond);
         let is_sum = |node: &&Node| {
             node.sort != Sort::Bool && matches!(node.head, Head::Ite | Head::Multiply | Head::Named(_))
         };
@@ -202,6 +206,7 @@ impl<'p> Attempt<'p> {
                 .has_cut_depth
                 .then(|| format!("recursions, ranges and computed lists of up to {}", bounds.depth)),
             notes.has_exact_reals.then(|| "real arithmetic that needs no rounding".into()),
+            notes.spells_reals.then(|| "no real that is -0.0".into()),
             (self.strings == Strings::Theory).then(|| "characters up to U+2FFFF".into()),
         ];
         self.parts().0.bounds.iter().cloned().chain(own.into_iter().flatten()).collect()
@@ -261,8 +266,8 @@ impl<'p> Attempt<'p> {
 
     /// Whether the formula and some assumptions are satisfiable, without replay.
     pub fn check(&mut self, assumptions: &[T]) -> Answer {
-        if let Some(failure) = &self.evaluator.notes.failure {
-            return Answer::Unknown(failure.clone());
+        if let Err(failure) = self.evaluator.outcome() {
+            return Answer::Unknown(failure);
         } else if !self.tracks && self.facts.contains(&crate::formula::FALSE) {
             return Answer::Unsatisfiable(Vec::new());
         }

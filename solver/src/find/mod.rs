@@ -44,6 +44,11 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The same, with a seed that comes from a longer one.
+    pub fn seeded(self, seed: u64) -> Settings {
+        Settings { seed: (seed ^ seed >> 32) as u32, ..self }
+    }
+
     fn scaled(&self, work: usize) -> usize {
         ((work as f64 * self.effort) as usize).clamp(1, u32::MAX as usize)
     }

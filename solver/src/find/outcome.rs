@@ -34,6 +34,11 @@ impl<M> Outcome<M> {
         self.into_model().map_or_else(|none| none, |model| Outcome::Found(replace(model)))
     }
 
+    /// The same, by a function that may fail.
+    pub fn try_map<N, E>(self, replace: impl FnOnce(M) -> Result<N, E>) -> Result<Outcome<N>, E> {
+        self.into_model().map_or_else(Ok, |model| replace(model).map(Outcome::Found))
+    }
+
     /// The model, if there is one.
     pub fn model(&self) -> Option<&M> {
         if let Outcome::Found(model) = self { Some(model) } else { None }

@@ -4,8 +4,9 @@ use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
 use crate::formula::{Answer, Control, FALSE, Session, Sort, Strings, T, TRUE, Tuning, Writer};
-use crate::symbolic::{Atom, Bounds, Evaluator, Values};
+use crate::symbolic::{Bounds, Evaluator};
 use crate::universe::Unbounded;
+use crate::value::{Atom, Values};
 use std::cell::LazyCell;
 
 /// The terms that the formula may have.
@@ -117,7 +118,7 @@ fn encode<'p>(
     if detail.has_lemmas {
         evaluator.relate_counts();
     }
-    evaluator.notes.failure.take().map_or(Ok((evaluator, facts)), Err)
+    evaluator.outcome().map(|()| (evaluator, facts))
 }
 
 fn strings(values: &Values, facts: &[T]) -> Strings {
@@ -138,7 +139,7 @@ pub(super) fn prove(
         true => explain::core(problem, control),
         false => explains.then(|| explain::within(problem, 3, control)).filter(|core| !core.is_empty()),
     });
-    for (seed, (detail, method, resources)) in (settings.seed..).zip(TRIES) {
+    for (number, (detail, method, resources)) in (0..).zip(TRIES) {
         (!tried.is_empty()).then(&wait);
         control.stop().map_or(Ok(()), Err)?;
         let core = match detail.facts {
@@ -161,7 +162,7 @@ pub(super) fn prove(
         }
         tried.push((formula, resources));
         let tuning = Tuning {
-            seed,
+            seed: settings.seed.wrapping_add(number),
             resources: settings
                 .scaled(resources + if detail.facts == Facts::Core { 0 } else { 50 * values.len() })
                 as u32,

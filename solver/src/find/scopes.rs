@@ -157,6 +157,12 @@ impl Problem<'_> {
     /// The pools at a level. With `is_tight`, none has more room than the user's scopes allow.
     pub fn pools(&self, level: usize, is_tight: bool) -> Result<Vec<Pool>, SolveError> {
         let (schema, mut pools, least) = (self.schema(), self.given_pools(), self.largest_scope());
+        if let Some(&long) = self.features.iter().find(|&&feature| schema[feature].lower as usize > SLOTS) {
+            let name = schema.qualified_name(long);
+            return Err(SolveError::TooLarge(format!(
+                "`{name}` needs more than {SLOTS} values, which is the limit"
+            )));
+        }
         let (given, groups) = (pools.len(), self.groups());
         let bounds: Vec<(usize, usize)> = groups.iter().map(|group| self.bounds(group, &pools)).collect();
         for (classes, &(fewest, most)) in groups.into_iter().zip(&bounds) {
@@ -196,7 +202,7 @@ impl Problem<'_> {
                         shared.max(each.1),
                     )
                 });
-                let ceiling = level.max(least).saturating_add(given).saturating_mul(4).max(64 / level);
+                let ceiling = level.max(least).saturating_add(given).saturating_mul(4).max(64 / level.max(1));
                 pools[index].capacity =
                     pools[index].capacity.max(needed.0.min(ceiling).max(needed.1).min(if is_tight {
                         most

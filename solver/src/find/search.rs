@@ -120,7 +120,7 @@ pub(super) fn first(
         }
         if let Some(reason) = control.stop() {
             let reason =
-                covered.map_or(reason.clone(), |scope| format!("{reason}; there is no model with {scope}"));
+                covered.map_or(reason.clone(), |scope| format!("{reason}; there is none with {scope}"));
             return Ok(empty.map_or(Outcome::Unknown(reason), Outcome::Found));
         }
         last = pools;

@@ -209,7 +209,7 @@ impl Terms {
         self.between(low, term, high)
     }
 
-    pub fn is(&mut self, term: T, value: impl Into<i128>) -> T {
+    pub fn equals_int(&mut self, term: T, value: impl Into<i128>) -> T {
         let value = self.int(value);
         self.equal(term, value)
     }

@@ -1,14 +1,11 @@
 //! A user's regular expression, in SMT-LIB.
 
-use super::smt::string_literal;
+use super::smt::{LAST_CHARACTER, string_literal};
 use regex_syntax::hir::{Class, Hir, HirKind, Look};
-
-/// The last character that Z3's strings have.
-pub const LAST_CHARACTER: char = '\u{2FFFF}';
 
 /// The expression that matches the same whole strings, if it needs nothing that SMT-LIB lacks.
 pub fn smt_regex(pattern: &str) -> Option<String> {
-    written(&regex_syntax::parse(&backchain_lang::regex_source(pattern)).ok()?, true, true)
+    written(&regex_syntax::parse(&backchain_lang::regex_source(pattern).ok()?).ok()?, true, true)
 }
 
 fn listed(operator: &str, empty: &str, parts: Vec<String>) -> String {
@@ -21,7 +18,7 @@ fn listed(operator: &str, empty: &str, parts: Vec<String>) -> String {
 
 fn written(hir: &Hir, is_first: bool, is_last: bool) -> Option<String> {
     const EMPTY: &str = "(str.to_re \"\")";
-    let character = |character: char| string_literal(&character.min(LAST_CHARACTER).to_string());
+    let character = |character: char| string_literal(&character.to_string());
     Some(match hir.kind() {
         HirKind::Empty => EMPTY.into(),
         HirKind::Look(Look::Start) if is_first => EMPTY.into(),

@@ -1,7 +1,7 @@
 //! Writes terms as SMT-LIB, each declaration and each shared term once.
 
 use super::terms::UNBOUNDED;
-use super::{Head, Sort, T, Terms};
+use super::{Head, Role, Sort, T, Terms};
 use backchain_lang::core::Name;
 use std::fmt::Write;
 
@@ -35,8 +35,12 @@ impl Strings {
     }
 }
 
+/// The greatest character of Z3's strings.
+pub const LAST_CHARACTER: char = '\u{2ffff}';
+
+/// A character that Z3 lacks becomes its greatest.
 pub fn string_literal(text: &str) -> String {
-    let escaped = text.chars().map(|c| {
+    let escaped = text.chars().map(|c| c.min(LAST_CHARACTER)).map(|c| {
         if c == ' ' || c.is_ascii_alphanumeric() { c.to_string() } else { c.escape_unicode().to_string() }
     });
     format!("\"{}\"", escaped.collect::<String>())
@@ -54,6 +58,7 @@ pub struct Writer {
     abstracts: bool,
     /// By term, and by function.
     is_defined: Vec<bool>,
+    has_order: bool,
     is_declared: Vec<bool>,
     pub out: String,
 }
@@ -75,7 +80,15 @@ impl Writer {
                     .then(|| format!("(assert (distinct {}))\n", names().collect::<Vec<_>>().join(" "))),
             );
         }
-        Writer { strings, literals, abstracts, is_defined: Vec::new(), is_declared: Vec::new(), out }
+        Writer {
+            strings,
+            literals,
+            abstracts,
+            is_defined: Vec::new(),
+            has_order: false,
+            is_declared: Vec::new(),
+            out,
+        }
     }
 
     fn sort(&self, sort: Sort) -> &'static str {
@@ -154,7 +167,7 @@ impl Writer {
         for term in needed {
             match terms[term].head {
                 Head::Apply(function) => self.declare(terms, function),
-                Head::TextLess if self.strings == Strings::Sequences && !self.is_defined[0] => {
+                Head::TextLess if self.strings == Strings::Sequences && !self.has_order => {
                     self.declare_order()
                 }
                 _ => {}
@@ -179,7 +192,7 @@ impl Writer {
 
     /// Any countable total order is that of some reals.
     fn declare_order(&mut self) {
-        self.is_defined[0] = true;
+        self.has_order = true;
         self.out += "(declare-fun rank ((Seq Int)) Real)\n(declare-fun ranked (Real) (Seq Int))\n";
         self.out += "(assert (forall ((a (Seq Int))) (! (= (ranked (rank a)) a) :pattern ((rank a)))))\n";
         for (index, literal) in self.literals.clone().iter().enumerate() {
@@ -333,7 +346,7 @@ fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
     let (mut open, mut links) = (variables.to_vec(), terms.conjuncts(body));
     links.retain(|&term| {
         let node = &terms[term];
-        matches!(node.head, Head::Apply(function) if terms.functions[function.0 as usize].is_link)
+        matches!(node.head, Head::Apply(function) if terms.functions[function.0 as usize].role == Role::Link)
             && node.operands.iter().all(is_plain)
             && open.extract_if(.., |variable| node.operands.contains(variable)).count() > 0
     });
@@ -348,9 +361,9 @@ fn class_if_counted(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
         if let Head::Apply(function) = terms[term].head
             && terms[term].operands[..] == *variables
         {
-            match &*terms.functions[function.0 as usize].name {
-                "class" => class = Some(term),
-                name => is_counted |= name == "count",
+            match terms.functions[function.0 as usize].role {
+                Role::Class => class = Some(term),
+                role => is_counted |= role == Role::Count,
             }
         }
         terms[term].free.iter().flat_map(|free| free.iter()).any(|variable| variables.contains(variable))

@@ -36,8 +36,19 @@ pub struct Signature {
     pub parameters: Vec<Sort>,
     pub sort: Sort,
     pub range: Range,
-    /// Whether it is the relation of a reference, which a quantifier that ranges over it is to match.
-    pub is_link: bool,
+    pub role: Role,
+}
+
+/// What a function is to the choice of a quantifier's triggers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    /// The relation of a reference, which a quantifier that ranges over it is to match.
+    Link,
+    /// The class of an object.
+    Class,
+    /// The size of a collection.
+    Count,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -178,7 +189,7 @@ impl Terms {
             parameters,
             sort,
             range: range.unwrap_or(UNBOUNDED),
-            is_link: false,
+            role: Role::Plain,
         });
         Function(self.functions.len() as u32 - 1)
     }

@@ -1,8 +1,9 @@
 //! `closure`. Over a bounded universe it is unrolled. Over all sizes it is a fresh relation, with
 //! facts that hold of reachability in every finite graph.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable, deeper};
 use hashbrown::HashMap;
 use std::rc::Rc;
@@ -257,9 +258,9 @@ impl Evaluator<'_> {
         };
         let ((x_to_y, _), (x_to_z, _), (z_to_y, _), (_, y_fails)) =
             (edge(self, x, y)?, edge(self, x, z)?, edge(self, z, y)?, edge(self, y, z)?);
-        // Closures with the same body share a relation, wherever they start.
+        // Closures with the same body, over one class, share a relation, wherever they start.
         let body = Expr::null().looped(Loop::Closure, walk.variable.clone(), walk.body.clone());
-        let mut site = self.site(&body, env);
+        let mut site = self.site(&body, &walk.variable.ty, env);
         self.note_approximation(expr);
         let relation = self.site_function(&mut site, &[Sort::Object; 2], Sort::Bool, None);
         let [top, bottom] =
@@ -319,7 +320,7 @@ impl Evaluator<'_> {
                 facts.push(values.implies(is_path, follows));
             }
         }
-        facts.into_iter().for_each(|fact| values.axiom(fact));
+        facts.into_iter().for_each(|fact| self.lemma(&site, fact));
         let is_reached = self.some(&Collection::new(Kind::Sequence, start.to_vec()), |evaluator, from| {
             let cases = evaluator.values.cases(from);
             let ways: Vec<(T, T)> = cases

@@ -1,8 +1,8 @@
 //! The operations of collections and maps that do not depend on order.
 
-use super::expression::part;
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Kind, Op, deeper};
 use hashbrown::HashMap;
 
@@ -306,22 +306,23 @@ impl Evaluator<'_> {
             _ => {
                 let (a, b) =
                     (self.converted(a, Kind::Set, is_ordered), self.converted(b, Kind::Set, is_ordered));
-                let pairs = a
-                    .items
-                    .iter()
-                    .flat_map(|first| b.items.iter().map(move |second| [first, second]))
-                    .take(self.bounds.terms)
-                    .map(|pair| {
-                        let [first, second] = pair.map(|item| self.values.renamed(item));
-                        let value = self
-                            .values
-                            .tuple(vec![("first".into(), first.value), ("second".into(), second.value)]);
-                        Item {
-                            variables: [first.variables, second.variables].concat(),
-                            guard: self.values.and(first.guard, second.guard),
-                            value,
-                        }
-                    });
+                if !self.values.fits(a.items.len() * b.items.len() * Values::OPERANDS) {
+                    return Some(Values::INVALID);
+                }
+                let pairs =
+                    a.items.iter().flat_map(|first| b.items.iter().map(move |second| [first, second])).map(
+                        |pair| {
+                            let [first, second] = pair.map(|item| self.values.renamed(item));
+                            let value = self
+                                .values
+                                .tuple(vec![("first".into(), first.value), ("second".into(), second.value)]);
+                            Item {
+                                variables: [first.variables, second.variables].concat(),
+                                guard: self.values.and(first.guard, second.guard),
+                                value,
+                            }
+                        },
+                    );
                 Collection {
                     is_exact: a.is_exact && b.is_exact,
                     ..Collection::new(Kind::Set, pairs.collect::<Vec<_>>())
@@ -346,7 +347,7 @@ impl Evaluator<'_> {
                 .map(|[x, y]| self.values.equal(x, y))
                 .collect::<Vec<_>>();
             if a.kind.is_ordered() {
-                let [ours, theirs] = [a, b].map(|all| self.packed(&all.items));
+                let [ours, theirs] = [a, b].map(|all| self.values.packed(&all.items));
                 for (ours, theirs) in ours.iter().zip(&theirs) {
                     let same = self.equal(ours.value, theirs.value);
                     tests.push(self.values.implies(ours.guard, same));
@@ -380,7 +381,7 @@ impl Evaluator<'_> {
             .map(|entry| {
                 Item::new(
                     entry.guard,
-                    self.by_case(entry.value, |_, atom| Some(part(atom, name))).unwrap_or(Values::INVALID),
+                    self.by_case(entry.value, |_, atom| Some(atom.part(name))).unwrap_or(Values::INVALID),
                 )
             })
             .collect()

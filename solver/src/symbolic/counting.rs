@@ -1,8 +1,9 @@
 //! Sizes and sums. Over all sizes a count is a fresh function, tied to the elements by lemmas.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
-use crate::formula::{FALSE, Function, Head, Sort, Substitution, T, TRUE};
-use backchain_lang::core::{Expr, Kind, Op, Type};
+use super::{Env, Evaluator};
+use crate::formula::{FALSE, Function, Head, Role, Sort, Substitution, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
+use backchain_lang::core::{Expr, Op, Type};
 use hashbrown::HashMap;
 
 /// A model has fewer objects than this.
@@ -33,8 +34,7 @@ impl Evaluator<'_> {
         if !all.is_exact {
             let whole = self.values.collection(all.clone());
             let size = self.unknown_term(Sort::Int, Some((0, OBJECTS)), &[whole]);
-            let (has_any, is_zero) =
-                (self.some(all, |_, _| TRUE), crate::formula::Terms::is(&mut self.values, size, 0));
+            let (has_any, is_zero) = (self.some(all, |_, _| TRUE), self.values.equals_int(size, 0));
             let has_none = self.values.not(has_any);
             let agree = self.values.equal(has_none, is_zero);
             self.values.axiom(agree);
@@ -84,12 +84,10 @@ impl Evaluator<'_> {
         let is_of_objects = matches!(item.variables[..], [only] if values[only].sort == Sort::Object);
         let sorts = arguments.iter().map(|&argument| values[argument].sort).collect();
         let function = *self.counts.functions.entry(key).or_insert_with(|| {
-            values.function(
-                "count",
-                sorts,
-                Sort::Int,
-                Some((0, if is_of_objects { OBJECTS } else { 1 << 99 })),
-            )
+            let range = (0, if is_of_objects { OBJECTS } else { 1 << 99 });
+            let function = values.function("count", sorts, Sort::Int, Some(range));
+            values.functions[function.0 as usize].role = Role::Count;
+            function
         });
         let count = values.apply(function, &arguments);
         if self.counts.of_objects.iter().all(|(other, ..)| *other != count) {
@@ -323,15 +321,10 @@ impl Evaluator<'_> {
                 let ranges = all.items.iter().map(|item| self.values[number(&self.values, item.value)].range);
                 let (low, high) =
                     ranges.fold((0, 0), |(low, high), range| (range.0.min(low), range.1.max(high)));
-                let sum = self.site_term(
-                    expr,
-                    Sort::Int,
-                    Some((
-                        low.saturating_mul(OBJECTS).max(-(1 << 99)),
-                        high.saturating_mul(OBJECTS).min(1 << 99),
-                    )),
-                    env,
-                );
+                let range =
+                    (low.saturating_mul(OBJECTS).max(-(1 << 99)), high.saturating_mul(OBJECTS).min(1 << 99));
+                let mut site = self.operation_site(expr, env);
+                let sum = self.next(&mut site, Sort::Int, Some(range));
                 // If the elements have one sign, the sum has it too, and is as large as any of them.
                 for op in [Op::LessOrEqual, Op::GreaterOrEqual] {
                     let bound = |evaluator: &mut Self, a, b| evaluator.compared(op, a, b).unwrap_or(TRUE);
@@ -347,12 +340,13 @@ impl Evaluator<'_> {
                     let (follows, are_signed) =
                         (self.values.all(follows), self.values.and_not(are_signed, has_null));
                     let lemma = self.values.implies(are_signed, follows);
-                    self.values.axiom(lemma);
+                    self.lemma(&site, lemma);
                 }
                 self.fitting(sum)
             }
             (_, false) => {
-                let best = self.some_element(expr, &Collection { kind: Kind::Bag, ..all.clone() }, env);
+                let mut site = self.operation_site(expr, env);
+                let best = self.some_element(&mut site, all);
                 let (term, has_any) = (number(&self.values, best), self.some(all, |_, _| TRUE));
                 let is_best = self.every(all, |evaluator, value| {
                     evaluator
@@ -364,7 +358,7 @@ impl Evaluator<'_> {
                         .unwrap_or(TRUE)
                 });
                 let lemma = self.values.or(has_null, is_best);
-                self.values.axiom(lemma);
+                self.lemma(&site, lemma);
                 self.values.either(has_any, best, Values::NULL)
             }
         };

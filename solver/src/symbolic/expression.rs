@@ -1,8 +1,10 @@
 //! Each kind of node, calls, equality and type tests.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{self as core, DefId, Expr, ExprKind, Kind, Op, Side, Type, Variable, deeper};
+use backchain_model::FeatureId;
 use hashbrown::HashMap;
 use std::rc::Rc;
 
@@ -136,10 +138,10 @@ impl Evaluator<'_> {
             }
             operands.push(self.values.valid(operand));
         }
-        let goes_on = self.values.not(fails);
-        let value = self
-            .when(goes_on, |evaluator| evaluator.node(expr, &operands, env))
-            .unwrap_or_else(|| self.approximate(expr, &operands, env));
+        let (goes_on, outer) = (self.values.not(fails), std::mem::take(&mut self.conditions));
+        let exact = self.when(goes_on, |evaluator| evaluator.node(expr, &operands, env));
+        self.conditions = outer;
+        let value = exact.unwrap_or_else(|| self.approximate(expr, &operands, env));
         self.values.unless(fails, value)
     }
 
@@ -167,22 +169,28 @@ impl Evaluator<'_> {
         let is_ordered = self.observed.ordered.contains(&expr.address());
         match expr.kind() {
             ExprKind::Collection(kind, items) => self.literal(*kind, items, operands, is_ordered),
-            ExprKind::Tuple(parts) => Some(self.values.tuple(parts.iter().map(|(name, _)| name.clone()).zip(operands.iter().copied()).collect())),
+            ExprKind::Tuple(parts) => {
+                let names = parts.iter().map(|(name, _)| name.clone());
+                Some(self.values.tuple(names.zip(operands.iter().copied()).collect()))
+            }
             ExprKind::Map(_) => {
-                let entries: Vec<Item> = operands.chunks(2).map(|entry| self.entry(TRUE, entry[0], entry[1])).collect();
+                let entries: Vec<Item> =
+                    operands.chunks(2).map(|entry| self.entry(TRUE, entry[0], entry[1])).collect();
                 Some(self.map(&entries))
             }
-            ExprKind::Part(_, name) => self.by_case(operands[0], |_, atom| Some(part(atom, name))),
-            ExprKind::Get(_, _, feature) => self.by_case(operands[0], |evaluator, atom| {
-                let Atom::Object(object) = *atom else { return Some(Values::INVALID) };
-                let Evaluator { universe, values, schema, .. } = evaluator;
-                let has_it = if matches!(expr.children().next()?.ty(), Type::Object(_, Some(class)) if schema.has_feature(*class, *feature)) && !universe.is_bounded() { TRUE } else { universe.is_of(values, object, Some(schema[*feature].owner), false) };
-                let value = if has_it == FALSE { Values::INVALID } else { universe.get(values, object, *feature) };
-                Some(values.either(has_it, value, Values::INVALID))
-            }),
-            ExprKind::AllInstances(_, class) => Some(self.universe.instances(&mut self.values, *class, is_ordered)),
+            ExprKind::Part(_, name) => self.by_case(operands[0], |_, atom| Some(atom.part(name))),
+            ExprKind::Get(object, _, feature) => {
+                self.by_case(operands[0], |evaluator, atom| Some(evaluator.get(atom, object.ty(), *feature)))
+            }
+            ExprKind::AllInstances(_, class) => {
+                Some(self.universe.instances(&mut self.values, *class, is_ordered))
+            }
             ExprKind::Is(_, test) => self.by_case(operands[0], |evaluator, atom| {
-                let is = if *atom == Atom::Null { test.null_is_false.then_some(FALSE) } else { Some(evaluator.is(atom, &test.ty, test.exact)) };
+                let is = if *atom == Atom::Null {
+                    test.null_is_false.then_some(FALSE)
+                } else {
+                    Some(evaluator.is(atom, &test.ty, test.exact))
+                };
                 Some(is.map_or(Values::INVALID, |is| evaluator.values.plain(is)))
             }),
             ExprKind::Cast(_, ty) => self.by_case(operands[0], |evaluator, atom| {
@@ -192,7 +200,7 @@ impl Evaluator<'_> {
             ExprKind::InModel(_, document) => self.by_case(operands[0], |evaluator, atom| {
                 let Atom::Object(object) = *atom else { return Some(Values::INVALID) };
                 let own = evaluator.universe.document(&mut evaluator.values, object);
-                let is_in = crate::formula::Terms::is(&mut evaluator.values, own, *document as i128);
+                let is_in = evaluator.values.equals_int(own, *document as i128);
                 Some(evaluator.values.plain(is_in))
             }),
             ExprKind::Call(def, _) => self.call(*def, operands),
@@ -202,7 +210,9 @@ impl Evaluator<'_> {
                 Some(self.values.plain(result))
             }
             ExprKind::Op(op, _) => self.by_case(operands[0], |evaluator, atom| match atom {
-                _ if matches!(op, Op::TypeName | Op::ToCollection | Op::Container | Op::Contents) => evaluator.reflect(*op, atom, is_ordered),
+                _ if matches!(op, Op::TypeName | Op::ToCollection | Op::Container | Op::Contents) => {
+                    evaluator.reflect(*op, atom, is_ordered)
+                }
                 Atom::Object(_) if *op == Op::ToString => evaluator.reflect(Op::TypeName, atom, false),
                 _ if let Some(folded) = evaluator.folded(*op, atom, &operands[1..]) => Some(folded),
                 Atom::Collection(all) => evaluator.on_collection(expr, *op, all, &operands[1..], env),
@@ -211,6 +221,20 @@ impl Evaluator<'_> {
             }),
             _ => None,
         }
+    }
+
+    /// A feature of a value of some type.
+    fn get(&mut self, atom: &Atom, ty: &Type, feature: FeatureId) -> Sym {
+        let Atom::Object(object) = *atom else { return Values::INVALID };
+        let Evaluator { universe, values, schema, .. } = self;
+        let has_it = match ty {
+            Type::Object(_, Some(class)) if !universe.is_bounded() && schema.has_feature(*class, feature) => {
+                TRUE
+            }
+            _ => universe.is_of(values, object, Some(schema[feature].owner), false),
+        };
+        let value = if has_it == FALSE { Values::INVALID } else { universe.get(values, object, feature) };
+        values.either(has_it, value, Values::INVALID)
     }
 
     fn reflect(&mut self, op: Op, atom: &Atom, is_ordered: bool) -> Option<Sym> {
@@ -512,9 +536,4 @@ impl Evaluator<'_> {
         };
         T(u32::from(is))
     }
-}
-
-pub(super) fn part(atom: &Atom, name: &str) -> Sym {
-    let Atom::Tuple(parts) = atom else { return Values::INVALID };
-    parts.iter().find(|(part, _)| **part == *name).map_or(Values::INVALID, |(_, value)| *value)
 }

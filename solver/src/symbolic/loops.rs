@@ -1,7 +1,8 @@
 //! The iterators.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Variable};
 
 impl Evaluator<'_> {
@@ -144,6 +145,9 @@ impl Evaluator<'_> {
         for (later, earlier) in
             (0..keys.len()).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
         {
+            if !self.values.fits(8 * is_less.len()) {
+                return Vec::new();
+            }
             let less = self.by_case(keys[later].value, |evaluator, atom| {
                 evaluator.on_scalars(
                     backchain_lang::core::Op::Less,

@@ -13,18 +13,19 @@ mod observed;
 mod opaque;
 mod ordered;
 mod scalars;
-mod values;
 mod witness;
 
 pub(crate) use observed::Observed;
-pub(crate) use values::{Atom, Collection, Item, Sym, Values};
 
 use crate::formula::{Control, FALSE, T};
 use crate::universe::Universe;
+use crate::value::{Sym, Values};
 use backchain_lang::core::{DefId, Definitions, Expr, Variable};
 use backchain_model::Schema;
 use hashbrown::HashMap;
 use std::rc::Rc;
+
+pub(crate) const TOO_LARGE: &str = "the formula would be too large";
 
 /// The values of the variables in scope.
 pub(crate) type Env = Vec<(Variable, Sym)>;
@@ -52,13 +53,15 @@ pub(crate) struct Bounds {
 #[derive(Clone, Default)]
 pub(crate) struct Notes {
     /// Why the formula is of no use.
-    pub failure: Option<String>,
+    failure: Option<String>,
     /// Whether the constraint must be evaluated again without witnesses.
     needs_listing: bool,
     pub has_cut_depth: bool,
     /// Whether a witness leaves out some joins. The formula is then only a guess.
     pub has_cut_joins: bool,
     pub has_exact_reals: bool,
+    /// Whether the text of a real is read, which shows the sign of a zero.
+    pub spells_reals: bool,
     /// The operations that were over-approximated.
     pub approximated: Vec<String>,
 }
@@ -75,6 +78,8 @@ pub(crate) struct Evaluator<'a> {
     steps: usize,
     /// Whether evaluation so far goes beyond the depth.
     stuck: T,
+    /// Under which the evaluation has got here, from the operands of the innermost strict node.
+    conditions: Vec<T>,
     /// The recursive calls that are under way.
     open: Vec<(DefId, Vec<Sym>)>,
     calls: HashMap<(DefId, Vec<Sym>, usize), (Sym, T)>,
@@ -90,7 +95,7 @@ pub(crate) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(
-        values: Values,
+        mut values: Values,
         universe: Box<dyn Universe + 'a>,
         schema: &'a Schema,
         defs: &'a Definitions,
@@ -98,6 +103,7 @@ impl<'a> Evaluator<'a> {
         bounds: Bounds,
         control: &'a Control,
     ) -> Self {
+        values.room = bounds.terms;
         Evaluator {
             values,
             universe,
@@ -109,6 +115,7 @@ impl<'a> Evaluator<'a> {
             control,
             steps: 0,
             stuck: FALSE,
+            conditions: Vec::new(),
             open: Vec::new(),
             calls: HashMap::new(),
             loops: HashMap::new(),
@@ -144,13 +151,17 @@ impl<'a> Evaluator<'a> {
     /// Counts a step, and says whether to give up.
     fn is_over(&mut self) -> bool {
         self.steps += 1;
+        self.values.is_outgrown |= !self.values.fits(0) || self.steps > 10 * self.bounds.terms;
         if self.steps.is_multiple_of(256) && self.notes.failure.is_none() {
-            let is_large = self.values.len() + self.values.held() > self.bounds.terms
-                || self.steps > 10 * self.bounds.terms;
-            self.notes.failure =
-                self.control.stop().or_else(|| is_large.then(|| "the formula would be too large".into()));
+            self.notes.failure = self.control.stop();
         }
-        self.notes.failure.is_some() || self.notes.needs_listing
+        self.notes.failure.is_some() || self.values.is_outgrown || self.notes.needs_listing
+    }
+
+    /// Why it gave up, if it did. Its formulas then mean nothing.
+    pub fn outcome(&self) -> Result<(), String> {
+        let too_large = self.values.is_outgrown.then(|| TOO_LARGE.into());
+        self.notes.failure.clone().or(too_large).map_or(Ok(()), Err)
     }
 
     /// Evaluates something, and gives separately where that goes beyond the depth.
@@ -162,7 +173,9 @@ impl<'a> Evaluator<'a> {
 
     /// Evaluates something that a concrete evaluation reaches only under a condition.
     fn when<R>(&mut self, condition: T, evaluate: impl FnOnce(&mut Self) -> R) -> R {
+        self.conditions.push(condition);
         let (result, stuck) = self.apart(evaluate);
+        self.conditions.pop();
         if stuck != FALSE {
             let stuck = self.values.and(condition, stuck);
             self.stuck = self.values.or(self.stuck, stuck);

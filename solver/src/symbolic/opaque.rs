@@ -3,8 +3,9 @@
 //! Over all sizes, that is a function of what the value depends on, and nothing more is known of it.
 //! Over a bounded universe, each model that gets it wrong teaches the solver its value at one point.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{Assignment, FALSE, Function, Range, Sort, T, TRUE, Terms};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_engine::{Program, Value, fold};
 use backchain_lang::core::{DefId, Expr, ExprKind, Kind, Literal, Loop, Op, Query, Type, Variable};
 use backchain_model::Model;
@@ -23,8 +24,9 @@ struct Pending {
 #[derive(Default)]
 pub(crate) struct Opaque {
     pub(super) rounding: Option<Function>,
-    /// The expressions that have been left unknown, over [standard](Opaque::standard) variables.
-    shapes: Vec<Expr>,
+    /// The expressions that have been left unknown, over [standard](Opaque::standard) variables, each with
+    /// the type that says what its functions stand for.
+    shapes: Vec<(Expr, Type)>,
     standard: Vec<Variable>,
     /// By shape, the sorts of the arguments, and the number among that site's functions.
     functions: HashMap<(usize, Vec<Sort>, usize), Function>,
@@ -47,6 +49,16 @@ pub(super) struct Site {
     shape: Option<usize>,
     pub arguments: Vec<T>,
     used: usize,
+    /// When the arguments are those of real values. Elsewhere two places of one shape may disagree, so
+    /// whatever is stated of the functions must be stated under this.
+    pub premise: T,
+}
+
+impl Site {
+    /// One that shares nothing.
+    fn own(arguments: Vec<T>) -> Site {
+        Site { shape: None, arguments, used: 0, premise: TRUE }
+    }
 }
 
 impl Evaluator<'_> {
@@ -83,7 +95,7 @@ impl Evaluator<'_> {
     /// Any value of a type, for each value of the variables in scope.
     pub(super) fn unknown(&mut self, ty: &Type, values: &[Sym], env: &Env) -> Sym {
         let arguments = self.values.free_in(values.iter().chain(env.iter().map(|(_, value)| value)).copied());
-        self.arbitrary(ty, true, &mut Site { shape: None, arguments, used: 0 })
+        self.arbitrary(ty, true, &mut Site::own(arguments))
     }
 
     /// Terms that determine some values wholly, if there are any. A real's term does not say whether
@@ -117,7 +129,7 @@ impl Evaluator<'_> {
     }
 
     /// An expression as a function of its free variables.
-    pub(super) fn site(&mut self, expr: &Expr, env: &Env) -> Site {
+    pub(super) fn site(&mut self, expr: &Expr, ty: &Type, env: &Env) -> Site {
         let variables = expr.free_variables();
         let values: Vec<Sym> = variables
             .iter()
@@ -125,16 +137,36 @@ impl Evaluator<'_> {
             .map(|(_, value)| *value)
             .collect();
         let Some(arguments) = self.determining(&values) else {
-            return Site { shape: None, arguments: self.values.free_in(values), used: 0 };
+            return Site::own(self.values.free_in(values));
         };
         let Opaque { shapes, standard, .. } = &mut self.opaque;
         standard.resize_with(standard.len().max(variables.len()), || Variable::fresh("x", Type::Any));
         let shape = expr.substitute(variables.into_iter().zip(standard.iter().map(Variable::expr)));
-        let index = shapes.iter().position(|other| other.is_like(&shape)).unwrap_or_else(|| {
-            shapes.push(shape);
+        let known = shapes.iter().position(|(other, theirs)| theirs == ty && other.is_like(&shape));
+        let index = known.unwrap_or_else(|| {
+            shapes.push((shape, ty.clone()));
             shapes.len() - 1
         });
-        Site { shape: Some(index), arguments, used: 0 }
+        let has_a_case = |&value: &Sym| {
+            let cases = self.values.cases(value);
+            self.values.any(cases.iter().map(|(guard, _)| *guard))
+        };
+        let premises: Vec<T> = values.iter().map(has_a_case).collect();
+        Site { shape: Some(index), arguments, used: 0, premise: self.values.all(premises) }
+    }
+
+    /// The site of the strict node that is being evaluated, for a function that lemmas tie to its operands.
+    /// Those are what they seem only where they are valid, and in the case at hand.
+    pub(super) fn operation_site(&mut self, expr: &Expr, env: &Env) -> Site {
+        self.note_approximation(expr);
+        let site = self.site(expr, &Type::Void, env);
+        Site { premise: self.values.all(self.conditions.iter().copied().chain([site.premise])), ..site }
+    }
+
+    /// States something of a site's functions.
+    pub(super) fn lemma(&mut self, site: &Site, fact: T) {
+        let fact = if site.shape.is_some() { self.values.implies(site.premise, fact) } else { fact };
+        self.values.axiom(fact);
     }
 
     /// A site's next function, which takes its arguments and some more.
@@ -165,15 +197,9 @@ impl Evaluator<'_> {
         function
     }
 
-    fn next(&mut self, site: &mut Site, sort: Sort, range: Option<Range>) -> T {
+    pub(super) fn next(&mut self, site: &mut Site, sort: Sort, range: Option<Range>) -> T {
         let function = self.site_function(site, &[], sort, range);
         self.values.apply(function, &site.arguments)
-    }
-
-    pub(super) fn site_term(&mut self, expr: &Expr, sort: Sort, range: Option<Range>, env: &Env) -> T {
-        self.note_approximation(expr);
-        let mut site = self.site(expr, env);
-        self.next(&mut site, sort, range)
     }
 
     pub(super) fn note_approximation(&mut self, expr: &Expr) {
@@ -190,30 +216,31 @@ impl Evaluator<'_> {
             .extend((!self.notes.approximated.iter().any(|other| other == name)).then(|| name.to_owned()));
     }
 
-    /// An element of a collection, if it has any, that an expression picks.
-    pub(super) fn some_element(&mut self, expr: &Expr, all: &Collection, env: &Env) -> Sym {
-        self.note_approximation(expr);
+    /// An element of a collection, if it has any, that an operation picks.
+    pub(super) fn some_element(&mut self, site: &mut Site, all: &Collection) -> Sym {
         // One expression may give different items in two places, so only a lone variable is shared.
-        let is_plain = matches!(&all.items[..], [only] if only.variables.len() == 1 && matches!(self.values.cases(only.value)[..], [(_, Atom::Object(term))] if term == only.variables[0]));
-        let mut site = self.site(expr, env);
-        site.shape = site.shape.filter(|_| is_plain);
-        let (which, mut chosen) = (self.next(&mut site, Sort::Int, None), Vec::new());
+        let is_variable = |item: &Item| match (&item.variables[..], &self.values.cases(item.value)[..]) {
+            ([variable], [(_, Atom::Object(term))]) => term == variable,
+            _ => false,
+        };
+        site.shape = site.shape.filter(|_| matches!(&all.items[..], [only] if is_variable(only)));
+        let (which, mut chosen) = (self.next(site, Sort::Int, None), Vec::new());
         for (index, item) in all.items.iter().enumerate() {
             let values = item
                 .variables
                 .iter()
-                .map(|&variable| self.next(&mut site, self.values[variable].sort, None))
+                .map(|&variable| self.next(site, self.values[variable].sort, None))
                 .collect();
             let (item, is_it) = (
                 self.values.at(item, values),
-                if all.items.len() == 1 { TRUE } else { Terms::is(&mut self.values, which, index as i128) },
+                if all.items.len() == 1 { TRUE } else { self.values.equals_int(which, index as i128) },
             );
             chosen.push((self.values.and(is_it, item.guard), item.value));
         }
         let (has_any, is_one) =
             (self.some(all, |_, _| TRUE), self.values.any(chosen.iter().map(|(guard, _)| *guard)));
         let lemma = self.values.implies(has_any, is_one);
-        self.values.axiom(lemma);
+        self.lemma(site, lemma);
         self.values.choice(chosen)
     }
 
@@ -302,8 +329,11 @@ impl Evaluator<'_> {
         let def = &self.defs[id];
         let call = self.defs.call(id, def.parameters.iter().map(Variable::expr));
         self.note_approximation(&call);
-        let mut site =
-            self.site(&call, &def.parameters.iter().cloned().zip(arguments.iter().copied()).collect());
+        let mut site = self.site(
+            &call,
+            &def.ty,
+            &def.parameters.iter().cloned().zip(arguments.iter().copied()).collect(),
+        );
         self.arbitrary(&def.ty, true, &mut site)
     }
 
@@ -315,13 +345,15 @@ impl Evaluator<'_> {
         let mut site = match is_pointwise && !self.is_bounded() && self.determining(operands).is_some() {
             true => self.site(
                 &expr.with_children(variables.iter().map(Variable::expr)),
+                expr.ty(),
                 &variables.into_iter().zip(operands.iter().copied()).collect(),
             ),
-            false if self.is_bounded() => Site { shape: None, arguments: Vec::new(), used: 0 },
-            false => self.site(expr, env),
+            false if self.is_bounded() => Site::own(Vec::new()),
+            false => self.site(expr, expr.ty(), env),
         };
         if self.is_bounded() {
             self.notes.needs_listing |= self.witnesses.is_choosing();
+            self.notes.spells_reals |= matches!(expr.as_op(Op::ToString), Some([value]) if value.ty().mentions(&|ty| matches!(ty, Type::Real | Type::Any)));
             self.notes.failure =
                 self.notes.failure.take().or((!is_pointwise).then(|| "a loop has no encoding".into()));
             if let Some(known) = self.opaque.pending.iter().find(|other| {
@@ -370,7 +402,7 @@ impl Evaluator<'_> {
             if is_total && !self.has_unknown(result) {
                 let excluded = self.values.any(impossible.iter().map(|(guard, _)| *guard));
                 let excluded = self.values.not(excluded);
-                self.values.axiom(excluded);
+                self.lemma(&site, excluded);
                 result = self.values.of(possible.into_iter().cloned());
             }
         }

@@ -1,87 +1,11 @@
 //! The operations that depend on the order of a collection.
 
-use super::{Collection, Env, Evaluator, Item, Sym, Values};
-use crate::formula::{FALSE, Sort, T, TRUE, Terms};
+use super::{Env, Evaluator};
+use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::value::{Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Op};
 
-/// The operands that take about as much memory as one term.
-const OPERANDS: usize = 40;
-
-impl Values {
-    /// The items that fill the positions from the first, given each one's position from 0.
-    pub fn placed(&mut self, items: &[Item], positions: &[T]) -> Vec<Item> {
-        let places = (0..items.len()).map(|place| {
-            let is_here = |(item, &position): (&Item, &T)| {
-                let is_here = Terms::is(self, position, place as i128);
-                (self.and(item.guard, is_here), item.value)
-            };
-            let choices: Vec<(T, Sym)> = items.iter().zip(positions).map(is_here).collect();
-            let is_beyond = self.at_most(items.iter().map(|item| item.guard), place as i128);
-            Item::new(self.not(is_beyond), self.choice(choices))
-        });
-        places.collect()
-    }
-
-    /// Some items in a stable order. `is_less` compares two by their indexes.
-    pub fn sorted(
-        &mut self,
-        items: &[Item],
-        mut is_less: impl FnMut(&mut Values, usize, usize) -> T,
-    ) -> Vec<Item> {
-        let mut before = vec![Vec::new(); items.len()];
-        for (later, earlier) in
-            (0..items.len()).flat_map(|later| (0..later).map(move |earlier| (later, earlier)))
-        {
-            let overtakes = is_less(self, later, earlier);
-            before[earlier].push((later, overtakes));
-            before[later].push((earlier, self.not(overtakes)));
-        }
-        if before.iter().flatten().all(|(_, test)| self.is_constant(*test)) {
-            let mut order: Vec<usize> = (0..items.len()).collect();
-            order.sort_by_key(|&index| before[index].iter().filter(|(_, test)| *test == TRUE).count());
-            return order.into_iter().map(|index| items[index].clone()).collect();
-        }
-        let positions: Vec<T> = before
-            .iter()
-            .map(|others| {
-                let ahead: Vec<T> =
-                    others.iter().map(|&(other, test)| self.and(items[other].guard, test)).collect();
-                self.count(ahead)
-            })
-            .collect();
-        self.placed(items, &positions)
-    }
-
-    /// For each item, how many elements come before it.
-    fn positions(&mut self, items: &[Item]) -> Vec<T> {
-        (0..items.len()).map(|index| self.count(items[..index].iter().map(|item| item.guard))).collect()
-    }
-
-    /// The value of the first item that is there, or another.
-    pub fn first<'i>(&mut self, items: impl Iterator<Item = &'i Item>, otherwise: Sym) -> Sym {
-        let (mut is_open, mut choices) = (TRUE, Vec::new());
-        for item in items {
-            choices.push((self.and(is_open, item.guard), item.value));
-            is_open = self.and_not(is_open, item.guard);
-        }
-        choices.push((is_open, otherwise));
-        self.choice(choices)
-    }
-}
-
 impl Evaluator<'_> {
-    /// One item for each position.
-    pub(super) fn packed(&mut self, items: &[Item]) -> Vec<Item> {
-        // Each item at each position is a term with an operand for each item that may be missing.
-        let open = items.iter().filter(|item| !self.values.is_constant(item.guard)).count();
-        if items.len().saturating_pow(2).saturating_mul(open) > self.bounds.terms.saturating_mul(OPERANDS) {
-            self.notes.failure.get_or_insert_with(|| "the formula would be too large".into());
-            return Vec::new();
-        }
-        let positions = self.values.positions(items);
-        self.values.placed(items, &positions)
-    }
-
     pub(super) fn by_position(
         &mut self,
         expr: &Expr,
@@ -194,7 +118,8 @@ impl Evaluator<'_> {
             Op::At => self.is_inside(all, indexes[0], indexes[0]),
             _ => self.some(all, |_, _| TRUE),
         };
-        let element = self.some_element(expr, all, env);
+        let mut site = self.operation_site(expr, env);
+        let element = self.some_element(&mut site, all);
         Some(self.values.either(is_there, element, otherwise))
     }
 }

@@ -1,7 +1,8 @@
 //! The operations of truth values, numbers and strings.
 
-use super::{Atom, Collection, Evaluator, Item, Sym, Values};
+use super::Evaluator;
 use crate::formula::{FALSE, Function, Head, Range, Sort, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_engine::fold;
 use backchain_lang::core::{Kind, Op};
 
@@ -245,12 +246,7 @@ impl Evaluator<'_> {
                     && high - low < 64 =>
             {
                 let cases: Vec<_> = (low..=high)
-                    .map(|value| {
-                        (
-                            crate::formula::Terms::is(values, a, value),
-                            Atom::Plain(values.text(value.to_string())),
-                        )
-                    })
+                    .map(|value| (values.equals_int(a, value), Atom::Plain(values.text(value.to_string()))))
                     .collect();
                 return Some(values.of(cases));
             }
@@ -278,7 +274,9 @@ impl Evaluator<'_> {
         }
         let values = &mut self.values;
         let (length, one) = (values.length(text), values.int(1));
+        let least = values[length].range.0 as usize;
         let result = match (op, &terms[1..]) {
+            (Add, _) if !values.fits(least) => return Some(Values::INVALID),
             (Add, &[other]) => values.concatenate(text, other),
             (Size, _) => length,
             (ToString, _) => text,

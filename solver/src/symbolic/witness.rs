@@ -4,8 +4,9 @@
 //! of a quantifier. Choices that exclude each other share the elements below them, so the cost is the
 //! size of one derivation. A *lane* is a place in that derivation.
 
-use super::{Atom, Collection, Env, Evaluator, Item, Sym, Values};
+use super::{Env, Evaluator};
 use crate::formula::{FALSE, T, TRUE};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Loop, Name, Op, Type, deeper};
 use hashbrown::{HashMap, HashSet};
 

@@ -3,7 +3,7 @@
 use super::bounded::one_of;
 use super::{Bounded, is_required, kind_of};
 use crate::formula::{FALSE, Sort, T, TRUE};
-use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Literal, Name, Op, Type};
 use backchain_model::{FeatureId, FeatureType, Primitive};
 
@@ -123,13 +123,20 @@ impl Bounded {
         } else {
             (0..slot).filter(is_alike).count()
         };
-        format!("{stem}{}{}", place + 1, if number > 0 { format!("_{}", number + 1) } else { String::new() })
-            .into()
+        let spelled = match &schema[feature].ty {
+            FeatureType::Data(data) => data.example(slot + number * self.slots.len()),
+            _ => None,
+        };
+        let suffix = if number > 0 { format!("_{}", number + 1) } else { String::new() };
+        spelled.unwrap_or_else(|| format!("{stem}{}{suffix}", place + 1)).into()
     }
 
     pub(super) fn attribute(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
         let schema = self.layout.schema.clone();
         let declared = &schema[feature];
+        if !schema.is_stored(feature) {
+            self.note_bound(format!("`{}` unset, as it is not saved", schema.qualified_name(feature)));
+        }
         if !declared.is_many() {
             let default = Expr::default_of(&schema, feature)
                 .as_literal()
@@ -160,6 +167,10 @@ impl Bounded {
         };
         if declared.upper.is_none_or(|upper| upper as usize > most) && most > 0 {
             self.note_bound(format!("{} values in a many-valued attribute", self.layout.list));
+        }
+        if most > 0 && matches!(&declared.ty, FeatureType::Data(data) if data.primitive == Primitive::String)
+        {
+            self.note_bound("no null among the values of an attribute".into());
         }
         let mut is_there = TRUE;
         let items: Vec<Item> = (0..most.min(declared.upper.map_or(usize::MAX, |upper| upper as usize + 1)))

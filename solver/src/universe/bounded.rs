@@ -8,7 +8,7 @@ use super::links::Links;
 use super::order::Ranks;
 use super::{Palette, Universe};
 use crate::formula::{Assignment, FALSE, T, TRUE};
-use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Name};
 use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema};
 use hashbrown::{HashMap, HashSet};

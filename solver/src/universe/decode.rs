@@ -3,7 +3,7 @@
 use super::Bounded;
 use super::links::primary;
 use crate::formula::{Assignment, Sort, T};
-use crate::symbolic::{Atom, Sym, Values};
+use crate::value::{Atom, Sym, Values};
 use backchain_model::{Document, FeatureId, FeatureType, Model, ObjId, Primitive, Slot};
 
 /// A model, with what the assignment says that makes it so.
@@ -210,7 +210,7 @@ impl Bounded {
         {
             return;
         }
-        let text = if declared.is_id {
+        let text = if declared.is_id && data.example(0).is_none() {
             format!("{}{}", schema[model.class_of(object)].name, object.0 + 1).into()
         } else {
             self.hint(slot, feature, 0)
@@ -218,15 +218,13 @@ impl Bounded {
         model.raw_set(
             object,
             feature,
-            match (data.primitive, data.instance_class.as_deref()) {
-                (Primitive::Boolean, _) => Slot::Boolean(false),
-                (Primitive::Integer { .. }, _) => {
+            match data.primitive {
+                Primitive::Boolean => Slot::Boolean(false),
+                Primitive::Integer { .. } => {
                     Slot::Integer(if declared.is_id { i64::from(object.0) + 1 } else { 0 })
                 }
-                (Primitive::Real, _) => Slot::Real(f64::from(object.0)),
-                (_, Some("java.util.Date")) => Slot::String("2000-01-01T00:00:00.000+0000"),
-                (_, Some("char" | "java.lang.Character")) => Slot::String("97"),
-                _ => Slot::String(&text),
+                Primitive::Real => Slot::Real(f64::from(object.0)),
+                Primitive::String => Slot::String(&text),
             },
         );
     }

@@ -2,7 +2,7 @@
 
 use super::{Bounded, is_required, kind_of};
 use crate::formula::{FALSE, Sort, T, TRUE};
-use crate::symbolic::{Collection, Sym, Values};
+use crate::value::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
 use petgraph::graphmap::DiGraphMap;
 

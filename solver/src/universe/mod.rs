@@ -15,7 +15,7 @@ pub(crate) use decode::Decoded;
 pub(crate) use unbounded::Unbounded;
 
 use crate::formula::T;
-use crate::symbolic::{Sym, Values};
+use crate::value::{Sym, Values};
 use backchain_lang::core::Kind;
 use backchain_model::{ClassId, Feature, FeatureId, Schema};
 

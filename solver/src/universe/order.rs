@@ -1,8 +1,8 @@
 //! Order in a bounded universe, where a constraint observes it.
 
 use super::Bounded;
-use crate::formula::{Sort, T, Terms};
-use crate::symbolic::{Item, Values};
+use crate::formula::{Sort, T};
+use crate::value::{Item, Values};
 use backchain_model::FeatureId;
 use hashbrown::HashMap;
 
@@ -88,21 +88,20 @@ impl Bounded {
                 self.is_root(values, child),
                 self.ranks.documents.get(child).copied().unwrap_or_else(|| values.int(0)),
             );
-            let as_root = [Terms::is(values, parents[child], -1), values.equal(places[child], document)];
+            let as_root = [values.equals_int(parents[child], -1), values.equal(places[child], document)];
             let as_root = values.all(as_root);
             let mut facts =
                 vec![values.less_or_equal(ranks[child], ends[child]), values.implies(is_root, as_root)];
             for &(link, container, feature) in &self.holders[child] {
                 let mut inside = vec![
-                    Terms::is(values, parents[child], container as i128),
+                    values.equals_int(parents[child], container as i128),
                     values.less(ranks[container], ranks[child]),
                     values.less_or_equal(ends[child], ends[container]),
                 ];
                 for (&class, &flag) in
                     self.pool_of(container).classes.iter().zip(&self.slots[container].classes)
                 {
-                    let is_placed = Terms::is(
-                        values,
+                    let is_placed = values.equals_int(
                         places[child],
                         schema.containments(class).iter().position(|&own| own == feature).unwrap_or_default()
                             as i128,
@@ -148,7 +147,7 @@ impl Bounded {
             for (class, &flag) in self.pool_of(slot).classes.iter().zip(&self.slots[slot].classes) {
                 let homes: Vec<T> = (0..all.len())
                     .filter(|&home| all[home].contains(class))
-                    .map(|home| Terms::is(values, document, home as i128))
+                    .map(|home| values.equals_int(document, home as i128))
                     .collect();
                 let is_home = values.any(homes);
                 let fact = values.implies(flag, is_home);

@@ -5,8 +5,8 @@
 
 use super::links::primary;
 use super::{Bounded, Universe, is_required, kind_of};
-use crate::formula::{FALSE, Function, Head, Range, Sort, T, Terms};
-use crate::symbolic::{Atom, Collection, Item, Sym, Values};
+use crate::formula::{FALSE, Function, Head, Range, Role, Sort, T};
+use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
 use hashbrown::{HashMap, HashSet};
@@ -56,9 +56,24 @@ impl Unbounded {
                 feature.map_or("", |feature| &self.schema[feature].name),
                 arguments.iter().map(|&argument| values[argument].sort).collect(),
             );
-            values.function(format!("{name}{role}"), sorts, sort, range)
+            let function = values.function(format!("{name}{role}"), sorts, sort, range);
+            values.functions[function.0 as usize].role = match role {
+                "Link" => Role::Link,
+                "class" => Role::Class,
+                _ => Role::Plain,
+            };
+            function
         });
         values.apply(function, arguments)
+    }
+
+    /// Whether a list has a position, from 0.
+    fn is_inside(&mut self, values: &mut Values, feature: FeatureId, object: T, position: T) -> T {
+        let length =
+            self.apply(values, "Length", Some(feature), &[object], Sort::Int, Some((0, i32::MAX.into())));
+        let zero = values.int(0);
+        let bounds = [values.less_or_equal(zero, position), values.less(position, length)];
+        values.all(bounds)
     }
 
     /// States what some applications to an object imply. Where links are followed, no other object gets them.
@@ -104,7 +119,7 @@ impl Unbounded {
                 .filter(|&feature| schema[feature].containment)
                 .map(|feature| {
                     let tests = [
-                        Terms::is(values, holder, feature.0),
+                        values.equals_int(holder, feature.0),
                         self.is_of(values, container, Some(schema[feature].owner), false),
                         self.is_of(values, child, schema[feature].target(), false),
                     ];
@@ -115,7 +130,7 @@ impl Unbounded {
                 [child, container].map(|each| self.apply(values, "depth", None, &[each], Sort::Int, None));
             let (is_root, is_held, descends) =
                 (values.equal(container, self.nil), values.any(ways), values.less(above, own));
-            let (has_no_holder, is_held) = (Terms::is(values, holder, -1), values.and(is_held, descends));
+            let (has_no_holder, is_held) = (values.equals_int(holder, -1), values.and(is_held, descends));
             let fact = values.ite(is_root, has_no_holder, is_held);
             self.state(values, &[container, holder], fact);
         }
@@ -135,7 +150,6 @@ impl Unbounded {
         let is_new = !self.functions.contains_key(&("Link", Some(stored)));
         let link = self.apply(values, "Link", Some(stored), &ends, Sort::Bool, None);
         if is_new {
-            values.functions.last_mut().into_iter().for_each(|relation| relation.is_link = true);
             let any = [(); 2].map(|()| values.variable(Sort::Object));
             let named = self.apply(values, "Link", Some(stored), &any, Sort::Bool, None);
             let meaning = self.are_linked(values, stored, any);
@@ -160,7 +174,7 @@ impl Unbounded {
         let schema = self.schema.clone();
         if schema[stored].containment {
             let (container, holder) = self.holder(values, held);
-            let both = [values.equal(container, owner), Terms::is(values, holder, stored.0)];
+            let both = [values.equal(container, owner), values.equals_int(holder, stored.0)];
             return values.all(both);
         }
         let ends = [(Some(stored), owner, held), (schema[stored].opposite, held, owner)];
@@ -192,7 +206,7 @@ impl Unbounded {
                 facts.push(self.are_linked(values, feature, [from, target]));
                 let (container, holder) = self.holder(values, to);
                 let (is_held, back) =
-                    (Terms::is(values, holder, feature.0), self.target(values, container, feature));
+                    (values.equals_int(holder, feature.0), self.target(values, container, feature));
                 let is_it = values.equal(back, to);
                 let fact = values.implies(is_held, is_it);
                 self.state(values, &[holder], fact);
@@ -221,19 +235,7 @@ impl Unbounded {
                 let object = term(values, "At", Sort::Object, None);
                 let (is_typed, value) =
                     (self.is_of(values, object, Some(*class), false), values.just(Atom::Object(object)));
-                let (zero, length) = (
-                    values.int(0),
-                    self.apply(
-                        values,
-                        "Length",
-                        Some(feature),
-                        &at[..1],
-                        Sort::Int,
-                        Some((0, i32::MAX.into())),
-                    ),
-                );
-                let is_inside = [values.less_or_equal(zero, at[1]), values.less(at[1], length)];
-                let is_inside = values.all(is_inside);
+                let is_inside = self.is_inside(values, feature, at[0], at[1]);
                 let fact = values.implies(is_inside, is_typed);
                 values.axiom(fact);
                 return value;
@@ -245,7 +247,7 @@ impl Unbounded {
                     .iter()
                     .zip(0..)
                     .map(|(literal, index)| {
-                        (Terms::is(values, number, index), Atom::Enum(literal.name.clone()))
+                        (values.equals_int(number, index), Atom::Enum(literal.name.clone()))
                     })
                     .collect();
                 (
@@ -295,7 +297,7 @@ impl Universe for Unbounded {
                 && class.map_or(!exact, |class| other == class || !exact && schema.conforms(other, class))
         };
         let cases: Vec<T> =
-            schema.classes().filter(is_wanted).map(|other| Terms::is(values, own, other.0)).collect();
+            schema.classes().filter(is_wanted).map(|other| values.equals_int(own, other.0)).collect();
         values.any(cases)
     }
 
@@ -313,22 +315,11 @@ impl Universe for Unbounded {
                 })
             }
             (_, true) => {
-                let (position, zero, length) = (
-                    values.variable(Sort::Int),
-                    values.int(0),
-                    self.apply(
-                        values,
-                        "Length",
-                        Some(feature),
-                        &[object],
-                        Sort::Int,
-                        Some((0, i32::MAX.into())),
-                    ),
-                );
-                let is_inside = [values.less_or_equal(zero, position), values.less(position, length)];
+                let position = values.variable(Sort::Int);
+                let is_inside = self.is_inside(values, feature, object, position);
                 let item = Item {
                     variables: vec![position],
-                    guard: values.all(is_inside),
+                    guard: is_inside,
                     value: self.element(values, feature, &[object, position]),
                 };
                 values.collection(Collection::new(kind_of(declared), [item]))
@@ -337,7 +328,7 @@ impl Universe for Unbounded {
             (Some(_), false) if schema.is_container_end(feature) => {
                 let held = |universe: &mut Self, values: &mut Values, object| {
                     let (container, holder) = universe.holder(values, object);
-                    (Terms::is(values, holder, primary(&schema, feature).0.0), container)
+                    (values.equals_int(holder, primary(&schema, feature).0.0), container)
                 };
                 if self.is_set(feature) && self.stated.insert(Some(feature)) {
                     let each = values.variable(Sort::Object);

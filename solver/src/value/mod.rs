@@ -1,6 +1,8 @@
 //! Symbolic values. Each is a list of cases, whose guards exclude each other, and of which one is true
 //! wherever the value matters.
 
+mod order;
+
 use crate::formula::{FALSE, Head, Sort, Substitution, T, TRUE, Terms};
 use backchain_engine::Value;
 use backchain_lang::core::{Kind, Name, deeper};
@@ -28,6 +30,14 @@ pub enum Atom {
     Map(Rc<Collection>),
     /// Only over all sizes: a value that is neither `null` nor `invalid`, of which nothing is known.
     Unknown,
+}
+
+impl Atom {
+    /// A part of a tuple, or else `invalid`.
+    pub fn part(&self, name: &str) -> Sym {
+        let Atom::Tuple(parts) = self else { return Values::INVALID };
+        parts.iter().find(|(part, _)| **part == *name).map_or(Values::INVALID, |(_, value)| *value)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,10 +101,14 @@ pub struct Values {
     terms: Terms,
     cases: Vec<Cases>,
     numbers: HashMap<Cases, Sym>,
+    /// The cases and the items of all the values.
     held: usize,
-    pub(super) equalities: HashMap<(Sym, Sym), T>,
+    /// How many of those and of terms there may be, and whether more were asked for.
+    pub room: usize,
+    pub is_outgrown: bool,
+    pub equalities: HashMap<(Sym, Sym), T>,
     /// For a part of a tuple that is one of two others: when it is the first, and those two.
-    pub(super) merged: HashMap<Sym, (T, [Sym; 2])>,
+    pub merged: HashMap<Sym, (T, [Sym; 2])>,
 }
 
 impl std::ops::Deref for Values {
@@ -115,12 +129,17 @@ impl Values {
     pub const INVALID: Sym = Sym(0);
     pub const NULL: Sym = Sym(1);
 
+    /// The operands that take about as much memory as one term.
+    pub const OPERANDS: usize = 40;
+
     pub fn new() -> Values {
         let mut values = Values {
             terms: Terms::new(),
             cases: Vec::new(),
             numbers: HashMap::new(),
             held: 0,
+            room: usize::MAX,
+            is_outgrown: false,
             equalities: HashMap::new(),
             merged: HashMap::new(),
         };
@@ -128,9 +147,10 @@ impl Values {
         values
     }
 
-    /// The cases and the items of all the values.
-    pub fn held(&self) -> usize {
-        self.held
+    /// Whether there is room for so many more operands. Once there was not, the values are of no use.
+    pub fn fits(&mut self, operands: usize) -> bool {
+        self.is_outgrown |= self.len() + self.held + operands / Values::OPERANDS > self.room;
+        !self.is_outgrown
     }
 
     pub fn cases(&self, value: Sym) -> Cases {
@@ -240,8 +260,7 @@ impl Values {
             }
             Atom::Tuple(first) => {
                 let mut joined = |name: &Name| {
-                    let parts =
-                        group.iter().map(|(guard, atom)| (*guard, super::expression::part(atom, name)));
+                    let parts = group.iter().map(|(guard, atom)| (*guard, atom.part(name)));
                     deeper(|| self.merge(parts.collect()))
                 };
                 Atom::Tuple(first.iter().map(|(name, _)| (name.clone(), joined(name))).collect())

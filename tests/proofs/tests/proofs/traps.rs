@@ -1,5 +1,6 @@
 //! The known ways to a wrong proof. Each false contract comes with an input that breaks it.
 
+use crate::case::Case;
 use crate::nodes::{copying, each, nodes, row};
 use backchain::ObjId;
 use backchain::dynamic::Slot::{Integer, Object, Real, String as Text};
@@ -158,4 +159,77 @@ fn a_scope_is_no_part_of_a_proof() {
     case.0.finder = case.0.finder.scope(node, 0..=2);
     let verdict = case.prove("true", "Copy.allInstances()->size() <= 2");
     assert!(matches!(verdict, Verdict::HoldsUpTo(_)), "{verdict}");
+}
+
+#[test]
+fn the_body_of_a_closure_meets_more_than_its_source() {
+    let case = copying();
+    let linked = "Copy.allInstances()->select(c | c.next <> null)";
+    case.assert_refuted("true", &format!("not {linked}->closure(c | c.next.next).oclIsInvalid()"));
+}
+
+#[test]
+fn a_lemma_on_one_case_of_a_collection_says_nothing_of_another() {
+    let case = copying();
+    let links = [(0, "links", Object(ObjId(1))), (0, "parts", Object(ObjId(2)))];
+    let witness = nodes(&case, 3, links.into_iter().chain([(1, "n", Integer(1)), (2, "n", Integer(-1))]));
+    let apart = "a.links->notEmpty() and a.parts->notEmpty() and a.links->excludesAll(a.parts)
+        and a.links->forAll(b | b.n = 1) and a.parts->forAll(b | b.n = -1)";
+    for read in ["any(true) <> null", "collect(n)->sum() <> 0", "collect(n)->max() <> 0"] {
+        let either = "if a.n = 1 then a.links else a.parts->asSet() endif";
+        let pre = format!("Node.allInstances()->exists(a | {apart} and ({either})->{read})");
+        case.assert_unproved(&pre, "false", &witness);
+    }
+}
+
+#[test]
+fn closures_over_different_classes_share_no_relation() {
+    let case = Case::new(&["class Node { sub: Sub[0..1] } class Sub: Node {}", "", "class Nothing {}"]);
+    let pre = "Node.allInstances()->exists(a | not a.oclIsKindOf(Sub) and a.sub <> null
+            and Set{a}->closure(x | x.sub)->includes(a.sub))
+        and Sub.allInstances()->forAll(c | Set{c}->closure(x | x.sub)->includes(c))";
+    case.assert_refuted(pre, "false");
+}
+
+#[test]
+fn a_formula_that_is_too_large_proves_nothing() {
+    let case = copying();
+    for test in [
+        "Set{1..60}->select(i | i <> a.n)->product(Set{1..60})->product(Set{1..60})->size() = 216000",
+        "Sequence{1..3000}->sortedBy(i | i * a.n)->first() = 1",
+        "Sequence{1..20}->iterate(i; all = Sequence{a.n} | all->union(all))->size() = 1048576",
+        "Sequence{1..20}->iterate(i; all = a.s | all + all).size() = 1048576",
+    ] {
+        let pre = format!("Node.allInstances()->exists(a | {test})");
+        case.assert_unproved(&pre, "false", &nodes(&case, 1, [(0, "s", Text("a"))]));
+    }
+}
+
+#[test]
+fn a_set_keeps_the_first_of_equal_values_that_differ() {
+    let case = copying();
+    for all in [
+        "Sequence{c.n, c.n.toReal()}->asSet()",
+        "Set{c.n, c.n.toReal(), 'a'}",
+        "Set{c.n}->including(c.n / 1)",
+    ] {
+        let post = format!("Copy.allInstances()->forAll(c | {all}->exists(v | v.oclIsTypeOf(Real)))");
+        case.assert_unproved(
+            "Node.allInstances()->forAll(a | a.n = 1)",
+            &post,
+            &nodes(&case, 1, [(0, "n", Integer(1))]),
+        );
+    }
+}
+
+#[test]
+fn a_scope_names_the_values_that_it_leaves_out() {
+    let case = copying();
+    let zero = "Node.allInstances()->forAll(a | a.x = 0.0)";
+    match case.prove(zero, &each("c.x.toString() = '0.0'")) {
+        Verdict::HoldsUpTo(scope) => assert!(scope.to_string().contains("-0.0"), "{scope}"),
+        verdict => panic!("{verdict}"),
+    }
+    let spelled = "c.s.size() = 3 and c.s.startsWith('ab') and c.s.endsWith('c')";
+    case.assert_refuted("true", &each(&format!("c.s = null or not ({spelled} and c.s < '\u{30000}')")));
 }
