@@ -6,6 +6,7 @@
 
 mod chain;
 mod code;
+mod declaration;
 mod expansion;
 mod handles;
 mod lexer;

@@ -117,15 +117,10 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     let export = matches!(visibility, Visibility::Public(_)).then(|| quote!(#[macro_export]));
     let (krate, bytes, reports) = (&expansion.krate, Literal::byte_string(&bytes), expansion.reports());
     let handles = crate::handles::generate(krate, &metamodel.schema);
-    let doc = attributes
-        .iter()
-        .all(|each| !each.path().is_ident("doc"))
-        .then(|| format!("The metamodel `{name}`."))
-        .into_iter();
+    let attributes = crate::declaration::documented(attributes, "metamodel", name);
     Ok(quote! {
         #reports
-        #(#attributes)*
-        #(#[doc = #doc])*
+        #attributes
         #[allow(dead_code, nonstandard_style, clippy::all, clippy::pedantic)]
         #visibility mod #name {
             #krate::__private::model!(#bytes);

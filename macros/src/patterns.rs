@@ -1,26 +1,25 @@
 //! `patterns!`: a type with a checked set of patterns.
 
+use crate::declaration::Declaration;
 use crate::expansion::{Carried, Expansion, Models};
 use backchain_lang::check::Scope;
-use proc_macro2::{Delimiter, Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, Expr, ExprLit, Lit, LitStr, Meta, Token, Visibility};
+use syn::{Expr, ExprLit, Lit, LitStr, Meta, Token};
 
 /// `Name: metamodel { declarations }`.
 struct Header {
-    attributes: Vec<Attribute>,
-    visibility: Visibility,
-    name: Ident,
+    declaration: Declaration,
     models: Models,
     body: Group,
 }
 
 impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (attributes, visibility, name) = (Attribute::parse_outer(input)?, input.parse()?, input.parse()?);
+        let declaration = input.parse()?;
         input.parse::<Token![:]>()?;
-        Ok(Header { attributes, visibility, name, models: input.parse()?, body: input.parse()? })
+        Ok(Header { declaration, models: input.parse()?, body: input.parse()? })
     }
 }
 
@@ -65,7 +64,8 @@ fn with_docs(stream: TokenStream, is_top: bool) -> TokenStream {
 }
 
 pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
-    let Header { attributes, visibility, name, models, body } = expansion.header()?;
+    let Header { declaration, models, body } = expansion.header()?;
+    let Declaration { attributes, name, .. } = &declaration;
     let lines: Vec<String> =
         attributes.iter().filter_map(|attribute| Some(doc(&attribute.meta)?.value().trim().into())).collect();
     let set = match expansion.metamodels(&models, None) {
@@ -87,15 +87,10 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     };
     let (krate, model, reports) = (&expansion.krate, models.ty(), expansion.reports());
     let bytes = Literal::byte_string(&set.map(|set| set.to_bytes()).unwrap_or_default());
-    let default_doc = lines.is_empty().then(|| format!("The patterns `{name}`.")).into_iter();
+    let unit_struct = declaration.unit_struct("patterns");
     Ok(quote! {
         #reports
-        #(#attributes)*
-        #(#[doc = #default_doc])*
-        #[derive(Clone, Copy, Debug)]
-        #[allow(dead_code)]
-        #visibility struct #name;
-
+        #unit_struct
         #krate::__patterns!(#name #bytes #model);
     })
 }

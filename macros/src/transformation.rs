@@ -1,70 +1,19 @@
 //! `transformation!`: a type with the core form of some rules, and their compiled expressions.
 
+use crate::declaration::Declaration;
 use crate::expansion::{Carried, Expansion, Models, Named};
 use backchain_lang::Diagnostic;
 use backchain_lang::check::{self, Scope};
 use backchain_lang::core::{Transformation, store};
 use backchain_lang::plan::Plan;
 use backchain_lang::syntax::{Dialect, Parser, tree};
-use proc_macro2::{Group, Ident, Literal, TokenStream, TokenTree};
+use proc_macro2::{Group, Literal, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
-use syn::{Attribute, LitStr, Token, Visibility};
+use syn::{LitStr, Token};
 
 syn::custom_keyword!(include);
 syn::custom_keyword!(refining);
-
-/// What starts the declaration of a transformation or a chain.
-pub struct Declaration {
-    attributes: Vec<Attribute>,
-    visibility: Visibility,
-    name: Ident,
-}
-
-impl Parse for Declaration {
-    fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        Ok(Declaration {
-            attributes: Attribute::parse_outer(input)?,
-            visibility: input.parse()?,
-            name: input.parse()?,
-        })
-    }
-}
-
-impl Declaration {
-    /// The type, given an expression that builds its chain.
-    pub fn generate(
-        &self,
-        krate: &TokenTree,
-        source: &TokenStream,
-        target: &TokenStream,
-        chain: &TokenStream,
-    ) -> TokenStream {
-        let Declaration { attributes, visibility, name } = self;
-        let doc = attributes
-            .iter()
-            .all(|each| !each.path().is_ident("doc"))
-            .then(|| format!("The transformation `{name}`."))
-            .into_iter();
-        quote! {
-            #(#attributes)*
-            #(#[doc = #doc])*
-            #[derive(Clone, Copy, Debug)]
-            #[allow(dead_code)]
-            #visibility struct #name;
-
-            impl #krate::Transformation for #name {
-                type Source = #source;
-                type Target = #target;
-
-                fn chain() -> &'static #krate::dynamic::Chain {
-                    static CHAIN: ::std::sync::OnceLock<#krate::dynamic::Chain> = ::std::sync::OnceLock::new();
-                    CHAIN.get_or_init(|| #chain)
-                }
-            }
-        }
-    }
-}
 
 /// `Name [(parameters)]: (source -> target | refining source) ({ rules } | = include "file")`.
 struct Header {
@@ -181,7 +130,9 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
             #krate::__private::step::<Self>(#bytes, code::ROOTS)
         })
     });
-    let (reports, declared) =
-        (expansion.reports(), header.declaration.generate(krate, &header.source.ty(), &target.ty(), &chain));
+    let (reports, declared) = (
+        expansion.reports(),
+        header.declaration.transformation(krate, [header.source.ty(), target.ty()], chain, quote!()),
+    );
     Ok(quote!(#reports #declared))
 }

@@ -2,7 +2,7 @@
 
 use crate::PatternSet;
 use crate::form::{Count, Group, Hole, Piece, Role, Template, Term};
-use backchain_lang::core::{Expr, Query, Type, Variable};
+use backchain_lang::core::{Expr, Variable};
 use backchain_lang::print::expression;
 
 /// The column at which long OCL is broken.
@@ -17,10 +17,6 @@ pub enum Markup {
     ReStructuredText,
 }
 
-pub fn spelled(query: &Query, ty: &Type) -> String {
-    ty.spelled(&|side, class| query.schema(side)[class].name.to_string())
-}
-
 /// OCL on lines of limited length. It is not broken inside a string.
 fn wrapped(ocl: &str) -> String {
     let (mut text, mut column, mut is_quoted) = (String::new(), 0, false);
@@ -31,6 +27,11 @@ fn wrapped(ocl: &str) -> String {
         is_quoted ^= word.replace("\\\\", "").replace("\\'", "").matches('\'').count() % 2 == 1;
     }
     text
+}
+
+/// More backquotes than some code has in a row, and at least so many.
+fn fence(code: &str, least: usize) -> String {
+    "`".repeat(code.split(|character| character != '`').map(|run| run.len() + 1).fold(least, usize::max))
 }
 
 struct Writer<'s> {
@@ -92,6 +93,15 @@ impl Writer<'_> {
         text
     }
 
+    /// Code within a line of prose.
+    fn span(&self, code: impl std::fmt::Display) -> String {
+        let code = code.to_string();
+        match self.markup {
+            Markup::Markdown if code.contains('`') => format!("{0} {code} {0}", fence(&code, 1)),
+            _ => format!("`{code}`"),
+        }
+    }
+
     fn heading(&mut self, level: usize, title: &str) {
         let title = self.inline(title);
         self.blocks.push(match self.markup {
@@ -111,10 +121,7 @@ impl Writer<'_> {
 
     fn code(&mut self, code: &str) {
         self.blocks.push(match self.markup {
-            Markup::Markdown => {
-                let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
-                format!("{0}text\n{code}\n{0}", "`".repeat(longest.max(2) + 1))
-            }
+            Markup::Markdown => format!("{0}text\n{code}\n{0}", fence(code, 3)),
             Markup::ReStructuredText => {
                 let lines = code.lines().map(|line| format!("\n   {line}").trim_end_matches(' ').to_owned());
                 format!(".. code-block:: text\n{}", lines.collect::<String>())
@@ -124,29 +131,25 @@ impl Writer<'_> {
 
     fn declared(&self, variables: &[Variable]) -> String {
         let declared =
-            variables.iter().map(|each| format!("{}: {}", each.name, spelled(&self.set.query, &each.ty)));
+            variables.iter().map(|each| format!("{}: {}", each.name, self.set.query.spell(&each.ty)));
         declared.collect::<Vec<_>>().join(", ")
     }
 
     fn term(&mut self, term: &Term) {
         let (query, def) = (&self.set.query, &self.set.query.defs[term.def]);
         let (receiver, parameters) = def.parameters.split_at(usize::from(term.has_context));
-        let context: String = receiver.iter().map(|this| spelled(query, &this.ty) + "::").collect();
+        let context: String = receiver.iter().map(|this| query.spell(&this.ty) + "::").collect();
         let parameters =
             if term.is_attribute { String::new() } else { format!("({})", self.declared(parameters)) };
         let name = format!("{context}{}{parameters}", def.name);
-        self.heading(2, &format!("`{name}`"));
+        self.heading(2, &self.span(&name));
         self.prose(&term.doc);
-        self.code(&wrapped(&format!(
-            "{name}: {} = {}",
-            spelled(query, &def.ty),
-            expression(query, &def.body)
-        )));
+        self.code(&wrapped(&format!("{name}: {} = {}", query.spell(&def.ty), expression(query, &def.body))));
     }
 
     fn group(&mut self, group: &Group) {
         if group.is_declared {
-            self.heading(2, &format!("`{}`", group.name));
+            self.heading(2, &self.span(&group.name));
             self.prose(&group.doc);
         }
         for template in &group.templates {
@@ -157,7 +160,7 @@ impl Writer<'_> {
                     format!(".. _`{}-{}`:", self.set.name(), id.replace(['`', '\\'], "-"))
                 }
             });
-            self.heading(2 + usize::from(group.is_declared), &format!("`{id}`"));
+            self.heading(2 + usize::from(group.is_declared), &self.span(id));
             self.prose(&template.doc);
             for (name, value) in self.facts(group, template) {
                 self.blocks.push(format!("**{name}:** {}", self.inline(&value)));
@@ -185,42 +188,43 @@ impl Writer<'_> {
             let range = domain
                 .as_ref()
                 .filter(|domain| !domain.ends_with(".allInstances()"))
-                .map(|domain| format!(" in `{domain}`"));
-            let fact = format!("`{}`{}", self.declared(parameter), range.unwrap_or_default());
+                .map(|domain| format!(" in {}", self.span(domain)));
+            let fact = self.span(self.declared(parameter)) + &range.unwrap_or_default();
             facts.push((if domain.is_some() { "For each" } else { "Parameter" }, fact));
         }
         let guards = [group.guard, template.guard].map(|guard| set.over(guard, set.parameters(group)));
         facts.push(match Expr::all(guards.into_iter().filter(|guard| *guard != Expr::boolean(true))) {
             guard if guard == Expr::boolean(true) => ("Condition", "always".into()),
-            guard => ("Condition", format!("`{}`", expression(&set.query, &guard))),
+            guard => ("Condition", self.span(expression(&set.query, &guard))),
         });
         if let Role::File(name) = &group.role {
-            facts.push(("Name", format!("`{}`", name.text)));
+            facts.push(("Name", self.span(&name.text)));
         }
         if let Some(location) = &template.location {
-            let section = location.section.as_ref().map(|section| format!("the section `{section}` of "));
+            let section =
+                location.section.as_ref().map(|section| format!("the section {} of ", self.span(section)));
             let arguments =
                 location.arguments.as_ref().map(|arguments| format!("({})", self.listed(arguments)));
             let file = &set.form.groups[location.file].name;
             facts.push((
                 "Place",
-                format!("{}`{file}{}`", section.unwrap_or_default(), arguments.unwrap_or_default()),
+                section.unwrap_or_default() + &self.span(format!("{file}{}", arguments.unwrap_or_default())),
             ));
         }
         for after in &template.after {
-            let objects = after.objects.map(|objects| format!(" for `{}`", set.shown(objects)));
+            let objects = after.objects.map(|objects| format!(" for {}", self.span(set.shown(objects))));
             facts.push((
                 "After",
-                format!("`{}`{}", set.form.groups[after.group].name, objects.unwrap_or_default()),
+                self.span(&set.form.groups[after.group].name) + &objects.unwrap_or_default(),
             ));
         }
         let count = match template.count {
             Count::Present => None,
             Count::Never => Some("none; the pattern is forbidden".into()),
             Count::Between(least, most) => Some(match (set.shown(least), most.map(|most| set.shown(most))) {
-                (least, None) => format!("at least `{least}`"),
-                (least, Some(most)) if least == most => format!("`{least}`"),
-                (least, Some(most)) => format!("from `{least}` to `{most}`"),
+                (least, None) => format!("at least {}", self.span(least)),
+                (least, Some(most)) if least == most => self.span(least),
+                (least, Some(most)) => format!("from {} to {}", self.span(least), self.span(most)),
             }),
         };
         facts.extend(count.map(|count| ("Occurrences", count)));

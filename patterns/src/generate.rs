@@ -21,8 +21,7 @@ impl Files {
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), FileError> {
         self.0.iter().try_for_each(|(name, text)| {
             let path = folder.as_ref().join(name);
-            let parent = path.parent().unwrap_or(folder.as_ref());
-            std::fs::create_dir_all(parent).map_err(|cause| FileError::new(parent, cause))?;
+            backchain_model::create_folder(path.parent().unwrap_or(folder.as_ref()))?;
             write_file(&path, text)
         })
     }

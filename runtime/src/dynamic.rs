@@ -25,3 +25,17 @@ pub fn backward<T>(
 pub fn precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
     backward(chain, chain.steps().len(), |backward| backward.precondition(post))
 }
+
+/// An input and its output side by side.
+pub(crate) fn picture(input: &Model, output: &crate::Output) -> Picture {
+    let last = output.trace.timings().count() - 1;
+    let made = output
+        .trace
+        .links()
+        .filter(|link| link.step == last)
+        .flat_map(|link| link.targets.into_iter().map(move |target| (target, link.rule)));
+    let lines = made.flat_map(|(target, rule)| {
+        output.trace.sources_of(target).into_iter().map(move |source| (source, target, rule))
+    });
+    Picture::of_run(input, &output.model, &lines.collect::<Vec<_>>())
+}

@@ -11,6 +11,7 @@ mod macros;
 #[cfg(all(doctest, feature = "solver"))]
 mod manual;
 pub mod patterns;
+mod plural;
 #[cfg(feature = "solver")]
 pub mod qualify;
 #[cfg(feature = "solver")]
@@ -47,6 +48,7 @@ pub mod __private {
     pub use crate::assertions::*;
     #[cfg(feature = "solver")]
     pub use crate::solve::assertions::*;
+    pub use crate::typed::endings::*;
     pub use crate::typed::generated::*;
     pub use crate::{__class as class, __enumeration as enumeration, __model as model};
     pub use backchain_engine::generated as code;

@@ -1,12 +1,9 @@
 //! Code patterns: templates that specify generated code, check it, print it, and document it.
 //!
 //! [`patterns!`](crate::patterns!) declares a type that implements [`Patterns`]. Its untyped form is a
-//! [`PatternSet`], and [`Transformation::text`] gives those of a chain.
+//! [`PatternSet`], and [`Transformation::text`](crate::Transformation::text) gives those of a chain.
 
-use crate::dynamic::Chain;
-use crate::error::surely;
-use crate::typed::generated::{Feeds, mistaken};
-use crate::{Models, Result, Transformation};
+use crate::{Models, Result};
 
 pub use backchain_patterns::{
     Completeness, Configuration, Coverage, Files, Finding, FindingKind, GroupVerdict, Markup, PatternSet,
@@ -109,73 +106,4 @@ pub struct Text<'p> {
     pub printer: Option<&'p PatternSet>,
     /// What it is `specified by`: an oracle on its input and its files.
     pub specification: Option<&'p PatternSet>,
-}
-
-/// What a [`chain!`](crate::chain) can end in: a transformation, or patterns that print.
-#[doc(hidden)]
-#[diagnostic::on_unimplemented(message = "`{Self}` is neither a transformation nor a set of patterns")]
-pub trait LastStep {
-    type Source: Models;
-    type Target: Models;
-
-    fn rules() -> Option<&'static Chain>;
-
-    fn printer() -> Option<&'static PatternSet>;
-}
-
-impl<T: Transformation> LastStep for T {
-    type Source = T::Source;
-    type Target = T::Target;
-
-    fn rules() -> Option<&'static Chain> {
-        Some(T::chain())
-    }
-
-    fn printer() -> Option<&'static PatternSet> {
-        T::text().printer
-    }
-}
-
-#[doc(hidden)]
-pub fn end<Made: Feeds<Last::Source>, Last: LastStep>(chain: Chain) -> Chain {
-    Last::rules().into_iter().fold(chain, |chain, rules| surely(chain.then(rules.clone())))
-}
-
-#[doc(hidden)]
-pub fn specification<T: Transformation, P: Patterns<Model = T::Source>>() -> Option<&'static PatternSet> {
-    Some(P::set())
-}
-
-#[doc(hidden)]
-pub fn embedded<M: Models>(bytes: &[u8]) -> PatternSet {
-    PatternSet::from_bytes(M::metamodel().schema.clone(), bytes).unwrap_or_else(mistaken)
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __patterns {
-    ($name:ident $bytes:literal $model:ty) => {
-        impl $crate::patterns::Patterns for $name {
-            type Model = $model;
-
-            fn set() -> &'static $crate::patterns::PatternSet {
-                static SET: ::std::sync::OnceLock<$crate::patterns::PatternSet> =
-                    ::std::sync::OnceLock::new();
-                SET.get_or_init(|| $crate::patterns::embedded::<$model>($bytes))
-            }
-        }
-
-        impl $crate::patterns::LastStep for $name {
-            type Source = $model;
-            type Target = $model;
-
-            fn rules() -> ::core::option::Option<&'static $crate::dynamic::Chain> {
-                ::core::option::Option::None
-            }
-
-            fn printer() -> ::core::option::Option<&'static $crate::patterns::PatternSet> {
-                ::core::option::Option::Some(<Self as $crate::patterns::Patterns>::set())
-            }
-        }
-    };
 }

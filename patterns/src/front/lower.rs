@@ -4,6 +4,7 @@ use super::holes::{self, Binder};
 use super::text::{self, Stretch};
 use super::tree::{self, Call, Content, Head, Keyword, Unit};
 use crate::form::{After, Count, Form, Group, Hole, Line, Location, Part, Piece, Role, Template};
+use crate::tokens::Class;
 use backchain_lang::check::{self, Scope};
 use backchain_lang::core::{Literal, Name, Query, Type};
 use backchain_lang::syntax::tree::{Declared, Helper, Term, TypeName, Word};
@@ -209,7 +210,7 @@ impl<'a> Lowering<'a> {
             ),
         };
         let after = group.after.iter().chain(member.iter().flat_map(|member| &member.after));
-        Template {
+        let template = Template {
             id,
             doc: own.doc.clone(),
             place: self.sources.place(own.name.span),
@@ -218,7 +219,26 @@ impl<'a> Lowering<'a> {
             count,
             after: after.filter_map(|call| self.after(call)).collect(),
             body: self.block(body),
+        };
+        let is_only_checked = matches!(template.count, Count::Never) || template.location.is_none();
+        if unit.keyword == Keyword::Template && is_only_checked && self.is_only_comment(&template.body) {
+            self.error(
+                own.name.span,
+                "matching passes over comments, and this is no more; write `${comment '...'}`",
+            );
         }
+        template
+    }
+
+    fn is_only_comment(&self, body: &[Piece]) -> bool {
+        let lines = body
+            .iter()
+            .map(|piece| if let Piece::Line(line) = piece { Some(format!("{}\n", line.text)) } else { None });
+        let mut classes = Vec::new();
+        self.form
+            .lexis
+            .scan(&lines.collect::<Option<String>>().unwrap_or_default(), |class, _| classes.push(class));
+        !classes.is_empty() && classes.iter().all(|&class| class == Class::Comment)
     }
 
     fn find(
@@ -408,7 +428,7 @@ impl<'a> Lowering<'a> {
         {
             if matches!(value.ty(), Type::Object(..) | Type::Collection(..) | Type::Tuple(_) | Type::Map(..))
             {
-                let ty = crate::document::spelled(&query, value.ty());
+                let ty = query.spell(value.ty());
                 self.error(
                     spans[hole],
                     format!("expected a string, a number, a Boolean or a literal, found `{ty}`"),

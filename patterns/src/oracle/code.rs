@@ -1,7 +1,7 @@
 //! One generated file, as tokens, with what makes searching it quick.
 
-use super::tokens::{Class, is_word};
 use crate::form::Lexis;
+use crate::tokens::{Class, is_word};
 use hashbrown::HashMap;
 use std::ops::Range;
 

@@ -9,7 +9,6 @@ mod matcher;
 mod pattern;
 mod report;
 mod search;
-mod tokens;
 
 pub(crate) use matcher::automaton;
 pub use report::{Finding, FindingKind, Report};

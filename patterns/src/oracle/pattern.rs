@@ -1,9 +1,9 @@
 //! Turns an expanded template into instructions for the matcher.
 
 use super::code::words;
-use super::tokens::Class;
 use crate::expand::{Binding, Item, Section};
 use crate::form::Lexis;
+use crate::tokens::Class;
 use hashbrown::HashMap;
 use std::ops::Range;
 

@@ -77,3 +77,9 @@ fn restructured_text_escapes_prose_and_labels_each_id() {
         assert!(document.contains(expected), "{expected:?} is not in\n{document}");
     }
 }
+
+#[test]
+fn a_backquote_in_a_condition_stays_in_its_span() {
+    patterns!(Odd: records { template T(f: Field) when f.name = "`<b>`" { "x" } });
+    assert!(Odd::document(Markup::Markdown).contains("`` f.name = '`<b>`' ``"));
+}

@@ -27,6 +27,7 @@ fn each_mistake_gives_one_message() {
         ("template T id 'x' {} template U id 'x' {}", "two templates have the id `x`"),
         ("template T when true when false {}", "repeats"),
         ("fragment A never {}", "takes no"),
+        ("template T never { '// TODO' }", "passes over comments"),
         ("file F {}", "needs its name"),
         ("def Field::odd: Boolean = self.size;", "expected `Boolean`"),
     ] {

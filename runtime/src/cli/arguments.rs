@@ -50,6 +50,9 @@ pub enum Verb {
     )]
     Qualify(Box<super::qualify::Qualify>),
     /// Print a script that completes this command in a shell
+    #[command(
+        after_help = "Example:\n  backchain completions bash > ~/.local/share/bash-completion/completions/backchain"
+    )]
     Completions { shell: clap_complete::Shell },
 }
 

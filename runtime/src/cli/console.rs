@@ -1,9 +1,11 @@
 //! What a verb says: results on standard output, the rest on standard error, and its status.
 
 use crate::Result;
-use crate::dynamic::FileError;
+use crate::dynamic::{FileError, Metamodel, Model};
+pub use crate::plural::counted;
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +23,14 @@ impl From<bool> for Status {
     }
 }
 
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the reader of the results has gone away.
+#[cfg(feature = "solver")]
+pub fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
+}
+
 /// Prints lines of a result. A reader that has gone away is no error.
 pub fn print_all(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
     let mut out = std::io::BufWriter::new(std::io::stdout().lock());
@@ -28,7 +38,10 @@ pub fn print_all(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(FileError::new("standard output", error).into())
         }
-        _ => Ok(()),
+        written => {
+            IS_CLOSED.fetch_or(written.is_err(), Ordering::Relaxed);
+            Ok(())
+        }
     }
 }
 
@@ -47,7 +60,12 @@ pub fn note(message: impl Display) {
     writeln!(std::io::stderr(), "{message}").ok();
 }
 
-/// A number of things, as in `1 object` and `2 objects`.
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+pub fn note_skipped(model: &Model) {
+    if let skipped @ 1.. = model.documents()[0].skipped {
+        note(format_args!("note: skipped {} that the metamodel lacks", counted(skipped, "part")));
+    }
+}
+
+pub fn note_unapplied(metamodel: &Metamodel) {
+    metamodel.unapplied.iter().for_each(|each| note(format_args!("warning: {each}")));
 }

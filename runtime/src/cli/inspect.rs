@@ -1,18 +1,12 @@
 //! The verbs on models alone: `check`, `eval`, `convert` and `diff`.
 
 use super::arguments::{Check, Convert, Diff, Eval};
-use super::console::{self, Status, counted};
+use super::console::{self, Status, counted, note_skipped};
 use super::project::{Project, ocl, usage};
 use crate::dynamic::{self, Checker, FileError, Model, Picture, Program, Query, Schema, write_file};
 use crate::{Result, Value};
 use serde_json::json;
 use std::path::Path;
-
-fn note_skipped(model: &Model) {
-    if let skipped @ 1.. = model.documents()[0].skipped {
-        console::note(format_args!("note: skipped {} that the metamodel lacks", counted(skipped, "part")));
-    }
-}
 
 pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
     let [file] = project.expect_models("one model")?;
@@ -36,12 +30,7 @@ pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
         })))?;
     } else {
         note_skipped(&model);
-        unapplied.iter().for_each(|each| {
-            console::note(format_args!(
-                "warning: {}: `{}` is not applied: {}",
-                each.place, each.name, each.reason
-            ))
-        });
+        console::note_unapplied(&scope.source);
         missing
             .take(10)
             .for_each(|href| console::note(format_args!("warning: `{href}` could not be loaded")));
@@ -108,12 +97,16 @@ fn extension(file: &Path) -> String {
     file.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
+pub fn expect_picture(file: &Path) -> Result<()> {
+    match &*extension(file) {
+        "svg" | "dot" => Ok(()),
+        _ => usage(format!("{}: a picture is .svg or .dot", file.display())),
+    }
+}
+
 pub fn write_picture(picture: &Picture, file: &Path) -> Result<()> {
-    let text = match &*extension(file) {
-        "svg" => picture.to_svg(),
-        "dot" => picture.to_dot(),
-        _ => return usage(format!("{}: a picture is .svg or .dot", file.display())),
-    };
+    expect_picture(file)?;
+    let text = if extension(file) == "svg" { picture.to_svg() } else { picture.to_dot() };
     Ok(write_file(file, &text.map_err(|cause| FileError::new(file, cause))?)?)
 }
 
@@ -121,7 +114,7 @@ pub fn convert(project: &Project<'_>, verb: &Convert) -> Result<Status> {
     let [file] = project.expect_models("one model")?;
     let (model, _) = project.model(file)?;
     note_skipped(&model);
-    if !matches!(&*extension(&verb.output), "svg" | "dot") {
+    if !matches!(&*extension(&verb.output), "svg" | "dot" | "png" | "jpg" | "jpeg" | "pdf") {
         return Ok(model.save(&verb.output).map(|()| Status::Yes)?);
     }
     let is_metamodel = !model.is_empty()
@@ -136,7 +129,9 @@ pub fn convert(project: &Project<'_>, verb: &Convert) -> Result<Status> {
 
 pub fn diff(project: &Project<'_>, verb: &Diff) -> Result<Status> {
     let [a, b] = project.expect_models("two models")?;
-    let differences = dynamic::diff(&project.model(a)?.0, &project.model(b)?.0);
+    let models = [project.model(a)?.0, project.model(b)?.0];
+    models.iter().for_each(note_skipped);
+    let differences = dynamic::diff(&models[0], &models[1]);
     match verb.json {
         true => console::print(console::json(
             json!({"differences": differences.iter().map(ToString::to_string).collect::<Vec<_>>()}),

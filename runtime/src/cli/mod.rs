@@ -20,8 +20,6 @@ use console::Status;
 use project::Project;
 use std::ffi::OsString;
 use std::process::ExitCode;
-#[cfg(feature = "solver")]
-pub(crate) use transform::picture;
 
 /// Runs the verb that the process was given, on a compiled chain.
 pub fn main<T: Transformation>() -> ExitCode {

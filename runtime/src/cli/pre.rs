@@ -29,7 +29,7 @@ pub fn requirement(
     {
         Some((index, Some(earlier))) => Ok((project.postcondition(&earlier, "--post", post)?, index)),
         Some((index, None)) => {
-            Ok((Query::constraint(&Scope::of(&project.source(chain)?), ocl("--post", post))?, index))
+            Ok((Query::constraint(&Scope::of(chain.source()), ocl("--post", post))?, index))
         }
         None => usage(format!(
             "there is no step `{step}`; the steps are `{}`",

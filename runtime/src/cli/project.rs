@@ -1,7 +1,9 @@
 //! Reads what a verb's arguments name: metamodels, constraints, steps, models and OCL.
 
 use super::arguments::Sources;
-use crate::dynamic::{Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Transformation, Unit};
+use crate::dynamic::{
+    Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Step, Transformation, Unit,
+};
 use crate::{Error, Result};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -71,10 +73,7 @@ impl<'a> Project<'a> {
     /// One metamodel for each name that `-m` gives; without any, those of the compiled chain.
     pub fn metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
         if let Some(chain) = self.compiled.filter(|_| self.metamodels.is_empty()) {
-            let mut all: Vec<_> = std::iter::once(chain.source())
-                .chain(chain.steps().iter().map(|step| &step.transformation().target))
-                .cloned()
-                .collect();
+            let mut all: Vec<_> = chain.metamodels().cloned().collect();
             all.dedup();
             return self.constrained(all);
         }
@@ -110,18 +109,40 @@ impl<'a> Project<'a> {
             (_, Some((name, _))) => {
                 usage(format!("this verb runs no steps, so none has a parameter `{name}`"))
             }
+            _ if !self.sources.lib.is_empty() => usage("this verb runs no steps, so it takes no --lib"),
             _ => Ok(()),
         }
     }
 
+    /// The compiled chain with the values of `--param`, and with the declarations of `-c` in its metamodels.
+    fn configured(&self, chain: &Chain) -> Result<Chain> {
+        if !self.metamodels.is_empty() || !self.sources.lib.is_empty() {
+            return usage(
+                "this program has its chain compiled in, so without .atl files it takes no -m or --lib",
+            );
+        }
+        let chain = self
+            .sources
+            .param
+            .iter()
+            .try_fold(chain.clone(), |chain, (name, value)| chain.with(name, value))?;
+        if self.sources.constraints.is_empty() {
+            return Ok(chain);
+        }
+        let all = self.constrained(chain.metamodels().cloned().collect())?;
+        chain.steps().iter().zip(all.windows(2)).enumerate().try_fold(
+            chain.clone(),
+            |chain, (index, (step, ends))| {
+                let step =
+                    Transformation { source: ends[0].clone(), target: ends[1].clone(), ..step.closed()? };
+                Ok(chain.replacing(index, Step::new(step)))
+            },
+        )
+    }
+
     pub fn program(&self) -> Result<Program> {
         if let Some(chain) = self.compiled.filter(|_| self.steps.is_empty()) {
-            return Ok(Program::Chain(
-                self.sources
-                    .param
-                    .iter()
-                    .try_fold(chain.clone(), |chain, (name, value)| chain.with(name, value))?,
-            ));
+            return self.configured(chain).map(Program::Chain);
         }
         let (metamodels, libraries) =
             (self.metamodels()?, self.sources.lib.iter().map(|file| Input::File(file)).collect::<Vec<_>>());
@@ -159,15 +180,6 @@ impl<'a> Project<'a> {
             Program::Chain(chain) => Ok(chain),
             Program::Query(_) => usage("expected a module, found a query"),
         }
-    }
-
-    /// The metamodel of a chain's input, with the invariants of `-c`.
-    pub fn source(&self, chain: &Chain) -> Result<Arc<Metamodel>> {
-        Ok(if self.steps.is_empty() && self.metamodels.is_empty() {
-            self.metamodels()?.swap_remove(0)
-        } else {
-            chain.source().clone()
-        })
     }
 
     /// Refuses models among the arguments, unless there are so many.
@@ -218,7 +230,7 @@ impl<'a> Project<'a> {
     /// A constraint on the input of a chain.
     #[cfg(feature = "solver")]
     pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
-        let mut scope = Scope::of(&self.source(chain)?);
+        let mut scope = Scope::of(chain.source());
         scope.elsewhere = self.metamodels()?;
         chain.steps()[0]
             .transformation()
@@ -231,12 +243,10 @@ impl<'a> Project<'a> {
 
     /// A constraint on the output of a chain, which may name a class of its input as `NAME!Class`.
     pub fn postcondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
-        let mut scope = Scope::between(&self.source(chain)?, chain.target());
+        let mut scope = Scope::between(chain.source(), chain.target());
         (scope.is_strict, scope.elsewhere) = (true, self.metamodels()?);
-        let (first, last) = (
-            &chain.steps()[0].transformation().module,
-            &chain.steps()[chain.steps().len() - 1].transformation().module,
-        );
+        let (first, last) =
+            (&chain.steps()[0].transformation().module, &chain.last().transformation().module);
         for (side, names) in [(Side::Source, &first.inputs), (Side::Target, &last.outputs)] {
             names.iter().for_each(|name| scope.alias(name.clone(), side));
         }

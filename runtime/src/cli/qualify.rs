@@ -64,8 +64,8 @@ pub struct Qualify {
     #[arg(long, default_value_t = Settings::default().seed)]
     seed: u64,
     /// The seconds after which one question to the solver is undecided
-    #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().timeout.as_secs())]
-    timeout: u64,
+    #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = super::solving::seconds)]
+    timeout: Duration,
     /// The factor on every limit of work
     #[arg(long, default_value_t = Settings::default().effort)]
     effort: f64,
@@ -90,35 +90,29 @@ fn shard(text: &str) -> Result<(usize, usize), String> {
 }
 
 /// The index of the step that an argument starts with, the metamodel of its input, and the rest.
-fn located<'a>(
-    chain: &Chain,
-    source: &Arc<Metamodel>,
-    argument: &'a str,
-) -> (usize, Arc<Metamodel>, &'a str) {
+fn located<'a>(chain: &Chain, argument: &'a str) -> (usize, Arc<Metamodel>, &'a str) {
     let named = argument
         .split_once(':')
         .filter(|(_, rest)| !rest.starts_with(':'))
         .and_then(|(name, rest)| Some((chain.steps().iter().position(|step| **step.name() == *name)?, rest)));
     let (step, rest) = named.unwrap_or((0, argument));
-    (step, if step == 0 { source } else { &chain.steps()[step].transformation().source }.clone(), rest)
+    (step, chain.steps()[step].transformation().source.clone(), rest)
 }
 
 impl Qualify {
     fn campaign(&self, project: &Project<'_>, text: Text<'static>) -> Result<Campaign> {
         project.expect_models::<0>("only .atl files; --tests takes the folder of the tests")?;
         let chain = project.chain()?;
-        let source = project.source(&chain)?;
         let settings = Settings {
             criteria: if self.criteria.is_empty() { Criterion::all().into() } else { self.criteria.clone() },
             mutation: self.mutation,
             fills_gaps: !self.no_fill,
             seed: self.seed,
-            timeout: Duration::from_secs(self.timeout),
+            timeout: self.timeout,
             effort: self.effort,
             objects: self.objects,
         };
-        let mut campaign =
-            Campaign::new(&chain).with(settings).reading(source.clone(), project.loader.clone());
+        let mut campaign = Campaign::new(&chain).with(settings).reading(project.loader.clone());
         campaign = campaign
             .ending_in(if project.steps.is_empty() { text } else { Text::default() })
             .output(&self.output);
@@ -134,20 +128,20 @@ impl Qualify {
                 &Claim::Implies(always, project.postcondition(&chain, "--post", argument)?),
             )?;
         }
-        for (step, there, text) in self.require.iter().map(|argument| located(&chain, &source, argument)) {
+        for (step, there, text) in self.require.iter().map(|argument| located(&chain, argument)) {
             campaign = campaign.require(
                 step,
                 &format!("`{text}`"),
                 &Query::constraint(&Scope::of(&there), ocl("--require", text))?,
             )?;
         }
-        for (step, there, file) in self.partial.iter().map(|argument| located(&chain, &source, argument)) {
+        for (step, there, file) in self.partial.iter().map(|argument| located(&chain, argument)) {
             let model =
                 project.loader.clone().partial().model(Arc::new(there.schema.relaxed()), Path::new(file))?;
             campaign = campaign.partial(step, &format!("the partial model `{file}`"), &model)?;
         }
         let mut terms = Vec::new();
-        for (step, there, text) in self.term.iter().map(|argument| located(&chain, &source, argument)) {
+        for (step, there, text) in self.term.iter().map(|argument| located(&chain, argument)) {
             terms.push((step, text, Query::parse(&Scope::of(&there), ocl("--term", text))?));
         }
         (0..chain.steps().len()).try_fold(campaign, |campaign, step| {
@@ -166,10 +160,13 @@ impl Qualify {
             bar.set_position(done as u64);
         });
         if let Some((shard, count)) = self.shard {
-            let asked = console::counted(campaign.run_shard(shard, count)?, "answer");
+            let answers = campaign.run_shard(shard, count)?;
             drop(campaign);
-            return console::print(format_args!("{asked} in {}", self.output.display()))
-                .map(|()| Status::Yes);
+            let said = match self.json {
+                true => console::json(serde_json::json!({"answers": answers})),
+                false => format!("{} in {}", console::counted(answers, "answer"), self.output.display()),
+            };
+            return console::print(said).map(|()| Status::Yes);
         }
         let report = campaign.run()?;
         drop(campaign);

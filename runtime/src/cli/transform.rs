@@ -2,13 +2,13 @@
 
 use super::arguments::Run;
 use super::console::{self, Status, counted};
-use super::inspect::write_picture;
+use super::inspect::{expect_picture, write_picture};
 use super::project::{Program, Project, usage};
-use crate::dynamic::{self, Chain, FileError, Model, Picture, Query, write_file};
+use crate::dynamic::{self, Chain, Checker, Model, Query, picture, write_file};
 use crate::patterns::PatternSet;
 use crate::{Output, Result, Value};
 use backchain_lang::core::Name;
-use backchain_model::Embedding;
+use backchain_model::{Embedding, create_folder};
 use serde_json::json;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -88,22 +88,37 @@ fn trace(chain: &Chain, output: &Output, models: &[&Model]) -> serde_json::Value
     json!({"steps": steps.collect::<Vec<_>>()})
 }
 
-/// An input and its output side by side.
-pub fn picture(input: &Model, output: &Output) -> Picture {
-    let last = output.trace.timings().count() - 1;
-    let made = output
-        .trace
-        .links()
-        .filter(|link| link.step == last)
-        .flat_map(|link| link.targets.into_iter().map(move |target| (target, link.rule)));
-    let lines = made.flat_map(|(target, rule)| {
-        output.trace.sources_of(target).into_iter().map(move |source| (source, target, rule))
-    });
-    Picture::of_run(input, &output.model, &lines.collect::<Vec<_>>())
+/// Refuses a file that would take the place of another of a run's. Only an input may be replaced, by an output of
+/// its own metamodel.
+fn expect_apart(chain: &Chain, verb: &Run, inputs: &[&Path], outputs: &[Option<&Path>]) -> Result<()> {
+    let (outputs, is_in_place) =
+        (outputs.iter().flatten().copied(), chain.source().schema == chain.target().schema);
+    let place =
+        |file: &Path| file.canonicalize().or_else(|_| std::path::absolute(file)).unwrap_or(file.into());
+    let mut taken: Vec<PathBuf> = inputs.iter().map(|file| place(file)).collect();
+    let extras = [&verb.trace, &verb.picture].into_iter().flatten().map(|file| (&**file, false));
+    for (file, may_replace) in outputs.map(|file| (file, is_in_place)).chain(extras) {
+        let is_device = file.metadata().is_ok_and(|there| !there.is_file());
+        if !is_device && taken[if may_replace { inputs.len() } else { 0 }..].contains(&place(file)) {
+            return usage(format!(
+                "{} is named twice, and writing it would lose what it holds",
+                file.display()
+            ));
+        }
+        taken.push(place(file));
+    }
+    verb.picture.iter().try_for_each(|file| expect_picture(file))
 }
 
-pub fn create_folder(folder: &Path) -> Result<()> {
-    Ok(std::fs::create_dir_all(folder).map_err(|cause| FileError::new(folder, cause))?)
+/// A run enforces no invariant, but a user who names some is told that no proof covers this input.
+fn note_violations(chain: &Chain, input: &Model) -> Result<()> {
+    if let [first, rest @ ..] = &Checker::new(chain.source()).violations(input)?[..] {
+        let count = counted(rest.len() + 1, "violation");
+        console::note(format_args!(
+            "warning: the input is not valid; `check` lists its {count}, of which one is: {first}"
+        ));
+    }
+    Ok(())
 }
 
 /// `printer` is the last step of the compiled chain, if that ends in text.
@@ -113,8 +128,7 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
         Program::Chain(chain) => chain,
         Program::Query(asked) => return query(project, verb, &asked),
     };
-    let [first, last] =
-        [0, chain.steps().len() - 1].map(|index| &chain.steps()[index].transformation().module);
+    let [first, last] = [&chain.steps()[0], chain.last()].map(|step| &step.transformation().module);
     let inputs = files(&first.inputs, &verb.inputs, &project.models, "--in")?;
     let outputs = files(&last.outputs, &verb.outputs, verb.output.as_deref().as_slice(), "--out")?;
     // The inputs that a refining step only reads are among its outputs, and need no file.
@@ -131,10 +145,14 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
             });
         }
     }
+    let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
+    expect_apart(&chain, verb, &inputs, &outputs)?;
     let start = Instant::now();
-    let input = project
-        .loader
-        .documents(chain.source().schema.clone(), &inputs.into_iter().flatten().collect::<Vec<_>>())?;
+    let input = project.loader.documents(chain.source().schema.clone(), &inputs)?;
+    console::note_skipped(&input);
+    if !verb.sources.constraints.is_empty() {
+        note_violations(&chain, &input)?;
+    }
     let (loading, mut between) = (start.elapsed(), Vec::new());
     let output = chain.run_with(&input, |step, output| {
         between.extend(

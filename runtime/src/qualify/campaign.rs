@@ -66,9 +66,8 @@ impl Default for Settings {
 impl Settings {
     /// Many questions share the effort that a few get.
     pub(super) fn solver(&self, questions: usize) -> solve::Settings {
-        let (seed, share) =
-            ((self.seed ^ self.seed >> 32) as u32, (QUESTIONS / questions as f64).clamp(0.2, 1.0));
-        solve::Settings { seed, timeout: self.timeout, effort: self.effort * share, objects: 4 }
+        let effort = self.effort * (QUESTIONS / questions as f64).clamp(0.2, 1.0);
+        solve::Settings { seed: 0, timeout: self.timeout, effort, objects: 4 }.seeded(self.seed)
     }
 
     /// How many models in a row may gain nothing before the search by variation ends. Each goal that is still
@@ -86,7 +85,6 @@ type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 pub struct Campaign {
     pub(super) chain: Chain,
     pub(super) text: Text<'static>,
-    pub(super) source: Arc<Metamodel>,
     pub(super) settings: Settings,
     pub(super) assumptions: Vec<(String, Query)>,
     pub(super) contracts: Vec<(String, Claim)>,
@@ -104,9 +102,7 @@ pub struct Campaign {
 fn applies(claim: &Claim) -> Query {
     match claim {
         Claim::Implies(pre, _) => pre.clone(),
-        Claim::And(both) | Claim::Or(both) => {
-            applies(&both[0]).combined(&applies(&both[1]), |a, b| a.with(Op::Or, b))
-        }
+        Claim::And(both) | Claim::Or(both) => applies(&both[0]).or(&applies(&both[1])),
         Claim::Not(claim) => applies(claim),
     }
 }
@@ -117,7 +113,6 @@ impl Campaign {
         Campaign {
             chain: chain.clone(),
             text: Text::default(),
-            source: chain.source().clone(),
             settings: Settings::default(),
             assumptions: Vec::new(),
             contracts: Vec::new(),
@@ -147,9 +142,9 @@ impl Campaign {
         Campaign { settings, ..self }
     }
 
-    /// Takes the valid inputs to be those of the source's metamodel with more invariants.
-    pub(crate) fn reading(self, source: Arc<Metamodel>, loader: Loader) -> Campaign {
-        Campaign { source, loader, ..self }
+    /// Has a loader read the user's tests.
+    pub(crate) fn reading(self, loader: Loader) -> Campaign {
+        Campaign { loader, ..self }
     }
 
     /// Refuses a constraint that is not about the model after some steps.
@@ -164,8 +159,7 @@ impl Campaign {
     }
 
     fn metamodel_after(&self, step: usize) -> Result<&Arc<Metamodel>> {
-        let targets = self.chain.steps().iter().map(|step| &step.transformation().target);
-        let there = std::iter::once(&self.source).chain(targets).nth(step);
+        let there = self.chain.metamodels().nth(step);
         there.ok_or_else(|| Error::Usage(format!("the chain has only {} steps", self.chain.steps().len())))
     }
 
@@ -230,10 +224,7 @@ impl Campaign {
             let pairs = classes.iter().flat_map(|class| values.iter().map(move |value| (class, value)));
             classes = pairs
                 .map(|((words, class), (value, test))| {
-                    (
-                        [&words[..], &[format!("`{name}` is {value}")]].concat(),
-                        class.combined(test, |a, b| a.with(Op::And, b)),
-                    )
+                    ([&words[..], &[format!("`{name}` is {value}")]].concat(), class.and(test))
                 })
                 .collect();
         }
@@ -256,9 +247,7 @@ impl Campaign {
         let (sources, others): (Vec<_>, Vec<_>) =
             tract.constraints().partition(|(_, side, _)| *side == Some(Side::Source));
         let everything = Query::new(S::metamodel().schema.clone(), Expr::boolean(true));
-        let pre = sources
-            .iter()
-            .fold(everything, |all, (.., query)| all.combined(query, |a, b| a.with(Op::And, b)));
+        let pre = sources.iter().fold(everything, |all, (.., query)| all.and(query));
         others.into_iter().try_fold(self, |campaign, (name, _, post)| {
             campaign.contract(name, &Claim::Implies(pre.clone(), post.clone()))
         })
@@ -325,7 +314,7 @@ impl Campaign {
                 let earlier = self.contracts[..index].iter().map(|(other, claim)| (other, applies(claim)));
                 for (other, theirs) in earlier.filter(|(_, theirs)| is_conditional(theirs) && *theirs != pre)
                 {
-                    let both = theirs.combined(&pre, |a, b| a.with(Op::And, b));
+                    let both = theirs.and(&pre);
                     all.push((format!("`{other}` and `{name}` both apply"), Condition::Input(both)));
                 }
             }
@@ -355,7 +344,12 @@ impl Campaign {
             }));
         }
         all.extend(self.given.iter().cloned());
-        all.retain(|requirement| criteria.contains(&requirement.criterion));
+        // What the user has asked for by name stays, whatever the criteria.
+        all.retain(|Requirement { criterion, condition, .. }| {
+            criteria.contains(criterion)
+                || *criterion == Criterion::Given
+                || matches!(condition, Condition::Breaks(_))
+        });
         all.sort_by_key(|requirement| (requirement.step, requirement.criterion));
         all
     }

@@ -49,7 +49,7 @@ impl<'s> Explorer<'s> {
             open,
             found: Vec::new(),
             parents: Vec::new(),
-            drifting: vec![Model::new(subject.campaign.source.schema.clone())],
+            drifting: vec![Model::new(subject.campaign.chain.source().schema.clone())],
             stirred: HashSet::new(),
             failed: BTreeSet::new(),
         }

@@ -34,6 +34,7 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
 /// The models in a folder and in those below it, in the order of their paths.
 pub fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let fail = |error| FileError::new(folder, error);
+    let is_manifest = |bytes: Vec<u8>| serde_json::from_slice::<Manifest>(&bytes).is_ok();
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder).map_err(fail)? {
         let entry = entry.map_err(fail)?;
@@ -41,7 +42,7 @@ pub fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         match entry.file_type().map_err(fail)?.is_dir() {
             _ if is_hidden => {}
-            true if path.join(MANIFEST).exists() => {}
+            true if std::fs::read(path.join(MANIFEST)).is_ok_and(is_manifest) => {}
             true => files.extend(models_in(&path)?),
             false => files.extend((extension != "md" && extension != "txt").then_some(path)),
         }
@@ -108,8 +109,7 @@ impl Folder {
 
     fn write(&self, name: &str, text: &str) -> Result<()> {
         let path = self.root.join(name);
-        let parent = path.parent().unwrap_or(&self.root);
-        std::fs::create_dir_all(parent).map_err(|error| FileError::new(parent, error))?;
+        backchain_model::create_folder(path.parent().unwrap_or(&self.root))?;
         Ok(write_file(path, text)?)
     }
 

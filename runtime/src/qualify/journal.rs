@@ -20,8 +20,7 @@ impl Journal {
     pub fn open(hash: &str, output: Option<&Path>, shards: &[PathBuf]) -> Result<Journal> {
         let inside = |folder: &Path| folder.join(FOLDER).join(&hash[..16]);
         let own = output.map(inside);
-        own.iter()
-            .try_for_each(|own| std::fs::create_dir_all(own).map_err(|error| FileError::new(own, error)))?;
+        own.iter().try_for_each(|own| backchain_model::create_folder(own))?;
         if let Some(stranger) = shards.iter().find(|shard| !inside(shard).is_dir()) {
             let cause = "this is no shard of this campaign: each needs the same chain, tests and options";
             return Err(FileError::new(stranger, cause).into());

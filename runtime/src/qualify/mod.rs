@@ -20,9 +20,11 @@
 //! ```
 
 mod campaign;
+mod edits;
 mod explore;
 mod folder;
 mod goals;
+mod identity;
 mod journal;
 mod lemmas;
 mod phases;
@@ -35,9 +37,9 @@ mod vary;
 
 pub use campaign::{Campaign, Mutation, Settings};
 pub use goals::{Criterion, Operator};
-pub use report::{
-    Hashed, MutantReport, Origin, Problem, Rejected, Report, RequirementReport, Status, Tally, TestReport,
-};
+pub use report::{Hashed, MutantReport, Rejected, Report, RequirementReport, Status, Tally, TestReport};
+pub use subject::Problem;
+pub use suite::Origin;
 
 fn expect_no_interrupt() -> crate::Result<()> {
     match crate::solve::Control::is_interrupted() {

@@ -2,17 +2,16 @@
 
 use super::explore::Explorer;
 use super::folder::{Folder, REPORTS, models_in, sha256};
-use super::goals::{Condition, Goal};
+use super::goals::Goal;
+use super::identity::{hashes, identity};
 use super::journal::Journal;
 use super::lemmas::Lemma;
 use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
 use super::{Campaign, Hashed, Origin, Rejected, Report};
-use crate::dynamic::{Checker, Format, Metamodel, Model, Program, Query};
-use crate::solve::Claim;
+use crate::dynamic::{Checker, Format, Model, Program};
 use crate::{Error, Result};
-use backchain_lang::core::store;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -32,27 +31,6 @@ struct Work<'s> {
     candidates: Vec<Test>,
 }
 
-fn stored_metamodel(metamodel: &Metamodel) -> Vec<u8> {
-    let mut metamodel = metamodel.clone();
-    metamodel.renumber();
-    store(&metamodel)
-}
-
-fn stored_query(query: &Query) -> Vec<u8> {
-    let mut query = query.clone();
-    query.renumber();
-    store(&(query.defs, query.body))
-}
-
-fn stored_claim(claim: &Claim) -> Vec<u8> {
-    match claim {
-        Claim::Implies(pre, post) => [vec![0], stored_query(pre), stored_query(post)].concat(),
-        Claim::And(both) => [vec![1], stored_claim(&both[0]), stored_claim(&both[1])].concat(),
-        Claim::Or(both) => [vec![2], stored_claim(&both[0]), stored_claim(&both[1])].concat(),
-        Claim::Not(claim) => [vec![3], stored_claim(claim)].concat(),
-    }
-}
-
 impl Campaign {
     /// Does the whole campaign, on every core. A test that fails is in the report, and is no error.
     pub fn run(&self) -> Result<Report> {
@@ -64,8 +42,14 @@ impl Campaign {
             _ => None,
         });
         work.propose(found.collect())?;
-        work.suite.choose(std::mem::take(&mut work.candidates));
-        work.suite.reduce()?;
+        if self.settings.fills_gaps {
+            work.suite.choose(std::mem::take(&mut work.candidates));
+            work.suite.reduce()?;
+        } else if work.suite.tests.len() + work.candidates.len() + work.rejected.len() == 0 {
+            return Err(Error::Usage("there are no tests to measure".into()));
+        } else {
+            work.suite.tests.append(&mut work.candidates);
+        }
         let mut report = Report::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
         work.folder.map(|folder| save(&mut report, folder)).transpose()?;
         Ok(report)
@@ -87,7 +71,7 @@ impl Campaign {
     /// Up to so many valid inputs from a random walk that no goal guides, to compare a suite with.
     pub fn random_inputs(&self, count: usize) -> Result<Vec<Model>> {
         let (subject, rng) = (self.subject()?, &mut fastrand::Rng::with_seed(self.settings.seed));
-        let mut model = Model::new(self.source.schema.clone());
+        let mut model = Model::new(self.chain.source().schema.clone());
         let tries = 0..count.saturating_mul(100 * STRIDE);
         let walk =
             tries.filter_map(|_| subject.varier.vary(&model, rng).inspect(|next| model = next.clone()));
@@ -96,7 +80,7 @@ impl Campaign {
 
     fn subject(&self) -> Result<Subject<'_>> {
         let module = &self.chain.steps()[0].transformation().module;
-        let last = &self.chain.steps()[self.chain.steps().len() - 1].transformation().module;
+        let last = &self.chain.last().transformation().module;
         if module.inputs.len() > 1 || last.outputs.len() > 1 {
             return Err(Error::Usage(
                 "a campaign needs a chain with one input model and one output model".into(),
@@ -146,11 +130,11 @@ impl Campaign {
                 && !folder.is_some_and(|folder| folder.has_written(path))
         });
         let loaded = paths.iter().map(|path| {
-            let model = self.loader.model(self.source.schema.clone(), path);
+            let model = self.loader.model(self.chain.source().schema.clone(), path);
             (path.display().to_string(), model.map_err(|error| error.to_string()))
         });
         let (checker, given) = (
-            Checker::new(&self.source),
+            Checker::new(self.chain.source()),
             self.tests.iter().map(|(name, model)| (name.clone(), Ok(model.clone()))),
         );
         Ok(given
@@ -158,35 +142,6 @@ impl Campaign {
             .map(|(name, model)| (name, model.and_then(|model| self.admitted(&checker, model))))
             .collect())
     }
-}
-
-/// The hash of each thing but the tests that a campaign's answers depend on.
-fn hashes(subject: &Subject<'_>) -> Vec<Hashed> {
-    let campaign = subject.campaign;
-    let mut all = vec![(format!("metamodel {}", campaign.source.name), stored_metamodel(&campaign.source))];
-    for code in &subject.codes {
-        let (mut module, target) = (code.module().clone(), &code.transformation.target);
-        module.renumber();
-        all.push((format!("step {}", module.name), store(&module)));
-        all.push((format!("metamodel {}", target.name), stored_metamodel(target)));
-    }
-    let patterns = [campaign.text.printer, campaign.text.specification].into_iter().flatten();
-    all.extend(patterns.map(|set| (format!("patterns {}", set.name()), set.to_bytes())));
-    all.extend(
-        campaign.assumptions.iter().map(|(name, query)| (format!("assumption {name}"), stored_query(query))),
-    );
-    all.extend(
-        campaign.contracts.iter().map(|(name, claim)| (format!("contract {name}"), stored_claim(claim))),
-    );
-    for given in &campaign.given {
-        if let Condition::Input(query) = &given.condition {
-            all.push((
-                format!("requirement {}", given.description),
-                [store(&given.step), stored_query(query)].concat(),
-            ));
-        }
-    }
-    all.into_iter().map(|(name, bytes)| Hashed { name, sha256: sha256(bytes) }).collect()
 }
 
 impl<'s> Work<'s> {
@@ -207,17 +162,8 @@ impl<'s> Work<'s> {
                 Err(reason) => rejected.push(Rejected { name, reason }),
             }
         }
-        let contents: Vec<&String> = inputs.iter().map(|input| &input.sha256).collect();
-        let goals = (subject.requirements.iter().map(|each| &each.description))
-            .chain(subject.mutants.iter().map(|each| &each.description));
-        let identity = serde_json::json!([
-            env!("CARGO_PKG_VERSION"),
-            campaign.settings,
-            contents,
-            Vec::from_iter(goals)
-        ]);
         let journal =
-            Journal::open(&sha256(identity.to_string()), campaign.output.as_deref(), &campaign.shards)?;
+            Journal::open(&identity(subject, &inputs), campaign.output.as_deref(), &campaign.shards)?;
         suite.tests = campaign.each("running the given tests", given, |(name, model)| {
             let run = subject.run(model, true);
             Ok(match campaign.settings.fills_gaps {
@@ -263,7 +209,7 @@ impl<'s> Work<'s> {
         small.filter_map(|input| subject.run_saved(input)).for_each(|run| explorer.start_from(run));
         let see = |open| campaign.show("searching by variation", total - open, total);
         explorer.explore(campaign.settings.patience(0) / 2, see)?;
-        let schema = &campaign.source.schema;
+        let schema = &campaign.chain.source().schema;
         let missing = schema.classes().filter(|&class| {
             !schema[class].is_abstract
                 && !schema.is_eobject(class)
@@ -329,9 +275,16 @@ impl<'s> Work<'s> {
 /// Writes the suite and the reports.
 fn save(report: &mut Report, folder: Folder) -> Result<()> {
     let mut files = BTreeMap::new();
-    for test in report.tests.iter().filter(|test| test.origin != Origin::Given) {
-        let name = &test.name;
-        files.insert(format!("tests/{name}.xmi"), test.input.to_text(Format::Xmi)?);
+    for test in &report.tests {
+        let (mut name, input) = (test.name.clone(), test.input.to_text(Format::Xmi)?);
+        if test.origin == Origin::Given {
+            let stem = std::path::Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
+            let stem: String =
+                stem.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').take(40).collect();
+            name = format!("{stem}-{}", &sha256(input)[..8]);
+        } else {
+            files.insert(format!("tests/{name}.xmi"), input);
+        }
         let expected = match (&test.files, &test.output) {
             _ if !test.problems.is_empty() => Vec::new(),
             (Some(texts), _) => {

@@ -55,7 +55,7 @@ impl<'s> Asker<'s> {
 
     fn inputs(&self) -> Inputs {
         let campaign = self.subject.campaign;
-        let finder = Finder::new(&campaign.source).with(self.settings);
+        let finder = Finder::new(campaign.chain.source()).with(self.settings);
         let assumed = campaign.assumptions.iter();
         let finder =
             assumed.fold(finder, |finder, (name, query)| finder.require(&format!("`{name}`"), query));
@@ -111,7 +111,7 @@ impl<'s> Asker<'s> {
     /// A valid input with an object of a class, to start the search by variation from.
     pub fn seed(&self, class: ClassId) -> Answer {
         let exists = Expr::all_instances(Side::Source, class).then(Op::NotEmpty);
-        let query = Query::new(self.subject.campaign.source.schema.clone(), exists);
+        let query = Query::new(self.subject.campaign.chain.source().schema.clone(), exists);
         or_undecided(self.solved(&self.inputs().finder.require(NAME, &query)))
     }
 

@@ -1,9 +1,10 @@
 //! The chain under test, with its goals and its oracles, and what one model achieves on it.
 
+use super::edits::values;
 use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
 use super::validity::Validity;
-use super::vary::{Varier, values};
-use super::{Campaign, Mutation, Problem};
+use super::vary::Varier;
+use super::{Campaign, Mutation};
 use crate::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
 use crate::patterns::Files;
 use crate::{Failure, FailureKind, Result};
@@ -48,6 +49,16 @@ pub struct Run {
     pub failure: Option<Failure>,
     level: u32,
     fingerprint: OnceLock<u64>,
+}
+
+/// An oracle's objection to a run.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The oracle.
+    pub oracle: String,
+    /// The first thing that it found wrong.
+    pub message: String,
 }
 
 /// What a mutant does on one model.
@@ -107,12 +118,13 @@ impl<'c> Subject<'c> {
         });
         let expressions =
             (codes.iter().chain(&printer).flat_map(|code| code.module().expressions()).chain(given))
-                .chain(campaign.source.invariants.iter().map(|invariant| &invariant.body));
-        let validity = Validity::new(&campaign.source, campaign.assumptions.iter().map(|(_, query)| query));
+                .chain(campaign.chain.source().invariants.iter().map(|invariant| &invariant.body));
+        let validity =
+            Validity::new(campaign.chain.source(), campaign.assumptions.iter().map(|(_, query)| query));
         Ok(Subject {
             campaign,
             varier: Varier::new(
-                campaign.source.schema.clone(),
+                campaign.chain.source().schema.clone(),
                 validity,
                 campaign.settings.objects,
                 expressions,
@@ -139,7 +151,7 @@ impl<'c> Subject<'c> {
 
     /// Runs the generated model that is in some XMI, if that is a valid input.
     pub fn run_text(&self, text: &str) -> Option<Run> {
-        let model = Model::parse(self.campaign.source.schema.clone(), Format::Xmi, text).ok()?;
+        let model = Model::parse(self.campaign.chain.source().schema.clone(), Format::Xmi, text).ok()?;
         self.varier.validity.admits(&model).then(|| self.run(model, false))
     }
 
@@ -172,7 +184,9 @@ impl<'c> Subject<'c> {
     pub fn meets(&self, run: &Run, index: usize) -> bool {
         let requirement = &self.requirements[index];
         match (&requirement.condition, &self.constraints[index], run.models.get(requirement.step)) {
-            (Condition::Breaks(contract), ..) => self.breaks(run, *contract),
+            (Condition::Breaks(contract), ..) => {
+                self.meets_contract(run, *contract).is_ok_and(|holds| !holds)
+            }
             (_, Some(constraint), Some(model)) => {
                 constraint.clone().limited(limits(run.level + 1)).holds(model) == Ok(true)
             }
@@ -180,9 +194,9 @@ impl<'c> Subject<'c> {
         }
     }
 
-    fn breaks(&self, run: &Run, contract: usize) -> bool {
+    fn meets_contract(&self, run: &Run, contract: usize) -> Result<bool> {
         let chain = self.campaign.chain.clone().limited(limits(run.level));
-        self.campaign.contracts[contract].1.check(&chain, run.input()).is_ok_and(|holds| !holds)
+        self.campaign.contracts[contract].1.check(&chain, run.input())
     }
 
     pub fn effect(&self, run: &Run, mutant: usize) -> Effect {
@@ -250,10 +264,13 @@ impl<'c> Subject<'c> {
                 None => {}
             }
         }
-        for (_, (name, _)) in
-            campaign.contracts.iter().enumerate().filter(|(index, _)| self.breaks(run, *index))
-        {
-            problems.push((format!("the contract `{name}`"), "it does not hold for this input".into()));
+        for (index, (name, _)) in campaign.contracts.iter().enumerate() {
+            let message = match self.meets_contract(run, index) {
+                Ok(true) => continue,
+                Ok(false) => "it does not hold for this input".into(),
+                Err(error) => format!("it cannot be evaluated: {error}"),
+            };
+            problems.push((format!("the contract `{name}`"), message));
         }
         if let Some((specification, files)) = campaign.text.specification.zip(run.files.as_ref()) {
             match specification.check(run.input(), files) {

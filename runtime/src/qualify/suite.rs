@@ -1,9 +1,8 @@
 //! Chooses few tests among many, makes each as small as its purpose allows, and packs small ones together.
 
-use super::Origin;
+use super::edits::{bypassing, joined, without};
 use super::goals::Goal;
 use super::subject::{Run, Subject};
-use super::vary::{bypassing, joined, without};
 use crate::Result;
 use crate::dynamic::Model;
 use rayon::prelude::*;
@@ -11,6 +10,18 @@ use std::collections::BTreeSet;
 
 /// How many other objects are tried as the new end of the references to one that is deleted.
 const BYPASSES: usize = 3;
+
+/// Where a test comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// The user.
+    Given,
+    /// An earlier campaign.
+    Kept,
+    /// This campaign.
+    Generated,
+}
 
 pub struct Test {
     /// That of its file, if it has one already.

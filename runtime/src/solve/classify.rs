@@ -53,10 +53,7 @@ impl<M> Class<M> {
     }
 
     pub(super) fn try_map<N>(self, convert: impl FnOnce(M) -> Result<N>) -> Result<Class<N>> {
-        Ok(Class {
-            values: self.values,
-            outcome: self.outcome.into_model().map_or_else(Ok, |model| convert(model).map(Outcome::Found))?,
-        })
+        Ok(Class { values: self.values, outcome: self.outcome.try_map(convert)? })
     }
 }
 

@@ -96,9 +96,7 @@ impl Claim {
 
     /// The same, where `carry` gives what a postcondition asks of the inputs that meet a precondition.
     fn carried(&self, truth: bool, carry: &dyn Fn(&Query, &Query) -> Result<Query>) -> Result<Query> {
-        let joined = |is_all: bool, a: Query, b: &Query| {
-            a.combined(b, |a, b| a.with(if is_all { Op::And } else { Op::Or }, b))
-        };
+        let joined = |is_all: bool, a: Query, b: &Query| if is_all { a.and(b) } else { a.or(b) };
         Ok(match self {
             Claim::Implies(pre, post) if truth => joined(false, pre.negated(), &carry(pre, post)?),
             Claim::Implies(pre, post) => joined(true, pre.clone(), &carry(pre, post)?.negated()),

@@ -1,13 +1,12 @@
-//! What lies behind a verdict, and the combinations of rules that can fire. After Oakes, Lúcio, Gomes
-//! and Vangheluwe.
+//! What lies behind a verdict. After Oakes, Lúcio, Gomes and Vangheluwe.
 
-use super::{Claim, Fault, Finder, Inputs, Outcome, Settings, Verdict};
-use crate::dynamic::{self, Backward, Evaluator, Metamodel, Model, Picture, Program, Query, Side};
-use crate::{Error, Failure, Output, Result, Value};
-use backchain_lang::core::{Expr, ExprKind, Loop, Making, Op, Type, Variable};
-use backchain_lang::print::expression;
+use super::missing::missing;
+use super::paths::any_of;
+use super::{Claim, Finder, Inputs, Outcome, Settings, Verdict};
+use crate::dynamic::{self, Model, Picture, Query, Side};
+use crate::{Failure, Output, Result};
+use backchain_lang::core::{Expr, ExprKind, Loop, Making, Op, Type};
 use std::fmt;
-use std::sync::Arc;
 
 /// What there is to say of a verdict. It displays as lines of text.
 #[derive(Debug, Default)]
@@ -24,7 +23,8 @@ pub struct Diagnosis {
     pub missing: Vec<String>,
     /// The rules that fire on every input that was found to meet both conditions.
     pub common: Vec<String>,
-    /// Whether it is proved that no input meets the precondition, so that the contract says nothing.
+    /// Whether it is proved that no input meets the precondition and has objects for the leading `forAll`s of the
+    /// postcondition, so that the contract says nothing.
     pub is_vacuous: bool,
     /// The classes in the postcondition of which no rule makes an object.
     pub never_made: Vec<String>,
@@ -36,8 +36,7 @@ impl Diagnosis {
     /// The counterexample beside its output.
     pub fn picture(&self) -> Option<Picture> {
         self.run.as_ref().map(|(input, run)| {
-            run.as_ref()
-                .map_or_else(|_| Picture::of_model(input), |output| crate::cli::picture(input, output))
+            run.as_ref().map_or_else(|_| Picture::of_model(input), |output| dynamic::picture(input, output))
         })
     }
 }
@@ -48,7 +47,10 @@ impl fmt::Display for Diagnosis {
             writeln!(f, "the run fails: {failure}")?;
         }
         if self.is_vacuous {
-            writeln!(f, "it holds only because no input meets its precondition")?;
+            writeln!(
+                f,
+                "it holds only because no input meets its precondition and has what its postcondition speaks of"
+            )?;
         }
         self.missing.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         let lists = [
@@ -65,22 +67,6 @@ impl fmt::Display for Diagnosis {
     }
 }
 
-/// A combination of rules that can fire together.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct PathCondition<M> {
-    /// Those of the slice that fire, in order.
-    pub rules: Vec<String>,
-    /// An input on which they do, and the others of the slice do not.
-    pub input: M,
-}
-
-/// The constraint that one of some constraints holds.
-fn any_of(metamodel: &Metamodel, constraints: impl Iterator<Item = Query>) -> Query {
-    let none = Query::new(metamodel.schema.clone(), Expr::boolean(false));
-    constraints.fold(none, |all, one| all.combined(&one, |a, b| a.with(Op::Or, b)))
-}
-
 /// The leading `forAll`s of a postcondition, with their premises, as `exists`.
 fn applies(post: &Expr) -> Expr {
     match post.kind() {
@@ -90,110 +76,6 @@ fn applies(post: &Expr) -> Expr {
         ExprKind::Op(Op::Implies, sides) => sides[0].clone().with(Op::And, applies(&sides[1])),
         _ => Expr::boolean(true),
     }
-}
-
-/// Finds how far into a postcondition one run gets.
-struct Search<'q> {
-    query: &'q Query,
-    models: [&'q Model; 2],
-    /// Each part that may be evaluated, with its variables.
-    parts: Vec<(Vec<Variable>, Expr)>,
-}
-
-impl Search<'_> {
-    fn gather(&mut self, expr: &Expr, frame: &[Variable]) {
-        self.parts.push((frame.to_vec(), expr.clone()));
-        match expr.kind() {
-            ExprKind::Loop(Loop::ForAll | Loop::Exists, source, variable, body) if frame.len() < 24 => {
-                self.parts.push((frame.to_vec(), source.clone()));
-                self.gather(body, &[frame, std::slice::from_ref(variable)].concat());
-            }
-            ExprKind::Op(Op::And, _) => {
-                expr.operands_of(Op::And).into_iter().for_each(|part| self.gather(part, frame))
-            }
-            ExprKind::Op(Op::Implies, sides) => self.gather(&sides[1], frame),
-            _ => {}
-        }
-    }
-
-    /// The lines that lead to a part that is not `true`; `None` if the expression is.
-    fn missing(
-        &self,
-        evaluator: &mut Evaluator<'_, '_>,
-        expr: &Expr,
-        values: &[Value],
-    ) -> Option<(usize, Vec<String>)> {
-        let mut value_of = |expr: &Expr| {
-            self.parts
-                .iter()
-                .position(|(frame, part)| frame.len() == values.len() && part.address() == expr.address())
-                .and_then(|index| evaluator.value(index, values).ok())
-        };
-        if value_of(expr)?.is_true() {
-            return None;
-        }
-        let inner = match expr.kind() {
-            ExprKind::Loop(kind @ (Loop::ForAll | Loop::Exists), source, variable, body) => {
-                let ty = variable.ty.spelled(&|side, class| self.query.schema(side)[class].name.to_string());
-                let tries =
-                    value_of(source).unwrap_or(Value::Null).elements().to_vec().into_iter().filter_map(
-                        |element| {
-                            let (depth, lines) = self.missing(
-                                evaluator,
-                                body,
-                                &[values, std::slice::from_ref(&element)].concat(),
-                            )?;
-                            let shown = if let Value::Object(side, object) = element {
-                                self.models[side as usize].describe(object)
-                            } else {
-                                element.to_string()
-                            };
-                            Some((
-                                depth + 1,
-                                [
-                                    vec![format!(
-                                        "{} {} = {shown}",
-                                        if *kind == Loop::ForAll { "for" } else { "with" },
-                                        variable.name
-                                    )],
-                                    lines,
-                                ]
-                                .concat(),
-                            ))
-                        },
-                    );
-                let furthest = tries.collect::<Vec<_>>().into_iter().rev().max_by_key(|(depth, _)| *depth);
-                furthest.or_else(|| {
-                    Some((
-                        0,
-                        vec![format!(
-                            "missing: {} : {ty}, in `{}`",
-                            variable.name,
-                            expression(self.query, source)
-                        )],
-                    ))
-                })
-            }
-            ExprKind::Op(Op::And, _) => {
-                expr.operands_of(Op::And).into_iter().enumerate().find_map(|(index, part)| {
-                    self.missing(evaluator, part, values).map(|(depth, lines)| (depth + index, lines))
-                })
-            }
-            ExprKind::Op(Op::Implies, sides) => self.missing(evaluator, &sides[1], values),
-            _ => None,
-        };
-        inner.or_else(|| Some((0, vec![format!("missing: `{}`", expression(self.query, expr))])))
-    }
-}
-
-fn missing(post: &Query, input: &Model, output: &Output) -> Result<Vec<String>> {
-    let (first, run) = if post.target.is_some() { (input, Some(output)) } else { (&output.model, None) };
-    let mut search = Search { query: post, models: [first, &output.model], parts: Vec::new() };
-    search.gather(&post.body, &[]);
-    Ok(Program::several(post, &search.parts)
-        .with(first, run, |evaluator| search.missing(evaluator, &post.body, &[]))?
-        .map(|(_, lines)| lines)
-        .unwrap_or_default())
 }
 
 impl Claim {
@@ -207,94 +89,6 @@ impl Claim {
 }
 
 impl Inputs {
-    fn rule_name(&self, step: usize, rule: &str) -> String {
-        if self.chain.steps().len() == 1 {
-            rule.into()
-        } else {
-            format!("{}::{rule}", self.chain.steps()[step].name())
-        }
-    }
-
-    /// The rules that fired in a run.
-    fn fired(&self, output: &Output) -> Vec<String> {
-        let all = output.trace.timings().enumerate().flat_map(|(step, (_, rules))| {
-            rules.iter().filter(|rule| rule.firings > 0).map(move |rule| (step, rule))
-        });
-        all.map(|(step, rule)| self.rule_name(step, &rule.rule)).collect()
-    }
-
-    /// Each wanted rule, with the constraint that holds of the inputs on which it does not fire, among
-    /// those on which the run succeeds.
-    fn idle(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, Query)>> {
-        let mut found = Vec::new();
-        for (index, step) in self.chain.steps().iter().enumerate() {
-            let idle = Backward::obligations(&step.closed()?)?
-                .into_iter()
-                .filter(|obligation| obligation.fault == Fault::Idle);
-            for (name, obligation) in step
-                .transformation()
-                .module
-                .rules
-                .iter()
-                .map(|rule| self.rule_name(index, &rule.name))
-                .zip(idle)
-                .filter(|(name, _)| is_wanted(name))
-            {
-                found.push((
-                    name,
-                    dynamic::backward(&self.chain, index, |backward| {
-                        backward.precondition(&obligation.constraint)
-                    })?,
-                ));
-            }
-        }
-        Ok(found)
-    }
-
-    /// Each combination of the rules of a slice that can fire in a run that succeeds, as it is found. With
-    /// no rule named, the slice is all of them. The last item is the outcome of asking for one more.
-    pub fn path_conditions(
-        &self,
-        slice: &[&str],
-    ) -> Result<impl Iterator<Item = Result<Outcome<PathCondition<Model>>>> + use<>> {
-        let is_named = |name: &str, wanted: &str| name == wanted || name.rsplit("::").next() == Some(wanted);
-        let rules =
-            self.idle(|name| slice.is_empty() || slice.iter().any(|wanted| is_named(name, wanted)))?;
-        if let Some(unknown) =
-            slice.iter().find(|wanted| !rules.iter().any(|(name, _)| is_named(name, wanted)))
-        {
-            return Err(Error::Usage(format!("there is no rule `{unknown}`")));
-        }
-        let (inputs, mut finder) = (self.clone(), Some(self.succeeding()?.or_empty()));
-        let names: Vec<String> = rules.iter().map(|(name, _)| name.clone()).collect();
-        let combination = Arc::new(move |input: &Model| {
-            let fired = inputs.fired(&inputs.chain.attempt(input)?);
-            Ok::<Vec<_>, Failure>(fired.into_iter().filter(|name| names.contains(name)).collect())
-        });
-        let source = self.chain.source().clone();
-        Ok(std::iter::from_fn(move || {
-            let asked = finder.take()?;
-            let next = || -> Result<Outcome<PathCondition<Model>>> {
-                let input = match asked.find()?.into_model() {
-                    Ok(input) => input,
-                    Err(none) => return Ok(none),
-                };
-                let (fired, combination) = (combination(&input)?, combination.clone());
-                let changes = rules
-                    .iter()
-                    .map(|(name, idle)| if fired.contains(name) { idle.clone() } else { idle.negated() });
-                let path = PathCondition { rules: fired.clone(), input };
-                finder = Some(
-                    asked
-                        .require("another combination", &any_of(&source, changes))
-                        .confirming(move |input| combination(input).is_ok_and(|others| others != fired)),
-                );
-                Ok(Outcome::Found(path))
-            };
-            Some(next())
-        }))
-    }
-
     /// The rules that fire on the input that a finder gives, if it gives one.
     fn fired_on(&self, finder: &Finder) -> Result<Option<Vec<String>>> {
         let output = finder.find()?.model().and_then(|input| self.chain.attempt(input).ok());
@@ -348,10 +142,7 @@ impl Inputs {
             }),
             ..self.clone()
         };
-        let (last, unapplied) = (
-            self.chain.steps()[self.chain.steps().len() - 1].transformation(),
-            &self.finder.metamodel().unapplied,
-        );
+        let (last, unapplied) = (self.chain.last().transformation(), &self.finder.metamodel().unapplied);
         let mut diagnosis = Diagnosis {
             unapplied: unapplied.iter().map(|each| each.name.to_string()).collect(),
             ..Diagnosis::default()

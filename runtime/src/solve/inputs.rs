@@ -61,11 +61,13 @@ impl Inputs {
     /// Those that give, after `steps` steps, a model with all that a partial one has.
     pub fn producing(&self, steps: usize, partial: &Model) -> Result<Finder> {
         match self.chain.first(steps) {
-            Some(chain) => self.reaching(
-                steps,
-                "the precondition of the partial model",
-                &described(&chain, partial, Extent::Partial)?,
-            ),
+            Some(chain) => self
+                .reaching(
+                    steps,
+                    "the precondition of the partial model",
+                    &described(&chain, partial, Extent::Partial)?,
+                )
+                .map(|finder| finder.expecting(partial.len())),
             None => Ok(self.finder.clone().completing(partial.clone(), Extent::Partial)),
         }
     }

@@ -3,9 +3,10 @@
 use super::contract::found_by;
 use super::{Control, Fault, Finder, Inputs, Outcome, requirements};
 use crate::dynamic::{Backward, Chain, Limits, Model, Place, Query};
+use crate::plural::counted;
 use crate::{Failure, Result};
 use backchain_backward::Obligation;
-use backchain_lang::core::{Expr, Op};
+use backchain_lang::core::Expr;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -67,7 +68,26 @@ pub struct Lint<M> {
     pub proved: usize,
 }
 
+/// Each finding, and then how many there are.
+impl<M> fmt::Display for Lint<M> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.findings.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
+        f.write_str(&self.summary())
+    }
+}
+
 impl<M> Lint<M> {
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+
+    pub(crate) fn summary(&self) -> String {
+        let [faults, undecided, warnings] =
+            [Severity::Fault, Severity::Undecided, Severity::Warning].map(|each| self.count(each));
+        let (faults, warnings) = (counted(faults, "fault"), counted(warnings, "warning"));
+        format!("{faults}, {undecided} undecided, {warnings}; {} proved impossible", self.proved)
+    }
+
     /// Whether every fault is proved impossible. There may be warnings.
     pub fn is_clean(&self) -> bool {
         self.findings.iter().all(|finding| finding.severity == Severity::Warning)
@@ -76,8 +96,7 @@ impl<M> Lint<M> {
     pub(super) fn try_map<N>(self, convert: impl Fn(M) -> Result<N>) -> Result<Lint<N>> {
         let findings = self.findings.into_iter().map(
             |Finding { severity, fault, step, description, place, outcome, failure }| {
-                let outcome =
-                    outcome.into_model().map_or_else(Ok, |input| convert(input).map(Outcome::Found))?;
+                let outcome = outcome.try_map(&convert)?;
                 Ok(Finding { severity, fault, step, description, place, outcome, failure })
             },
         );
@@ -124,7 +143,7 @@ impl Linter<'_> {
             return Ok(Outcome::Unknown("it was interrupted".into()));
         }
         let broken = constraint.negated();
-        let wanted = given.map(|given| given.combined(&broken, |a, b| a.with(Op::And, b))).unwrap_or(broken);
+        let wanted = given.map(|given| given.and(&broken)).unwrap_or(broken);
         found_by(self.inputs.reaching(steps, "the fault", &wanted).map(narrow))
     }
 
@@ -172,7 +191,7 @@ impl Linter<'_> {
             let outcome =
                 self.breaking(step, (&constraint, earlier.as_ref()), |finder| finder.confirming(shows_it))?;
             if !matches!(outcome, Outcome::Impossible) && fault != Fault::Unresolved {
-                let both = earlier.map(|earlier| earlier.combined(&constraint, |a, b| a.with(Op::And, b)));
+                let both = earlier.map(|earlier| earlier.and(&constraint));
                 earlier = both.or(Some(constraint));
             }
             self.note(Some(fault), description, Some(place), outcome);

@@ -10,6 +10,8 @@ mod diagnosis;
 mod inputs;
 mod lint;
 mod macros;
+mod missing;
+mod paths;
 mod tract;
 mod typed;
 
@@ -20,8 +22,9 @@ pub use backchain_solver::{
 };
 pub use classify::{AnyTerm, Class, Classifier};
 pub use contract::{Claim, Contract, Verdict};
-pub use diagnosis::{Diagnosis, PathCondition};
+pub use diagnosis::Diagnosis;
 pub use inputs::Inputs;
 pub use lint::{Finding, Lint, Severity};
+pub use paths::PathCondition;
 pub use tract::{Completion, Tract, Trial};
 pub use typed::{Find, NoModel, Solve, find};

@@ -79,7 +79,7 @@ impl fmt::Display for NoModel {
 }
 
 pub(super) fn typed<M: Models>(outcome: Outcome<Model>) -> Result<Outcome<M>> {
-    outcome.into_model().map_or_else(Ok, |model| M::from_dynamic(model).map(Outcome::Found))
+    outcome.try_map(M::from_dynamic)
 }
 
 /// Up to `count` models of a finder, and how the search ended.

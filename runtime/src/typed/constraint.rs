@@ -5,7 +5,7 @@ use super::generated::Embedded;
 use crate::dynamic::{Input, Program, Query, Scope};
 use crate::error::surely;
 use crate::{Output, Result, Value};
-use backchain_lang::core::{Expr, Op};
+use backchain_lang::core::Expr;
 use backchain_lang::print::{self, Syntax};
 use std::fmt;
 use std::marker::PhantomData;
@@ -97,12 +97,12 @@ impl<M: Models> Constraint<M> {
 
     /// The constraint that holds where both do.
     pub fn and(&self, other: &Self) -> Self {
-        Constraint::new(self.query().combined(other.query(), |a, b| a.with(Op::And, b)))
+        Constraint::new(self.query().and(other.query()))
     }
 
     /// The constraint that holds where either does.
     pub fn or(&self, other: &Self) -> Self {
-        Constraint::new(self.query().combined(other.query(), |a, b| a.with(Op::Or, b)))
+        Constraint::new(self.query().or(other.query()))
     }
 
     /// The constraint that holds where this one does not, even if that is for being `invalid`.

@@ -164,9 +164,7 @@ impl<S: Models, T: Models> Configured<S, T> {
         steps: usize,
         requirement: &Constraint<M>,
     ) -> Result<Constraint<S>> {
-        let metamodels = std::iter::once(self.chain.source())
-            .chain(self.chain.steps().iter().map(|step| &step.transformation().target));
-        match metamodels.into_iter().nth(steps) {
+        match self.chain.metamodels().nth(steps) {
             Some(there) if there.schema == requirement.query().source => {
                 dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement.query()))
                     .map(Constraint::new)

@@ -129,6 +129,43 @@ fn two_names_for_one_metamodel_keep_their_models_apart() {
 }
 
 #[test]
+fn links_between_outputs_survive_awkward_names() {
+    let desk = Desk::new();
+    let rules = "module Two; create A : boxes, B : boxes from IN : trees;
+        rule R { from f : trees!Forest to a : boxes!Box in A (link <- b), b : boxes!Box in B (label <- 'far') }";
+    std::fs::write(desk.0.path().join("Two.atl"), rules).unwrap();
+    for name in ["b#1.xmi", "b%41.xmi"] {
+        desk.succeeds(&format!("run Two.atl {MM} forest.xmi --out A=a.xmi --out B={name}"));
+        assert_eq!(
+            desk.succeeds("eval -m boxes.ecore a.xmi -e Box.allInstances().link.label"),
+            "Bag{'far'}\n"
+        );
+    }
+}
+
+#[test]
+fn no_file_of_a_run_takes_the_place_of_another() {
+    let (desk, line) = (Desk::new(), format!("run Pack.atl {MM} forest.xmi"));
+    let before = desk.read("forest.xmi");
+    for files in ["-o ./forest.xmi", "-o out.xmi --trace forest.xmi", "-o out.xmi --trace out.xmi"] {
+        desk.refuses(&format!("{line} {files}"), &["named twice"]);
+    }
+    desk.refuses(&format!("{line} -o out.xmi --picture out.png"), &[".svg or .dot"]);
+    desk.refuses("convert -m trees.ecore forest.xmi -o forest.png", &[".svg or .dot"]);
+    assert!(desk.read("forest.xmi") == before && !desk.0.path().join("out.xmi").exists());
+    desk.succeeds(&format!("{line} -o out.xmi"));
+    desk.succeeds(&format!("run Seal.atl {MM} out.xmi -o out.xmi"));
+}
+
+#[test]
+fn a_run_with_invariants_warns_of_an_input_that_breaks_them() {
+    let desk = Desk::new();
+    std::fs::write(desk.0.path().join("small.ocl"), "context Node inv small: size < 25").unwrap();
+    let (status, _, err) = desk.run(&format!("run Pack.atl {MM} -c small.ocl forest.xmi -o out.xmi"));
+    assert!(status == 0 && err.contains("not valid") && err.contains("small"), "{err}");
+}
+
+#[test]
 fn a_run_that_cannot_finish_leaves_the_old_output() {
     let desk = Desk::new();
     desk.succeeds(&format!("run Pack.atl {MM} forest.xmi -o out.xmi"));

@@ -5,9 +5,9 @@ use crate::Result;
 use crate::cli::console::{self, Status, counted};
 use crate::cli::pre::requirement;
 use crate::cli::project::{Project, ocl, usage};
-use crate::cli::transform::create_folder;
 use crate::dynamic::{Chain, Model, Query, Scope};
 use crate::solve::{Classifier, Extent, Finder, Inputs, NoModel, Outcome};
+use backchain_model::create_folder;
 use clap::Args;
 use serde_json::json;
 use std::num::NonZeroUsize;
@@ -69,7 +69,7 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
     project.expect_models::<0>("only .atl files")?;
     let chain = project.has_chain().then(|| project.chain()).transpose()?;
     let metamodel = match &chain {
-        Some(chain) => project.source(chain)?,
+        Some(chain) => chain.source().clone(),
         None if !verb.post.is_empty() || verb.gives.is_some() => {
             return usage("--post and --gives need the steps of a chain");
         }
@@ -124,12 +124,22 @@ pub struct Numbered<'p> {
 }
 
 impl Numbered<'_> {
+    fn next(&self) -> PathBuf {
+        self.folder.join(format!("{}.xmi", self.files.len() + 1))
+    }
+
     pub fn write(&mut self, model: &Model) -> Result<PathBuf> {
-        let file = self.folder.join(format!("{}.xmi", self.files.len() + 1));
+        let file = self.next();
         create_folder(self.folder)?;
         model.save(&file)?;
         self.files.push(file.clone());
         Ok(file)
+    }
+}
+
+impl Drop for Numbered<'_> {
+    fn drop(&mut self) {
+        super::note_if_stale(&self.next());
     }
 }
 

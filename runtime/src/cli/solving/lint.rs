@@ -3,12 +3,13 @@
 use super::find::Numbered;
 use super::{Solving, outcome_json, progress, unapplied_json};
 use crate::Result;
-use crate::cli::console::{self, Status, counted};
+use crate::cli::console::{self, Status};
 use crate::cli::project::Project;
 use crate::dynamic::Format;
 use crate::solve::{Outcome, Severity};
 use clap::Args;
 use serde_json::json;
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 #[derive(Args)]
@@ -28,8 +29,8 @@ pub struct Paths {
     #[arg(long, value_name = "RULE")]
     rule: Vec<String>,
     /// Stop after so many combinations
-    #[arg(long, default_value_t = 100)]
-    count: usize,
+    #[arg(long, default_value = "100")]
+    count: NonZeroUsize,
     /// The folder for their inputs
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -59,17 +60,12 @@ pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
             "description": finding.description,
             "failure": finding.failure.as_ref().map(ToString::to_string),
             "outcome": outcome_json(&finding.outcome),
+            "input": input,
             "file": file,
         }));
     }
-    let [faults, undecided, warnings] = [Severity::Fault, Severity::Undecided, Severity::Warning]
-        .map(|severity| lint.findings.iter().filter(|finding| finding.severity == severity).count());
-    lines.push(format!(
-        "{}, {undecided} undecided, {}; {} proved impossible",
-        counted(faults, "fault"),
-        counted(warnings, "warning"),
-        lint.proved
-    ));
+    let [faults, undecided] = [Severity::Fault, Severity::Undecided].map(|severity| lint.count(severity));
+    lines.push(lint.summary());
     match verb.solving.json {
         true => console::print(console::json(
             json!({"findings": listed, "proved": lint.proved, "unapplied": unapplied_json(&inputs.finder)}),
@@ -87,7 +83,7 @@ pub fn paths(project: &Project<'_>, verb: &Paths) -> Result<Status> {
         Vec::new(),
         Outcome::Found(()),
     );
-    for outcome in inputs.path_conditions(&slice)?.take(verb.count) {
+    for outcome in inputs.path_conditions(&slice)?.take(verb.count.get()) {
         let Ok(path) = outcome?.into_model().map_err(|outcome| end = outcome) else { break };
         let file = folder.as_mut().map(|folder| folder.write(&path.input)).transpose()?;
         if !verb.solving.json {
@@ -96,11 +92,17 @@ pub fn paths(project: &Project<'_>, verb: &Paths) -> Result<Status> {
                 file.as_ref().map_or(rules.clone(), |file| format!("{rules}: {}", file.display())),
             )?;
         }
-        listed.push(json!({"rules": path.rules, "file": file}));
+        listed.push(json!({"rules": path.rules, "input": path.input, "file": file}));
+        if console::is_closed() && folder.is_none() {
+            break;
+        }
     }
     match verb.solving.json {
         true => {
-            console::print(console::json(json!({"combinations": listed, "another": outcome_json(&end)})))?
+            let (another, unapplied) = (outcome_json(&end), unapplied_json(&inputs.finder));
+            console::print(console::json(
+                json!({"combinations": listed, "another": another, "unapplied": unapplied}),
+            ))?
         }
         false if end.model().is_none() => console::note(format_args!("as for another combination, {end}")),
         false => {}

@@ -38,7 +38,7 @@ pub enum Verb {
     Paths(lint::Paths),
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     text.trim_end_matches('s')
         .parse()
         .ok()
@@ -87,22 +87,12 @@ pub struct Solving {
 
 impl Solving {
     pub fn settings(&self) -> Settings {
-        Settings {
-            seed: (self.seed ^ self.seed >> 32) as u32,
-            timeout: self.timeout,
-            effort: self.effort,
-            ..Settings::default()
-        }
+        Settings { timeout: self.timeout, effort: self.effort, ..Settings::default() }.seeded(self.seed)
     }
 
     /// The models of a metamodel within the scopes.
     pub fn finder(&self, metamodel: &Arc<Metamodel>) -> Result<Finder> {
-        metamodel.unapplied.iter().for_each(|each| {
-            console::note(format_args!(
-                "warning: {}: `{}` is not applied: {}",
-                each.place, each.name, each.reason
-            ))
-        });
+        console::note_unapplied(metamodel);
         let schema = &metamodel.schema;
         self.scope.iter().try_fold(Finder::new(metamodel).with(self.settings()), |finder, (name, objects)| {
             match schema.class_named(name.rsplit(['!', ':']).next().unwrap_or(name)) {
@@ -127,7 +117,7 @@ impl Solving {
     pub fn inputs(&self, project: &Project<'_>) -> Result<Inputs> {
         project.expect_models::<0>("only .atl files")?;
         let chain = project.chain()?;
-        Ok(Inputs { finder: self.finder(&project.source(&chain)?)?, chain })
+        Ok(Inputs { finder: self.finder(chain.source())?, chain })
     }
 }
 
@@ -151,6 +141,16 @@ fn outcome_json<M>(outcome: &Outcome<M>) -> serde_json::Value {
 
 fn unapplied_json(finder: &Finder) -> serde_json::Value {
     finder.metamodel().unapplied.iter().map(|each| json!(each.name)).collect()
+}
+
+/// Says so if a file that this command had no need to write is there, and could be taken for its result.
+fn note_if_stale(file: &std::path::Path) {
+    if file.is_file() {
+        console::note(format_args!(
+            "note: {} was there before, and is no result of this command",
+            file.display()
+        ));
+    }
 }
 
 /// A spinner, which shows only on a terminal and goes when it is dropped.

@@ -69,6 +69,7 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
             shown.push(format!("a picture: {}", file.display()));
         }
     }
+    verb.output.iter().filter(|_| diagnosis.run.is_none()).for_each(|file| super::note_if_stale(file));
     let (name, status) = match &verdict {
         Verdict::Proved => ("proved", Status::Yes),
         Verdict::Refuted(_) => ("refuted", Status::No),

@@ -6,8 +6,8 @@ mod junit;
 use super::folder::sha256;
 use super::goals::Goal;
 use super::questions::Answer;
-use super::subject::{Effect, Subject};
-use super::suite::Test;
+use super::subject::{Effect, Problem, Subject};
+use super::suite::{Origin, Test};
 use super::{Criterion, Operator, Settings};
 use crate::Result;
 use crate::dynamic::{Format, Model, Place};
@@ -38,6 +38,9 @@ pub struct Report {
     pub mutants: Vec<MutantReport>,
     /// What else a reader should know.
     pub notes: Vec<String>,
+    /// Whether a test achieves what was proved impossible, which puts every proof in doubt.
+    #[serde(skip)]
+    is_contradicted: bool,
 }
 
 /// One input of a campaign.
@@ -58,28 +61,6 @@ pub struct Rejected {
     pub name: String,
     /// What is wrong with it.
     pub reason: String,
-}
-
-/// Where a test comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Origin {
-    /// The user.
-    Given,
-    /// An earlier campaign.
-    Kept,
-    /// This campaign.
-    Generated,
-}
-
-/// An oracle's objection to a run.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Problem {
-    /// The oracle.
-    pub oracle: String,
-    /// The first thing that it found wrong.
-    pub message: String,
 }
 
 /// A test, and its row of the matrix.
@@ -293,16 +274,18 @@ impl Report {
         tests.sort_by_key(|test| {
             (test.origin != Origin::Given).then(|| (test.input.len(), test.name.clone()))
         });
-        let unapplied = campaign.source.unapplied.iter();
-        let mut notes: Vec<String> = unapplied
-            .map(|each| format!("{}: `{}` is not applied: {}", each.place, each.name, each.reason))
-            .collect();
+        let unapplied = campaign.chain.metamodels().flat_map(|metamodel| &metamodel.unapplied);
+        let unapplied: std::collections::BTreeSet<String> = unapplied.map(ToString::to_string).collect();
+        let (mut notes, mut is_contradicted) = (Vec::from_iter(unapplied), false);
         let mut status = |goal: Goal, tested: Option<Status>, proved: fn(String) -> Status, what: &str| match (
             tested,
             answers.get(&goal),
         ) {
             (Some(tested), Some(Answer::Impossible(_))) => {
-                notes.push(format!("a test contradicts the solver's proof about \"{what}\"; please report this fault of backchain"));
+                is_contradicted = true;
+                notes.push(format!(
+                    "a test contradicts the proof about \"{what}\"; please report this fault of backchain"
+                ));
                 tested
             }
             (Some(tested), _) => tested,
@@ -352,12 +335,15 @@ impl Report {
             requirements,
             mutants,
             notes,
+            is_contradicted,
         })
     }
 
-    /// Whether every test could be read, and passes its oracles.
+    /// Whether every test could be read, passes its oracles, and contradicts no proof.
     pub fn passed(&self) -> bool {
-        self.rejected.is_empty() && self.tests.iter().all(|test| test.problems.is_empty())
+        !self.is_contradicted
+            && self.rejected.is_empty()
+            && self.tests.iter().all(|test| test.problems.is_empty())
     }
 
     /// How the requirements ended.

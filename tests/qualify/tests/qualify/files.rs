@@ -98,3 +98,41 @@ fn a_bad_test_is_named_and_the_rest_go_on() -> backchain::Result<()> {
     assert_eq!(cases.count(), report.tests.len() + 2 + report.requirements.len() + report.mutants.len());
     Ok(())
 }
+
+#[test]
+fn measuring_keeps_the_suite_and_needs_one() -> backchain::Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let settings = Settings { criteria: Vec::new(), mutation: Mutation::Off, fills_gaps: false, ..patient() };
+    let measuring = campaign(folder.path()).with(settings);
+    assert!(measuring.run().unwrap_err().to_string().contains("no tests"));
+    let first = campaign(folder.path()).run()?;
+    assert_eq!(names(&measuring.run()?), names(&first));
+    assert_eq!(fs::read_dir(folder.path().join("expected")).unwrap().count(), first.tests.len());
+    Ok(())
+}
+
+#[test]
+fn a_given_test_has_its_output_too() -> backchain::Result<()> {
+    let (tests, output) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    fs::create_dir(tests.path().join("more")).unwrap();
+    fs::write(tests.path().join("more/manifest.json"), "{}").unwrap();
+    order("mine").save(tests.path().join("more/mine.xmi"))?;
+    let report = campaign(output.path()).tests_in(tests.path()).run()?;
+    let expected = Vec::from_iter(fs::read_dir(output.path().join("expected")).unwrap().flatten());
+    assert_eq!(expected.len(), report.tests.len());
+    assert!(expected.iter().any(|file| file.file_name().to_string_lossy().starts_with("mine-")));
+    Ok(())
+}
+
+#[test]
+fn more_invariants_reach_the_target_of_a_compiled_chain() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, output) = (folder.path().join("more.ocl"), folder.path().join("out"));
+    let status = |invariant: &str| {
+        fs::write(&file, format!("context Chest inv weighs: {invariant}")).unwrap();
+        let words = ["pack", "qualify", "--criteria", "rules", "--mutation", "off", "-c"].map(Into::into);
+        let files = [file.clone().into(), "-o".into(), output.clone().into()];
+        backchain::cli::run(Some(Pack::chain()), words.into_iter().chain(files))
+    };
+    assert_eq!(["weight > 0", "weight < 0"].map(status), [0, 1].map(std::process::ExitCode::from));
+}

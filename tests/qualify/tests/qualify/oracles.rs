@@ -92,3 +92,27 @@ fn an_oracle_in_rust_sees_each_test() -> backchain::Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn what_the_user_names_counts_under_any_criteria() -> backchain::Result<()> {
+    let rare =
+        contract!(orders -> parcels { post { Chest.allInstances()->forAll(c | c.weight * 3 <> 1401) } });
+    let odd = ocl!(orders: Order.allInstances()->exists(o | o.customer = "odd"));
+    let campaign = Campaign::of::<Pack>().with(only(Criterion::Rules)).require(0, "odd", odd.query())?;
+    let found = verdicts(&campaign.contract("rare", rare.claim())?.run()?);
+    assert!(
+        found.contains(&"`rare` is broken: covered".into()) && found.contains(&"odd: covered".into()),
+        "{found:?}"
+    );
+    Ok(())
+}
+
+#[test]
+fn a_contract_that_cannot_be_evaluated_does_not_pass() -> backchain::Result<()> {
+    let endless = contract!(orders -> parcels { post { def up(n: Integer): Boolean = up(n + 1); up(0) } });
+    let campaign = Campaign::of::<Pack>().with(Settings { fills_gaps: false, ..only(Criterion::Rules) });
+    let input = orders::Model::new().to_dynamic().into_owned();
+    let report = campaign.test("empty", input).contract("endless", endless.claim())?.run()?;
+    assert!(!report.passed() && report.to_string().contains("cannot be evaluated"), "{report}");
+    Ok(())
+}
