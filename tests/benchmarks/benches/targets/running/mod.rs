@@ -24,6 +24,7 @@ pub fn parts() -> Vec<Part> {
             part(format!("workload, {name}"), move |_| workloads::measure(name, chain))
         }));
     parts.extend([
+        part("join by hand", workloads::join_by_hand),
         part("DSLTrans", workloads::layers),
         part("threads", workloads::threads),
         part("tiny", workloads::tiny),

@@ -6,8 +6,9 @@ use crate::measure::{best, on_threads, timed, waited};
 use crate::table::Figure::Seconds;
 use crate::table::Target::{Beats, Within};
 use crate::table::{self, compared};
-use backchain::Transformation as _;
-use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, Transformation, diff};
+use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, diff};
+use backchain::prelude::*;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -47,6 +48,27 @@ pub fn layers(_: &Path) {
     compared("DSLTrans with backward links, 10^5", layered, ("matched rules", matched), Within(1.5), true);
 }
 
+/// The join of two by equality on plain structures, to show how much of its growth is the machine's.
+pub fn join_by_hand(_: &Path) {
+    let [small, large] = [0, 1].map(|size| {
+        let shop = shop::shop::Model::from_dynamic(SHOPS[size].clone()).unwrap();
+        let codes = Vec::from_iter(shop::shop::Customer::all(&shop).map(|each| each.code(&shop).to_owned()));
+        let orders =
+            shop::shop::Order::all(&shop).map(|each| (each.customer(&shop).to_owned(), each.quantity(&shop)));
+        let orders = Vec::from_iter(orders);
+        let join = || {
+            let mut by_code = HashMap::<&str, Vec<&(String, i64)>>::with_capacity(codes.len());
+            orders.iter().for_each(|order| by_code.entry(&order.0).or_default().push(order));
+            Vec::from_iter(
+                codes.iter().filter_map(|code| by_code.get(&**code)).flatten().map(|order| order.1),
+            )
+        };
+        assert_eq!(join().len(), orders.len());
+        Seconds(best(5, || [timed(join).1])[0])
+    });
+    compared("join of two by equality in Rust by hand, 10^6", large, ("10^5", small), Within(12.0), false);
+}
+
 pub fn threads(_: &Path) {
     for case in CASES {
         let input = loaded(&(case.input)(1_000_000));
@@ -65,7 +87,9 @@ pub fn tiny(_: &Path) {
     const RUNS: usize = 2000;
     let [source, target] =
         ["Source", "Target"].map(|name| Metamodel::parse(name, &wide::classes(name, 5)).unwrap());
-    let rules = Transformation::parse("Tiny", &wide::rules(5, 1), &source, &target, false).unwrap();
+    let rules =
+        backchain::dynamic::Transformation::parse("Tiny", &wide::rules(5, 1), &source, &target, false)
+            .unwrap();
     let mut input = Model::new(source.schema.clone());
     for (class, size) in source.schema.classes().take(5).flat_map(|class| [(class, 0), (class, 9)]) {
         let object = input.add(class).unwrap();
