@@ -7,6 +7,8 @@ use backchain_lang::core::{Expr, Op};
 use rayon::prelude::*;
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
 /// How many ways in which a run might fail are first put to the prover as one question.
@@ -137,18 +139,24 @@ impl Inputs {
     /// Those for which a claim is `truth`.
     pub fn deciding(&self, claim: &Claim, truth: bool) -> Result<Finder> {
         let start = Instant::now();
-        let carry =
-            |pre: &Query, post: &Query| self.unsettled(pre, dynamic::precondition(&self.chain, post)?, start);
+        let carry = |pre: &Query, post: &Query| {
+            Ok(self.unsettled(pre, &dynamic::precondition(&self.chain, post)?, start))
+        };
+        Ok(self.requiring(claim, truth, &claim.carried(truth, &carry)?))
+    }
+
+    /// The same, given the constraint that holds of them.
+    fn requiring(&self, claim: &Claim, truth: bool, constraint: &Query) -> Finder {
         let name = if truth { "the contract" } else { "the negation of the contract" };
-        let finder = self.finder.clone().or_empty().require(name, &claim.carried(truth, &carry)?);
+        let finder = self.finder.clone().or_empty().require(name, constraint);
         let (claim, chain) = (claim.clone(), self.chain.clone().limited(Limits::REPLAY));
-        Ok(finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth)))
+        finder.confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| holds == truth))
     }
 
     /// A conjunction without the conjuncts that are quickly proved of the inputs that meet a
     /// precondition. All but the last tend to say that one rule does not fail. Each is easy alone, and
     /// together they would bring every rule into the question.
-    fn unsettled(&self, pre: &Query, whole: Query, start: Instant) -> Result<Query> {
+    fn unsettled(&self, pre: &Query, whole: &Query, start: Instant) -> Query {
         let (conjuncts, settings) = (whole.body.operands_of(Op::And), self.finder.settings());
         let finder = self.finder.clone().or_empty().require("the precondition", pre);
         let are_settled = |conjuncts: &[&Expr]| {
@@ -164,7 +172,7 @@ impl Inputs {
         let doubtful = checks.par_chunks(TOGETHER).filter(|batch| batch.len() == 1 || !are_settled(batch));
         let open = doubtful.flatten().filter(|conjunct| !are_settled(&[conjunct])).chain(last);
         let open: Vec<Expr> = open.map(|&conjunct| conjunct.clone()).collect();
-        Ok(Query { body: Expr::all(open), ..whole }.pruned())
+        Query { body: Expr::all(open), ..whole.clone() }.pruned()
     }
 
     /// The whole question whether a claim holds of them all, in SMT-LIB. `unsat` means that it does.
@@ -175,7 +183,29 @@ impl Inputs {
 
     /// Whether a claim holds of them all. A construct that has no backward translation leaves it unknown.
     pub fn prove(&self, claim: &Claim) -> Result<Verdict<Model>> {
-        Ok(found_by(self.deciding(claim, false))?.into())
+        let start = Instant::now();
+        let Claim::Implies(pre, post) = claim else {
+            return Ok(found_by(self.deciding(claim, false))?.into());
+        };
+        let whole = match dynamic::precondition(&self.chain, post) {
+            Ok(whole) => whole,
+            Err(error) => return Ok(found_by(Err(error))?.into()),
+        };
+        // Mostly only the last conjunct stays, so that question is put while the others are being settled.
+        let last = whole.body.operands_of(Op::And).pop().unwrap_or(&whole.body).clone();
+        let (hoped, withdrawn) =
+            (Query { body: last, ..whole.clone() }.pruned(), Arc::<AtomicBool>::default());
+        let breaking = |open: &Query| -> Result<Finder> {
+            Ok(self.requiring(claim, false, &claim.carried(false, &|_, _| Ok(open.clone()))?))
+        };
+        let (open, early) = std::thread::scope(|scope| {
+            let early =
+                scope.spawn(|| found_by(breaking(&hoped).map(|finder| finder.until(withdrawn.clone()))));
+            let open = Some(self.unsettled(pre, &whole, start)).filter(|open| *open != hoped);
+            withdrawn.store(open.is_some(), Ordering::Relaxed);
+            (open, early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        Ok(open.map_or(early, |open| found_by(breaking(&open)))?.into())
     }
 }
 

@@ -21,6 +21,7 @@ use backchain_model::{ClassId, Model};
 use problem::Problem;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 /// How hard to try.
@@ -75,6 +76,7 @@ pub struct Finder {
     may_be_empty: bool,
     is_rough: bool,
     settings: Settings,
+    withdrawn: Arc<AtomicBool>,
 }
 
 impl Finder {
@@ -91,6 +93,7 @@ impl Finder {
             may_be_empty: false,
             is_rough: false,
             settings: Settings::default(),
+            withdrawn: Arc::default(),
         }
     }
 
@@ -159,6 +162,15 @@ impl Finder {
         Finder { settings, ..self }
     }
 
+    /// Has its questions end as undecided once another thread sets a flag.
+    pub fn until(self, withdrawn: Arc<AtomicBool>) -> Finder {
+        Finder { withdrawn, ..self }
+    }
+
+    fn control(&self) -> Control {
+        Control::new(self.settings.timeout, &self.withdrawn)
+    }
+
     /// How hard it tries.
     pub fn settings(&self) -> Settings {
         self.settings
@@ -166,8 +178,7 @@ impl Finder {
 
     /// A smallest model, under one root if it can be; or why there is none.
     pub fn find(&self) -> Result<Outcome<Model>, SolveError> {
-        let (problem, control) =
-            (Problem::new(self, problem::Reach::Needed)?, Control::new(self.settings.timeout));
+        let (problem, control) = (Problem::new(self, problem::Reach::Needed)?, self.control());
         let (searching, proving) = (control.sibling(), control.sibling());
         // Most models are tiny, so the prover makes one short try, and then waits for the search to fail.
         let (gate, opened) = std::sync::mpsc::channel::<()>();
@@ -181,8 +192,9 @@ impl Finder {
         };
         let (problem, proving) = (&problem, &proving);
         let prove = || {
-            proving
-                .isolated(move || proof::prove(problem, proving, false, || _ = opened.recv_timeout(PATIENCE)))
+            proving.isolated(move || {
+                proof::prove(problem, proving, false, Some(&|| _ = opened.recv_timeout(PATIENCE)))
+            })
         };
         let (found, proof) = if problem.is_large() {
             let found = search();
@@ -206,9 +218,8 @@ impl Finder {
 
     /// Whether it is proved that there is no model of any size; if not, why. No model is searched for.
     pub fn refute(&self) -> Result<Result<(), String>, SolveError> {
-        let (problem, control) =
-            (Problem::new(self, problem::Reach::Needed)?, Control::new(self.settings.timeout));
-        Ok(control.isolated(|| proof::prove(&problem, &control, false, || ())).map(drop))
+        let (problem, control) = (Problem::new(self, problem::Reach::Needed)?, self.control());
+        Ok(control.isolated(|| proof::prove(&problem, &control, false, None)).map(drop))
     }
 
     /// Gives a function up to `count` models, no two of them isomorphic, until it returns `false`.
@@ -219,7 +230,7 @@ impl Finder {
         count: usize,
         mut take: impl FnMut(Model) -> bool + Send,
     ) -> Result<Outcome<()>, SolveError> {
-        let control = Control::new(self.settings.timeout);
+        let control = self.control();
         match self.find()?.into_model() {
             Ok(first) if count > 1 => {
                 let problems = [
@@ -236,14 +247,15 @@ impl Finder {
     /// For an outcome with no model, a minimal set of the constraints, invariants, multiplicities, scopes
     /// and given facts that conflict. It is empty if none was found in time.
     pub fn explain<M>(&self, outcome: &Outcome<M>) -> Vec<Reason> {
-        let (Ok(problem), control) =
-            (Problem::new(self, problem::Reach::Needed), Control::new(self.settings.timeout / 4))
-        else {
+        let (Ok(problem), control) = (
+            Problem::new(self, problem::Reach::Needed),
+            Control::new(self.settings.timeout / 4, &self.withdrawn),
+        ) else {
             return Vec::new();
         };
         let facts = match outcome {
             Outcome::Impossible => {
-                control.isolated(|| proof::prove(&problem, &control, true, || ()).unwrap_or_default())
+                control.isolated(|| proof::prove(&problem, &control, true, None).unwrap_or_default())
             }
             Outcome::NoneWithin(scope) => {
                 control.isolated(|| explain::within(&problem, scope.level, &control))
@@ -258,8 +270,7 @@ impl Finder {
 
     /// The question for all sizes, in SMT-LIB. If another solver says `unsat`, there is no model.
     pub fn to_smt_lib(&self) -> Result<String, SolveError> {
-        let (problem, control) =
-            (Problem::new(self, problem::Reach::Needed)?, Control::new(self.settings.timeout));
+        let (problem, control) = (Problem::new(self, problem::Reach::Needed)?, self.control());
         control.isolated(|| proof::export(&problem, &control)).map_err(SolveError::TooLarge)
     }
 }

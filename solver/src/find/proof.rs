@@ -126,12 +126,12 @@ fn strings(values: &Values, facts: &[T]) -> Strings {
 }
 
 /// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.
-/// It calls `wait` before it tries harder.
+/// Beside a search, it makes one short try, and calls `wait` before it tries harder.
 pub(super) fn prove(
     problem: &Problem<'_>,
     control: &Control,
     explains: bool,
-    wait: impl Fn(),
+    wait: Option<&dyn Fn()>,
 ) -> Result<Vec<usize>, String> {
     let (settings, mut why, mut tried) = (&problem.finder.settings, String::new(), Vec::new());
     let is_crowded = problem.facts.len() >= CROWDED && !problem.is_large();
@@ -139,8 +139,13 @@ pub(super) fn prove(
         true => explain::core(problem, control),
         false => explains.then(|| explain::within(problem, 3, control)).filter(|core| !core.is_empty()),
     });
+    // With nothing in the background, the third try is the first with more work.
+    let is_repeated = wait.is_none() && !is_crowded && !explains && !problem.is_background.contains(&true);
     for (number, (detail, method, resources)) in (0..).zip(TRIES) {
-        (!tried.is_empty()).then(&wait);
+        wait.filter(|_| !tried.is_empty()).inspect(|wait| wait());
+        if number == 0 && is_repeated {
+            continue;
+        }
         control.stop().map_or(Ok(()), Err)?;
         let core = match detail.facts {
             Facts::Core if let Some(core) = &*core => &core[..],

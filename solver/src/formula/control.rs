@@ -17,12 +17,15 @@ pub struct Control {
     deadline: Option<Instant>,
     timeout: Duration,
     cancelled: Arc<AtomicBool>,
+    /// Set by whoever asked, once the answer is no longer wanted.
+    withdrawn: Arc<AtomicBool>,
 }
 
 impl Control {
     /// Starts the clock.
-    pub fn new(timeout: Duration) -> Control {
-        Control { deadline: Instant::now().checked_add(timeout), timeout, cancelled: Arc::default() }
+    pub(crate) fn new(timeout: Duration, withdrawn: &Arc<AtomicBool>) -> Control {
+        let deadline = Instant::now().checked_add(timeout);
+        Control { deadline, timeout, cancelled: Arc::default(), withdrawn: withdrawn.clone() }
     }
 
     /// Whether [`interrupt`] has been called.
@@ -40,8 +43,10 @@ impl Control {
     }
 
     /// Why the work must stop, if it must.
-    pub fn stop(&self) -> Option<String> {
-        if Control::is_interrupted() || self.cancelled.load(Ordering::Relaxed) {
+    pub(crate) fn stop(&self) -> Option<String> {
+        if Control::is_interrupted()
+            || [&self.cancelled, &self.withdrawn].iter().any(|flag| flag.load(Ordering::Relaxed))
+        {
             return Some("it was interrupted".into());
         }
         self.deadline
@@ -51,7 +56,7 @@ impl Control {
 
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so
     /// that its result does not depend on what was solved before.
-    pub fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    pub(crate) fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let watched = || {
             let (context, (done, ended)) = (z3::Context::thread_local(), std::sync::mpsc::channel::<()>());
             let handle = context.handle();
