@@ -5,7 +5,7 @@ use backchain_engine::{Limits, Program};
 use backchain_generator::{Generator, Options};
 use backchain_lang::core::{Expr, Metamodel, Op, Query};
 use backchain_model::{Format, Model};
-use backchain_solver::{Extent, Finder, Outcome, description};
+use backchain_solver::{Extent, Finder, Outcome, Settings, description};
 use std::sync::Arc;
 
 /// Four constraints of which exactly one holds: that another is true, false, null or invalid.
@@ -94,4 +94,19 @@ fn the_prover_refutes_no_first_order_constraint_that_holds() {
 #[test]
 fn the_prover_refutes_no_constraint_that_holds() {
     assert!(Tally::of(40, |seed| unbounded(seed, Options::ALL)).share("agreed") > 0.6);
+}
+
+#[test]
+fn no_lemma_contradicts_what_is_true_of_a_graph() {
+    Tally::of(6, |seed| {
+        let (metamodel, constraint, model) = Generator::new(seed, Options::ALL).true_of_a_graph();
+        let finder = Finder::new(&metamodel.checked).with(Settings { effort: 0.05, ..brief() });
+        let alone = finder.require("it", &constraint.checked);
+        let whole = description(&metamodel.checked.schema, &model, Extent::Whole);
+        let endings = [alone.clone(), alone.require("the model", &whole)].map(|finder| {
+            let heading = if finder.refute().unwrap().is_ok() { WRONG } else { "agreed" };
+            (heading.into(), format!("{}\n{}", constraint.text, model.to_text(Format::Xmi).unwrap()))
+        });
+        endings.into()
+    });
 }

@@ -16,6 +16,7 @@
 mod chain;
 mod enumerate;
 pub mod fixtures;
+mod graphs;
 mod metamodel;
 mod model;
 mod options;

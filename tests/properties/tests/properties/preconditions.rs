@@ -235,3 +235,18 @@ fn a_range_over_a_part_of_a_tagged_tuple_parses_back() {
         assert_eq!(again.holds(&input), Ok(input.len() >= 2));
     }
 }
+
+#[test]
+fn closures_and_counts_are_carried_exactly() {
+    let copy = "rule Copy { from a: Node to b: Node (id <- a.id, n <- a.n, ns <- a.ns, next <- a.next,
+            sub <- a.sub, links <- a.links, again <- a.again, parts <- a.parts) }
+        rule CopySub extends Copy { from a: Sub to b: Sub }";
+    for_each_seed(20, |generator| {
+        let (Written { checked: graph, .. }, post, input) = generator.true_of_a_graph();
+        let step = Transformation::parse("Copy", copy, &graph, &graph, false).unwrap();
+        let carried = Backward::new(&graph, std::slice::from_ref(&step)).precondition(&post.checked).unwrap();
+        let output = Chain::from(step).attempt(&input);
+        let holds = program(&post.checked).holds(&output.as_ref().unwrap().model).unwrap();
+        agrees(&post.text, &carried, &[(&Run { input, output }, holds)])
+    });
+}
