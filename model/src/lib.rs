@@ -8,6 +8,7 @@ mod picture;
 mod schema;
 mod slot;
 mod store;
+mod validity;
 
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
@@ -20,3 +21,4 @@ pub use schema::{
 };
 pub use slot::{ObjId, Slot};
 pub use store::{Buffer, Document, List, Model, ModelError};
+pub use validity::Demands;
