@@ -1,117 +1,68 @@
 //! The names and operands of the standard library, in OCL and in ATL.
 
 use super::Checker;
-use crate::core::{Expr, ExprKind, Kind, Literal, Op, Type, Variable};
+use crate::core::{Expr, ExprKind, Kind, Literal, Op, Operand, Type, Variable};
 use crate::syntax::tree::Word;
 use crate::{Diagnostic, Span};
 use std::mem::discriminant;
 
-/// Each operation with the operands that it takes, receiver first: `N`umber, `I`nteger, `S`tring,
-/// `C`ollection, `M`ap, `O`bject or `A`nything.
-const OPERANDS: &[(&[Op], &[&str])] = {
-    use Op::*;
+/// Other names, and the operations that are written with others.
+const ALIASES: &[(&str, Op, &[Operand])] = {
+    use Operand::*;
     &[
-        (&[IsUndefined, IsInvalid, ToString, TypeName, ToCollection], &["A"]),
-        (&[Equal, NotEqual], &["AA"]),
-        (&[Less, LessOrEqual, Greater, GreaterOrEqual, Add], &["NN", "SS"]),
-        (&[Subtract], &["NN", "CC"]),
-        (&[Multiply, Divide, Max, Min], &["NN"]),
-        (&[Div, Mod], &["II"]),
-        (&[Negate, Abs, Floor, Round, Sqrt, Exp, Log, Sin, Cos, Tan, Asin, Acos, Atan], &["N"]),
-        (&[Size], &["C", "S", "M"]),
-        (&[Substring], &["SII"]),
-        (&[At], &["CI", "SI"]),
-        (&[IndexOf], &["CA", "SS"]),
-        (&[Characters, ToUpper, ToLower, Trim, ToBoolean], &["S"]),
-        (&[LastIndexOf, StartsWith, EndsWith, Matches, Split], &["SS"]),
-        (&[ReplaceAll, ReplaceFirst, SubstituteAll], &["SSS"]),
-        (&[ToInteger], &["S", "I"]),
-        (&[ToReal], &["S", "N"]),
-        (&[Container, Contents], &["O"]),
-        (&[IsEmpty, NotEmpty], &["C", "M"]),
-        (
-            &[
-                AsSet,
-                AsOrderedSet,
-                AsBag,
-                AsSequence,
-                Sum,
-                Greatest,
-                Least,
-                First,
-                Last,
-                FirstOrNull,
-                LastOrNull,
-                Reverse,
-                Flatten,
-            ],
-            &["C"],
-        ),
-        (&[Includes, Excludes, Count, Excluding, Append, Prepend], &["CA"]),
-        (&[Including], &["CA", "MAA"]),
-        (&[IncludesAll, ExcludesAll, Product, Intersection, SymmetricDifference], &["CC"]),
-        (&[Union], &["CC", "MM"]),
-        (&[InsertAt], &["CIA"]),
-        (&[Slice], &["CII"]),
-        (&[MapGet], &["MA"]),
-        (&[MapKeys, MapValues], &["M"]),
+        ("concat", Op::Add, &[String, String]),
+        ("toUpper", Op::ToUpper, &[String]),
+        ("toLower", Op::ToLower, &[String]),
+        ("toSequence", Op::Characters, &[String]),
+        ("regexReplaceAll", Op::ReplaceAll, &[String, String, String]),
+        ("equalsIgnoreCase", Op::Equal, &[String, String]),
+        ("toDegrees", Op::Multiply, &[Number]),
+        ("toRadians", Op::Multiply, &[Number]),
+        ("oclType", Op::TypeName, &[Any]),
+        ("refImmediateComposite", Op::Container, &[Object]),
+        ("eContainer", Op::Container, &[Object]),
+        ("eContents", Op::Contents, &[Object]),
+        ("subOrderedSet", Op::Slice, &[Collection, Integer, Integer]),
+        ("symetricDifference", Op::SymmetricDifference, &[Collection, Collection]),
+        ("excludingAll", Op::Subtract, &[Collection, Collection]),
+        ("includingAll", Op::Including, &[Collection, Collection]),
+        ("appendAll", Op::Append, &[Collection, Collection]),
+        ("keys", Op::MapKeys, &[Map]),
+        ("values", Op::MapValues, &[Map]),
     ]
 };
 
-/// Other names, and the operations that are written with others.
-const ALIASES: &[(&str, Op, &str)] = &[
-    ("concat", Op::Add, "SS"),
-    ("toUpper", Op::ToUpper, "S"),
-    ("toLower", Op::ToLower, "S"),
-    ("toSequence", Op::Characters, "S"),
-    ("regexReplaceAll", Op::ReplaceAll, "SSS"),
-    ("equalsIgnoreCase", Op::Equal, "SS"),
-    ("toDegrees", Op::Multiply, "N"),
-    ("toRadians", Op::Multiply, "N"),
-    ("oclType", Op::TypeName, "A"),
-    ("refImmediateComposite", Op::Container, "O"),
-    ("eContainer", Op::Container, "O"),
-    ("eContents", Op::Contents, "O"),
-    ("subOrderedSet", Op::Slice, "CII"),
-    ("symetricDifference", Op::SymmetricDifference, "CC"),
-    ("excludingAll", Op::Subtract, "CC"),
-    ("includingAll", Op::Including, "CC"),
-    ("appendAll", Op::Append, "CC"),
-    ("keys", Op::MapKeys, "M"),
-    ("values", Op::MapValues, "M"),
-];
+/// Whether users call an operation by its name. The connectives have a syntax of their own, and two
+/// operations occur only in preconditions.
+fn is_called(op: Op) -> bool {
+    op.signature().forms[0].operands[0] != Operand::Logical && !matches!(op, Op::Holds | Op::Only)
+}
 
-fn entries() -> impl Iterator<Item = (&'static str, Op, &'static str)> {
-    let plain = OPERANDS.iter().flat_map(|(ops, forms)| {
-        ops.iter().flat_map(|&op| forms.iter().map(move |&form| (op.name(), op, form)))
-    });
+fn entries() -> impl Iterator<Item = (&'static str, Op, &'static [Operand])> {
+    let called = Op::ALL.iter().copied().filter(|op| is_called(*op));
+    let plain =
+        called.flat_map(|op| op.signature().forms.iter().map(move |form| (op.name(), op, form.operands)));
     plain.chain(ALIASES.iter().copied())
 }
 
-fn admits(letter: u8, ty: &Type) -> bool {
-    matches!(
-        (letter, ty),
-        (b'A', _)
-            | (_, Type::Any | Type::Void)
-            | (b'N', Type::Integer | Type::Real)
-            | (b'I', Type::Integer)
-            | (b'S', Type::String)
-            | (b'C', Type::Collection(..))
-            | (b'M', Type::Map(..))
-            | (b'O', Type::Object(..))
-    )
+/// Whether a value of a type may be one that an operand takes. The elements of a collection are
+/// checked apart, for a better message.
+fn admits(operand: Operand, ty: &Type) -> bool {
+    *ty == Type::Any || if operand == Operand::Numbers { Operand::Collection } else { operand }.takes(ty)
+}
+
+/// Whether a receiver has elements that are no numbers, and the operation needs numbers.
+fn lacks_numbers(op: Op, receiver: &Type) -> bool {
+    op.signature().forms[0].operands[0] == Operand::Numbers && !admits(Operand::Number, &receiver.element())
 }
 
 /// Whether the checker lets an operation have operands of these types.
 pub fn accepts(op: Op, types: &[&Type]) -> bool {
-    let mut forms =
-        OPERANDS.iter().filter(|(ops, _)| ops.contains(&op)).flat_map(|(_, forms)| *forms).peekable();
-    let has_numbers = !matches!(op, Op::Sum | Op::Greatest | Op::Least) || admits(b'N', &types[0].element());
-    forms.peek().is_none()
-        || has_numbers
-            && forms.any(|form| {
-                form.len() == types.len() && form.bytes().zip(types).all(|(letter, ty)| admits(letter, ty))
-            })
+    let fits = |form: &[Operand]| {
+        form.len() == types.len() && form.iter().zip(types).all(|(operand, ty)| admits(*operand, ty))
+    };
+    !is_called(op)
+        || op.signature().forms.iter().any(|form| fits(form.operands)) && !lacks_numbers(op, types[0])
 }
 
 /// The types of two values that an operation compares, if they are of such different kinds that they never
@@ -124,20 +75,22 @@ pub(crate) fn futile<'t>(op: Op, types: &[&'t Type]) -> Option<[&'t Type; 2]> {
         _ => return None,
     };
     let is_open = both.iter().any(|ty| matches!(ty, Type::Any | Type::Void));
-    let are_alike = discriminant(both[0]) == discriminant(both[1]) || both.iter().all(|ty| admits(b'N', ty));
+    let are_alike =
+        discriminant(both[0]) == discriminant(both[1]) || both.iter().all(|ty| admits(Operand::Number, ty));
     (!is_open && !are_alike).then_some(both)
 }
 
 /// The operations that a value of a type has.
 pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
     entries()
-        .filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form.as_bytes()[0], ty))
+        .filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form[0], ty))
         .map(|(name, ..)| name)
 }
 
 /// Whether some operation with this name takes a collection first.
 pub(crate) fn takes_collection(name: &str) -> bool {
-    entries().any(|(known, _, form)| known == name && form.starts_with('C'))
+    entries()
+        .any(|(known, _, form)| known == name && matches!(form[0], Operand::Collection | Operand::Numbers))
 }
 
 impl Checker<'_> {
@@ -156,28 +109,29 @@ impl Checker<'_> {
         arguments: &[(Expr, Span)],
     ) -> Option<Expr> {
         let named: Vec<_> = entries()
-            .filter(|(known, _, form)| *known == &*name.name && admits(form.as_bytes()[0], receiver.ty()))
+            .filter(|(known, _, form)| *known == &*name.name && admits(form[0], receiver.ty()))
             .collect();
         let counted: Vec<_> = named.iter().filter(|(.., form)| form.len() == arguments.len() + 1).collect();
         let (Some(&&(_, _, form)), _) = (counted.first(), named.first()?) else {
             return Some(self.wrong_count(name, named[0].2.len() - 1, arguments.len()));
         };
-        if self.is_atl() && matches!(&*name.name, "+" | "concat") && admits(b'S', receiver.ty()) {
+        if self.is_atl() && matches!(&*name.name, "+" | "concat") && admits(Operand::String, receiver.ty()) {
             return Some(self.concatenation(receiver, arguments[0].0.clone()));
         }
-        let misfit = |form: &str| {
-            form.bytes()
+        let misfit = |form: &[Operand]| {
+            form.iter()
+                .copied()
                 .skip(1)
                 .zip(arguments)
-                .find(|(letter, (argument, _))| !admits(*letter, argument.ty()))
+                .find(|(operand, (argument, _))| !admits(*operand, argument.ty()))
         };
         let Some(&&(_, op, _)) = counted.iter().find(|(.., form)| misfit(form).is_none()) else {
-            let (letter, (argument, span)) = misfit(form)?;
-            let wanted = match letter {
-                b'N' => "a number",
-                b'I' => "`Integer`",
-                b'S' => "`String`",
-                b'M' => "a map",
+            let (operand, (argument, span)) = misfit(form)?;
+            let wanted = match operand {
+                Operand::Number => "a number",
+                Operand::Integer => "`Integer`",
+                Operand::String => "`String`",
+                Operand::Map => "a map",
                 _ => "a collection",
             };
             return Some(
@@ -196,10 +150,7 @@ impl Checker<'_> {
                 format!("bad regular expression: {}", cause.rsplit("error: ").next().unwrap_or_default()),
             ));
         }
-        if matches!(op, Op::Sum | Op::Greatest | Op::Least)
-            && !admits(b'N', &receiver.ty().element())
-            && !(self.is_atl() && op == Op::Sum)
-        {
+        if lacks_numbers(op, receiver.ty()) && !(self.is_atl() && op == Op::Sum) {
             return Some(self.error(
                 name.span,
                 format!("`{}` needs numbers, and this is a `{}`", name.name, self.scope.spell(receiver.ty())),

@@ -14,6 +14,7 @@ mod operation;
 mod order;
 mod place;
 mod rule;
+mod signature;
 mod stored;
 mod traverse;
 mod types;
@@ -30,6 +31,7 @@ pub use rule::{
     Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, Transformation,
     Trigger,
 };
+pub use signature::{Effect, Form, Nullness, Operand, Signature, Strictness};
 pub use stored::{load, store};
 pub use traverse::deeper;
 pub use types::{Kind, Side, Type};

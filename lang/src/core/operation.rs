@@ -1,11 +1,13 @@
-//! The operations of the standard library, and what each one means.
+//! The one table of the operations of the standard library: what each means, and its [`Signature`].
 //!
 //! The receiver is the first operand. Indexes count from 1, and strings are indexed by code point.
 
+use super::Signature;
+use super::signature::signature;
 use serde::{Deserialize, Serialize};
 
 macro_rules! operations {
-    ($($(#[$doc:meta])* $op:ident = $name:literal,)*) => {
+    ($($(#[$doc:meta])* $op:ident = $name:literal { $($row:tt)+ })*) => {
         /// An operation of the standard library.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         pub enum Op { $($(#[$doc])* $op,)* }
@@ -18,215 +20,286 @@ macro_rules! operations {
             pub fn name(self) -> &'static str {
                 match self { $(Op::$op => $name,)* }
             }
+
+            /// Its row of the table.
+            pub fn signature(self) -> &'static Signature {
+                match self { $(Op::$op => signature!($($row)+),)* }
+            }
         }
     };
 }
 
 operations! {
     /// Negation; `null` stays `null`.
-    Not = "not",
+    Not = "not" { total(Logical), Strict, PassesNull, order [], repeats Ignored }
     /// `false` if either is; else `invalid` if either is; else `null` if either is. The right
     /// operand is not evaluated after `false`.
-    And = "and",
+    And = "and" { total(Logical, Logical), Lenient, PassesNull, order [], repeats Ignored }
     /// The dual of `and`.
-    Or = "or",
+    Or = "or" { total(Logical, Logical), Lenient, PassesNull, order [], repeats Ignored }
     /// `not a or b`.
-    Implies = "implies",
+    Implies = "implies" { total(Logical, Logical), Lenient, PassesNull, order [], repeats Ignored }
     /// Strict; `null` if either is.
-    Xor = "xor",
+    Xor = "xor" { total(Logical, Logical), Strict, PassesNull, order [], repeats Ignored }
     /// Whether the value is `null` or `invalid`. Not strict.
-    IsUndefined = "oclIsUndefined",
+    IsUndefined = "oclIsUndefined" { total(Any), Lenient, NeverNull, order [Ignored], repeats Ignored }
     /// Whether the value is `invalid`. Not strict.
-    IsInvalid = "oclIsInvalid",
+    IsInvalid = "oclIsInvalid" { total(Any), Lenient, NeverNull, order [Ignored], repeats Ignored }
     /// Only in preconditions: whether the value is `true`. Not strict.
-    Holds = "holds",
+    Holds = "holds" { total(Any), Lenient, NeverNull, order [Ignored], repeats Ignored }
 
     /// Equality of any two values. Numbers are equal if their exact values are. Collections of
     /// different kinds differ.
-    Equal = "=",
+    Equal = "=" { total(Any, Any), Strict, NeverNull, order [Seen, Seen], repeats Seen }
     /// The negation of `=`.
-    NotEqual = "<>",
+    NotEqual = "<>" { total(Any, Any), Strict, NeverNull, order [Seen, Seen], repeats Seen }
     /// Order of two numbers or two strings.
-    Less = "<",
+    Less = "<" { total(Number, Number) | total(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// Order of two numbers or two strings.
-    LessOrEqual = "<=",
+    LessOrEqual = "<=" {
+        total(Number, Number) | total(String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// Order of two numbers or two strings.
-    Greater = ">",
+    Greater = ">" {
+        total(Number, Number) | total(String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// Order of two numbers or two strings.
-    GreaterOrEqual = ">=",
+    GreaterOrEqual = ">=" {
+        total(Number, Number) | total(String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
 
     /// The sum of numbers, or the concatenation of strings. Two integers give an integer here and
     /// below, and overflow or a real that is not finite is `invalid`.
-    Add = "+",
+    Add = "+" {
+        partial(Number, Number) | total(String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// The difference of numbers, or a collection without the elements of another.
-    Subtract = "-",
+    Subtract = "-" {
+        partial(Number, Number) | total(Collection, Collection),
+        Strict, NeverNull, order [Carried, Ignored], repeats Carried
+    }
     /// The product of numbers.
-    Multiply = "*",
+    Multiply = "*" { partial(Number, Number), Strict, NeverNull, order [], repeats Ignored }
     /// The quotient, always a real.
-    Divide = "/",
+    Divide = "/" { partial(Number, Number), Strict, NeverNull, order [], repeats Ignored }
     /// The negative of a number.
-    Negate = "-",
+    Negate = "-" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The quotient of integers, rounded toward zero.
-    Div = "div",
+    Div = "div" { partial(Integer, Integer), Strict, NeverNull, order [], repeats Ignored }
     /// The remainder of `div`.
-    Mod = "mod",
+    Mod = "mod" { partial(Integer, Integer), Strict, NeverNull, order [], repeats Ignored }
     /// The absolute value.
-    Abs = "abs",
+    Abs = "abs" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The greatest integer that is not above a number.
-    Floor = "floor",
+    Floor = "floor" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The nearest integer; the greater of two.
-    Round = "round",
+    Round = "round" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The greater of two numbers; the first if they are equal.
-    Max = "max",
+    Max = "max" { total(Number, Number), Strict, NeverNull, order [], repeats Ignored }
     /// The smaller of two numbers; the first if they are equal.
-    Min = "min",
+    Min = "min" { total(Number, Number), Strict, NeverNull, order [], repeats Ignored }
     /// The square root, a real like the results below.
-    Sqrt = "sqrt",
+    Sqrt = "sqrt" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// e to the power of a number.
-    Exp = "exp",
+    Exp = "exp" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The natural logarithm.
-    Log = "log",
+    Log = "log" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The sine.
-    Sin = "sin",
+    Sin = "sin" { total(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The cosine.
-    Cos = "cos",
+    Cos = "cos" { total(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The tangent.
-    Tan = "tan",
+    Tan = "tan" { total(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The inverse sine.
-    Asin = "asin",
+    Asin = "asin" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The inverse cosine.
-    Acos = "acos",
+    Acos = "acos" { partial(Number), Strict, NeverNull, order [], repeats Ignored }
     /// The inverse tangent.
-    Atan = "atan",
+    Atan = "atan" { total(Number), Strict, NeverNull, order [], repeats Ignored }
 
     /// The length of a string, or the size of a collection or a map.
-    Size = "size",
+    Size = "size" {
+        total(Collection) | total(String) | total(Map),
+        Strict, NeverNull, order [Ignored], repeats Seen
+    }
     /// The code points from one index to another, where `1 <= lower <= upper <= size`.
-    Substring = "substring",
+    Substring = "substring" {
+        partial(String, Integer, Integer),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// The element of a collection, or the one-character string, at an index.
-    At = "at",
+    At = "at" {
+        partial(Collection, Integer) | partial(String, Integer),
+        Strict, MayBeNull, order [Seen], repeats Seen
+    }
     /// The index of a substring, 0 if it is absent or the receiver is empty; or the index of an
     /// element, `invalid` if it is absent.
-    IndexOf = "indexOf",
+    IndexOf = "indexOf" {
+        partial(Collection, Any) | total(String, String),
+        Strict, NeverNull, order [Seen], repeats Seen
+    }
     /// The index of the last occurrence of a substring, or 0.
-    LastIndexOf = "lastIndexOf",
+    LastIndexOf = "lastIndexOf" { total(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// The sequence of the one-character strings.
-    Characters = "characters",
+    Characters = "characters" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// In upper case.
-    ToUpper = "toUpperCase",
+    ToUpper = "toUpperCase" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// In lower case.
-    ToLower = "toLowerCase",
+    ToLower = "toLowerCase" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// Without white space at either end.
-    Trim = "trim",
+    Trim = "trim" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// Whether a string has a prefix.
-    StartsWith = "startsWith",
+    StartsWith = "startsWith" { total(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// Whether a string has a suffix.
-    EndsWith = "endsWith",
+    EndsWith = "endsWith" { total(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// Whether a regular expression matches the whole string.
-    Matches = "matches",
+    Matches = "matches" { partial(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// Replaces each match of a regular expression; `$1` in the replacement is a group.
-    ReplaceAll = "replaceAll",
+    ReplaceAll = "replaceAll" {
+        partial(String, String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// Replaces the first match of a regular expression.
-    ReplaceFirst = "replaceFirst",
+    ReplaceFirst = "replaceFirst" {
+        partial(String, String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// Replaces each occurrence of a plain string.
-    SubstituteAll = "substituteAll",
+    SubstituteAll = "substituteAll" {
+        total(String, String, String),
+        Strict, NeverNull, order [], repeats Ignored
+    }
     /// The sequence of the pieces between the matches of a regular expression, without the empty
     /// ones at the end.
-    Split = "split",
+    Split = "split" { partial(String, String), Strict, NeverNull, order [], repeats Ignored }
     /// The integer that a string spells, or `invalid`; an integer itself.
-    ToInteger = "toInteger",
+    ToInteger = "toInteger" { partial(String) | total(Integer), Strict, NeverNull, order [], repeats Ignored }
     /// The real that a string spells, or `invalid`; a number as a real.
-    ToReal = "toReal",
+    ToReal = "toReal" { partial(String) | total(Number), Strict, NeverNull, order [], repeats Ignored }
     /// Whether a string is `true`.
-    ToBoolean = "toBoolean",
+    ToBoolean = "toBoolean" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// Any value as text: a string itself, an enumeration literal's name, the name of an object's
     /// class, `null` for `null`.
-    ToString = "toString",
+    ToString = "toString" { total(Any), Strict, NeverNull, order [Seen], repeats Seen }
 
     /// The name of the class of an object, or of the type of another value. `oclType()` lowers to it.
-    TypeName = "oclTypeName",
+    TypeName = "oclTypeName" { total(Any), Strict, NeverNull, order [Ignored], repeats Ignored }
     /// The object that contains an object, or `null`.
-    Container = "oclContainer",
+    Container = "oclContainer" { total(Object), Strict, MayBeNull, order [], repeats Ignored }
     /// The ordered set of the objects that an object contains directly.
-    Contents = "oclContents",
+    Contents = "oclContents" { total(Object), Strict, NeverNull, order [], repeats Ignored }
 
     /// The empty set for `null`, a collection or a map itself, and a set of any other value.
-    ToCollection = "oclAsSet",
+    ToCollection = "oclAsSet" { total(Any), Strict, NeverNull, order [Carried], repeats Carried }
     /// As a set. All four conversions keep the order, and the first of duplicates.
-    AsSet = "asSet",
+    AsSet = "asSet" { total(Collection), Strict, NeverNull, order [Merged], repeats Ignored }
     /// As an ordered set.
-    AsOrderedSet = "asOrderedSet",
+    AsOrderedSet = "asOrderedSet" { total(Collection), Strict, NeverNull, order [Merged], repeats Ignored }
     /// As a bag.
-    AsBag = "asBag",
+    AsBag = "asBag" { total(Collection), Strict, NeverNull, order [Carried], repeats Carried }
     /// As a sequence.
-    AsSequence = "asSequence",
+    AsSequence = "asSequence" { total(Collection), Strict, NeverNull, order [Carried], repeats Carried }
     /// Whether a collection or a map has no element.
-    IsEmpty = "isEmpty",
+    IsEmpty = "isEmpty" {
+        total(Collection) | total(Map),
+        Strict, NeverNull, order [Ignored], repeats Ignored
+    }
     /// Whether a collection or a map has an element.
-    NotEmpty = "notEmpty",
+    NotEmpty = "notEmpty" {
+        total(Collection) | total(Map),
+        Strict, NeverNull, order [Ignored], repeats Ignored
+    }
     /// Whether a collection has a value.
-    Includes = "includes",
+    Includes = "includes" { total(Collection, Any), Strict, NeverNull, order [Ignored], repeats Ignored }
     /// Whether a collection lacks a value.
-    Excludes = "excludes",
+    Excludes = "excludes" { total(Collection, Any), Strict, NeverNull, order [Ignored], repeats Ignored }
     /// Whether a collection has every element of another.
-    IncludesAll = "includesAll",
+    IncludesAll = "includesAll" {
+        total(Collection, Collection),
+        Strict, NeverNull, order [Ignored, Ignored], repeats Ignored
+    }
     /// Whether a collection has no element of another.
-    ExcludesAll = "excludesAll",
+    ExcludesAll = "excludesAll" {
+        total(Collection, Collection),
+        Strict, NeverNull, order [Ignored, Ignored], repeats Ignored
+    }
     /// How often a collection has a value.
-    Count = "count",
+    Count = "count" { total(Collection, Any), Strict, NeverNull, order [Ignored], repeats Seen }
     /// The numbers added from the left, starting at 0. Integers overflow only if their total does.
-    Sum = "sum",
+    Sum = "sum" { partial(Numbers), Strict, NeverNull, order [Seen], repeats Seen }
     /// The greatest number; `null` if there is none.
-    Greatest = "max",
+    Greatest = "max" { partial(Numbers), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// The least number; `null` if there is none.
-    Least = "min",
+    Least = "min" { partial(Numbers), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// The set of every `Tuple{first, second}`, with `second` varying faster.
-    Product = "product",
+    Product = "product" {
+        total(Collection, Collection),
+        Strict, NeverNull, order [Merged, Merged], repeats Ignored
+    }
     /// The elements of one collection and then of another: ordered if the receiver is, and unique
     /// if both are. For maps, the second one's values win.
-    Union = "union",
+    Union = "union" {
+        total(Collection, Collection) | total(Map, Map),
+        Strict, NeverNull, order [Carried, Carried], repeats Carried
+    }
     /// The receiver's elements that the other has, each no more often than there: ordered if the
     /// receiver is, and unique if either is.
-    Intersection = "intersection",
+    Intersection = "intersection" {
+        total(Collection, Collection),
+        Strict, NeverNull, order [Merged, Ignored], repeats Carried
+    }
     /// The set of the elements that only the receiver has, then those that only the other has.
-    SymmetricDifference = "symmetricDifference",
+    SymmetricDifference = "symmetricDifference" {
+        total(Collection, Collection),
+        Strict, NeverNull, order [Merged, Merged], repeats Ignored
+    }
     /// With a value at the end, unless the collection is unique and has it. For a map, with a key
     /// and its value.
-    Including = "including",
+    Including = "including" {
+        total(Collection, Any) | total(Map, Any, Any),
+        Strict, NeverNull, order [Carried], repeats Carried
+    }
     /// Without any occurrence of a value.
-    Excluding = "excluding",
+    Excluding = "excluding" { total(Collection, Any), Strict, NeverNull, order [Carried], repeats Carried }
     /// With a value at the end. A unique collection loses its earlier occurrence.
-    Append = "append",
+    Append = "append" { total(Collection, Any), Strict, NeverNull, order [Carried], repeats Carried }
     /// With a value at the start. A unique collection loses its earlier occurrence.
-    Prepend = "prepend",
+    Prepend = "prepend" { total(Collection, Any), Strict, NeverNull, order [Carried], repeats Carried }
     /// With a value at an index from 1 to one past the end. A unique collection first loses its
     /// earlier occurrence.
-    InsertAt = "insertAt",
+    InsertAt = "insertAt" { partial(Collection, Integer, Any), Strict, NeverNull, order [Seen], repeats Seen }
     /// The elements from one index to another, where `1 <= lower <= upper <= size`, in the
     /// receiver's kind. `subOrderedSet` lowers to it.
-    Slice = "subSequence",
+    Slice = "subSequence" {
+        partial(Collection, Integer, Integer),
+        Strict, NeverNull, order [Seen], repeats Seen
+    }
     /// The first element; `invalid` if there is none.
-    First = "first",
+    First = "first" { partial(Collection), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// The last element; `invalid` if there is none.
-    Last = "last",
+    Last = "last" { partial(Collection), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// The first element; `null` if there is none.
-    FirstOrNull = "firstOrNull",
+    FirstOrNull = "firstOrNull" { total(Collection), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// The last element; `null` if there is none.
-    LastOrNull = "lastOrNull",
+    LastOrNull = "lastOrNull" { total(Collection), Strict, MayBeNull, order [Seen], repeats Ignored }
     /// Only in preconditions: `firstOrNull`, with the promise that the elements are all the same
     /// wherever the result matters. So it does not depend on their order.
-    Only = "firstOrNull",
+    Only = "firstOrNull" { total(Collection), Strict, MayBeNull, order [Ignored], repeats Ignored }
     /// In the opposite order.
-    Reverse = "reverse",
+    Reverse = "reverse" { total(Collection), Strict, NeverNull, order [Carried], repeats Carried }
     /// With each nested collection, at any depth, replaced by its elements, in the receiver's kind.
-    Flatten = "flatten",
+    Flatten = "flatten" { total(Collection), Strict, NeverNull, order [Merged], repeats Carried }
 
     /// A map's value for a key, or `null`.
-    MapGet = "get",
+    MapGet = "get" { total(Map, Any), Strict, MayBeNull, order [Ignored], repeats Ignored }
     /// The set of a map's keys.
-    MapKeys = "getKeys",
+    MapKeys = "getKeys" { total(Map), Strict, NeverNull, order [Carried], repeats Ignored }
     /// The bag of a map's values.
-    MapValues = "getValues",
+    MapValues = "getValues" { total(Map), Strict, NeverNull, order [Carried], repeats Ignored }
 }
 
 impl Op {
@@ -249,7 +322,6 @@ impl Op {
 
     /// Whether an `invalid` operand always makes the result `invalid`.
     pub fn is_strict(self) -> bool {
-        use Op::*;
-        !matches!(self, And | Or | Implies | IsUndefined | IsInvalid | Holds)
+        self.signature().is_strict()
     }
 }

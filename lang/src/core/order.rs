@@ -1,6 +1,6 @@
 //! Where the order of a collection can make no difference to a result.
 
-use super::{Definitions, Expr, ExprKind, Loop, Op, Type, Variable, deeper};
+use super::{Definitions, Effect, Expr, ExprKind, Loop, Op, Signature, Type, Variable, deeper};
 use smallvec::SmallVec;
 
 /// How much of the order in a value its user can observe.
@@ -20,6 +20,16 @@ impl Expr {
         use Order::*;
         let own = order.min(Free);
         let is_unordered = |operand: &Expr| operand.ty().kind().is_some_and(|kind| !kind.is_ordered());
+        let has_repeats = self.ty().kind().is_some_and(|kind| !kind.is_unique());
+        let may_merge_unlike = || self.ty().element().is_loose();
+        let tabled = |signature: &Signature| {
+            [0, 1, 2].map(|index| match signature.order.get(index) {
+                Some(Effect::Ignored) => Free,
+                Some(Effect::Merged) if may_merge_unlike() => Kept,
+                Some(Effect::Carried | Effect::Merged) => own,
+                Some(Effect::Seen) | None => Kept,
+            })
+        };
         let leading = match self.kind() {
             ExprKind::If(..) => [Kept, order, order],
             ExprKind::Let(variable, value, body) if value.ty().may_be_collection() => {
@@ -31,48 +41,24 @@ impl Expr {
             }
             ExprKind::Cast(..) => [order, Kept, Kept],
             ExprKind::Is(..) => [Free, Kept, Kept],
-            ExprKind::Loop(kind, ..) => match kind {
-                Loop::Exists | Loop::ForAll | Loop::IsUnique => [Free, Kept, Kept],
-                Loop::Map => [own, if order == Deep { Deep } else { Kept }, Kept],
-                Loop::Closure => [own, own, Kept],
-                Loop::Select | Loop::SortedBy => [own, Kept, Kept],
-            },
-            ExprKind::Op(op, operands) => match op {
-                Op::Size
-                | Op::IsEmpty
-                | Op::NotEmpty
-                | Op::Includes
-                | Op::Excludes
-                | Op::Count
-                | Op::Only
-                | Op::IsUndefined
-                | Op::IsInvalid
-                | Op::TypeName => [Free, Kept, Kept],
-                Op::IncludesAll | Op::ExcludesAll => [Free, Free, Kept],
-                Op::Sum | Op::Greatest | Op::Least if operands[0].ty().element() == Type::Integer => {
-                    [Free, Kept, Kept]
-                }
-                Op::Equal | Op::NotEqual
-                    if operands
-                        .iter()
-                        .any(|operand| is_unordered(operand) || *operand.ty() == Type::Void) =>
-                {
-                    [Free, Free, Kept]
-                }
-                Op::Flatten if order != Kept => [Deep, Kept, Kept],
-                Op::AsSequence | Op::AsBag => [order, Kept, Kept],
-                Op::AsSet
-                | Op::AsOrderedSet
-                | Op::ToCollection
-                | Op::Including
-                | Op::Excluding
-                | Op::Append
-                | Op::Prepend
-                | Op::Reverse => [own, Kept, Kept],
-                Op::Union | Op::SymmetricDifference | Op::Product => [own, own, Kept],
-                Op::Subtract | Op::Intersection => [own, Free, Kept],
-                _ => [Kept; 3],
-            },
+            ExprKind::Loop(Loop::Map, ..) if order == Deep => [Free, Deep, Kept],
+            ExprKind::Loop(kind, ..) => tabled(kind.signature()),
+            // Some operands show less than the table has to allow for.
+            ExprKind::Op(Op::Sum | Op::Greatest | Op::Least, operands)
+                if operands[0].ty().element() == Type::Integer =>
+            {
+                [Free, Kept, Kept]
+            }
+            ExprKind::Op(Op::Equal | Op::NotEqual, sides)
+                if sides.iter().any(|side| is_unordered(side) || *side.ty() == Type::Void) =>
+            {
+                [Free, Free, Kept]
+            }
+            ExprKind::Op(Op::Flatten, _) if order != Kept && (has_repeats || !may_merge_unlike()) => {
+                [Deep, Kept, Kept]
+            }
+            ExprKind::Op(Op::AsSequence | Op::AsBag, _) => [order, Kept, Kept],
+            ExprKind::Op(op, _) => tabled(op.signature()),
             _ => [Kept; 3],
         };
         leading.into_iter().chain(std::iter::repeat(Kept)).take(self.children().len()).collect()
