@@ -1,7 +1,8 @@
 //! Carries a constraint through a chain, one step at a time.
 
+use crate::budget::{Budget, Unsupported};
 use crate::simplify::{Assume, Conjunct, conjunction, polished};
-use crate::translate::{Check, Fault, Translator, Unsupported};
+use crate::translate::{Check, Fault, Translator};
 use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, Side, Transformation, Type};
 use hashbrown::HashSet;
 use std::collections::BTreeSet;
@@ -13,6 +14,7 @@ pub struct Backward<'a> {
     source: &'a Metamodel,
     steps: &'a [Transformation],
     simplifies: bool,
+    must_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// A constraint on its way, at the input of one step.
@@ -107,12 +109,18 @@ impl<'a> Backward<'a> {
     /// The translation through steps, of which there may be none, to a model of `source`. Its results
     /// are exact on the models that conform to `source` and satisfy its invariants.
     pub fn new(source: &'a Metamodel, steps: &'a [Transformation]) -> Self {
-        Backward { source, steps, simplifies: true }
+        Backward { source, steps, simplifies: true, must_stop: &|| false }
     }
 
     /// The same, leaving every tag in.
     pub fn unsimplified(self) -> Self {
         Backward { simplifies: false, ..self }
+    }
+
+    /// The same, ending with [`Obstacle::Stopped`](crate::Obstacle::Stopped) once a function says so,
+    /// which is asked often.
+    pub fn until(self, must_stop: &'a (dyn Fn() -> bool + Sync)) -> Self {
+        Backward { must_stop, ..self }
     }
 
     /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
@@ -145,24 +153,31 @@ impl<'a> Backward<'a> {
 
     /// The obligations of one step, on its own input. Those of the kinds that fail a run come first.
     pub fn obligations(step: &Transformation) -> Result<Vec<Obligation>, Unsupported> {
+        Backward::obligations_until(step, &|| false)
+    }
+
+    /// The [obligations](Self::obligations) of one step, with a way to stop as in [`Self::until`].
+    pub fn obligations_until(
+        step: &Transformation,
+        must_stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<Obligation>, Unsupported> {
+        let budget = Budget::new(must_stop);
         let query = Query {
             target: Some(step.target.schema.clone()),
             ..Query::new(step.source.schema.clone(), Expr::null())
         };
         let (mut carried, source) = (Carried::new(query), &step.source.schema);
-        let (checks, _) = translate(&mut carried, step, 0, source, |translator| {
+        let (checks, _) = translate(&mut carried, step, 0, source, &budget, |translator| {
             [translator.checks(), translator.warnings()].concat()
         })?;
+        carried.query.target = None;
         let obligations = checks.into_iter().map(|Check { fault, place, description, body }| {
-            let constraint = Query { body, target: None, ..carried.query.clone() }.pruned();
-            Obligation {
-                fault,
-                place,
-                description,
-                constraint: crate::simplified(&constraint, Assume::Structure),
-            }
+            let constraint = crate::simplified(&carried.query.with_body(body), Assume::Structure);
+            // The nodes are mostly shared, but each obligation has its own list of definitions.
+            budget.spend(constraint.body.size() + constraint.defs.0.len());
+            budget.outcome(step).map(|()| Obligation { fault, place, description, constraint })
         });
-        Ok(obligations.collect())
+        obligations.collect()
     }
 
     fn finished(&self, body: Expr, carried: Carried) -> Query {
@@ -180,27 +195,30 @@ impl<'a> Backward<'a> {
             Carried::new(if is_placed { post.clone() } else { post.on_target(self.source.schema.clone()) });
         carried.conjuncts.push(Conjunct::new(carried.query.body.clone(), true));
         carried.note_tuples(post.nodes());
+        let budget = Budget::new(self.must_stop);
         for (index, step) in self.steps.iter().enumerate().rev() {
             let mut later = std::mem::take(&mut carried.conjuncts);
-            let (checks, shaped_by) = translate(&mut carried, step, index, &post.source, |translator| {
-                translator.definitions(later.iter_mut().flat_map(Conjunct::forms).map(|form| &*form));
-                later
-                    .iter_mut()
-                    .flat_map(Conjunct::forms)
-                    .for_each(|form| *form = translator.constraint(form));
-                let shaping = translator.shaping.clone();
-                let checks = translator.checks();
-                translator.shaping = shaping;
-                checks
-            })?;
+            let (checks, shaped_by) =
+                translate(&mut carried, step, index, &post.source, &budget, |translator| {
+                    translator.definitions(later.iter_mut().flat_map(Conjunct::forms).map(|form| &*form));
+                    later
+                        .iter_mut()
+                        .flat_map(Conjunct::forms)
+                        .for_each(|form| *form = translator.constraint(form));
+                    let shaping = translator.shaping.clone();
+                    let checks = translator.checks();
+                    translator.shaping = shaping;
+                    checks
+                })?;
             carried.conjuncts =
                 checks.into_iter().map(|check| Conjunct::new(check.body, false)).chain(later).collect();
             carried.query.target = (index > 0).then(|| step.source.schema.clone());
             if self.simplifies {
                 self.simplify(&mut carried, index == 0);
             }
+            budget.outcome(step)?;
             if let Some(stages) = &mut stages {
-                let whole = Query { body: carried.all(|_| true), ..carried.query.clone() }.pruned();
+                let whole = carried.query.with_body(carried.all(|_| true));
                 let constraint = whole.on_one_side(side_of_input(index)).unwrap_or(whole);
                 stages.push(Stage { step: step.module.name.clone(), constraint, shaped_by });
             }
@@ -215,7 +233,8 @@ impl<'a> Backward<'a> {
                 self.source.invariants.iter().map(|each| each.for_all().map_calls(&moved)).collect();
         }
         let conjuncts = std::mem::take(&mut carried.conjuncts);
-        carried.conjuncts = conjunction(&carried.query, &carried.invariants, conjuncts, Assume::Conformance);
+        carried.conjuncts =
+            conjunction(&carried.query, &carried.invariants, conjuncts, Assume::Conformance, self.must_stop);
     }
 }
 
@@ -231,11 +250,13 @@ fn translate<T>(
     step: &Transformation,
     index: usize,
     asked: &backchain_model::Schema,
+    budget: &Budget<'_>,
     work: impl FnOnce(&mut Translator<'_>) -> T,
 ) -> Result<(T, Vec<(String, Place)>), Unsupported> {
     carried.note_tuples(step.module.expressions().flat_map(Expr::nodes));
     let (suffix, defs) = (carried.suffix(step, index + 1), std::mem::take(&mut carried.query.defs));
-    let mut translator = Translator::new(step, asked, side_of_input(index), defs, suffix, &carried.shapes);
+    let mut translator =
+        Translator::new(step, asked, side_of_input(index), defs, suffix, &carried.shapes, budget);
     let result = work(&mut translator);
     let mut shaping: Vec<_> = translator.shaping.drain().collect();
     shaping.sort();
@@ -250,7 +271,5 @@ fn translate<T>(
         }
     });
     carried.query.defs = translator.defs;
-    translator.unsupported.map_or(Ok((result, shaped_by.collect())), |reason| {
-        Err(Unsupported { step: step.module.name.clone(), reason })
-    })
+    budget.outcome(step).map(|()| (result, shaped_by.collect()))
 }

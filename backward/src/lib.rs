@@ -4,10 +4,18 @@
 //! object becomes a tagged tuple, and each of its features a definition. [`simplify`] then pushes
 //! quantifiers through those definitions until the tags are gone, as far as a budget allows.
 
+mod budget;
 mod carry;
 mod simplify;
 mod translate;
 
+pub use budget::{Obstacle, Unsupported};
 pub use carry::{Backward, Obligation, Stage};
 pub use simplify::{Assume, simplified};
-pub use translate::{Fault, Unsupported};
+pub use translate::Fault;
+
+/// What the check of the simplifier uses.
+#[doc(hidden)]
+pub mod inspection {
+    pub use crate::simplify::{Facts, Inspection, Rewrite, Simplified};
+}

@@ -2,11 +2,10 @@
 //! that tagged tuples come in.
 
 use super::logic::truth;
-use super::shapes::{
-    elements, flat_map, hides_reals, is_distinct, is_flat, is_single, is_tagged, listed, unconverted,
-};
+use super::rewrite::{Named, Rewrite};
+use super::shapes::{flat_map, is_distinct, is_flat, is_single, is_tagged, listed, unconverted};
 use super::{Simplifier, Want};
-use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable};
+use backchain_lang::core::{Expr, ExprKind, Kind, Literal, Loop, Op, Type, Variable};
 
 /// A literal with more elements than this is not unrolled.
 pub(super) const UNROLLED: usize = 8;
@@ -36,29 +35,10 @@ fn is_built(collection: &Expr) -> bool {
 }
 
 impl Simplifier<'_> {
-    /// Whether building a collection may drop an element as a duplicate of one that a body could tell from it.
-    pub(super) fn may_drop_unlike(&self, collection: &Expr) -> bool {
-        let may_drop = match (unconverted(collection), collection.kind()) {
-            (Some((_, inner)), _) => !is_distinct(inner),
-            (_, ExprKind::Collection(_, items)) => items.len() > 1,
-            (_, kind) => {
-                matches!(kind, ExprKind::Op(Op::Union | Op::Including | Op::Append | Op::Prepend, _))
-            }
-        };
-        let is_unlike = || match collection.ty().element() {
-            element if element.mentions(&|ty| *ty == Type::Any) => {
-                elements(collection).into_iter().flatten().any(|each| each.ty().is_loose())
-                    || *self.hides_reals.get_or_init(|| hides_reals(self.query))
-            }
-            element => element.is_loose(),
-        };
-        !has_duplicates(collection) && may_drop && is_unlike()
-    }
-
     /// An iterator other than a quantifier, over a source that has been simplified.
     pub(super) fn looped(&mut self, kind: Loop, source: Expr, variable: &Variable, body: &Expr) -> Expr {
         if *source.ty() == Type::Void {
-            return Expr::invalid();
+            return Expr::invalid().by(Rewrite::RefusedOperand, self);
         } else if matches!(kind, Loop::Select | Loop::Map)
             && self.step()
             && !self.may_drop_unlike(&source)
@@ -69,13 +49,14 @@ impl Simplifier<'_> {
             && let Some(keys) =
                 is_tagged(&source).then(|| self.looped(Loop::Map, source.clone(), variable, body))
         {
-            return match keys.kind() {
+            let unique = match keys.kind() {
                 _ if is_distinct(&keys) && self.is_valid(&keys) => Expr::boolean(true),
                 ExprKind::Loop(Loop::Map, source, variable, key) => {
                     source.clone().looped(kind, variable.clone(), key.clone())
                 }
                 _ => keys.each(kind, "key", |key| key),
             };
+            return unique.by(Rewrite::UniqueKeys, self);
         } else if kind == Loop::Closure {
             let fresh = Variable::fresh(variable.name.clone(), variable.ty.clone());
             self.variables.insert(fresh.clone(), super::Facts::argument(true));
@@ -85,9 +66,11 @@ impl Simplifier<'_> {
         let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.value(body));
         let is_collection = self.is_collection(&source);
         match (kind, source.ty().kind(), source.kind()) {
-            (Loop::Select, ..) if is_collection && truth(&body) == Some(true) => source,
+            (Loop::Select, ..) if is_collection && truth(&body) == Some(true) => {
+                source.by(Rewrite::ConstantFilter, self)
+            }
             (Loop::Select, Some(kind), _) if is_collection && truth(&body) == Some(false) => {
-                Expr::collection(kind, [])
+                Expr::collection(kind, []).by(Rewrite::ConstantFilter, self)
             }
             (Loop::Select, _, ExprKind::Loop(Loop::Select, inner, own, test))
                 if is_collection
@@ -99,11 +82,11 @@ impl Simplifier<'_> {
                         .1 =>
             {
                 let both = Expr::let_in(own.clone(), fresh.expr(), test.clone()).with(Op::And, body);
-                self.looped(kind, inner.clone(), &fresh, &both)
+                self.looped(kind, inner.clone(), &fresh, &both).by(Rewrite::MergeFilters, self)
             }
-            (Loop::Map, Some(kind), _) if body == fresh.expr() => {
-                self.operation(Kind::new(kind.is_ordered(), false).conversion(), vec![source], Want::Value)
-            }
+            (Loop::Map, Some(kind), _) if body == fresh.expr() => self
+                .operation(Kind::new(kind.is_ordered(), false).conversion(), vec![source], Want::Value)
+                .by(Rewrite::IdentityMap, self),
             (Loop::Select, ..)
                 if let ExprKind::Is(value, test) = body.kind()
                     && *value == fresh.expr()
@@ -120,23 +103,26 @@ impl Simplifier<'_> {
     fn pushed(&mut self, kind: Loop, source: &Expr, variable: &Variable, body: &Expr) -> Option<Expr> {
         let over = |inner: &Expr| inner.clone().looped(kind, variable.clone(), body.clone());
         let on = |element: &Expr| Expr::let_in(variable.clone(), element.clone(), body.clone());
-        let rewritten = match source.kind() {
-            _ if let Some((op, inner)) = unconverted(source) => match kind {
-                Loop::Select => over(inner).then(op),
-                _ if has_duplicates(source) || is_distinct(inner) => {
-                    over(inner).then(if matches!(op, Op::AsSequence | Op::AsOrderedSet) {
-                        Op::AsSequence
-                    } else {
-                        Op::AsBag
-                    })
-                }
-                _ => return None,
-            },
+        let (rewrite, rewritten) = match source.kind() {
+            _ if let Some((op, inner)) = unconverted(source) => (
+                Rewrite::LoopOverConversion,
+                match kind {
+                    Loop::Select => over(inner).then(op),
+                    _ if has_duplicates(source) || is_distinct(inner) => {
+                        over(inner).then(if matches!(op, Op::AsSequence | Op::AsOrderedSet) {
+                            Op::AsSequence
+                        } else {
+                            Op::AsBag
+                        })
+                    }
+                    _ => return None,
+                },
+            ),
             _ if let Some(items) = listed(source)
                 .filter(|items| items.len() <= UNROLLED && (has_duplicates(source) || items.len() <= 1)) =>
             {
                 let own = source.ty().kind().filter(|_| self.is_valid(source))?;
-                match kind {
+                let unrolled = match kind {
                     Loop::Map => {
                         Expr::collection(Kind::new(own.is_ordered(), false), items.into_iter().map(on))
                     }
@@ -150,68 +136,69 @@ impl Simplifier<'_> {
                         });
                         Expr::balanced(Op::Union, each).unwrap_or_else(|| source.clone())
                     }
-                }
+                };
+                (Rewrite::LoopOverLiteral, unrolled)
             }
-            ExprKind::If(test, yes, no) => Expr::if_else(test.clone(), over(yes), over(no)),
+            ExprKind::If(test, yes, no) => {
+                (Rewrite::IntoBranches, Expr::if_else(test.clone(), over(yes), over(no)))
+            }
             ExprKind::Op(Op::Union, sides)
                 if sides.iter().all(|side| matches!(side.ty(), Type::Collection(..)))
                     && (kind == Loop::Select || has_duplicates(source))
                     && is_tagged(source) =>
             {
-                over(&sides[0]).with(Op::Union, over(&sides[1]))
+                (Rewrite::LoopOverUnion, over(&sides[0]).with(Op::Union, over(&sides[1])))
             }
             _ if let Some((outer, own, inner)) = flat_map(source).filter(|_| is_tagged(source)) => {
-                let is_safe = self.enter(outer, own, |simplifier| {
-                    let inner = simplifier.value(inner);
-                    simplifier.is_collection(&inner)
+                let (_, is_safe) = self.enter(outer, own, |simplifier| {
+                    let each = simplifier.value(inner);
+                    let may_nest = kind == Loop::Map
+                        && body.ty().may_be_collection()
+                        && !is_flat(&simplifier.value(&over(inner)));
+                    simplifier.is_collection(&each) && !may_nest
                 });
-                let may_nest = kind == Loop::Map
-                    && body.ty().may_be_collection()
-                    && !is_flat(&self.value(&outer.clone().looped(
-                        Loop::Map,
-                        own.clone(),
-                        over(inner).then(Op::FirstOrNull),
-                    )));
-                (is_safe.1 && !may_nest)
-                    .then(|| outer.clone().looped(Loop::Map, own.clone(), over(inner)).then(Op::Flatten))?
+                let nested = is_safe.then(|| outer.clone().looped(Loop::Map, own.clone(), over(inner)))?;
+                (Rewrite::LoopOverFlatMap, nested.then(Op::Flatten))
             }
             ExprKind::Loop(Loop::Map, inner, own, element)
                 if (kind == Loop::Map || is_tagged(source)) && self.is_valid(source) =>
             {
-                match kind {
-                    Loop::Map => inner.clone().looped(kind, own.clone(), on(element)),
-                    _ => inner.clone().looped(kind, own.clone(), on(element)).looped(
-                        Loop::Map,
-                        own.clone(),
-                        element.clone(),
-                    ),
-                }
+                let moved = inner.clone().looped(kind, own.clone(), on(element));
+                let whole = if kind == Loop::Map {
+                    moved
+                } else {
+                    moved.looped(Loop::Map, own.clone(), element.clone())
+                };
+                (Rewrite::LoopOverMap, whole)
             }
             _ => return None,
         };
-        Some(self.value(&rewritten))
+        Some(self.value(&rewritten).by(rewrite, self))
     }
 
     /// An operation whose receiver may be a collection that is built.
     pub(super) fn on_collection(&mut self, op: Op, operands: &[Expr], want: Want) -> Option<Expr> {
         let receiver = &operands[0];
         if op == Op::ToCollection || !matches!(receiver.ty(), Type::Collection(..)) {
-            return (op == Op::ToCollection && self.is_collection(receiver)).then(|| receiver.clone());
+            return (op == Op::ToCollection && self.is_collection(receiver))
+                .then(|| receiver.clone().by(Rewrite::DropConversion, self));
         }
         let facts = self.facts(receiver);
-        let rewritten = match (op, &operands[1..]) {
+        let (rewrite, rewritten) = match (op, &operands[1..]) {
             (Op::AsSequence | Op::AsBag | Op::AsSet | Op::AsOrderedSet, _) => {
                 return self.converted(op, receiver, facts.may_be_null);
             }
-            (Op::Flatten, _) => return self.flattened(receiver, facts.may_be_null),
+            (Op::Flatten, _) => {
+                return Some(self.flattened(receiver, facts.may_be_null)?.by(Rewrite::PushFlatten, self));
+            }
             (Op::Excluding, [value])
                 if *value == Expr::null() && !facts.may_hold_null && !facts.may_be_null =>
             {
-                return Some(receiver.clone());
+                return Some(receiver.clone().by(Rewrite::NoNullElement, self));
             }
             _ if !facts.is_defined() => return None,
             (Op::NotEmpty, _) if facts.size.0 > 0 || facts.size.1 == 0 => {
-                return Some(Expr::boolean(facts.size.0 > 0));
+                return Some(Expr::boolean(facts.size.0 > 0).by(Rewrite::KnownSize, self));
             }
             (Op::NotEmpty, _) if is_built(receiver) => {
                 return Some(self.quantified(receiver, |_| Expr::boolean(true), want));
@@ -227,42 +214,48 @@ impl Simplifier<'_> {
                 ));
             }
             (Op::Includes, [value]) if !facts.may_hold_null && *value == Expr::null() => {
-                return Some(Expr::boolean(false));
+                return Some(Expr::boolean(false).by(Rewrite::NoNullElement, self));
             }
             (Op::IncludesAll | Op::ExcludesAll, [other]) if is_tagged(other) && self.is_collection(other) => {
-                other.clone().each(Loop::ForAll, "each", |each| {
-                    receiver
-                        .clone()
-                        .with(if op == Op::IncludesAll { Op::Includes } else { Op::Excludes }, each)
-                })
+                let test = if op == Op::IncludesAll { Op::Includes } else { Op::Excludes };
+                (
+                    Rewrite::AsIterator,
+                    other.clone().each(Loop::ForAll, "each", |each| receiver.clone().with(test, each)),
+                )
             }
             (Op::Excluding, [value]) if is_built(receiver) && self.is_valid(value) => {
-                receiver.clone().each(Loop::Select, "each", |each| each.with(Op::NotEqual, value.clone()))
+                let differs = |each: Expr| each.with(Op::NotEqual, value.clone());
+                (Rewrite::AsIterator, receiver.clone().each(Loop::Select, "each", differs))
             }
             (Op::Union, [other])
                 if is_empty(other)
                     && (has_duplicates(receiver) || other.ty().kind().is_some_and(Kind::is_unique)) =>
             {
-                return Some(receiver.clone());
+                return Some(receiver.clone().by(Rewrite::EmptyUnion, self));
             }
             (Op::Union, [other])
                 if is_empty(receiver)
                     && has_duplicates(receiver)
                     && matches!(other.ty(), Type::Collection(..)) =>
             {
-                other.clone().then(receiver.ty().kind()?.conversion())
+                (Rewrite::EmptyUnion, other.clone().then(receiver.ty().kind()?.conversion()))
             }
-            (Op::Size, _) if facts.size.0 == facts.size.1 => return Some(Expr::integer(facts.size.0 as i64)),
-            (Op::Size, _) => self.size(receiver)?,
-            (Op::Only | Op::FirstOrNull, _) => self.first(op, receiver, facts.may_hold_null)?,
+            (Op::Size, _) if facts.size.0 == facts.size.1 => {
+                (Rewrite::KnownSize, Expr::integer(facts.size.0 as i64))
+            }
+            (Op::Size, _) => (Rewrite::PushSize, self.size(receiver)?),
+            (Op::Only | Op::FirstOrNull, _) => {
+                (Rewrite::PushFirst, self.first(op, receiver, facts.may_hold_null)?)
+            }
             _ => return None,
         };
-        Some(self.expr(&rewritten, want))
+        Some(self.expr(&rewritten, want).by(rewrite, self))
     }
 
     fn quantified(&mut self, source: &Expr, body: impl FnOnce(Expr) -> Expr, want: Want) -> Expr {
         let variable = Variable::fresh("each", source.ty().element());
         self.quantifier(Loop::Exists, source.clone(), &variable, &body(variable.expr()), want)
+            .by(Rewrite::AsIterator, self)
     }
 
     fn converted(&mut self, op: Op, collection: &Expr, may_be_null: bool) -> Option<Expr> {
@@ -270,13 +263,17 @@ impl Simplifier<'_> {
             .into_iter()
             .find(|kind| kind.conversion() == op)?;
         match unconverted(collection) {
-            _ if collection.ty().kind() == Some(kind) && !may_be_null => Some(collection.clone()),
-            Some((_, inner)) if kind.is_unique() || has_duplicates(collection) || is_distinct(inner) => {
-                Some(self.operation(op, vec![inner.clone()], Want::Value))
+            _ if collection.ty().kind() == Some(kind) && !may_be_null => {
+                Some(collection.clone().by(Rewrite::DropConversion, self))
             }
-            _ => listed(collection)
-                .filter(|items| items.len() <= 1 || has_duplicates(collection))
-                .map(|items| Expr::collection(kind, items.into_iter().cloned())),
+            Some((_, inner)) if kind.is_unique() || has_duplicates(collection) || is_distinct(inner) => {
+                Some(self.operation(op, vec![inner.clone()], Want::Value).by(Rewrite::MergeConversions, self))
+            }
+            _ => listed(collection).filter(|items| items.len() <= 1 || has_duplicates(collection)).map(
+                |items| {
+                    Expr::collection(kind, items.into_iter().cloned()).by(Rewrite::MergeConversions, self)
+                },
+            ),
         }
     }
 
@@ -335,7 +332,7 @@ impl Simplifier<'_> {
             {
                 let (variable, each) =
                     self.enter(source, variable, |simplifier| simplifier.value(&size(body)));
-                if each.as_literal().is_some() {
+                if matches!(each.as_literal(), Some(Literal::Integer(_))) {
                     each.with(Op::Multiply, size(source))
                 } else {
                     source.clone().looped(Loop::Map, variable, each).then(Op::Sum)
@@ -373,7 +370,8 @@ impl Simplifier<'_> {
             |op| first.clone().with(op, Expr::let_in(other.clone(), variable.expr(), second.clone()));
         let (_, both) = self.enter(source, variable, |simplifier| simplifier.value(&joined(Op::And)));
         let either = source.clone().looped(Loop::Select, variable.clone(), joined(Op::Or));
-        (truth(&both) == Some(false)).then(|| self.value(&either.then(Op::Size)))
+        (truth(&both) == Some(false))
+            .then(|| self.value(&either.then(Op::Size)).by(Rewrite::MergeCounts, self))
     }
 
     /// The first element, or `null`, of a collection that is defined.

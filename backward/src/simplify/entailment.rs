@@ -2,8 +2,9 @@
 //! a test without the cases that others cover.
 
 use super::logic::{are_same, atom};
+use super::rewrite::{Named, Rewrite};
 use super::{Simplifier, Want};
-use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type, Variable};
 
 /// The most cases that a test is taken apart into, and the most variables in one.
 const CASES: usize = 64;
@@ -75,13 +76,15 @@ impl Case {
             .tests
             .iter()
             .filter_map(|test| test.as_op(Op::Includes))
+            // A value that only equals an element, as 1 does 1.0, cannot stand for it.
+            .filter(|operands| matches!(operands[1].ty(), Type::Object(..) | Type::String | Type::Enum(_)))
             .map(|operands| (operands[1].clone(), &operands[0]));
         let elements = self.variables.iter().map(|(variable, source)| (variable.expr(), source)).chain(named);
         elements
             .filter(|(element, found)| {
                 found.is_like(&source)
                     && (matches!(element.kind(), ExprKind::Variable(_))
-                        || matches!(element.ty(), backchain_lang::core::Type::Object(..)))
+                        || matches!(element.ty(), Type::Object(..)))
             })
             .any(|(element, _)| {
                 chosen.push((variable.clone(), element));
@@ -145,6 +148,8 @@ impl Simplifier<'_> {
         let any = Expr::any(cases.iter().rev().map(Case::expr));
         let shorter =
             self.within(super::passes::FULL.0 / 4, |simplifier| simplifier.expr(&any, Want::Is(true)));
-        shorter.filter(|shorter| shorter.size() < constraint.size()).unwrap_or(constraint)
+        shorter
+            .filter(|shorter| shorter.size() < constraint.size())
+            .map_or(constraint, |shorter| shorter.by(Rewrite::CoveredCase, self))
     }
 }

@@ -1,7 +1,8 @@
 //! Takes out what two operands of an `and` or an `or` have in common: a quantifier, or some tests.
 
+use super::rewrite::{Named, Rewrite};
 use super::{Simplifier, Want};
-use backchain_lang::core::{Expr, ExprKind, Loop, Op};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
 
 /// A junction with more operands than this is left as it is.
 const OPERANDS: usize = 12;
@@ -44,11 +45,13 @@ impl Simplifier<'_> {
         if [*kind, *other_kind] != [wanted; 2] || !source.is_like(other_source) || b.reads(variable) {
             return None;
         }
+        let source = self.widened(source, other_source);
+        let variable = &Variable { ty: self.join(&variable.ty, &other.ty), ..variable.clone() };
         let body = first.clone().with(op, Expr::let_in(other.clone(), variable.expr(), second.clone()));
-        let merged = self.expr(&source.clone().looped(wanted, variable.clone(), body), want);
+        let merged = self.expr(&source.looped(wanted, variable.clone(), body), want);
         let is_closed = || merged.free_variables().is_empty();
         (merged.size() < a.size() + second.size() || merged.size() < a.size() + b.size() && is_closed())
-            .then_some(merged)
+            .then(|| merged.clone().by(Rewrite::MergeQuantifiers, self))
     }
 
     /// `(x or a) and (x or b)` as `x or (a and b)`, and its dual. That may turn `null` into `invalid`.
@@ -66,8 +69,10 @@ impl Simplifier<'_> {
         let rest = |all: &[&Expr], others: &[&Expr]| {
             join(all.iter().filter(|test| !is_in(test, others)).map(|&test| test.clone()).collect())
         };
-        let mut tests: Vec<Expr> =
-            ours.iter().filter(|test| is_in(test, &theirs)).map(|&test| test.clone()).collect();
+        let mut tests: Vec<Expr> = ours
+            .iter()
+            .filter_map(|test| Some(self.widened(test, theirs.iter().find(|other| other.is_like(test))?)))
+            .collect();
         // The common tests that came after others, which may guard them, stay after those.
         let leading = ours.iter().zip(&theirs).take_while(|(a, b)| a.is_like(b)).count();
         let is_guarded = |all: &[&Expr]| {
@@ -80,6 +85,7 @@ impl Simplifier<'_> {
             return None;
         }
         tests.insert(leading, rest(&ours, &theirs).with(op, rest(&theirs, &ours)));
-        Some(self.expr(&join(tests), want)).filter(|factored| factored.size() < a.size() + b.size())
+        let factored = self.expr(&join(tests), want);
+        (factored.size() < a.size() + b.size()).then(|| factored.by(Rewrite::Factor, self))
     }
 }

@@ -1,23 +1,30 @@
 //! What is sure of a value without knowing the model: whether it is defined, and its bounds.
 
 use super::{Assume, Simplifier};
-use backchain_lang::core::{DefId, Expr, ExprKind, Item, Literal, Loop, Op, Side, Type, deeper};
+use backchain_lang::core::{
+    Def, DefId, Expr, ExprKind, Form, Item, Literal, Loop, Nullness, Op, Side, Type, Variable, deeper,
+};
 use backchain_model::{FeatureId, FeatureType, Primitive};
 
 /// The least and the greatest of some integers.
-pub(super) type Range = (i128, i128);
+pub type Range = (i128, i128);
 
 const INTEGERS: Range = (i64::MIN as i128, i64::MAX as i128);
 
 /// The sizes that a collection or a string can have while resources suffice.
 const SIZES: Range = (0, i32::MAX as i128);
 
-#[derive(Clone, Copy)]
-pub(crate) struct Facts {
+/// What a value may be.
+#[derive(Clone, Copy, Debug)]
+pub struct Facts {
+    /// Whether it may be `null`.
     pub may_be_null: bool,
+    /// Whether it may be `invalid`.
     pub may_be_invalid: bool,
     /// Whether it may be a collection with a `null` element.
     pub may_hold_null: bool,
+    /// Whether it may be, or hold, a built-in object, which is in no `allInstances()`.
+    pub may_be_built_in: bool,
     /// Of itself if it is an integer, or of its elements that are.
     pub range: Range,
     /// Of its size, if it is a collection.
@@ -25,20 +32,34 @@ pub(crate) struct Facts {
 }
 
 impl Facts {
-    const UNKNOWN: Facts =
-        Facts { may_be_null: true, may_be_invalid: true, may_hold_null: true, range: INTEGERS, size: SIZES };
+    const UNKNOWN: Facts = Facts {
+        may_be_null: true,
+        may_be_invalid: true,
+        may_hold_null: true,
+        may_be_built_in: true,
+        range: INTEGERS,
+        size: SIZES,
+    };
     const DEFINED: Facts = Facts { may_be_null: false, may_be_invalid: false, ..Facts::UNKNOWN };
 
-    pub fn argument(is_receiver: bool) -> Facts {
+    /// Of an object of the model itself.
+    pub(super) const INSTANCE: Facts = Facts { may_be_built_in: false, ..Facts::DEFINED };
+
+    pub(super) fn argument(is_receiver: bool) -> Facts {
         Facts { may_be_null: !is_receiver, ..Facts::DEFINED }
     }
 
-    pub fn is_defined(self) -> bool {
+    pub(crate) fn is_defined(self) -> bool {
         !self.may_be_null && !self.may_be_invalid
     }
 
-    pub fn element(self) -> Facts {
-        Facts { may_be_null: self.may_hold_null, range: self.range, ..Facts::DEFINED }
+    pub(super) fn element(self) -> Facts {
+        Facts {
+            may_be_null: self.may_hold_null,
+            may_be_built_in: self.may_be_built_in,
+            range: self.range,
+            ..Facts::DEFINED
+        }
     }
 
     fn or(self, other: Facts) -> Facts {
@@ -47,6 +68,7 @@ impl Facts {
             may_be_null: self.may_be_null || other.may_be_null,
             may_be_invalid: self.may_be_invalid || other.may_be_invalid,
             may_hold_null: self.may_hold_null || other.may_hold_null,
+            may_be_built_in: self.may_be_built_in || other.may_be_built_in,
             range: hull(self.range, other.range),
             size: hull(self.size, other.size),
         }
@@ -58,7 +80,7 @@ impl Facts {
 
     fn integer(range: Range) -> Facts {
         let fitting = (range.0.max(INTEGERS.0), range.1.min(INTEGERS.1));
-        Facts { range: if fitting.0 <= fitting.1 { fitting } else { INTEGERS }, ..Facts::DEFINED }
+        Facts { range: if fitting.0 <= fitting.1 { fitting } else { INTEGERS }, ..Facts::INSTANCE }
             .failing(fitting != range)
     }
 }
@@ -66,35 +88,6 @@ impl Facts {
 fn product(a: Range, b: Range) -> Range {
     let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
     corners.iter().fold((corners[0], corners[0]), |(low, high), &corner| (low.min(corner), high.max(corner)))
-}
-
-/// Whether an operation takes `null` as an operand.
-pub(super) fn takes_null(op: Op, index: usize) -> bool {
-    use Op::*;
-    matches!(
-        (op, index),
-        (Equal | NotEqual | ToString | TypeName | ToCollection | Not | Xor, _)
-            | (Includes | Excludes | Count | Including | Excluding | Append | Prepend | MapGet, 1..)
-    )
-}
-
-/// Whether an operation has a result for all operands of some types, but for `null`s that it does
-/// not take.
-pub(super) fn is_total(op: Op, operands: &[Expr]) -> bool {
-    use Op::*;
-    let types: Vec<&Type> = operands.iter().map(Expr::ty).collect();
-    let is_typed =
-        |(index, ty): (usize, &&Type)| **ty != Type::Any || takes_null(op, index) && !matches!(op, Not | Xor);
-    let always = match op {
-        Add | IndexOf => *types[0] == Type::String,
-        Subtract => matches!(types[0], Type::Collection(..)),
-        ToReal => matches!(types[0], Type::Integer | Type::Real),
-        Multiply | Divide | Negate | Div | Mod | Abs | Floor | Round | Sqrt | Exp | Log | Sin | Cos | Tan
-        | Asin | Acos | Atan | Substring | At | Matches | ReplaceAll | ReplaceFirst | Split | ToInteger
-        | Sum | Greatest | Least | InsertAt | Slice | First | Last => false,
-        _ => true,
-    };
-    always && types.iter().enumerate().all(is_typed) && backchain_lang::check::accepts(op, &types)
 }
 
 impl Simplifier<'_> {
@@ -125,7 +118,13 @@ impl Simplifier<'_> {
         if *expr.ty() == Type::Integer && facts.range.0 < facts.range.1 {
             facts.range = self.bounds(expr, facts.range);
         }
+        facts.may_be_built_in = facts.may_be_built_in && self.admits_built_ins(expr.ty());
         facts
+    }
+
+    fn admits_built_ins(&self, ty: &Type) -> bool {
+        let admits = |ty: &Type| ty.may_hold_built_in(&|side| self.query.schema(side));
+        *self.links_built_ins.get_or_init(|| admits(&Type::Any)) && admits(ty)
     }
 
     fn facts_if(&mut self, test: &Expr, value: bool, expr: &Expr) -> Facts {
@@ -141,7 +140,7 @@ impl Simplifier<'_> {
                 may_be_null: *literal == Literal::Null,
                 may_be_invalid: *literal == Literal::Invalid,
                 may_hold_null: false,
-                ..Facts::DEFINED
+                ..Facts::INSTANCE
             },
             ExprKind::Variable(variable) => self.variables.get(variable).copied().unwrap_or(Facts::UNKNOWN),
             ExprKind::Let(variable, value, body) => {
@@ -189,10 +188,12 @@ impl Simplifier<'_> {
                     matches!(tuple.ty(), Type::Tuple(parts) if parts.iter().any(|(part, _)| part == name));
                 Facts::argument(false).failing(!has_it || !self.facts(tuple).is_defined())
             }
-            ExprKind::Get(object, side, feature) => self
-                .feature_facts(*side, *feature)
-                .failing(!self.has_feature(object, *side, *feature) || !self.facts(object).is_defined()),
-            ExprKind::AllInstances(..) => Facts { may_hold_null: false, ..Facts::DEFINED },
+            ExprKind::Get(object, side, feature) => {
+                let owner = self.facts(object);
+                self.feature_facts(*side, *feature, owner)
+                    .failing(!self.has_feature(object, *side, *feature) || !owner.is_defined())
+            }
+            ExprKind::AllInstances(..) => Facts { may_hold_null: false, ..Facts::INSTANCE },
             ExprKind::Is(value, test) => {
                 let facts = self.facts(value);
                 Facts::DEFINED.failing(facts.may_be_invalid || facts.may_be_null && !test.null_is_false)
@@ -207,7 +208,7 @@ impl Simplifier<'_> {
                 let (all, outer) = (self.facts(source), self.known.len());
                 // The body of a closure is also evaluated on what is not in its source.
                 if *kind != Loop::Closure {
-                    self.assume_element(source, variable);
+                    self.assume_element(source, variable, all);
                 }
                 let each = self.facts_with(
                     variable,
@@ -215,27 +216,22 @@ impl Simplifier<'_> {
                     body,
                 );
                 self.known.truncate(outer);
-                let is_test = *body.ty() == Type::Boolean;
                 let facts = match kind {
-                    Loop::Select => {
-                        Facts { size: (0, all.size.1), ..all }.failing(each.may_be_null || !is_test)
-                    }
+                    Loop::Select => Facts { size: (0, all.size.1), ..all },
                     Loop::Map => Facts {
                         may_hold_null: each.may_be_null,
+                        may_be_built_in: each.may_be_built_in,
                         range: if *body.ty() == Type::Integer { each.range } else { INTEGERS },
                         ..all
                     },
-                    Loop::Exists | Loop::ForAll => Facts::argument(!each.may_be_null).failing(!is_test),
-                    Loop::IsUnique => Facts::DEFINED,
-                    Loop::SortedBy => all.failing(
-                        each.may_be_null || !matches!(body.ty(), Type::Integer | Type::Real | Type::String),
-                    ),
+                    Loop::Exists | Loop::ForAll | Loop::IsUnique => Facts::DEFINED,
+                    Loop::SortedBy => all,
                     Loop::Closure => Facts { may_hold_null: false, ..Facts::DEFINED },
                 };
-                let may_be_null = is_test && matches!(kind, Loop::Exists | Loop::ForAll) && each.may_be_null;
-                Facts { may_be_null, ..facts }.failing(
-                    each.may_be_invalid || !all.is_defined() || !matches!(source.ty(), Type::Collection(..)),
-                )
+                let signature = kind.signature();
+                let form = signature.total_form(&[source.ty(), body.ty()]);
+                Facts { may_be_null: signature.can_be_null() && each.may_be_null, ..facts }
+                    .failing(form.is_none_or(|form| refuses(form, &[all, each])))
             }
             ExprKind::Call(def, arguments) => {
                 let is_refused = arguments.iter().enumerate().any(|(index, argument)| {
@@ -249,38 +245,44 @@ impl Simplifier<'_> {
         }
     }
 
-    fn facts_with(&mut self, variable: &backchain_lang::core::Variable, facts: Facts, body: &Expr) -> Facts {
+    fn facts_with(&mut self, variable: &Variable, facts: Facts, body: &Expr) -> Facts {
+        self.knowing(variable, facts, |simplifier| simplifier.facts(body))
+    }
+
+    /// Two definitions may use one variable, so its facts must not outlast its scope.
+    fn knowing(
+        &mut self,
+        variable: &Variable,
+        facts: Facts,
+        infer: impl FnOnce(&mut Self) -> Facts,
+    ) -> Facts {
         let outer = self.variables.insert(variable.clone(), facts);
-        let facts = self.facts(body);
-        self.variables.extend(outer.map(|outer| (variable.clone(), outer)));
+        let facts = infer(self);
+        match outer {
+            Some(outer) => self.variables.insert(variable.clone(), outer),
+            None => self.variables.remove(variable),
+        };
         facts
     }
 
-    /// A recursive call is taken to be defined, and that stands if the body then is: a result comes
-    /// from a finite recursion, so this is induction on its depth.
+    /// Nothing is taken for granted of a recursive call, since the recursion may not end.
     fn result_facts(&mut self, id: DefId) -> Facts {
         if let Some(&facts) = self.results.get(&id) {
             return facts;
         }
-        let (def, known, before) =
-            (&self.query.defs[id], std::mem::take(&mut self.known), self.results.clone());
-        self.take_arguments(&def.parameters, def.has_receiver);
-        let mut facts = Facts::DEFINED;
-        loop {
-            self.results.insert(id, facts);
-            let found = self.facts(&def.body);
-            let wider = if self.recursive[id.index()] { facts.or(found) } else { found };
-            let is_stable = !self.recursive[id.index()]
-                || (wider.may_be_null, wider.may_be_invalid) == (facts.may_be_null, facts.may_be_invalid);
-            facts = wider;
-            if is_stable {
-                break;
-            }
-            self.results.clone_from(&before);
-        }
+        self.results.insert(id, Facts::UNKNOWN);
+        let known = std::mem::take(&mut self.known);
+        let facts = self.body_facts(&self.query.defs[id], 0);
         self.known = known;
         self.results.insert(id, facts);
         facts
+    }
+
+    /// The facts of a definition's body, once those of its first parameters are in place.
+    fn body_facts(&mut self, def: &Def, first: usize) -> Facts {
+        let Some(parameter) = def.parameters.get(first) else { return self.facts(&def.body) };
+        let facts = Facts::argument(def.has_receiver && first == 0);
+        self.knowing(parameter, facts, |simplifier| simplifier.body_facts(def, first + 1))
     }
 
     pub(super) fn has_feature(&self, object: &Expr, side: Side, feature: FeatureId) -> bool {
@@ -289,11 +291,12 @@ impl Simplifier<'_> {
     }
 
     /// Whether every object of a type needs a container, by the lower bound of an end.
-    fn is_always_contained(&self, ty: &Type) -> bool {
+    fn is_always_contained(&self, ty: &Type, object: Facts) -> bool {
         let Type::Object(side, Some(class)) = *ty else { return false };
         let schema = self.query.schema(side);
-        let is_required =
-            |&end: &FeatureId| schema.is_container_end(end) && !self.feature_facts(side, end).may_be_null;
+        let is_required = |&end: &FeatureId| {
+            schema.is_container_end(end) && !self.feature_facts(side, end, object).may_be_null
+        };
         schema.all_features(class).iter().any(is_required)
     }
 
@@ -309,15 +312,11 @@ impl Simplifier<'_> {
         Some(owners.fold(Type::Void, |all, owner| self.join(&all, &owner)))
     }
 
-    fn feature_facts(&self, side: Side, feature: FeatureId) -> Facts {
+    fn feature_facts(&self, side: Side, feature: FeatureId, owner: Facts) -> Facts {
         let schema = self.query.schema(side);
-        let declared = &schema[feature];
-        let lower =
-            if side == Side::Source && self.assume == Assume::Conformance && schema.is_checked(feature) {
-                declared.lower
-            } else {
-                0
-            };
+        let (declared, demands) = (&schema[feature], schema.demands(feature));
+        let is_valid = side == Side::Source && self.assume == Assume::Conformance && !owner.may_be_built_in;
+        let lower = if is_valid { demands.lower } else { 0 };
         let (is_nullable, range) = match &declared.ty {
             FeatureType::Class(_) => (true, INTEGERS),
             FeatureType::Enum(id) => (schema[*id].literals.is_empty() || declared.unsettable, INTEGERS),
@@ -330,12 +329,13 @@ impl Simplifier<'_> {
                 },
             ),
         };
-        let upper = declared.upper.filter(|_| schema.is_checked(feature)).map_or(SIZES.1, i128::from);
+        let upper = demands.upper.map_or(SIZES.1, i128::from);
         let may_hold_null = *Type::of_value(schema, side, feature).innermost() == Type::String;
-        let has_bad_default = Expr::default_of(schema, feature) == Expr::invalid();
+        let default = Expr::default_of(schema, feature);
         Facts {
-            may_be_null: !declared.is_many() && is_nullable && lower == 0,
-            may_be_invalid: has_bad_default,
+            may_be_null: !declared.is_many() && (is_nullable || default == Expr::null()) && lower == 0,
+            may_be_invalid: default == Expr::invalid(),
+            may_be_built_in: owner.may_be_built_in || schema.may_link_built_in(feature),
             may_hold_null,
             range,
             size: (lower.into(), upper.max(lower.into())),
@@ -359,11 +359,6 @@ impl Simplifier<'_> {
         let is_collection = matches!(operands[0].ty(), Type::Collection(..));
         let exact = match op {
             IsUndefined | IsInvalid | Holds => return Facts::DEFINED,
-            And | Or | Implies => {
-                return Facts { range: INTEGERS, ..a.or(b) }.failing(
-                    operands.iter().any(|operand| !matches!(operand.ty(), Type::Boolean | Type::Void)),
-                );
-            }
             Add if are_integers => Some(Facts::integer(sum(a.range, b.range))),
             Subtract if are_integers => Some(Facts::integer(sum(a.range, (-b.range.1, -b.range.0)))),
             Multiply if are_integers => Some(Facts::integer(product(a.range, b.range))),
@@ -381,9 +376,9 @@ impl Simplifier<'_> {
             First | Last if is_collection && a.size.0 > 0 => Some(a.element()),
             _ => None,
         };
+        // These arms only add to the table, so an operation needs none.
         let result = match op {
             _ if let Some(exact) = exact => exact,
-            Not | Xor => Facts::argument(!a.may_be_null && !b.may_be_null),
             Size | Count => Facts::integer(if is_collection && op == Size { a.size } else { SIZES }),
             Max | Min if are_integers => Facts::integer(a.or(b).range),
             AsSequence | AsBag | Reverse => a,
@@ -399,34 +394,29 @@ impl Simplifier<'_> {
                 Facts { may_hold_null: false, range: a.range, ..of_size((i128::from(!a.may_be_null), 1)) }
             }
             Contents | Characters | Split => Facts { may_hold_null: false, ..Facts::DEFINED },
-            First | Last | At => Facts::argument(false),
             FirstOrNull | LastOrNull | Only => {
                 Facts { may_be_null: a.may_hold_null || a.size.0 == 0, ..a.element() }
             }
-            Container => Facts::argument(self.is_always_contained(operands[0].ty())),
-            MapGet | Greatest | Least => Facts::argument(false),
-            _ => Facts::DEFINED,
+            Container => Facts::argument(self.is_always_contained(operands[0].ty(), a)),
+            _ => Facts::argument(false),
         };
-        let is_refused =
-            |index: usize, facts: Facts| facts.may_be_invalid || facts.may_be_null && !takes_null(op, index);
-        let may_fail = is_refused(0, a)
-            || is_refused(1, b)
-            || operands.get(2).is_some_and(|third| is_refused(2, self.facts(third)));
-        let may_be_null = result.may_be_null
-            && matches!(
-                op,
-                Not | Xor
-                    | First
-                    | Last
-                    | At
-                    | FirstOrNull
-                    | LastOrNull
-                    | Only
-                    | Container
-                    | MapGet
-                    | Greatest
-                    | Least
-            );
-        Facts { may_be_null, ..result }.failing(may_fail || exact.is_none() && !is_total(op, operands))
+        let mut all = vec![a, b];
+        all.truncate(operands.len());
+        all.extend(operands.iter().skip(2).map(|operand| self.facts(operand)));
+        let signature = op.signature();
+        let may_be_null = match signature.nullness {
+            Nullness::NeverNull => false,
+            Nullness::PassesNull => all.iter().any(|operand| operand.may_be_null),
+            Nullness::MayBeNull => result.may_be_null,
+        };
+        let form = signature.form(&operands.iter().map(Expr::ty).collect::<Vec<_>>());
+        Facts { may_be_null, may_be_built_in: all.iter().any(|operand| operand.may_be_built_in), ..result }
+            .failing(form.is_none_or(|form| !form.is_total && exact.is_none() || refuses(form, &all)))
     }
+}
+
+/// Whether an operand may be `invalid`, or a `null` that a form does not take.
+fn refuses(form: &Form, operands: &[Facts]) -> bool {
+    let mut pairs = form.operands.iter().zip(operands);
+    pairs.any(|(operand, facts)| facts.may_be_invalid || facts.may_be_null && !operand.takes_null())
 }

@@ -1,7 +1,7 @@
 //! The tests whose value is known at a place, and what follows from them.
 
 use super::Simplifier;
-use super::facts::{Range, takes_null};
+use super::facts::{Facts, Range};
 use super::logic::{are_same, atom, truth};
 use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, Variable, deeper};
 
@@ -53,8 +53,7 @@ fn implied(node: &Expr, is_not_null: bool, value: &Expr) -> (bool, bool) {
         ExprKind::Cast(operand, _) => inside(operand, is_not_null),
         ExprKind::Is(operand, test) => inside(operand, !test.null_is_false),
         ExprKind::Op(op, operands) if op.is_strict() => {
-            let is_needed =
-                |index| !takes_null(*op, index) && (index == 0 || !matches!(op, Op::IndexOf | Op::InsertAt));
+            let is_needed = |index| !op.signature().may_take_null(index);
             let all = operands.iter().enumerate().map(|(index, operand)| inside(operand, is_needed(index)));
             all.fold((false, false), |a, b| (a.0 || b.0, a.1 || b.1))
         }
@@ -123,8 +122,8 @@ impl Simplifier<'_> {
         })
     }
 
-    /// Takes a variable to be an element of a collection.
-    pub(super) fn assume_element(&mut self, mut source: &Expr, variable: &Variable) {
+    /// Takes a variable to be an element of a collection, of which the facts are given.
+    pub(super) fn assume_element(&mut self, mut source: &Expr, variable: &Variable, facts: Facts) {
         let of = |own: &Variable, test: &Expr| {
             if own == variable { test.clone() } else { test.substitute([(own.clone(), variable.expr())]) }
         };
@@ -148,6 +147,10 @@ impl Simplifier<'_> {
             ExprKind::AllInstances(side, class) => Type::Object(*side, *class),
             _ => return,
         };
+        // What holds of every instance need not hold of a built-in object.
+        if facts.may_be_built_in {
+            return;
+        }
         for index in 0..self.universals.len() {
             let (own, test) = &self.universals[index];
             if matches!(element, Type::Object(..)) && self.conforms(&element, &own.ty) {

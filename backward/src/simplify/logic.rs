@@ -1,5 +1,6 @@
 //! The connectives, and `if`.
 
+use super::rewrite::{Named, Rewrite};
 use super::{Simplifier, Want};
 use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, deeper};
 
@@ -65,10 +66,12 @@ impl Simplifier<'_> {
     /// A result, or the constant that it is known to be, or that is as good.
     pub(super) fn settled(&mut self, result: Expr, want: Want) -> Expr {
         match (result.as_literal(), want) {
-            (Some(Literal::Null | Literal::Invalid), Want::Is(value)) => Expr::boolean(!value),
-            (None, _) if *result.ty() == Type::Boolean && !self.known.is_empty() => {
-                self.known_value(&result).map_or(result, Expr::boolean)
+            (Some(Literal::Null | Literal::Invalid), Want::Is(value)) => {
+                Expr::boolean(!value).by(Rewrite::UndefinedAsBoolean, self)
             }
+            (None, _) if *result.ty() == Type::Boolean && !self.known.is_empty() => self
+                .known_value(&result)
+                .map_or(result, |value| Expr::boolean(value).by(Rewrite::KnownTest, self)),
             _ => result,
         }
     }
@@ -78,18 +81,18 @@ impl Simplifier<'_> {
             Op::Not => {
                 let operand = self.expr(&operands[0], want.negated());
                 if matches!(operand.ty(), Type::Boolean | Type::Void) {
-                    negated(&operand)
+                    negated(&operand).by(Rewrite::PushNot, self)
                 } else {
                     operand.then(Op::Not)
                 }
             }
-            Op::Implies => {
-                self.junction(Op::Or, &[operands[0].clone().then(Op::Not), operands[1].clone()], want)
-            }
+            Op::Implies => self
+                .junction(Op::Or, &[operands[0].clone().then(Op::Not), operands[1].clone()], want)
+                .by(Rewrite::ImpliesAsOr, self),
             Op::Holds => {
                 let test = self.expr(&operands[0], Want::Is(true));
                 if want == Want::Is(true) && *test.ty() == Type::Boolean || self.is_total(&test) {
-                    return test;
+                    return test.by(Rewrite::DropHolds, self);
                 }
                 let is_defined = self.value(&test.clone().then(Op::IsUndefined).then(Op::Not));
                 let is_plain = *test.ty() == Type::Boolean
@@ -97,7 +100,7 @@ impl Simplifier<'_> {
                         .nodes()
                         .any(|node| matches!(node.kind(), ExprKind::Op(Op::IsUndefined | Op::IsInvalid, _)));
                 if is_plain {
-                    self.junction(Op::And, &[is_defined, test], want)
+                    self.junction(Op::And, &[is_defined, test], want).by(Rewrite::DropHolds, self)
                 } else {
                     test.then(Op::Holds)
                 }
@@ -112,10 +115,13 @@ impl Simplifier<'_> {
         let mut kept: Vec<(Expr, bool)> = Vec::new();
         for operand in operands.iter().flat_map(|operand| operand.operands_of(op)) {
             let simplified = self.expr(operand, want);
-            for part in simplified.operands_of(op).into_iter().filter(|part| truth(part) != Some(neutral)) {
-                if truth(part) == Some(!neutral) {
+            for part in simplified.operands_of(op) {
+                if truth(part) == Some(neutral) {
+                    self.record(Rewrite::NeutralOperand);
+                    continue;
+                } else if truth(part) == Some(!neutral) {
                     self.known.truncate(outer);
-                    return part.clone();
+                    return part.clone().by(Rewrite::DecisiveOperand, self);
                 }
                 let is_two_valued = want == Want::Is(neutral) || self.is_total(part);
                 if is_two_valued {
@@ -142,6 +148,7 @@ impl Simplifier<'_> {
                 && (want == Want::Is(true) || kept[index + 1..].iter().all(|later| self.is_total(&later.0)))
             {
                 kept.remove(index);
+                self.record(Rewrite::CoveredOperand);
             } else {
                 index += 1;
             }
@@ -152,6 +159,9 @@ impl Simplifier<'_> {
         }
         match &kept[..] {
             [only] if !matches!(only.ty(), Type::Boolean | Type::Void) => only.clone().cast(Type::Boolean),
+            [_, _, _, ..] => {
+                Expr::balanced(op, kept).unwrap_or_else(Expr::invalid).by(Rewrite::Regroup, self)
+            }
             _ => Expr::balanced(op, kept).unwrap_or_else(|| Expr::boolean(neutral)),
         }
     }
@@ -165,7 +175,9 @@ impl Simplifier<'_> {
     ) -> Expr {
         let test = self.settled(test, Want::Value);
         if let Some(literal) = test.as_literal() {
-            return if let Literal::Boolean(value) = literal { side(self, *value) } else { Expr::invalid() };
+            let taken =
+                if let Literal::Boolean(value) = literal { side(self, *value) } else { Expr::invalid() };
+            return taken.by(Rewrite::ConstantCondition, self);
         }
         let [yes, no] =
             [true, false].map(|value| self.assuming(&test, value, |simplifier| side(simplifier, value)));
@@ -174,29 +186,33 @@ impl Simplifier<'_> {
         for (condition, constant, other) in [(negated(&test), &yes, &no), (test.clone(), &no, &yes)] {
             // `other` if the condition holds, and else the constant.
             match truth(constant).filter(|&constant| are_tests && (is_total || want == Want::Is(!constant))) {
-                Some(constant) if truth(other) == Some(constant) => return other.clone(),
+                Some(constant) if truth(other) == Some(constant) => {
+                    return other.clone().by(Rewrite::AlikeBranches, self);
+                }
                 Some(constant) => {
                     let (op, first) =
                         if constant { (Op::Or, negated(&condition)) } else { (Op::And, condition) };
-                    return if truth(other).is_some() {
+                    let joined = if truth(other).is_some() {
                         first
                     } else {
                         self.junction(op, &[first, other.clone()], want)
                     };
+                    return joined.by(Rewrite::IfAsConnective, self);
                 }
                 None => {}
             }
         }
         match (atom(&test), yes.is_like(&no) && is_total) {
-            (_, true) => yes,
+            (_, true) => self.widened(&yes, &no).by(Rewrite::AlikeBranches, self),
             _ if let (Want::Is(value), true) = (want, are_tests && yes.is_like(&no)) => {
                 let is_undefined = test.then(Op::IsUndefined);
                 let (op, first) =
                     if value { (Op::And, is_undefined.then(Op::Not)) } else { (Op::Or, is_undefined) };
-                self.junction(op, &[first, yes], want)
+                self.junction(op, &[first, self.widened(&yes, &no)], want).by(Rewrite::AlikeBranches, self)
             }
             ((atom, false), _) if atom.as_op(Op::Equal).is_none() => {
                 Expr::new(ExprKind::If(atom, no.clone(), yes.clone()), self.join(yes.ty(), no.ty()))
+                    .by(Rewrite::SwapBranches, self)
             }
             _ => Expr::new(ExprKind::If(test, yes.clone(), no.clone()), self.join(yes.ty(), no.ty())),
         }

@@ -1,24 +1,36 @@
 //! Rewrites a constraint into what a person would write. Every rewrite keeps the value, or where only
 //! that matters, whether it is `true`.
+//!
+//! The static type of a node may rest on the tests around it, and is sound wherever the node's value
+//! matters. Reordering the operands of `and` and `or` keeps that so. Letting one expression stand for an
+//! alike one does not, unless it is [widened](Expr::widened) first.
 
 mod collections;
 mod entailment;
 mod factoring;
 mod facts;
+mod inspection;
 mod knowledge;
+mod likeness;
 mod logic;
 mod passes;
 mod phrasing;
 mod quantifiers;
+mod rewrite;
 mod shapes;
 mod values;
 
-pub(crate) use facts::Facts;
+pub use facts::Facts;
+pub use inspection::{Inspection, Simplified};
 pub use passes::simplified;
 pub(crate) use passes::{Conjunct, Definedness, conjunction, polished};
+pub use rewrite::Rewrite;
+pub(crate) use shapes::are_apart;
 
 use backchain_lang::core::{DefId, Expr, ExprKind, Loop, Op, Query, Side, Type, Variable, deeper};
 use hashbrown::HashMap;
+use rewrite::Named;
+use std::cell::{Cell, OnceCell};
 
 /// What may be taken for granted of the source model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,14 +71,20 @@ struct Simplifier<'q> {
     universals: Vec<(Variable, Expr)>,
     recursive: &'q [bool],
     results: HashMap<DefId, Facts>,
-    /// Whether a real may be among the values of type `OclAny`, once that is needed.
-    hides_reals: std::cell::OnceCell<bool>,
+    /// The expressions that are to be simplified, along with the definitions that they reach.
+    roots: Vec<Expr>,
+    /// Whether a value of type `OclAny` may be loose, once that is needed.
+    hides_loose_values: OnceCell<bool>,
+    /// Whether a link of either side can lead to a built-in object, once that is needed.
+    links_built_ins: OnceCell<bool>,
+    /// By rewrite, whether it has been applied.
+    applied: [Cell<bool>; Rewrite::ALL.len()],
     /// Once it is negative, the result is not to be used.
     fuel: isize,
 }
 
 impl<'q> Simplifier<'q> {
-    fn new(query: &'q Query, recursive: &'q [bool], assume: Assume) -> Self {
+    fn new(query: &'q Query, recursive: &'q [bool], assume: Assume, roots: Vec<Expr>) -> Self {
         Simplifier {
             query,
             assume,
@@ -76,7 +94,10 @@ impl<'q> Simplifier<'q> {
             universals: Vec::new(),
             recursive,
             results: HashMap::new(),
-            hides_reals: Default::default(),
+            roots,
+            hides_loose_values: OnceCell::new(),
+            links_built_ins: OnceCell::new(),
+            applied: std::array::from_fn(|_| Cell::new(false)),
             fuel: 0,
         }
     }
@@ -91,6 +112,11 @@ impl<'q> Simplifier<'q> {
 
     fn join(&self, a: &Type, b: &Type) -> Type {
         a.join_with(b, &|side: Side, a, b| self.query.schema(side).common_superclass(a, b))
+    }
+
+    /// One of two alike expressions, to stand for both.
+    fn widened(&self, a: &Expr, b: &Expr) -> Expr {
+        a.widened(b, &|a, b| self.join(a, b))
     }
 
     /// Takes one step's fuel, and says whether there was any.
@@ -162,8 +188,13 @@ impl<'q> Simplifier<'q> {
                     && sides[1] == Expr::boolean(true)
                     && *sides[0].ty() == Type::Boolean =>
             {
-                self.expr(&sides[0], want)
+                self.expr(&sides[0], want).by(Rewrite::EqualsTrue, self)
             }
+            ExprKind::Op(op @ (Op::IsInvalid | Op::IsUndefined), operands) => {
+                let value = self.value(&operands[0]);
+                self.undefined(*op, &value)
+            }
+            ExprKind::Op(op, _) if !op.is_strict() => expr.map_children(|operand| self.value(operand)),
             _ => {
                 let operands = expr.children().map(|operand| self.value(operand)).collect();
                 self.strict(expr, operands, want)
@@ -194,7 +225,7 @@ impl<'q> Simplifier<'q> {
         let (fresh, facts) = (Variable::fresh(variable.name.clone(), element), self.facts(source).element());
         self.variables.insert(fresh.clone(), facts);
         let outer = self.known.len();
-        self.assume_element(source, &fresh);
+        self.assume_element(source, &fresh, facts);
         let built = self.given(variable, fresh.expr(), build);
         self.known.truncate(outer);
         (fresh, built)
@@ -206,9 +237,11 @@ impl<'q> Simplifier<'q> {
             && shapes::is_tagged(&value)
             && self.is_total(test)
         {
-            return self.branch(test.clone(), want, |simplifier, is_yes| {
-                simplifier.bound(variable, if is_yes { yes } else { no }.clone(), body, want)
-            });
+            return self
+                .branch(test.clone(), want, |simplifier, is_yes| {
+                    simplifier.bound(variable, if is_yes { yes } else { no }.clone(), body, want)
+                })
+                .by(Rewrite::SplitLet, self);
         }
         let uses = |body: &Expr, variable: &Variable| {
             body.nodes()
@@ -221,7 +254,9 @@ impl<'q> Simplifier<'q> {
             || value.nodes().any(|node| matches!(node.kind(), ExprKind::Tuple(_)))
             || uses(body, variable) <= 1
         {
-            return self.given(variable, value, |simplifier| simplifier.expr(body, want));
+            return self
+                .given(variable, value, |simplifier| simplifier.expr(body, want))
+                .by(Rewrite::InlineLet, self);
         }
         let (fresh, facts) = (Variable::fresh(variable.name.clone(), value.ty().clone()), self.facts(&value));
         self.variables.insert(fresh.clone(), facts);
@@ -229,7 +264,7 @@ impl<'q> Simplifier<'q> {
         if uses(&body, &fresh) > 1 {
             Expr::let_in(fresh, value, body)
         } else {
-            self.given(&fresh, value, |simplifier| simplifier.expr(&body, want))
+            self.given(&fresh, value, |simplifier| simplifier.expr(&body, want)).by(Rewrite::InlineLet, self)
         }
     }
 
@@ -253,6 +288,6 @@ impl<'q> Simplifier<'q> {
             .zip(arguments)
             .rev()
             .fold(body, |body, (parameter, argument)| Expr::let_in(parameter.clone(), argument, body));
-        self.expr(&inlined, want)
+        self.expr(&inlined, want).by(Rewrite::InlineCall, self)
     }
 }

@@ -3,7 +3,7 @@
 use super::facts::Facts;
 use super::phrasing::phrased;
 use super::{Assume, INLINED, Simplifier, Want};
-use backchain_lang::core::{Def, Expr, Op, Query, Variable};
+use backchain_lang::core::{Def, Expr, ExprKind, Op, Query, Rule, Variable};
 
 /// The nodes that the work on one conjunct may visit, and that its result may have.
 pub(super) const FULL: (isize, usize) = (30_000, 600);
@@ -51,22 +51,26 @@ impl Conjunct {
 }
 
 /// Simplifies each of some conjuncts that call a query's definitions, as far as it is worth, knowing
-/// that the `invariants` and the conjuncts before it hold. None follows one that is `false`.
+/// that the `invariants` and the conjuncts before it hold. None follows one that is `false`. Once
+/// `must_stop` says so, the rest stay as they are.
 pub(crate) fn conjunction(
     query: &Query,
     invariants: &[Expr],
     conjuncts: Vec<Conjunct>,
     assume: Assume,
+    must_stop: &dyn Fn() -> bool,
 ) -> Vec<Conjunct> {
     let open =
         conjuncts.iter().filter(|conjunct| conjunct.effort != Effort::None).map(|conjunct| &conjunct.body);
-    let recursive = query.defs.recursive_from(open.chain(invariants));
-    let mut simplifier = Simplifier::new(query, &recursive, assume);
+    let roots: Vec<Expr> = open.chain(invariants).cloned().collect();
+    let recursive = query.defs.recursive_from(&roots);
+    let mut simplifier = Simplifier::new(query, &recursive, assume, roots);
     simplifier.assume_invariants(invariants);
     let (mut spare, mut simplified) = (AGAIN, Vec::<Conjunct>::new());
     for conjunct in conjuncts {
         let Conjunct { body, compact, effort, modest, .. } = conjunct.clone();
         let (fuel, size) = match effort {
+            _ if must_stop() => (-1, 0),
             Effort::Full => (FULL.0, FULL.1.max(body.size())),
             Effort::First => CHECK,
             Effort::Again => (CHECK.0.min(spare), CHECK.1),
@@ -111,8 +115,9 @@ pub(crate) fn conjunction(
 pub fn simplified(constraint: &Query, assume: Assume) -> Query {
     let conjuncts = constraint.body.operands_of(Op::And).into_iter();
     let conjuncts = conjuncts.map(|conjunct| Conjunct::new(conjunct.clone(), true)).collect();
-    let body =
-        Expr::all(conjunction(constraint, &[], conjuncts, assume).into_iter().map(|conjunct| conjunct.body));
+    let body = Expr::all(
+        conjunction(constraint, &[], conjuncts, assume, &|| false).into_iter().map(|conjunct| conjunct.body),
+    );
     polished(Query { body, ..constraint.clone() }, &[], assume)
 }
 
@@ -123,15 +128,18 @@ pub(crate) fn polished(mut query: Query, invariants: &[Expr], assume: Assume) ->
     if query.size() > 2 * FULL.1 {
         return query.pruned();
     }
-    let recursive = query.defs.recursive();
-    let mut simplifier = Simplifier::new(&query, &recursive, assume);
+    // Two definitions may use the same variables, and one may be inlined in the other.
+    query.defs.0.iter_mut().for_each(|def| *def = with_fresh_parameters(def));
+    let (recursive, roots) =
+        (query.defs.recursive(), invariants.iter().chain([&query.body]).cloned().collect());
+    let mut simplifier = Simplifier::new(&query, &recursive, assume, roots);
     simplifier.assume_invariants(&invariants);
     let mut attempt = |parameters: &[Variable], has_receiver: bool, body: &Expr, want| {
         simplifier.take_arguments(parameters, has_receiver);
         let fuel = FULL.0.min(200 + 40 * body.size() as isize);
         let result = simplifier.within(fuel, |simplifier| simplifier.expr(body, want));
         phrased(
-            &query,
+            &simplifier,
             result.as_ref().filter(|result| result.size() <= body.size() + INLINED).unwrap_or(body),
         )
     };
@@ -142,6 +150,13 @@ pub(crate) fn polished(mut query: Query, invariants: &[Expr], assume: Assume) ->
     });
     (query.defs.0, query.body) = (defs.collect(), body);
     query.pruned()
+}
+
+fn with_fresh_parameters(def: &Def) -> Def {
+    let parameters: Vec<Variable> =
+        def.parameters.iter().map(|each| Variable::fresh(each.name.clone(), each.ty.clone())).collect();
+    let body = def.body.substitute(def.parameters.iter().cloned().zip(parameters.iter().map(Variable::expr)));
+    Def { parameters, body, ..def.clone() }
 }
 
 /// Tells which expressions of a transformation can be `null` or `invalid`, on any source.
@@ -156,10 +171,15 @@ impl Definedness {
         Definedness { recursive: query.defs.recursive(), query }
     }
 
-    /// The facts of an expression, given some variables that hold objects.
-    pub fn of(&self, objects: &[Variable], expr: &Expr) -> Facts {
-        let mut simplifier = Simplifier::new(&self.query, &self.recursive, Assume::Structure);
-        simplifier.variables.extend(objects.iter().map(|each| (each.clone(), Facts::argument(true))));
+    /// The facts of an expression in a rule.
+    pub fn of(&self, rule: &Rule, expr: &Expr) -> Facts {
+        let mut simplifier =
+            Simplifier::new(&self.query, &self.recursive, Assume::Structure, vec![expr.clone()]);
+        for (variable, domain) in rule.variables.iter().zip(&rule.domains) {
+            let is_instance = matches!(domain.kind(), ExprKind::AllInstances(..));
+            let facts = if is_instance { Facts::INSTANCE } else { Facts::argument(true) };
+            simplifier.variables.insert(variable.clone(), facts);
+        }
         simplifier.fuel = CHECK.0;
         simplifier.facts(expr)
     }
@@ -173,7 +193,7 @@ impl Simplifier<'_> {
         Some(work(self)).filter(|_| self.fuel >= 0)
     }
 
-    pub(super) fn take_arguments(&mut self, parameters: &[Variable], has_receiver: bool) {
+    fn take_arguments(&mut self, parameters: &[Variable], has_receiver: bool) {
         let facts = parameters
             .iter()
             .enumerate()
@@ -181,7 +201,7 @@ impl Simplifier<'_> {
         self.variables.extend(facts);
     }
 
-    fn assume_invariants(&mut self, invariants: &[Expr]) {
+    pub(super) fn assume_invariants(&mut self, invariants: &[Expr]) {
         for invariant in invariants {
             if let Some(plain) = self.within(CHECK.0, |simplifier| simplifier.expr(invariant, Want::Is(true)))
             {

@@ -1,6 +1,8 @@
 //! The last touches, which only a reader cares for: `implies`, the order of tests, and names.
 
+use super::Simplifier;
 use super::logic::{atom, negated};
+use super::rewrite::{Named, Rewrite};
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Query, Type, Variable};
 
 /// The names that say nothing of an object, and give way to the initial of its class.
@@ -8,14 +10,16 @@ const VAGUE: &[&str] =
     &["s", "each", "it", "self", "object", "other", "source", "old", "value", "element", "made"];
 
 /// A simplified expression as people phrase it.
-pub(super) fn phrased(query: &Query, expr: &Expr) -> Expr {
+pub(super) fn phrased(simplifier: &Simplifier<'_>, expr: &Expr) -> Expr {
+    let query = simplifier.query;
     expr.rewrite(&mut |node| match node.kind() {
         ExprKind::Loop(kind, source, variable, body) => {
-            let body = match kind {
+            let plain = match kind {
                 Loop::ForAll => implications(body),
                 Loop::Exists => plain_first(body),
                 _ => body.clone(),
             };
+            let body = if plain == *body { plain } else { plain.by(Rewrite::Phrase, simplifier) };
             let body = body.rewrite(&mut |inner| {
                 if inner == variable.expr() {
                     renamed(query, variable).expr().with_type(inner.ty().clone())

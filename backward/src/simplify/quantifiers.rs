@@ -2,6 +2,7 @@
 
 use super::collections::UNROLLED;
 use super::logic::{negated, truth};
+use super::rewrite::{Named, Rewrite};
 use super::shapes::{flat_map, listed, unconverted};
 use super::{Simplifier, Want};
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type, Variable};
@@ -17,7 +18,7 @@ impl Simplifier<'_> {
         want: Want,
     ) -> Expr {
         if *source.ty() == Type::Void || !self.step() {
-            return Expr::invalid();
+            return Expr::invalid().by(Rewrite::RefusedOperand, self);
         }
         let is_exists = kind == Loop::Exists;
         let (outer, inner) = if is_exists { (Op::Or, Op::And) } else { (Op::And, Op::Or) };
@@ -27,40 +28,48 @@ impl Simplifier<'_> {
             |test: Expr, rest: Expr| (if is_exists { test } else { test.then(Op::Not) }).with(inner, rest);
         let is_closed = body.reads(variable) && self.may_drop_unlike(&source);
         if let Some((_, inner)) = unconverted(&source).filter(|_| !is_closed) {
-            return self.quantifier(kind, inner.clone(), variable, body, want);
+            return self
+                .quantifier(kind, inner.clone(), variable, body, want)
+                .by(Rewrite::QuantifierOverReordering, self);
         } else if let ExprKind::If(test, yes, no) = source.kind() {
-            return self.branch(test.clone(), want, |simplifier, is_yes| {
-                simplifier.expr(&over(if is_yes { yes } else { no }), want)
-            });
+            return self
+                .branch(test.clone(), want, |simplifier, is_yes| {
+                    simplifier.expr(&over(if is_yes { yes } else { no }), want)
+                })
+                .by(Rewrite::IntoBranches, self);
         } else if is_closed || !self.is_collection(&source) {
             let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.expr(body, want));
             return source.looped(kind, fresh, body);
         }
         match source.kind() {
-            _ if let Some(items) = listed(&source).filter(|items| items.len() <= UNROLLED) => {
-                self.junction(outer, &items.into_iter().map(on).collect::<Vec<_>>(), want)
-            }
+            _ if let Some(items) = listed(&source).filter(|items| items.len() <= UNROLLED) => self
+                .junction(outer, &items.into_iter().map(on).collect::<Vec<_>>(), want)
+                .by(Rewrite::QuantifierOverLiteral, self),
             _ if let Some((all, own, each)) = flat_map(&source).filter(|(all, own, each)| {
                 !self.facts(&(*all).clone().looped(Loop::Map, (*own).clone(), (*each).clone())).may_hold_null
             }) =>
             {
                 self.quantifier(kind, all.clone(), own, &over(each), want)
+                    .by(Rewrite::QuantifierOverFlatMap, self)
             }
-            ExprKind::Op(Op::Union, sides) => self.junction(outer, &[over(&sides[0]), over(&sides[1])], want),
-            ExprKind::Op(Op::Including | Op::Append | Op::Prepend, operands) if operands.len() == 2 => {
-                self.junction(outer, &[over(&operands[0]), on(&operands[1])], want)
-            }
+            ExprKind::Op(Op::Union, sides) => self
+                .junction(outer, &[over(&sides[0]), over(&sides[1])], want)
+                .by(Rewrite::QuantifierOverUnion, self),
+            ExprKind::Op(Op::Including | Op::Append | Op::Prepend, operands) if operands.len() == 2 => self
+                .junction(outer, &[over(&operands[0]), on(&operands[1])], want)
+                .by(Rewrite::QuantifierOverUnion, self),
             ExprKind::Op(Op::ToCollection, single)
                 if !matches!(single[0].ty(), Type::Any | Type::Collection(..) | Type::Map(..)) =>
             {
                 self.expr(&guarded(single[0].clone().with(Op::NotEqual, Expr::null()), on(&single[0])), want)
+                    .by(Rewrite::QuantifierOverSingle, self)
             }
-            ExprKind::Loop(Loop::SortedBy, all, ..) => {
-                self.quantifier(kind, all.clone(), variable, body, want)
-            }
-            ExprKind::Loop(Loop::Map, all, own, element) => {
-                self.quantifier(kind, all.clone(), own, &on(element), want)
-            }
+            ExprKind::Loop(Loop::SortedBy, all, ..) => self
+                .quantifier(kind, all.clone(), variable, body, want)
+                .by(Rewrite::QuantifierOverReordering, self),
+            ExprKind::Loop(Loop::Map, all, own, element) => self
+                .quantifier(kind, all.clone(), own, &on(element), want)
+                .by(Rewrite::QuantifierOverMap, self),
             ExprKind::Loop(Loop::Select, all, own, test) => {
                 let fresh = Variable::fresh(
                     if &*variable.name == "each" { &own.name } else { &variable.name }.clone(),
@@ -68,14 +77,18 @@ impl Simplifier<'_> {
                 );
                 let test = Expr::let_in(own.clone(), fresh.expr(), test.clone());
                 self.quantifier(kind, all.clone(), &fresh, &guarded(test, on(&fresh.expr())), want)
+                    .by(Rewrite::QuantifierOverFilter, self)
             }
             _ => {
                 let (fresh, body) = self.enter(&source, variable, |simplifier| simplifier.expr(body, want));
-                // A `forAll` is the negation of an `exists`.
-                match is_exists || *body.ty() != Type::Boolean {
-                    true if !is_exists => source.looped(kind, fresh, body),
-                    true => self.exists(source, fresh, body, want),
-                    false => negated(&self.exists(source, fresh, negated(&body), want.negated())),
+                if !matches!(body.ty(), Type::Boolean | Type::Void) {
+                    source.looped(kind, fresh, body)
+                } else if is_exists {
+                    self.exists(source, fresh, body, want)
+                } else {
+                    // A `forAll` is the negation of an `exists`.
+                    let dual = self.exists(source, fresh, negated(&body), want.negated());
+                    negated(&dual).by(Rewrite::PushNot, self)
                 }
             }
         }
@@ -84,7 +97,7 @@ impl Simplifier<'_> {
     /// An `exists` over a plain collection that is defined, with a body that has been simplified.
     fn exists(&mut self, source: Expr, variable: Variable, body: Expr, want: Want) -> Expr {
         if truth(&body) == Some(false) {
-            return body;
+            return body.by(Rewrite::NoWitness, self);
         }
         let tests: Vec<Expr> =
             body.operands_of(Op::And).into_iter().filter(|test| truth(test).is_none()).cloned().collect();
@@ -106,12 +119,12 @@ impl Simplifier<'_> {
                     && (tests.len() == 1 || matches!(variable.ty, Type::Object(..) | Type::String))
             }) {
                 let has_it = match source.kind() {
-                    ExprKind::AllInstances(side, class) => {
+                    ExprKind::AllInstances(side, class) if !self.facts(point).may_be_built_in => {
                         self.value(&point.clone().is_a(Type::Object(*side, *class)))
                     }
                     _ => self.settled(source.clone().with(Op::Includes, point.clone()), Want::Value),
                 };
-                return if tests.len() == 1 {
+                let taken = if tests.len() == 1 {
                     has_it
                 } else {
                     self.junction(
@@ -120,11 +133,15 @@ impl Simplifier<'_> {
                         want,
                     )
                 };
+                return taken.by(Rewrite::OnePoint, self);
             }
         }
         if let Some(near) = self.navigated(&source, &variable, &body).filter(|near| self.is_collection(near))
         {
             return self.expr(&near.then(Op::NotEmpty), want);
+        }
+        if own.is_empty() || !others.is_empty() {
+            self.record(Rewrite::HoistTests);
         }
         let quantified = match own.is_empty() {
             true if self.facts(&source).size.0 > 0 => Expr::boolean(true),
@@ -156,7 +173,8 @@ impl Simplifier<'_> {
                 let opposite = schema[*feature].opposite.filter(|&opposite| {
                     is_link && schema[opposite].unique && self.has_feature(object, side, opposite)
                 })?;
-                (!object.reads(variable) && self.facts(object).is_defined()).then(|| {
+                let facts = self.facts(object);
+                (!object.reads(variable) && facts.is_defined() && !facts.may_be_built_in).then(|| {
                     let rest = tests
                         .iter()
                         .enumerate()
@@ -171,6 +189,6 @@ impl Simplifier<'_> {
                     })
                 })
             })
-            .map(|near| self.value(&near))
+            .map(|near| self.value(&near).by(Rewrite::FollowOpposite, self))
     }
 }

@@ -1,6 +1,6 @@
 //! What the form of an expression shows of its value, where its type is too wide to.
 
-use backchain_lang::core::{Expr, ExprKind, Item, Kind, Loop, Op, Query, Type, Variable, deeper};
+use backchain_lang::core::{Expr, ExprKind, Item, Kind, Literal, Loop, Op, Type, Variable, deeper};
 
 /// The expressions that may give a value.
 fn outcomes<'e>(value: &'e Expr, found: &mut Vec<&'e Expr>) {
@@ -93,13 +93,13 @@ pub(super) fn is_known(value: &Expr, is_tested: bool) -> bool {
 }
 
 /// Whether two values surely differ.
-fn are_apart(a: &Expr, b: &Expr) -> bool {
+pub(crate) fn are_apart(a: &Expr, b: &Expr) -> bool {
     match (a.kind(), b.kind()) {
         (ExprKind::Tuple(ours), ExprKind::Tuple(theirs)) => ours.iter().any(|(name, part)| {
             theirs.iter().find(|(other, _)| other == name).is_none_or(|(_, other)| are_apart(part, other))
         }),
         (ExprKind::Literal(x), ExprKind::Literal(y)) => {
-            x != y && *a.ty() != Type::Real && *b.ty() != Type::Real
+            x != y && ![x, y].iter().any(|each| matches!(each, Literal::Real(_)))
         }
         _ => false,
     }
@@ -147,16 +147,4 @@ pub(super) fn is_distinct(collection: &Expr) -> bool {
             }
             _ => false,
         })
-}
-
-/// Whether a query lets a real become a value of type `OclAny`.
-pub(super) fn hides_reals(query: &Query) -> bool {
-    let is_any = |ty: &Type| ty.mentions(&|ty| *ty == Type::Any);
-    let is_real = |value: &Expr| value.ty().mentions(&|ty| *ty == Type::Real);
-    let takes_any = |node: &Expr| match node.kind() {
-        ExprKind::Call(def, _) => query.defs[*def].parameters.iter().any(|each| is_any(&each.ty)),
-        _ => is_any(node.ty()) || node.binders().any(|each| is_any(&each.ty)),
-    };
-    query.defs.0.iter().any(|def| is_any(&def.ty) && is_real(&def.body))
-        || query.nodes().any(|node| node.children().any(is_real) && takes_any(node))
 }

@@ -1,7 +1,7 @@
 //! Strict nodes: constants, tuples, comparisons, type tests and definedness.
 
-use super::facts::{is_total, takes_null};
 use super::logic::negated;
+use super::rewrite::{Named, Rewrite};
 use super::shapes::is_known;
 use super::{Simplifier, Want};
 use backchain_engine::{Value, fold};
@@ -22,12 +22,10 @@ fn constant(expr: &Expr) -> Option<Value> {
 }
 
 impl Simplifier<'_> {
-    /// A node like `old` that binds no variable, on operands that have been simplified.
+    /// A strict node like `old` that binds no variable, on operands that have been simplified.
     pub(super) fn strict(&mut self, old: &Expr, operands: Vec<Expr>, want: Want) -> Expr {
-        if let ExprKind::Op(op @ (Op::IsInvalid | Op::IsUndefined), _) = old.kind() {
-            return self.undefined(*op, &operands[0]);
-        } else if operands.contains(&Expr::invalid()) {
-            return Expr::invalid();
+        if operands.contains(&Expr::invalid()) {
+            return Expr::invalid().by(Rewrite::RefusedOperand, self);
         }
         let is_constructor = matches!(
             old.kind(),
@@ -40,11 +38,13 @@ impl Simplifier<'_> {
             if let ExprKind::If(test, yes, no) = operand.kind()
                 && (is_known(operand, *old.ty() == Type::Boolean) || has_invalid(yes) || has_invalid(no))
             {
-                return self.branch(test.clone(), want, |simplifier, is_yes| {
-                    let mut operands = operands.clone();
-                    operands[index] = if is_yes { yes } else { no }.clone();
-                    simplifier.expr(&old.with_children(operands), want)
-                });
+                return self
+                    .branch(test.clone(), want, |simplifier, is_yes| {
+                        let mut operands = operands.clone();
+                        operands[index] = if is_yes { yes } else { no }.clone();
+                        simplifier.expr(&old.with_children(operands), want)
+                    })
+                    .by(Rewrite::IntoBranches, self);
             }
         }
         let first = || operands[0].clone();
@@ -60,16 +60,23 @@ impl Simplifier<'_> {
                 ExprKind::Tuple(parts) if self.is_valid(&operands[0]) => parts
                     .iter()
                     .find(|(part, _)| part == name)
-                    .map_or_else(Expr::invalid, |(_, value)| value.clone()),
-                _ if !matches!(operands[0].ty(), Type::Any | Type::Tuple(_)) => Expr::invalid(),
+                    .map_or_else(Expr::invalid, |(_, value)| value.clone())
+                    .by(Rewrite::PartOfTuple, self),
+                _ if !matches!(operands[0].ty(), Type::Any | Type::Tuple(_)) => {
+                    Expr::invalid().by(Rewrite::RefusedOperand, self)
+                }
                 _ => Some(first().part(name.clone()))
                     .filter(|part| *part.ty() != Type::Any)
                     .unwrap_or_else(|| old.with_children(operands)),
             },
-            ExprKind::Get(..) if *operands[0].ty() == Type::Void => Expr::invalid(),
+            ExprKind::Get(..) if *operands[0].ty() == Type::Void => {
+                Expr::invalid().by(Rewrite::RefusedOperand, self)
+            }
             ExprKind::Get(..) => self.narrowed(old.with_children(operands)),
             ExprKind::Is(_, test) => self.type_test(first(), test),
-            ExprKind::Cast(_, ty) if self.conforms(self.narrowed(first()).ty(), ty) => self.narrowed(first()),
+            ExprKind::Cast(_, ty) if self.conforms(self.narrowed(first()).ty(), ty) => {
+                self.narrowed(first()).by(Rewrite::DropCast, self)
+            }
             _ => old.with_children(operands),
         }
     }
@@ -87,25 +94,28 @@ impl Simplifier<'_> {
                 .then_some(true),
         };
         match decided {
-            Some(true) if test.null_is_false => {
-                self.operation(Op::NotEqual, vec![value, Expr::null()], Want::Value)
-            }
+            Some(true) if test.null_is_false => self
+                .operation(Op::NotEqual, vec![value, Expr::null()], Want::Value)
+                .by(Rewrite::DecidedTypeTest, self),
             Some(result) if !facts.may_be_invalid && (test.null_is_false || !facts.may_be_null) => {
-                Expr::boolean(result)
+                Expr::boolean(result).by(Rewrite::DecidedTypeTest, self)
             }
             _ => {
-                let test = TypeTest {
+                let plain = TypeTest {
                     null_is_false: test.null_is_false && facts.may_be_null,
                     exact: test.exact && !is_exact(&test.ty),
                     ty: test.ty.clone(),
                 };
-                Expr::new(ExprKind::Is(value, test), Type::Boolean)
+                if plain != *test {
+                    self.record(Rewrite::PlainTypeTest);
+                }
+                Expr::new(ExprKind::Is(value, plain), Type::Boolean)
             }
         }
     }
 
     /// `oclIsInvalid` or `oclIsUndefined`, as a test of what would cause it.
-    fn undefined(&mut self, op: Op, value: &Expr) -> Expr {
+    pub(super) fn undefined(&mut self, op: Op, value: &Expr) -> Expr {
         let facts = self.facts(value);
         let (is_null, invalid, undefined) = (
             value.clone().with(Op::Equal, Expr::null()),
@@ -115,9 +125,9 @@ impl Simplifier<'_> {
         let is_test = |test: &Expr| *test.ty() == Type::Boolean;
         let cause = match value.kind() {
             ExprKind::Literal(literal) => {
-                return Expr::boolean(
-                    *literal == Literal::Invalid || op == Op::IsUndefined && *literal == Literal::Null,
-                );
+                let is_it =
+                    *literal == Literal::Invalid || op == Op::IsUndefined && *literal == Literal::Null;
+                return Expr::boolean(is_it).by(Rewrite::Fold, self);
             }
             _ if !facts.may_be_invalid => Expr::boolean(false),
             ExprKind::Get(object, side, feature)
@@ -153,9 +163,13 @@ impl Simplifier<'_> {
                 (if *op == Op::And { sides[0].clone() } else { negated(&sides[0]) })
                     .with(Op::And, invalid(&sides[1]))
             }
-            ExprKind::Op(op, operands) if op.is_strict() && is_total(*op, operands) => {
-                Expr::any(operands.iter().enumerate().map(|(index, operand)| {
-                    if takes_null(*op, index) { invalid(operand) } else { undefined(operand) }
+            ExprKind::Op(op, operands)
+                if op.is_strict()
+                    && let Some(form) =
+                        op.signature().total_form(&operands.iter().map(Expr::ty).collect::<Vec<_>>()) =>
+            {
+                Expr::any(operands.iter().zip(form.operands).map(|(operand, taken)| {
+                    if taken.takes_null() { invalid(operand) } else { undefined(operand) }
                 }))
             }
             ExprKind::Op(Op::First | Op::Last, operands)
@@ -176,13 +190,12 @@ impl Simplifier<'_> {
                     ),
                 )
             }
-            _ => return value.clone().then(if facts.may_be_null { op } else { Op::IsInvalid }),
+            _ if facts.may_be_null || op == Op::IsInvalid => return value.clone().then(op),
+            _ => return invalid(value).by(Rewrite::CauseOfUndefined, self),
         };
-        self.value(&if op == Op::IsUndefined && facts.may_be_null {
-            cause.with(Op::Or, is_null)
-        } else {
-            cause
-        })
+        let cause =
+            if op == Op::IsUndefined && facts.may_be_null { cause.with(Op::Or, is_null) } else { cause };
+        self.value(&cause).by(Rewrite::CauseOfUndefined, self)
     }
 
     pub(super) fn operation(&mut self, op: Op, operands: Vec<Expr>, want: Want) -> Expr {
@@ -192,12 +205,13 @@ impl Simplifier<'_> {
             .collect::<Option<Vec<_>>>()
             .and_then(|values| fold(op, &values)?.expr());
         if let Some(folded) = folded.filter(|folded| folded.size() <= 64) {
-            return folded;
+            return folded.by(Rewrite::Fold, self);
         }
         let rewritten = match (op, &operands[..]) {
             (Op::NotEqual | Op::IsEmpty | Op::Excludes, _) => {
                 let plain = negated(&Expr::op(op, operands));
-                return negated(&self.strict(&plain, plain.children().cloned().collect(), want.negated()));
+                let opposite = self.strict(&plain, plain.children().cloned().collect(), want.negated());
+                return negated(&opposite).by(Rewrite::AsNegation, self);
             }
             (Op::Equal, [a, b]) => self.equality(a, b, want),
             (Op::Less | Op::LessOrEqual | Op::Greater | Op::GreaterOrEqual, [a, b]) => {
@@ -205,32 +219,37 @@ impl Simplifier<'_> {
             }
             (Op::Add, [a, b])
                 if a.ty() == b.ty()
+                    && matches!(a.ty(), Type::Integer | Type::String)
                     && [Expr::integer(0), Expr::string("")].iter().any(|unit| unit == a || unit == b)
                     && self.facts(a).is_defined()
                     && self.facts(b).is_defined() =>
             {
-                Some(if a.as_literal().is_some() { b } else { a }.clone())
+                Some(if a.as_literal().is_some() { b } else { a }.clone().by(Rewrite::DropUnit, self))
             }
             (Op::Add, [a, b]) if *a.ty() == Type::Integer && a.is_like(b) => {
-                Some(Expr::integer(2).with(Op::Multiply, a.clone()))
+                Some(Expr::integer(2).with(Op::Multiply, a.clone()).by(Rewrite::Double, self))
             }
             (Op::Multiply, [a, b])
                 if *a == Expr::integer(1) && *b.ty() == Type::Integer && self.facts(b).is_defined() =>
             {
-                Some(b.clone())
+                Some(b.clone().by(Rewrite::DropUnit, self))
             }
             (Op::Add, [a, b]) if *a.ty() == Type::Integer => self.counted_together(a, b),
             (Op::Container, [a]) => match self.container_type(a.ty()) {
-                Some(Type::Void) => self.facts(a).is_defined().then(Expr::null),
+                Some(Type::Void) => {
+                    self.facts(a).is_defined().then(|| Expr::null().by(Rewrite::NoContainer, self))
+                }
                 ty => ty.map(|ty| self.narrowed(a.clone().then(op).with_type(ty))),
             },
-            (Op::ToString, [a]) if *a.ty() == Type::String && self.facts(a).is_defined() => Some(a.clone()),
+            (Op::ToString, [a]) if *a.ty() == Type::String && self.facts(a).is_defined() => {
+                Some(a.clone().by(Rewrite::DropConversion, self))
+            }
             (Op::ToReal, [a])
                 if *a.ty() == Type::Real
                     && matches!(a.kind(), ExprKind::Get(..))
                     && self.facts(a).is_defined() =>
             {
-                Some(a.clone())
+                Some(a.clone().by(Rewrite::DropConversion, self))
             }
             _ => self.on_collection(op, &operands, want),
         };
@@ -242,7 +261,9 @@ impl Simplifier<'_> {
 
     fn equality(&mut self, a: &Expr, b: &Expr, want: Want) -> Option<Expr> {
         if a.as_literal().is_some() && b.as_literal().is_none() {
-            return Some(self.operation(Op::Equal, vec![b.clone(), a.clone()], want));
+            return Some(
+                self.operation(Op::Equal, vec![b.clone(), a.clone()], want).by(Rewrite::ConstantLast, self),
+            );
         }
         let (left, right) = (self.facts(a), self.facts(b));
         let is_loose =
@@ -260,27 +281,28 @@ impl Simplifier<'_> {
             })
             .map(|sides| sides[1].clone());
         Some(match (a.kind(), b.kind()) {
-            _ if !may_meet && (are_valid || want == Want::Is(true)) => Expr::boolean(false),
+            _ if !may_meet && (are_valid || want == Want::Is(true)) => {
+                Expr::boolean(false).by(Rewrite::DisjointTypes, self)
+            }
             (_, ExprKind::Literal(Literal::Null))
                 if !left.may_be_null && want == Want::Is(false) && !are_valid =>
             {
-                self.undefined(Op::IsInvalid, a)
+                self.undefined(Op::IsInvalid, a).by(Rewrite::NeverNull, self)
             }
             _ if !are_valid => return None,
-            _ if a.is_like(b) => Expr::boolean(true),
+            _ if a.is_like(b) => Expr::boolean(true).by(Rewrite::Reflexive, self),
             (ExprKind::Op(Op::Add, ours), ExprKind::Op(Op::Add, theirs))
                 if let [Some(Literal::String(x)), Some(Literal::String(y))] =
                     [&ours[0], &theirs[0]].map(Expr::as_literal)
                     && (x == y || !x.starts_with(&**y) && !y.starts_with(&**x)) =>
             {
-                if x == y {
-                    self.operation(Op::Equal, vec![ours[1].clone(), theirs[1].clone()], want)
-                } else {
-                    Expr::boolean(false)
-                }
+                let rests = vec![ours[1].clone(), theirs[1].clone()];
+                let equal =
+                    if x == y { self.operation(Op::Equal, rests, want) } else { Expr::boolean(false) };
+                equal.by(Rewrite::Prefixes, self)
             }
             (_, ExprKind::Literal(_)) if let Some(known) = known => {
-                self.operation(Op::Equal, vec![known, b.clone()], want)
+                self.operation(Op::Equal, vec![known, b.clone()], want).by(Rewrite::KnownConstant, self)
             }
             (ExprKind::Tuple(ours), ExprKind::Tuple(theirs)) => {
                 let pairs = ours.iter().map(|(name, part)| {
@@ -293,21 +315,19 @@ impl Simplifier<'_> {
                     .collect::<Option<Vec<_>>>()
                     .filter(|_| ours.len() == theirs.len())
                     .map_or_else(|| Expr::boolean(false), |pairs| self.junction(Op::And, &pairs, want))
+                    .by(Rewrite::TupleEquality, self)
             }
             (_, ExprKind::Literal(Literal::Boolean(value)))
                 if *a.ty() == Type::Boolean && !left.may_be_null =>
             {
-                if *value {
-                    a.clone()
-                } else {
-                    negated(a)
-                }
+                let test = if *value { a.clone() } else { negated(a) };
+                test.by(Rewrite::BooleanEquality, self)
             }
             (
                 ExprKind::Op(Op::Only | Op::FirstOrNull | Op::LastOrNull, operands),
                 ExprKind::Literal(Literal::Null),
             ) if !self.facts(&operands[0]).may_hold_null => {
-                self.operation(Op::IsEmpty, operands.clone(), want)
+                self.operation(Op::IsEmpty, operands.clone(), want).by(Rewrite::NoFirst, self)
             }
             _ if !(left.may_be_null && right.may_be_null) => return self.comparison(Op::Equal, a, b, want),
             _ => return None,
@@ -329,12 +349,13 @@ impl Simplifier<'_> {
             Some(holds(low)).filter(|&first| first == holds(high) && first == holds(0.clamp(low, high)))
         };
         if let Some(result) = outcome((left.range.0 - right.range.1, left.range.1 - right.range.0)) {
-            return Some(Expr::boolean(result));
+            return Some(Expr::boolean(result).by(Rewrite::DecidedComparison, self));
         }
         let collection = a.as_op(Op::Size).filter(|operands| {
             matches!(operands[0].ty(), Type::Collection(..)) && b.as_literal().is_some()
         })?;
         let if_any = outcome((1 - right.range.0, left.range.1.max(1) - right.range.0))?;
-        Some(self.operation(if if_any { Op::NotEmpty } else { Op::IsEmpty }, collection.to_vec(), want))
+        let test = if if_any { Op::NotEmpty } else { Op::IsEmpty };
+        Some(self.operation(test, collection.to_vec(), want).by(Rewrite::SizeAsEmptiness, self))
     }
 }

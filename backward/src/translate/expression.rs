@@ -85,7 +85,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn expr(&mut self, expr: &Expr, within: &mut Within, order: Order) -> Expr {
-        deeper(|| self.node(expr, within, order))
+        if self.budget.spend(1) { deeper(|| self.node(expr, within, order)) } else { expr.clone() }
     }
 
     /// Builds something with fresh variables in the place of some.
@@ -185,6 +185,9 @@ impl Translator<'_> {
             ExprKind::Call(def, _) if within.in_rules => {
                 return self.helper(*def, operands, expr, within, order);
             }
+            ExprKind::InModel(..) if may_hold_target(&known) && self.may_be_built_in(class_of(&known)) => {
+                return self.refuse("it asks which output model holds an object that may be built in");
+            }
             ExprKind::InModel(_, model) if matches!(known, Type::Object(Side::Target, _)) => {
                 let root = sequence([first()])
                     .each(Loop::Closure, "object", |object| self.container(object))
@@ -281,8 +284,12 @@ impl Translator<'_> {
         }
         let on_object = |translator: &mut Self, object: Expr| match op {
             Op::Container | Op::Contents if in_rules => Expr::invalid(),
-            Op::Container => translator.container(object),
-            Op::Contents => translator.contents(object).then(Op::AsOrderedSet),
+            Op::Container => {
+                translator.or_built_in(object, class_of(known), |old| old.then(op), Self::container)
+            }
+            Op::Contents => translator
+                .or_built_in(object, class_of(known), |old| old.then(op), Self::contents)
+                .then(Op::AsOrderedSet),
             _ => translator.class_name(object),
         };
         self.if_target(value, known, on_object, otherwise)
@@ -480,6 +487,7 @@ impl Translator<'_> {
             let direct = translator
                 .by_maker(&object, cases, None)
                 .with_type(Type::collection(Kind::Sequence, is_source));
+            let direct = translator.or_built_in(object, class, |_| sequence([]), |_, _| direct);
             let all = match translator.from {
                 Side::Source => direct,
                 Side::Target => direct

@@ -66,10 +66,11 @@ impl<'a> Translator<'a> {
         let mut value =
             self.expr(&contribution.value, within, if order == Order::Kept { order } else { Order::Deep });
         if self.is_single(contribution) {
-            return if self.target[contribution.feature].target().is_some() {
-                self.resolved(value, known)
-            } else {
-                value
+            return match (self.target[contribution.feature].target(), known) {
+                (Some(_), Type::Object(Side::Source, class)) => {
+                    self.link(value, *class, contribution.feature)
+                }
+                _ => value,
             };
         }
         value = match known {
@@ -89,11 +90,11 @@ impl<'a> Translator<'a> {
                 let ty = Type::Object(self.from, None);
                 Expr::if_else(
                     source.clone().is_a(ty.clone()),
-                    self.default_target(source.with_type(ty), None),
+                    self.link(source.with_type(ty), None, contribution.feature),
                     source,
                 )
             }
-            _ => self.default_target(source.with_type(self.ty(leaf, true)), class_of(leaf)),
+            _ => self.link(source.with_type(self.ty(leaf, true)), class_of(leaf), contribution.feature),
         });
         if self.has_several_defaults(class_of(leaf)) { resolved.then(Op::Flatten) } else { resolved }
     }
@@ -271,8 +272,8 @@ impl<'a> Translator<'a> {
     pub(super) fn is_simple(&self, feature: FeatureId) -> bool {
         let all: Vec<_> = self.contributions(feature).collect();
         let is_alone = |&(rule, one): &(RuleId, &Contribution)| {
-            all.iter().filter(|(other_rule, other)| *other_rule == rule && other.owner == one.owner).count()
-                == 1
+            let own = self.module[rule].contributions.iter();
+            own.filter(|other| other.feature == feature && other.owner == one.owner).count() == 1
         };
         let is_linked = self.target[feature]
             .opposite
@@ -292,54 +293,60 @@ impl<'a> Translator<'a> {
         self.on_object(
             Piece::Value(feature, order),
             &format!("{}Of{}", declared.name, target[declared.owner].name),
-            ty.clone(),
+            ty,
             object,
             |translator, object| {
-                let old =
-                    translator.original(&object, Some(declared.owner)).get(target, translator.from, feature);
-                let default = translator.constraint(&Expr::default_of(target, feature));
-                if translator.is_simple(feature) {
-                    let cases =
-                        translator.by_binder(&object, feature, old, &|translator, rule, own, within| {
-                            let value = translator.given(rule, own[0], within, order);
-                            if declared.target().is_some() {
-                                return value;
-                            }
-                            let value = translator.converted(value, |value| value.stored(target, feature));
-                            if translator.facts(rule, &own[0].value).may_be_null {
-                                value.or_else(default.clone())
-                            } else {
-                                value
-                            }
-                        });
-                    return translator.by_owner(&object, feature, cases, default);
-                }
-                if declared.target().is_some() {
-                    let linked = translator.linked(object, End::Forward(feature), order);
-                    let mut values = translator.surviving(linked);
-                    if target.is_distinct(feature) && !declared.unique {
-                        values = values.then(Op::AsOrderedSet);
-                    }
-                    return match ty.kind() {
-                        Some(kind) => values.converted(kind),
-                        None => values.then(Op::Only),
-                    };
-                }
-                let own = translator.own(object.clone(), feature, order);
-                let held = translator.converted(own, |values| values.held(target, feature));
-                match translator.module.refining {
-                    true => Expr::if_else(
-                        all([
-                            translator.is_made_by(&object, Maker::Copy),
-                            translator.is_bound(object, feature).then(Op::Not),
-                        ]),
-                        old,
-                        held,
-                    ),
-                    false => held,
-                }
+                translator.or_built_in_feature(object, feature, |translator, object| {
+                    translator.held(object, feature, order)
+                })
             },
         )
+    }
+
+    /// What a feature holds in an object that the step made or copied.
+    fn held(&mut self, object: Expr, feature: FeatureId, order: Order) -> Expr {
+        let (target, declared) = (self.target, &self.target[feature]);
+        let kind = Type::of_feature(target, Side::Target, feature).kind();
+        let default = self.constraint(&Expr::default_of(target, feature));
+        // No rule can bind a transient feature, and no copy keeps its values.
+        if !target.is_stored(feature) {
+            return kind.map_or(default, |kind| Expr::collection(kind, []));
+        }
+        let old = self.original(&object, Some(declared.owner)).get(target, self.from, feature);
+        if self.is_simple(feature) {
+            let cases = self.by_binder(&object, feature, old, &|translator, rule, own, within| {
+                let value = translator.given(rule, own[0], within, order);
+                if declared.target().is_some() {
+                    return value;
+                }
+                let value = translator.converted(value, |value| value.stored(target, feature));
+                if translator.facts(rule, &own[0].value).may_be_null {
+                    value.or_else(default.clone())
+                } else {
+                    value
+                }
+            });
+            return self.by_owner(&object, feature, cases, default);
+        }
+        if declared.target().is_some() {
+            let linked = self.linked(object, End::Forward(feature), order);
+            let mut values = self.surviving(linked);
+            if target.is_distinct(feature) && !declared.unique {
+                values = values.then(Op::AsOrderedSet);
+            }
+            return match kind {
+                Some(kind) => values.converted(kind),
+                None => values.then(Op::Only),
+            };
+        }
+        let own = self.own(object.clone(), feature, order);
+        let held = self.converted(own, |values| values.held(target, feature));
+        if !self.module.refining {
+            return held;
+        }
+        let is_kept =
+            all([self.is_made_by(&object, Maker::Copy), self.is_bound(object, feature).then(Op::Not)]);
+        Expr::if_else(is_kept, old, held)
     }
 
     /// Plain values as an attribute holds them, by a function that speaks of the target's types.

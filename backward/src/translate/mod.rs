@@ -3,6 +3,7 @@
 //! What is generated here need be right only if the run succeeds, since [`success`] says that it does
 //! in a separate conjunct.
 
+mod built_ins;
 mod claims;
 mod containment;
 mod expression;
@@ -10,6 +11,7 @@ mod features;
 mod lazy;
 mod objects;
 mod refining;
+mod rivals;
 mod success;
 mod text;
 mod types;
@@ -17,6 +19,7 @@ mod types;
 pub(crate) use success::Check;
 pub use success::Fault;
 
+use crate::budget::{Budget, Obstacle};
 use crate::simplify::{Definedness, Facts};
 use backchain_lang::core::{
     CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, Query, RuleId, Side,
@@ -24,17 +27,8 @@ use backchain_lang::core::{
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::{HashMap, HashSet};
+use rivals::Matchable;
 use std::collections::BTreeSet;
-
-/// A construct that has no exact translation.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{step}` cannot be translated backward exactly: {reason}")]
-pub struct Unsupported {
-    /// The transformation.
-    pub step: Name,
-    /// The construct.
-    pub reason: String,
-}
 
 /// What makes a target object, and so which tag it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -76,6 +70,8 @@ enum Piece {
     Text,
     Sources(Option<ClassId>),
     Descends(Vec<Maker>),
+    /// What a reference holds for a source object, where a built-in one stays a link.
+    Link(FeatureId, Option<ClassId>),
 }
 
 pub(crate) struct Translator<'a> {
@@ -89,7 +85,13 @@ pub(crate) struct Translator<'a> {
     definedness: Definedness,
     /// By rule, whether its guard is always `true` or `false`.
     is_total: Vec<bool>,
+    /// By rule, what its tuples can be.
+    matchable: Vec<Matchable>,
+    /// By rule, a name that no other has.
+    rule_tags: Vec<String>,
     has_lazy_rules: bool,
+    /// The references that may come to link to built-in objects, in a step that is not refining.
+    built_in_links: HashSet<FeatureId>,
     /// The side that the step's source is on in the result.
     from: Side,
     /// The definitions of the constraint, and then the new ones.
@@ -103,7 +105,8 @@ pub(crate) struct Translator<'a> {
     sites: HashMap<usize, i64>,
     /// The rules whose contributions have been read, each with the feature.
     pub shaping: HashSet<(RuleId, Option<FeatureId>)>,
-    pub unsupported: Option<String>,
+    /// Once it has an obstacle, the result is not to be used.
+    budget: &'a Budget<'a>,
 }
 
 impl<'a> Translator<'a> {
@@ -115,16 +118,22 @@ impl<'a> Translator<'a> {
         defs: Definitions,
         suffix: String,
         shapes: &'a BTreeSet<Vec<Name>>,
+        budget: &'a Budget<'a>,
     ) -> Self {
         let definedness = Definedness::new(Query {
             target: Some(step.target.schema.clone()),
             defs: step.module.defs.clone(),
             ..Query::new(step.source.schema.clone(), Expr::null())
         });
-        let is_total = |rule: &backchain_lang::core::Rule| {
-            definedness.of(&rule.variables[..rule.domains.len()], &rule.guard).is_defined()
-        };
+        let is_total = |rule: &backchain_lang::core::Rule| definedness.of(rule, &rule.guard).is_defined();
+        let mut names = HashSet::new();
+        let rule_tags = step.module.rules().map(|(id, rule)| {
+            if names.insert(&rule.name) { rule.name.to_string() } else { format!("{} {}", rule.name, id.0) }
+        });
         Translator {
+            rule_tags: rule_tags.collect(),
+            matchable: Matchable::of_rules(&step.module, &step.source.schema),
+            built_in_links: built_ins::links(step, &definedness),
             is_total: step.module.rules.iter().map(is_total).collect(),
             definedness,
             module: &step.module,
@@ -140,18 +149,17 @@ impl<'a> Translator<'a> {
             suffix,
             sites: HashMap::new(),
             shaping: HashSet::new(),
-            unsupported: None,
+            budget,
         }
     }
 
     /// What is sure of an expression of a rule.
     fn facts(&self, rule: RuleId, expr: &Expr) -> Facts {
-        let rule = &self.module[rule];
-        self.definedness.of(&rule.variables[..rule.domains.len()], expr)
+        self.definedness.of(&self.module[rule], expr)
     }
 
     fn refuse(&mut self, reason: &str) -> Expr {
-        self.unsupported.get_or_insert_with(|| reason.into());
+        self.budget.end(Obstacle::Construct, reason);
         Expr::invalid()
     }
 
@@ -176,7 +184,10 @@ impl<'a> Translator<'a> {
                 body: Expr::invalid(),
             });
             self.pieces.insert(piece, def);
-            self.defs[def].body = deeper(|| body(self, &reads));
+            if self.budget.spend(1) {
+                self.defs[def].body = deeper(|| body(self, &reads));
+                self.budget.spend(self.defs[def].body.size());
+            }
             def
         });
         self.defs.call(def, arguments)

@@ -1,10 +1,11 @@
 //! Target objects as tagged tuples: making them, taking them apart, and listing them.
 
 use super::expression::Within;
+use super::features::class_of;
 use super::{Maker, Piece, Signature, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, Expr, ExprKind, Item, Kind, Loop, Making, Name, Op, Order, Rule, RuleId, Side, Trigger, Type,
-    Variable, deeper,
+    Variable,
 };
 use backchain_model::ClassId;
 
@@ -41,12 +42,7 @@ impl Translator<'_> {
     }
 
     pub(super) fn rule_tag(&self, rule: RuleId) -> String {
-        let name = &self.module[rule].name;
-        if self.module.rules[..rule.index()].iter().any(|other| other.name == *name) {
-            format!("{name} {}", rule.0)
-        } else {
-            name.to_string()
-        }
+        self.rule_tags[rule.index()].clone()
     }
 
     fn tag(&self, maker: Maker) -> Expr {
@@ -93,7 +89,7 @@ impl Translator<'_> {
             }) {
                 Some((makers, other)) => {
                     makers.push(maker);
-                    *other = self.widened(other, &value);
+                    *other = other.widened(&value, &|a, b| self.join(a, b));
                 }
                 None => groups.push((vec![maker], value)),
             }
@@ -103,12 +99,11 @@ impl Translator<'_> {
         self.by_halves(object, &groups, last)
     }
 
-    /// One of two equal expressions, with types that are sound wherever those of either are.
-    fn widened(&self, a: &Expr, b: &Expr) -> Expr {
-        let superclass =
-            |side, a, b| if side == self.from { self.source.common_superclass(a, b) } else { None };
-        let operands = a.children().zip(b.children()).map(|(a, b)| deeper(|| self.widened(a, b)));
-        a.with_children(operands).with_type(a.ty().join_with(b.ty(), &superclass))
+    /// A type of the result that admits the values of two others.
+    pub(super) fn join(&self, a: &Type, b: &Type) -> Type {
+        a.join_with(b, &|side, a, b| {
+            if side == self.from { self.source.common_superclass(a, b) } else { None }
+        })
     }
 
     /// A long list of cases is searched by halves, which also keeps the tree shallow.
@@ -239,6 +234,15 @@ impl Translator<'_> {
         if self.is_total[id.index()] { guard } else { guard.then(Op::Holds) }
     }
 
+    /// Whether a value is among the instances of a source class, which no built-in object is.
+    fn is_instance(&self, value: &Expr, class: Option<ClassId>) -> Expr {
+        if Type::Object(Side::Source, class).may_hold_built_in(&|_| self.source) {
+            Expr::all_instances(self.from, class).with(Op::Includes, value.clone())
+        } else {
+            value.clone().is_a(Type::Object(self.from, class))
+        }
+    }
+
     /// Whether a matched rule fires for some values, which are cheap to repeat; and that firing.
     pub(super) fn matches(&mut self, id: RuleId, values: &[Expr]) -> (Expr, Firing) {
         let rule = &self.module[id];
@@ -249,9 +253,7 @@ impl Translator<'_> {
             .collect();
         let firing = Firing { rule: id, tuple, path: None };
         let ranges = values.iter().zip(&rule.domains).map(|(value, domain)| match domain.kind() {
-            ExprKind::AllInstances(Side::Source, class) => {
-                value.clone().is_a(Type::Object(self.from, *class))
-            }
+            ExprKind::AllInstances(Side::Source, class) => self.is_instance(value, *class),
             _ => self
                 .expr(domain, &mut Within::firing(self.module, &firing), Order::Free)
                 .with(Op::Includes, value.clone()),
@@ -431,13 +433,10 @@ impl Translator<'_> {
 
     /// The rules that may give a default target to a source object of a class.
     pub(super) fn givers(&self, class: Option<ClassId>) -> Vec<RuleId> {
-        let may_match =
-            |rule: &Rule| rule.variables[0].ty.overlaps(&Type::Object(Side::Source, class), &|_| self.source);
-        self.module
-            .rules()
-            .filter(|(_, rule)| rule.gives_default() && may_match(rule))
-            .map(|(id, _)| id)
-            .collect()
+        let rules = self.module.rules().filter(|(id, rule)| {
+            rule.gives_default() && self.matchable[id.index()].may_start_with(self.source, class)
+        });
+        rules.map(|(id, _)| id).collect()
     }
 
     /// Whether some default target of a class is a sequence.
@@ -471,7 +470,8 @@ impl Translator<'_> {
                 // Rules that compete for a class, which no later one can match, share the test of it.
                 let is_apart =
                     |later: &RuleId| *later <= last || !matched(later).overlaps(ty, &|_| translator.source);
-                let is_shared = group.len() > 1 && givers.iter().all(is_apart);
+                let is_whole = |rule: &RuleId| matches!(module[*rule].domains[0].kind(), ExprKind::AllInstances(_, class) if *class == class_of(ty));
+let is_shared = group.len() > 1 && group.iter().all(is_whole) && givers.iter().all(is_apart);
                 let mut inner = if is_shared { unmatched.clone() } else { rest.clone() };
                 for &rule in group.iter().rev() {
                     let (test, firing) = translator.matches(rule, source);
@@ -479,7 +479,7 @@ impl Translator<'_> {
                     inner = Expr::if_else(test, translator.made(&firing, 0), inner);
                 }
                 rest = if is_shared {
-                    Expr::if_else(source[0].clone().is_a(translator.ty(ty, true)), inner, rest)
+                    Expr::if_else(translator.is_instance(&source[0], class_of(ty)), inner, rest)
                 } else {
                     inner
                 };

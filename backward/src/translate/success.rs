@@ -5,7 +5,7 @@ use super::features::class_of;
 use super::objects::Firing;
 use super::{End, Maker, Translator, all, joined, sequence};
 use backchain_lang::core::{
-    Contribution, Expr, ExprKind, Literal, Loop, Op, Order, Owner, Place, RuleId, Side, Trigger, Type,
+    Contribution, Expr, ExprKind, Literal, Loop, Making, Op, Order, Owner, Place, RuleId, Side, Type,
 };
 use backchain_model::{FeatureId, FeatureType, Primitive};
 
@@ -57,7 +57,9 @@ fn are_all_equal(values: Expr) -> Expr {
 impl Translator<'_> {
     /// A test of each tuple that a rule is tried on.
     fn for_all_tuples(&mut self, id: RuleId, test: impl FnOnce(&mut Self, &Firing) -> Expr) -> Expr {
-        if !self.module[id].trigger.is_matched() {
+        if !self.budget.spend(1) {
+            return Expr::invalid();
+        } else if !self.module[id].trigger.is_matched() {
             let mut test = Some(test);
             return self.calls().each(Loop::ForAll, "call", |call| {
                 self.by_call(&call, &[id], Expr::boolean(true), |translator, firing| {
@@ -73,7 +75,7 @@ impl Translator<'_> {
     }
 
     /// A test of each firing of a rule.
-    fn for_all_firings(
+    pub(super) fn for_all_firings(
         &mut self,
         id: RuleId,
         test: impl FnOnce(&mut Self, &Firing, &mut Within) -> Expr,
@@ -102,7 +104,9 @@ impl Translator<'_> {
     /// order, is a real fault; those after it may mean nothing.
     pub fn checks(&mut self) -> Vec<Check> {
         let (module, mut checks) = (self.module, Vec::new());
-        let mut check = |fault, place: &Place, description, body| {
+        let (budget, mut conflicts) = (self.budget, self.conflicts());
+        let mut check = |fault, place: &Place, description, body: Expr| {
+            budget.spend(body.size());
             checks.push(Check { fault, place: place.clone(), description, body })
         };
         let (matched, lazy): (Vec<_>, Vec<_>) =
@@ -131,21 +135,8 @@ impl Translator<'_> {
                     body,
                 );
             }
-            for &(rival, other) in matched
-                .iter()
-                .take_while(|(other, _)| *other < id)
-                .filter(|(other, _)| self.may_compete(id, *other))
-                .collect::<Vec<_>>()
-            {
-                let body = self.for_all_firings(id, |translator, firing, _| {
-                    translator.matches(rival, &firing.tuple).0.then(Op::Not)
-                });
-                check(
-                    Fault::Conflict,
-                    &rule.place,
-                    format!("`{}` and `{}` claim the same match", other.name, rule.name),
-                    body,
-                );
+            for (description, body) in conflicts.remove(&id).unwrap_or_default() {
+                check(Fault::Conflict, &rule.place, description, body);
             }
         }
         for &(id, rule) in matched.iter().chain(&lazy) {
@@ -190,8 +181,10 @@ impl Translator<'_> {
                 .next()
                 .map(|(_, contribution)| contribution.place.clone())
         };
-        for feature in self.target.features() {
-            if let (Some(place), Some(body)) = (place_of(self, &[feature]), self.bounded(feature)) {
+        for feature in self.target.features().take_while(|_| budget.spend(1)) {
+            if let Some(place) = place_of(self, &[feature])
+                && let Some(body) = self.bounded(feature)
+            {
                 check(
                     Fault::TooManyValues,
                     &place,
@@ -260,7 +253,7 @@ impl Translator<'_> {
     /// The checks of what does not fail a run, and is meaningful only in one that succeeds.
     pub fn warnings(&mut self) -> Vec<Check> {
         let mut checks = Vec::new();
-        for (id, rule) in self.module.rules() {
+        for (id, rule) in self.module.rules().take_while(|_| self.budget.spend(1)) {
             let body = self.for_all_firings(id, |_, _, _| Expr::boolean(false));
             checks.push(Check {
                 fault: Fault::Idle,
@@ -285,7 +278,7 @@ impl Translator<'_> {
                                 source.clone().is_a(ty.clone()).with(
                                     Op::Implies,
                                     translator
-                                        .default_target(source.with_type(ty), class_of(leaf))
+                                        .link(source.with_type(ty), class_of(leaf), contribution.feature)
                                         .with(Op::NotEqual, Expr::null()),
                                 )
                             },
@@ -307,16 +300,6 @@ impl Translator<'_> {
         checks
     }
 
-    fn may_compete(&self, a: RuleId, b: RuleId) -> bool {
-        let [a, b] = [a, b].map(|id| &self.module[id]);
-        let overlap = |(a, b): (&backchain_lang::core::Variable, &backchain_lang::core::Variable)| {
-            a.ty.overlaps(&b.ty, &|side| [self.source, self.target][side as usize])
-        };
-        [a, b].iter().all(|rule| rule.trigger == Trigger::Claiming)
-            && a.variables.len() == b.variables.len()
-            && a.variables.iter().zip(&b.variables).all(overlap)
-    }
-
     /// That each value of a contribution fits its feature; `None` if the types show it.
     fn fitting(&mut self, id: RuleId, contribution: &Contribution) -> Option<Expr> {
         let (target, leaf) = (self.target, contribution.value.ty().innermost());
@@ -334,6 +317,11 @@ impl Translator<'_> {
             }
             _ => leaf.clone(),
         };
+        if self.is_welcome_in_doubt(id, contribution) {
+            self.refuse(
+                "it binds a reference whose opposite end holds only some of the objects that may own it",
+            );
+        }
         let fits =
             |translator: &Self, value: &Expr| {
                 let is = |ty: &Type| {
@@ -395,7 +383,10 @@ impl Translator<'_> {
         Some(self.for_all_values(id, contribution, |translator, within| {
             let given = translator.given(id, contribution, within, Order::Free);
             let test = |value: Expr| {
-                value.clone().with(Op::Equal, Expr::null()).with(Op::Or, fits(translator, &value))
+                // A built-in object stays only where it fits.
+                let is_built_in = translator.is_built_in(&value).filter(|_| declared.target().is_some());
+                let is_null = value.clone().with(Op::Equal, Expr::null());
+                Expr::any([is_null].into_iter().chain(is_built_in).chain([fits(translator, &value)]))
             };
             if translator.is_single(contribution) {
                 given.shared("value", test)
@@ -403,6 +394,18 @@ impl Translator<'_> {
                 given.each(Loop::ForAll, "value", test)
             }
         }))
+    }
+
+    /// Whether it depends on the owner's own class that the opposite end of a contribution can hold it.
+    fn is_welcome_in_doubt(&self, id: RuleId, contribution: &Contribution) -> bool {
+        let declared = &self.target[contribution.feature];
+        let class = match contribution.owner {
+            Owner::Created(index) if self.module[id].creations[index].making != Making::Keep => return false,
+            Owner::Created(index) => self.module[id].creations[index].class,
+            Owner::Matched(_) => declared.owner,
+        };
+        let wanted = declared.opposite.and_then(|opposite| self.target[opposite].target());
+        wanted.is_some_and(|wanted| !self.target.conforms(class, wanted))
     }
 
     /// That no object has more values of a feature than it may; `None` if that is plain.

@@ -60,11 +60,12 @@ impl Translator<'_> {
                 },
             ));
         }
-        if cases.iter().all(|(_, test)| *test == Expr::boolean(true)) {
+        let built_in = self.may_be_built_in(known).then(|| self.is_built_in_of(object, class, exact));
+        if built_in.is_none() && cases.iter().all(|(_, test)| *test == Expr::boolean(true)) {
             return Expr::boolean(true);
         }
         let possible = cases.into_iter().filter(|(_, test)| *test != Expr::boolean(false));
-        Expr::any(possible.map(|(maker, test)| all([self.is_made_by(object, maker), test])))
+        Expr::any(possible.map(|(maker, test)| all([self.is_made_by(object, maker), test])).chain(built_in))
     }
 
     /// Whether a value that is neither `null` nor `invalid`, and was of type `known`, is of another.
@@ -147,10 +148,12 @@ impl Translator<'_> {
             Maker::Copy => self.original(&object, None).then(Op::TypeName),
             Maker::Creation(id) => Expr::string(self.target[self.module[id].class].name.clone()),
         };
-        self.by_maker(
-            &object,
-            self.makers(None).into_iter().map(|maker| (maker, name(maker))).collect(),
+        let cases = self.makers(None).into_iter().map(|maker| (maker, name(maker))).collect();
+        self.or_built_in(
+            object,
             None,
+            |old| old.then(Op::TypeName),
+            |translator, object| translator.by_maker(&object, cases, None),
         )
     }
 }

@@ -94,7 +94,7 @@ impl Definitions {
     }
 
     /// For each definition, whether some expressions reach it.
-    fn reached<'e>(&self, users: impl IntoIterator<Item = &'e Expr>) -> Vec<bool> {
+    pub fn reached<'e>(&self, users: impl IntoIterator<Item = &'e Expr>) -> Vec<bool> {
         let mut reached = vec![false; self.0.len()];
         let mut pending: Vec<DefId> = users.into_iter().flat_map(Expr::calls).collect();
         while let Some(def) = pending.pop() {
@@ -107,17 +107,24 @@ impl Definitions {
 
     /// Drops the definitions that some expressions cannot reach, and mends their calls.
     pub fn prune<'e>(&mut self, users: impl IntoIterator<Item = &'e mut Expr>) {
+        *self = self.needed_by(users);
+    }
+
+    /// The definitions that some expressions reach. Their calls are mended to refer to those.
+    pub fn needed_by<'e>(&self, users: impl IntoIterator<Item = &'e mut Expr>) -> Definitions {
         let users: Vec<&mut Expr> = users.into_iter().collect();
         let reached = self.reached(users.iter().map(|user| &**user));
         let kept: Vec<DefId> = self.iter().map(|(id, _)| id).filter(|id| reached[id.index()]).collect();
-        if kept.len() < self.0.len() {
-            let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
-            self.0 = kept
-                .iter()
-                .map(|&id| Def { body: self[id].body.map_calls(&moved), ..self[id].clone() })
-                .collect();
-            users.into_iter().for_each(|user| *user = user.map_calls(&moved));
+        if kept.len() == self.0.len() {
+            return self.clone();
         }
+        let moved = |def: DefId| DefId(kept.partition_point(|other| *other < def) as u32);
+        users.into_iter().for_each(|user| *user = user.map_calls(&moved));
+        Definitions(
+            kept.iter()
+                .map(|&id| Def { body: self[id].body.map_calls(&moved), ..self[id].clone() })
+                .collect(),
+        )
     }
 
     /// The groups of definitions that call each other, each after the groups that it calls.
@@ -285,9 +292,13 @@ impl Query {
 
     /// This query without the definitions that its body cannot reach.
     pub fn pruned(&self) -> Query {
-        let mut query = self.clone();
-        query.defs.prune([&mut query.body]);
-        query
+        self.with_body(self.body.clone())
+    }
+
+    /// The query of another body, with only the definitions that it reaches.
+    pub fn with_body(&self, mut body: Expr) -> Query {
+        let defs = self.defs.needed_by([&mut body]);
+        Query { source: self.source.clone(), target: self.target.clone(), defs, body }
     }
 
     /// The number of nodes in the body and the definitions.

@@ -250,7 +250,7 @@ operations! {
     /// receiver is, and unique if either is.
     Intersection = "intersection" {
         total(Collection, Collection),
-        Strict, NeverNull, order [Merged, Ignored], repeats Carried
+        Strict, NeverNull, order [Merged, Ignored], repeats Seen
     }
     /// The set of the elements that only the receiver has, then those that only the other has.
     SymmetricDifference = "symmetricDifference" {

@@ -311,13 +311,24 @@ impl Expr {
 
     /// This expression with each call sent to another definition.
     pub fn map_calls(&self, map: &dyn Fn(DefId) -> DefId) -> Expr {
-        self.rewrite(&mut |node| match node.kind() {
-            ExprKind::Call(def, arguments) => {
-                let kind = ExprKind::Call(map(*def), arguments.clone());
-                Expr::located(kind, node.ty().clone(), node.position())
-            }
-            _ => node,
-        })
+        self.with_calls(map).unwrap_or_else(|| self.clone())
+    }
+
+    /// `None` if no call changes, so that the parts without one stay shared.
+    fn with_calls(&self, map: &dyn Fn(DefId) -> DefId) -> Option<Expr> {
+        let changed: SmallVec<[Option<Expr>; 4]> =
+            self.children().map(|operand| deeper(|| operand.with_calls(map))).collect();
+        let is_changed = changed.iter().any(Option::is_some);
+        let operands =
+            changed.into_iter().zip(self.children()).map(|(new, old)| new.unwrap_or_else(|| old.clone()));
+        match self.kind() {
+            ExprKind::Call(def, _) if map(*def) != *def => Some(Expr::located(
+                ExprKind::Call(map(*def), operands.collect()),
+                self.ty().clone(),
+                self.position(),
+            )),
+            _ => is_changed.then(|| self.with_children(operands)),
+        }
     }
 }
 

@@ -1,6 +1,8 @@
-//! The static type of the result of each operation and iterator, given its operands' types.
+//! The static type of the result of each operation and iterator, given its operands' types, and of two
+//! alike expressions that become one.
 
-use super::{Kind, Loop, Op, Side, Type};
+use super::{Expr, ExprKind, Kind, Loop, Op, Side, Type, Variable, deeper};
+use backchain_model::{ECORE_URI, Schema};
 use std::sync::Arc;
 
 impl Op {
@@ -87,6 +89,47 @@ impl Loop {
             Loop::SortedBy => of(|kind| Kind::new(true, kind.is_unique()), source.element()),
             Loop::Closure => of(|kind| Kind::new(kind.is_ordered(), true), variable.clone()),
         }
+    }
+}
+
+impl Expr {
+    /// This expression with types that are sound wherever its own are, and wherever those of an
+    /// [alike](Expr::is_like) one are. A type may hold only under the tests around its node, so an
+    /// expression that is to stand for another has to be widened first.
+    pub fn widened(&self, other: &Expr, join: &dyn Fn(&Type, &Type) -> Type) -> Expr {
+        if self.address() == other.address() {
+            return self.clone();
+        }
+        let operands = self.children().zip(other.children()).map(|(a, b)| deeper(|| a.widened(b, join)));
+        let mut kind = self.with_children(operands).kind().clone();
+        let widen = |ours: &mut Variable, theirs: &Variable| ours.ty = join(&ours.ty, &theirs.ty);
+        match (&mut kind, other.kind()) {
+            (ExprKind::Variable(ours), ExprKind::Variable(theirs))
+            | (ExprKind::Let(ours, ..), ExprKind::Let(theirs, ..))
+            | (ExprKind::Loop(_, _, ours, _), ExprKind::Loop(_, _, theirs, _)) => widen(ours, theirs),
+            (ExprKind::Iterate { element, accumulator, .. }, _) => {
+                [element, accumulator].into_iter().zip(other.binders()).for_each(|(a, b)| widen(a, b));
+            }
+            _ => {}
+        }
+        Expr::located(kind, join(self.ty(), other.ty()), self.position())
+    }
+}
+
+impl Type {
+    /// Whether a value of this type may be, or hold, a built-in object such as `EString`, which is in no
+    /// `allInstances()`. `schema` gives each side's.
+    pub fn may_hold_built_in<'s>(&self, schema: &dyn Fn(Side) -> &'s Schema) -> bool {
+        let has_links = |side| schema(side).features().any(|feature| schema(side).may_link_built_in(feature));
+        self.mentions(&|ty| match *ty {
+            Type::Any => has_links(Side::Source) || has_links(Side::Target),
+            Type::Object(side, class) => {
+                let schema = schema(side);
+                class.is_none_or(|class| schema[schema[class].package].namespace() == ECORE_URI)
+                    && has_links(side)
+            }
+            _ => false,
+        })
     }
 }
 

@@ -1,0 +1,158 @@
+//! Which rules may claim one match, and the checks that no two of them do.
+
+use super::{Translator, features::class_of};
+use crate::simplify::are_apart;
+use backchain_lang::core::{Expr, ExprKind, Loop, Module, Op, Rule, RuleId, Side, Trigger, Type, Variable};
+use backchain_model::{ClassId, Schema};
+use hashbrown::HashMap;
+
+/// With more pairs of rivals than this, they are checked by halves and not pair by pair.
+const PAIRS: usize = 256;
+
+/// What the types of a rule's variables and the conjuncts of its guard show of its tuples.
+pub(super) struct Matchable {
+    /// For each variable that holds a source object of a class, its possible concrete classes, in order.
+    classes: Vec<Option<Vec<ClassId>>>,
+    /// The expressions that equal a constant, on variables that all rules share.
+    pinned: Vec<[Expr; 2]>,
+}
+
+/// Whether a test can be `true` if a variable holds an object of exactly one class.
+fn may_pass(test: &Expr, variable: &Variable, class: ClassId, schema: &Schema) -> bool {
+    let (test, wanted) = test.as_op(Op::Not).map_or((test, true), |operands| (&operands[0], false));
+    match test.kind() {
+        ExprKind::Is(value, test)
+            if let Type::Object(Side::Source, Some(tested)) = test.ty
+                && *value == variable.expr() =>
+        {
+            wanted == if test.exact { class == tested } else { schema.conforms(class, tested) }
+        }
+        _ => true,
+    }
+}
+
+fn intersect(ours: &[ClassId], theirs: &[ClassId]) -> bool {
+    let (few, many) = if ours.len() < theirs.len() { (ours, theirs) } else { (theirs, ours) };
+    few.iter().any(|class| many.binary_search(class).is_ok())
+}
+
+impl Matchable {
+    pub fn of_rules(module: &Module, schema: &Schema) -> Vec<Matchable> {
+        let most = module.rules.iter().map(|rule| rule.variables.len()).max().unwrap_or(0);
+        let shared: Vec<Expr> = (0..most).map(|_| Variable::fresh("matched", Type::Any).expr()).collect();
+        module.rules.iter().map(|rule| Matchable::of(rule, &shared, schema)).collect()
+    }
+
+    fn of(rule: &Rule, shared: &[Expr], schema: &Schema) -> Matchable {
+        let tests = rule.guard.operands_of(Op::And);
+        let classes = rule.variables.iter().map(|variable| {
+            let Type::Object(Side::Source, Some(class)) = variable.ty else { return None };
+            let passes = |class: &ClassId| tests.iter().all(|test| may_pass(test, variable, *class, schema));
+            Some(schema.concrete_subclasses(class).iter().copied().filter(passes).collect())
+        });
+        let pinned = tests.iter().filter_map(|test| {
+            let sides = test.as_op(Op::Equal)?;
+            let constant = sides.iter().position(|side| side.as_literal().is_some())?;
+            let values = rule.variables.iter().cloned().zip(shared.iter().cloned());
+            Some([sides[1 - constant].substitute(values), sides[constant].clone()])
+        });
+        Matchable { classes: classes.collect(), pinned: pinned.collect() }
+    }
+
+    /// Whether the first object of a tuple may be of a class.
+    pub fn may_start_with(&self, schema: &Schema, class: Option<ClassId>) -> bool {
+        let both = self.classes[0].as_ref().zip(class);
+        both.is_none_or(|(own, class)| intersect(own, schema.concrete_subclasses(class)))
+    }
+
+    fn may_meet(&self, other: &Matchable) -> bool {
+        let mut classes = self.classes.iter().zip(&other.classes);
+        let differs = |[value, constant]: &[Expr; 2]| {
+            other.pinned.iter().any(|[same, other]| are_apart(constant, other) && value.is_like(same))
+        };
+        self.classes.len() == other.classes.len()
+            && classes.all(|(a, b)| a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| intersect(a, b)))
+            && !self.pinned.iter().any(differs)
+    }
+}
+
+/// Checks, each with its description, by the last rule that they speak of.
+type Conflicts = HashMap<RuleId, Vec<(String, Expr)>>;
+
+impl Translator<'_> {
+    fn may_compete(&self, a: RuleId, b: RuleId) -> bool {
+        self.matchable[a.index()].may_meet(&self.matchable[b.index()])
+    }
+
+    /// The checks that all hold exactly if no two rules claim one match.
+    pub(super) fn conflicts(&mut self) -> Conflicts {
+        let claiming = self.module.rules().filter(|(_, rule)| rule.trigger == Trigger::Claiming);
+        let (mut rules, mut conflicts): (Vec<RuleId>, _) =
+            (claiming.map(|(id, _)| id).collect(), Conflicts::new());
+        let arity = |id: &RuleId| self.module[*id].variables.len();
+        rules.sort_by_key(arity);
+        for group in rules.chunk_by(|a, b| arity(a) == arity(b)).collect::<Vec<_>>() {
+            self.conflicts_among(group, &mut conflicts);
+        }
+        conflicts
+    }
+
+    fn conflicts_among(&mut self, rules: &[RuleId], conflicts: &mut Conflicts) {
+        let is_on_source = |id: &RuleId| {
+            self.module[*id].variables.iter().all(|each| matches!(each.ty, Type::Object(Side::Source, _)))
+                && self.module[*id]
+                    .domains
+                    .iter()
+                    .all(|each| matches!(each.kind(), ExprKind::AllInstances(..)))
+        };
+        let most = if rules.iter().all(is_on_source) { PAIRS.max(2 * rules.len()) } else { usize::MAX - 1 };
+        let later = rules.iter().enumerate().take_while(|_| self.budget.spend(1));
+        let pairs =
+            later.flat_map(|(index, &later)| rules[..index].iter().map(move |&earlier| (earlier, later)));
+        let pairs: Vec<_> = pairs.filter(|&(a, b)| self.may_compete(a, b)).take(most + 1).collect();
+        if pairs.len() > most {
+            return self.conflicts_by_halves(rules, conflicts);
+        }
+        for (earlier, later) in pairs {
+            let body = self.for_all_firings(later, |translator, firing, _| {
+                translator.matches(earlier, &firing.tuple).0.then(Op::Not)
+            });
+            let [first, second] = [earlier, later].map(|id| &self.module[id].name);
+            let description = format!("`{first}` and `{second}` claim the same match");
+            conflicts.entry(later).or_default().push((description, body));
+        }
+    }
+
+    /// One check that no rule of the first half meets one of the second, and the same for each half.
+    /// Their size is n log n in all, where that of the pairs is n².
+    fn conflicts_by_halves(&mut self, rules: &[RuleId], conflicts: &mut Conflicts) {
+        let [_, .., last] = *rules else { return };
+        let halves = <[&[RuleId]; 2]>::from(rules.split_at(rules.len() / 2));
+        halves.iter().for_each(|half| self.conflicts_by_halves(half, conflicts));
+        let sides = [0, 1].map(|side| {
+            let has_rival = |id: &RuleId| halves[1 - side].iter().any(|other| self.may_compete(*id, *other));
+            halves[side].iter().copied().filter(has_rival).collect::<Vec<_>>()
+        });
+        if sides[0].is_empty() {
+            return;
+        }
+        let variables = (0..self.module[last].variables.len()).map(|index| {
+            let types = sides.iter().flatten().map(|id| self.ty(&self.module[*id].variables[index].ty, true));
+            Variable::fresh("matched", types.fold(Type::Void, |all, ty| self.join(&all, &ty)))
+        });
+        let variables: Vec<Variable> = variables.collect();
+        let tuple: Vec<Expr> = variables.iter().map(Variable::expr).collect();
+        let claims =
+            sides.each_ref().map(|side| Expr::any(side.iter().map(|&id| self.matches(id, &tuple).0)));
+        let body = variables.into_iter().rev().fold(Expr::all(claims).then(Op::Not), |body, variable| {
+            Expr::all_instances(self.from, class_of(&variable.ty)).looped(Loop::ForAll, variable, body)
+        });
+        let [first, second] = sides.map(|side| match side[..] {
+            [first, .., last] => {
+                format!("a rule from `{}` to `{}`", self.module[first].name, self.module[last].name)
+            }
+            _ => format!("`{}`", self.module[side[0]].name),
+        });
+        conflicts.entry(last).or_default().push((format!("{first} and {second} claim the same match"), body));
+    }
+}
