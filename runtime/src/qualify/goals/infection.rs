@@ -42,6 +42,14 @@ fn is_transparent(ty: &Type) -> bool {
     }
 }
 
+fn is_null(value: Expr) -> Expr {
+    value.with(Op::Equal, Expr::null())
+}
+
+fn tests_a_type(expr: &Expr) -> bool {
+    expr.nodes().any(|node| matches!(node.kind(), ExprKind::Is(..)))
+}
+
 impl<'a> Differ<'a> {
     fn new(code: &'a Code, mutant: &'a Mutant) -> Self {
         let own = &code.module().defs;
@@ -67,8 +75,12 @@ impl<'a> Differ<'a> {
     }
 
     fn differs(&mut self, old: &Expr) -> Expr {
-        let listed =
-            |value: Expr| if value.ty().kind().is_some() { value.converted(Kind::Sequence) } else { value };
+        let listed = |value: Expr| match value.ty().kind() {
+            Some(Kind::Sequence) | None => value,
+            Some(_) => value.shared("all", |all| {
+                Expr::if_else(is_null(all.clone()), Expr::null(), all.then(Op::AsSequence))
+            }),
+        };
         let new = self.faulty(old);
         self.is_sound &= old.ty().kind() == new.ty().kind();
         let (old, new) = (listed(old.clone()), listed(new));
@@ -95,7 +107,7 @@ impl<'a> Differ<'a> {
             {
                 not_true(value.with(Op::Equal, Expr::default_of(target, binding.feature)))
             }
-            _ => not_true(value.with(Op::Equal, Expr::null())),
+            _ => not_true(is_null(value)),
         }
     }
 
@@ -106,9 +118,18 @@ impl<'a> Differ<'a> {
         let probes = mutant.edits.iter().map(|edit| match edit {
             Edit::Replace { holder, old, matters, .. } => {
                 let test = match matters {
-                    Some(matters) if mutant.operator == Operator::Cfca => matters.clone(),
-                    Some(matters) => matters.clone().with(Op::Or, old.clone().then(Op::IsInvalid)),
-                    None => self.differs(old),
+                    Some(never) if *never == Expr::boolean(false) => never.clone(),
+                    // A new filter leaves `invalid` as it is, and makes `invalid` of `null`.
+                    Some(matters) if mutant.operator == Operator::Cfca => {
+                        matters.clone().with(Op::Or, is_null(old.clone()))
+                    }
+                    Some(matters) => matters.clone().with(Op::Or, old.clone().then(Op::IsUndefined)),
+                    None => {
+                        // A changed connective may evaluate an operand past the type test that guards it.
+                        let is_junction = matches!(old.kind(), ExprKind::Op(op, _) if !op.is_strict());
+                        self.is_sound &= !(is_junction && old.children().take(1).any(tests_a_type));
+                        self.differs(old)
+                    }
                 };
                 Probe { holder: *holder, node: Some(old.address()), test: holds(test) }
             }
@@ -183,7 +204,7 @@ impl Infection {
         all.push(differ.infection(&probes, Calls::Any, SAME_VALUE, false));
         if let Some(Edit::Replace { old, .. }) = mutant.edits.first() {
             // Past a changed type test, a value need not have the static type that the solver relies on.
-            let keeps_types = !old.nodes().any(|node| matches!(node.kind(), ExprKind::Is(..)));
+            let keeps_types = !tests_a_type(old);
             differ.is_sound = keeps_types;
             if let Some(probes) = differ.at_condition() {
                 all.push(differ.infection(

@@ -7,6 +7,8 @@ mod operators;
 mod partitions;
 mod reach;
 mod requirements;
+#[cfg(test)]
+mod tests;
 
 pub(super) use code::Code;
 pub(super) use infection::Infection;

@@ -59,7 +59,8 @@ pub enum Edit {
         holder: Holder,
         old: Expr,
         new: Expr,
-        /// A condition that is true wherever the change can matter, if one is simpler than that they differ.
+        /// A condition that is true wherever the change can matter to a value that is defined, if one is
+        /// simpler than that they differ.
         matters: Option<Expr>,
     },
     /// A rule loses the contribution at an index.

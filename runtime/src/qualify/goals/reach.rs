@@ -258,7 +258,12 @@ impl<'a> Reach<'a> {
         let Some(parameter) = parameters.get(from) else { return self.inside(holder) };
         let rest = |reach: &mut Self| reach.with_any_arguments(holder, from + 1);
         let values = match parameter.ty {
-            Type::Object(Side::Source, class) => Expr::all_instances(Side::Source, class),
+            // A built-in object may be an argument, and is no instance.
+            Type::Object(Side::Source, class)
+                if !parameter.ty.may_hold_built_in(&|side| self.code.schema(side)) =>
+            {
+                Expr::all_instances(Side::Source, class)
+            }
             Type::Boolean => Expr::collection(Kind::Set, [true, false].map(Expr::boolean)),
             _ => return self.without(&[parameter], rest),
         };

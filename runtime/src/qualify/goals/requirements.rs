@@ -108,7 +108,7 @@ fn decided_by<'c>(code: &Code, site: &Site<'c>) -> Option<(&'c Expr, Vec<Expr>)>
 }
 
 /// The requirements on single places, each with its description and its probe.
-fn probes(code: &Code) -> Vec<((Criterion, Place, String), Probe)> {
+pub(super) fn probes(code: &Code) -> Vec<((Criterion, Place, String), Probe)> {
     let mut all = Vec::new();
     for (id, rule) in code.module().rules() {
         let holder = Holder::Rule(id);

@@ -1,0 +1,142 @@
+//! Holds the constraints that prove a mutant equivalent, or a requirement unreachable, to real runs of
+//! generated rules. No solver takes part. `BACKCHAIN_CASES` sets the number of seeds.
+
+use super::mutants::Edit;
+use super::reach::{Calls, holds, reached};
+use super::requirements::probes;
+use super::{Code, Infection, Mutant, Operator, mutants};
+use backchain_engine::{Chain, Limits, Program};
+use backchain_generator::{Generator, Options, seeds};
+use backchain_lang::core::{Expr, Metamodel, Query, Transformation};
+use backchain_model::Model;
+
+const CLASSES: &str =
+    "class N { b: Boolean[0..1], n: Integer[0..1], s: String[0..1], ns: Integer[*] nonunique,
+    next: N[0..1], links: N[*] }";
+
+/// Values of each type, each `null` in some models and `invalid` in others, and helpers that give them.
+const HELPERS: &str = "
+    def N::test: Boolean = self.next.b;
+    def N::number: Integer = self.next.n;
+    def N::numbers: Sequence(Integer) = if self.b then self.ns else null endif;
+    def N::objects: Set(N) = if self.n = null then null else self.next.links->asSet() endif;
+    def N::flagged: Set(N) = self.links->asSet()->select(x | x.b);";
+
+/// Bindings that use those in each way that an operator changes.
+const BINDINGS: &[&str] = &[
+    "ns <- a.numbers",
+    "links <- a.objects",
+    "links <- a.flagged, n <- a.n",
+    "links <- a.objects->select(x | x.n = 1)",
+    "b <- a.numbers->select(x | x > 0).oclIsInvalid()",
+    "b <- (a.test and a.b).oclIsUndefined(), s <- a.s",
+    "b <- a.objects->exists(x | x.b) = null",
+    "n <- if a.test = true then a.number else a.numbers->size() endif",
+    "s <- (if a.b = null then Set{a.number, 1} else a.objects endif).toString()",
+    "ns <- a.links->collect(x | x.links)->select(x | x.b = true)->collect(x | x.n)",
+];
+
+/// A step, with some inputs.
+struct Case {
+    text: String,
+    code: Code,
+    inputs: Vec<Model>,
+}
+
+/// One step for each of the bindings above, and then generated ones.
+fn cases(usual: u64) -> impl Iterator<Item = Case> {
+    let metamodel = Metamodel::parse("m", CLASSES).unwrap();
+    let count = 3 * seeds(usual).count();
+    let written = BINDINGS.iter().map(move |binding| {
+        let text =
+            format!("{HELPERS} rule R {{ from a: N (a.s <> 'b' and a.next <> null) to t: N ({binding}) }}");
+        let step = Transformation::parse("Step", &*text, &metamodel, &metamodel, false).unwrap();
+        let mut generator = Generator::new(0, Options::ALL);
+        let inputs = (0..count.min(2000)).map(|_| generator.model(&metamodel, 2)).collect();
+        Case { text, code: Code::new(0, step), inputs }
+    });
+    written.chain(seeds(usual).map(|seed| {
+        let mut generator = Generator::new(seed, Options { classes: 2, depth: 2, ..Options::ALL });
+        let chain = generator.chain(1);
+        let inputs = (0..6).map(|_| generator.input(&chain, 3)).collect();
+        Case { text: chain.to_string(), code: Code::new(0, chain.steps[0].checked.clone()), inputs }
+    }))
+}
+
+impl Case {
+    /// On each input, the output, or `None` for a run that fails. An input on which resources do not
+    /// suffice is left out.
+    fn outputs(&self, step: Transformation) -> Vec<Option<Option<String>>> {
+        let chain = Chain::from(step).limited(Limits::SMALL);
+        let outputs = self.inputs.iter().map(|input| match chain.attempt(input) {
+            Ok(output) => Some(Some(format!("{:?}", output.model))),
+            Err(failure) => failure.kind.is_fault().then_some(None),
+        });
+        outputs.collect()
+    }
+
+    /// Asserts that some constraints hold of each input on which a mutant's run differs, and counts those.
+    fn check(
+        &self,
+        original: &[Option<Option<String>>],
+        mutant: &Mutant,
+        constraints: impl FnOnce() -> Vec<Query>,
+    ) -> usize {
+        let changed = self.outputs(mutant.applied(&self.code));
+        let differs =
+            |index: &usize| matches!((&original[*index], &changed[*index]), (Some(a), Some(b)) if a != b);
+        let killers: Vec<&Model> =
+            (0..self.inputs.len()).filter(differs).map(|index| &self.inputs[index]).collect();
+        for constraint in if killers.is_empty() { Vec::new() } else { constraints() } {
+            let program = Program::new(&constraint).limited(Limits::SMALL);
+            if let Some(input) = killers.iter().find(|input| program.holds(input) == Ok(false)) {
+                panic!(
+                    "{} at {}, against\n{constraint}\n{}\n{input:?}",
+                    mutant.description, mutant.place, self.text
+                );
+            }
+        }
+        killers.len()
+    }
+}
+
+#[test]
+fn a_mutant_whose_run_differs_is_infected() {
+    let mut kills = 0;
+    for case in cases(12) {
+        let original = case.outputs(case.code.transformation.clone());
+        for mutant in mutants(&case.code) {
+            kills += case.check(&original, &mutant, || {
+                let infections = Infection::of(&case.code, &mutant).into_iter();
+                infections.filter(|each| each.proves.is_some()).map(|each| each.query).collect()
+            });
+        }
+    }
+    assert!(kills > 200, "only {kills} runs differ");
+}
+
+/// A node is made `invalid` wherever a probe's test is true. If that changes a run, the run got there.
+#[test]
+fn a_run_that_meets_a_requirement_meets_its_constraint() {
+    let mut met = 0;
+    for case in cases(12) {
+        let (code, original) = (&case.code, case.outputs(case.code.transformation.clone()));
+        for ((_, place, description), probe) in probes(code) {
+            let mut nodes = code.expressions(probe.holder).into_iter().flat_map(Expr::nodes);
+            let Some(old) = nodes.find(|node| Some(node.address()) == probe.node).cloned() else { continue };
+            // A second evaluation of a test that fires a lazy rule would itself change the run.
+            if probe.test.reaches(&code.module().defs.reaching(Expr::is_firing), Expr::is_firing) {
+                continue;
+            }
+            let new = Expr::if_else(holds(probe.test.clone()), Expr::invalid(), old.clone());
+            let edits = vec![Edit::Replace { holder: probe.holder, old, new, matters: None }];
+            let trap = Mutant { step: 0, operator: Operator::Guard, place, description, edits };
+            met += case.check(&original, &trap, || {
+                let constraint =
+                    |calls| reached(code, &code.module().defs, std::slice::from_ref(&probe), calls).query;
+                [Calls::Actual, Calls::Any].map(constraint).into()
+            });
+        }
+    }
+    assert!(met > 100, "only {met} runs meet a requirement");
+}
