@@ -21,6 +21,9 @@ pub(crate) struct Naive<'a> {
     pub run: Option<Run<'a>>,
     /// The work that is left: one for each node, and for each element of its value.
     pub fuel: isize,
+    /// What takes the place of a value that is not of its node's static type, if those are checked.
+    stand_in: Option<Value>,
+    has_met_wrong_type: bool,
 }
 
 /// The value of a query on one model.
@@ -28,6 +31,22 @@ pub fn evaluate(query: &Query, model: &Model) -> Result<Value, TooLong> {
     let mut naive = Naive::new(model, &query.source, &query.defs);
     let value = naive.value(&query.body).unwrap_or(Value::Invalid);
     if naive.fuel < 0 { Err(TooLong) } else { Ok(value) }
+}
+
+/// The values of an expression, given that of one variable, with `invalid` and then `null` in place of
+/// each value that is not of its node's static type. None if there is no such value.
+pub fn evaluate_distrusting(
+    query: &Query,
+    model: &Model,
+    given: (&Variable, &Value),
+    expr: &Expr,
+) -> Vec<Value> {
+    let with = |stand_in| {
+        let mut naive = Naive { stand_in: Some(stand_in), ..Naive::new(model, &query.source, &query.defs) };
+        let value = naive.under([(given.0.clone(), Some(given.1.clone()))], expr);
+        naive.has_met_wrong_type.then(|| value.unwrap_or(Value::Invalid))
+    };
+    [Value::Invalid, Value::Null].into_iter().map_while(with).collect()
 }
 
 /// `and` if `decisive` is `false`, and `or` if it is `true`. It takes no operand after a decisive one.
@@ -54,13 +73,21 @@ impl<'a> Naive<'a> {
             cached: Vec::new(),
             run: None,
             fuel: 3_000_000,
+            stand_in: None,
+            has_met_wrong_type: false,
         }
     }
 
     pub fn value(&mut self, expr: &Expr) -> Option<Value> {
         let value = (self.fuel >= 0).then(|| deeper(|| self.node(expr)))?;
         self.fuel -= 1 + value.as_ref().map_or(0, |value| value.elements().len() as isize);
-        value.filter(|value| *value != Value::Invalid)
+        let is_wrong = |ty: &Type| {
+            value.as_ref().is_some_and(|value| *value != Value::Invalid && !self.is(value, ty, false))
+        };
+        let declared = if let ExprKind::Variable(variable) = expr.kind() { &variable.ty } else { &Type::Any };
+        let is_replaced = self.stand_in.is_some() && (is_wrong(expr.ty()) || is_wrong(declared));
+        self.has_met_wrong_type |= is_replaced;
+        if is_replaced { self.stand_in.clone() } else { value }.filter(|value| *value != Value::Invalid)
     }
 
     pub fn under(

@@ -7,7 +7,7 @@ mod linking;
 mod operations;
 mod running;
 
-pub use evaluation::{TooLong, evaluate};
+pub use evaluation::{TooLong, evaluate, evaluate_distrusting};
 pub use running::run;
 
 use backchain_engine::Value;

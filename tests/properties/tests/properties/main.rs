@@ -4,4 +4,6 @@ mod cases;
 mod engine;
 mod preconditions;
 mod rewriting;
+mod simplifier;
+mod table;
 mod worked;
