@@ -4,7 +4,7 @@ use super::SolveError;
 use super::facts::Origin;
 use super::problem::Problem;
 use crate::formula::{Answer, Control, Head, LAST_CHARACTER, Node, Session, Sort, Strings, T, TRUE, Tuning};
-use crate::symbolic::{Bounds, Evaluator, TOO_LARGE};
+use crate::symbolic::{Bounds, Evaluator, Exact, TOO_LARGE};
 use crate::universe::{Bounded, Decoded, Layout, Skeleton};
 use crate::value::Values;
 use backchain_model::Model;
@@ -61,7 +61,7 @@ pub(super) enum Solved {
 
 pub(super) struct Attempt<'p> {
     problem: &'p Problem<'p>,
-    evaluator: Evaluator<'p>,
+    evaluator: Evaluator<'p, Exact<'p>>,
     session: Option<Session>,
     control: &'p Control,
     tuning: Tuning,
@@ -96,22 +96,26 @@ impl<'p> Attempt<'p> {
         }
         let bounds = Bounds {
             depth: (slots + 2).clamp(6, 64),
-            terms,
             assumes_acyclic: layout.band.is_some(),
             uses_witnesses: layout.band.is_none(),
             joins: plan.joins,
-            counts: 0,
-            is_lean: false,
         };
         let mut values = Values::new();
-        let universe = Box::new(Bounded::new(&mut values, layout.clone()));
+        let universe = Bounded::new(&mut values, layout.clone());
         let given = layout.pools.iter().map_while(|pool| pool.given).enumerate();
         let mut env = given
             .map(|(slot, object)| (problem.given[object.index()].clone(), Bounded::object(&mut values, slot)))
             .collect();
         let (schema, defs) = (problem.schema(), &problem.query.defs);
-        let mut evaluator =
-            Evaluator::new(values, universe, schema, defs, &problem.observed, bounds, control);
+        let mut evaluator = Evaluator::new(
+            values,
+            universe,
+            Exact::new(&problem.observed, bounds),
+            schema,
+            defs,
+            terms,
+            control,
+        );
         let is_waiting = problem.is_waiting.lock().map_err(|error| error.to_string())?.clone();
         let waits = |index: usize| is_waiting[index] && plan.aim == Aim::Model && layout.band.is_none();
         let facts = problem.facts.iter().enumerate().map(|(index, fact)| {
@@ -147,10 +151,10 @@ impl<'p> Attempt<'p> {
     /// Suits the encoding of strings, and the limit of work, to the facts that it has.
     fn settle(&mut self) -> Result<(), String> {
         self.evaluator.outcome()?;
-        let Evaluator { values, notes, opaque, .. } = &mut self.evaluator;
+        let Evaluator { values, notes, encoding, .. } = &mut self.evaluator;
         self.is_complete &= !notes.has_cut_joins;
-        let formulas = self.facts.iter().chain(&values.axioms).copied();
-        let strings = if opaque.len() == 0 {
+        let formulas = self.facts.iter().chain(values.axioms.iter()).copied();
+        let strings = if !encoding.learns() {
             Strings::needed(values, formulas, Strings::Theory)
         } else {
             Strings::Theory
@@ -200,7 +204,7 @@ impl<'p> Attempt<'p> {
 
     /// The bounds that it relies on, besides its pools.
     pub fn bounds(&mut self) -> Vec<String> {
-        let Evaluator { notes, bounds, .. } = &self.evaluator;
+        let Evaluator { notes, encoding: Exact { bounds, .. }, .. } = &self.evaluator;
         let own = [
             notes
                 .has_cut_depth
@@ -213,10 +217,7 @@ impl<'p> Attempt<'p> {
     }
 
     pub fn parts(&mut self) -> (&mut Bounded, &mut Values) {
-        (
-            self.evaluator.universe.as_bounded().expect("an attempt's universe is bounded"),
-            &mut self.evaluator.values,
-        )
+        (&mut self.evaluator.universe, &mut self.evaluator.values)
     }
 
     /// Whether it has strings or reals that are likely to be hard for the solver.
@@ -234,7 +235,7 @@ impl<'p> Attempt<'p> {
     }
 
     /// Z3 is not started until it is needed.
-    fn session(&mut self) -> (&mut Session, &mut Evaluator<'p>) {
+    fn session(&mut self) -> (&mut Session, &mut Evaluator<'p, Exact<'p>>) {
         let session = self.session.get_or_insert_with(|| {
             let formulas = [if self.tracks { &[] } else { &self.facts[..] }, &self.learnt].concat();
             Session::new(&mut self.evaluator.values, &formulas, self.strings, self.tuning, self.control)

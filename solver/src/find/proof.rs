@@ -3,10 +3,10 @@
 use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
-use crate::formula::{Answer, Control, FALSE, Session, Sort, Strings, T, TRUE, Tuning, Writer};
-use crate::symbolic::{Bounds, Evaluator};
+use crate::formula::{Answer, Control, FALSE, Session, Strings, T, TRUE, Tuning, Writer};
+use crate::symbolic::{Approximate, Evaluator};
 use crate::universe::Unbounded;
-use crate::value::{Atom, Values};
+use crate::value::Values;
 use std::cell::LazyCell;
 
 /// The terms that the formula may have.
@@ -65,47 +65,20 @@ fn encode<'p>(
     detail: Detail,
     core: &[usize],
     explains: bool,
-) -> Result<(Evaluator<'p>, Vec<T>), String> {
+) -> Result<(Evaluator<'p, Approximate>, Vec<T>), String> {
     let mut values = Values::new();
-    let universe =
-        Box::new(Unbounded::new(&mut values, problem.schema().clone(), !explains, detail.names_links));
-    let objects: Vec<T> = problem.given.iter().map(|_| values.fresh(Sort::Object, None, &[])).collect();
-    for (a, b) in
-        objects.iter().enumerate().flat_map(|(index, a)| objects[..index].iter().map(move |b| (*a, *b)))
-    {
-        let are_same = values.equal(a, b);
-        let differ = values.not(are_same);
-        values.axiom(differ);
-    }
-    let mut env = problem
-        .given
-        .iter()
-        .cloned()
-        .zip(objects.iter().map(|&object| values.just(Atom::Object(object))))
-        .collect();
+    let universe = Unbounded::new(&mut values, problem.schema().clone(), !explains, detail.names_links);
+    let mut env =
+        problem.given.iter().cloned().zip(Unbounded::given(&mut values, problem.given.len())).collect();
     let counts = problem
         .constants
         .iter()
         .rfind(|constant| detail.has_lemmas && (0..=5).contains(*constant))
         .map_or(1, |constant| *constant as usize + 1);
-    let bounds = Bounds {
-        depth: 0,
-        terms: problem.finder.settings.scaled(TERMS),
-        assumes_acyclic: false,
-        uses_witnesses: false,
-        joins: 0,
-        counts,
-        is_lean: !detail.has_lemmas,
-    };
-    let mut evaluator = Evaluator::new(
-        values,
-        universe,
-        problem.schema(),
-        &problem.query.defs,
-        &problem.observed,
-        bounds,
-        control,
-    );
+    let (encoding, terms) =
+        (Approximate::new(counts, !detail.has_lemmas), problem.finder.settings.scaled(TERMS));
+    let mut evaluator =
+        Evaluator::new(values, universe, encoding, problem.schema(), &problem.query.defs, terms, control);
     let facts = problem.facts.iter().enumerate().map(|(index, fact)| {
         let is_wanted = match detail.facts {
             Facts::Core => core.contains(&index),
@@ -122,7 +95,7 @@ fn encode<'p>(
 }
 
 fn strings(values: &Values, facts: &[T]) -> Strings {
-    Strings::needed(values, facts.iter().chain(&values.axioms).copied(), Strings::Sequences)
+    Strings::needed(values, facts.iter().chain(values.axioms.iter()).copied(), Strings::Sequences)
 }
 
 /// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.

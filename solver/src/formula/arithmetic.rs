@@ -7,7 +7,55 @@ use backchain_lang::core::Name;
 /// The lengths that a string can have while resources suffice.
 const LENGTHS: Range = (0, i32::MAX as i128);
 
-fn is_bounded(range: Range) -> bool {
+/// The integers of OCL.
+pub const INTEGERS: Range = (i64::MIN as i128, i64::MAX as i128);
+
+/// An operation of SMT-LIB that does not fold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Builtin {
+    /// The quotient of reals.
+    Divide,
+    /// The quotient of integers that are not negative.
+    Div,
+    /// Its remainder.
+    Mod,
+    Floor,
+    IsWhole,
+    Concatenate,
+    /// Whether the first string begins the second.
+    IsPrefix,
+    IsSuffix,
+    /// Where the second string first is in the first, from an offset; or -1.
+    IndexOf,
+    /// The stretch of a string with an offset and a length.
+    Extract,
+    /// The digits of an integer that is not negative.
+    Digits,
+    /// The integer that some digits spell.
+    Number,
+}
+
+impl Builtin {
+    /// Its name in SMT-LIB.
+    pub fn name(self) -> &'static str {
+        match self {
+            Builtin::Divide => "/",
+            Builtin::Div => "div",
+            Builtin::Mod => "mod",
+            Builtin::Floor => "to_int",
+            Builtin::IsWhole => "is_int",
+            Builtin::Concatenate => "seq.++",
+            Builtin::IsPrefix => "seq.prefixof",
+            Builtin::IsSuffix => "seq.suffixof",
+            Builtin::IndexOf => "seq.indexof",
+            Builtin::Extract => "seq.extract",
+            Builtin::Digits => "str.from_int",
+            Builtin::Number => "str.to_int",
+        }
+    }
+}
+
+fn is_finite(range: Range) -> bool {
     range.0 > UNBOUNDED.0 && range.1 < UNBOUNDED.1
 }
 
@@ -29,8 +77,21 @@ impl Terms {
         if let Head::Int(value) = self[term].head { Some(value) } else { None }
     }
 
-    pub fn named(&mut self, name: &'static str, operands: &[T], sort: Sort, range: Option<Range>) -> T {
-        self.make(Head::Named(name), operands, sort, range.unwrap_or(UNBOUNDED))
+    pub fn named(&mut self, builtin: Builtin, operands: &[T]) -> T {
+        let most = |operand: usize| self[operands[operand]].range.1.max(0);
+        let (sort, range) = match builtin {
+            Builtin::Divide => (Sort::Real, UNBOUNDED),
+            Builtin::Div => (Sort::Int, (0, most(0))),
+            Builtin::Mod => (Sort::Int, (0, most(1))),
+            Builtin::Floor | Builtin::Number => (Sort::Int, UNBOUNDED),
+            Builtin::IsWhole | Builtin::IsPrefix | Builtin::IsSuffix => (Sort::Bool, UNBOUNDED),
+            Builtin::IndexOf if let Head::Text(text) = &self[operands[0]].head => {
+                (Sort::Int, (-1, text.chars().count() as i128))
+            }
+            Builtin::IndexOf => (Sort::Int, (-1, LENGTHS.1)),
+            Builtin::Concatenate | Builtin::Extract | Builtin::Digits => (Sort::Text, UNBOUNDED),
+        };
+        self.make(Head::Named(builtin), operands, sort, range)
     }
 
     pub fn count(&mut self, operands: impl IntoIterator<Item = T>) -> T {
@@ -59,10 +120,11 @@ impl Terms {
                 Head::Add,
                 &[a, b],
                 terms[a].sort,
-                if is_bounded(x) && is_bounded(y) { (x.0 + y.0, x.1 + y.1) } else { UNBOUNDED },
+                if is_finite(x) && is_finite(y) { (x.0 + y.0, x.1 + y.1) } else { UNBOUNDED },
             )
         };
-        let ((a, x), (b, y)) = (self.offset(a), self.offset(b));
+        let (whole, (a, x), (b, y)) = ((a, b), self.offset(a), self.offset(b));
+        let Some(constant) = x.checked_add(y) else { return raw(self, whole.0, whole.1) };
         let rest = match a.zip(b) {
             Some((a, b)) if self[a].head == Head::Count && self[b].head == Head::Count => {
                 Some(self.count([&self[a].operands[..], &self[b].operands].concat()))
@@ -70,7 +132,7 @@ impl Terms {
             Some((a, b)) => Some(raw(self, a.min(b), a.max(b))),
             None => a.or(b),
         };
-        match (rest, x.saturating_add(y)) {
+        match (rest, constant) {
             (Some(rest), 0) => rest,
             (rest, constant) => {
                 let constant = self.int(constant);
@@ -122,7 +184,7 @@ impl Terms {
                     Head::Multiply,
                     &[a.min(b), a.max(b)],
                     self[a].sort,
-                    if is_bounded(x) && is_bounded(y) { range } else { UNBOUNDED },
+                    if is_finite(x) && is_finite(y) { range } else { UNBOUNDED },
                 )
             }
         }
@@ -166,13 +228,13 @@ impl Terms {
         let is_strict = |bound: i128| bound.abs() < UNBOUNDED.1;
         match (self.offset(a), self.offset(b)) {
             _ if let (Head::Real(x), Head::Real(y)) = (&self[a].head, &self[b].head) => {
-                T(u32::from(f64::from_bits(*x) <= f64::from_bits(*y)))
+                T::from(f64::from_bits(*x) <= f64::from_bits(*y))
             }
-            ((a, x), (b, y)) if a == b => T(u32::from(x <= y)),
+            ((a, x), (b, y)) if a == b => T::from(x <= y),
             _ if x.1 <= y.0 && is_strict(x.1) && is_strict(y.0) => TRUE,
             _ if x.0 > y.1 && is_strict(x.0) && is_strict(y.1) => FALSE,
             ((Some(count), x), (None, y)) if self[count].head == Head::Count => {
-                self.at_most(self[count].operands.clone(), y - x)
+                self.at_most(self[count].operands.clone(), y.saturating_sub(x))
             }
             ((Some(length), x), (None, y)) if self[length].head == Head::Length && x == y => {
                 let empty = self.text("");
@@ -190,7 +252,7 @@ impl Terms {
     pub fn less(&mut self, a: T, b: T) -> T {
         let not_less = match (&self[a].head, &self[b].head) {
             _ if self[a].sort != Sort::Text => self.less_or_equal(b, a),
-            (Head::Text(x), Head::Text(y)) => T(u32::from(x >= y)),
+            (Head::Text(x), Head::Text(y)) => T::from(x >= y),
             (_, Head::Text(y)) if y.is_empty() => TRUE,
             (Head::Text(x), _) if x.is_empty() => self.equal(a, b),
             _ if a == b => TRUE,
@@ -237,12 +299,12 @@ impl Terms {
             (Head::Text(x), Head::Text(y)) => self.text(format!("{x}{y}")),
             (Head::Text(x), _) if x.is_empty() => b,
             (_, Head::Text(y)) if y.is_empty() => a,
-            (_, Head::Named("seq.++")) => {
+            (_, Head::Named(Builtin::Concatenate)) => {
                 let (middle, last) = (self[b].operands[0], self[b].operands[1]);
                 let front = backchain_lang::core::deeper(|| self.concatenate(a, middle));
                 self.concatenate(front, last)
             }
-            _ => self.named("seq.++", &[a, b], Sort::Text, None),
+            _ => self.named(Builtin::Concatenate, &[a, b]),
         }
     }
 }

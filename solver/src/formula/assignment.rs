@@ -48,7 +48,7 @@ impl Assignment {
         let value = match terms[term].head {
             _ if terms.is_constant(term) => return term,
             Head::Apply(function) => self.constant(terms, term, function),
-            Head::Exists => T(u32::from(self.takes_as_true(term))),
+            Head::Exists => T::from(self.takes_as_true(term)),
             _ => {
                 let operands: Vec<T> = terms[term]
                     .operands
@@ -86,7 +86,7 @@ impl Assignment {
                 let text = self.text(terms, term, raw);
                 terms.text(text)
             }
-            _ => T(u32::from(raw.and_then(|raw| raw.as_bool()?.as_bool()) == Some(true))),
+            _ => T::from(raw.and_then(|raw| raw.as_bool()?.as_bool()) == Some(true)),
         }
     }
 

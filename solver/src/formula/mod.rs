@@ -2,15 +2,22 @@
 
 mod arithmetic;
 mod assignment;
+mod axioms;
 mod control;
+mod meaning;
+mod quantifiers;
 mod regex;
 mod session;
 mod smt;
 mod terms;
 mod transcript;
 
+pub(crate) use arithmetic::{Builtin, INTEGERS};
 pub(crate) use assignment::Assignment;
+pub(crate) use axioms::{Lemma, Restriction};
 pub use control::{Control, interrupt};
+pub(crate) use meaning::{Aspect, Meaning, Reading, Solutions};
+pub(crate) use quantifiers::Substitution;
 pub(crate) use session::{Answer, Session, Tuning};
 pub(crate) use smt::{LAST_CHARACTER, Strings, Writer};
-pub(crate) use terms::{FALSE, Function, Head, Node, Range, Role, Sort, Substitution, T, TRUE, Terms};
+pub(crate) use terms::{FALSE, Function, Head, Node, Range, Sort, T, TRUE, Terms};

@@ -1,7 +1,7 @@
 //! Writes terms as SMT-LIB, each declaration and each shared term once.
 
 use super::terms::UNBOUNDED;
-use super::{Head, Role, Sort, T, Terms};
+use super::{Head, Meaning, Reading, Sort, T, Terms};
 use backchain_lang::core::Name;
 use std::fmt::Write;
 
@@ -26,7 +26,8 @@ impl Strings {
             needed = needed.max(match terms[term].head {
                 Head::TextLess => Strings::Ranks,
                 Head::Length | Head::Matches(_) => full,
-                Head::Named(name) if name.starts_with("seq.") || name.starts_with("str.") => full,
+                Head::Named(_) if terms.sorts(&terms[term].operands).contains(&Sort::Text) => full,
+                Head::Named(_) if terms[term].sort == Sort::Text => full,
                 _ => Strings::Atoms,
             });
             needed < full
@@ -172,7 +173,7 @@ impl Writer {
                 }
                 _ => {}
             }
-            if terms[term].free.is_some() || terms.is_constant(term) {
+            if !terms[term].free().is_empty() || terms.is_constant(term) {
                 continue;
             }
             let mut out = std::mem::take(&mut self.out);
@@ -285,7 +286,7 @@ impl Writer {
             Head::Multiply => "*",
             Head::ToReal => "to_real",
             Head::Length => "seq.len",
-            Head::Named(name) => name,
+            Head::Named(builtin) => builtin.name(),
         };
         *out += "(";
         around(out, name, [" ", ""], ")");
@@ -309,7 +310,7 @@ impl Writer {
         *out += if triggers.is_empty() { ") " } else { ") (! " };
         let (mut inner, mut depth, bound) = (Vec::new(), 0, [outer, variables].concat());
         terms.visit([body], |term| {
-            let mut free = terms[term].free.iter().flat_map(|free| free.iter());
+            let mut free = terms[term].free().iter();
             let is_own = free.clone().any(|variable| variables.contains(variable));
             inner.extend((is_own && free.all(|variable| bound.contains(variable))).then_some(term));
             is_own
@@ -346,7 +347,7 @@ fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
     let (mut open, mut links) = (variables.to_vec(), terms.conjuncts(body));
     links.retain(|&term| {
         let node = &terms[term];
-        matches!(node.head, Head::Apply(function) if terms.functions[function.0 as usize].role == Role::Link)
+        matches!(terms.meaning(term), Some(Meaning::Feature(_, Reading::Link)))
             && node.operands.iter().all(is_plain)
             && open.extract_if(.., |variable| node.operands.contains(variable)).count() > 0
     });
@@ -358,15 +359,12 @@ fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
 fn class_if_counted(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
     let (mut class, mut is_counted) = (None, false);
     terms.visit([body], |term| {
-        if let Head::Apply(function) = terms[term].head
-            && terms[term].operands[..] == *variables
-        {
-            match terms.functions[function.0 as usize].role {
-                Role::Class => class = Some(term),
-                role => is_counted |= role == Role::Count,
-            }
+        match terms.meaning(term).filter(|_| terms[term].operands[..] == *variables) {
+            Some(Meaning::Class) => class = Some(term),
+            Some(Meaning::Count(_)) => is_counted = true,
+            _ => {}
         }
-        terms[term].free.iter().flat_map(|free| free.iter()).any(|variable| variables.contains(variable))
+        terms[term].free().iter().any(|variable| variables.contains(variable))
     });
     class.filter(|_| is_counted).map(|class| vec![class])
 }

@@ -1,6 +1,8 @@
 //! Terms, each made once, and the logic of them. Z3 is slow to take in a node, so constants fold here.
 
-use backchain_lang::core::{Name, deeper};
+use super::axioms::Axioms;
+use super::{Builtin, Meaning};
+use backchain_lang::core::Name;
 use hashbrown::{HashMap, HashTable};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
@@ -12,6 +14,12 @@ pub struct T(pub u32);
 
 pub const FALSE: T = T(0);
 pub const TRUE: T = T(1);
+
+impl From<bool> for T {
+    fn from(value: bool) -> T {
+        if value { TRUE } else { FALSE }
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Sort {
@@ -36,19 +44,7 @@ pub struct Signature {
     pub parameters: Vec<Sort>,
     pub sort: Sort,
     pub range: Range,
-    pub role: Role,
-}
-
-/// What a function is to the choice of a quantifier's triggers.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Plain,
-    /// The relation of a reference, which a quantifier that ranges over it is to match.
-    Link,
-    /// The class of an object.
-    Class,
-    /// The size of a collection.
-    Count,
+    pub meaning: Meaning,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -78,8 +74,8 @@ pub enum Head {
     TextLess,
     Length,
     Matches(Name),
-    /// Any other operation, by its name in SMT-LIB. Those of strings go by their `seq.` names.
-    Named(&'static str),
+    /// Any other operation of SMT-LIB.
+    Named(Builtin),
 }
 
 pub struct Node {
@@ -87,8 +83,14 @@ pub struct Node {
     pub operands: SmallVec<[T; 4]>,
     pub sort: Sort,
     pub range: Range,
+    free: Option<Rc<[T]>>,
+}
+
+impl Node {
     /// The [bound](Head::Bound) variables that are free in it, in order.
-    pub free: Option<Rc<[T]>>,
+    pub fn free(&self) -> &[T] {
+        self.free.as_deref().unwrap_or_default()
+    }
 }
 
 pub struct Terms {
@@ -98,7 +100,7 @@ pub struct Terms {
     pub functions: Vec<Signature>,
     bound: u32,
     /// What the fresh functions and the universe are known to satisfy.
-    pub axioms: Vec<T>,
+    pub axioms: Axioms,
     /// For some of their quantifiers, the terms of which any one is to set it off.
     pub(super) triggers: HashMap<T, Vec<T>>,
 }
@@ -119,7 +121,7 @@ impl Terms {
             hasher: Default::default(),
             functions: Vec::new(),
             bound: 0,
-            axioms: Vec::new(),
+            axioms: Axioms::default(),
             triggers: HashMap::new(),
         };
         [false, true]
@@ -168,10 +170,7 @@ impl Terms {
 
     /// The bound variables that are free in some terms.
     pub fn free(&self, terms: impl IntoIterator<Item = T>) -> Vec<T> {
-        let mut free: Vec<T> = terms
-            .into_iter()
-            .flat_map(|term| self[term].free.iter().flat_map(|free| free.iter().copied()))
-            .collect();
+        let mut free: Vec<T> = terms.into_iter().flat_map(|term| self[term].free().iter().copied()).collect();
         free.sort();
         free.dedup();
         free
@@ -183,13 +182,14 @@ impl Terms {
         parameters: Vec<Sort>,
         sort: Sort,
         range: Option<Range>,
+        meaning: Meaning,
     ) -> Function {
         self.functions.push(Signature {
             name: name.into(),
             parameters,
             sort,
             range: range.unwrap_or(UNBOUNDED),
-            role: Role::Plain,
+            meaning,
         });
         Function(self.functions.len() as u32 - 1)
     }
@@ -199,20 +199,30 @@ impl Terms {
         self.make(Head::Apply(function), arguments, sort, range)
     }
 
+    /// What the function that a term applies stands for.
+    pub fn meaning(&self, term: T) -> Option<&Meaning> {
+        let Head::Apply(function) = self[term].head else { return None };
+        Some(&self.functions[function.0 as usize].meaning)
+    }
+
+    pub fn sorts(&self, terms: &[T]) -> Vec<Sort> {
+        terms.iter().map(|&term| self[term].sort).collect()
+    }
+
     /// An application of a new function.
-    pub fn fresh(&mut self, sort: Sort, range: Option<Range>, arguments: &[T]) -> T {
+    pub fn unknown(&mut self, meaning: Meaning, sort: Sort, range: Option<Range>, arguments: &[T]) -> T {
         static UNNAMED: std::sync::LazyLock<Name> = std::sync::LazyLock::new(Name::default);
-        let function = self.function(
-            UNNAMED.clone(),
-            arguments.iter().map(|&argument| self[argument].sort).collect(),
-            sort,
-            range,
-        );
+        let function = self.function(UNNAMED.clone(), self.sorts(arguments), sort, range, meaning);
         self.apply(function, arguments)
     }
 
+    /// A new constant for a bounded search to choose.
+    pub fn fresh(&mut self, sort: Sort, range: Option<Range>) -> T {
+        self.unknown(Meaning::Choice, sort, range, &[])
+    }
+
     pub fn flag(&mut self) -> T {
-        self.fresh(Sort::Bool, None, &[])
+        self.fresh(Sort::Bool, None)
     }
 
     pub fn variable(&mut self, sort: Sort) -> T {
@@ -224,27 +234,9 @@ impl Terms {
         matches!(self[term].head, Head::Bool(_) | Head::Int(_) | Head::Real(_) | Head::Text(_))
     }
 
-    /// States something for all values of its free variables.
-    pub fn axiom(&mut self, fact: T) {
-        let closed = self.for_all(&self.free([fact]), fact);
-        self.axioms.extend((closed != TRUE).then_some(closed));
-    }
-
-    /// An axiom that is of use only where one of some applications to its variables is.
-    pub fn axiom_on(&mut self, triggers: &[T], fact: T) {
-        let closed = self.for_all(&self.free([fact]), fact);
-        let quantifier = self.not(closed);
-        if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
-        {
-            let fitting = triggers.iter().copied().filter(|&trigger| self.free([trigger]) == variables);
-            self.triggers.insert(quantifier, fitting.collect());
-        }
-        self.axioms.push(closed);
-    }
-
     pub fn not(&mut self, term: T) -> T {
         match self[term].head {
-            Head::Bool(value) => T(u32::from(!value)),
+            Head::Bool(value) => T::from(!value),
             Head::Not => self[term].operands[0],
             _ => self.make(Head::Not, &[term], Sort::Bool, UNBOUNDED),
         }
@@ -323,7 +315,7 @@ impl Terms {
             _ if a == b => TRUE,
             (_, Head::Bool(true)) => a,
             (_, Head::Bool(false)) => self.not(a),
-            (Head::Real(x), Head::Real(y)) => T(u32::from(f64::from_bits(*x) == f64::from_bits(*y))),
+            (Head::Real(x), Head::Real(y)) => T::from(f64::from_bits(*x) == f64::from_bits(*y)),
             _ if self.is_constant(a)
                 || self[a].range.0 > self[b].range.1
                 || self[a].range.1 < self[b].range.0 =>
@@ -367,57 +359,6 @@ impl Terms {
         tests
     }
 
-    /// One of some variables, with the term that a formula says it equals.
-    fn point(&self, variables: &[T], formula: T) -> Option<(T, T)> {
-        matches!(self[*variables.first()?].head, Head::Bound(_)).then_some(())?;
-        let equalities = self.conjuncts(formula).into_iter().filter(|&test| self[test].head == Head::Equal);
-        let mut sides = equalities
-            .flat_map(|test| [0, 1].map(|side| (self[test].operands[side], self[test].operands[1 - side])));
-        sides
-            .find(|(variable, value)| variables.contains(variable) && !self.free([*value]).contains(variable))
-    }
-
-    pub fn exists(&mut self, variables: &[T], body: T) -> T {
-        let is_used = |variable: &T| {
-            !matches!(self[*variable].head, Head::Bound(_))
-                || self[body].free.as_ref().is_some_and(|free| free.contains(variable))
-        };
-        let mut operands: Vec<T> = variables.iter().copied().filter(is_used).collect();
-        if operands.is_empty() || self.is_constant(body) {
-            return body;
-        }
-        // A variable that must equal a term is that term, even if the term is an inner quantifier's.
-        if let Some(point) = self.point(&operands, body) {
-            let body = self.substitute(body, &mut Substitution::new([point]));
-            return self.exists(&operands, body);
-        }
-        let mut tests = self.conjuncts(body);
-        let pins = |test: &T| match (&self[*test].head, self[*test].operands.last()) {
-            (Head::Exists, Some(&inner)) => self.point(&operands, inner).is_some(),
-            _ => false,
-        };
-        if let Some(index) = tests.iter().position(pins) {
-            let mut inner = self[tests[index]].operands.to_vec();
-            let inner_body = inner.pop().unwrap_or(TRUE);
-            let fresh: Vec<T> = inner.iter().map(|&variable| self.variable(self[variable].sort)).collect();
-            let renaming = &mut Substitution::new(inner.into_iter().zip(fresh.iter().copied()));
-            tests[index] = self.substitute(inner_body, renaming);
-            let body = self.all(tests);
-            return self.exists(&[operands, fresh].concat(), body);
-        }
-        operands.push(body);
-        self.make(Head::Exists, &operands, Sort::Bool, UNBOUNDED)
-    }
-
-    pub fn for_all(&mut self, variables: &[T], body: T) -> T {
-        if variables.is_empty() {
-            return body;
-        }
-        let denied = self.not(body);
-        let exists = self.exists(variables, denied);
-        self.not(exists)
-    }
-
     /// A node like another, over other operands, folded.
     pub fn rebuilt(&mut self, old: T, operands: &[T]) -> T {
         match self[old].head.clone() {
@@ -434,22 +375,16 @@ impl Terms {
             Head::Multiply => self.multiply(operands[0], operands[1]),
             Head::TextLess => self.less(operands[0], operands[1]),
             Head::Length => self.length(operands[0]),
-            head => self.make(head, operands, self[old].sort, self[old].range),
+            Head::Named(builtin) => self.named(builtin, operands),
+            head @ (Head::Bool(_)
+            | Head::Int(_)
+            | Head::Real(_)
+            | Head::Text(_)
+            | Head::Apply(_)
+            | Head::Bound(_)
+            | Head::ToReal
+            | Head::Matches(_)) => self.make(head, operands, self[old].sort, self[old].range),
         }
-    }
-
-    pub fn substitute(&mut self, term: T, substitution: &mut Substitution) -> T {
-        if term < substitution.least {
-            return term;
-        } else if let Some(&known) = substitution.done.get(&term) {
-            return known;
-        }
-        let old = self[term].operands.clone();
-        let operands: SmallVec<[T; 4]> =
-            old.iter().map(|&operand| deeper(|| self.substitute(operand, substitution))).collect();
-        let new = if operands == old { term } else { self.rebuilt(term, &operands) };
-        substitution.done.insert(term, new);
-        new
     }
 
     /// Each node of some terms once, before its operands, as far as `enters` says.
@@ -460,18 +395,5 @@ impl Terms {
                 pending.extend(self[term].operands.iter().rev());
             }
         }
-    }
-}
-
-/// Terms to replace, with what has been made of the terms that hold them.
-pub struct Substitution {
-    least: T,
-    done: HashMap<T, T>,
-}
-
-impl Substitution {
-    pub fn new(pairs: impl IntoIterator<Item = (T, T)>) -> Substitution {
-        let done: HashMap<T, T> = pairs.into_iter().collect();
-        Substitution { least: done.keys().copied().min().unwrap_or(T(u32::MAX)), done }
     }
 }

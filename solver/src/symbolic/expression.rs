@@ -1,18 +1,19 @@
-//! Each kind of node, calls, equality and type tests.
+//! Each kind of node, and calls.
 
-use super::{Env, Evaluator};
+use super::operations::{Connective, Definedness};
+use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::universe::Universe;
 use crate::value::{Atom, Collection, Item, Sym, Values};
-use backchain_lang::core::{self as core, DefId, Expr, ExprKind, Kind, Op, Side, Type, Variable, deeper};
+use backchain_lang::core::{self as core, DefId, Expr, ExprKind, Kind, Type, Variable, deeper};
 use backchain_model::FeatureId;
-use hashbrown::HashMap;
 use std::rc::Rc;
 
-/// The levels to which a recursion is unrolled over all sizes, before its result is left unknown.
-const UNROLLED: usize = 2;
+/// The most integers of a range that are listed as a matter of course.
+const LISTED: i128 = 64;
 
-impl Evaluator<'_> {
-    pub(super) fn expr(&mut self, expr: &Expr, env: &mut Env) -> Sym {
+impl<E: Encoding> Evaluator<'_, E> {
+    pub fn expr(&mut self, expr: &Expr, env: &mut Env) -> Sym {
         if self.is_over() {
             return Values::INVALID;
         }
@@ -30,22 +31,23 @@ impl Evaluator<'_> {
                 self.branches(expr, TRUE, env, &mut ends);
                 self.values.choice(ends)
             }
-            ExprKind::Op(op @ (Op::And | Op::Or | Op::Implies), sides) => self.connective(*op, sides, env),
-            ExprKind::Op(op @ (Op::Holds | Op::IsInvalid | Op::IsUndefined), operands) => {
-                let value = if *op == Op::Holds {
+            ExprKind::Op(op, sides) if let Some(op) = Connective::of(*op) => self.connective(op, sides, env),
+            ExprKind::Op(op, operands) if let Some(op) = Definedness::of(*op) => {
+                let value = if op == Definedness::Holds {
                     self.test(&operands[0], env)
                 } else {
                     self.expr(&operands[0], env)
                 };
-                let is_wanted =
-                    |atom: &Atom| *atom == Atom::Invalid || *op == Op::IsUndefined && *atom == Atom::Null;
-                let result = if *op == Op::Holds {
-                    self.values.is(value, true)
-                } else {
-                    self.values.guard(value, is_wanted)
+                let result = match op {
+                    Definedness::Holds => self.values.is(value, true),
+                    Definedness::IsInvalid => self.values.is_invalid(value),
+                    Definedness::IsUndefined => {
+                        self.values.guard(value, |atom| matches!(atom, Atom::Invalid | Atom::Null))
+                    }
                 };
                 self.values.plain(result)
             }
+            ExprKind::Op(op, _) if !op.signature().is_strict() => E::unknown(self, expr, None, env),
             ExprKind::Loop(..) | ExprKind::Iterate { .. } => {
                 let key = (expr.address(), self.free_values(expr, env), self.open.len());
                 let (value, stuck) = self
@@ -57,10 +59,27 @@ impl Evaluator<'_> {
                 self.stuck = self.values.or(self.stuck, stuck);
                 value
             }
-            _ => self
-                .by_witness(expr, env)
-                .or_else(|| self.by_ranks(expr, env))
-                .unwrap_or_else(|| self.strict(expr, env)),
+            ExprKind::Op(..)
+            | ExprKind::Collection(..)
+            | ExprKind::Tuple(_)
+            | ExprKind::Map(_)
+            | ExprKind::Part(..)
+            | ExprKind::Get(..)
+            | ExprKind::AllInstances(..)
+            | ExprKind::Is(..)
+            | ExprKind::Cast(..)
+            | ExprKind::Call(..)
+            | ExprKind::Native(..)
+            | ExprKind::InModel(..) => E::shortcut(self, expr, env).unwrap_or_else(|| self.strict(expr, env)),
+            ExprKind::Parameter(_)
+            | ExprKind::Made(..)
+            | ExprKind::Traced(..)
+            | ExprKind::Resolve(_)
+            | ExprKind::Fire(..)
+            | ExprKind::MadeBy(..)
+            | ExprKind::Argument(..)
+            | ExprKind::Sibling(..)
+            | ExprKind::Sources(_) => E::unknown(self, expr, None, env),
         })
     }
 
@@ -85,7 +104,11 @@ impl Evaluator<'_> {
     /// A value that should be a test. One of which nothing is known may be any.
     pub(super) fn test(&mut self, expr: &Expr, env: &mut Env) -> Sym {
         let value = self.expr(expr, env);
-        if self.has_unknown(value) { self.unknown(&Type::Boolean, &[value], env) } else { value }
+        if self.values.has_unknown(value) {
+            E::unknown(self, &expr.clone().cast(Type::Boolean), None, env)
+        } else {
+            value
+        }
     }
 
     pub(super) fn under(&mut self, variable: &Variable, value: Sym, body: &Expr, env: &mut Env) -> Sym {
@@ -107,9 +130,15 @@ impl Evaluator<'_> {
             .collect()
     }
 
-    fn connective(&mut self, op: Op, sides: &[Expr], env: &mut Env) -> Sym {
-        let (truth, left) = (op != Op::And, self.test(&sides[0], env));
-        let decides = self.values.is(left, op == Op::Or);
+    fn connective(&mut self, op: Connective, sides: &[Expr], env: &mut Env) -> Sym {
+        // The value of the first operand that decides, and the result that it gives.
+        let (decisive, truth) = match op {
+            Connective::And => (false, false),
+            Connective::Or => (true, true),
+            Connective::Implies => (false, true),
+        };
+        let left = self.test(&sides[0], env);
+        let decides = self.values.is(left, decisive);
         let goes_on = self.values.not(decides);
         let right = if goes_on == FALSE {
             left
@@ -141,7 +170,8 @@ impl Evaluator<'_> {
         let (goes_on, outer) = (self.values.not(fails), std::mem::take(&mut self.conditions));
         let exact = self.when(goes_on, |evaluator| evaluator.node(expr, &operands, env));
         self.conditions = outer;
-        let value = exact.unwrap_or_else(|| self.approximate(expr, &operands, env));
+        let value = exact.unwrap_or_else(|| E::unknown(self, expr, Some(&operands), env));
+        let value = E::identified(self, value, expr, env);
         self.values.unless(fails, value)
     }
 
@@ -156,7 +186,7 @@ impl Evaluator<'_> {
             Some((
                 *guard,
                 self.when(*guard, |evaluator| {
-                    (*atom != Atom::Unknown).then(|| each(evaluator, atom)).flatten()
+                    if matches!(atom, Atom::Unknown(_)) { None } else { each(evaluator, atom) }
                 })?,
             ))
         });
@@ -166,7 +196,7 @@ impl Evaluator<'_> {
 
     /// A strict node on operands that are valid; `None` if it has no exact encoding.
     fn node(&mut self, expr: &Expr, operands: &[Sym], env: &mut Env) -> Option<Sym> {
-        let is_ordered = self.observed.ordered.contains(&expr.address());
+        let is_ordered = self.encoding.keeps_order(expr);
         match expr.kind() {
             ExprKind::Collection(kind, items) => self.literal(*kind, items, operands, is_ordered),
             ExprKind::Tuple(parts) => {
@@ -204,21 +234,7 @@ impl Evaluator<'_> {
                 Some(evaluator.values.plain(is_in))
             }),
             ExprKind::Call(def, _) => self.call(*def, operands),
-            ExprKind::Op(op @ (Op::Equal | Op::NotEqual), _) => {
-                let equal = self.equal(operands[0], operands[1]);
-                let result = if *op == Op::Equal { equal } else { self.values.not(equal) };
-                Some(self.values.plain(result))
-            }
-            ExprKind::Op(op, _) => self.by_case(operands[0], |evaluator, atom| match atom {
-                _ if matches!(op, Op::TypeName | Op::ToCollection | Op::Container | Op::Contents) => {
-                    evaluator.reflect(*op, atom, is_ordered)
-                }
-                Atom::Object(_) if *op == Op::ToString => evaluator.reflect(Op::TypeName, atom, false),
-                _ if let Some(folded) = evaluator.folded(*op, atom, &operands[1..]) => Some(folded),
-                Atom::Collection(all) => evaluator.on_collection(expr, *op, all, &operands[1..], env),
-                Atom::Map(all) => evaluator.on_map(*op, all, &operands[1..]),
-                _ => evaluator.on_scalars(*op, &mut vec![atom.clone()], &operands[1..]),
-            }),
+            ExprKind::Op(op, _) => self.operation(expr, *op, operands, env),
             _ => None,
         }
     }
@@ -226,53 +242,10 @@ impl Evaluator<'_> {
     /// A feature of a value of some type.
     fn get(&mut self, atom: &Atom, ty: &Type, feature: FeatureId) -> Sym {
         let Atom::Object(object) = *atom else { return Values::INVALID };
-        let Evaluator { universe, values, schema, .. } = self;
-        let has_it = match ty {
-            Type::Object(_, Some(class)) if !universe.is_bounded() && schema.has_feature(*class, feature) => {
-                TRUE
-            }
-            _ => universe.is_of(values, object, Some(schema[feature].owner), false),
-        };
+        let has_it = E::has_feature(self, object, ty, feature);
+        let Evaluator { universe, values, .. } = self;
         let value = if has_it == FALSE { Values::INVALID } else { universe.get(values, object, feature) };
         values.either(has_it, value, Values::INVALID)
-    }
-
-    fn reflect(&mut self, op: Op, atom: &Atom, is_ordered: bool) -> Option<Sym> {
-        let Evaluator { universe, values, schema, .. } = self;
-        let name = match (op, atom) {
-            (Op::ToCollection, Atom::Collection(_) | Atom::Map(_)) => return Some(values.just(atom.clone())),
-            (Op::ToCollection, _) => {
-                let item = (*atom != Atom::Null).then(|| Item::new(TRUE, values.just(atom.clone())));
-                return Some(values.collection(Collection::new(Kind::Set, item)));
-            }
-            (Op::Container, Atom::Object(object)) => return Some(universe.container(values, *object)),
-            (Op::Contents, Atom::Object(object)) => {
-                return Some(universe.contents(values, *object, is_ordered));
-            }
-            (Op::Container | Op::Contents, _) => return Some(Values::INVALID),
-            (_, Atom::Object(object)) => {
-                let classes = schema.classes().filter(|&class| !schema[class].is_abstract);
-                let names: Vec<_> = classes
-                    .map(|class| {
-                        (
-                            universe.is_of(values, *object, Some(class), true),
-                            Atom::Plain(values.text(schema[class].name.clone())),
-                        )
-                    })
-                    .collect();
-                return Some(values.of(names));
-            }
-            (_, Atom::Plain(term)) => {
-                ["Boolean", "Integer", "Real", "String"].get(values[*term].sort as usize)?
-            }
-            (_, Atom::Collection(all)) => all.kind.name(),
-            (_, Atom::Enum(_)) => "EnumLiteral",
-            (_, Atom::Tuple(_)) => "Tuple",
-            (_, Atom::Map(_)) => "Map",
-            _ => "OclVoid",
-        };
-        let name = values.text(name);
-        Some(values.plain(name))
     }
 
     fn literal(
@@ -282,52 +255,44 @@ impl Evaluator<'_> {
         operands: &[Sym],
         is_ordered: bool,
     ) -> Option<Sym> {
-        let (mut operands, mut all, mut is_defined) = (operands.iter().copied(), Vec::new(), TRUE);
+        let (mut operands, mut is_defined) = (operands.iter().copied(), TRUE);
+        let mut all = Collection::listed(Kind::Sequence, []);
         for item in items {
             let first = operands.next()?;
             if matches!(item, core::Item::One(_)) {
-                all.push(Item::new(TRUE, first));
+                all.items.push(Item::new(TRUE, first));
                 continue;
             }
-            let last = operands.next().filter(|&last| !self.has_unknown(last) && !self.has_unknown(first))?;
+            let last = operands
+                .next()
+                .filter(|&last| !self.values.has_unknown(last) && !self.values.has_unknown(first))?;
             let Some(((has_low, low), (has_high, high))) =
                 self.values.term(first, Sort::Int).zip(self.values.term(last, Sort::Int))
             else {
                 return Some(Values::INVALID);
             };
             is_defined = self.values.all([is_defined, has_low, has_high]);
-            all.extend(self.when(is_defined, |evaluator| evaluator.range(low, high)));
+            let range = self.when(is_defined, |evaluator| evaluator.range(low, high));
+            all.depend_on(&range);
+            all.items.extend(range.items);
         }
-        let all = self.converted(&Collection::new(Kind::Sequence, all), kind, is_ordered);
+        let all = self.converted(&all, kind, is_ordered)?;
         let all = self.values.collection(all);
         Some(self.values.either(is_defined, all, Values::INVALID))
     }
 
-    fn range(&mut self, low: T, high: T) -> Vec<Item> {
+    fn range(&mut self, low: T, high: T) -> Collection {
         let most = (self.values[high].range.1 - self.values[low].range.0 + 1).max(0);
-        let is_constant = self.values.is_constant(low) && self.values.is_constant(high);
-        let count = if most <= if is_constant && self.is_bounded() { 10_000 } else { 64 } {
-            most
-        } else {
-            self.bounds.depth as i128
-        };
-        if count < most && !self.is_bounded() {
-            let variable = self.values.variable(Sort::Int);
-            return vec![Item {
-                variables: vec![variable],
-                guard: self.values.between(low, variable, high),
-                value: self.values.plain(variable),
-            }];
-        }
-        let mut items: Vec<Item> = (0..=count)
-            .map(|offset| {
-                let element = self.values.plus(low, offset);
-                Item::new(self.values.less_or_equal(element, high), self.values.plain(element))
-            })
-            .collect();
-        let beyond = items.pop().filter(|_| count < most);
-        self.cut(beyond.map_or(FALSE, |beyond| beyond.guard));
-        items
+        if most <= LISTED { self.range_start(low, high, most) } else { E::long_range(self, low, high, most) }
+    }
+
+    /// The first so many integers from one to another.
+    pub(super) fn range_start(&mut self, low: T, high: T, count: i128) -> Collection {
+        let items = (0..count).map(|offset| {
+            let element = self.values.plus(low, offset);
+            Item::new(self.values.less_or_equal(element, high), self.values.plain(element))
+        });
+        Collection::listed(Kind::Sequence, items)
     }
 
     fn call(&mut self, id: DefId, arguments: &[Sym]) -> Option<Sym> {
@@ -341,7 +306,7 @@ impl Evaluator<'_> {
             let are_objects = cases.iter().all(|(_, atom)| matches!(atom, Atom::Null | Atom::Object(_)));
             let is_tuple = cases.iter().all(|(_, atom)| matches!(atom, Atom::Null | Atom::Tuple(_)));
             cases.len() > 1
-                && (are_objects && (is_recursive && self.is_bounded() || index == 0 && is_refused != FALSE)
+                && (are_objects && (is_recursive && E::SPLITS_RECURSION || index == 0 && is_refused != FALSE)
                     || is_tuple && arguments.len() == 1)
         };
         if let Some(index) = arguments.iter().enumerate().position(is_split) {
@@ -353,28 +318,17 @@ impl Evaluator<'_> {
         } else if is_refused == TRUE {
             return Some(Values::INVALID);
         } else if is_recursive
-            && !self.is_bounded()
-            && self.open.iter().filter(|(def, _)| *def == id).count() >= UNROLLED
+            && let depth = self.open.iter().filter(|&&def| def == id).count()
+            && let Some(value) = E::deep_call(self, id, arguments, depth)
         {
-            return Some(self.unknown_call(id, arguments));
-        }
-        let is_constant = |value: Sym| matches!(&self.values.cases(value)[..], [(_, Atom::Plain(term))] if self.values.is_constant(*term));
-        let depth = if arguments.iter().all(|&argument| is_constant(argument)) && !arguments.is_empty() {
-            self.bounds.depth.max(200)
-        } else {
-            self.bounds.depth
-        };
-        if is_recursive
-            && self.is_bounded()
-            && self.open.iter().filter(|(def, _)| *def == id).count() >= depth
-        {
-            self.cut(TRUE);
-            return Some(Values::INVALID);
+            return Some(value);
         }
         let key = (id, arguments.to_vec(), if is_recursive { self.open.len() } else { 0 });
         let (value, stuck) =
-            self.calls.get(&key).copied().or_else(|| self.merged_call(&key)).unwrap_or_else(|| {
-                self.open.extend(is_recursive.then(|| (id, arguments.to_vec())));
+            self.calls.get(&key).copied().or_else(|| E::derived_call(self, &key)).unwrap_or_else(|| {
+                if is_recursive {
+                    self.open.push(id);
+                }
                 let result = self.apart(|evaluator| {
                     evaluator.expr(
                         &def.body,
@@ -388,152 +342,5 @@ impl Evaluator<'_> {
         let stuck = self.values.and_not(stuck, is_refused);
         self.stuck = self.values.or(self.stuck, stuck);
         Some(self.values.unless(is_refused, value))
-    }
-
-    /// A call on one of two values for which it is known. Late in a chain, that saves going down the whole
-    /// derivation of an object again.
-    fn merged_call(&mut self, (id, arguments, depth): &(DefId, Vec<Sym>, usize)) -> Option<(Sym, T)> {
-        let ([argument], true) = (&arguments[..], self.is_bounded()) else { return None };
-        let (is_first, both) = *self.values.merged.get(argument)?;
-        let [a, b] = both.map(|each| self.calls.get(&(*id, vec![each], *depth)).copied());
-        let (a, b) = a.zip(b)?;
-        Some((self.values.either(is_first, a.0, b.0), self.values.ite(is_first, a.1, b.1)))
-    }
-
-    /// OCL's `=`, of values that are valid.
-    pub(super) fn equal(&mut self, a: Sym, b: Sym) -> T {
-        let (ours, theirs) = (self.values.cases(a), self.values.cases(b));
-        if let (
-            [(_, x @ (Atom::Object(_) | Atom::Plain(_)))],
-            [(_, y @ (Atom::Object(_) | Atom::Plain(_)))],
-        ) = (&ours[..], &theirs[..])
-        {
-            return self.equal_atoms(x, y, [a, b]);
-        } else if a == b && self.is_bounded() {
-            return TRUE;
-        } else if let Some(&known) = self.values.equalities.get(&(a, b)) {
-            return known;
-        }
-        let is_key = |values: &Values, atom: &Atom| match atom {
-            Atom::Object(term) => values.is_constant(*term),
-            Atom::Plain(term) => values.is_constant(*term) && values[*term].sort == Sort::Text,
-            _ => matches!(atom, Atom::Null | Atom::Enum(_)),
-        };
-        let (keyed, others): (Vec<_>, Vec<_>) =
-            theirs.iter().partition(|(_, atom)| is_key(&self.values, atom));
-        let (by_key, mut cases): (HashMap<&Atom, T>, _) =
-            (keyed.iter().map(|(guard, atom)| (atom, *guard)).collect(), Vec::new());
-        for (guard, atom) in ours.iter() {
-            let is_keyed = is_key(&self.values, atom);
-            cases.extend(by_key.get(atom).map(|other| self.values.and(*guard, *other)));
-            for (other_guard, other) in others.iter().chain(keyed.iter().filter(|_| !is_keyed)) {
-                let equal =
-                    if self.is_over() { FALSE } else { deeper(|| self.equal_atoms(atom, other, [a, b])) };
-                cases.push(self.values.all([*guard, *other_guard, equal]));
-            }
-        }
-        let equal = self.values.any(cases);
-        self.values.equalities.extend((!self.is_lossy([a, b])).then_some(((a, b), equal)));
-        equal
-    }
-
-    fn equal_atoms(&mut self, a: &Atom, b: &Atom, whole: [Sym; 2]) -> T {
-        match (a, b) {
-            (Atom::Null, _) | (_, Atom::Null) => FALSE,
-            (Atom::Unknown, _) | (_, Atom::Unknown) => self.unknown_flag(&whole),
-            (Atom::Object(a), Atom::Object(b)) => self.values.equal(*a, *b),
-            (&Atom::Plain(a), &Atom::Plain(b)) => {
-                self.comparable(a, b).map_or(FALSE, |(a, b)| self.values.equal(a, b))
-            }
-            (Atom::Tuple(a), Atom::Tuple(b))
-                if a.iter().map(|part| &part.0).eq(b.iter().map(|part| &part.0)) =>
-            {
-                let mut pairs: Vec<(Sym, Sym)> = a.iter().zip(b.iter()).map(|(a, b)| (a.1, b.1)).collect();
-                // A tag settles most comparisons, and is cheap.
-                pairs.sort_by_key(|&(a, _)| !matches!(self.values.cases(a)[..], [(_, Atom::Plain(_))]));
-                pairs.into_iter().fold(TRUE, |so_far, (a, b)| {
-                    let equal = if so_far == FALSE { FALSE } else { self.equal(a, b) };
-                    self.values.and(so_far, equal)
-                })
-            }
-            (Atom::Collection(a), Atom::Collection(b)) | (Atom::Map(a), Atom::Map(b)) if a.kind == b.kind => {
-                self.equal_collections(a, b, whole)
-            }
-            _ => FALSE,
-        }
-    }
-
-    /// Two numbers or two strings, or two truth values, as terms of one sort.
-    pub(super) fn comparable(&mut self, a: T, b: T) -> Option<(T, T)> {
-        let exact =
-            |values: &mut Values, term| match values.as_int(term).filter(|value| value.abs() < 1 << 53) {
-                Some(value) => values.real(value as f64),
-                None => values.widened(term),
-            };
-        match (self.values[a].sort, self.values[b].sort) {
-            (x, y) if x == y => Some((a, b)),
-            (Sort::Int, Sort::Real) | (Sort::Real, Sort::Int) => {
-                Some((exact(&mut self.values, a), exact(&mut self.values, b)))
-            }
-            _ => None,
-        }
-    }
-
-    /// Whether an atom is `null` or of a type.
-    fn is(&mut self, atom: &Atom, ty: &Type, exact: bool) -> T {
-        let admits = |evaluator: &mut Self, value: Sym, ty: &Type| {
-            let cases = evaluator.values.cases(value);
-            let fitting: Vec<T> = cases
-                .iter()
-                .map(|(guard, atom)| {
-                    let fits = if *atom == Atom::Unknown && *ty != Type::Any {
-                        evaluator.unknown_flag(&[value])
-                    } else {
-                        deeper(|| evaluator.is(atom, ty, false))
-                    };
-                    evaluator.values.implies(*guard, fits)
-                })
-                .collect();
-            evaluator.values.all(fitting)
-        };
-        let is = match (atom, ty) {
-            (Atom::Null, _) => true,
-            (_, Type::Any) | (Atom::Enum(_), Type::Enum(None)) => !exact,
-            (Atom::Plain(term), _) => matches!(
-                (self.values[*term].sort, ty, exact),
-                (Sort::Bool, Type::Boolean, _)
-                    | (Sort::Int, Type::Integer, _)
-                    | (Sort::Int, Type::Real, false)
-                    | (Sort::Real, Type::Real, _)
-                    | (Sort::Text, Type::String, _)
-            ),
-            (Atom::Enum(literal), Type::Enum(Some(name))) => self
-                .schema
-                .enums()
-                .any(|id| self.schema[id].name == *name && self.schema[id].literal_named(literal).is_some()),
-            (Atom::Object(_), Type::Object(Side::Source, None)) => !exact,
-            (Atom::Object(object), Type::Object(Side::Source, class)) => {
-                return self.universe.is_of(&mut self.values, *object, *class, exact);
-            }
-            (Atom::Tuple(parts), Type::Tuple(types))
-                if parts.iter().map(|part| &part.0).eq(types.iter().map(|part| &part.0)) =>
-            {
-                let fitting: Vec<T> =
-                    parts.iter().zip(types.iter()).map(|(part, ty)| admits(self, part.1, &ty.1)).collect();
-                return self.values.all(fitting);
-            }
-            (Atom::Collection(all), Type::Collection(kind, element))
-                if kind.map_or(!exact, |kind| kind == all.kind) =>
-            {
-                return self.every(all, |evaluator, value| admits(evaluator, value, element));
-            }
-            (Atom::Map(all), Type::Map(key, value)) => {
-                let entry =
-                    Type::tuple([("key".into(), (**key).clone()), ("value".into(), (**value).clone())]);
-                return self.every(all, |evaluator, value| admits(evaluator, value, &entry));
-            }
-            _ => false,
-        };
-        T(u32::from(is))
     }
 }

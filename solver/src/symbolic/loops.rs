@@ -1,13 +1,13 @@
 //! The iterators.
 
-use super::{Env, Evaluator};
+use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Variable};
 
-impl Evaluator<'_> {
+impl<E: Encoding> Evaluator<'_, E> {
     pub(super) fn looped(&mut self, expr: &Expr, env: &mut Env) -> Sym {
-        if let Some(value) = self.by_witness(expr, env) {
+        if let Some(value) = E::shortcut(self, expr, env) {
             return value;
         }
         let Some(source) = expr.children().next().map(|source| self.expr(source, env)) else {
@@ -32,7 +32,8 @@ impl Evaluator<'_> {
             }
             _ => Some(Values::INVALID),
         });
-        result.unwrap_or_else(|| self.approximate(expr, &[], env))
+        let value = result.unwrap_or_else(|| E::unknown(self, expr, None, env));
+        E::identified(self, value, expr, env)
     }
 
     /// Whether the body's value passes a test for some item.
@@ -114,17 +115,18 @@ impl Evaluator<'_> {
             }
             Loop::Map => all.with(Kind::new(all.kind.is_ordered(), false), bodies),
             Loop::IsUnique => {
-                let is_unique = all.is_exact.then(|| self.are_distinct(&bodies))?;
+                let is_unique = all.is_exact().then(|| self.are_distinct(&bodies))?;
                 let is_unique = self.values.plain(is_unique);
                 return Some(self.values.unless(fails, is_unique));
             }
-            _ => {
-                bodies.iter().all(|body| !self.has_unknown(body.value)).then_some(())?;
+            Loop::Exists | Loop::ForAll | Loop::Closure => return None,
+            Loop::SortedBy => {
+                bodies.iter().all(|body| !self.values.has_unknown(body.value)).then_some(())?;
                 let has = |evaluator: &mut Self, sorts: &[Sort], wanted: bool| {
                     evaluator.for_some(&bodies, |values, key| {
-                    let fitting: Vec<Atom> = values.cases(key).iter().map(|(_, atom)| atom.clone()).filter(|atom| matches!(atom, Atom::Plain(term) if sorts.contains(&values[*term].sort))).collect();
-                    values.guard(key, |atom| fitting.contains(atom) == wanted)
-                })
+                        let fits = values.is_of_sort(key, sorts);
+                        if wanted { fits } else { values.not(fits) }
+                    })
                 };
                 let (is_odd, has_both) = (
                     has(self, &[Sort::Int, Sort::Real, Sort::Text], false),

@@ -1,26 +1,33 @@
 //! The symbolic back end: turns a constraint on a [universe](crate::universe) into a formula.
 //!
-//! Over a bounded universe the formula is exact, within the bounds that the evaluator notes. Over all
-//! sizes it may also be true where the constraint is not, but never the other way round: what is not
-//! first-order becomes a fresh function, with only axioms that the real value satisfies.
+//! One evaluator does what is first-order, and leaves the rest to an [`Encoding`]. That of a bounded universe is
+//! [`Exact`], within the bounds that it notes. That for all sizes is [`Approximate`]: its formula may also be true
+//! where the constraint is not, but never the other way round.
 
+mod aggregates;
+pub(crate) mod approximate;
 mod closure;
 mod collections;
-mod counting;
+mod distinct;
+mod encoding;
+mod equality;
+mod exact;
 mod expression;
 mod loops;
-mod observed;
-mod opaque;
+mod maps;
+mod operations;
 mod ordered;
+mod reflection;
 mod scalars;
-mod witness;
+mod unknown;
 
-pub(crate) use observed::Observed;
+pub(crate) use approximate::Approximate;
+pub(crate) use encoding::Encoding;
+pub(crate) use exact::{Bounds, Exact, Observed};
 
 use crate::formula::{Control, FALSE, T};
-use crate::universe::Universe;
 use crate::value::{Sym, Values};
-use backchain_lang::core::{DefId, Definitions, Expr, Variable};
+use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Loop, Variable};
 use backchain_model::Schema;
 use hashbrown::HashMap;
 use std::rc::Rc;
@@ -30,24 +37,8 @@ pub(crate) const TOO_LARGE: &str = "the formula would be too large";
 /// The values of the variables in scope.
 pub(crate) type Env = Vec<(Variable, Sym)>;
 
-/// How far the evaluator goes.
-#[derive(Clone, Copy)]
-pub(crate) struct Bounds {
-    /// The depth of recursion, and the length of a range or a list that nothing else bounds.
-    pub depth: usize,
-    /// The terms that it may make.
-    pub terms: usize,
-    /// Whether to take what a `closure` follows to be acyclic, which is quick and incomplete.
-    pub assumes_acyclic: bool,
-    /// Whether a quantifier over very many candidates may choose one instead of listing them.
-    pub uses_witnesses: bool,
-    /// How deep in each other the joins of very many objects may be, in the derivation of a witness.
-    pub joins: usize,
-    /// The greatest size that a count over all sizes is tied to its elements at.
-    pub counts: usize,
-    /// Whether to leave out the lemmas that seldom help.
-    pub is_lean: bool,
-}
+/// A definition, its arguments, and how many recursive calls are under way if it is one.
+type Call = (DefId, Vec<Sym>, usize);
 
 /// What the evaluation has had to leave out, or to take on trust.
 #[derive(Clone, Default)]
@@ -66,14 +57,13 @@ pub(crate) struct Notes {
     pub approximated: Vec<String>,
 }
 
-pub(crate) struct Evaluator<'a> {
+pub(crate) struct Evaluator<'a, E: Encoding> {
     pub values: Values,
-    pub universe: Box<dyn Universe + 'a>,
+    pub universe: E::Universe,
+    pub encoding: E,
     schema: &'a Schema,
     defs: &'a Definitions,
     recursive: Vec<bool>,
-    observed: &'a Observed,
-    pub bounds: Bounds,
     control: &'a Control,
     steps: usize,
     /// Whether evaluation so far goes beyond the depth.
@@ -81,37 +71,34 @@ pub(crate) struct Evaluator<'a> {
     /// Under which the evaluation has got here, from the operands of the innermost strict node.
     conditions: Vec<T>,
     /// The recursive calls that are under way.
-    open: Vec<(DefId, Vec<Sym>)>,
-    calls: HashMap<(DefId, Vec<Sym>, usize), (Sym, T)>,
+    open: Vec<DefId>,
+    calls: HashMap<Call, (Sym, T)>,
     /// The value of each loop, by its address and the values of its free variables.
     loops: HashMap<(usize, Vec<Sym>, usize), (Sym, T)>,
     free: HashMap<usize, Rc<[Variable]>>,
-    graphs: closure::Graphs,
-    counts: counting::Counts,
-    pub opaque: opaque::Opaque,
-    witnesses: witness::Witnesses,
+    edges: closure::Edges,
     pub notes: Notes,
 }
 
-impl<'a> Evaluator<'a> {
+impl<'a, E: Encoding> Evaluator<'a, E> {
+    /// One that may make so many terms.
     pub fn new(
         mut values: Values,
-        universe: Box<dyn Universe + 'a>,
+        universe: E::Universe,
+        encoding: E,
         schema: &'a Schema,
         defs: &'a Definitions,
-        observed: &'a Observed,
-        bounds: Bounds,
+        terms: usize,
         control: &'a Control,
     ) -> Self {
-        values.room = bounds.terms;
+        values.room = terms;
         Evaluator {
             values,
             universe,
+            encoding,
             schema,
             defs,
             recursive: defs.recursive(),
-            observed,
-            bounds,
             control,
             steps: 0,
             stuck: FALSE,
@@ -120,38 +107,47 @@ impl<'a> Evaluator<'a> {
             calls: HashMap::new(),
             loops: HashMap::new(),
             free: HashMap::new(),
-            graphs: Default::default(),
-            counts: Default::default(),
-            opaque: Default::default(),
-            witnesses: Default::default(),
+            edges: Default::default(),
             notes: Notes::default(),
         }
     }
 
     /// The formula that says that a constraint is `true`, and evaluates within the depth.
-    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> T {
-        let pending = self.opaque.len();
-        let (value, stuck) = self.apart(|evaluator| evaluator.expr(constraint, env));
-        if std::mem::take(&mut self.notes.needs_listing) {
-            // What was worked out after it gave up is of no use.
-            (self.calls, self.loops, self.graphs.steps, self.values.equalities, self.witnesses) =
-                Default::default();
-            self.opaque.truncate(pending);
-            self.bounds.uses_witnesses = false;
-            return self.holds(constraint, env);
-        }
+    fn is_true(&mut self, constraint: &Expr, env: &mut Env) -> T {
+        let (value, stuck) = self.apart(|evaluator| evaluator.test(constraint, env));
         let holds = self.values.is(value, true);
         self.values.and_not(holds, stuck)
     }
 
-    fn is_bounded(&self) -> bool {
-        self.universe.is_bounded()
+    /// Notes that the formula is of no use.
+    fn give_up(&mut self, why: &str) {
+        self.notes.failure.get_or_insert_with(|| why.into());
+    }
+
+    /// Notes that a node has no exact encoding.
+    fn note_approximation(&mut self, expr: &Expr) {
+        let name = if let ExprKind::Op(op, _) = expr.kind() {
+            op.name()
+        } else if let ExprKind::Native(name, _) = expr.kind() {
+            name
+        } else if let ExprKind::Call(def, _) = expr.kind() {
+            &self.defs[*def].name
+        } else if let ExprKind::Loop(Loop::Closure, ..) = expr.kind() {
+            "closure"
+        } else if let ExprKind::Iterate { .. } = expr.kind() {
+            "iterate"
+        } else {
+            return;
+        };
+        if !self.notes.approximated.iter().any(|other| other == name) {
+            self.notes.approximated.push(name.into());
+        }
     }
 
     /// Counts a step, and says whether to give up.
     fn is_over(&mut self) -> bool {
         self.steps += 1;
-        self.values.is_outgrown |= !self.values.fits(0) || self.steps > 10 * self.bounds.terms;
+        self.values.is_outgrown |= !self.values.fits(0) || self.steps > self.values.room.saturating_mul(10);
         if self.steps.is_multiple_of(256) && self.notes.failure.is_none() {
             self.notes.failure = self.control.stop();
         }
@@ -181,12 +177,5 @@ impl<'a> Evaluator<'a> {
             self.stuck = self.values.or(self.stuck, stuck);
         }
         result
-    }
-
-    /// Leaves out of the scope the models in which evaluation gets here with a condition true.
-    fn cut(&mut self, condition: T) {
-        self.notes.has_cut_depth |= condition != FALSE;
-        self.notes.needs_listing |= condition != FALSE && self.witnesses.is_choosing();
-        self.stuck = self.values.or(self.stuck, condition);
     }
 }

@@ -1,30 +1,31 @@
 //! The operations that depend on the order of a collection.
 
-use super::{Env, Evaluator};
+use super::operations::ByPosition;
+use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::value::{Collection, Item, Sym, Values};
-use backchain_lang::core::{Expr, Op};
+use backchain_lang::core::Expr;
 
-impl Evaluator<'_> {
+impl<E: Encoding> Evaluator<'_, E> {
     pub(super) fn by_position(
         &mut self,
         expr: &Expr,
-        op: Op,
+        op: ByPosition,
         all: &Collection,
         arguments: &[Sym],
         env: &mut Env,
     ) -> Option<Sym> {
-        use Op::*;
+        use ByPosition::*;
         let otherwise =
             if matches!(op, FirstOrNull | LastOrNull | Only) { Values::NULL } else { Values::INVALID };
         let (mut indexes, mut is_defined) = (Vec::new(), TRUE);
         for &argument in arguments.iter().take(match op {
             Slice => 2,
             At | InsertAt => 1,
-            _ => 0,
+            First | Last | FirstOrNull | LastOrNull | Only | IndexOf | Reverse => 0,
         }) {
             let Some((guard, index)) =
-                (!self.has_unknown(argument)).then(|| self.values.term(argument, Sort::Int))?
+                (!self.values.has_unknown(argument)).then(|| self.values.term(argument, Sort::Int))?
             else {
                 return Some(Values::INVALID);
             };
@@ -61,21 +62,21 @@ impl Evaluator<'_> {
                     ([self.values.int(0), self.size(&rest)], self.values.plus(indexes[0], -1));
                 let (front, back) =
                     (self.stretch(&rest.items, zero, last), self.stretch(&rest.items, indexes[0], size));
-                let whole = self.values.collection(Collection::new(
+                let whole = self.values.collection(Collection::listed(
                     all.kind,
                     front.into_iter().chain([Item::new(TRUE, arguments[1])]).chain(back),
                 ));
                 let is_inside = self.values.between(zero, indexes[0], size);
                 self.values.either(is_inside, whole, Values::INVALID)
             }
-            _ => {
+            At | Slice => {
                 let (low, high) = (indexes[0], indexes[indexes.len() - 1]);
                 let (items, is_inside) =
                     (self.stretch(&all.items, low, high), self.is_inside(all, low, high));
                 let part = if op == At {
                     self.values.choice(items.iter().map(|item| (item.guard, item.value)))
                 } else {
-                    self.values.collection(Collection::new(all.kind, items))
+                    self.values.collection(Collection::listed(all.kind, items))
                 };
                 self.values.either(is_inside, part, Values::INVALID)
             }
@@ -107,19 +108,19 @@ impl Evaluator<'_> {
     fn unlisted_position(
         &mut self,
         expr: &Expr,
-        op: Op,
+        op: ByPosition,
         all: &Collection,
         indexes: &[T],
         otherwise: Sym,
         env: &mut Env,
     ) -> Option<Sym> {
+        use ByPosition::*;
         let is_there = match op {
-            Op::IndexOf | Op::Slice | Op::InsertAt => return None,
-            Op::At => self.is_inside(all, indexes[0], indexes[0]),
-            _ => self.some(all, |_, _| TRUE),
+            IndexOf | Slice | InsertAt | Reverse => return None,
+            At => self.is_inside(all, indexes[0], indexes[0]),
+            First | Last | FirstOrNull | LastOrNull | Only => self.some(all, |_, _| TRUE),
         };
-        let mut site = self.operation_site(expr, env);
-        let element = self.some_element(&mut site, all);
+        let element = E::pick(self, expr, all, env)?;
         Some(self.values.either(is_there, element, otherwise))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::bounded::one_of;
 use super::{Bounded, is_required, kind_of};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{Builtin, FALSE, Restriction, Sort, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Literal, Name, Op, Type};
 use backchain_model::{FeatureId, FeatureType, Primitive};
@@ -134,9 +134,6 @@ impl Bounded {
     pub(super) fn attribute(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
         let schema = self.layout.schema.clone();
         let declared = &schema[feature];
-        if !schema.is_stored(feature) {
-            self.note_bound(format!("`{}` unset, as it is not saved", schema.qualified_name(feature)));
-        }
         if !declared.is_many() {
             let default = Expr::default_of(&schema, feature)
                 .as_literal()
@@ -161,11 +158,12 @@ impl Bounded {
             .zip(self.pool_of(slot).given)
             .map_or(0, |(partial, object)| partial.list(object, feature).len());
         let most = if schema.is_stored(feature) {
-            self.layout.list.max(declared.lower as usize).max(given + 1)
+            self.layout.list.max(schema.demands(feature).lower as usize).max(given + 1)
         } else {
             0
         };
-        if declared.upper.is_none_or(|upper| upper as usize > most) && most > 0 {
+        let upper = schema.demands(feature).upper;
+        if upper.is_none_or(|upper| upper as usize > most) && most > 0 {
             self.note_bound(format!("{} values in a many-valued attribute", self.layout.list));
         }
         if most > 0 && matches!(&declared.ty, FeatureType::Data(data) if data.primitive == Primitive::String)
@@ -173,7 +171,7 @@ impl Bounded {
             self.note_bound("no null among the values of an attribute".into());
         }
         let mut is_there = TRUE;
-        let items: Vec<Item> = (0..most.min(declared.upper.map_or(usize::MAX, |upper| upper as usize + 1)))
+        let items: Vec<Item> = (0..most.min(upper.map_or(usize::MAX, |upper| upper as usize + 1)))
             .map(|number| {
                 let flag = values.flag();
                 is_there = values.and(is_there, flag);
@@ -181,7 +179,7 @@ impl Bounded {
                 Item::new(is_there, self.one_value(values, slot, feature, number))
             })
             .collect();
-        values.collection(Collection::new(kind_of(declared), items))
+        values.collection(Collection::listed(kind_of(declared), items))
     }
 
     fn one_value(&mut self, values: &mut Values, slot: usize, feature: FeatureId, number: usize) -> Sym {
@@ -200,11 +198,8 @@ impl Bounded {
             (Primitive::Boolean, _) => values.flag(),
             (Primitive::Integer { min, max }, palette) => {
                 let most = palette.map_or(i128::MAX, |palette| palette.integers);
-                let term = values.fresh(
-                    Sort::Int,
-                    Some((i128::from(min).max(-most), i128::from(max).min(most))),
-                    &[],
-                );
+                let term =
+                    values.fresh(Sort::Int, Some((i128::from(min).max(-most), i128::from(max).min(most))));
                 self.preferences[1].push(values.within(term, (0, 100)));
                 term
             }
@@ -225,18 +220,18 @@ impl Bounded {
             }
             (Primitive::Real, None) => {
                 let (term, [low, high, steps]) = (
-                    values.fresh(Sort::Real, None, &[]),
+                    values.fresh(Sort::Real, None),
                     [f64::MIN, f64::MAX, 1024.0].map(|bound| values.real(bound)),
                 );
                 let (is_finite, scaled) = (values.between(low, term, high), values.multiply(steps, term));
-                values.axiom(is_finite);
+                values.restrict(Restriction::FiniteReal, is_finite);
                 [(1, scaled), (2, term)].into_iter().for_each(|(rank, real)| {
-                    self.preferences[rank].push(values.named("is_int", &[real], Sort::Bool, None))
+                    self.preferences[rank].push(values.named(Builtin::IsWhole, &[real]))
                 });
                 term
             }
             (Primitive::String, None) => {
-                let term = values.fresh(Sort::Text, None, &[]);
+                let term = values.fresh(Sort::Text, None);
                 self.hints.insert(term, self.hint(slot, feature, number));
                 term
             }

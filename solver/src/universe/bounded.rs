@@ -7,7 +7,7 @@
 use super::links::Links;
 use super::order::Ranks;
 use super::{Palette, Universe};
-use crate::formula::{Assignment, FALSE, T, TRUE};
+use crate::formula::{Assignment, FALSE, Restriction, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Name};
 use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema};
@@ -88,7 +88,7 @@ impl Bounded {
                 let classes = one_of(values, pool.classes.len());
                 if let Some(before) = slots.last().filter(|_| place > 0 && layout.band.is_none()) {
                     let is_prefix = values.implies(exists, before.exists);
-                    values.axiom(is_prefix);
+                    values.restrict(Restriction::Symmetry, is_prefix);
                 }
                 slots.push(Slot { pool: index, place, exists, classes });
             }
@@ -149,6 +149,14 @@ impl Bounded {
         values.just(Atom::Object(number))
     }
 
+    /// How many items `allInstances` has.
+    pub fn candidates(&self, class: Option<ClassId>) -> usize {
+        let may_hold = |pool: &&Pool| {
+            pool.classes.iter().any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
+        };
+        self.layout.pools.iter().filter(may_hold).map(|pool| pool.capacity).sum()
+    }
+
     /// Whether each slot holds an object.
     pub fn existence(&self) -> Vec<T> {
         self.slots.iter().map(|slot| slot.exists).collect()
@@ -176,8 +184,10 @@ impl Bounded {
         values.and_not(self.slots[slot].exists, is_held)
     }
 
-    pub(super) fn note_bound(&mut self, bound: String) {
-        self.bounds.extend((!self.bounds.contains(&bound)).then_some(bound));
+    pub fn note_bound(&mut self, bound: String) {
+        if !self.bounds.contains(&bound) {
+            self.bounds.push(bound);
+        }
     }
 
     /// The one of some slots whose guard is true, or `null`.
@@ -201,7 +211,7 @@ impl Bounded {
 pub(super) fn one_of(values: &mut Values, count: usize) -> Vec<T> {
     let mut flags: Vec<T> = (1..count).map(|_| values.flag()).collect();
     let (is_one, has_any) = (values.at_most(flags.clone(), 1), values.any(flags.clone()));
-    values.axiom(is_one);
+    values.restrict(Restriction::OneChoice, is_one);
     flags.insert(0, values.not(has_any));
     flags.truncate(count);
     flags
@@ -212,21 +222,6 @@ fn slot(values: &Values, object: T) -> usize {
 }
 
 impl Universe for Bounded {
-    fn as_bounded(&mut self) -> Option<&mut Bounded> {
-        Some(self)
-    }
-
-    fn is_bounded(&self) -> bool {
-        true
-    }
-
-    fn candidates(&self, class: Option<ClassId>) -> usize {
-        let may_hold = |pool: &&Pool| {
-            pool.classes.iter().any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
-        };
-        self.layout.pools.iter().filter(may_hold).map(|pool| pool.capacity).sum()
-    }
-
     fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
         self.has_class(values, slot(values, object), |own| {
             class.map_or(!exact, |class| own == class || !exact && self.layout.schema.conforms(own, class))
@@ -244,12 +239,19 @@ impl Universe for Bounded {
         } else {
             Bounded::items(values, &slots)
         };
-        values.collection(Collection::new(Kind::Set, items))
+        values.collection(Collection::listed(Kind::Set, items))
     }
 
     fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
         let key = (slot(values, object), feature);
         self.features.get(&key).copied().unwrap_or_else(|| {
+            let schema = &self.layout.schema;
+            if !schema.is_stored(feature) && !schema[feature].containment && !schema.is_container_end(feature)
+            {
+                self.note_bound(format!("`{}` unset, as it is not saved", schema.qualified_name(feature)));
+            } else if schema.may_link_built_in(feature) {
+                self.note_bound("no link to a built-in object, such as `EString`".into());
+            }
             let value = if self.layout.schema[feature].target().is_some() {
                 self.reference(values, key.0, feature)
             } else {
@@ -286,7 +288,7 @@ impl Universe for Bounded {
         } else {
             Bounded::items(values, &slots)
         };
-        values.collection(Collection::new(Kind::OrderedSet, items))
+        values.collection(Collection::listed(Kind::OrderedSet, items))
     }
 
     fn document(&mut self, values: &mut Values, object: T) -> T {

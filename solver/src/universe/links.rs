@@ -1,7 +1,7 @@
 //! The references of a bounded universe: a flag for each link that there may be.
 
 use super::{Bounded, is_required, kind_of};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{FALSE, Restriction, Sort, T, TRUE};
 use crate::value::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
 use petgraph::graphmap::DiGraphMap;
@@ -102,7 +102,7 @@ impl Bounded {
                 let is_owner = self.holds(values, slot, Some(schema[feature].owner));
                 let has_one = values.any(slots.iter().map(|(link, _)| *link));
                 let fact = values.implies(is_owner, has_one);
-                values.axiom(fact);
+                values.restrict(Restriction::Links, fact);
                 let targets = Bounded::items(values, &slots);
                 return values.choice(targets.iter().map(|target| (target.guard, target.value)));
             }
@@ -111,7 +111,7 @@ impl Bounded {
             _ if schema[feature].containment => self.in_document_order(values, &slots, false),
             _ => self.in_own_order(values, (slot, feature), &slots),
         };
-        values.collection(Collection::new(kind_of(&schema[feature]), items))
+        values.collection(Collection::listed(kind_of(&schema[feature]), items))
     }
 
     /// The links that no multiplicity asks for, and that hold nothing.
@@ -149,14 +149,11 @@ impl Bounded {
         let groups = petgraph::algo::tarjan_scc(&pools);
         let group_of = |pool: usize| groups.iter().position(|group| group.len() > 1 && group.contains(&pool));
         let nests: Vec<Option<usize>> = (0..self.layout.pools.len()).map(group_of).collect();
-        let depths: Vec<Option<T>> = self
-            .slots
-            .iter()
-            .map(|slot| nests[slot.pool].map(|_| values.fresh(Sort::Int, None, &[])))
-            .collect();
+        let depths: Vec<Option<T>> =
+            self.slots.iter().map(|slot| nests[slot.pool].map(|_| values.fresh(Sort::Int, None))).collect();
         for child in 0..self.slots.len() {
             let has_one = values.at_most(self.holders[child].iter().map(|(link, ..)| *link), 1);
-            values.axiom(has_one);
+            values.restrict(Restriction::Forest, has_one);
             for &(link, container, _) in &self.holders[child] {
                 if let Some((above, below)) = depths[container]
                     .zip(depths[child])
@@ -164,7 +161,7 @@ impl Bounded {
                 {
                     let descends = values.less(above, below);
                     let descends = values.implies(link, descends);
-                    values.axiom(descends);
+                    values.restrict(Restriction::Forest, descends);
                 }
             }
             if self.slots[child].place > 0 && self.layout.band.is_none() {
@@ -207,7 +204,7 @@ impl Bounded {
             }
             let clash = values.and(link, is_earlier);
             let is_in_order = values.not(clash);
-            values.axiom(is_in_order);
+            values.restrict(Restriction::Symmetry, is_in_order);
         }
     }
 }
@@ -219,5 +216,5 @@ fn restrict(values: &mut Values, links: &[(T, usize)], is_there: T, is_single: b
         values.implies(has_any, is_there),
         values.at_most(links.iter().map(|(link, _)| *link), if is_single { 1 } else { i128::MAX }),
     ];
-    facts.into_iter().for_each(|fact| values.axiom(fact));
+    facts.into_iter().for_each(|fact| values.restrict(Restriction::Links, fact));
 }

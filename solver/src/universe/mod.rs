@@ -21,13 +21,6 @@ use backchain_model::{ClassId, Feature, FeatureId, Schema};
 
 /// An object that is passed in is one of the model's, wherever the answer matters.
 pub(crate) trait Universe {
-    fn as_bounded(&mut self) -> Option<&mut Bounded>;
-
-    fn is_bounded(&self) -> bool;
-
-    /// How many items `allInstances` has.
-    fn candidates(&self, class: Option<ClassId>) -> usize;
-
     /// Whether an object is of a class, or with `None` of any.
     fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T;
 
@@ -42,11 +35,6 @@ pub(crate) trait Universe {
 
     /// The number of the document that an object is in.
     fn document(&mut self, values: &mut Values, object: T) -> T;
-
-    /// A number that is greater for an object than for its container, if containment has been read.
-    fn depth(&mut self, _: &mut Values, _: T) -> Option<T> {
-        None
-    }
 }
 
 fn kind_of(feature: &Feature) -> Kind {
@@ -55,5 +43,5 @@ fn kind_of(feature: &Feature) -> Kind {
 
 /// Whether a single-valued feature has a value in every model that conforms.
 fn is_required(schema: &Schema, feature: FeatureId) -> bool {
-    schema[feature].lower > 0 && !schema[feature].is_many() && schema.is_checked(feature)
+    schema.demands(feature).lower > 0 && !schema[feature].is_many()
 }

@@ -1,7 +1,7 @@
 //! Order in a bounded universe, where a constraint observes it.
 
 use super::Bounded;
-use crate::formula::{Sort, T};
+use crate::formula::{Restriction, Sort, T};
 use crate::value::{Item, Values};
 use backchain_model::FeatureId;
 use hashbrown::HashMap;
@@ -55,10 +55,8 @@ impl Bounded {
         list: (usize, FeatureId),
         slots: &[(T, usize)],
     ) -> Vec<Item> {
-        let (items, ranks): (_, Vec<T>) = (
-            Bounded::items(values, slots),
-            slots.iter().map(|_| values.fresh(Sort::Int, None, &[])).collect(),
-        );
+        let (items, ranks): (_, Vec<T>) =
+            (Bounded::items(values, slots), slots.iter().map(|_| values.fresh(Sort::Int, None)).collect());
         let sorted =
             values.sorted(&items, |values, later, earlier| values.less(ranks[later], ranks[earlier]));
         self.ranks.links.insert(list, ranks);
@@ -67,10 +65,10 @@ impl Bounded {
 
     fn build_ranks(&mut self, values: &mut Values) {
         for slot in self.ranks.slots.len()..self.slots.len() {
-            let rank = values.fresh(Sort::Int, None, &[]);
+            let rank = values.fresh(Sort::Int, None);
             if let Some(&before) = self.ranks.slots.last().filter(|_| self.slots[slot].place > 0) {
                 let rises = values.less(before, rank);
-                values.axiom(rises);
+                values.restrict(Restriction::Symmetry, rises);
             }
             self.ranks.slots.push(rank);
         }
@@ -82,7 +80,7 @@ impl Bounded {
         self.build_ranks(values);
         let (schema, ranks) = (&self.layout.schema, &self.ranks.slots);
         let [ends, parents, places]: [Vec<T>; 3] =
-            [(); 3].map(|()| ranks.iter().map(|_| values.fresh(Sort::Int, None, &[])).collect());
+            [(); 3].map(|()| ranks.iter().map(|_| values.fresh(Sort::Int, None)).collect());
         for child in 0..ranks.len() {
             let (is_root, document) = (
                 self.is_root(values, child),
@@ -125,7 +123,7 @@ impl Bounded {
                     values.all([self.slots[child].exists, self.slots[other].exists, same_parent]);
                 facts.push(values.implies(are_siblings, are_apart));
             }
-            facts.into_iter().for_each(|fact| values.axiom(fact));
+            facts.into_iter().for_each(|fact| values.restrict(Restriction::DocumentOrder, fact));
         }
     }
 
@@ -136,13 +134,13 @@ impl Bounded {
             .slots
             .iter()
             .filter(|_| all.len() > 1)
-            .map(|_| values.fresh(Sort::Int, Some((0, all.len() as i128 - 1)), &[]))
+            .map(|_| values.fresh(Sort::Int, Some((0, all.len() as i128 - 1))))
             .collect();
         for (slot, &document) in self.ranks.documents.iter().enumerate() {
             for &(link, container, _) in &self.holders[slot] {
                 let is_same = values.equal(document, self.ranks.documents[container]);
                 let fact = values.implies(link, is_same);
-                values.axiom(fact);
+                values.restrict(Restriction::Documents, fact);
             }
             for (class, &flag) in self.pool_of(slot).classes.iter().zip(&self.slots[slot].classes) {
                 let homes: Vec<T> = (0..all.len())
@@ -151,7 +149,7 @@ impl Bounded {
                     .collect();
                 let is_home = values.any(homes);
                 let fact = values.implies(flag, is_home);
-                values.axiom(fact);
+                values.restrict(Restriction::Documents, fact);
             }
         }
     }

@@ -2,13 +2,16 @@
 //!
 //! Every model is an interpretation of these that meets their axioms, once the sort has one more
 //! element, `nil`, which is of no class. So if a formula has no interpretation, it has no model.
+//!
+//! The sort also has the built-in objects that an input may link to, such as `EString`. They have classes and
+//! features like any other, but are in no `allInstances()`, and need have no required value.
 
 use super::links::primary;
-use super::{Bounded, Universe, is_required, kind_of};
-use crate::formula::{FALSE, Function, Head, Range, Role, Sort, T};
+use super::{Universe, is_required, kind_of};
+use crate::formula::{FALSE, Function, Lemma, Meaning, Range, Reading, Sort, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
-use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
+use backchain_model::{ClassId, ECORE_URI, FeatureId, FeatureType, Primitive, Schema};
 use hashbrown::{HashMap, HashSet};
 use std::sync::Arc;
 
@@ -19,16 +22,18 @@ pub(crate) struct Unbounded {
     conforms: bool,
     /// Whether each reference has a relation of its own, for quantifiers to match.
     names_links: bool,
-    /// By what each is for, and its feature.
-    functions: HashMap<(&'static str, Option<FeatureId>), Function>,
+    /// Whether an input can link to a built-in object.
+    has_built_ins: bool,
+    functions: HashMap<Meaning, Function>,
     /// The features whose axioms have been stated; `None` for the containment tree.
     stated: HashSet<Option<FeatureId>>,
 }
 
 impl Unbounded {
     pub fn new(values: &mut Values, schema: Arc<Schema>, conforms: bool, names_links: bool) -> Unbounded {
-        let nil = values.function("nil", Vec::new(), Sort::Object, None);
+        let nil = values.function("nil", Vec::new(), Sort::Object, None, Meaning::Nil);
         let mut universe = Unbounded {
+            has_built_ins: schema.features().any(|feature| schema.may_link_built_in(feature)),
             schema,
             conforms,
             names_links,
@@ -38,58 +43,129 @@ impl Unbounded {
         };
         let is_object = universe.is_of(values, universe.nil, None, false);
         let is_none = values.not(is_object);
-        values.axiom(is_none);
+        values.lemma(Lemma::NilIsNoObject, is_none);
         universe
+    }
+
+    /// Objects that stand for those of a partial model.
+    pub fn given(values: &mut Values, count: usize) -> Vec<Sym> {
+        let objects: Vec<T> =
+            (0..count).map(|id| values.unknown(Meaning::Given(id), Sort::Object, None, &[])).collect();
+        for (index, &object) in objects.iter().enumerate() {
+            for &earlier in &objects[..index] {
+                let are_same = values.equal(object, earlier);
+                let differ = values.not(are_same);
+                values.lemma(Lemma::GivenObjectsDiffer, differ);
+            }
+        }
+        objects.into_iter().map(|object| values.just(Atom::Object(object))).collect()
+    }
+
+    /// A number that is greater for an object than for its container, if containment has been read.
+    pub fn depth(&mut self, values: &mut Values, object: T) -> Option<T> {
+        self.stated.contains(&None).then(|| self.apply(values, Meaning::Depth, &[object], Sort::Int, None))
     }
 
     fn apply(
         &mut self,
         values: &mut Values,
-        role: &'static str,
-        feature: Option<FeatureId>,
+        meaning: Meaning,
         arguments: &[T],
         sort: Sort,
         range: Option<Range>,
     ) -> T {
-        let function = *self.functions.entry((role, feature)).or_insert_with(|| {
-            let (name, sorts) = (
-                feature.map_or("", |feature| &self.schema[feature].name),
-                arguments.iter().map(|&argument| values[argument].sort).collect(),
-            );
-            let function = values.function(format!("{name}{role}"), sorts, sort, range);
-            values.functions[function.0 as usize].role = match role {
-                "Link" => Role::Link,
-                "class" => Role::Class,
-                _ => Role::Plain,
+        let function = *self.functions.entry(meaning).or_insert_with_key(|meaning| {
+            let name = match meaning {
+                Meaning::Feature(feature, reading) => format!("{}{reading:?}", self.schema[*feature].name),
+                other => format!("{other:?}"),
             };
-            function
+            let sorts = values.sorts(arguments);
+            values.function(name, sorts, sort, range, meaning.clone())
         });
         values.apply(function, arguments)
     }
 
+    /// Whether some built-in object may be of a class, or with `None` of any.
+    fn may_be_built_in(&self, class: Option<ClassId>) -> bool {
+        let is_of_it = |own| class.is_none_or(|class| self.schema.conforms(own, class));
+        self.has_built_ins && self.schema.classes().any(|own| self.has_built_in(own) && is_of_it(own))
+    }
+
+    /// Whether some built-in object may have just this class.
+    fn has_built_in(&self, class: ClassId) -> bool {
+        self.has_built_ins && self.schema[self.schema[class].package].namespace() == ECORE_URI
+    }
+
+    /// Whether an object's class passes a test. A built-in object counts only if `counts_built_in`.
+    fn has_class(
+        &mut self,
+        values: &mut Values,
+        object: T,
+        counts_built_in: bool,
+        test: impl Fn(ClassId) -> bool,
+    ) -> T {
+        let own = self.apply(values, Meaning::Class, &[object], Sort::Int, None);
+        let mut cases = Vec::new();
+        for class in self.schema.classes().filter(|&class| !self.schema[class].is_abstract && test(class)) {
+            cases.push(values.equals_int(own, class.0));
+            if counts_built_in && self.has_built_in(class) {
+                cases.push(values.equals_int(own, (class.index() + self.schema.classes().len()) as i128));
+            }
+        }
+        values.any(cases)
+    }
+
+    /// Whether an object is the input's own, and not built in.
+    fn is_own(&mut self, values: &mut Values, object: T) -> T {
+        let class = self.apply(values, Meaning::Class, &[object], Sort::Int, None);
+        let classes = values.int(self.schema.classes().len() as i128);
+        values.less(class, classes)
+    }
+
+    /// That a link keeps to its side: a built-in object links only to others, and the input links to one only
+    /// where it may.
+    fn keeps_side(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
+        let ends = [Some(self.schema[feature].owner), self.schema[feature].target()];
+        if !ends.into_iter().any(|class| self.may_be_built_in(class)) {
+            return TRUE;
+        }
+        let [from, to] = [from, to].map(|end| self.is_own(values, end));
+        if self.schema.may_link_built_in(feature) { values.implies(to, from) } else { values.equal(from, to) }
+    }
+
+    /// A reference's opposite, if all objects are known to respect it.
+    fn opposite(&self, feature: FeatureId) -> Option<FeatureId> {
+        let declared = &self.schema[feature];
+        let is_tree = declared.containment || self.schema.is_container_end(feature);
+        let ends = [Some(declared.owner), declared.target()];
+        declared.opposite.filter(|_| is_tree || !ends.into_iter().any(|class| self.may_be_built_in(class)))
+    }
+
     /// Whether a list has a position, from 0.
     fn is_inside(&mut self, values: &mut Values, feature: FeatureId, object: T, position: T) -> T {
-        let length =
-            self.apply(values, "Length", Some(feature), &[object], Sort::Int, Some((0, i32::MAX.into())));
+        let meaning = Meaning::Feature(feature, Reading::Length);
+        let length = self.apply(values, meaning, &[object], Sort::Int, Some((0, i32::MAX.into())));
         let zero = values.int(0);
         let bounds = [values.less_or_equal(zero, position), values.less(position, length)];
         values.all(bounds)
     }
 
     /// States what some applications to an object imply. Where links are followed, no other object gets them.
-    fn state(&self, values: &mut Values, applications: &[T], fact: T) {
-        values.axiom_on(if self.names_links { applications } else { &[] }, fact);
+    fn state(&self, values: &mut Values, name: Lemma, applications: &[T], fact: T) {
+        values.lemma_on(name, if self.names_links { applications } else { &[] }, fact);
     }
 
     fn is_set(&self, feature: FeatureId) -> bool {
-        self.conforms && is_required(&self.schema, feature)
+        self.conforms
+            && is_required(&self.schema, feature)
+            && !self.may_be_built_in(Some(self.schema[feature].owner))
     }
 
-    /// States that every object of a feature's class passes a test.
+    /// States that every object of a feature's class passes the test that the feature is set.
     fn state_of_owners(&mut self, values: &mut Values, feature: FeatureId, object: T, test: T) {
         let is_owner = self.is_of(values, object, Some(self.schema[feature].owner), false);
         let fact = values.implies(is_owner, test);
-        values.axiom(fact);
+        values.lemma(Lemma::RequiredIsSet, fact);
     }
 
     /// An object that may be `nil`.
@@ -106,7 +182,7 @@ impl Unbounded {
             guard: test(values, variable),
             value: values.just(Atom::Object(variable)),
         };
-        values.collection(Collection::new(kind, [item]))
+        values.collection(Collection::unlisted(kind, [item]))
     }
 
     /// An object's container, and the number of the feature that holds it.
@@ -122,48 +198,52 @@ impl Unbounded {
                         values.equals_int(holder, feature.0),
                         self.is_of(values, container, Some(schema[feature].owner), false),
                         self.is_of(values, child, schema[feature].target(), false),
+                        self.keeps_side(values, container, feature, child),
                     ];
                     values.all(tests)
                 })
                 .collect();
             let [own, above] =
-                [child, container].map(|each| self.apply(values, "depth", None, &[each], Sort::Int, None));
+                [child, container].map(|each| self.apply(values, Meaning::Depth, &[each], Sort::Int, None));
             let (is_root, is_held, descends) =
                 (values.equal(container, self.nil), values.any(ways), values.less(above, own));
             let (has_no_holder, is_held) = (values.equals_int(holder, -1), values.and(is_held, descends));
             let fact = values.ite(is_root, has_no_holder, is_held);
-            self.state(values, &[container, holder], fact);
+            self.state(values, Lemma::ContainmentIsForest, &[container, holder], fact);
         }
         (
-            self.apply(values, "container", None, &[object], Sort::Object, None),
-            self.apply(values, "holder", None, &[object], Sort::Int, None),
+            self.apply(values, Meaning::Container, &[object], Sort::Object, None),
+            self.apply(values, Meaning::Holder, &[object], Sort::Int, None),
         )
     }
 
     /// Whether a reference leads from one object to another.
     fn leads(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
-        let (stored, end) = primary(&self.schema, feature);
+        let (stored, end) =
+            if self.opposite(feature).is_some() { primary(&self.schema, feature) } else { (feature, 0) };
         let ends = if end == 0 { [from, to] } else { [to, from] };
         if !self.names_links {
             return self.are_linked(values, stored, ends);
         }
-        let is_new = !self.functions.contains_key(&("Link", Some(stored)));
-        let link = self.apply(values, "Link", Some(stored), &ends, Sort::Bool, None);
+        let name = Meaning::Feature(stored, Reading::Link);
+        let is_new = !self.functions.contains_key(&name);
+        let link = self.apply(values, name.clone(), &ends, Sort::Bool, None);
         if is_new {
             let any = [(); 2].map(|()| values.variable(Sort::Object));
-            let named = self.apply(values, "Link", Some(stored), &any, Sort::Bool, None);
+            let named = self.apply(values, name, &any, Sort::Bool, None);
             let meaning = self.are_linked(values, stored, any);
             let sides = values
                 .conjuncts(meaning)
                 .into_iter()
                 .flat_map(|test| values[test].operands.iter().copied().chain([test]));
-            let is_feature = |term: &T| matches!(values[*term].head, Head::Apply(function) if function != self.functions[&("class", None)]);
+            let is_feature =
+                |term: &T| values.meaning(*term).is_some_and(|meaning| *meaning != Meaning::Class);
             let features: Vec<T> = sides.filter(is_feature).collect();
             for (premise, conclusion, triggers) in
                 [(named, meaning, &[named][..]), (meaning, named, &features)]
             {
                 let fact = values.implies(premise, conclusion);
-                values.axiom_on(triggers, fact);
+                values.lemma_on(Lemma::LinkIsReference, triggers, fact);
             }
         }
         link
@@ -177,7 +257,7 @@ impl Unbounded {
             let both = [values.equal(container, owner), values.equals_int(holder, stored.0)];
             return values.all(both);
         }
-        let ends = [(Some(stored), owner, held), (schema[stored].opposite, held, owner)];
+        let ends = [(Some(stored), owner, held), (self.opposite(stored), held, owner)];
         let single = ends
             .into_iter()
             .find_map(|(end, from, to)| Some((end.filter(|&end| !schema[end].is_many())?, from, to)));
@@ -186,7 +266,14 @@ impl Unbounded {
                 let target = self.target(values, from, single);
                 values.equal(target, to)
             }
-            None => self.apply(values, "", Some(stored), &[owner, held], Sort::Bool, None),
+            None => {
+                let meaning = Meaning::Feature(stored, Reading::Relation);
+                let both = [
+                    self.apply(values, meaning, &[owner, held], Sort::Bool, None),
+                    self.keeps_side(values, owner, stored, held),
+                ];
+                values.all(both)
+            }
         };
         let classes = [(owner, Some(schema[stored].owner)), (held, schema[stored].target())];
         let [is_owner, is_typed] = classes.map(|(end, class)| self.is_of(values, end, class, false));
@@ -201,6 +288,7 @@ impl Unbounded {
             let mut facts = vec![
                 self.is_of(values, target, declared.target(), false),
                 self.is_of(values, from, Some(declared.owner), false),
+                self.keeps_side(values, from, feature, target),
             ];
             if declared.containment {
                 facts.push(self.are_linked(values, feature, [from, target]));
@@ -209,40 +297,44 @@ impl Unbounded {
                     (values.equals_int(holder, feature.0), self.target(values, container, feature));
                 let is_it = values.equal(back, to);
                 let fact = values.implies(is_held, is_it);
-                self.state(values, &[holder], fact);
-            } else if let Some(opposite) = declared.opposite.filter(|&opposite| !schema[opposite].is_many()) {
+                self.state(values, Lemma::OnlyChildIsTarget, &[holder], fact);
+            } else if let Some(opposite) =
+                self.opposite(feature).filter(|&opposite| !schema[opposite].is_many())
+            {
                 let back = self.target(values, target, opposite);
                 facts.push(values.equal(back, from));
             }
             let (is_nil, facts) = (values.equal(target, self.nil), values.all(facts));
             let fact = values.or(is_nil, facts);
-            self.state(values, &[target], fact);
+            self.state(values, Lemma::TargetFits, &[target], fact);
             if self.is_set(feature) {
                 let has_one = values.not(is_nil);
                 self.state_of_owners(values, feature, from, has_one);
             }
         }
-        self.apply(values, "", Some(feature), &[object], Sort::Object, None)
+        self.apply(values, Meaning::Feature(feature, Reading::Value), &[object], Sort::Object, None)
     }
 
     /// One value of an attribute, or of a reference that may repeat an object.
     fn element(&mut self, values: &mut Values, feature: FeatureId, at: &[T]) -> Sym {
         let (schema, is_set) = (self.schema.clone(), self.is_set(feature));
-        let mut term =
-            |values: &mut Values, role, sort, range| self.apply(values, role, Some(feature), at, sort, range);
+        let mut term = |values: &mut Values, reading, sort, range| {
+            self.apply(values, Meaning::Feature(feature, reading), at, sort, range)
+        };
         let (value, may_be_null) = match &schema[feature].ty {
             FeatureType::Class(class) => {
-                let object = term(values, "At", Sort::Object, None);
+                let object = term(values, Reading::Value, Sort::Object, None);
                 let (is_typed, value) =
                     (self.is_of(values, object, Some(*class), false), values.just(Atom::Object(object)));
                 let is_inside = self.is_inside(values, feature, at[0], at[1]);
                 let fact = values.implies(is_inside, is_typed);
-                values.axiom(fact);
+                values.lemma(Lemma::ListedObjectFits, fact);
                 return value;
             }
             FeatureType::Enum(id) => {
                 let literals = &schema[*id].literals;
-                let number = term(values, "", Sort::Int, Some((0, literals.len().max(1) as i128 - 1)));
+                let number =
+                    term(values, Reading::Value, Sort::Int, Some((0, literals.len().max(1) as i128 - 1)));
                 let cases: Vec<_> = literals
                     .iter()
                     .zip(0..)
@@ -262,47 +354,34 @@ impl Unbounded {
                     Primitive::Real => (Sort::Real, None),
                     Primitive::String => (Sort::Text, None),
                 };
-                let plain = term(values, "", sort, range);
+                let plain = term(values, Reading::Value, sort, range);
                 if sort == Sort::Real {
                     let [low, high] = [f64::MIN, f64::MAX].map(|bound| values.real(bound));
                     let is_finite = values.between(low, plain, high);
-                    values.axiom(is_finite);
+                    values.lemma(Lemma::RealIsFinite, is_finite);
                 }
                 (values.plain(plain), data.nullable && (at.len() == 1 || sort == Sort::Text))
             }
         };
-        let is_null = if may_be_null && !is_set { term(values, "IsNull", Sort::Bool, None) } else { FALSE };
+        let is_null =
+            if may_be_null && !is_set { term(values, Reading::IsNull, Sort::Bool, None) } else { FALSE };
         values.either(is_null, Values::NULL, value)
     }
 }
 
 impl Universe for Unbounded {
-    fn as_bounded(&mut self) -> Option<&mut Bounded> {
-        None
-    }
-
-    fn is_bounded(&self) -> bool {
-        false
-    }
-
-    fn candidates(&self, _: Option<ClassId>) -> usize {
-        1
-    }
-
     fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
-        let (schema, own) =
-            (self.schema.clone(), self.apply(values, "class", None, &[object], Sort::Int, None));
-        let is_wanted = |&other: &ClassId| {
-            !schema[other].is_abstract
-                && class.map_or(!exact, |class| other == class || !exact && schema.conforms(other, class))
-        };
-        let cases: Vec<T> =
-            schema.classes().filter(is_wanted).map(|other| values.equals_int(own, other.0)).collect();
-        values.any(cases)
+        let schema = self.schema.clone();
+        self.has_class(values, object, true, |own| {
+            class.map_or(!exact, |class| own == class || !exact && schema.conforms(own, class))
+        })
     }
 
     fn instances(&mut self, values: &mut Values, class: Option<ClassId>, _: bool) -> Sym {
-        Self::all(values, Kind::Set, |values, object| self.is_of(values, object, class, false))
+        let schema = self.schema.clone();
+        Self::all(values, Kind::Set, |values, object| {
+            self.has_class(values, object, false, |own| class.is_none_or(|class| schema.conforms(own, class)))
+        })
     }
 
     fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
@@ -322,7 +401,7 @@ impl Universe for Unbounded {
                     guard: is_inside,
                     value: self.element(values, feature, &[object, position]),
                 };
-                values.collection(Collection::new(kind_of(declared), [item]))
+                values.collection(Collection::unlisted(kind_of(declared), [item]))
             }
             (None, false) => self.element(values, feature, &[object]),
             (Some(_), false) if schema.is_container_end(feature) => {
@@ -362,11 +441,7 @@ impl Universe for Unbounded {
         })
     }
 
-    fn depth(&mut self, values: &mut Values, object: T) -> Option<T> {
-        self.stated.contains(&None).then(|| self.apply(values, "depth", None, &[object], Sort::Int, None))
-    }
-
     fn document(&mut self, values: &mut Values, object: T) -> T {
-        self.apply(values, "document", None, &[object], Sort::Int, None)
+        self.apply(values, Meaning::Document, &[object], Sort::Int, None)
     }
 }

@@ -1,9 +1,17 @@
 //! Symbolic values. Each is a list of cases, whose guards exclude each other, and of which one is true
 //! wherever the value matters.
+//!
+//! Given a model and values for its free variables, a symbolic value determines the real one. So equal symbolic
+//! values are equal, and an unknown function of a value need only take its free variables. Where the cases leave
+//! something out, such as an order, an *identity* makes up for it: a term that stands for the whole real value.
 
+mod collection;
 mod order;
+mod variables;
 
-use crate::formula::{FALSE, Head, Sort, Substitution, T, TRUE, Terms};
+pub use collection::{Collection, Item, Order};
+
+use crate::formula::{FALSE, Head, Sort, T, TRUE, Terms};
 use backchain_engine::Value;
 use backchain_lang::core::{Kind, Name, deeper};
 use hashbrown::HashMap;
@@ -11,7 +19,7 @@ use std::rc::Rc;
 
 /// A symbolic value. Equal ones have the same number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Sym(u32);
+pub struct Sym(pub u32);
 
 /// A value of one form.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,8 +36,9 @@ pub enum Atom {
     Collection(Rc<Collection>),
     /// Its elements are tuples of a `key` and a `value`.
     Map(Rc<Collection>),
-    /// Only over all sizes: a value that is neither `null` nor `invalid`, of which nothing is known.
-    Unknown,
+    /// Only over all sizes: a value that is neither `null` nor `invalid`, of which only the identity is
+    /// known.
+    Unknown(T),
 }
 
 impl Atom {
@@ -37,50 +46,6 @@ impl Atom {
     pub fn part(&self, name: &str) -> Sym {
         let Atom::Tuple(parts) = self else { return Values::INVALID };
         parts.iter().find(|(part, _)| **part == *name).map_or(Values::INVALID, |(_, value)| *value)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Collection {
-    pub kind: Kind,
-    /// In order, if none has a variable.
-    pub items: Vec<Item>,
-    /// Whether the items give each element as often as the collection has it, rather than at least once.
-    pub is_exact: bool,
-}
-
-/// An element for each choice of the variables that makes the guard true. Over a bounded universe
-/// there is no variable.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Item {
-    pub variables: Vec<T>,
-    pub guard: T,
-    pub value: Sym,
-}
-
-impl Item {
-    pub fn new(guard: T, value: Sym) -> Item {
-        Item { variables: Vec::new(), guard, value }
-    }
-}
-
-impl Collection {
-    pub fn new(kind: Kind, items: impl IntoIterator<Item = Item>) -> Collection {
-        Collection {
-            kind,
-            items: items.into_iter().filter(|item| item.guard != FALSE).collect(),
-            is_exact: true,
-        }
-    }
-
-    /// One that is as exact as this.
-    pub fn with(&self, kind: Kind, items: impl IntoIterator<Item = Item>) -> Collection {
-        Collection { is_exact: self.is_exact, ..Collection::new(kind, items) }
-    }
-
-    /// Whether its items are its possible elements, one by one and in order.
-    pub fn is_listed(&self) -> bool {
-        self.is_exact && self.items.iter().all(|item| item.variables.is_empty())
     }
 }
 
@@ -106,6 +71,10 @@ pub struct Values {
     /// How many of those and of terms there may be, and whether more were asked for.
     pub room: usize,
     pub is_outgrown: bool,
+    /// The free variables of each value, once they are asked for.
+    free_variables: HashMap<Sym, Rc<[T]>>,
+    /// The identities of listed collections.
+    identities: HashMap<Sym, T>,
     pub equalities: HashMap<(Sym, Sym), T>,
     /// For a part of a tuple that is one of two others: when it is the first, and those two.
     pub merged: HashMap<Sym, (T, [Sym; 2])>,
@@ -140,6 +109,8 @@ impl Values {
             held: 0,
             room: usize::MAX,
             is_outgrown: false,
+            free_variables: HashMap::new(),
+            identities: HashMap::new(),
             equalities: HashMap::new(),
             merged: HashMap::new(),
         };
@@ -157,6 +128,7 @@ impl Values {
         self.cases[value.0 as usize].clone()
     }
 
+    /// The value with just these cases.
     fn number(&mut self, cases: &[(T, Atom)]) -> Sym {
         self.numbers.get(cases).copied().unwrap_or_else(|| {
             self.held += cases
@@ -244,19 +216,10 @@ impl Values {
         };
         match &group[0].1 {
             Atom::Collection(first) => {
-                let mut whole = Collection::new(first.kind, []);
-                for (guard, part) in group.iter().filter_map(|(guard, atom)| {
+                let parts = group.iter().filter_map(|(guard, atom)| {
                     if let Atom::Collection(part) = atom { Some((*guard, part)) } else { None }
-                }) {
-                    whole.is_exact &= part.is_exact;
-                    whole.items.extend(
-                        part.items
-                            .iter()
-                            .map(|item| Item { guard: self.and(guard, item.guard), ..item.clone() })
-                            .filter(|item| item.guard != FALSE),
-                    );
-                }
-                Atom::Collection(whole.into())
+                });
+                Atom::Collection(self.one_of(first.kind, &parts.collect::<Vec<_>>()).into())
             }
             Atom::Tuple(first) => {
                 let mut joined = |name: &Name| {
@@ -343,6 +306,23 @@ impl Values {
         self.guard(value, |atom| *atom == Atom::Null)
     }
 
+    /// Whether nothing may be known of a value but its identity.
+    pub fn has_unknown(&self, value: Sym) -> bool {
+        self.cases[value.0 as usize].iter().any(|(_, atom)| matches!(atom, Atom::Unknown(_)))
+    }
+
+    /// The sort of a truth value, a number or a string.
+    pub fn sort_of(&self, atom: &Atom) -> Option<Sort> {
+        if let Atom::Plain(term) = atom { Some(self[*term].sort) } else { None }
+    }
+
+    /// Whether a value is plain, and of one of some sorts.
+    pub fn is_of_sort(&mut self, value: Sym, sorts: &[Sort]) -> T {
+        let mut fitting = self.cases(value).to_vec();
+        fitting.retain(|(_, atom)| self.sort_of(atom).is_some_and(|sort| sorts.contains(&sort)));
+        self.guard(value, |atom| fitting.iter().any(|(_, other)| other == atom))
+    }
+
     /// A value where it is known not to be `invalid`.
     pub fn valid(&mut self, value: Sym) -> Sym {
         let cases = self.cases(value);
@@ -392,7 +372,7 @@ impl Values {
         let term = match value {
             Value::Invalid | Value::Object(..) => return Values::INVALID,
             Value::Null => return Values::NULL,
-            Value::Boolean(value) => T(u32::from(*value)),
+            Value::Boolean(value) => T::from(*value),
             Value::Integer(value) => self.int(*value),
             Value::Real(value) => self.real(*value),
             Value::String(text) => self.text(text.as_str()),
@@ -400,7 +380,7 @@ impl Values {
             Value::Collection(kind, elements) => {
                 let items: Vec<Item> =
                     elements.iter().map(|element| Item::new(TRUE, self.constant(element))).collect();
-                return self.collection(Collection::new(*kind, items));
+                return self.collection(Collection::listed(*kind, items));
             }
             Value::Tuple(parts) => {
                 let parts = parts.iter().map(|(name, part)| (name.clone(), self.constant(part))).collect();
@@ -416,7 +396,7 @@ impl Values {
                         ])),
                     )
                 };
-                let entries = Collection::new(Kind::Set, entries.iter().map(entry).collect::<Vec<_>>());
+                let entries = Collection::listed(Kind::Set, entries.iter().map(entry).collect::<Vec<_>>());
                 return self.just(Atom::Map(entries.into()));
             }
         };
@@ -462,81 +442,5 @@ impl Values {
             }
             _ => return None,
         })
-    }
-
-    /// The variables of quantifiers that are free in some values.
-    pub fn free_in(&self, values: impl IntoIterator<Item = Sym>) -> Vec<T> {
-        let mut free = Vec::new();
-        for (guard, atom) in values.into_iter().flat_map(|value| self.cases[value.0 as usize].iter()) {
-            free.push(*guard);
-            match atom {
-                Atom::Plain(term) | Atom::Object(term) => free.push(*term),
-                Atom::Tuple(parts) => free
-                    .extend(deeper(|| self.free_in(parts.iter().map(|(_, part)| *part).collect::<Vec<_>>()))),
-                Atom::Collection(all) | Atom::Map(all) => {
-                    for item in &all.items {
-                        free.extend(
-                            self.free(self.free_in([item.value]).into_iter().chain([item.guard]))
-                                .into_iter()
-                                .filter(|each| !item.variables.contains(each)),
-                        );
-                    }
-                }
-                _ => {}
-            }
-        }
-        self.free(free)
-    }
-
-    pub fn substituted(&mut self, value: Sym, substitution: &mut Substitution) -> Sym {
-        let mut cases = self.cases(value).to_vec();
-        for (guard, atom) in &mut cases {
-            *guard = self.substitute(*guard, substitution);
-            match atom {
-                Atom::Plain(term) | Atom::Object(term) => *term = self.substitute(*term, substitution),
-                Atom::Tuple(parts) => {
-                    *parts = parts
-                        .iter()
-                        .map(|(name, part)| (name.clone(), deeper(|| self.substituted(*part, substitution))))
-                        .collect()
-                }
-                Atom::Collection(all) | Atom::Map(all) => {
-                    for item in &mut Rc::make_mut(all).items {
-                        (item.guard, item.value) = (
-                            self.substitute(item.guard, substitution),
-                            self.substituted(item.value, substitution),
-                        );
-                    }
-                }
-                _ => {}
-            }
-        }
-        self.of(cases)
-    }
-
-    /// An item at some values of its variables.
-    pub fn at(&mut self, item: &Item, values: Vec<T>) -> Item {
-        let substitution = &mut Substitution::new(item.variables.iter().copied().zip(values.iter().copied()));
-        Item {
-            guard: self.substitute(item.guard, substitution),
-            value: self.substituted(item.value, substitution),
-            variables: values,
-        }
-    }
-
-    /// An item with variables that nothing else has.
-    pub fn renamed(&mut self, item: &Item) -> Item {
-        if item.variables.is_empty() {
-            return item.clone();
-        }
-        let fresh = item
-            .variables
-            .iter()
-            .map(|&variable| self[variable].sort)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .map(|sort| self.variable(sort))
-            .collect();
-        self.at(item, fresh)
     }
 }

@@ -4,8 +4,9 @@
 //! of a quantifier. Choices that exclude each other share the elements below them, so the cost is the
 //! size of one derivation. A *lane* is a place in that derivation.
 
-use super::{Env, Evaluator};
+use super::Exact;
 use crate::formula::{FALSE, T, TRUE};
+use crate::symbolic::{Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Loop, Name, Op, Type, deeper};
 use hashbrown::{HashMap, HashSet};
@@ -74,9 +75,9 @@ fn family(def: &Def) -> Option<&Name> {
     })
 }
 
-impl Evaluator<'_> {
+impl Evaluator<'_, Exact<'_>> {
     pub fn has_witnesses(&self) -> bool {
-        self.witnesses.next_lane > 0
+        self.encoding.witnesses.next_lane > 0
     }
 
     /// A guess at how many items a collection would have.
@@ -102,9 +103,9 @@ impl Evaluator<'_> {
             ExprKind::Call(def, _)
                 if matches!(expr.ty(), Type::Collection(..)) && !self.recursive[def.index()] =>
             {
-                self.witnesses.sizes.get(def).copied().unwrap_or_else(|| {
+                self.encoding.witnesses.sizes.get(def).copied().unwrap_or_else(|| {
                     let size = self.candidates(&self.defs[*def].body);
-                    *self.witnesses.sizes.entry(*def).or_insert(size)
+                    *self.encoding.witnesses.sizes.entry(*def).or_insert(size)
                 })
             }
             _ => 1.0,
@@ -133,11 +134,11 @@ impl Evaluator<'_> {
             ExprKind::Op(Op::IsEmpty | Op::NotEmpty, operands) => &operands[0],
             _ => return None,
         };
-        let objects = self.bounds.uses_witnesses.then(|| self.universe.candidates(None) as f64)?;
+        let objects = self.encoding.bounds.uses_witnesses.then(|| self.universe.candidates(None) as f64)?;
         let is_many = self.are_many(source) || self.nested_work(expr) > LISTED.max(objects * objects);
         (is_many && matches!(source.ty(), Type::Collection(..))).then_some(())?;
-        self.witnesses.open.push(Vec::new());
-        let lane = self.witnesses.fresh_lane();
+        self.encoding.witnesses.open.push(Vec::new());
+        let lane = self.encoding.witnesses.fresh_lane();
         let pick = self.pick(source, lane, env);
         let body = pick.map(|pick| match expr.kind() {
             ExprKind::Loop(kind, _, variable, body) => {
@@ -146,7 +147,7 @@ impl Evaluator<'_> {
             ExprKind::Op(Op::IsEmpty, _) => (Loop::ForAll, self.values.plain(FALSE)),
             _ => (Loop::Exists, self.values.plain(TRUE)),
         });
-        let (variables, pick, (kind, value)) = (self.witnesses.open.pop()?, pick?, body?);
+        let (variables, pick, (kind, value)) = (self.encoding.witnesses.open.pop()?, pick?, body?);
         let fails = self.values.exists(&variables, pick.fails);
         let result = self.quantified(kind, &[Item { variables, guard: pick.guard, value }]);
         Some(self.values.unless(fails, result))
@@ -154,7 +155,7 @@ impl Evaluator<'_> {
 
     fn choice_variable(&mut self) -> T {
         let variable = self.values.flag();
-        self.witnesses.open.last_mut().into_iter().for_each(|variables| variables.push(variable));
+        self.encoding.witnesses.open.last_mut().into_iter().for_each(|variables| variables.push(variable));
         variable
     }
 
@@ -188,7 +189,7 @@ impl Evaluator<'_> {
     /// One element of a value, or with `deep` one that is no collection at any depth in it.
     fn pick_listed(&mut self, value: Sym, deep: bool) -> Option<Pick> {
         let is_bad = |atom: &Atom| *atom == Atom::Invalid || !deep && !matches!(atom, Atom::Collection(_));
-        let (fails, mut all) = (self.values.guard(value, is_bad), Collection::new(Kind::Sequence, []));
+        let (fails, mut all) = (self.values.guard(value, is_bad), Collection::listed(Kind::Sequence, []));
         let own = Item::new(
             self.values.not(fails),
             self.values.of(self.values.cases(value).iter().filter(|(_, atom)| !is_bad(atom)).cloned()),
@@ -254,9 +255,9 @@ impl Evaluator<'_> {
     }
 
     fn pick_body(&mut self, def: DefId, lane: u32) -> Option<Pick> {
-        let known = self.witnesses.picks.get(&(def, lane)).copied();
+        let known = self.encoding.witnesses.picks.get(&(def, lane)).copied();
         let pick = known.unwrap_or_else(|| self.pick(&self.defs[def].body, lane, &mut Vec::new()));
-        *self.witnesses.picks.entry((def, lane)).or_insert(pick)
+        *self.encoding.witnesses.picks.entry((def, lane)).or_insert(pick)
     }
 
     /// One element of a definition. Those of a family all get the same value, and each a guard that
@@ -264,7 +265,7 @@ impl Evaluator<'_> {
     fn pick_defined(&mut self, def: DefId, lane: u32) -> Option<Pick> {
         let (defs, recursive) = (self.defs, &self.recursive);
         if let Some(name) =
-            family(&defs[def]).filter(|&name| self.witnesses.families.insert((name.clone(), lane)))
+            family(&defs[def]).filter(|&name| self.encoding.witnesses.families.insert((name.clone(), lane)))
         {
             let members =
                 (0..defs.0.len()).filter(|&index| !recursive[index] && family(&defs.0[index]) == Some(name));
@@ -282,7 +283,7 @@ impl Evaluator<'_> {
             let value = self.values.choice(chosen.clone());
             for ((member, pick), (is_chosen, _)) in picks.into_iter().zip(chosen) {
                 let guard = self.values.and(is_chosen, pick.guard);
-                self.witnesses.picks.insert((member, lane), Some(Pick { guard, value, ..pick }));
+                self.encoding.witnesses.picks.insert((member, lane), Some(Pick { guard, value, ..pick }));
             }
         }
         self.pick_body(def, lane)
@@ -296,18 +297,18 @@ impl Evaluator<'_> {
                 if matches!(body.kind(), ExprKind::Loop(Loop::Map, ..) | ExprKind::Collection(..)) =>
             {
                 let is_join = self.are_many(body);
-                if is_join && self.witnesses.joins >= self.bounds.joins {
+                if is_join && self.encoding.witnesses.joins >= self.encoding.bounds.joins {
                     self.notes.has_cut_joins = true;
                     return Some(self.any_pick(&[]));
                 }
                 let first = self.pick(source, lane, env)?;
-                let next = self.witnesses.fresh_lane();
-                let inner = *self.witnesses.lanes.entry((lane, expr.address())).or_insert(next);
+                let next = self.encoding.witnesses.fresh_lane();
+                let inner = *self.encoding.witnesses.lanes.entry((lane, expr.address())).or_insert(next);
                 env.push((variable.clone(), first.value));
-                self.witnesses.joins += usize::from(is_join);
+                self.encoding.witnesses.joins += usize::from(is_join);
                 let second =
                     if first.guard == FALSE { Some(first) } else { self.pick_leaf(body, inner, env) };
-                self.witnesses.joins -= usize::from(is_join);
+                self.encoding.witnesses.joins -= usize::from(is_join);
                 env.pop();
                 Some(self.within(first, second?))
             }

@@ -1,0 +1,155 @@
+//! What a formula takes for granted. Each axiom has a name, and there is no other way to state one.
+
+use super::{Head, T, TRUE, Terms};
+
+macro_rules! lemmas {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// A fact that a proof trusts. It is true in every valid model, for all values of its variables, when
+        /// each function has its [meaning](super::Meaning). The module `check` tests that.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub enum Lemma { $($(#[$doc])* $name,)* }
+
+        #[cfg(test)]
+        impl Lemma {
+            pub const ALL: &[Lemma] = &[$(Lemma::$name),*];
+        }
+    };
+}
+
+lemmas! {
+    /// `nil` is of no class.
+    NilIsNoObject,
+    /// The objects of a partial model differ.
+    GivenObjectsDiffer,
+    /// An object is a root, or is held by a containment that fits it and its container, and is deeper than that.
+    ContainmentIsForest,
+    /// An object that a single-valued containment holds is that feature's value.
+    OnlyChildIsTarget,
+    /// The two ends of a single-valued reference have its types, and its opposite leads back.
+    TargetFits,
+    /// A required feature has a value.
+    RequiredIsSet,
+    /// The relation that quantifiers match is the reference itself.
+    LinkIsReference,
+    /// Each object in a list that may repeat it has the list's type.
+    ListedObjectFits,
+    /// A real attribute is a finite `f64`.
+    RealIsFinite,
+
+    /// A count of at least `n` has an `n`th element, which differs from those before it.
+    CountedElementsDiffer,
+    /// An element is one of the first few that are counted, unless there are more than those.
+    ElementIsCounted,
+    /// A count of objects is the sum of its regions in a Venn diagram.
+    CountsAddUp,
+    /// A size is zero just if there is no element.
+    SizeIsZeroIfEmpty,
+    /// What an operation picks from a collection that has elements is one of them.
+    PickIsElement,
+    /// No element is beyond the `max` or the `min`.
+    ExtremeBoundsElements,
+    /// If all elements have one sign, their sum has it too, and is as large as any of them.
+    SumBoundsElements,
+
+    /// Rounding errs by at most half a step.
+    RoundingIsNear,
+    /// Rounding passes no `f64`.
+    RoundingIsMonotone,
+    /// Rounding leaves an `f64` as it is.
+    FloatIsRounded,
+
+    /// An object reaches itself.
+    ReachIsReflexive,
+    /// An object reaches its successors.
+    EdgeReaches,
+    /// Two paths join into one.
+    ReachIsTransitive,
+    /// A path is empty, or has a first edge and a last one.
+    PathUnfolds,
+    /// In a finite graph each node reaches one that all its successors lead back to, and dually.
+    PathsEnd,
+    /// A graph that has a node has one that all its successors lead back to, and dually.
+    GraphHasEnds,
+    /// If every edge leads down the containment tree then so does every path, and likewise up.
+    PathFollowsDepth,
+}
+
+/// A condition on the choices of a bounded search. No proof rests on one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    /// At most one of some alternatives is chosen.
+    OneChoice,
+    /// Of the models that differ only in which slots they use, one is kept.
+    Symmetry,
+    /// Links join objects of the right classes, and meet the bounds that are built in.
+    Links,
+    /// Containment is a forest.
+    Forest,
+    /// The ranks of the objects are their document order.
+    DocumentOrder,
+    /// An object is in its container's document, and in one that may have its class.
+    Documents,
+    /// A real attribute is a finite `f64`.
+    FiniteReal,
+    /// A guess that what a closure follows has no cycle.
+    Acyclic,
+    /// The interpreter's value for an operation at one point.
+    Lesson,
+}
+
+/// The axioms of a formula. It dereferences to their closed terms.
+#[derive(Default)]
+pub struct Axioms {
+    facts: Vec<T>,
+    /// Each lemma as it was stated, with its variables free.
+    lemmas: Vec<(Lemma, T)>,
+}
+
+impl std::ops::Deref for Axioms {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.facts
+    }
+}
+
+#[cfg(test)]
+impl Axioms {
+    pub fn lemmas(&self) -> &[(Lemma, T)] {
+        &self.lemmas
+    }
+}
+
+impl Terms {
+    /// States a lemma for all values of its free variables.
+    pub fn lemma(&mut self, name: Lemma, fact: T) {
+        self.stated(name, fact);
+    }
+
+    /// A lemma that is of use only where one of some applications to its variables is.
+    pub fn lemma_on(&mut self, name: Lemma, triggers: &[T], fact: T) {
+        let closed = self.stated(name, fact);
+        let quantifier = self.not(closed);
+        if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
+        {
+            let fitting = triggers.iter().copied().filter(|&trigger| self.free([trigger]) == variables);
+            self.triggers.insert(quantifier, fitting.collect());
+        }
+    }
+
+    fn stated(&mut self, name: Lemma, fact: T) -> T {
+        let closed = self.for_all(&self.free([fact]), fact);
+        if closed != TRUE {
+            self.axioms.facts.push(closed);
+            self.axioms.lemmas.push((name, fact));
+        }
+        closed
+    }
+
+    /// States a condition of a bounded search.
+    pub fn restrict(&mut self, _: Restriction, fact: T) {
+        if fact != TRUE {
+            self.axioms.facts.push(fact);
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Sizes. A count is a new function, tied to the elements by lemmas.
+
+use super::sites::Subject;
+use super::{Approximate, OBJECTS};
+use crate::formula::{Aspect, FALSE, Function, Head, Lemma, Meaning, Solutions, Sort, T, TRUE, Terms};
+use crate::symbolic::Evaluator;
+use crate::value::{Collection, Item, Sym, Values};
+use backchain_lang::core::{Expr, Op, deeper};
+use hashbrown::HashMap;
+
+/// The most counts that are related through the regions of their Venn diagram.
+const REGIONS: usize = 5;
+
+#[derive(Default)]
+pub(super) struct Counts {
+    /// By a guard over placeholders.
+    functions: HashMap<Solutions, Function>,
+    placeholders: Placeholders,
+    /// The functions that are tied to their elements for all arguments.
+    tied: Vec<Function>,
+    /// The counts of objects, each with its one variable and its guard.
+    of_objects: Vec<(T, T, T)>,
+}
+
+/// The variables in which guards are restated, by whether they are parameters, their number and their sort.
+type Placeholders = HashMap<(bool, usize, Sort), T>;
+
+/// Restates a guard over placeholders, so that guards become one if they differ only in the names of their
+/// variables and in their largest parts without those.
+struct Pattern<'p> {
+    placeholders: &'p mut Placeholders,
+    /// Those parts.
+    arguments: Vec<T>,
+    variables: usize,
+}
+
+impl Pattern<'_> {
+    fn placeholder(&mut self, terms: &mut Terms, is_parameter: bool, number: usize, like: T) -> T {
+        let sort = terms[like].sort;
+        *self.placeholders.entry((is_parameter, number, sort)).or_insert_with(|| terms.variable(sort))
+    }
+
+    /// The placeholders of some variables, and a body under them. `outer` are the variables around it.
+    fn under(&mut self, terms: &mut Terms, outer: &[(T, T)], variables: &[T], body: T) -> (Vec<T>, T) {
+        let mut scope = outer.to_vec();
+        for &variable in variables {
+            self.variables += 1;
+            scope.push((variable, self.placeholder(terms, false, self.variables, variable)));
+        }
+        let body = self.restated(terms, body, &scope, &mut scope.iter().copied().collect());
+        (scope[outer.len()..].iter().map(|pair| pair.1).collect(), body)
+    }
+
+    fn restated(&mut self, terms: &mut Terms, term: T, scope: &[(T, T)], done: &mut HashMap<T, T>) -> T {
+        if let Some(&known) = done.get(&term) {
+            return known;
+        }
+        let operands = terms[term].operands.clone();
+        let new = if terms.is_constant(term) {
+            term
+        } else if !scope.iter().any(|(variable, _)| terms[term].free().contains(variable)) {
+            let known = self.arguments.iter().position(|&argument| argument == term);
+            if known.is_none() {
+                self.arguments.push(term);
+            }
+            self.placeholder(terms, true, known.unwrap_or(self.arguments.len() - 1), term)
+        } else if let (Head::Exists, [variables @ .., body]) = (&terms[term].head, &operands[..]) {
+            let (variables, body) = deeper(|| self.under(terms, scope, variables, *body));
+            terms.exists(&variables, body)
+        } else {
+            let each = |&operand: &T| deeper(|| self.restated(terms, operand, scope, done));
+            let operands: Vec<T> = operands.iter().map(each).collect();
+            terms.rebuilt(term, &operands)
+        };
+        done.insert(term, new);
+        new
+    }
+}
+
+impl Evaluator<'_, Approximate> {
+    /// How many elements a collection has, or how many that equal a value.
+    pub(super) fn counted(&mut self, all: &Collection, only: Option<Sym>) -> T {
+        let counted = self.matching(all, only);
+        if !all.is_exact() {
+            let operands: Vec<Sym> = [self.values.collection(all.clone())].into_iter().chain(only).collect();
+            let op = if only.is_some() { Op::Count } else { Op::Size };
+            let (has_any, subject) = (self.some(&counted, |_, _| TRUE), Subject::Collection(counted));
+            let site = self.question(&operands, &|operands| Expr::op(op, operands.to_vec()), subject);
+            let size = self.aspect(&site, Aspect::Size, Sort::Int, Some((0, OBJECTS)));
+            let (has_none, is_zero) = (self.values.not(has_any), self.values.equals_int(size, 0));
+            let agree = self.values.equal(has_none, is_zero);
+            self.lemma(&site, Lemma::SizeIsZeroIfEmpty, agree);
+            return size;
+        }
+        let (single, open): (Vec<&Item>, Vec<&Item>) =
+            counted.items.iter().partition(|item| item.variables.is_empty());
+        let size = self.values.count(single.iter().map(|item| item.guard));
+        open.into_iter().fold(size, |size, item| {
+            let count = self.solutions(item);
+            self.values.add(size, count)
+        })
+    }
+
+    /// How many values of an item's variables pass its guard. Guards with one [pattern](Pattern) share a function.
+    fn solutions(&mut self, item: &Item) -> T {
+        let (values, counts) = (&mut self.values, &mut self.encoding.counts);
+        let mut pattern =
+            Pattern { placeholders: &mut counts.placeholders, arguments: Vec::new(), variables: 0 };
+        let (variables, guard) = pattern.under(values, &[], &item.variables, item.guard);
+        let arguments = pattern.arguments.clone();
+        let parameters =
+            (0..arguments.len()).map(|index| pattern.placeholder(values, true, index, arguments[index]));
+        let solutions = Solutions { parameters: parameters.collect(), variables: variables.into(), guard };
+        let is_of_objects = values.sorts(&item.variables) == [Sort::Object];
+        let function = *counts.functions.entry(solutions).or_insert_with_key(|solutions| {
+            let (sorts, range) =
+                (values.sorts(&arguments), (0, if is_of_objects { OBJECTS } else { 1 << 99 }));
+            values.function("count", sorts, Sort::Int, Some(range), Meaning::Count(solutions.clone()))
+        });
+        let count = values.apply(function, &arguments);
+        if self.encoding.counts.of_objects.iter().all(|(other, ..)| *other != count) {
+            // What is stated for all values of the arguments need not be stated again.
+            let is_general = self.values.free([count]).len() == arguments.len()
+                && arguments.iter().all(|&argument| self.values.is_variable(argument));
+            if !self.encoding.counts.tied.contains(&function) {
+                self.tie(item, count, self.encoding.named);
+            }
+            if is_general {
+                self.encoding.counts.tied.push(function);
+            }
+            if is_of_objects {
+                self.encoding.counts.of_objects.push((count, item.variables[0], item.guard));
+            }
+        }
+        count
+    }
+
+    /// Names the first elements of a count, up to `most`. As many as it counts are elements and differ,
+    /// and unless it counts all of them, there is no other element.
+    fn tie(&mut self, item: &Item, count: T, most: usize) {
+        let (values, mut named, mut cases) = (&mut self.values, Vec::<Vec<T>>::new(), Vec::new());
+        let mut free = values.free([item.guard, count]);
+        free.retain(|variable| !item.variables.contains(variable));
+        let are_same = |values: &mut Values, ours: &[T], theirs: &[T]| {
+            let same: Vec<T> = ours.iter().zip(theirs).map(|(&a, &b)| values.equal(a, b)).collect();
+            values.all(same)
+        };
+        let solutions = Solutions {
+            parameters: free[..].into(),
+            variables: item.variables[..].into(),
+            guard: item.guard,
+        };
+        for number in 1..=most {
+            let next = item.variables.iter().map(|&variable| {
+                let (meaning, sort) =
+                    (Meaning::Solution(solutions.clone(), number - 1, variable), values[variable].sort);
+                values.unknown(meaning, sort, None, &free)
+            });
+            let next: Vec<T> = next.collect();
+            let is_element = values.instance(item.guard, &item.variables, &next);
+            let repeats: Vec<T> = named.iter().map(|other| are_same(values, other, &next)).collect();
+            let (repeats, least) = (values.any(repeats), values.int(number as i128));
+            let (is_new, is_counted) =
+                (values.and_not(is_element, repeats), values.less_or_equal(least, count));
+            let fact = values.implies(is_counted, is_new);
+            values.lemma(Lemma::CountedElementsDiffer, fact);
+            let is_it = if number == most { TRUE } else { are_same(values, &item.variables, &next) };
+            cases.push(values.and(is_counted, is_it));
+            named.push(next);
+        }
+        let is_named = values.any(cases);
+        let fact = values.implies(item.guard, is_named);
+        values.lemma(Lemma::ElementIsCounted, fact);
+    }
+
+    /// States how the counts of objects add up: each is the sum of the regions that it covers in the
+    /// Venn diagram of those that have the same free variables.
+    pub fn relate_counts(&mut self) {
+        let all = std::mem::take(&mut self.encoding.counts.of_objects);
+        let mut groups: Vec<Vec<T>> = all.iter().map(|(count, ..)| self.values.free([*count])).collect();
+        groups.sort();
+        groups.dedup();
+        for free in groups {
+            let is_member = |(count, ..): &&(T, T, T)| {
+                self.values.free([*count]).iter().all(|variable| free.contains(variable))
+            };
+            let members: Vec<(T, T, T)> = all.iter().filter(is_member).copied().collect();
+            let pairs = (0..members.len())
+                .flat_map(|a| (0..a).map(move |b| [a, b]))
+                .take(30)
+                .map(|pair| pair.map(|index| members[index]).to_vec());
+            let diagrams: Vec<Vec<(T, T, T)>> =
+                if members.len() <= REGIONS { vec![members.clone()] } else { pairs.collect() };
+            diagrams.iter().filter(|sets| sets.len() > 1).for_each(|sets| self.venn(sets, &free));
+        }
+    }
+
+    fn venn(&mut self, sets: &[(T, T, T)], free: &[T]) {
+        let object = self.values.variable(Sort::Object);
+        let guards: Vec<T> = sets
+            .iter()
+            .map(|&(_, variable, guard)| self.values.instance(guard, &[variable], &[object]))
+            .collect();
+        let mut sums = vec![self.values.int(0); sets.len()];
+        for region in 1..1usize << sets.len() {
+            let sides: Vec<T> = guards
+                .iter()
+                .enumerate()
+                .map(|(index, &guard)| if region >> index & 1 == 1 { guard } else { self.values.not(guard) })
+                .collect();
+            let guard = self.values.all(sides);
+            if guard != FALSE {
+                let region_of = Solutions { parameters: free.into(), variables: [object].into(), guard };
+                let count =
+                    self.values.unknown(Meaning::Region(region_of), Sort::Int, Some((0, OBJECTS)), free);
+                self.tie(&Item { variables: vec![object], guard, value: Values::NULL }, count, 1);
+                sums.iter_mut()
+                    .enumerate()
+                    .filter(|(index, _)| region >> index & 1 == 1)
+                    .for_each(|(_, sum)| *sum = self.values.add(*sum, count));
+            }
+        }
+        for (&(count, ..), sum) in sets.iter().zip(sums) {
+            let adds_up = self.values.equal(count, sum);
+            self.values.lemma(Lemma::CountsAddUp, adds_up);
+        }
+    }
+}
