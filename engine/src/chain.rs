@@ -49,7 +49,7 @@ impl Chain {
     /// This chain and then another.
     pub fn then(mut self, next: impl Into<Chain>) -> Result<Chain, Failure> {
         let next = next.into();
-        if self.target().schema != next.source().schema {
+        if !self.target().schema.has_same_models(&next.source().schema) {
             let (maker, reader) = (self.last().name(), next.steps[0].name());
             return Err(Failure::new(
                 FailureKind::Setup,
@@ -119,14 +119,32 @@ impl Chain {
         Chain { steps: self.steps.into_iter().map(|step| step.limited(limits)).collect() }
     }
 
-    /// Runs it.
-    pub fn run(&self, input: &Model) -> Result<Output, Failure> {
-        self.run_with(input, |_, _| ())
+    /// The same chain on the inputs that may miss their lower bounds, for an analysis that is to cover those too.
+    /// Every id stays the same, so that the models and the constraints of this chain serve that one.
+    pub fn without_lower_bounds(&self) -> Chain {
+        let first = &self.steps[0];
+        self.replacing(
+            0,
+            first.between(
+                Arc::new(self.source().without_lower_bounds()),
+                first.transformation().target.clone(),
+            ),
+        )
     }
 
-    /// Runs it, and shows a function each step's own output.
-    pub fn run_with(&self, input: &Model, see: impl FnMut(usize, &Output)) -> Result<Output, Failure> {
-        self.run_by(Step::run, input, see)
+    /// Runs the rules alone, and checks neither the input nor the output. This is the run that preconditions and
+    /// contracts speak of.
+    pub fn run_lenient(&self, input: &Model) -> Result<Output, Failure> {
+        self.run_lenient_with(input, |_, _| ())
+    }
+
+    /// Like [`Chain::run_lenient`], and shows a function each step's own output.
+    pub fn run_lenient_with(
+        &self,
+        input: &Model,
+        see: impl FnMut(usize, &Output),
+    ) -> Result<Output, Failure> {
+        self.run_by(Step::run_lenient, input, see)
     }
 
     /// Runs it, as [`Step::attempt`] does.

@@ -1,33 +1,10 @@
 //! Checks a model against its metamodel: conformance, and the invariants with the parts that fail.
 
-use crate::{Failure, Program, Value};
-use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Name, Op, Place, Query, Side, Variable};
+use crate::{Failure, FailureKind, Program, Value, Violation};
+use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Name, Op, Query, Side, Variable};
 use backchain_lang::print::expression;
 use backchain_model::{Model, ObjId};
-use std::fmt;
 use std::sync::{Arc, OnceLock};
-
-/// An object that breaks its metamodel.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Violation {
-    /// The object.
-    pub object: ObjId,
-    /// Its class, label and path.
-    pub description: String,
-    /// Its line in its file.
-    pub line: Option<u32>,
-    /// The invariant that it breaks, with where that was declared, unless it breaks the schema.
-    pub invariant: Option<(Name, Place)>,
-    /// What is wrong.
-    pub message: String,
-}
-
-impl fmt::Display for Violation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.description, self.message)
-    }
-}
 
 /// A part of an invariant that must be `true` for the whole to be.
 struct Part {
@@ -122,6 +99,17 @@ impl Part {
     }
 }
 
+/// What a check found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Every violation: first those of the schema, and then of each invariant, in document order.
+    pub violations: Vec<Violation>,
+    /// The invariants that lead, from some object, into a file that could not be loaded. Each is an index into
+    /// [`Metamodel::invariants`], with the first such failure.
+    pub undecided: Vec<(usize, Failure)>,
+}
+
 /// A metamodel's invariants, ready to evaluate.
 pub struct Checker {
     metamodel: Arc<Metamodel>,
@@ -151,32 +139,69 @@ impl Checker {
 
     /// Every violation: first those of the schema, and then of each invariant, in document order.
     pub fn violations(&self, model: &Model) -> Result<Vec<Violation>, Failure> {
+        let Findings { violations, undecided } = self.findings(model)?;
+        undecided.into_iter().next().map_or(Ok(violations), |(_, failure)| Err(failure))
+    }
+
+    /// Like [`Checker::violations`], but goes on past an invariant that leads into a missing file.
+    pub fn findings(&self, model: &Model) -> Result<Findings, Failure> {
+        self.findings_with(model, usize::MAX)
+    }
+
+    /// Each invariant, by its index, with each object of which it is not `true`.
+    fn broken(
+        &self,
+        model: &Model,
+        undecided: &mut Vec<(usize, Failure)>,
+    ) -> Result<Vec<(usize, ObjId)>, Failure> {
+        let invariants = self.metamodel.invariants.iter().enumerate();
+        let mut cases = invariants.flat_map(|(index, each)| {
+            model.instances(each.context).iter().map(move |&object| (index, object))
+        });
+        let mut broken = Vec::new();
+        // A failure ends a session, so the next takes up the cases that are left.
+        while let Err((index, failure)) = self.program.with(model, None, |evaluator| {
+            cases.try_for_each(|(index, object)| {
+                if !evaluator
+                    .value(index, &[Value::Object(Side::Source, object)])
+                    .map_err(|failure| (index, failure))?
+                    .is_true()
+                {
+                    broken.push((index, object));
+                }
+                Ok(())
+            })
+        })? {
+            if failure.kind != FailureKind::MissingFile {
+                return Err(failure);
+            } else if undecided.last().is_none_or(|(last, _)| *last != index) {
+                undecided.push((index, failure));
+            }
+        }
+        Ok(broken)
+    }
+
+    /// The findings, with only the first so many missed lower bounds.
+    pub(crate) fn findings_with(&self, model: &Model, shortfalls: usize) -> Result<Findings, Failure> {
         let violation = |object, invariant, message| Violation {
             object,
             description: model.describe(object),
+            file: model.file_of(object).map(Into::into),
             line: model.line(object),
             invariant,
+            is_shortfall: false,
             message,
         };
-        let broken = self.program.with(model, None, |evaluator| {
-            let mut broken = Vec::new();
-            for (index, invariant) in self.metamodel.invariants.iter().enumerate() {
-                for &object in model.instances(invariant.context) {
-                    broken.extend(
-                        (!evaluator.value(index, &[Value::Object(Side::Source, object)])?.is_true())
-                            .then_some((index, object)),
-                    );
-                }
-            }
-            Ok::<_, Failure>(broken)
-        })??;
-        let mut violations: Vec<Violation> = model
-            .breaches()
-            .into_iter()
-            .map(|breach| violation(breach.object, None, breach.message))
-            .collect();
+        let mut undecided = Vec::new();
+        let broken = self.broken(model, &mut undecided)?;
+        let breaches = model.breaches_with(shortfalls).into_iter();
+        let breaches = breaches.map(|each| Violation {
+            is_shortfall: each.is_shortfall,
+            ..violation(each.object, None, each.message)
+        });
+        let mut violations: Vec<Violation> = breaches.collect();
         if broken.is_empty() {
-            return Ok(violations);
+            return Ok(Findings { violations, undecided });
         }
         let (parts, program) = self.diagnosis.get_or_init(|| {
             let mut roots = Vec::new();
@@ -213,7 +238,7 @@ impl Checker {
                     message,
                 ));
             }
-            Ok(violations)
+            Ok(Findings { violations, undecided })
         })?
     }
 }

@@ -1,10 +1,14 @@
 //! Why a run or an evaluation gave no result.
 
+use crate::Violation;
 use backchain_lang::core::{Name, Place};
 use backchain_lang::plan::Cause;
 use backchain_model::ObjId;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+
+/// The most violations that a message lists.
+const SHOWN: usize = 20;
 
 /// The kinds of [`Failure`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +32,10 @@ pub enum FailureKind {
     MissingFile,
     /// A parameter or a Rust helper is missing, or the model is of another metamodel.
     Setup,
+    /// The input is not valid, and no rule was run. [`Details::violations`] says why.
+    InvalidInput,
+    /// The rules made an output that is not valid. [`Details::violations`] says why.
+    InvalidOutput,
 }
 
 impl FailureKind {
@@ -61,6 +69,8 @@ pub struct Details {
     pub objects: Vec<(ObjId, String)>,
     /// The expression in which `invalid` arose.
     pub cause: Option<Cause>,
+    /// What is wrong with an input or an output that was refused.
+    pub violations: Vec<Violation>,
 }
 
 impl Failure {
@@ -75,6 +85,7 @@ impl Failure {
             place: None,
             objects: Vec::new(),
             cause: None,
+            violations: Vec::new(),
         }))
     }
 
@@ -109,6 +120,15 @@ impl fmt::Display for Failure {
             self.step.iter().try_for_each(|(_, step)| write!(f, " of `{step}`"))?;
         }
         self.objects.iter().try_for_each(|(_, object)| write!(f, "\n  for {object}"))?;
+        for violation in self.violations.iter().take(SHOWN) {
+            match self.kind {
+                FailureKind::InvalidInput => write!(f, "\n  {}", violation.located())?,
+                _ => write!(f, "\n  {violation}")?,
+            }
+        }
+        if let more @ 1.. = self.violations.len().saturating_sub(SHOWN) {
+            write!(f, "\n  and {more} more")?;
+        }
         self.cause.iter().try_for_each(|cause| write!(f, "\n  because {cause}"))
     }
 }

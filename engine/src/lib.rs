@@ -5,19 +5,25 @@ mod chain;
 mod check;
 mod evaluate;
 mod failure;
+mod gate;
 mod library;
 mod native;
 mod program;
+mod query;
 mod run;
 mod value;
+mod violation;
 
 pub use chain::{Chain, Output, Timing};
-pub use check::{Checker, Violation};
+pub use check::{Checker, Findings};
 pub use failure::{Details, Failure, FailureKind};
+pub use gate::LowerBounds;
 pub use native::{Plain, RustHelper, register};
 pub use program::{Evaluator, Limits, Program, fold};
+pub use query::Answer;
 pub use run::{Link, Step, Trace, Unresolved};
 pub use value::Value;
+pub use violation::Violation;
 
 /// What the code that the macros generate calls.
 #[doc(hidden)]

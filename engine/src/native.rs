@@ -2,7 +2,7 @@
 
 use crate::evaluate::{Cx, Val};
 use crate::{Failure, FailureKind, Value};
-use backchain_lang::core::Kind;
+use backchain_lang::core::{Kind, WRITE_TO};
 use hashbrown::HashMap;
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
@@ -104,7 +104,22 @@ macro_rules! helpers {
 helpers!((), (A a), (A a, B b), (A a, B b, C c), (A a, B b, C c, D d), (A a, B b, C c, D d, E e), (A a, B b, C c, D d, E e, F f));
 
 impl<'a> Cx<'a> {
+    fn write_to(&self, arguments: &[Val<'a>]) -> Val<'a> {
+        match (arguments, &mut *self.files.borrow_mut()) {
+            (&[Val::String(text), Val::String(path)], Some(files)) => files.push((path.into(), text.into())),
+            (_, Some(_)) => return Val::Invalid,
+            (_, None) => {
+                let message = "this query calls `writeTo`, and only `Answer::of` gives what it writes";
+                return self.stop(Failure::new(FailureKind::Setup, message));
+            }
+        }
+        Val::Boolean(true)
+    }
+
     pub(crate) fn native(&self, name: &str, arguments: &[Val<'a>]) -> Val<'a> {
+        if name == WRITE_TO {
+            return self.write_to(arguments);
+        }
         let function = REGISTERED.read().unwrap_or_else(PoisonError::into_inner).get(name).cloned();
         let Some(function) = function else {
             let message = format!(

@@ -4,7 +4,7 @@ use crate::evaluate::{Code, Compiled, Cx, Shared};
 use crate::{Failure, FailureKind, Output, Value};
 use backchain_lang::core::{Expr, Op, Query, Variable};
 use backchain_lang::plan::{Cause, Outline, Plan};
-use backchain_model::{Model, Package, Schema};
+use backchain_model::{Model, ObjId, Package, Schema};
 use std::sync::{Arc, LazyLock};
 
 /// The resources that an evaluation may use. Beyond one, it fails with [`FailureKind::Resource`].
@@ -47,7 +47,7 @@ pub struct Program {
 
 /// Refuses a model that is not of a schema.
 pub(crate) fn expect_schema(model: &Model, schema: &Schema) -> Result<(), Failure> {
-    if **model.schema() == *schema {
+    if model.schema().has_same_models(schema) {
         return Ok(());
     }
     let (found, wanted) = (model.schema().name(), schema.name());
@@ -152,6 +152,19 @@ impl Evaluator<'_, '_> {
         cx.sweep(&mut self.region, &mut []);
         self.failure = self.failure.take().or(cx.outcome().err());
         self.failure.clone().map_or(Ok(value), Err)
+    }
+
+    /// The value of the first expression, with the path and the text of each `writeTo` that it called.
+    pub(crate) fn value_and_files(&mut self) -> Result<(Value, Vec<(String, String)>), Failure> {
+        self.cx.files.replace(Some(Vec::new()));
+        Ok((self.value(0, &[])?, self.cx.files.take().unwrap_or_default()))
+    }
+
+    /// The objects that were at hand at the [cause](Evaluator::cause).
+    pub(crate) fn suspects(&self) -> Vec<ObjId> {
+        let mut objects: Vec<ObjId> = self.cx.suspects.get().into_iter().flatten().collect();
+        objects.dedup();
+        objects
     }
 
     /// Why the last value was `invalid`, if the program is [watched](Program::watched).

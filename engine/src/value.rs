@@ -177,7 +177,7 @@ impl<'a> Cx<'a> {
             Val::Null => Value::Null,
             Val::Boolean(value) => Value::Boolean(value),
             Val::Integer(value) => Value::Integer(value),
-            Val::Real(value) => Value::Real(value),
+            Val::Real(value, _) => Value::Real(value),
             Val::String(text) => Value::String(text.into()),
             Val::Enum(name) => Value::Enum(name.into()),
             Val::Object(side, object) => Value::Object(side, object),

@@ -70,6 +70,16 @@ pub struct Source {
     pub path: Option<PathBuf>,
     /// Whether it had bytes that were not text.
     pub is_malformed: bool,
+    pub(crate) annotation: Option<Embedded>,
+}
+
+/// What is known of OCL that stands in an annotation of an Ecore file.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Embedded {
+    /// The package of the class that it is about.
+    pub package: backchain_model::PackageId,
+    /// Whether it is for Eclipse's classic OCL, and not for Pivot.
+    pub is_classic: bool,
 }
 
 /// The sources of one compilation, and the mistakes found in them so far.
@@ -86,16 +96,23 @@ pub struct Sources {
 impl Sources {
     /// Adds a text, or with `None` the tokens of a macro, and gives its index.
     pub fn add(&mut self, name: impl Into<Name>, text: Option<String>) -> u32 {
-        self.all.push(Source { name: name.into(), text, path: None, is_malformed: false });
+        self.all.push(Source { name: name.into(), text, path: None, is_malformed: false, annotation: None });
         self.all.len() as u32 - 1
     }
 
     /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
     pub fn read(&mut self, name: impl Into<Name>, path: &Path) -> Result<u32, String> {
         let name = name.into();
-        let bytes = std::fs::read(path).map_err(|cause| format!("cannot read {name}: {cause}"))?;
+        let bytes =
+            backchain_model::read_file(path).map_err(|cause| format!("cannot read {name}: {cause}"))?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
-        self.all.push(Source { name, text: Some(text.into()), path: Some(path.into()), is_malformed });
+        self.all.push(Source {
+            name,
+            text: Some(text.into()),
+            path: Some(path.into()),
+            is_malformed,
+            annotation: None,
+        });
         Ok(self.all.len() as u32 - 1)
     }
 

@@ -5,7 +5,7 @@ use crate::core::{Metamodel, Name, Query, Transformation};
 use crate::syntax::tree::{self, Constraints, Word};
 use crate::syntax::{Dialect, Parsed, Parser, lex};
 use crate::{CompileError, Diagnostic, Sources};
-use backchain_model::{Package, Schema};
+use backchain_model::{ClassId, Package, Schema};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -170,7 +170,28 @@ impl<'a> Input<'a> {
     }
 }
 
+/// The mistake of a context that means different classes in different metamodels.
+fn rival_contexts(scopes: &[Scope], context: &tree::TypeName) -> Option<Diagnostic> {
+    let tree::TypeName::Named(path) = context else { return None };
+    let meanings = scopes.iter().filter_map(|scope| {
+        let (schema, class) = (&scope.source.schema, scope.source_class(path).ok()?);
+        let features: Vec<_> = schema.all_features(class).iter().map(|&id| &schema[id].name).collect();
+        Some((&scope.source.name, (schema[schema[class].package].namespace(), features)))
+    });
+    let meanings: Vec<_> = meanings.collect();
+    let names = meanings.iter().map(|(metamodel, _)| format!("`{metamodel}!{}`", path.last.name));
+    meanings.iter().any(|(_, class)| *class != meanings[0].1).then(|| check::ambiguous(path, names))
+}
+
 impl Metamodel {
+    /// The class that a name such as `Item`, `shop::Item` or `Shop!Item` means.
+    pub fn class(self: &Arc<Self>, name: Input<'_>) -> Result<ClassId, CompileError> {
+        let mut sources = Sources::default();
+        let path = name.parse(&mut sources, Dialect::Ocl, Parser::path)?;
+        let class = Scope::of(self).source_class(&path).map_err(|mistake| sources.diagnostics.push(mistake));
+        sources.finish(class.ok())
+    }
+
     /// The metamodel of a schema, with the OCL in its annotations.
     pub fn of(name: impl Into<Name>, schema: Arc<Schema>, file: &str) -> Metamodel {
         Sources::default().ecore(name.into(), schema, file, &Constraints::default())
@@ -186,11 +207,15 @@ impl Metamodel {
         sources.finish(Some(Arc::new(metamodel)))
     }
 
-    /// Adds the declarations of an `.ocl` file, each to those metamodels that have its context.
+    /// Adds the declarations of an `.ocl` file, each to the metamodel that has its context. A context that could mean
+    /// the classes of two is a mistake, unless they are one class that both have.
     pub fn constrain(metamodels: &mut [Arc<Metamodel>], input: Input<'_>) -> Result<(), CompileError> {
         let mut sources = Sources::default();
         let all = input.parse(&mut sources, Dialect::Ocl, Parser::constraints)?;
         let scopes: Vec<Scope> = metamodels.iter().map(Scope::of).collect();
+        let contexts = all.helpers.iter().filter_map(|helper| helper.context.as_ref());
+        let contexts = contexts.chain(all.invariants.iter().map(|invariant| &invariant.context));
+        sources.diagnostics.extend(contexts.filter_map(|context| rival_contexts(&scopes, context)));
         for (index, metamodel) in metamodels.iter_mut().enumerate() {
             let is_here = |context: &tree::TypeName| {
                 scopes[index].knows(context) || index == 0 && !scopes.iter().any(|scope| scope.knows(context))

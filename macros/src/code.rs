@@ -102,7 +102,7 @@ impl Generator<'_> {
                 Literal::Invalid => quote!(Val::Invalid),
                 Literal::Boolean(value) => quote!(Val::Boolean(#value)),
                 Literal::Integer(value) => quote!(Val::Integer(#value)),
-                Literal::Real(bits) => quote!(Val::Real(f64::from_bits(#bits))),
+                Literal::Real(bits) => quote!(Val::Real(f64::from_bits(#bits), None)),
                 Literal::String(text) => applied(quote!(Val::String), &**text),
                 Literal::Enum(name) => applied(quote!(Val::Enum), &**name),
             },

@@ -1,73 +1,214 @@
-//! What a schema demands of a model beyond what the store enforces: multiplicities, distinct values
-//! and ids, and concrete classes.
+//! Finds what keeps a model from being [valid](crate::validity), beyond what the store enforces.
+//!
+//! A survey of the columns comes first. Only the features that it cannot clear are looked at object by object.
+
+use std::borrow::Cow;
 
 use hashbrown::{HashMap, HashSet};
 
-use crate::{FeatureId, Model, ObjId, Slot};
+use crate::schema::date;
+use crate::store::excerpt;
+use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot};
 
 /// A way in which an object breaks its schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Breach {
     /// The object.
     pub object: ObjId,
     /// The feature at fault, if it is one.
     pub feature: Option<FeatureId>,
+    /// Whether the feature has fewer values than its lower bound.
+    pub is_shortfall: bool,
     /// What is wrong.
     pub message: String,
 }
 
+/// A text that is the same for two values of an attribute exactly if OCL calls them equal.
+fn key<'m>(schema: &'m Schema, feature: FeatureId, value: Slot<'m>) -> Option<Cow<'m, str>> {
+    match value {
+        Slot::Null => None,
+        // The pattern matches -0.0 too.
+        Slot::Real(0.0) => Some("0.0".into()),
+        _ => Some(schema.spell(&schema[feature].ty, value)),
+    }
+}
+
+/// Whether the types of an opposite pair let a feature have a link that the other end cannot hold.
+fn has_narrower_opposite(schema: &Schema, feature: FeatureId) -> bool {
+    let declared = &schema[feature];
+    declared.opposite.zip(declared.target()).is_some_and(|(opposite, target)| {
+        !schema.has_feature(target, opposite)
+            || schema[opposite].target().is_some_and(|back| !schema.conforms(declared.owner, back))
+    })
+}
+
+struct Inspection<'m> {
+    model: &'m Model,
+    schema: &'m Schema,
+    breaches: Vec<Breach>,
+    /// How many more shortfalls are wanted.
+    shortfalls: usize,
+    /// The first object with each id, by its file.
+    ids: HashMap<(usize, Cow<'m, str>), ObjId>,
+    /// By object, its file. Empty if there is only one.
+    files: Vec<u32>,
+    seen: HashSet<Option<Cow<'m, str>>>,
+}
+
 impl Model {
-    /// Every breach, in document order. Derived and transient features are exempt.
+    /// Every breach, in document order.
     pub fn breaches(&self) -> Vec<Breach> {
-        let schema = self.schema();
-        let (mut breaches, mut ids, mut seen) = (Vec::new(), HashMap::new(), HashSet::new());
-        let mut document = 0;
+        self.breaches_with(usize::MAX)
+    }
+
+    /// Every breach, but of the [shortfalls](Breach::is_shortfall) only the first so many.
+    pub fn breaches_with(&self, shortfalls: usize) -> Vec<Breach> {
+        let schema = &**self.schema();
+        let doubts = self.doubts();
+        let is_clear = |class: ClassId| {
+            self.rows(class) == 0 || !schema[class].is_abstract && doubts[class.index()].is_empty()
+        };
+        if !self.has_xmi_ids() && schema.classes().all(is_clear) {
+            return Vec::new();
+        }
+        let has_ids = |class: &ClassId| {
+            self.has_xmi_ids() || doubts[class.index()].iter().any(|&feature| schema.identifies(feature))
+        };
+        let mut inspection = Inspection {
+            model: self,
+            schema,
+            breaches: Vec::new(),
+            shortfalls,
+            ids: HashMap::with_capacity(schema.classes().filter(has_ids).map(|class| self.rows(class)).sum()),
+            files: self.files(),
+            seen: HashSet::new(),
+        };
         for &object in self.document_order() {
-            if self.container(object).is_none() {
-                document = self.document_of(object);
+            inspection.object(object, &doubts[self.class_of(object).index()]);
+        }
+        inspection.breaches
+    }
+
+    /// By class, the features in which some object may have a breach.
+    fn doubts(&self) -> Vec<Vec<FeatureId>> {
+        let (schema, survey) = (self.schema(), self.survey());
+        let is_doubtful = |class: ClassId, feature: FeatureId| {
+            let (declared, demands) = (&schema[feature], schema.demands(feature));
+            if declared.derived && !schema.is_stored(feature) && !declared.containment {
+                return false;
             }
-            let class = self.class_of(object);
-            if schema[class].is_abstract {
-                breaches.push(Breach {
-                    object,
-                    feature: None,
-                    message: format!("the class `{}` is abstract", schema[class].name),
-                });
-            }
-            for &id in schema.all_features(class).iter().filter(|&&id| schema.is_checked(id)) {
-                let (feature, values) = (&schema[id], self.list(object, id));
-                let mut breach = |message: String| {
-                    breaches.push(Breach {
-                        object,
-                        feature: Some(id),
-                        message: format!("`{}` {message}", feature.name),
-                    })
-                };
-                let count = values.len() as u32;
-                let held = || if count == 1 { "1 value".into() } else { format!("{count} values") };
-                if count < feature.lower {
-                    breach(format!("has {}, and needs at least {}", held(), feature.lower));
-                }
-                if let Some(upper) = feature.upper.filter(|&upper| count > upper) {
-                    breach(format!("has {}, and may have at most {upper}", held()));
-                }
-                if feature.unique && count > 1 && feature.target().is_none() {
-                    seen.clear();
-                    if let Some(value) =
-                        values.clone().find(|&value| !seen.insert(schema.spell(&feature.ty, value)))
-                    {
-                        breach(format!("has {} twice", self.show(id, value)));
-                    }
-                }
-                let value = self.get(object, id);
-                if feature.is_id && value != Slot::Null && self.is_set(object, id) {
-                    let key = (document, schema.spell(&feature.ty, value));
-                    if let Err(taken) = ids.try_insert(key, object) {
-                        breach(format!("is an ID, and {} has the same", self.describe(*taken.entry.get())));
-                    }
-                }
+            let needs_each_value =
+                schema.identifies(feature) || has_narrower_opposite(schema, feature) || declared.ty.is_date();
+            let most = match demands.upper {
+                _ if needs_each_value || declared.containment && !schema.is_stored(feature) => 0,
+                _ if demands.distinct => 1,
+                upper => upper.unwrap_or(u32::MAX),
+            };
+            !survey.is_within(class, feature, demands.lower, most) || !survey.is_finite(class, feature)
+        };
+        let doubts = |class| {
+            let features = if self.rows(class) > 0 { schema.all_features(class) } else { &[] };
+            features.iter().copied().filter(|&feature| is_doubtful(class, feature)).collect()
+        };
+        schema.classes().map(doubts).collect()
+    }
+}
+
+impl<'m> Inspection<'m> {
+    fn report(&mut self, object: ObjId, feature: Option<FeatureId>, problem: String) {
+        let message = match feature {
+            Some(feature) => format!("`{}` {problem}", self.schema[feature].name),
+            None => problem,
+        };
+        self.breaches.push(Breach { object, feature, is_shortfall: false, message });
+    }
+
+    fn object(&mut self, object: ObjId, features: &[FeatureId]) {
+        let class = &self.schema[self.model.class_of(object)];
+        if class.is_abstract {
+            self.report(object, None, format!("the class `{}` is abstract", class.name));
+        }
+        if let Some(id) = self.model.xmi_id(object)
+            && let Some(other) = self.rival(object, id.into())
+        {
+            self.report(object, None, format!("has the id `{}`, and {other} has the same", excerpt(id)));
+        }
+        for &feature in features {
+            self.multiplicity(object, feature);
+            match self.schema[feature].ty {
+                FeatureType::Class(_) => self.links(object, feature),
+                _ => self.values(object, feature),
             }
         }
-        breaches
+    }
+
+    /// Records an id, and describes the earlier object of the same file that has it too.
+    fn rival(&mut self, object: ObjId, id: Cow<'m, str>) -> Option<String> {
+        let file = self.files.get(object.index()).map_or(0, |&file| file as usize);
+        let first = *self.ids.entry((file, id)).or_insert(object);
+        (first != object).then(|| self.model.describe(first))
+    }
+
+    fn multiplicity(&mut self, object: ObjId, feature: FeatureId) {
+        let (demands, count) = (self.schema.demands(feature), self.model.list(object, feature).len() as u32);
+        let held = || if count == 1 { "1 value".into() } else { format!("{count} values") };
+        if count < demands.lower && self.shortfalls > 0 {
+            self.shortfalls -= 1;
+            let name = &self.schema[feature].name;
+            let message = format!("`{name}` has {}, and needs at least {}", held(), demands.lower);
+            self.breaches.push(Breach { object, feature: Some(feature), is_shortfall: true, message });
+        }
+        if let Some(upper) = demands.upper.filter(|&upper| count > upper) {
+            self.report(object, Some(feature), format!("has {}, and may have at most {upper}", held()));
+        }
+    }
+
+    fn links(&mut self, object: ObjId, feature: FeatureId) {
+        let (model, schema) = (self.model, self.schema);
+        let targets = model.references(object, feature);
+        if schema[feature].containment && !schema.is_stored(feature) && !targets.is_empty() {
+            self.report(object, Some(feature), "is transient, so what it contains cannot be saved".into());
+        }
+        let Some(opposite) = schema[feature].opposite else { return };
+        let fits = schema[opposite].target().is_none_or(|back| schema.conforms(model.class_of(object), back));
+        let is_misfit = |&&target: &&ObjId| {
+            !fits || model.proxy(target).is_none() && !schema.has_feature(model.class_of(target), opposite)
+        };
+        if let Some(&target) = targets.iter().find(is_misfit) {
+            let (target, opposite) = (model.describe(target), schema.qualified_name(opposite));
+            let problem = format!("refers to {target}, and its opposite `{opposite}` cannot hold that link");
+            self.report(object, Some(feature), problem);
+        }
+    }
+
+    fn values(&mut self, object: ObjId, feature: FeatureId) {
+        let (model, schema) = (self.model, self.schema);
+        let values = model.list(object, feature);
+        let is_date = schema[feature].ty.is_date();
+        for value in values.clone() {
+            let problem = match value {
+                Slot::Real(real) if !real.is_finite() => "which is not a finite number",
+                Slot::String(text) if is_date && date::instant(text).is_none() => {
+                    "which is no date such as 2020-12-31 or 2020-12-31T23:59:00.000+0100"
+                }
+                _ => continue,
+            };
+            self.report(object, Some(feature), format!("has {}, {problem}", model.show(feature, value)));
+        }
+        if values.len() > 1 && schema.demands(feature).distinct {
+            self.seen.clear();
+            if let Some(value) = values.clone().find(|&value| !self.seen.insert(key(schema, feature, value)))
+            {
+                self.report(object, Some(feature), format!("has {} twice", model.show(feature, value)));
+            }
+        }
+        if schema.identifies(feature)
+            && model.is_set(object, feature)
+            && let Some(id) = key(schema, feature, model.get(object, feature))
+            && let Some(other) = self.rival(object, id)
+        {
+            self.report(object, Some(feature), format!("is an ID, and {other} has the same"));
+        }
     }
 }

@@ -12,7 +12,9 @@ mod validity;
 
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
-pub use file::{FileError, Format, Loader, create_folder, replace_file, write_file};
+pub use file::{
+    Batch, FileError, FileGuard, Format, Loader, create_folder, read_file, replace_file, write_file,
+};
 pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
     Annotation, Aspect, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
@@ -20,5 +22,5 @@ pub use schema::{
     Schema, SchemaError, Site,
 };
 pub use slot::{ObjId, Slot};
-pub use store::{Buffer, Document, List, Model, ModelError};
+pub use store::{Buffer, Document, List, Model, ModelError, Spellings};
 pub use validity::Demands;

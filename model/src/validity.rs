@@ -4,9 +4,9 @@
 //! A model is **valid** if its metamodel's invariants are `true` of each of its objects, and:
 //!
 //! 1. No object's class is abstract.
-//! 2. Each value fits its feature's type. An integer is within the type's range, and a real is finite. A value is
-//!    `null` only in a single-valued feature whose type allows that, or in a list of strings.
-//! 3. Each feature meets its [`Demands`].
+//! 2. Each value fits its feature's type. An integer is within the type's range, a real is finite, and a date is
+//!    one. A value is `null` only in a single-valued feature whose type allows that, or in a list of strings.
+//! 3. Each feature meets its [`Demands`], and no two objects of a file have one id, as `xmi:id` or as ID attribute.
 //! 4. A reference holds an object once, if it [is distinct](Schema::is_distinct). The two ends of an opposite pair
 //!    agree, so each linked object has the other end, and fits its type.
 //! 5. Containment is a forest, and a containment that is not [stored](Schema::is_stored) is empty.
@@ -80,7 +80,7 @@ impl Model {
     /// Whether each link leads to an object of the same file, or to a built-in one. An object that stands inside a
     /// reference which is no containment is in no file, as EMF sees it.
     pub fn is_self_contained(&self) -> bool {
-        if self.has_proxies() || !self.hosts().is_empty() {
+        if self.has_proxies() || !self.hosts().is_empty() || !self.parts().is_empty() {
             return false;
         }
         if self.documents().len() == 1 {

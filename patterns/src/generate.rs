@@ -6,7 +6,7 @@ use crate::form::{Count, Role};
 use crate::instances::{Instances, Session};
 use backchain_engine::Failure;
 use backchain_lang::core::Name;
-use backchain_model::{FileError, Model, write_file};
+use backchain_model::{Batch, FileError, Model};
 use hashbrown::HashMap;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -17,13 +17,16 @@ use std::path::Path;
 pub struct Files(pub BTreeMap<String, String>);
 
 impl Files {
-    /// Writes them into a folder, which it makes if need be.
+    /// Writes them into a folder, which it makes if need be. No file is replaced until all are ready.
     pub fn save(&self, folder: impl AsRef<Path>) -> Result<(), FileError> {
-        self.0.iter().try_for_each(|(name, text)| {
-            let path = folder.as_ref().join(name);
-            backchain_model::create_folder(path.parent().unwrap_or(folder.as_ref()))?;
-            write_file(&path, text)
-        })
+        let mut batch = Batch::default();
+        self.save_in(&mut batch, folder.as_ref())?;
+        batch.commit()
+    }
+
+    /// Adds them to a batch, as [`Files::save`] would write them.
+    pub fn save_in(&self, batch: &mut Batch, folder: &Path) -> Result<(), FileError> {
+        batch.add_texts(folder, self.0.iter().map(|(name, text)| (name.as_str(), text.as_str())))
     }
 }
 

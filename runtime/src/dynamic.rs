@@ -2,13 +2,15 @@
 //! of these.
 
 pub use backchain_backward::{Backward, Stage, Unsupported};
-pub use backchain_engine::{Chain, Checker, Evaluator, Limits, Program, Step, Timing};
+pub use backchain_engine::{
+    Answer, Chain, Checker, Evaluator, Findings, Limits, LowerBounds, Program, Step, Timing,
+};
 pub use backchain_lang::check::Scope;
 pub use backchain_lang::core::{Kind, Metamodel, Place, Query, Side, Transformation};
 pub use backchain_lang::{Atl, CompileError, Input, Unit};
 pub use backchain_model::{
-    Change, ClassId, Difference, FeatureId, FileError, Format, Highlight, Line, Loader, Model, ModelError,
-    NodeId, Picture, Schema, Slot, diff, write_file,
+    Batch, Change, ClassId, Difference, FeatureId, FileError, Format, Highlight, Line, Loader, Model,
+    ModelError, NodeId, Picture, Schema, Slot, diff, write_file,
 };
 
 /// Lets a function use the backward translation through the first `steps` steps of a chain.

@@ -3,6 +3,7 @@
 //! [`patterns!`](crate::patterns!) declares a type that implements [`Patterns`]. Its untyped form is a
 //! [`PatternSet`], and [`Transformation::text`](crate::Transformation::text) gives those of a chain.
 
+use crate::dynamic::{Checker, LowerBounds};
 use crate::{Models, Result};
 
 pub use backchain_patterns::{
@@ -61,8 +62,15 @@ pub trait Patterns {
         Ok(Self::set().check_file(&model.to_dynamic(), file, path, text)?)
     }
 
-    /// Prints the files that it describes for a model.
+    /// Prints the files that it describes for a model, which must be valid.
     fn generate(model: &Self::Model) -> Result<Files> {
+        let model = model.to_dynamic();
+        Checker::new(&Self::Model::metamodel()).admit_input(&model, LowerBounds::Enforced)?;
+        Ok(Self::set().generate(&model)?)
+    }
+
+    /// Like [`Patterns::generate`], but does not check the model.
+    fn generate_lenient(model: &Self::Model) -> Result<Files> {
         Ok(Self::set().generate(&model.to_dynamic())?)
     }
 

@@ -156,7 +156,7 @@ impl<'a> Cx<'a> {
             (_, Type::Any) | (Val::Integer(_), Type::Real) | (Val::Enum(_), Type::Enum(None)) => !exact,
             (Val::Boolean(_), Type::Boolean)
             | (Val::Integer(_), Type::Integer)
-            | (Val::Real(_), Type::Real)
+            | (Val::Real(..), Type::Real)
             | (Val::String(_), Type::String) => true,
             (Val::Enum(literal), Type::Enum(Some(name))) => self.shared.schemas.iter().any(|schema| {
                 schema

@@ -7,7 +7,7 @@ use crate::run::{Binder, Matches};
 use crate::{Failure, FailureKind, Limits, Trace};
 use backchain_lang::core::{Kind, Place, Side};
 use backchain_lang::plan::{Cause, Reading};
-use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot};
+use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashTable};
 use std::cell::{Cell, RefCell};
 use std::sync::OnceLock;
@@ -27,6 +27,8 @@ pub(crate) struct Shared<'a> {
     /// In a query on both sides, how the target came about.
     pub trace: Option<&'a Trace>,
     pub matches: Option<Matches<'a>>,
+    /// In a run that binds decimals or dates, how the source spells its own.
+    pub spellings: Option<&'a Spellings<'a>>,
     /// By function, its result if it has no parameters.
     constants: Vec<OnceLock<Val<'a>>>,
 }
@@ -43,6 +45,7 @@ impl<'a> Shared<'a> {
             parameters: Vec::new(),
             trace: None,
             matches: None,
+            spellings: None,
             constants,
         }
     }
@@ -71,6 +74,10 @@ pub struct Cx<'a> {
     pub(crate) regexes: RefCell<HashMap<String, [Option<std::sync::Arc<regex::Regex>>; 2]>>,
     pub(crate) binder: RefCell<Binder<'a>>,
     pub(crate) cause: Cell<Option<&'a Cause>>,
+    /// The objects that were at hand at the cause.
+    pub(crate) suspects: Cell<[Option<ObjId>; 2]>,
+    /// The paths and the texts that `writeTo` was given, if anyone is to write them.
+    pub(crate) files: RefCell<Option<Vec<(String, String)>>>,
     remembered: RefCell<HashTable<Remembered<'a>>>,
     /// The same for one argument that is an object, which is common, and quicker to find here.
     by_object: RefCell<HashMap<u64, Val<'a>>>,
@@ -93,6 +100,8 @@ impl<'a> Cx<'a> {
             regexes: RefCell::default(),
             binder: RefCell::default(),
             cause: Cell::new(None),
+            suspects: Cell::default(),
+            files: RefCell::default(),
             remembered: RefCell::default(),
             by_object: RefCell::default(),
             fuel: Cell::new(shared.limits.work),
@@ -207,17 +216,27 @@ impl<'a> Cx<'a> {
                 .map(|bits| bits as i64)
                 .or_else(|| model.integer(object, feature))
                 .map_or(Val::Null, Val::Integer),
-            Reading::Plain => self.plain(model, feature, model.get(object, feature)),
+            Reading::Plain => self.plain(model, (object, feature, 0), model.get(object, feature)),
             Reading::Values(kind) => self.plain_values(model, object, feature, kind),
         }
     }
 
+    /// The value at a position of an object's attribute.
     #[inline]
-    fn plain(&self, model: &'a Model, feature: FeatureId, slot: Slot<'a>) -> Val<'a> {
+    fn plain(
+        &self,
+        model: &'a Model,
+        (object, feature, position): (ObjId, FeatureId, usize),
+        slot: Slot<'a>,
+    ) -> Val<'a> {
         match slot {
             Slot::Boolean(value) => Val::Boolean(value),
             Slot::Integer(value) => Val::Integer(value),
-            Slot::Real(value) => Val::real(value),
+            Slot::Real(value) if value.is_finite() => Val::Real(
+                value,
+                self.shared.spellings.and_then(|all| all.get(object, feature, position, slot)),
+            ),
+            Slot::Real(_) => Val::Invalid,
             Slot::String(text) => Val::String(text),
             Slot::Enum(position) => match model.schema()[feature].ty {
                 FeatureType::Enum(id) => Val::Enum(&model.schema()[id].literals[position as usize].name),
@@ -228,7 +247,9 @@ impl<'a> Cx<'a> {
     }
 
     fn plain_values(&self, model: &'a Model, object: ObjId, feature: FeatureId, kind: Kind) -> Val<'a> {
-        let values = self.slice(model.list(object, feature).map(|slot| self.plain(model, feature, slot)));
+        let slots = model.list(object, feature).enumerate();
+        let values =
+            self.slice(slots.map(|(position, slot)| self.plain(model, (object, feature, position), slot)));
         self.collection(kind, values)
     }
 

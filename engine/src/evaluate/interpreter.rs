@@ -3,7 +3,7 @@
 use super::{Cx, Val};
 use backchain_lang::core::{Op, Side};
 use backchain_lang::plan::{Node, Outline, Pipe, Plan, Reading, Root};
-use backchain_model::FeatureId;
+use backchain_model::{FeatureId, ObjId};
 use std::cell::Cell;
 use std::ops::ControlFlow;
 
@@ -234,11 +234,23 @@ impl<'a> Frame<'_, 'a> {
             Node::Watch(inner, cause) => {
                 let earlier = cx.cause.take();
                 let value = self.value(inner);
+                if earlier.is_none() && value.is_invalid() && cx.cause.get().is_none() {
+                    cx.suspects.set(self.objects());
+                }
                 cx.cause.set(earlier.or(value.is_invalid().then(|| cx.cause.get().unwrap_or(cause))));
                 value
             }
             _ => self.value(node),
         }
+    }
+
+    /// The first argument and the last local variable that hold an object of the source.
+    fn objects(&self) -> [Option<ObjId>; 2] {
+        let object = |value| if let Val::Object(Side::Source, object) = value { Some(object) } else { None };
+        [
+            self.arguments.iter().copied().find_map(object),
+            self.locals.iter().rev().map(Cell::get).find_map(object),
+        ]
     }
 
     fn stages(&self, pipe: &'a Pipe, mut element: Val<'a>) -> Option<Val<'a>> {

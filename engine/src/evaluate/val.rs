@@ -16,7 +16,8 @@ pub enum Val<'a> {
     Null,
     Boolean(bool),
     Integer(i64),
-    Real(f64),
+    /// With all its digits, while it is an unchanged decimal of the source.
+    Real(f64, Option<&'a String>),
     String(&'a str),
     Enum(&'a str),
     Object(Side, ObjId),
@@ -117,7 +118,7 @@ impl<'a> Val<'a> {
     /// A real, or `invalid` if it is not finite.
     #[inline]
     pub(crate) fn real(value: f64) -> Val<'a> {
-        if value.is_finite() { Val::Real(value) } else { Val::Invalid }
+        if value.is_finite() { Val::Real(value, None) } else { Val::Invalid }
     }
 
     #[inline]
@@ -127,7 +128,7 @@ impl<'a> Val<'a> {
             Literal::Invalid => Val::Invalid,
             Literal::Boolean(value) => Val::Boolean(*value),
             Literal::Integer(value) => Val::Integer(*value),
-            Literal::Real(bits) => Val::Real(f64::from_bits(*bits)),
+            Literal::Real(bits) => Val::Real(f64::from_bits(*bits), None),
             Literal::String(text) => Val::String(text),
             Literal::Enum(name) => Val::Enum(name),
         }
@@ -168,9 +169,9 @@ impl<'a> Val<'a> {
         match (self, other) {
             (Val::Integer(a), Val::Integer(b)) => Some(a.cmp(&b)),
             (Val::String(a), Val::String(b)) => Some(a.cmp(b)),
-            (Val::Real(a), Val::Real(b)) => a.partial_cmp(&b),
-            (Val::Integer(a), Val::Real(b)) => mixed(a, b),
-            (Val::Real(a), Val::Integer(b)) => mixed(b, a).map(Ordering::reverse),
+            (Val::Real(a, _), Val::Real(b, _)) => a.partial_cmp(&b),
+            (Val::Integer(a), Val::Real(b, _)) => mixed(a, b),
+            (Val::Real(a, _), Val::Integer(b)) => mixed(b, a).map(Ordering::reverse),
             _ => None,
         }
     }
@@ -184,7 +185,7 @@ impl<'a> Val<'a> {
         };
         match self {
             Val::Integer(value) => of_real(value as f64),
-            Val::Real(value) => of_real(value),
+            Val::Real(value, _) => of_real(value),
             Val::String(text) => u64::from_be_bytes(std::array::from_fn(|at| {
                 text.as_bytes().get(skipped + at).copied().unwrap_or(0)
             })),
@@ -220,9 +221,11 @@ impl<'a> Val<'a> {
             (Val::Null, Val::Null) | (Val::Invalid, Val::Invalid) => true,
             (Val::Boolean(a), Val::Boolean(b)) => a == b,
             (Val::Enum(a), Val::Enum(b)) => a == b,
-            (Val::Real(a), Val::Real(b)) if exactly => a.to_bits() == b.to_bits(),
+            (Val::Real(a, digits), Val::Real(b, others)) if exactly => {
+                a.to_bits() == b.to_bits() && digits == others
+            }
             (Val::Integer(a), Val::Integer(b)) => a == b,
-            (Val::Integer(_) | Val::Real(_), _) => !exactly && self.compare(other) == Some(Ordering::Equal),
+            (Val::Integer(_) | Val::Real(..), _) => !exactly && self.compare(other) == Some(Ordering::Equal),
             (Val::Tuple(a), Val::Tuple(b)) => {
                 let are_alike = || a.parts.iter().zip(b.parts).all(|(a, b)| a.0 == b.0 && like(a.1, b.1));
                 std::ptr::eq(a, b) || a.hash == b.hash && a.parts.len() == b.parts.len() && deeper(are_alike)
@@ -264,8 +267,8 @@ impl<'a> Val<'a> {
 
     fn hashed_slowly(self) -> u64 {
         match (self, self.items()) {
-            (Val::Real(value), _) if value.fract() == 0.0 => hash_of(value as i64),
-            (Val::Real(value), _) => hash_of(value.to_bits()),
+            (Val::Real(value, _), _) if value.fract() == 0.0 => hash_of(value as i64),
+            (Val::Real(value, _), _) => hash_of(value.to_bits()),
             (Val::Boolean(value), _) => hash_of(value),
             (Val::Map(entries), _) => hash_of(entries.len()),
             (_, Some((kind, items))) => {

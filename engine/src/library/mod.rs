@@ -65,7 +65,7 @@ impl<'a> Cx<'a> {
                 let contents: Vec<_> = self.readable(side)?.contents(object).collect();
                 Some(Val::Objects(Kind::OrderedSet, side, self.slice(contents.into_iter())))
             }
-            (_, Val::Integer(_) | Val::Real(_), _) => {
+            (_, Val::Integer(_) | Val::Real(..), _) => {
                 numbers::apply(op, receiver, arguments.first().copied())
             }
             (_, Val::String(text), _) => self.on_string(op, text, arguments),
@@ -79,7 +79,7 @@ impl<'a> Cx<'a> {
             Val::Invalid | Val::Null => "OclVoid",
             Val::Boolean(_) => "Boolean",
             Val::Integer(_) => "Integer",
-            Val::Real(_) => "Real",
+            Val::Real(..) => "Real",
             Val::String(_) => "String",
             Val::Enum(_) => "EnumLiteral",
             Val::Object(side, object) => {

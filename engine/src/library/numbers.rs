@@ -6,7 +6,7 @@ use backchain_lang::core::Op;
 fn real(value: Val<'_>) -> Option<f64> {
     match value {
         Val::Integer(value) => Some(value as f64),
-        Val::Real(value) => Some(value),
+        Val::Real(value, _) => Some(value),
         _ => None,
     }
 }

@@ -106,7 +106,7 @@ impl<'a> Cx<'a> {
             Val::Invalid | Val::Null => return out.write_str("null"),
             Val::Boolean(value) => return write!(out, "{value}"),
             Val::Integer(value) => return write!(out, "{value}"),
-            Val::Real(value) => return write_real(out, value),
+            Val::Real(value, _) => return write_real(out, value),
             Val::String(text) => return write!(out, "'{text}'"),
             Val::Enum(name) => return out.write_str(name),
             Val::Object(..) => return out.write_str(self.type_name(value)),

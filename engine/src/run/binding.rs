@@ -9,6 +9,7 @@ use crate::evaluate::{Cx, Val};
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger, deeper};
 use backchain_model::{ClassId, Model, ObjId, Primitive};
+use hashbrown::HashMap;
 use std::ops::Range;
 
 /// What one stretch of firings does to the target.
@@ -22,6 +23,8 @@ pub(super) struct Log {
     pub bound: Vec<(ObjId, u32)>,
     /// The source objects with no default target.
     pub unresolved: Vec<Write>,
+    /// All the digits of some decimals, by lane and by position among its writes.
+    pub digits: HashMap<(usize, usize), String>,
     /// The strings that are written, end to end.
     pub text: String,
 }
@@ -308,7 +311,12 @@ impl<'a> Cx<'a> {
             }
             (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => value.into(),
             (Val::Integer(value), Holds::Plain(Primitive::Real)) => (value as f64).to_bits(),
-            (Val::Real(value), Holds::Plain(Primitive::Real)) => value.to_bits(),
+            (Val::Real(value, digits), Holds::Plain(Primitive::Real)) => {
+                if let Some(digits) = digits {
+                    log.digits.insert((site.lane, log.writes[site.lane].len()), digits.clone());
+                }
+                value.to_bits()
+            }
             (Val::Enum(name) | Val::String(name), Holds::Literals(id))
                 if let Some(position) = self.shared.schemas[1][id].literal_named(name) =>
             {
@@ -331,6 +339,9 @@ impl<'a> Cx<'a> {
         object: ObjId,
     ) {
         let write = |target: ObjId| Write { owner, site: site.number, bits: target.0.into() };
+        if site.changes_target && self.is_immovable(site, object) {
+            return log.unresolved.push(write(object));
+        }
         match if side == Side::Source {
             self.default_target(matches, object)
         } else {
@@ -338,8 +349,32 @@ impl<'a> Cx<'a> {
         } {
             Val::Object(_, target) => log.writes[site.lane].push(write(target)),
             Val::Objects(_, _, targets) => log.writes[site.lane].extend(targets.iter().copied().map(write)),
-            _ => log.unresolved.push(write(object)),
+            _ => match self.outside(matches, site, object) {
+                Some(target) => log.writes[site.lane].push(write(target)),
+                None => log.unresolved.push(write(object)),
+            },
         }
+    }
+
+    /// Whether a refining step's link would change an object outside the input in a way that no save could keep.
+    fn is_immovable(&self, site: &Site, object: ObjId) -> bool {
+        let (source, schema) = (self.model(Side::Source), self.shared.schemas[1]);
+        let is_tree = schema[site.feature].containment || schema.is_container_end(site.feature);
+        source.documents().len() > 1
+            && object.index() < source.len()
+            && if is_tree {
+                source.documents()[source.document_of(object)].on_demand
+            } else {
+                source.is_built_in(object)
+            }
+    }
+
+    /// What stands in the target for an object outside the input, if a contribution's feature can hold it.
+    fn outside(&self, matches: &Matches<'a>, site: &Site, object: ObjId) -> Option<ObjId> {
+        let (source, target) = (self.model(Side::Source), matches.outside.get()?[object.index()]?);
+        self.shared.schemas[1]
+            .holds_outside(site.feature, source.schema(), source.class_of(object))
+            .then_some(target)
     }
 
     #[cold]

@@ -26,6 +26,8 @@ pub(crate) struct Matches<'a> {
     pub(super) irregular: Vec<OnceLock<Vec<Firing<'a>>>>,
     /// By source object, once matching is over.
     pub(super) defaults: OnceLock<Vec<u32>>,
+    /// By source object, what stands for it in the target if it is outside the input. Unset if no such link is possible.
+    pub(super) outside: OnceLock<Vec<Option<ObjId>>>,
     by_tuple: Vec<OnceLock<HashTable<u32>>>,
     /// By side too.
     by_member: Vec<[OnceLock<Members>; 2]>,
@@ -84,6 +86,7 @@ impl<'a> Matches<'a> {
             blocks: Arc::new(table(module)),
             irregular: table(module),
             defaults: OnceLock::new(),
+            outside: OnceLock::new(),
             by_tuple: table(module),
             by_member: module.rules.iter().map(|_| Default::default()).collect(),
             ranks: OnceLock::new(),

@@ -55,6 +55,8 @@ pub(crate) struct Site {
     pub is_simple: bool,
     /// Whether its owner is a copy, so that it takes the place of old values.
     pub replaces: bool,
+    /// Whether it is in a refining step, and changes the objects that it links to: their container, or their other end.
+    pub changes_target: bool,
 }
 
 /// A feature that is bound. The order of writes matters only within one.
@@ -63,6 +65,8 @@ pub(crate) struct Lane {
     pub holds: Holds,
     /// Whether all its sites are simple.
     pub is_simple: bool,
+    /// Whether it holds decimals or dates, which keep the way in which the source spells them.
+    pub has_spellings: bool,
     /// The feature, and its opposite if it has one.
     pub end: End,
     pub opposite: Option<End>,
@@ -158,6 +162,7 @@ impl Layout {
                     is_simple: !feature.is_many()
                         && !contribution.value.ty().may_be_collection()
                         && !may_meet(rule, contribution, module),
+                    changes_target: module.refining && (feature.containment || feature.opposite.is_some()),
                     replaces: matches!(making, Some((_, Making::Keep))),
                 }
             }));
@@ -189,7 +194,15 @@ impl Layout {
             let Site { feature, holds, is_simple, .. } = *site;
             site.lane = lanes.iter().position(|lane| lane.feature == feature).unwrap_or_else(|| {
                 let opposite = schema[feature].opposite.map(|opposite| End::new(schema, opposite));
-                lanes.push(Lane { feature, holds, is_simple, end: End::new(schema, feature), opposite });
+                let has_spellings = schema[feature].ty.has_spellings();
+                lanes.push(Lane {
+                    feature,
+                    holds,
+                    is_simple,
+                    has_spellings,
+                    end: End::new(schema, feature),
+                    opposite,
+                });
                 lanes.len() - 1
             });
             lanes[site.lane].is_simple &= is_simple;

@@ -3,8 +3,8 @@
 use super::binding::{Log, Write};
 use super::layout::{End, Holds, Lane, Layout};
 use crate::FailureKind;
-use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot};
-use hashbrown::HashSet;
+use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot, Spellings};
+use hashbrown::{HashMap, HashSet};
 
 /// A list shorter than this is searched for a duplicate, and a longer one is hashed.
 const SHORT: usize = 16;
@@ -30,6 +30,12 @@ pub(super) struct Linker<'a> {
     pub schema: &'a Schema,
     pub layout: &'a Layout,
     pub held: Option<Held>,
+    /// The objects with ids below this are outside the target, and get no opposite ends.
+    pub outside: usize,
+    /// Those of the source.
+    spellings: Option<&'a Spellings<'a>>,
+    /// Those of the log that is being applied.
+    digits: HashMap<(usize, usize), String>,
     /// By lane, the links whose other end is yet to be written.
     halves: Vec<Vec<Write>>,
     pub unresolved: Vec<Write>,
@@ -43,13 +49,22 @@ pub(super) struct Linker<'a> {
 }
 
 impl<'a> Linker<'a> {
-    pub fn new(model: Model, schema: &'a Schema, layout: &'a Layout, refining: bool) -> Self {
+    pub fn new(
+        model: Model,
+        schema: &'a Schema,
+        layout: &'a Layout,
+        refining: bool,
+        spellings: Option<&'a Spellings<'a>>,
+    ) -> Self {
         let lanes = || vec![Vec::new(); layout.lanes.len()];
         Linker {
             model,
             schema,
             layout,
             held: refining.then(|| Held { writes: lanes(), bound: Vec::new() }),
+            outside: 0,
+            spellings,
+            digits: HashMap::new(),
             halves: lanes(),
             unresolved: Vec::new(),
             cleared: HashSet::new(),
@@ -70,19 +85,24 @@ impl<'a> Linker<'a> {
             })?;
         }
         self.unresolved.extend(log.unresolved);
+        self.digits = log.digits;
         for (owner, site) in log.bound {
             let site = &self.layout.sites[site as usize];
             if let (Holds::Objects, Some(held)) = (site.holds, &mut self.held) {
                 held.bound.push((owner, site.feature));
             } else if site.is_simple || self.cleared.insert((owner, site.feature)) {
                 self.model.raw_unset(owner, site.feature);
+                if self.layout.lanes[site.lane].has_spellings {
+                    self.model.forget_spellings(owner, site.feature);
+                }
             }
         }
         let layout = self.layout;
         let lanes =
             layout.lanes.iter().zip(&log.writes).enumerate().filter(|(_, (_, writes))| !writes.is_empty());
-        let is_plain_text =
-            |lane: &Lane| lane.is_simple && matches!(lane.holds, Holds::Plain(Primitive::String));
+        let is_plain_text = |lane: &Lane| {
+            lane.is_simple && !lane.has_spellings && matches!(lane.holds, Holds::Plain(Primitive::String))
+        };
         for (index, (lane, writes)) in lanes.clone().filter(|(_, (lane, _))| !is_plain_text(lane)) {
             match (lane.holds, &mut self.held) {
                 (Holds::Objects, Some(held)) => held.writes[index].extend(writes),
@@ -127,27 +147,36 @@ impl<'a> Linker<'a> {
         writes: &[Write],
         value: impl Fn(Write) -> Slot<'v>,
     ) -> Result<(), Refusal> {
-        for &write in writes {
-            if self.layout.sites[write.site as usize].is_simple {
-                self.model.raw_set(write.owner, lane.feature, value(write));
-            } else {
-                self.add_value(&lane.end, write, value(write))?;
+        for (position, &write) in writes.iter().enumerate() {
+            let (site, value) = (&self.layout.sites[write.site as usize], value(write));
+            if site.is_simple {
+                self.model.raw_set(write.owner, lane.feature, value);
+            } else if !self.add_value(&lane.end, write, value)? {
+                continue;
+            }
+            let spelling = match value {
+                _ if !lane.has_spellings => None,
+                Slot::String(date) => self.spellings.and_then(|all| all.of_date(date)),
+                _ => self.digits.get(&(site.lane, position)).map(String::as_str),
+            };
+            if let Some(spelling) = spelling {
+                self.model.keep_spelling(write.owner, lane.feature, spelling);
             }
         }
         Ok(())
     }
 
-    /// Gives a value to an attribute that may have others.
+    /// Gives a value to an attribute that may have others, and says whether it was new there.
     fn add_value(
         &mut self,
         end: &End,
         Write { owner, site, .. }: Write,
         value: Slot<'_>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<bool, Refusal> {
         let feature = end.feature;
         if end.upper == 1 && self.given.insert((owner, feature)) {
             self.model.raw_set(owner, feature, value);
-            return Ok(());
+            return Ok(true);
         }
         let mut list = self.model.list(owner, feature);
         let len = list.len();
@@ -169,12 +198,12 @@ impl<'a> Linker<'a> {
         if end.is_distinct
             && if len < SHORT { list.any(|held| held == value) } else { !self.values.insert(key(value)) }
         {
-            return Ok(());
+            return Ok(false);
         } else if len >= end.upper {
             return Err(self.too_many(owner, site, feature, ""));
         }
         self.model.raw_push(owner, feature, value);
-        Ok(())
+        Ok(true)
     }
 
     #[cold]
@@ -192,7 +221,7 @@ impl<'a> Linker<'a> {
     pub fn link(&mut self, index: usize, writes: &[Write]) -> Result<(), Refusal> {
         let Lane { end, opposite, .. } = self.layout.lanes[index];
         if opposite.is_some() && !end.containment {
-            self.halves[index].extend(writes);
+            self.halves[index].extend(writes.iter().filter(|write| write.object().index() >= self.outside));
         }
         for &write in writes {
             let class = self.model.class_of(write.object());

@@ -16,12 +16,12 @@ pub use trace::{Link, Trace, Unresolved};
 
 use crate::evaluate::{Code, Compiled, Shared, Val};
 use crate::program::expect_schema;
-use crate::{Failure, FailureKind, Limits, Output};
-use backchain_lang::core::{Expr, ExprKind, Literal, Name, Transformation, Type};
+use crate::{Checker, Failure, FailureKind, Limits, Output};
+use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, Side, Transformation, Type};
 use backchain_lang::plan::{Outline, Plan};
 use backchain_model::Model;
 use layout::Layout;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// A transformation that is ready to run. Cloning is cheap.
 #[derive(Clone)]
@@ -34,8 +34,10 @@ pub struct Step {
 
 struct Prepared {
     transformation: Transformation,
-    layout: Layout,
-    code: Code,
+    layout: Arc<Layout>,
+    code: Arc<Code>,
+    /// For its source and its target, once they are needed.
+    checkers: [OnceLock<Checker>; 2],
 }
 
 impl std::fmt::Debug for Step {
@@ -57,12 +59,38 @@ impl Step {
 
     fn of(code: Code, transformation: Transformation) -> Step {
         let (layout, arguments) =
-            (Layout::new(&transformation), vec![None; transformation.module.parameters.len()]);
+            (Layout::new(&transformation).into(), vec![None; transformation.module.parameters.len()]);
         Step {
-            prepared: Arc::new(Prepared { transformation, layout, code }),
+            prepared: Arc::new(Prepared {
+                transformation,
+                layout,
+                code: code.into(),
+                checkers: Default::default(),
+            }),
             arguments,
             limits: Limits::default(),
         }
+    }
+
+    /// The same rules, compiled or not as before, between other metamodels. Those may differ from its own only in their
+    /// OCL and their lower bounds.
+    pub fn between(&self, source: Arc<Metamodel>, target: Arc<Metamodel>) -> Step {
+        let Prepared { transformation, layout, code, .. } = &*self.prepared;
+        let transformation = Transformation { source, target, module: transformation.module.clone() };
+        let prepared = Prepared {
+            transformation,
+            layout: layout.clone(),
+            code: code.clone(),
+            checkers: Default::default(),
+        };
+        Step { prepared: Arc::new(prepared), ..self.clone() }
+    }
+
+    /// The checker of its source or its target.
+    pub(crate) fn checker(&self, side: Side) -> &Checker {
+        let side = side as usize;
+        let Prepared { transformation, checkers, .. } = &*self.prepared;
+        checkers[side].get_or_init(|| Checker::new([&transformation.source, &transformation.target][side]))
     }
 
     /// Its name.
@@ -128,8 +156,8 @@ impl Step {
         }
     }
 
-    /// Runs it.
-    pub fn run(&self, input: &Model) -> Result<Output, Failure> {
+    /// Runs the rules alone, and checks neither the input nor the output.
+    pub fn run_lenient(&self, input: &Model) -> Result<Output, Failure> {
         self.attempt(input).or_else(|failure| match failure.kind {
             FailureKind::Invalid => self
                 .run_on(&Code::interpreted(Plan::of_transformation(self.transformation(), true)), input)
@@ -138,7 +166,7 @@ impl Step {
         })
     }
 
-    /// Like [`Step::run`], but quicker to fail, since it does not look for the [cause](crate::Details::cause).
+    /// Like [`Step::run_lenient`], but quicker to fail, since it does not look for the [cause](crate::Details::cause).
     pub fn attempt(&self, input: &Model) -> Result<Output, Failure> {
         self.run_on(&self.prepared.code, input)
     }
@@ -147,9 +175,11 @@ impl Step {
         let Prepared { transformation, layout, .. } = &*self.prepared;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
+        let spellings = layout.lanes.iter().any(|lane| lane.has_spellings).then(|| input.spellings());
         let (ran, blocks) = {
             let mut shared = Shared::new(code, [input, input], self.limits);
             shared.schemas[1] = &transformation.target.schema;
+            shared.spellings = spellings.as_ref();
             shared.parameters = self.arguments.iter().map(|given| given.as_ref().map(Val::of)).collect();
             let blocks = shared.matches.insert(Matches::new(&transformation.module, layout)).blocks.clone();
             (schedule::run(&shared, transformation), blocks)
@@ -158,8 +188,7 @@ impl Step {
             failure.step = Some((0, self.name().clone()));
             failure
         })?;
-        let blocks =
-            Arc::into_inner(blocks).into_iter().flatten().filter_map(std::sync::OnceLock::into_inner);
+        let blocks = Arc::into_inner(blocks).into_iter().flatten().filter_map(OnceLock::into_inner);
         Ok(Output { model, trace: record.finish(blocks) })
     }
 }

@@ -9,10 +9,10 @@ use super::trace::{Block, Lazy, Record};
 use crate::evaluate::{Cx, Shared, Val};
 use crate::{Failure, FailureKind, Timing, Unresolved};
 use backchain_lang::core::{Side, Transformation};
-use backchain_model::{Document, Model, ObjId};
+use backchain_model::{Document, Model, ObjId, Schema};
 use rayon::prelude::*;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 /// The matches, or firings, in one piece of work.
@@ -79,11 +79,11 @@ pub(super) fn run<'a>(
         idle: &idle,
         times: vec![Duration::ZERO; module.rules.len()],
     };
-    let mut target = if module.refining { source.clone() } else { Model::new(schema.clone()) };
-    (target.documents().len()..module.outputs.len())
-        .for_each(|_| _ = target.add_document(Document::default()));
+    let mut target = schedule.start(schema)?;
+    let first_new = target.len();
     let dropped = schedule.match_all(&mut target)?;
-    let mut linker = Linker::new(target, schema, matches.layout, module.refining);
+    let mut linker = Linker::new(target, schema, matches.layout, module.refining, shared.spellings);
+    linker.outside = if module.refining { 0 } else { first_new };
     schedule.bind_all(&mut linker)?;
     let linked = if module.refining {
         linker.refine(source, &dropped).map(Some)
@@ -94,7 +94,6 @@ pub(super) fn run<'a>(
     let Linker { mut model, unresolved, .. } = linker;
     let now = |object: ObjId| renumbered.as_ref().map_or(Some(object), |ids| ids[object.index()]);
     if module.outputs.len() > 1 {
-        let first_new = if module.refining { source.len() } else { 0 };
         for made in (first_new..renumbered.as_ref().map_or(model.len(), Vec::len)).map(|id| ObjId(id as u32))
         {
             if let Some((object, origin)) = now(made)
@@ -144,6 +143,33 @@ impl<'a> Schedule<'_, 'a> {
     /// Each thread counts its own work, so a run with a limit on that keeps to one.
     fn is_worth_sharing(&self, count: usize) -> bool {
         count > PIECE && self.shared.limits.work == u64::MAX
+    }
+
+    /// The target before any rule has fired: a copy of the source, or else only what it may link to outside itself.
+    fn start(&self, schema: &Arc<Schema>) -> Result<Model, Failure> {
+        let (Matches { module, layout, outside, .. }, source) = (self.matches, self.shared.models[0]);
+        let mut target = if module.refining { source.clone() } else { Model::new(schema.clone()) };
+        (target.documents().len()..module.outputs.len())
+            .for_each(|_| _ = target.add_document(Document::default()));
+        let has_outside = |(number, document): (usize, &Document)| {
+            document.on_demand && !source.roots_of(number).is_empty()
+        };
+        let can_be_linked = |class| {
+            source.rows(class) > 0
+                && layout.lanes.iter().any(|lane| schema.holds_outside(lane.feature, source.schema(), class))
+        };
+        if module.refining {
+            target.adopt_schema(schema);
+            target.remove_gate();
+            target.clear_transients();
+        } else if source.documents().iter().enumerate().any(has_outside)
+            && source.schema().classes().any(can_be_linked)
+        {
+            let objects = target.import_outside(source);
+            let objects = objects.map_err(|cause| Failure::new(FailureKind::Resource, cause.to_string()))?;
+            outside.get_or_init(|| objects);
+        }
+        Ok(target)
     }
 
     /// Gives the objects that are dropped.

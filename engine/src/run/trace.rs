@@ -1,7 +1,7 @@
 //! The trace of a run: which rule made each object, and from what.
 
-use crate::Timing;
 use crate::evaluate::Val;
+use crate::{Timing, Violation};
 use backchain_lang::core::{Name, RuleId, Side};
 use backchain_model::{FeatureId, ObjId};
 use hashbrown::{HashMap, HashSet};
@@ -150,7 +150,7 @@ impl Record {
     }
 
     pub fn finish(self, blocks: impl Iterator<Item = Block>) -> Trace {
-        Trace(vec![Arc::new(Record { blocks: blocks.collect(), ..self })])
+        Trace { records: vec![Arc::new(Record { blocks: blocks.collect(), ..self })], shortfall: None }
     }
 
     fn now(&self, id: u32) -> Option<ObjId> {
@@ -164,10 +164,12 @@ impl Record {
             .map_or(target.0, |(_, given)| given.get(target.index()).copied().unwrap_or(u32::MAX));
         match self.blocks.get(self.blocks.partition_point(|block| block.all_ids().end <= id)) {
             _ if id < self.copies => SmallVec::from_slice(&[ObjId(id)]),
+            Some(block) if id < block.first => SmallVec::new(),
             Some(block) => block.sources(block.firing_of(id)),
             None => self
                 .lazy
                 .get(self.lazy.partition_point(|firing| firing.ids.end <= id))
+                .filter(|firing| firing.ids.contains(&id))
                 .map(|firing| firing.sources.clone())
                 .unwrap_or_default(),
         }
@@ -241,38 +243,46 @@ pub struct Unresolved {
 
 /// How the output of a step or a chain came from its input. Cloning is cheap.
 #[derive(Clone, Debug, Default)]
-pub struct Trace(Vec<Arc<Record>>);
+pub struct Trace {
+    records: Vec<Arc<Record>>,
+    pub(crate) shortfall: Option<Arc<Violation>>,
+}
 
 impl Trace {
     pub(crate) fn extend(&mut self, later: Trace) {
-        self.0.extend(later.0);
+        self.records.extend(later.records);
     }
 
     /// Every firing, by step, rule and match, with those of a step's lazy rules last.
     pub fn links(&self) -> impl Iterator<Item = Link<'_>> {
-        self.0.iter().enumerate().flat_map(|(step, record)| record.links(step, true))
+        self.records.iter().enumerate().flat_map(|(step, record)| record.links(step, true))
+    }
+
+    /// The first lower bound that the input misses, if a checked run let that pass because its rules are in ATL.
+    pub fn missed_lower_bound(&self) -> Option<&Violation> {
+        self.shortfall.as_deref()
     }
 
     /// The objects that bindings left out.
     pub fn unresolved(&self) -> impl Iterator<Item = Unresolved> {
-        self.0.iter().enumerate().flat_map(|(step, record)| {
+        self.records.iter().enumerate().flat_map(|(step, record)| {
             record.unresolved.iter().map(move |each| Unresolved { step, ..each.clone() })
         })
     }
 
     /// The name of each step, with the time of each of its rules.
     pub fn timings(&self) -> impl Iterator<Item = (&str, &[Timing])> {
-        self.0.iter().map(|record| (&*record.name, &record.timings[..]))
+        self.records.iter().map(|record| (&*record.name, &record.timings[..]))
     }
 
     /// The objects of the chain's input that an object of its output was made from.
     pub fn sources_of(&self, target: impl Into<ObjId>) -> Vec<ObjId> {
-        follow(target.into(), self.0.iter().rev(), Record::sources_of)
+        follow(target.into(), self.records.iter().rev(), Record::sources_of)
     }
 
     /// The objects of the chain's output that were made from an object of its input.
     pub fn targets_of(&self, source: impl Into<ObjId>) -> Vec<ObjId> {
-        follow(source.into(), self.0.iter(), Record::targets_of)
+        follow(source.into(), self.records.iter(), Record::targets_of)
     }
 }
 

@@ -174,6 +174,7 @@ impl Checker<'_> {
         span: Span,
         refining: bool,
     ) -> Expr {
+        let value = super::expression::dated(&value, &self.scope.schema(Side::Target)[feature].ty);
         let is_plain = |ty: &Type| !matches!(ty, Type::Object(..));
         let wanted = Type::of_value(self.scope.schema(Side::Target), Side::Target, feature);
         let is_mixed = is_plain(&wanted) != is_plain(value.ty().innermost())
@@ -197,6 +198,18 @@ impl Checker<'_> {
             ExprKind::Op(op, _) => matches!(op, Op::FirstOrNull | Op::LastOrNull),
             _ => false,
         }
+    }
+
+    /// Whether a value may be an object outside the input, which a feature can hold as it is.
+    fn may_link_outside(&self, feature: FeatureId, value: &Expr) -> bool {
+        let (source, target) = (self.scope.schema(Side::Source), self.scope.schema(Side::Target));
+        let is_child =
+            matches!(value.kind(), ExprKind::Get(_, Side::Source, read) if source[*read].containment);
+        let is_possible = |&class: &ClassId| {
+            self.scope.conforms(&Type::Object(Side::Source, Some(class)), value.ty().innermost())
+        };
+        !is_child
+            && source.classes().filter(is_possible).any(|class| target.holds_outside(feature, source, class))
     }
 
     /// Why a feature can never take a value.
@@ -241,6 +254,8 @@ impl Checker<'_> {
                 if refining {
                     (!self.scope.overlaps(&found.on_side(Side::Target), &wanted) && !givers.iter().any(fits))
                         .then(misfit)
+                } else if self.may_link_outside(feature, value) {
+                    None
                 } else if givers.is_empty() {
                     Some(format!(
                         "no rule matches a `{}`, so this binding could never be resolved",

@@ -4,7 +4,8 @@ use super::members::Arguments;
 use super::{Checker, Frame};
 use crate::core::{Def, DefId, Expr, ExprKind, Member, Name, Side, Type, Variable};
 use crate::syntax::Dialect;
-use crate::syntax::tree::{Helper, Word};
+use crate::syntax::tree::{Helper, TypeName, Word};
+use backchain_model::ClassId;
 
 /// A helper that an expression can call.
 #[derive(Clone)]
@@ -56,16 +57,23 @@ impl<'a> Checker<'a> {
                     syntax: None,
                 });
             }
-            for unapplied in metamodel.unapplied.iter().filter(|unapplied| unapplied.is_feature) {
-                if let Some((class, name)) = unapplied.name.split_once("::") {
-                    let context =
-                        metamodel.schema.class_named(class).map(|class| Type::Object(side, Some(class)));
-                    self.callables.entry(name.into()).or_default().push(Callable {
-                        context,
-                        count: None,
-                        def: None,
-                        syntax: None,
-                    });
+            for unapplied in metamodel.unapplied.iter().filter(|unapplied| !unapplied.is_invariant()) {
+                let (Some((class, name)), schema) = (unapplied.name.split_once("::"), &metamodel.schema)
+                else {
+                    continue;
+                };
+                let declares = |&class: &ClassId| {
+                    let features =
+                        schema[class].features.iter().map(|&id| (&schema[id].name, &schema[id].annotations));
+                    let operations =
+                        schema[class].operations.iter().map(|each| (&each.name, &each.annotations));
+                    features.chain(operations).any(|(own, notes)| &**own == name && !notes.is_empty())
+                };
+                for class in schema.classes_named(class).filter(declares) {
+                    let (context, count) = (Some(Type::Object(side, Some(class))), unapplied.parameters);
+                    // Ahead of the others, so that a later definition takes its place.
+                    let callable = Callable { context, count, def: None, syntax: None };
+                    self.callables.entry(name.into()).or_default().insert(0, callable);
                 }
             }
         }
@@ -78,7 +86,9 @@ impl<'a> Checker<'a> {
 
     fn declare_helper(&mut self, helper: &'a Helper) -> Option<Member> {
         self.dialect = helper.dialect;
+        self.move_home(None);
         let Word { name, span } = &helper.name;
+        let is_ambiguous = matches!(&helper.context, Some(TypeName::Named(path)) if self.find_type(path, self.scope.prefers).is_err());
         let context = match helper
             .context
             .as_ref()
@@ -89,9 +99,10 @@ impl<'a> Checker<'a> {
                 Some(Type::Collection(kind, Type::Any.into()))
             }
             Ok(context) => context,
-            Err(_) if self.is_atl() => return None,
+            Err(_) if self.is_atl() && !is_ambiguous => return None,
             Err(mistake) => Some(self.report(mistake).ty().clone()),
         };
+        self.move_home(context.as_ref());
         let count = helper.parameters.as_ref().map(Vec::len);
         let mut same = self
             .callables
@@ -128,6 +139,7 @@ impl<'a> Checker<'a> {
         if helper.dialect == Dialect::Ocl {
             self.request(def, helper);
         }
+        self.move_home(None);
         Some(Member { context, name: name.clone(), is_attribute: count.is_none(), def })
     }
 
@@ -169,6 +181,7 @@ impl<'a> Checker<'a> {
                 .zip(alias)
                 .map(|(receiver, alias)| Variable { name: alias.name.clone(), ..receiver.clone() }),
         );
+        self.move_home(receivers.first().map(|receiver| &receiver.ty));
         let receivers = if self.is_atl() { Vec::new() } else { receivers };
         self.frame = Frame { variables, receivers, elements: Vec::new() };
     }
@@ -195,7 +208,7 @@ impl<'a> Checker<'a> {
         let Some(def) = callable.def else {
             return self.error(
                 name.span,
-                format!("`{}` is derived by OCL in its metamodel that does not type-check", name.name),
+                format!("`{}` is defined by OCL in its metamodel that does not type-check", name.name),
             );
         };
         let mut operands: Vec<Expr> = receiver.into_iter().collect();

@@ -1,10 +1,12 @@
 //! Checks literals, names and the other expressions that have no receiver.
 
 use super::Checker;
+use super::reflection::{is_type_query, name_of_type, type_value};
 use crate::core::{Expr, ExprKind, Item, Kind, Literal, Op, Type, Variable, deeper};
 use crate::syntax::MAX_NESTING;
 use crate::syntax::tree::{Declared, Path, Term, TermKind, TypeName, Word};
 use crate::{Diagnostic, Span};
+use backchain_model::FeatureType;
 
 /// The most parts that an inferred type may have. A few `let`s can double one again and again.
 const PARTS: usize = 100_000;
@@ -19,6 +21,12 @@ fn is_too_large(ty: &Type, depth: u32, parts: &mut usize) -> bool {
             Type::Tuple(all) => all.iter().any(|(_, part)| inside(part)),
             _ => *parts > PARTS,
         }
+}
+
+/// A value for a feature of some type. If that holds dates, a constant is put as the store has them.
+pub(super) fn dated(value: &Expr, ty: &FeatureType) -> Expr {
+    let date = if let Some(Literal::String(text)) = value.as_literal() { ty.date(text) } else { None };
+    date.map_or(value.clone(), Expr::string)
 }
 
 impl Checker<'_> {
@@ -63,7 +71,12 @@ impl Checker<'_> {
                 );
                 Expr::new(ExprKind::Map(entries), Type::Map(key.into(), value.into()))
             }
-            TermKind::Access(access) => self.access(access),
+            TermKind::Access(access) => match self.access(access) {
+                name if self.is_atl() && is_type_query(term) && *name.ty() == Type::String => {
+                    type_value(name)
+                }
+                value => value,
+            },
             TermKind::Pattern(pattern, body) => self.quantified(pattern, body.as_ref()),
         }
     }
@@ -169,11 +182,22 @@ impl Checker<'_> {
             .last()
             .filter(|owner| self.scope.enums().any(|(schema, id)| schema[id].name == owner.name))
         {
-            return self.enum_literal(Some(owner), word);
+            let outer = path.outer[..path.outer.len() - 1].to_vec();
+            return match self.find_enumeration(&Path {
+                model: path.model.clone(),
+                outer,
+                last: owner.clone(),
+            }) {
+                Ok(_) => self.enum_literal(Some(owner), word),
+                Err(ambiguity) => self.report(ambiguity),
+            };
         }
-        match self.scope.named_type(path, self.scope.prefers) {
-            // A type used as a value is its name, like the result of `oclType()`.
-            Some(_) if self.is_atl() => Expr::string(word.name.clone()),
+        let found = match self.find_type(path, self.scope.prefers) {
+            Ok(found) => found,
+            Err(ambiguity) => return self.report(ambiguity),
+        };
+        match found {
+            Some(_) if self.is_atl() => type_value(Expr::string(word.name.clone())),
             Some(_) => self.error(path.span(), format!("expected a value, found the type `{}`", word.name)),
             None if path.bare().is_none() => {
                 self.report(self.scope.unknown_class(path, &self.scope.sides(self.scope.prefers)))
@@ -208,6 +232,14 @@ impl Checker<'_> {
         self.report(Diagnostic::unknown(word.span, message, &word.name, known))
     }
 
+    /// A value that is compared with another. A text is a date if the other is one.
+    fn beside(&self, value: &Expr, other: &Expr) -> Expr {
+        match other.kind() {
+            ExprKind::Get(_, side, feature) => dated(value, &self.scope.schema(*side)[*feature].ty),
+            _ => value.clone(),
+        }
+    }
+
     fn operator(&mut self, op: Op, span: Span, terms: &[Term]) -> Expr {
         if matches!(op, Op::Not | Op::And | Op::Or | Op::Xor | Op::Implies) {
             let operands: Vec<Expr> = terms.iter().map(|term| self.condition(term)).collect();
@@ -217,17 +249,29 @@ impl Checker<'_> {
                 Expr::balanced(op, operands).unwrap_or_else(Expr::invalid)
             };
         }
-        let compares_types =
-            matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(super::reflection::is_type_query);
+        let compares_types = matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(is_type_query);
         if compares_types && let Some(test) = self.class_comparison(terms) {
             return if op == Op::Equal { test } else { test.then(Op::Not) };
         }
         let mut operand =
             |term: &Term| match self.as_type(term, self.scope.prefers).filter(|_| compares_types) {
-                Some(Ok(ty)) => (Expr::string(self.type_name(&ty)), term.span),
-                _ => (self.term(term), term.span),
+                Some(Ok(ty)) if self.is_atl() => type_value(Expr::string(self.type_name(&ty))),
+                Some(Ok(ty)) => Expr::string(self.type_name(&ty)),
+                _ if op == Op::Add => self.printed(term),
+                _ => self.term(term),
             };
-        let operands: Vec<(Expr, Span)> = terms.iter().map(&mut operand).collect();
+        let mut operands: Vec<(Expr, Span)> = terms.iter().map(|term| (operand(term), term.span)).collect();
+        if let [(left, _), (right, _)] = &mut operands[..]
+            && matches!(
+                op,
+                Op::Equal | Op::NotEqual | Op::Less | Op::LessOrEqual | Op::Greater | Op::GreaterOrEqual
+            )
+        {
+            (*left, *right) = match (name_of_type(left), name_of_type(right)) {
+                (Some(left), Some(right)) if compares_types => (left, right),
+                _ => (self.beside(left, right), self.beside(right, left)),
+            };
+        }
         let word = Word { name: op.name().into(), span };
         self.library(&word, operands[0].0.clone(), &operands[1..]).unwrap_or_else(|| {
             self.error(

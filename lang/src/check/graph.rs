@@ -185,14 +185,13 @@ impl Checker<'_> {
             };
             let sides =
                 side(is_made).map_or_else(|| self.scope.sides_of(&element.class, first), |side| vec![side]);
-            let found = sides.iter().find_map(|&side| Some((side, self.scope.class(&element.class, side)?)));
-            let ty = match found {
+            let ty = match self.expect_class(&element.class, &sides) {
                 Some((Side::Target, _)) if self.in_rules && side(is_made).is_none() => self
                     .error(element.class.span(), "rules cannot list the objects of the target")
                     .ty()
                     .clone(),
                 Some((side, class)) => Type::Object(side, Some(class)),
-                None => self.report(self.scope.unknown_class(&element.class, &sides)).ty().clone(),
+                None => Type::Void,
             };
             elements.push(Variable::fresh(name.clone(), ty));
         }

@@ -109,6 +109,19 @@ impl Checker<'_> {
                     body.ty().clone()
                 };
                 self.widen(access.name.span, &element, &step);
+                // In Eclipse's classic OCL a source is in the result only if it is reached.
+                let annotation =
+                    self.sources.all.get(access.name.span.source as usize).and_then(|each| each.annotation);
+                if annotation.is_some_and(|annotation| annotation.is_classic) {
+                    let ty = looped(Loop::Closure, source.clone(), body.clone()).ty().clone();
+                    let first = Variable::fresh(variable.name.clone(), element.clone());
+                    let step = body.substitute([(variable.clone(), first.expr())]);
+                    let reached =
+                        source.with(Op::Excluding, Expr::null()).looped(Loop::Map, first, step).flattened();
+                    let reached =
+                        reached.with(Op::Excluding, Expr::null()).converted(ty.kind().unwrap_or(Kind::Set));
+                    return looped(Loop::Closure, reached, body).with_type(ty);
+                }
                 return looped(Loop::Closure, source, body);
             }
             "select" => looped(Loop::Select, source, body),

@@ -3,7 +3,7 @@
 
 use super::callables::Callable;
 use super::iterators::ITERATORS;
-use super::reflection::{TYPE_OPERATIONS, is_type_query};
+use super::reflection::{TYPE_OPERATIONS, is_type_query, name_of_type};
 use super::schema::ancestors;
 use super::{Checker, library};
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
@@ -327,13 +327,19 @@ impl<'a> Checker<'a> {
             ("oclContainer", None, Type::Object(..)) => Some(receiver.then(Op::Container)),
             ("oclContents", None, Type::Object(..)) => Some(receiver.then(Op::Contents)),
             (_, None, _) => None,
-            ("debug", Some([] | [_]), _)
-            | ("writeTo", Some([_]), _)
-            | ("writeToWithCharset", Some([_, _]), _)
-            | ("println", Some([]), _)
-                if self.is_atl() =>
+            ("debug", Some([] | [_]), _) | ("println", Some([]), _) if self.is_atl() => Some(receiver),
+            ("writeTo", Some([path]), _) if self.is_atl() => Some(self.write_to(receiver, name, path)),
+            ("writeToWithCharset", Some([path, (charset, span)]), _) if self.is_atl() => Some(match charset
+                .as_literal()
             {
-                Some(receiver)
+                Some(Literal::String(charset)) if matches!(&*charset.to_uppercase(), "UTF-8" | "UTF8") => {
+                    self.write_to(receiver, name, path)
+                }
+                _ => self.error(*span, "files are written in 'UTF-8', and in no other encoding"),
+            }),
+            ("toString", Some([]), _) if let Some(name) = name_of_type(&receiver) => Some(name),
+            ("concat", Some([(ty, span)]), _) if let Some(text) = name_of_type(ty) => {
+                self.library(name, receiver, &[(text, *span)])
             }
             ("refGetValue", Some([(feature, span)]), _) => match feature.as_literal() {
                 Some(Literal::String(feature)) => {
@@ -352,6 +358,13 @@ impl<'a> Checker<'a> {
             }
             (_, Some(arguments), _) => self.library(name, receiver, arguments),
         }
+    }
+
+    fn write_to(&mut self, text: Expr, name: &Word, (path, span): &(Expr, Span)) -> Expr {
+        if self.in_rules {
+            return self.error(name.span, "only a query can write a file");
+        }
+        Expr::write_to(self.fit(text, &Type::String, name.span), self.fit(path.clone(), &Type::String, *span))
     }
 
     fn apply(

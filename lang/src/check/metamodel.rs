@@ -51,6 +51,7 @@ fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (
         metamodel.members.extend(checker.declare_helpers(&constraints.helpers));
         for invariant in &constraints.invariants {
             let (name, span) = (invariant.name.name.clone(), invariant.name.span);
+            checker.move_home(None);
             let context = match checker.declared_type(&invariant.context) {
                 Type::Object(_, Some(class)) => class,
                 Type::Void => continue,

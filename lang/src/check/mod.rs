@@ -7,6 +7,7 @@
 mod annotations;
 mod bindings;
 mod callables;
+mod constraints;
 mod expression;
 mod graph;
 mod iterators;
@@ -15,6 +16,7 @@ mod library;
 mod links;
 mod members;
 mod metamodel;
+mod naming;
 mod reflection;
 mod rule_calls;
 mod rules;
@@ -25,6 +27,7 @@ mod target_reads;
 pub use library::accepts;
 pub(crate) use library::{futile, takes_collection};
 pub use metamodel::metamodel;
+pub(crate) use naming::{ambiguous, package_path};
 pub use rules::module;
 pub use schema::schema;
 pub use scope::{Models, Scope};
@@ -69,6 +72,7 @@ struct Checker<'a> {
     latent: Vec<Diagnostic>,
     dialect: Dialect,
     frame: Frame,
+    home: naming::Home,
     defs: Definitions,
     callables: HashMap<Name, Vec<callables::Callable<'a>>>,
     /// The helpers that are called, and whose bodies are yet to be checked.
@@ -102,6 +106,7 @@ impl<'a> Checker<'a> {
                 latent: Vec::new(),
                 dialect: Dialect::Ocl,
                 frame: Frame::default(),
+                home: None,
                 defs: Definitions::default(),
                 callables: HashMap::new(),
                 unchecked: Vec::new(),

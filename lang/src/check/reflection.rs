@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::Diagnostic;
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
-use crate::syntax::tree::{Access, Term, TermKind, TypeName};
+use crate::syntax::tree::{Access, Term, TermKind};
 
 pub(super) const TYPE_OPERATIONS: &[&str] =
     &["oclIsKindOf", "oclIsTypeOf", "oclAsType", "selectByKind", "selectByType"];
@@ -13,14 +13,47 @@ pub(super) fn is_type_query(term: &Term) -> bool {
     matches!(&*term.kind, TermKind::Access(access) if matches!(&*access.name.name, "oclType" | "eClass") && access.arguments.is_some())
 }
 
+/// The type of a type that is used as a value in ATL.
+pub(super) fn type_of_types() -> Type {
+    Type::tuple([("isType".into(), Type::Boolean), ("name".into(), Type::String)])
+}
+
+/// In ATL, the type with a name as a value. It is a tuple, so that nothing takes it for a string.
+pub(super) fn type_value(name: Expr) -> Expr {
+    Expr::new(
+        ExprKind::Tuple(vec![("isType".into(), Expr::boolean(true)), ("name".into(), name)]),
+        type_of_types(),
+    )
+}
+
+/// The name of a value that is known to be a type.
+pub(super) fn name_of_type(value: &Expr) -> Option<Expr> {
+    match value.kind() {
+        _ if *value.ty() != type_of_types() => None,
+        ExprKind::Tuple(parts) => {
+            parts.iter().find(|(part, _)| &**part == "name").map(|(_, name)| name.clone())
+        }
+        _ => Some(value.clone().part("name")),
+    }
+}
+
 impl Checker<'_> {
+    /// An operand of `+`, which in ATL takes a type as its text.
+    pub(super) fn printed(&mut self, term: &Term) -> Expr {
+        let direct = if self.is_atl() && is_type_query(term) { self.type_text(term, true) } else { None };
+        direct.unwrap_or_else(|| {
+            let value = self.term(term);
+            name_of_type(&value).unwrap_or(value)
+        })
+    }
+
     /// The type that a term names, unless it is a value.
     pub(super) fn as_type(&self, term: &Term, first: Side) -> Option<Result<Type, Diagnostic>> {
         match &*term.kind {
             TermKind::Type(name) => Some(self.try_type(name, first)),
             TermKind::Path(path) if path.bare().is_none_or(|word| self.variable(&word.name).is_none()) => {
-                Some(self.try_type(&TypeName::Named(path.clone()), first))
-                    .filter(|ty| ty.is_ok() || path.model.is_some())
+                let unknown = || Err(self.scope.unknown_class(path, &self.scope.sides_of(path, first)));
+                self.find_type(path, first).transpose().or_else(|| path.model.as_ref().map(|_| unknown()))
             }
             _ => None,
         }
@@ -72,9 +105,12 @@ impl Checker<'_> {
             ("allInstances", Some([]), Type::Boolean) => {
                 Expr::collection(Kind::Set, [true, false].map(Expr::boolean))
             }
-            ("allInstances", Some([]), Type::Enum(Some(enumeration))) => {
-                let found = self.scope.enums().find(|(schema, id)| schema[*id].name == *enumeration);
-                let literals = found.iter().flat_map(|(schema, id)| &schema[*id].literals);
+            ("allInstances", Some([]), Type::Enum(Some(_))) => {
+                let found = match access.receiver.as_ref().map(|term| &*term.kind) {
+                    Some(TermKind::Path(path)) => self.find_enumeration(path).ok().flatten(),
+                    _ => None,
+                };
+                let literals = found.iter().flat_map(|&(side, id)| &self.scope.schema(side)[id].literals);
                 Expr::collection(
                     Kind::Set,
                     literals
@@ -127,12 +163,18 @@ impl Checker<'_> {
 
     /// What `x.oclType()` has, as ATL uses it.
     pub(super) fn on_type_query(&mut self, query: &Term, access: &Access) -> Option<Expr> {
-        let TermKind::Access(Access { receiver: Some(value), .. }) = &*query.kind else { return None };
-        if !matches!(&*access.name.name, "name" | "toString") {
-            return None;
+        match &*access.name.name {
+            "name" => self.type_text(query, false),
+            "toString" => self.type_text(query, self.is_atl()),
+            _ => None,
         }
+    }
+
+    /// The name of the type that `x.oclType()` gives, with that of its metamodel if it is to be qualified.
+    fn type_text(&mut self, query: &Term, is_qualified: bool) -> Option<Expr> {
+        let TermKind::Access(Access { receiver: Some(value), .. }) = &*query.kind else { return None };
         let value = self.term(value);
-        Some(match (value.ty(), self.is_atl() && &*access.name.name == "toString") {
+        Some(match (value.ty(), is_qualified) {
             (Type::Object(side, class), true) => {
                 let class = class.or(self.scope.schema(*side).classes().next())?;
                 Expr::string(format!("{}!", self.scope.qualifier(*side, class)))
@@ -158,6 +200,11 @@ impl Checker<'_> {
             }
             (None, _) if name.starts_with("oclIs") && (self.is_atl() || is_type_query(argument)) => {
                 let wanted = self.term(argument);
+                let wanted = match name_of_type(&wanted) {
+                    Some(name) => name,
+                    None if self.is_atl() => wanted.cast(type_of_types()).part("name"),
+                    None => wanted,
+                };
                 return self.named_test(receiver, wanted, side, name == "oclIsTypeOf");
             }
             (None, _) => return self.error(argument.span, "expected a type"),

@@ -80,7 +80,16 @@ impl<'a> Checker<'a> {
         let [inputs, outputs] = self.scope.models.clone();
         let name = syntax.name.as_ref().map_or_else(Name::default, |name| name.name.clone());
         let (parameters, defs) = (self.parameters.clone(), std::mem::take(&mut self.defs));
-        let mut module = Module { name, inputs, outputs, parameters, refining: syntax.refining, defs, rules };
+        let mut module = Module {
+            name,
+            inputs,
+            outputs,
+            parameters,
+            refining: syntax.refining,
+            is_atl: syntax.is_atl,
+            defs,
+            rules,
+        };
         self.check_phases(&module);
         let is_sound = self.latent.is_empty() || self.sources.tolerated.is_some();
         if self.diagnostics.is_empty() && is_sound && !self.has_widened {
@@ -138,10 +147,7 @@ impl<'a> Checker<'a> {
             let variables = self.source_elements(rules, &lineage);
             let mut elements: Vec<(&TargetElement, Option<ClassId>)> = Vec::new();
             for element in lineage.iter().flat_map(|&rule| &rules[rule].to) {
-                let class = self.scope.class(&element.class, Side::Target);
-                if class.is_none() {
-                    self.report(self.scope.unknown_class(&element.class, &[Side::Target]));
-                }
+                let class = self.expect_class(&element.class, &[Side::Target]).map(|(_, class)| class);
                 match elements.iter_mut().find(|(other, _)| other.name.name == element.name.name) {
                     Some(inherited) => *inherited = (element, class),
                     None => elements.push((element, class)),
@@ -183,14 +189,13 @@ impl<'a> Checker<'a> {
                         let declared = self.declared_type(ty);
                         Some(self.guess(span, declared))
                     }
-                    TypeName::Named(path) => self
-                        .scope
-                        .class(path, Side::Source)
-                        .map(|class| Type::Object(Side::Source, Some(class)))
-                        .or_else(|| {
-                            self.report_latent(self.scope.unknown_class(path, &[Side::Source]));
-                            None
-                        }),
+                    TypeName::Named(path) => Some(match self.find_class(path, &[Side::Source]) {
+                        Ok(Some((side, class))) => Type::Object(side, Some(class)),
+                        Ok(None) => {
+                            self.report_latent(self.scope.unknown_class(path, &[Side::Source])).ty().clone()
+                        }
+                        Err(ambiguity) => self.report(ambiguity).ty().clone(),
+                    }),
                     _ => Some(self.error(span, "a matched rule takes objects of a class").ty().clone()),
                 };
                 let ty = ty.unwrap_or(Type::Void);

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::Diagnostic;
 use crate::core::{Expr, ExprKind, Metamodel, Name, Op, Side, Type};
 use crate::syntax::tree::{Path, TypeName, Word};
-use backchain_model::{ClassId, DataType, EnumId, Schema};
+use backchain_model::{ClassId, EnumId, Schema};
 use std::sync::Arc;
 
 /// The models of one side: each one's name, and its metamodel's under the name that rules use.
@@ -179,34 +179,11 @@ impl Scope {
         Expr::balanced(Op::Or, named.iter().map(is_in)).filter(|_| named != self.holders(side, class, None))
     }
 
-    /// The class that a path names on one side.
-    pub(super) fn class(&self, path: &Path, side: Side) -> Option<ClassId> {
-        let schema = self.schema(side);
-        let is_in = |class: ClassId, name: &Name| {
-            let mut packages =
-                std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
-            let is_namespace = |each: &Namespace| each.name == *name;
-            match self.namespaces.iter().any(is_namespace) {
-                true => self
-                    .namespaces
-                    .iter()
-                    .any(|each| is_namespace(each) && each.side == side && each.classes.contains(&class)),
-                false => packages.any(|package| schema[package].name == *name),
-            }
-        };
-        let is_under = |class: ClassId| {
-            let mut packages =
-                std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);
-            path.outer
-                .iter()
-                .rev()
-                .all(|word| packages.next().is_some_and(|package| schema[package].name == word.name))
-        };
-        let qualifies = |&class: &ClassId| {
-            path.model.as_ref().is_none_or(|model| is_in(class, &model.name))
-                && (is_under(class) || matches!(&path.outer[..], [only] if is_in(class, &only.name)))
-        };
-        schema.classes_named(&path.last.name).find(qualifies)
+    /// If a name is that of a model or a metamodel, whether it stands for a side, and for a class if one is given.
+    pub(super) fn qualifies(&self, name: &Name, side: Side, class: Option<ClassId>) -> Option<bool> {
+        let mut named = self.namespaces.iter().filter(|each| each.name == *name).peekable();
+        named.peek()?;
+        Some(named.any(|each| each.side == side && class.is_none_or(|class| each.classes.contains(&class))))
     }
 
     /// Each enumeration, with its schema.
@@ -217,60 +194,10 @@ impl Scope {
             .flat_map(|schema| schema.enums().map(move |id| (schema, id)))
     }
 
-    /// The type that a path names, looking first on one side.
-    pub(super) fn named_type(&self, path: &Path, first: Side) -> Option<Type> {
-        let name = &*path.last.name;
-        let plain = match name {
-            "Boolean" => Some(Type::Boolean),
-            "Integer" | "UnlimitedNatural" => Some(Type::Integer),
-            "Real" => Some(Type::Real),
-            "String" => Some(Type::String),
-            "OclAny" => Some(Type::Any),
-            "OclVoid" | "OclInvalid" | "OclUndefined" => Some(Type::Void),
-            "OclElement" | "OclModelElement" => {
-                let side = self
-                    .namespaces
-                    .iter()
-                    .find(|each| path.model.as_ref().is_some_and(|model| model.name == each.name));
-                return Some(Type::Object(side.map_or(*self.sides(first).first()?, |each| each.side), None));
-            }
-            _ => None,
-        };
-        let class = || {
-            self.sides_of(path, first)
-                .into_iter()
-                .find_map(|side| Some(Type::Object(side, Some(self.class(path, side)?))))
-        };
-        let enumeration = || {
-            self.enums().any(|(schema, id)| &*schema[id].name == name).then(|| Type::Enum(Some(name.into())))
-        };
-        let data = || {
-            let declared = self.sides(first).into_iter().map(|side| self.schema(side)).find_map(|schema| {
-                let mut typed = schema.features().filter(|&id| schema[id].target().is_none());
-                typed
-                    .find(|&id| schema.type_name(&schema[id].ty) == name)
-                    .map(|id| Type::of_value(schema, first, id))
-            });
-            declared.or_else(|| Some(Type::of_primitive(DataType::built_in(name)?.primitive)))
-        };
-        plain
-            .clone()
-            .filter(|_| path.bare().is_some())
-            .or_else(class)
-            .or_else(enumeration)
-            .or(plain)
-            .or_else(data)
-    }
-
     /// Whether a class of this name is in scope or elsewhere.
     pub(super) fn has_class_anywhere(&self, name: &str) -> bool {
         let mut all = [&self.source].into_iter().chain(&self.target).chain(&self.elsewhere);
         all.any(|metamodel| metamodel.schema.class_named(name).is_some())
-    }
-
-    /// Whether a type names only what is in scope.
-    pub fn knows(&self, ty: &TypeName) -> bool {
-        !matches!(ty, TypeName::Named(path) if self.named_type(path, self.prefers).is_none())
     }
 
     /// The mistake of naming a class that is on none of some sides.
@@ -328,8 +255,7 @@ impl Checker<'_> {
         let inner = |name| crate::core::deeper(|| self.try_type(name, first));
         Ok(match name {
             TypeName::Named(path) => self
-                .scope
-                .named_type(path, first)
+                .find_type(path, first)?
                 .ok_or_else(|| self.scope.unknown_class(path, &self.scope.sides_of(path, first)))?,
             TypeName::Collection(kind, element) => Type::Collection(*kind, inner(element)?.into()),
             TypeName::Map(key, value) => Type::Map(inner(key)?.into(), inner(value)?.into()),

@@ -61,6 +61,15 @@ pub struct Unapplied {
     pub reason: String,
     /// Whether it derives a feature, which therefore cannot be read.
     pub is_feature: bool,
+    /// If it is the body of an operation, which therefore cannot be called, how many parameters that has.
+    pub parameters: Option<usize>,
+}
+
+impl Unapplied {
+    /// Whether it is an invariant.
+    pub fn is_invariant(&self) -> bool {
+        !self.is_feature && self.parameters.is_none()
+    }
 }
 
 impl std::fmt::Display for Unapplied {
@@ -117,6 +126,11 @@ impl Metamodel {
             whole.unapplied.extend(part.unapplied.iter().cloned());
         }
         (Arc::new(whole), embeddings)
+    }
+
+    /// The same with no lower bounds. Every id stays the same.
+    pub fn without_lower_bounds(&self) -> Metamodel {
+        Metamodel { schema: Arc::new(self.schema.without_lower_bounds()), ..self.clone() }
     }
 
     /// A closed expression that calls this metamodel's definitions, as a query.

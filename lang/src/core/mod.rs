@@ -19,6 +19,7 @@ mod stored;
 mod traverse;
 mod types;
 mod typing;
+mod writing;
 
 pub use backchain_model::Name;
 pub use definition::{Def, DefId, Definitions, Query};
@@ -35,3 +36,4 @@ pub use signature::{Effect, Form, Nullness, Operand, Signature, Strictness};
 pub use stored::{load, store};
 pub use traverse::deeper;
 pub use types::{Kind, Side, Type};
+pub use writing::WRITE_TO;

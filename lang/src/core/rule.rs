@@ -17,12 +17,15 @@
 //! bound, on an object with two containers, and on an object that contains itself. An integer fits
 //! a real attribute, and a string or literal fits an enumeration that has a literal of that name.
 //!
+//! A source object that is outside the input, such as `EString`, has no default target. It stays a link where
+//! [the feature can hold it](backchain_model::Schema::holds_outside), with no opposite end, and is left out elsewhere.
+//!
 //! A containment, and a feature with an opposite, count as unique. The roots are the objects with no
 //! container, in the order of their creation.
 //!
 //! # Refining
 //!
-//! The target starts as a copy of the source, and each source object's default target is its copy,
+//! The target starts as a copy of the source, but for the features that are not stored. Each source object's default target is its copy,
 //! unless a rule drops it. A feature is *bound* if a contribution to it was evaluated, even to
 //! nothing. A bound feature has its own values in place of the old ones. An old link from `a` to `b`
 //! by a feature that is not bound stays, ahead of any new links, unless `b` is dropped, or the
@@ -83,6 +86,8 @@ pub struct Module {
     pub parameters: Vec<Parameter>,
     /// Whether the target starts as a copy of the source.
     pub refining: bool,
+    /// Whether it comes from an `.atl` file, so that the checks around a run let a missed lower bound pass.
+    pub is_atl: bool,
     /// Its helpers, and those of its metamodels that it uses.
     pub defs: Definitions,
     /// Its rules, in order.

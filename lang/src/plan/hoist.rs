@@ -135,15 +135,8 @@ impl Planner<'_> {
             self.costly.push(true);
             self.recursing.push(body.reaches(&self.recursing, |_| false));
             let ty = expr.ty().clone();
-            self.defs.push(Def {
-                name: "constant".into(),
-                place: Place::default(),
-                parameters,
-                has_receiver: false,
-                cached: true,
-                ty,
-                body,
-            })
+            let (name, place) = self.within.clone().unwrap_or(("constant".into(), Place::default()));
+            self.defs.push(Def { name, place, parameters, has_receiver: false, cached: true, ty, body })
         });
         self.defs.call(def, arguments)
     }

@@ -76,7 +76,8 @@ impl Lowering<'_, '_> {
         match self.planner.watches.then(|| self.reason(expr)).flatten() {
             Some(reason) => {
                 let place = Place { file: self.file.clone(), position: expr.position() };
-                Node::Watch(node.into(), Cause { place, reason }.into())
+                let helper = self.planner.within.as_ref().map(|(name, _)| name.clone());
+                Node::Watch(node.into(), Cause { place, reason, helper }.into())
             }
             None => node,
         }

@@ -12,7 +12,7 @@ pub use node::{
 };
 
 use crate::core::{
-    Definitions, Expr, ExprKind, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Query, Rule,
+    Definitions, Expr, ExprKind, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Place, Query, Rule,
     Transformation, Type, Variable, deeper,
 };
 use backchain_model::Schema;
@@ -25,7 +25,7 @@ struct Planner<'a> {
     defs: Definitions,
     /// How many are the user's.
     declared: usize,
-    /// By definition, whether it can fire a lazy rule.
+    /// By definition, whether it can fire a lazy rule or write a file.
     firing: Vec<bool>,
     /// By definition, whether its time depends on the size of a collection.
     costly: Vec<bool>,
@@ -35,8 +35,14 @@ struct Planner<'a> {
     objects: Vec<Variable>,
     /// Whether the plan records where `invalid` comes from.
     watches: bool,
+    /// The user's definition that is being planned, with its place.
+    within: Option<(Name, Place)>,
     probes: u32,
     outline: Outline,
+}
+
+fn has_effect(node: &Expr) -> bool {
+    node.is_firing() || node.is_writing()
 }
 
 /// A binding flattens its value, so a literal sequence can hold what it is joined to without a copy.
@@ -103,17 +109,18 @@ impl<'a> Planner<'a> {
             schemas,
             parameters,
             declared: defs.0.len(),
-            firing: defs.reaching(Expr::is_firing),
+            firing: defs.reaching(has_effect),
             costly: defs.reaching(hoist::is_costly),
             defs: defs.clone(),
             watches,
+            within: None,
             probes: 0,
             outline: Outline::default(),
         }
     }
 
     fn fires(&self, expr: &Expr) -> bool {
-        expr.reaches(&self.firing, Expr::is_firing)
+        expr.reaches(&self.firing, has_effect)
     }
 
     fn rule(&mut self, module: &Module, rule: &Rule) -> Vec<Root> {
@@ -145,11 +152,14 @@ impl<'a> Planner<'a> {
         self.objects.clear();
         for index in 0..self.declared {
             let def = self.defs.0[index].clone();
+            self.within = Some((def.name.clone(), def.place.clone()));
             self.defs.0[index].body = self.hoisted(&def.body, !(def.parameters.is_empty() && def.cached));
         }
         let (recursive, remembered) = (self.defs.recursive(), self.remembered());
         let mut bodies = Vec::new();
         for (index, def) in self.defs.0.clone().into_iter().enumerate() {
+            self.within =
+                Some((def.name.clone(), def.place.clone())).filter(|(_, place)| *place != Place::default());
             bodies.push(self.root(&def.body, &def.parameters, &def.place.file));
             self.outline.functions.push(Function {
                 name: def.name,

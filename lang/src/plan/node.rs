@@ -117,6 +117,8 @@ pub struct Cause {
     pub place: Place,
     /// What went wrong.
     pub reason: String,
+    /// The helper that the expression is in.
+    pub helper: Option<Name>,
 }
 
 impl std::fmt::Display for Cause {

@@ -85,7 +85,7 @@ impl Syntax {
             .iter()
             .all(|&side| query.target.is_some() && query.schema(side).class_named(name).is_some());
         let model = if is_shared { ["source!", "target!"][side as usize] } else { "" };
-        if schema.class_named(name) == Some(class) && !TAKEN.contains(&&**name) {
+        if schema.classes_named(name).count() == 1 && !TAKEN.contains(&&**name) {
             return format!("{model}{}", self.leading(name));
         }
         let packages = std::iter::successors(Some(schema[class].package), |&package| schema[package].parent);

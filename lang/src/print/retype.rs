@@ -21,17 +21,18 @@ pub(super) fn query(query: &Query) -> Query {
 }
 
 impl Retyper<'_> {
+    /// Whether some side has an enumeration of a name, and no side has two.
+    fn names_one_enumeration(&self, name: &str) -> bool {
+        let schemas = [Side::Source, Side::Target].map(|side| self.query.schema(side));
+        schemas.iter().map(|schema| schema.enums().filter(|&id| &*schema[id].name == name).count()).max()
+            == Some(1)
+    }
+
     /// A type as it will be read back.
     fn declared(&self, ty: &Type) -> Type {
         let inner = |ty: &Type| self.declared(ty).into();
         match ty {
-            Type::Enum(name)
-                if name.as_ref().is_none_or(|name| {
-                    [Side::Source, Side::Target]
-                        .iter()
-                        .all(|&side| self.query.schema(side).enum_named(name).is_none())
-                }) =>
-            {
+            Type::Enum(name) if name.as_ref().is_none_or(|name| !self.names_one_enumeration(name)) => {
                 Type::Any
             }
             Type::Collection(kind, element) => Type::Collection(*kind, inner(element)),
@@ -95,10 +96,10 @@ impl Retyper<'_> {
         match expr.kind() {
             ExprKind::Literal(Literal::Enum(name)) => {
                 let schemas = [Side::Source, Side::Target].map(|side| self.query.schema(side));
-                let mut owners = schemas
-                    .iter()
-                    .flat_map(|schema| schema.enums().map(|id| &schema[id]))
-                    .filter(|each| each.literal_named(name).is_some());
+                let mut owners =
+                    schemas.iter().flat_map(|schema| schema.enums().map(|id| &schema[id])).filter(|each| {
+                        each.literal_named(name).is_some() && self.names_one_enumeration(&each.name)
+                    });
                 let wanted = owners.clone().find(|each| *expr.ty() == Type::Enum(Some(each.name.clone())));
                 expr.with_type(Type::Enum(wanted.or(owners.next()).map(|each| each.name.clone())))
             }

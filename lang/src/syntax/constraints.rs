@@ -10,6 +10,21 @@ fn split(path: Path) -> (Option<TypeName>, Word) {
     (outer.pop().map(|last| TypeName::Named(Path { model, outer, last })), last)
 }
 
+/// Has a context with no qualifier mean a class of the package that it is declared in.
+fn qualify(context: &mut TypeName, package: &Path) {
+    if let TypeName::Named(path) = context
+        && path.bare().is_some_and(|word| {
+            !matches!(
+                &*word.name,
+                "OclElement" | "OclAny" | "OclVoid" | "Boolean" | "Integer" | "Real" | "String"
+            )
+        })
+    {
+        path.model = package.model.clone();
+        path.outer = package.outer.iter().chain([&package.last]).cloned().collect();
+    }
+}
+
 impl Parser {
     fn parameters(&mut self) -> Parsed<Option<Vec<Declared>>> {
         self.at("(").then(|| self.list("(", ")", Self::declared)).transpose()
@@ -65,25 +80,36 @@ impl Parser {
 
     /// An `.ocl` file.
     pub fn constraints(&mut self) -> Parsed<Constraints> {
-        let mut constraints = Constraints::default();
+        let (mut constraints, mut package) = (Constraints::default(), None);
         self.declarations(&["context", "package", "endpackage"], |parser| {
             if parser.eat("import") || parser.eat("include") {
                 parser.attempt(|parser| parser.word().and_then(|_| parser.expect(":")));
                 parser.string()?;
                 parser.eat(";");
             } else if parser.eat("package") {
-                parser.path()?;
-            } else if parser.at_helper() {
-                constraints.helpers.push(parser.helper(None, None)?);
-            } else if !parser.eat("endpackage") {
-                parser.context(&mut constraints)?;
+                package = Some(parser.path()?);
+            } else if parser.eat("endpackage") {
+                package = None;
+            } else {
+                let mut found = Constraints::default();
+                if parser.at_helper() {
+                    found.helpers.push(parser.helper(None, None)?);
+                } else {
+                    parser.context(&mut found, constraints.invariants.len())?;
+                }
+                let contexts = found.helpers.iter_mut().filter_map(|helper| helper.context.as_mut());
+                for context in contexts.chain(found.invariants.iter_mut().map(|each| &mut each.context)) {
+                    package.iter().for_each(|package| qualify(context, package));
+                }
+                constraints.extend(found);
             }
             Ok(())
         });
         self.end().map(|()| constraints)
     }
 
-    fn context(&mut self, constraints: &mut Constraints) -> Parsed<()> {
+    /// `earlier` counts the invariants before these, to number those that have no name.
+    fn context(&mut self, constraints: &mut Constraints, earlier: usize) -> Parsed<()> {
         let span = self.expect("context")?;
         let receiver = self.attempt(|parser| parser.word().and_then(|word| parser.expect(":").map(|_| word)));
         let receiver = Some(receiver.unwrap_or(Word { name: "self".into(), span }));
@@ -99,7 +125,7 @@ impl Parser {
                 constraints.helpers.push(self.helper(Some(context.clone()), receiver.clone())?);
             } else if self.eat("inv") {
                 let name = self.label()?.unwrap_or_else(|| Word {
-                    name: format!("inv{}", constraints.invariants.len() + 1).into(),
+                    name: format!("inv{}", earlier + constraints.invariants.len() + 1).into(),
                     span,
                 });
                 constraints.invariants.push(Invariant {
@@ -162,7 +188,7 @@ impl Parser {
             if self.at_helper() {
                 constraints.helpers.push(self.helper(None, None)?);
             } else if self.at("context") && self.is_name(1) {
-                self.context(&mut constraints)?;
+                self.context(&mut constraints, 0)?;
             } else {
                 break;
             }

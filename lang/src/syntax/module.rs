@@ -10,7 +10,7 @@ const RULE_OPENERS: [&str; 8] =
 impl Parser {
     /// An `.atl` file: a module, a library or a query.
     pub fn atl(&mut self) -> Parsed<Module> {
-        let mut module = Module::default();
+        let mut module = Module { is_atl: true, ..Module::default() };
         let Some(unit) = ["module", "library", "query"].into_iter().find(|word| self.eat(word)) else {
             return Err(self.expected("`module`, `library` or `query`"));
         };

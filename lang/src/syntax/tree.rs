@@ -174,6 +174,7 @@ pub struct Module {
     pub inputs: Vec<(Word, Word)>,
     pub outputs: Vec<(Word, Word)>,
     pub refining: bool,
+    pub is_atl: bool,
     /// The libraries that it names.
     pub uses: Vec<Word>,
     /// The files that it includes.

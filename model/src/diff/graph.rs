@@ -7,7 +7,7 @@ use hashbrown::HashMap;
 
 use super::hash::{hash, mix};
 use crate::file::Addresses;
-use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Slot};
+use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Slot, Spellings};
 
 /// In place of a node.
 pub(super) const NONE: u32 = u32::MAX;
@@ -141,6 +141,7 @@ impl Plan {
 /// The nodes are the model's own objects in document order, then those of other files that it names.
 pub(super) struct Graph<'m> {
     pub model: &'m Model,
+    pub spellings: Spellings<'m>,
     /// By node.
     pub objects: Vec<ObjId>,
     /// By object, its node.
@@ -174,6 +175,7 @@ impl<'m> Graph<'m> {
         objects.iter().zip(0..).for_each(|(object, node)| node_of[object.index()] = node);
         let mut graph = Self {
             model,
+            spellings: model.spellings(),
             own: objects.len(),
             hashes: Vec::with_capacity(objects.len()),
             objects,
@@ -199,7 +201,7 @@ impl<'m> Graph<'m> {
         for field in plan.attributes.iter().filter(|field| model.is_set(object, field.id)) {
             self.labels.extend(field.name.to_le_bytes());
             let start = self.labels.len();
-            encode(model, object, field.id, &mut self.labels);
+            encode(model, &self.spellings, object, field.id, &mut self.labels);
             whole = mix(whole, field.hash ^ hash(&self.labels[start..]));
         }
         if with_values && !model.markup(object).is_empty() {
@@ -227,7 +229,7 @@ impl<'m> Graph<'m> {
                 {
                     let node = &mut self.node_of[target.index()];
                     if *node == NONE {
-                        let addresses = addresses.get_or_insert_with(|| Addresses::new(model, None));
+                        let addresses = addresses.get_or_insert_with(|| Addresses::new(model));
                         *node = *outside.entry(addresses.absolute(target)).or_insert_with_key(|address| {
                             self.labels.extend(NONE.to_le_bytes().iter().chain(address.as_bytes()));
                             self.label_starts.push(self.labels.len());
@@ -290,7 +292,7 @@ impl<'m> Graph<'m> {
     pub fn value(&self, node: u32, feature: Option<FeatureId>) -> Vec<u8> {
         let (object, mut bytes) = (self.object(node), Vec::new());
         if let Some(feature) = feature.filter(|&feature| self.model.is_set(object, feature)) {
-            encode(self.model, object, feature, &mut bytes);
+            encode(self.model, &self.spellings, object, feature, &mut bytes);
         }
         bytes
     }
@@ -302,9 +304,33 @@ pub(super) fn text(model: &Model, object: ObjId) -> Option<String> {
     Some(text.split_ascii_whitespace().collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
 }
 
+/// A decimal in the one form that all its spellings share: its significant digits, and the place of its point.
+fn normalised(decimal: &str) -> String {
+    let (number, exponent) =
+        decimal.trim_end_matches(['d', 'D', 'f', 'F']).split_once(['e', 'E']).unwrap_or((decimal, "0"));
+    let digits: String = number.chars().filter(char::is_ascii_digit).collect();
+    let decimals =
+        number.split_once('.').map_or(0, |(_, rest)| rest.bytes().filter(u8::is_ascii_digit).count());
+    let significant = digits.trim_start_matches('0');
+    let point =
+        exponent.parse::<i128>().unwrap_or(0).saturating_add(significant.len() as i128 - decimals as i128);
+    match significant.trim_end_matches('0') {
+        _ if digits.is_empty() => decimal.into(),
+        "" => "0".into(),
+        digits => format!("{}.{digits}e{point}", if number.starts_with('-') { "-" } else { "" }),
+    }
+}
+
 /// Appends an attribute's values, so that different values never give the same bytes.
 #[inline]
-fn encode(model: &Model, object: ObjId, id: FeatureId, out: &mut Vec<u8>) {
+fn encode<'m>(model: &'m Model, spellings: &Spellings<'m>, object: ObjId, id: FeatureId, out: &mut Vec<u8>) {
+    if let Some(decimals) = model.decimals(spellings, object, id) {
+        let mut decimals: Vec<String> = decimals.iter().map(|decimal| normalised(decimal) + " ").collect();
+        if !model.schema()[id].ordered {
+            decimals.sort_unstable();
+        }
+        return out.extend([7].into_iter().chain(decimals.concat().bytes()).chain([0]));
+    }
     let (schema, values) = (model.schema(), model.list(object, id));
     let one = |value: Slot<'_>, out: &mut Vec<u8>| {
         let (tag, number, text) = match (value, &schema[id].ty) {

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::graph::{Graph, NONE, align, text};
 use crate::store::excerpt;
-use crate::{FeatureId, Model, ObjId};
+use crate::{FeatureId, ObjId};
 
 /// A list in a message is cut off after this many items.
 const SHOWN: usize = 6;
@@ -103,7 +103,7 @@ impl Report<'_, '_> {
         };
         let attributes = graph.plan(node).attributes.iter().map(|field| field.id).filter(is_news);
         let mut details: Vec<String> = attributes
-            .map(|id| format!("{} = {}", model.schema()[id].name, shown(model, object, Some(id))))
+            .map(|id| format!("{} = {}", model.schema()[id].name, shown(graph, object, Some(id))))
             .collect();
         let (mut pending, mut inside) = (vec![node], 0);
         while let Some(next) = pending.pop() {
@@ -175,14 +175,13 @@ impl Report<'_, '_> {
         let [first, second] = self.graphs;
         let differs = first.value(nodes[0], features[0]) != second.value(nodes[1], features[1]);
         let Some((side, id)) = Self::either(features).filter(|_| differs) else { return };
-        let [old, new] = [0, 1].map(|side| {
-            shown(self.graphs[side].model, self.graphs[side].object(nodes[side]), features[side])
-        });
+        let [old, new] = [0, 1]
+            .map(|side| shown(&self.graphs[side], self.graphs[side].object(nodes[side]), features[side]));
         let name = &self.graphs[side].model.schema()[id].name;
         let mut detail = format!(": `{name}` from {old} to {new}");
         if let (true, [Some(a), Some(b)]) = (old == new, features) {
-            let old = first.model.list(first.object(nodes[0]), a).map(|value| first.model.show(a, value));
-            let new = second.model.list(second.object(nodes[1]), b).map(|value| second.model.show(b, value));
+            let old = each_shown(first, first.object(nodes[0]), a).into_iter();
+            let new = each_shown(second, second.object(nodes[1]), b);
             if let Some((position, (old, new))) = old.zip(new).enumerate().find(|(_, (old, new))| old != new)
             {
                 detail = format!(": `{name}` at position {position} from {old} to {new}");
@@ -244,15 +243,23 @@ impl Report<'_, '_> {
 }
 
 /// An attribute's value or values.
-fn shown(model: &Model, object: ObjId, feature: Option<FeatureId>) -> String {
+fn shown(graph: &Graph<'_>, object: ObjId, feature: Option<FeatureId>) -> String {
     let Some(id) = feature else { return "nothing".into() };
-    let declared = &model.schema()[id];
-    match model.get(object, id) {
-        _ if declared.is_many() => {
-            format!("[{}]", listed(model.list(object, id).map(|value| model.show(id, value))))
-        }
-        _ if declared.unsettable && !model.is_set(object, id) => "unset".into(),
-        value => model.show(id, value),
+    let (declared, mut values) = (&graph.model.schema()[id], each_shown(graph, object, id));
+    if declared.is_many() {
+        format!("[{}]", listed(values.into_iter()))
+    } else if declared.unsettable && !graph.model.is_set(object, id) {
+        "unset".into()
+    } else {
+        values.pop().unwrap_or("null".into())
+    }
+}
+
+fn each_shown(graph: &Graph<'_>, object: ObjId, feature: FeatureId) -> Vec<String> {
+    let model = graph.model;
+    match model.decimals(&graph.spellings, object, feature) {
+        Some(decimals) => decimals.into_iter().map(String::from).collect(),
+        None => model.list(object, feature).map(|value| model.show(feature, value)).collect(),
     }
 }
 

@@ -99,11 +99,14 @@ impl Export<'_> {
     fn define(&mut self, object: ObjId, ty: &FeatureType) -> Result<(), ModelError> {
         match ty {
             FeatureType::Class(_) => Ok(()),
-            FeatureType::Data(data) => self.set(
-                object,
-                "instanceClassName",
-                data.instance_class.as_deref().map_or(Slot::Null, Slot::String),
-            ),
+            FeatureType::Data(data) => {
+                if !data.constraints.is_empty() {
+                    let details = vec![("constraints".into(), data.constraints.join(" "))];
+                    self.annotate(object, &[Annotation { source: ECORE_URI.into(), details, line: 0 }])?;
+                }
+                let class = data.instance_class.as_deref().map_or(Slot::Null, Slot::String);
+                self.set(object, "instanceClassName", class)
+            }
             FeatureType::Enum(id) => self.schema[*id].literals.iter().try_for_each(|literal| {
                 let object = self.named("EEnumLiteral", &literal.name, Some((object, "eLiterals")))?;
                 let spelling = Some(&*literal.literal).filter(|&spelling| *spelling != *literal.name);

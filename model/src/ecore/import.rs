@@ -246,6 +246,8 @@ impl<'m> Import<'m> {
                 Some(class) => DataType::of_java_class(ty.name(), class),
                 None => known_by_name(ty.name()),
             };
+            data.constraints =
+                Annotation::constraints(&ty.annotations()).map(|(name, _)| name.into()).collect();
             if let Some(package) =
                 ty.one("ePackage").filter(|package| package.text("nsURI").and_then(built_in).is_none())
             {
@@ -326,7 +328,7 @@ impl<'m> Import<'m> {
                 || element.one("eOpposite").is_some()
                 || is_wildcard,
             containment: matches!(ty, FeatureType::Class(_)) && (element.flag("containment") || is_wildcard),
-            default: element.text("defaultValueLiteral").map(Into::into),
+            default: element.text("defaultValueLiteral").map(|text| ty.date(text).unwrap_or(text.into())),
             unsettable: element.flag("unsettable"),
             transient: element.flag("transient") && !is_entry,
             derived: element.flag("derived") && !is_entry,

@@ -1,6 +1,7 @@
-//! Spells the references of a model's main document, for a file at some path.
+//! Spells the references in one file of a model.
 
-use std::path::Path;
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
 
@@ -10,10 +11,15 @@ use super::uri;
 use crate::{ECORE_URI, Model, ObjId};
 
 pub(crate) struct Addresses<'m> {
-    model: &'m Model,
-    path: Option<&'m Path>,
-    /// By object, its document. Empty if there is only one.
+    pub model: &'m Model,
+    /// The document that is being written.
+    pub document: usize,
+    /// By document, the file that it is going to, if it is being saved.
+    places: Vec<Option<PathBuf>>,
+    /// By object, the document of its file. Empty if there is only one.
     documents: Vec<u32>,
+    /// By document, the outermost objects of its file.
+    roots: Vec<Cow<'m, [ObjId]>>,
     /// By document, once it is needed.
     ids: Vec<Option<Ids>>,
     names: Names,
@@ -22,24 +28,29 @@ pub(crate) struct Addresses<'m> {
     /// By feature, the start of its step in a path.
     steps: Vec<String>,
     /// What each file is called, relatively or absolutely.
-    files: HashMap<(std::path::PathBuf, bool), String>,
+    files: HashMap<(PathBuf, bool), String>,
     lineage: Vec<ObjId>,
 }
 
 impl<'m> Addresses<'m> {
-    pub fn new(model: &'m Model, path: Option<&'m Path>) -> Self {
+    /// For the main document, where it is.
+    pub fn new(model: &'m Model) -> Self {
+        Self::moved(model, Vec::new())
+    }
+
+    /// For the main document, when some documents go to other files.
+    pub fn moved(model: &'m Model, mut places: Vec<Option<PathBuf>>) -> Self {
         let (schema, count) = (model.schema(), model.documents().len());
-        let mut documents = vec![0; if count > 1 { model.len() } else { 0 }];
-        for document in 1..count {
-            model.members(document).iter().for_each(|object| documents[object.index()] = document as u32);
-        }
+        places.resize(count, None);
         let step = |id: crate::FeatureId| {
             format!("/@{}{}", schema[id].name, if schema[id].is_many() { "." } else { "" })
         };
         Self {
             model,
-            path,
-            documents,
+            document: 0,
+            places,
+            documents: model.files(),
+            roots: model.file_roots(),
             ids: (0..count).map(|_| None).collect(),
             names: Names::default(),
             is_ecore: schema
@@ -52,15 +63,26 @@ impl<'m> Addresses<'m> {
         }
     }
 
+    /// Goes on to another document.
+    pub fn aim_at(&mut self, document: usize) {
+        self.document = document;
+        self.files.clear();
+    }
+
+    /// The outermost objects of the file that is being written.
+    pub fn roots(&self) -> Cow<'m, [ObjId]> {
+        self.roots[self.document].clone()
+    }
+
     #[inline]
     fn document_of(&self, object: ObjId) -> usize {
         self.documents.get(object.index()).map_or(0, |&document| document as usize)
     }
 
-    /// Whether an object is in the main document.
+    /// Whether an object is in the file that is being written.
     #[inline]
     pub fn is_local(&self, object: ObjId) -> bool {
-        self.model.proxy(object).is_none() && self.document_of(object) == 0
+        self.model.proxy(object).is_none() && self.document_of(object) == self.document
     }
 
     /// Brings what the fragments of some objects need into the cache. In so short a loop the processor
@@ -80,16 +102,20 @@ impl<'m> Addresses<'m> {
     /// Appends the fragment of an object, which needs no escaping in XML.
     pub fn fragment(&mut self, object: ObjId, out: &mut String) {
         let (model, document) = (self.model, self.document_of(object));
-        let ids = self.ids[document].get_or_insert_with(|| Ids::new(model, || model.members(document)));
+        let roots = &self.roots[document];
+        let ids = self.ids[document].get_or_insert_with(|| Ids::new(model, || model.members(roots)));
         if let Some(id) = ids.unambiguous(model, object).filter(|id| is_plain(id)) {
             return out.push_str(&id);
         }
         self.lineage.clear();
-        self.lineage.extend(model.lineage(object));
+        let above = |&below: &ObjId| model.container(below).filter(|_| model.part(below).is_none());
+        self.lineage.extend(std::iter::successors(Some(object), above));
         let mut container = self.lineage.pop().unwrap_or(object);
         out.push('/');
-        if model.roots_of(document).len() > 1 {
-            push_number(model.position(container), out);
+        match roots {
+            _ if roots.len() == 1 => {}
+            Cow::Borrowed(_) => push_number(model.position(container), out),
+            Cow::Owned(with_parts) => push_number(with_parts.partition_point(|&root| root < container), out),
         }
         for &step in self.lineage.iter().rev() {
             let is_ecore = |object| self.is_ecore[model.class_of(object).index()];
@@ -133,7 +159,8 @@ impl<'m> Addresses<'m> {
         }
         let number = self.document_of(object);
         let mut href = match &model.documents()[number] {
-            _ if number == 0 => String::new(),
+            _ if number == self.document => String::new(),
+            _ if let Some(place) = self.places[number].clone() => self.file(place, is_relative),
             crate::Document { uri: Some(uri), .. } => uri.clone(),
             crate::Document { path: Some(path), .. } => self.file(path.clone(), is_relative),
             _ => format!("document{number}"),
@@ -143,7 +170,7 @@ impl<'m> Addresses<'m> {
         href
     }
 
-    fn file(&mut self, file: std::path::PathBuf, is_relative: bool) -> String {
+    fn file(&mut self, file: PathBuf, is_relative: bool) -> String {
         let key = (file, is_relative);
         self.files.get(&key).cloned().unwrap_or_else(|| {
             let name =
@@ -154,7 +181,8 @@ impl<'m> Addresses<'m> {
 
     /// How the file being written refers to another.
     fn relative(&self, file: &Path) -> String {
-        let own = self.path.or(self.model.documents()[0].path.as_deref()).unwrap_or(Path::new("model"));
+        let own = self.places[self.document].as_ref().or(self.model.documents()[self.document].path.as_ref());
+        let own = own.map_or(Path::new("model"), PathBuf::as_path);
         let file = uri::absolute(file);
         let relative = uri::absolute(own).parent().and_then(|folder| pathdiff::diff_paths(&file, folder));
         let text = relative.unwrap_or(file).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
@@ -163,7 +191,7 @@ impl<'m> Addresses<'m> {
 
     /// The words of `xsi:schemaLocation`.
     pub fn schema_locations(&self) -> Vec<String> {
-        let document = &self.model.documents()[0];
+        let document = &self.model.documents()[self.document];
         let moved = |location: &String| match beside(location, document.path.as_deref()) {
             Some((file, fragment)) => self.relative(&file) + fragment,
             None => location.clone(),
@@ -177,7 +205,7 @@ impl<'m> Addresses<'m> {
 }
 
 /// The file that a relative reference names, and the rest of the reference.
-fn beside<'a>(reference: &'a str, base: Option<&Path>) -> Option<(std::path::PathBuf, &'a str)> {
+fn beside<'a>(reference: &'a str, base: Option<&Path>) -> Option<(PathBuf, &'a str)> {
     let (file, fragment) = reference.split_at(reference.find('#').unwrap_or(reference.len()));
     let file = Some(file).filter(|file| !file.is_empty() && uri::is_relative(file))?;
     Some((uri::local_file(file, base)?, fragment))

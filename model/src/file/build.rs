@@ -3,7 +3,6 @@
 
 use super::spelling::Spelling;
 use super::{Fault, Loader, newlines};
-use crate::store::Markup;
 use crate::{ClassId, Document, FeatureId, FeatureType, Model, ObjId, Primitive, Schema, Slot};
 
 /// A reference that is still to be followed. A large file has millions, so it is small.
@@ -267,22 +266,22 @@ impl Builder<'_, '_> {
         offset: usize,
     ) -> Result<(), Fault> {
         let declared = &self.schema[feature];
+        let date;
         let value = match &declared.ty {
             FeatureType::Class(_) => return self.reference(object, feature, text, None, offset),
-            FeatureType::Data(data) if data.primitive == Primitive::String => Some(Slot::String(text)),
+            FeatureType::Data(data) if data.primitive == Primitive::String => {
+                date = declared.ty.date(text);
+                Some(Slot::String(date.as_deref().unwrap_or(text)))
+            }
             ty => self.schema.parse_value(ty, text),
         };
         let Some(value) = value else { return self.bad_value(feature, text, offset) };
-        if let (Slot::Real(_), FeatureType::Data(data)) = (value, &declared.ty)
-            && data.is_decimal()
-            && self.schema.spell(&declared.ty, value) != text
-        {
-            let position = declared.is_many().then(|| self.model.list(object, feature).len());
-            self.model.keep_markup(object, Markup::Digits(declared.name.to_string(), text.into(), position));
-        }
         match declared.is_many() {
             true => self.model.raw_push(object, feature, value),
             false => self.model.raw_set(object, feature, value),
+        }
+        if declared.ty.has_spellings() && self.schema.spell(&declared.ty, value) != text {
+            self.model.keep_spelling(object, feature, text);
         }
         Ok(())
     }

@@ -28,8 +28,8 @@ pub(super) struct Links {
     one_ended: Vec<(Link, bool)>,
     /// Those that put an object in a container.
     moves: Vec<Link>,
-    /// The roots of other files that a containment holds.
-    adopted: HashSet<ObjId>,
+    /// The objects that cannot have a child of another file, each with the reason.
+    bereft: Vec<(ObjId, String)>,
 }
 
 /// Says in constant time whether a list has an object, however long the list is.
@@ -79,7 +79,7 @@ impl Reading<'_> {
                     .zip(self.schema[pending.feature].target())
                     .is_some_and(|(is, wanted)| self.schema.conforms(is, wanted));
                 let result = match found.filter(|&target| fits && self.fragments.has(document, target)) {
-                    Some(target) => self.connect(document, pending, target, true),
+                    Some(target) => self.connect(pending, target, true),
                     None => self.follow(document, pending, reference, unlinked),
                 };
                 let name = || self.schema.qualified_name(pending.feature);
@@ -100,19 +100,29 @@ impl Reading<'_> {
         let (schema, detail) = (self.schema, unlinked.detail(pending));
         let Some(wanted) = schema[pending.feature].target() else { return Ok(()) };
         let (uri, fragment) = reference.split_once('#').unwrap_or(("", reference));
-        let other = if uri.is_empty() { Some(document) } else { self.document_at(uri, document) };
-        let (is_local, position) = (other == Some(document), detail.and_then(|detail| detail.position));
-        let mut found = other.and_then(|other| self.fragments.find(&self.model, other, fragment));
-        if let (Some(other), Some(_), false) = (other, position, is_local) {
-            // Holding only roots of later files, each once, keeps containment a forest.
-            let is_free = |root| {
-                other > document
-                    && self.model.documents()[other].on_demand
-                    && self.model.container(root).is_none()
-            };
-            found = found.filter(|&root| is_free(root) && self.links.adopted.insert(root));
-        }
+        let other = if uri.is_empty() { Ok(document) } else { self.document_at(uri, document) };
+        let (is_local, position) = (other == Ok(document), detail.and_then(|detail| detail.position));
+        let found = other.clone().and_then(|other| {
+            let found = self.fragments.find(&self.model, other, fragment);
+            let found = found.filter(|found| is_local || self.stand_ins.binary_search(found).is_err());
+            found.ok_or_else(|| format!("`{}` has no such object", excerpt(uri)).into())
+        });
+        let (mut found, cause) = (found.clone().ok(), found.err());
         let misfit = found.filter(|&target| !schema.conforms(self.model.class_of(target), wanted));
+        if position.is_some() && !is_local && misfit.is_none() {
+            let adopted = match (found, other) {
+                (Some(child), Ok(file)) => self.adopt(pending, child, file),
+                _ => Err(cause.as_deref().unwrap_or_default()),
+            };
+            if let Err(cause) = adopted {
+                let (name, reference) = (schema.qualified_name(pending.feature), excerpt(reference));
+                self.links.bereft.push((
+                    pending.object,
+                    format!("`{name}` contains `{reference}`, and that fails: {cause}"),
+                ));
+                found = None;
+            }
+        }
         let target = match (found, misfit) {
             (Some(target), None) => target,
             _ if self.loader.skip_unknown && (is_local || misfit.is_some()) => {
@@ -132,7 +142,7 @@ impl Reading<'_> {
             _ => {
                 let stated =
                     detail.and_then(|detail| detail.class).filter(|&class| schema.conforms(class, wanted));
-                self.proxy(stated.unwrap_or(wanted), reference, document)
+                self.proxy(stated.unwrap_or(wanted), reference, document, cause)
                     .map_err(|cause| cause.to_string())?
             }
         };
@@ -141,19 +151,34 @@ impl Reading<'_> {
             Some(position) if !is_local => {
                 self.model.replace_reference(pending.object, pending.feature, position, target)
             }
-            _ => self.connect(document, pending, target, is_local)?,
+            _ => self.connect(pending, target, is_local)?,
         }
         Ok(())
     }
 
+    /// Makes a root of another file a [part](crate::Model::part) of this one.
+    fn adopt(&mut self, pending: &Pending, child: ObjId, file: usize) -> Result<(), &'static str> {
+        let model = &mut self.model;
+        if model.container(child).is_some() {
+            return Err("it has a container already");
+        } else if model.lineage(pending.object).any(|above| above == child) {
+            return Err("it would contain itself");
+        } else if !model.documents()[file].on_demand {
+            return Err("its file is given as a model of its own");
+        }
+        model.raw_set_container(child, pending.object, pending.feature);
+        model.origins_mut().parts.insert(child, file);
+        Ok(())
+    }
+
+    /// Refuses a model that lacks one of its own parts. What a file outside it lacks is a proxy.
+    pub(super) fn expect_parts(&self) -> Result<(), (ObjId, String)> {
+        let is_own = |object: ObjId| !self.model.documents()[self.model.document_of(object)].on_demand;
+        self.links.bereft.iter().find(|(object, _)| is_own(*object)).cloned().map_or(Ok(()), Err)
+    }
+
     #[inline]
-    fn connect(
-        &mut self,
-        document: usize,
-        pending: &Pending,
-        target: ObjId,
-        is_local: bool,
-    ) -> Result<(), String> {
+    fn connect(&mut self, pending: &Pending, target: ObjId, is_local: bool) -> Result<(), String> {
         let (&Pending { object, feature, .. }, model) = (pending, &mut self.model);
         let (declared, link) = (&self.schema[feature], Link { object, feature, target });
         let is_container_end = self.schema.is_container_end(feature);
@@ -175,10 +200,7 @@ impl Reading<'_> {
         {
             model.raw_push_reference(object, feature, target);
         } else if self.links.members.add(model, object, feature, target) && declared.opposite.is_some() {
-            // A file that is loaded on demand changes no other.
-            if is_local || !model.documents()[document].on_demand {
-                self.links.one_ended.push((link, is_local));
-            }
+            self.links.one_ended.push((link, is_local));
         }
         Ok(())
     }
@@ -187,6 +209,10 @@ impl Reading<'_> {
     pub(super) fn complete(&mut self) -> Result<(), (ObjId, String)> {
         let (schema, model) = (self.schema, &mut self.model);
         for &(Link { object, feature, target }, is_local) in &self.links.one_ended {
+            // A file outside the model changes no other.
+            if !is_local && model.documents()[model.document_of(object)].on_demand {
+                continue;
+            }
             let has = |&id: &FeatureId| schema.has_feature(model.class_of(target), id);
             let Some(opposite) = schema[feature].opposite.filter(has) else { continue };
             match model.reference(target, opposite) {

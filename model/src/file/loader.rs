@@ -19,6 +19,7 @@ pub struct Loader {
     files: HashMap<String, PathBuf>,
     pub(super) skip_unknown: bool,
     pub(super) partial: bool,
+    pub(super) reads_metamodels: bool,
 }
 
 impl Loader {
@@ -74,7 +75,8 @@ impl Loader {
 
     /// Reads `.ecore` files together, and gives a schema for each group of indexes into `paths`.
     pub fn schemas(&self, paths: &[&Path], groups: &[Vec<usize>]) -> Result<Vec<WithFiles>, FileError> {
-        let model = Loader { skip_unknown: false, ..self.clone() }.documents(Schema::ecore(), paths)?;
+        let model = Loader { skip_unknown: false, reads_metamodels: true, ..self.clone() }
+            .documents(Schema::ecore(), paths)?;
         let files: Vec<PathBuf> =
             model.documents().iter().filter_map(|document| document.path.clone()).collect();
         groups.iter().map(|group| Ok((Arc::new(ecore::import(&model, group)?), files.clone()))).collect()

@@ -4,27 +4,29 @@ mod address;
 mod atomic;
 mod build;
 mod fragment;
+mod guard;
 mod ids;
 mod json;
 mod link;
 mod loader;
 mod reading;
+mod save;
 mod spelling;
 mod uri;
 mod xmi;
 mod xml;
 
 use std::fmt;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub(crate) use address::Addresses;
-pub use atomic::{create_folder, replace_file, write_file};
+pub use atomic::{Batch, create_folder, replace_file, write_file};
+pub use guard::{FileGuard, read_file};
 pub use loader::Loader;
 pub(crate) use spelling::{declaration_uri, extended};
 
-use crate::{FeatureId, Model, Schema};
+use crate::{Model, Schema};
 
 /// A file that cannot be read or written.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,34 +71,8 @@ fn check_depth(depth: usize) -> Result<(), String> {
     Err(format!("objects are nested more than {MAX_DEPTH} deep, which is the limit"))
 }
 
-/// Refuses a link to an object that a transient containment keeps out of the file.
-fn check_links(model: &Model) -> Result<(), String> {
-    let schema = model.schema();
-    let is_dropped = |id: FeatureId| schema[id].containment && schema[id].transient;
-    if !schema.features().any(is_dropped) {
-        return Ok(());
-    }
-    let tops = model.objects().filter(|&object| model.containing_feature(object).is_some_and(is_dropped));
-    let dropped: hashbrown::HashSet<_> = model.subtrees(&Vec::from_iter(tops)).into_iter().collect();
-    for &object in
-        model.document_order().iter().filter(|&object| !dropped.is_empty() && !dropped.contains(object))
-    {
-        for &id in schema.all_features(model.class_of(object)).iter().filter(|&&id| schema.is_saved(id)) {
-            if let Some(&target) =
-                model.references(object, id).iter().find(|&target| dropped.contains(target))
-            {
-                let (object, target) = (model.describe(object), model.describe(target));
-                return Err(format!(
-                    "{object} refers to {target}, which is transient and would not be saved"
-                ));
-            }
-        }
-    }
-    Ok(())
-}
-
 fn read_text(path: &Path) -> Result<String, FileError> {
-    xml::decode(path, std::fs::read(path).map_err(|cause| FileError::unreadable(path, cause))?)
+    xml::decode(path, read_file(path).map_err(|cause| FileError::unreadable(path, cause))?)
 }
 
 #[inline]
@@ -138,19 +114,6 @@ impl Format {
             _ => Format::Xmi,
         }
     }
-
-    fn write(
-        self,
-        model: &Model,
-        path: Option<&Path>,
-        out: &mut (impl std::io::Write + std::io::Seek),
-    ) -> std::io::Result<()> {
-        check_links(model).map_err(std::io::Error::other)?;
-        match self {
-            Format::Xmi => xmi::write(model, path, out),
-            Format::Json => json::write(model, path, out),
-        }
-    }
 }
 
 impl Model {
@@ -164,38 +127,6 @@ impl Model {
         Loader::new().parse(schema, format, text)
     }
 
-    /// Writes the main document, in the [format](Format::of) of the extension. A failure leaves
-    /// an existing file as it was.
-    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        let path = path.as_ref();
-        let document = &self.documents()[0];
-        if document.skipped > 0 && document.path.as_deref().map(uri::absolute) == Some(uri::absolute(path)) {
-            let cause = format!(
-                "saving over this file would lose the {} parts that were skipped in loading it",
-                document.skipped
-            );
-            return Err(FileError::new(path, cause));
-        }
-        replace_file(path, |file| Format::of(path).write(self, Some(path), file))
-    }
-
-    /// The main document as text.
-    pub fn to_text(&self, format: Format) -> Result<String, FileError> {
-        let mut out = Cursor::new(Vec::new());
-        let fail = |cause: &dyn fmt::Display| FileError::new("<text>", cause);
-        format.write(self, None, &mut out).map_err(|cause| fail(&cause))?;
-        String::from_utf8(out.into_inner()).map_err(|cause| fail(&cause))
-    }
-}
-
-/// The main document, in the form of the JSON files.
-impl serde::Serialize for Model {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json::serialize(self, None, serializer)
-    }
-}
-
-impl Model {
     /// The inverse of serialising, for any self-describing format.
     pub fn deserialize<'de, D: serde::Deserializer<'de>>(
         schema: Arc<Schema>,

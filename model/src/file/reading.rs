@@ -16,6 +16,9 @@ use super::{Fault, FileError, Format, Loader, json, line_at, read_text, xmi};
 use crate::store::Proxy;
 use crate::{ClassId, Document, Model, ModelError, ObjId, Schema, ecore};
 
+/// A document, or why there is none.
+type Located = Result<usize, Arc<str>>;
+
 pub(super) struct Reading<'a> {
     pub loader: &'a Loader,
     pub schema: &'a Schema,
@@ -27,8 +30,8 @@ pub(super) struct Reading<'a> {
     pub skipped: usize,
     aliases: HashMap<String, String>,
     /// By document, what each URI in it has led to.
-    located: Vec<HashMap<String, Option<usize>>>,
-    by_file: HashMap<PathBuf, Option<usize>>,
+    located: Vec<HashMap<String, Located>>,
+    by_file: HashMap<PathBuf, Located>,
     proxies: HashMap<(usize, String), ObjId>,
     unlinked: VecDeque<(usize, Cow<'a, str>, Unlinked)>,
 }
@@ -52,7 +55,7 @@ impl<'a> Reading<'a> {
     }
 
     /// Adds a document, whose objects `fill` makes.
-    fn add<E>(
+    fn add<E: ToString>(
         &mut self,
         document: Document,
         fill: impl FnOnce(&mut Self, usize) -> Result<(), E>,
@@ -66,7 +69,9 @@ impl<'a> Reading<'a> {
         self.located.push(HashMap::new());
         let result = fill(self, number).map(|()| number);
         self.fragments.add_document(&self.model, first);
-        self.by_file.extend(file.map(|file| (file, result.as_ref().ok().copied())));
+        self.by_file.extend(
+            file.map(|file| (file, result.as_ref().copied().map_err(|cause| cause.to_string().into()))),
+        );
         result
     }
 
@@ -117,8 +122,8 @@ impl<'a> Reading<'a> {
             self.link(document, &text, &unlinked)
                 .map_err(|fault| self.located_fault(document, &text, fault))?;
         }
-        self.complete().map_err(|(object, cause)| {
-            self.error(self.model.document_of(object), self.model.line(object), cause)
+        self.expect_parts().and_then(|()| self.complete()).map_err(|(object, cause)| {
+            self.error(self.model.file_number(object), self.model.line(object), cause)
         })?;
         if !self.stand_ins.is_empty() {
             self.model.retain(|object| self.stand_ins.binary_search(&object).is_err());
@@ -127,16 +132,18 @@ impl<'a> Reading<'a> {
         Ok(self.model)
     }
 
-    /// The document that a URI in another one leads to, if it can be loaded.
-    pub fn document_at(&mut self, uri: &str, from: usize) -> Option<usize> {
-        if let Some(&known) = self.located[from].get(uri) {
-            return known;
+    /// The document that a URI in another one leads to.
+    pub fn document_at(&mut self, uri: &str, from: usize) -> Located {
+        if let Some(known) = self.located[from].get(uri) {
+            return known.clone();
         }
-        let found = (self.package_document(uri))
-            .or_else(|| self.file_document(uri, from))
-            .or_else(|| self.given_document(uri))
-            .or_else(|| self.declaring_document(self.schema, uri));
-        self.located[from].insert(uri.into(), found);
+        let found =
+            self.package_document(uri).map_or_else(|| self.file_document(uri, from), Ok).or_else(|cause| {
+                self.given_metamodel(uri, from)
+                    .or_else(|| self.declaring_document(self.schema, uri))
+                    .ok_or(cause)
+            });
+        self.located[from].insert(uri.into(), found.clone());
         found
     }
 
@@ -165,30 +172,46 @@ impl<'a> Reading<'a> {
         })
     }
 
-    fn file_document(&mut self, uri: &str, from: usize) -> Option<usize> {
-        let path = self.loader.file(uri, self.model.documents()[from].path.as_deref())?;
-        if let Some(&known) = self.by_file.get(&absolute(&path)) {
-            return known;
+    fn file_document(&mut self, uri: &str, from: usize) -> Located {
+        let path = self.loader.file(uri, self.model.documents()[from].path.as_deref());
+        let path = path.ok_or_else(|| format!("`{uri}` is mapped to no file"))?;
+        if let Some(known) = self.by_file.get(&absolute(&path)) {
+            return known.clone();
         }
-        // Devices and pipes have no size, and might never end.
-        path.metadata().ok().filter(|file| file.is_file() && file.len() > 0)?;
         let document =
             Document { uri: (!is_relative(uri)).then(|| uri.into()), on_demand: true, ..Document::at(&path) };
-        self.read(document, Format::of(&path), read_text(&path).ok()?.into()).ok()
+        let read = match path.metadata() {
+            // Devices and pipes have no size, and might never end.
+            Ok(file) if !file.is_file() || file.len() == 0 => {
+                Err(FileError::new(&path, "this is empty, or is no file"))
+            }
+            _ => read_text(&path).and_then(|text| self.read(document, Format::of(&path), text.into())),
+        };
+        read.map_err(|error| error.to_string().into())
     }
 
-    /// The one given document whose file has the name that a URI ends in.
-    fn given_document(&self, uri: &str) -> Option<usize> {
-        let name = uri.rsplit('/').next()?;
+    /// Among metamodels that are given together, the one other whose file has the name that a URI ends in.
+    fn given_metamodel(&self, uri: &str, from: usize) -> Option<usize> {
+        let name = uri.rsplit('/').next().filter(|_| self.loader.reads_metamodels)?;
         let named = |document: &Document| {
             !document.on_demand && document.path.as_deref().and_then(Path::file_name) == Some(name.as_ref())
         };
         let mut found = self.model.documents().iter().enumerate().filter(|(_, document)| named(document));
-        found.next().filter(|_| found.next().is_none()).map(|(number, _)| number)
+        found
+            .next()
+            .filter(|_| found.next().is_none())
+            .map(|(number, _)| number)
+            .filter(|&number| number != from)
     }
 
     /// What stands for an object that cannot be loaded.
-    pub fn proxy(&mut self, class: ClassId, href: &str, from: usize) -> Result<ObjId, ModelError> {
+    pub fn proxy(
+        &mut self,
+        class: ClassId,
+        href: &str,
+        from: usize,
+        cause: Option<Arc<str>>,
+    ) -> Result<ObjId, ModelError> {
         let key = (from, href.to_owned());
         let known =
             self.proxies.get(&key).filter(|&&known| self.schema.conforms(self.model.class_of(known), class));
@@ -200,7 +223,7 @@ impl<'a> Reading<'a> {
             self.model.documents()[from].path.as_deref().and_then(|path| std::path::absolute(path).ok());
         // Spaces would part the reference in two wherever it is saved in a list.
         let href = href.replace(|c: char| c.is_ascii_whitespace(), "%20");
-        self.model.origins_mut().proxies.insert(object, Proxy { href, base: base.map(Into::into) });
+        self.model.origins_mut().proxies.insert(object, Proxy { href, base: base.map(Into::into), cause });
         self.proxies.insert(key, object);
         Ok(object)
     }

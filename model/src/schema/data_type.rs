@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FeatureType, Name, PackageId, Schema};
+use super::{FeatureType, Name, PackageId, Schema, date};
 use crate::Slot;
 
 /// What OCL sees of a data type.
@@ -19,7 +19,7 @@ pub enum Primitive {
     },
     /// A floating-point number.
     Real,
-    /// Text. Dates and user-defined types are seen as their text.
+    /// Text. A date is seen as its text in UTC, and a user-defined type as its text in the file.
     String,
 }
 
@@ -36,6 +36,9 @@ pub struct DataType {
     pub package: Option<PackageId>,
     /// The Java class that EMF gives its values.
     pub instance_class: Option<Name>,
+    /// The names of the constraints that are declared on its values.
+    #[serde(default)]
+    pub constraints: Vec<Name>,
 }
 
 impl DataType {
@@ -80,13 +83,22 @@ impl DataType {
         };
         let nullable = primitive == Primitive::String || class.contains('.');
         let instance_class = Some(class.into());
-        Self { name: name.into(), primitive, nullable, package: None, instance_class }
+        Self {
+            name: name.into(),
+            primitive,
+            nullable,
+            package: None,
+            instance_class,
+            constraints: Vec::new(),
+        }
     }
 
     /// If it is seen as text, but EMF reads only some texts: one of those, which differs with the number.
     pub fn example(&self, number: usize) -> Option<String> {
+        if let Some(zone) = self.zone() {
+            return Some(format!("{}-01-01T00:00:00.{:03}{zone}", 2000 + number / 1000, number % 1000));
+        }
         Some(match self.instance_class.as_deref()? {
-            "java.util.Date" => format!("{}-01-01T00:00:00.{:03}+0000", 2000 + number / 1000, number % 1000),
             "char" | "java.lang.Character" => (usize::from(b'a') + number % 0xd000).to_string(),
             "byte[]" => format!("{number:08X}"),
             _ => return None,
@@ -94,8 +106,19 @@ impl DataType {
     }
 
     /// Whether its values may have more digits than a real keeps.
+    #[inline]
     pub(crate) fn is_decimal(&self) -> bool {
         self.instance_class.as_deref() == Some("java.math.BigDecimal")
+    }
+
+    /// If its values are dates, how it writes the zone of UTC.
+    #[inline]
+    fn zone(&self) -> Option<&'static str> {
+        match (self.instance_class.as_deref()?, &*self.name) {
+            ("java.util.Date", _) => Some("+0000"),
+            (_, "DateTime") if self.package.is_none() => Some("Z"),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -122,6 +145,29 @@ impl DataType {
                 (value.is_finite() || !is_number).then_some(Slot::Real(value))
             }
         }
+    }
+}
+
+impl FeatureType {
+    /// Whether its values are dates.
+    #[inline]
+    pub fn is_date(&self) -> bool {
+        matches!(self, FeatureType::Data(data) if data.zone().is_some())
+    }
+
+    /// Whether a model keeps [how its values were spelled](crate::Spellings).
+    #[inline]
+    pub fn has_spellings(&self) -> bool {
+        self.is_date() || matches!(self, FeatureType::Data(data) if data.is_decimal())
+    }
+
+    /// If its values are dates and a text is one, the text that OCL sees: the same instant in UTC, with every field
+    /// at full width. Such texts are equal and ordered as the instants are.
+    #[inline]
+    pub fn date(&self, text: &str) -> Option<String> {
+        let FeatureType::Data(data) = self else { return None };
+        let zone = data.zone()?;
+        Some(date::spelled(date::instant(text)?, zone))
     }
 }
 

@@ -51,6 +51,13 @@ pub struct Annotation {
 }
 
 impl Annotation {
+    /// The constraints that some annotations declare, each with its line.
+    pub fn constraints(annotations: &[Annotation]) -> impl Iterator<Item = (&str, u32)> {
+        annotations.iter().filter(|note| note.source == ECORE_URI).flat_map(|note| {
+            note.detail("constraints").unwrap_or_default().split_whitespace().map(|name| (name, note.line))
+        })
+    }
+
     /// The value of one detail.
     pub fn detail(&self, key: &str) -> Option<&str> {
         let (_, value) = self.details.iter().find(|(name, _)| name == key)?;

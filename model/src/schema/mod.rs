@@ -1,6 +1,8 @@
 //! A metamodel: its declarations, and the tables that answer questions about them quickly.
 
+mod counterparts;
 mod data_type;
+pub(crate) mod date;
 mod declarations;
 mod hierarchy;
 mod relax;

@@ -1,6 +1,6 @@
 //! Variants of a schema with the same ids, for the models that a solver works on.
 
-use super::Schema;
+use super::{Feature, Schema};
 
 impl Schema {
     /// This schema with no lower bounds and no abstract classes, so that any fragment of a model
@@ -16,6 +16,23 @@ impl Schema {
             .filter(|feature| feature.target().is_none() && !feature.is_many())
             .for_each(|feature| feature.unsettable = true);
         Schema::tolerant(declared).expect("relaxing changes no id and no supertype")
+    }
+
+    /// This schema with no lower bounds. Every id stays the same.
+    pub fn without_lower_bounds(&self) -> Schema {
+        let mut schema = self.clone();
+        schema.declared.features.iter_mut().for_each(|feature| feature.lower = 0);
+        schema
+    }
+
+    /// Whether the two are equal but for lower bounds, so that a model of one is stored as a model of the other.
+    pub fn has_same_models(&self, other: &Schema) -> bool {
+        let (own, theirs) = (&self.declared, &other.declared);
+        let is_alike = |(a, b): (&Feature, &Feature)| a == b || *a == Feature { lower: a.lower, ..b.clone() };
+        std::ptr::eq(self, other)
+            || (&own.packages, &own.classes, &own.enums) == (&theirs.packages, &theirs.classes, &theirs.enums)
+                && own.features.len() == theirs.features.len()
+                && own.features.iter().zip(&theirs.features).all(is_alike)
     }
 
     /// This schema in other namespaces, so that a [union](Schema::union) keeps it apart from itself.

@@ -117,6 +117,10 @@ impl Columns {
         self.by_class.as_deref()?.get(class.index().wrapping_sub(self.first))
     }
 
+    pub fn clear(&mut self) {
+        self.by_class = None;
+    }
+
     #[inline(always)]
     pub fn for_writing(&mut self, class: ClassId) -> &mut Column {
         if self.of(class).is_none() || self.by_class.as_ref().is_some_and(|all| Arc::strong_count(all) > 1) {

@@ -1,4 +1,5 @@
-//! Copies objects between models: to delete some, to merge models, and to take one out again.
+//! Copies objects between models: to delete some, to merge models, to take one out again, and to link to
+//! what is outside another.
 
 use std::sync::Arc;
 
@@ -20,12 +21,13 @@ impl Transfer<'_> {
         target.text.imported(&self.source.text, self.text, span)
     }
 
-    /// Copies these objects, which already have ids in the target, into the given documents.
+    /// Copies these objects, which already have ids in the target. `document` gives the target's number for each of the
+    /// source's documents.
     fn copy(
         &self,
         target: &mut Model,
         objects: impl Iterator<Item = ObjId>,
-        document: impl Fn(ObjId) -> usize,
+        document: impl Fn(usize) -> usize,
     ) {
         let source = self.source;
         let mut targets = Vec::new();
@@ -43,8 +45,11 @@ impl Transfer<'_> {
                         target.add_host(feature);
                     }
                     target.raw_set_container(new, container, feature);
+                    if let Some(part) = source.part(old).map(&document).filter(|&part| part != 0) {
+                        target.origins_mut().parts.insert(new, part);
+                    }
                 }
-                None => target.raw_set_root(new, document(old)),
+                None => target.raw_set_root(new, document(source.document_of(old))),
             }
             self.copy_origin(target, old, new);
         }
@@ -114,14 +119,14 @@ impl Model {
             return objects;
         }
         let mut kept = Model::new(self.schema.clone());
-        kept.documents = self.documents.clone();
+        (kept.documents, kept.gate) = (self.documents.clone(), self.gate.clone());
         for old in self.objects().filter(|old| objects[old.index()].is_some()) {
             kept.raw_add(self.class_of(old)).expect("there are fewer objects than before");
         }
         let features: Vec<_> = self.schema.features().map(Some).collect();
         let text = kept.text.import(&self.text);
         let transfer = Transfer { source: self, objects: &objects, features: &features, text };
-        transfer.copy(&mut kept, self.objects(), |old| self.document_of(old));
+        transfer.copy(&mut kept, self.objects(), |document| document);
         // The old roots stay ahead of those that have just lost their container.
         let roots = (0..self.documents.len()).flat_map(|document| self.roots_of(document));
         kept.leading_roots = roots.filter_map(|root| objects[root.index()]).collect();
@@ -149,7 +154,7 @@ impl Model {
             let features: Vec<_> = embedding.features.iter().copied().map(Some).collect();
             let text = whole.text.import(&part.text);
             let transfer = Transfer { source: part, objects: &objects, features: &features, text };
-            transfer.copy(&mut whole, part.objects(), |old| match part.document_of(old) {
+            transfer.copy(&mut whole, part.objects(), |document| match document {
                 0 => number,
                 other => others + other,
             });
@@ -198,7 +203,63 @@ impl Model {
         let transfer = Transfer { source: self, objects: &objects, features: &features, text };
         transfer.copy(&mut part, members.into_iter(), |_| 0);
         part.leading_roots.clear();
+        if self.gate.is_some() {
+            let whole = self.clone();
+            part.set_gate(move |_| whole.pass_gate());
+        }
         Ok((part, objects))
+    }
+
+    /// Lets this model link to the objects that are outside another, such as `EString`. By each of that one's objects,
+    /// gives what stands for it here. That is a copy, in a document that is [on demand](super::Document::on_demand), if
+    /// this schema can hold all of its document. Otherwise it is a proxy, if the other model links to it.
+    pub fn import_outside(&mut self, other: &Model) -> Result<Vec<Option<ObjId>>, ModelError> {
+        let (schema, theirs) = (self.schema.clone(), &*other.schema);
+        let classes: Vec<_> = theirs.classes().map(|class| schema.counterpart(theirs, class)).collect();
+        let features: Vec<_> = theirs.features().map(|id| schema.feature_counterpart(theirs, id)).collect();
+        let fits = |&object: &ObjId| {
+            let own = other.class_of(object);
+            classes[own.index()].is_some_and(|class| {
+                let has =
+                    |id: &FeatureId| features[id.index()].is_some_and(|id| schema.has_feature(class, id));
+                theirs.all_features(own).iter().all(|id| has(id) || !other.is_set(object, *id))
+            })
+        };
+        let (mut objects, mut copied) = (vec![None; other.len()], Vec::new());
+        let (mut numbers, mut is_outside) = (Vec::new(), vec![false; other.len()]);
+        for (number, document) in other.documents.iter().enumerate() {
+            let members =
+                if document.on_demand { other.subtrees(other.roots_of(number)) } else { Vec::new() };
+            members.iter().for_each(|object| is_outside[object.index()] = true);
+            numbers.push(if document.on_demand { self.add_document(document.clone()) } else { 0 });
+            if members.iter().all(fits) {
+                for (old, class) in
+                    members.into_iter().filter_map(|old| Some((old, classes[other.class_of(old).index()]?)))
+                {
+                    objects[old.index()] = Some(self.raw_add(class)?);
+                    copied.push(old);
+                }
+            }
+        }
+        let any_object = schema.classes().find(|&class| schema.is_eobject(class));
+        for &old in copied.iter().chain(other.document_order()) {
+            let links =
+                theirs.all_features(other.class_of(old)).iter().flat_map(|&id| other.references(old, id));
+            for &target in links {
+                // What a copy links to inside the other model is outside this one too.
+                let is_far = is_outside[target.index()] || is_outside[old.index()];
+                let class = classes[other.class_of(target).index()].or(any_object);
+                if let (true, None, Some(class)) = (is_far, objects[target.index()], class) {
+                    let new = self.raw_add(class)?;
+                    self.origins_mut().proxies.insert(new, other.proxy_for(target));
+                    objects[target.index()] = Some(new);
+                }
+            }
+        }
+        let text = self.text.import(&other.text);
+        let transfer = Transfer { source: other, objects: &objects, features: &features, text };
+        transfer.copy(self, copied.into_iter(), |document| numbers[document]);
+        Ok(objects.into_iter().zip(is_outside).map(|(new, is_outside)| new.filter(|_| is_outside)).collect())
     }
 
     /// How another file would refer to an object.
@@ -214,6 +275,7 @@ impl Model {
             Proxy {
                 href: format!("{uri}#{}", self.path(object)),
                 base: document.path.as_deref().map(Into::into),
+                cause: None,
             }
         })
     }

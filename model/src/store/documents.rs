@@ -18,7 +18,7 @@ pub struct Document {
     /// The file that it came from, or is going to.
     pub path: Option<PathBuf>,
     /// Whether it was loaded only because another document refers to it. Its objects are then in no
-    /// [`Model::instances`].
+    /// [`Model::instances`], but for those that an object of another document contains.
     pub on_demand: bool,
     /// How many elements, attributes and references were [skipped](crate::Loader::skip_unknown).
     pub skipped: usize,
@@ -43,8 +43,8 @@ pub(crate) enum Markup {
     Turn(String),
     /// The namespace and name of the element itself, where its feature does not give them.
     Tag(String, String),
-    /// A decimal attribute and one of its values, with digits that a real may not keep, and its position if that
-    /// is known and the attribute has many.
+    /// An attribute, [the spelling](super::Spellings) of one of its values, and its position if that is known and the
+    /// attribute has many.
     Digits(String, String, #[serde(default, skip_serializing_if = "Option::is_none")] Option<usize>),
 }
 
@@ -62,6 +62,8 @@ pub(crate) struct Proxy {
     pub href: String,
     /// The file that `href` is relative to.
     pub base: Option<Arc<Path>>,
+    /// Why it could not be followed, if that was tried.
+    pub cause: Option<Arc<str>>,
 }
 
 /// A path as a reference spells it.
@@ -80,6 +82,8 @@ pub(crate) struct Origins {
     pub proxies: HashMap<ObjId, Proxy>,
     pub markup: HashMap<ObjId, Vec<Markup>>,
     pub hosts: Vec<FeatureId>,
+    /// The [parts](super::parts), each with the document of its file.
+    pub parts: HashMap<ObjId, usize>,
 }
 
 impl Model {
@@ -109,25 +113,26 @@ impl Model {
         self.holder(self.lineage(object).last().unwrap_or(object)).feature_or_document as usize
     }
 
-    /// The objects of one document, in no particular order.
-    pub(crate) fn members(&self, document: usize) -> Vec<ObjId> {
+    /// The objects of the file that has these outermost ones, in no particular order.
+    pub(crate) fn members(&self, roots: &[ObjId]) -> Vec<ObjId> {
         if self.documents.len() == 1 {
             return self.objects().filter(|&object| self.proxy(object).is_none()).collect();
         }
-        self.below_roots(document, |_| true)
+        self.below(roots, |_| true)
     }
 
-    /// How many objects the main document itself holds, as EMF counts them.
+    /// How many objects the main file itself holds, as EMF counts them.
     pub fn object_count(&self) -> usize {
-        self.below_roots(0, |id| self.schema[id].containment && self.schema.is_checked(id)).len()
+        self.below(self.roots_of(0), |id| self.schema[id].containment && self.schema.is_checked(id)).len()
     }
 
-    /// The roots of a document, and the objects that stand inside them through some features.
-    fn below_roots(&self, document: usize, through: impl Fn(FeatureId) -> bool) -> Vec<ObjId> {
-        let (mut objects, mut next) = (self.roots_of(document).to_vec(), 0);
+    /// Some objects, and those that stand inside them in the same file, through some features.
+    pub(super) fn below(&self, roots: &[ObjId], through: impl Fn(FeatureId) -> bool) -> Vec<ObjId> {
+        let (mut objects, mut next) = (roots.to_vec(), 0);
         while let Some(&object) = objects.get(next) {
             let is_inside = |&child: &ObjId| {
-                self.containing_feature(child).is_some_and(&through) && self.proxy(child).is_none()
+                self.containing_feature(child)
+                    .is_some_and(|feature| through(feature) && self.stands_in(object, feature, child))
             };
             objects.extend(self.contents(object).filter(is_inside));
             next += 1;
@@ -206,6 +211,13 @@ impl Model {
         if self.has_proxies() { self.origins.proxies.get(&object) } else { None }
     }
 
+    /// Each reference that could not be followed in loading, with the reason.
+    pub fn unresolved(&self) -> Vec<(&str, &str)> {
+        let mut proxies: Vec<_> = self.origins.proxies.iter().collect();
+        proxies.sort_unstable_by_key(|&(object, _)| object);
+        proxies.into_iter().filter_map(|(_, proxy)| Some((&*proxy.href, proxy.cause.as_deref()?))).collect()
+    }
+
     /// Whether any object is a [proxy](Model::proxy).
     #[inline]
     pub fn has_proxies(&self) -> bool {
@@ -215,7 +227,7 @@ impl Model {
     /// Adds a [proxy](Model::proxy), whose class may be abstract. It is no root, and no instance.
     pub fn add_proxy(&mut self, class: ClassId, href: &str) -> Result<ObjId, ModelError> {
         let object = self.raw_add(class)?;
-        self.origins_mut().proxies.insert(object, Proxy { href: href.into(), base: None });
+        self.origins_mut().proxies.insert(object, Proxy { href: href.into(), base: None, cause: None });
         Ok(object)
     }
 

@@ -65,7 +65,9 @@ impl Model {
 
     /// Sets a single-valued feature. An attribute that cannot be null takes its default instead.
     pub fn set(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<(), ModelError> {
-        let value = self.fitted(object, feature, value)?;
+        let date = self.date(feature, value);
+        let (given, value) =
+            (value, self.fitted(object, feature, date.as_deref().map_or(value, Slot::String))?);
         let declared = &self.schema[feature];
         if declared.is_many() {
             return Err(ModelError::NotSingle(self.schema.qualified_name(feature)));
@@ -74,15 +76,33 @@ impl Model {
             (Slot::Object(target), _) => return self.link(object, feature, target),
             (Slot::Null, FeatureType::Data(data)) if data.nullable => self.raw_set(object, feature, value),
             (Slot::Null, _) => return self.unset(object, feature),
-            _ => self.raw_set(object, feature, value),
+            _ => {
+                self.raw_set(object, feature, value);
+                self.forget_spellings(object, feature);
+                self.respell(object, feature, given, value);
+            }
         }
         Ok(())
+    }
+
+    /// A date as the store holds it.
+    fn date(&self, feature: FeatureId, value: Slot<'_>) -> Option<String> {
+        if let Slot::String(text) = value { self.schema[feature].ty.date(text) } else { None }
+    }
+
+    /// Keeps the text that was given for an attribute's last value, if another is held.
+    fn respell(&mut self, object: ObjId, feature: FeatureId, given: Slot<'_>, held: Slot<'_>) {
+        if let (Slot::String(text), true) = (given, given != held) {
+            self.keep_spelling(object, feature, text);
+        }
     }
 
     /// Appends to a many-valued feature, unless the value is null, or the feature is unique and has
     /// it already. Upper bounds are a matter of conformance, and are not enforced.
     pub fn push(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<(), ModelError> {
-        let value = self.fitted(object, feature, value)?;
+        let date = self.date(feature, value);
+        let (given, value) =
+            (value, self.fitted(object, feature, date.as_deref().map_or(value, Slot::String))?);
         let declared = &self.schema[feature];
         if !declared.is_many() {
             return Err(ModelError::NotMany(self.schema.qualified_name(feature)));
@@ -91,7 +111,10 @@ impl Model {
             Slot::Object(target) => return self.link(object, feature, target),
             Slot::Null => {}
             _ if declared.unique && self.list(object, feature).any(|held| held == value) => {}
-            _ => self.raw_push(object, feature, value),
+            _ => {
+                self.raw_push(object, feature, value);
+                self.respell(object, feature, given, value);
+            }
         }
         Ok(())
     }
@@ -99,7 +122,8 @@ impl Model {
     /// Removes the first occurrence of a value, and says whether there was one. An object that
     /// loses its container becomes a root.
     pub fn remove(&mut self, object: ObjId, feature: FeatureId, value: Slot<'_>) -> Result<bool, ModelError> {
-        let value = self.fitted(object, feature, value)?;
+        let date = self.date(feature, value);
+        let value = self.fitted(object, feature, date.as_deref().map_or(value, Slot::String))?;
         let Some(position) = self.list(object, feature).position(|held| held == value) else {
             return Ok(false);
         };

@@ -8,10 +8,14 @@ mod documents;
 mod edit;
 mod guests;
 mod order;
+mod parts;
 mod raw;
 mod read;
+mod spellings;
+mod survey;
 mod text;
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use hashbrown::HashMap;
@@ -23,6 +27,7 @@ pub(crate) use documents::{Markup, Origins, Proxy, encoded_path};
 pub use edit::ModelError;
 use order::Order;
 pub use read::List;
+pub use spellings::Spellings;
 pub use text::Buffer;
 use text::{Span, Text};
 
@@ -51,7 +56,11 @@ pub struct Model {
     order: OnceLock<Arc<Order>>,
     /// Whether the ids are known to be in document order, as those of most files are.
     is_in_order: bool,
+    gate: Option<Arc<AssertUnwindSafe<Gate>>>,
 }
+
+/// A test that a model must pass to be saved. It gives the reason for a refusal.
+type Gate = Box<dyn Fn(&Model) -> Result<(), String> + Send + Sync>;
 
 #[derive(Clone, Copy)]
 struct Place {
@@ -91,6 +100,7 @@ impl Model {
             origins: Arc::default(),
             order: OnceLock::new(),
             is_in_order: true,
+            gate: None,
             schema,
         }
     }
@@ -99,6 +109,29 @@ impl Model {
     #[inline]
     pub fn schema(&self) -> &Arc<Schema> {
         &self.schema
+    }
+
+    /// Makes it a model of a schema that [has the same models](Schema::has_same_models), and says whether that has.
+    pub fn adopt_schema(&mut self, schema: &Arc<Schema>) -> bool {
+        let fits = self.schema.has_same_models(schema);
+        if fits {
+            self.schema = schema.clone();
+        }
+        fits
+    }
+
+    /// Has it and its clones be saved only if they then pass a test, as the output of a run is.
+    pub fn set_gate(&mut self, test: impl Fn(&Model) -> Result<(), String> + Send + Sync + 'static) {
+        self.gate = Some(Arc::new(AssertUnwindSafe(Box::new(test))));
+    }
+
+    /// Lets it be saved whether or not it is valid.
+    pub fn remove_gate(&mut self) {
+        self.gate = None;
+    }
+
+    pub(crate) fn pass_gate(&self) -> Result<(), String> {
+        self.gate.as_ref().map_or(Ok(()), |gate| gate.0(self))
     }
 
     /// The number of ids in use, counting proxies and the objects of files loaded on demand.

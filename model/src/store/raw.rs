@@ -166,6 +166,18 @@ impl Model {
         self.exceptions.remove(&(object, feature));
     }
 
+    /// Empties the features that are not [stored](crate::Schema::is_stored), as saving and loading would. What they
+    /// contain stays.
+    pub fn clear_transients(&mut self) {
+        let schema = self.schema.clone();
+        for feature in schema.features().filter(|&id| !schema.is_stored(id) && !schema[id].containment) {
+            if !self.hosts().contains(&feature) {
+                self.columns[feature.index()].clear();
+            }
+        }
+        self.exceptions.retain(|&(_, feature), _| schema.is_stored(feature));
+    }
+
     /// Sets a single-valued reference.
     #[inline]
     pub fn raw_set_reference(&mut self, object: ObjId, feature: FeatureId, target: ObjId) {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use backchain_model::{Format, Loader, Model, ObjId};
+use backchain_model::{Format, Loader, Model, ObjId, Slot};
 
 use crate::zoo::{self, file, named, values};
 
@@ -55,25 +55,86 @@ fn a_uri_is_mapped_to_a_file_or_a_folder() {
     }
 }
 
-#[test]
-fn a_child_in_another_file_keeps_its_place() {
-    let main = file(
-        "<z:Pen><animals href='owl.xmi#/'/><animals href='gone.xmi#/'/><animals name='Cy' follows='//@animals.2'/></z:Pen>",
-    );
-    let folder = zoo::folder(&[("main.xmi", &main), ("owl.xmi", &file("<b:Owl name='Bo'/>"))]);
-    let model = load(&folder, "main.xmi");
-    assert_eq!(values(&model, ObjId(0), "animals"), ["Bo", "gone.xmi#/", "Cy"]);
-    assert_eq!(values(&model, named(&model, "Cy"), "follows"), ["Cy"]);
-    assert_eq!(model.object_count(), 2);
-    model.save(folder.path().join("copy.json")).unwrap();
-    zoo::assert_same(&load(&folder, "copy.json"), &model);
+const WHOLE: &str = "<z:Pen name='main'><animals href='parts/owl.xmi#/1'/><animals name='Cy' follows='parts/owl.xmi#/1'/></z:Pen>";
+const PART: &str =
+    "<z:Keeper name='Kim'/><b:Owl name='Bo'><follows href='../main.xmi#//@animals.1'/></b:Owl>";
+
+fn split_model() -> tempfile::TempDir {
+    zoo::folder(&[("main.xmi", &file(WHOLE)), ("parts/owl.xmi", &file(PART)), ("new/x", "")])
 }
 
 #[test]
-fn files_that_contain_each_other_make_a_finite_model() {
-    let holding = |other| file(&format!("<z:Pen><pens href='{other}#/'/><pens href='{other}#/'/></z:Pen>"));
-    let folder = zoo::folder(&[("a.xmi", &holding("b.xmi")), ("b.xmi", &holding("a.xmi"))]);
-    assert_eq!(load(&folder, "a.xmi").document_order().len(), 2);
+fn a_child_in_another_file_has_its_place_and_its_container() {
+    let folder = split_model();
+    let model = load(&folder, "main.xmi");
+    assert_eq!(values(&model, ObjId(0), "animals"), ["Bo", "Cy"]);
+    assert_eq!(model.container(named(&model, "Bo")), Some(ObjId(0)));
+    assert_eq!(model.file_of(named(&model, "Bo")), Some(&*folder.path().join("parts/owl.xmi")));
+    assert_eq!(
+        (model.object_count(), model.document_order().len(), model.is_self_contained()),
+        (2, 3, false)
+    );
+    zoo::assert_same(
+        &Model::parse(zoo::schema(), Format::Xmi, &model.to_text(Format::Xmi).unwrap()).unwrap(),
+        &model,
+    );
+}
+
+#[test]
+fn a_changed_child_is_saved_beside_a_new_file_and_over_its_own_in_place() {
+    let folder = split_model();
+    let (mut model, part) = (load(&folder, "main.xmi"), folder.path().join("parts/owl.xmi"));
+    model.set(named(&model, "Bo"), zoo::feature("legs"), Slot::Integer(9)).unwrap();
+    for (name, beside) in [("new/out.xmi", "new/out.owl.xmi"), ("copy.json", "copy.owl.json")] {
+        model.save(folder.path().join(name)).unwrap();
+        assert!(folder.path().join(beside).is_file());
+        zoo::assert_same(&load(&folder, name), &model);
+    }
+    assert!(model.save(&part).unwrap_err().message.contains("another of the model's files"));
+    assert_eq!(std::fs::read_to_string(&part).unwrap(), file(PART));
+    model.save(folder.path().join("main.xmi")).unwrap();
+    zoo::assert_same(&load(&folder, "main.xmi"), &model);
+    assert!(["Kim", "legs=\"9\""].iter().all(|text| std::fs::read_to_string(&part).unwrap().contains(text)));
+}
+
+#[test]
+fn a_child_that_cannot_be_had_fails_the_load() {
+    let holding = |hrefs: &[&str]| {
+        file(&format!(
+            "<z:Pen>{}</z:Pen>",
+            String::from_iter(hrefs.iter().map(|href| format!("<pens href='{href}'/>")))
+        ))
+    };
+    for (hrefs, cause) in [
+        (&["gone.xmi#/"][..], "gone.xmi: cannot read"),
+        (&["cut.xmi#/"], "cut.xmi:1"),
+        (&["pen.xmi#nobody"], "no such object"),
+        (&["pen.xmi#/", "pen.xmi#/"], "has a container already"),
+        (&["back.xmi#/"], "would contain itself"),
+        (&["deep.xmi#/"], "gone.xmi: cannot read"),
+    ] {
+        let folder = zoo::folder(&[
+            ("main.xmi", &holding(hrefs)),
+            ("cut.xmi", "<z:Pen"),
+            ("pen.xmi", &holding(&[])),
+            ("back.xmi", &holding(&["main.xmi#/"])),
+            ("deep.xmi", &holding(&["gone.xmi#/"])),
+        ]);
+        let error = Model::load(zoo::schema(), folder.path().join("main.xmi")).unwrap_err();
+        assert!(error.message.contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn a_missing_file_is_not_taken_for_another_of_its_name() {
+    let folder = zoo::folder(&[
+        ("app/main.xmi", &follower("../lib/main.xmi#/")),
+        ("b/other.xmi", &follower("../lib/main.xmi#/")),
+    ]);
+    let paths = ["app/main.xmi", "b/other.xmi"].map(|name| folder.path().join(name));
+    let model = Loader::new().documents(zoo::schema(), &[&paths[0], &paths[1]]).unwrap();
+    assert_eq!(model.unresolved().len(), 2);
+    assert!(model.unresolved().iter().all(|(_, cause)| cause.contains("lib/main.xmi: cannot read")));
 }
 
 #[test]

@@ -93,7 +93,8 @@ pub struct Sources {
     /// Skip, and count, what a model has that its metamodel lacks
     #[arg(long)]
     pub skip_unknown: bool,
-    /// Only warn of the mistakes in an .atl file that matter if a run reaches them
+    /// Let pass the mistakes in an .atl file that matter only if a run reaches them. `run` does not check its input and
+    /// output, `check` only warns of what it could not check, and an analysis covers inputs that miss lower bounds
     #[arg(long)]
     pub lenient: bool,
 }
@@ -102,7 +103,7 @@ pub struct Sources {
 pub struct Run {
     #[command(flatten)]
     pub sources: Sources,
-    /// Where to write the output
+    /// Where to write the output: a file, a folder for text, or - for standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
     /// One of several input models
@@ -117,7 +118,7 @@ pub struct Run {
     /// Write which rule made each object, and from what, as JSON
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
-    /// Write the output of each step but the last into a folder
+    /// Write each model between two steps into a folder, also one that is printed as text
     #[arg(long, value_name = "DIR")]
     pub intermediate: Option<PathBuf>,
     /// Draw the input and the output side by side, as .svg or .dot

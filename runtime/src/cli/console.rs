@@ -1,10 +1,11 @@
 //! What a verb says: results on standard output, the rest on standard error, and its status.
 
-use crate::Result;
 use crate::dynamic::{FileError, Metamodel, Model};
 pub use crate::plural::counted;
+use crate::{Result, Violation};
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The exit status.
@@ -13,7 +14,6 @@ pub enum Status {
     Yes = 0,
     No = 1,
     Error = 2,
-    #[cfg(feature = "solver")]
     Undecided = 3,
 }
 
@@ -29,6 +29,12 @@ static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 #[cfg(feature = "solver")]
 pub fn is_closed() -> bool {
     IS_CLOSED.load(Ordering::Relaxed)
+}
+
+/// Whether an output is to go to standard output.
+#[cfg(feature = "solver")]
+pub fn is_standard(output: &std::path::Path) -> bool {
+    output.as_os_str() == "-"
 }
 
 /// Prints lines of a result. A reader that has gone away is no error.
@@ -68,4 +74,25 @@ pub fn note_skipped(model: &Model) {
 
 pub fn note_unapplied(metamodel: &Metamodel) {
     metamodel.unapplied.iter().for_each(|each| note(format_args!("warning: {each}")));
+}
+
+/// Says in one line that a run cannot check all that some metamodels declare.
+pub fn note_unchecked<'m>(metamodels: impl IntoIterator<Item = &'m Arc<Metamodel>>) {
+    let unchecked = metamodels.into_iter().flat_map(|metamodel| {
+        metamodel.unapplied.iter().filter(|each| each.is_invariant()).cloned().chain(metamodel.without_body())
+    });
+    let names: std::collections::BTreeSet<_> = unchecked.map(|each| each.name).collect();
+    if let Some(first) = names.first() {
+        let count = counted(names.len(), "constraint");
+        note(format_args!("warning: {count} cannot be checked, such as `{first}`; `check` says why"));
+    }
+}
+
+/// Says in one line that a run's input or output misses a lower bound.
+pub fn note_shortfalls(input: Option<Violation>, output: Option<Violation>) {
+    let both = [("input", input), ("output", output)].into_iter();
+    let said = both.filter_map(|(role, first)| Some(format!("the {role} misses a lower bound ({})", first?)));
+    if let said @ [_, ..] = &Vec::from_iter(said)[..] {
+        note(format_args!("warning: {}; `check` lists all", said.join(", and ")));
+    }
 }

@@ -3,51 +3,83 @@
 use super::arguments::{Check, Convert, Diff, Eval};
 use super::console::{self, Status, counted, note_skipped};
 use super::project::{Project, ocl, usage};
-use crate::dynamic::{self, Checker, FileError, Model, Picture, Program, Query, Schema, write_file};
-use crate::{Result, Value};
+use crate::dynamic::{
+    self, Checker, FileError, Findings, Model, Picture, Program, Query, Schema, write_file,
+};
+use crate::{Result, Value, Violation};
+use backchain_lang::core::{Invariant, Unapplied};
 use serde_json::json;
+use std::collections::HashSet;
 use std::path::Path;
+
+fn unapplied_json(all: &[Unapplied]) -> serde_json::Value {
+    all.iter()
+        .map(|each| json!({"name": each.name, "place": each.place.to_string(), "reason": each.reason}))
+        .collect()
+}
 
 pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
     let [file] = project.expect_models("one model")?;
     let (model, scope) = project.model(file)?;
-    let (violations, unapplied) = (Checker::new(&scope.source).violations(&model)?, &scope.source.unapplied);
-    let missing = model.objects().filter_map(|object| model.proxy(object));
+    let (metamodel, unresolved) = (&scope.source, model.unresolved());
+    let Findings { violations, undecided, .. } = Checker::new(metamodel).findings(&model)?;
+    let undecided = undecided.into_iter().map(|(index, failure)| {
+        let Invariant { name, place, context, .. } = &metamodel.invariants[index];
+        let name = format!("{}::{name}", metamodel.schema[*context].name).into();
+        Unapplied {
+            name,
+            place: place.clone(),
+            reason: failure.message.clone(),
+            is_feature: false,
+            parameters: None,
+        }
+    });
+    let (unapplied, without_body): (Vec<_>, _) =
+        (metamodel.unapplied.iter().cloned().chain(undecided).collect(), metamodel.without_body());
+    let unchecked = unapplied.iter().filter(|each| each.is_invariant()).count() + without_body.len();
+    let is_whole = unchecked == 0 && unresolved.is_empty();
     if verb.json {
         let listed = violations.iter().map(|each| {
             let invariant = each.invariant.as_ref().map(|(name, place)| json!({"name": name, "place": place.to_string()}));
-            json!({"path": model.path(each.object), "object": each.description, "line": each.line, "invariant": invariant, "message": each.message})
+            let file = each.file.as_ref().map(|file| file.display().to_string());
+            json!({"path": model.path(each.object), "object": each.description, "file": file, "line": each.line, "invariant": invariant, "message": each.message})
         });
-        let unapplied = unapplied
-            .iter()
-            .map(|each| json!({"name": each.name, "place": each.place.to_string(), "reason": each.reason}));
         console::print(console::json(json!({
             "objects": model.object_count(),
+            "selfContained": model.is_self_contained(),
             "violations": listed.collect::<Vec<_>>(),
-            "unapplied": unapplied.collect::<Vec<_>>(),
-            "unresolved": missing.collect::<Vec<_>>(),
+            "unapplied": unapplied_json(&unapplied),
+            "withoutBody": unapplied_json(&without_body),
+            "unresolved": unresolved.iter().map(|(href, _)| href).collect::<Vec<_>>(),
+            "unreadable": unresolved.iter().map(|(href, cause)| json!({"href": href, "error": cause})).collect::<Vec<_>>(),
             "skipped": model.documents()[0].skipped,
         })))?;
     } else {
         note_skipped(&model);
-        console::note_unapplied(&scope.source);
-        missing
-            .take(10)
-            .for_each(|href| console::note(format_args!("warning: `{href}` could not be loaded")));
-        let lines = violations.iter().map(|each| {
-            format!(
-                "{}{}: {each}",
-                file.display(),
-                each.line.map_or(String::new(), |line| format!(":{line}"))
-            )
-        });
-        console::print_all(lines.chain([format!(
-            "{}, {}",
-            counted(model.object_count(), "object"),
-            counted(violations.len(), "violation")
-        )]))?;
+        let level = if verb.sources.lenient { "warning" } else { "undecided" };
+        for each in unapplied.iter().chain(&without_body) {
+            console::note(format_args!("{}: {each}", if each.is_invariant() { level } else { "warning" }));
+        }
+        let mut causes = HashSet::new();
+        for (href, cause) in unresolved.iter().filter(|(_, cause)| causes.insert(*cause)) {
+            console::note(format_args!("{level}: `{href}` could not be loaded: {cause}"));
+        }
+        let mut counts =
+            vec![counted(model.object_count(), "object"), counted(violations.len(), "violation")];
+        for (count, what, fate) in
+            [(unchecked, "constraint", "checked"), (unresolved.len(), "link", "followed")]
+        {
+            if count > 0 {
+                counts.push(format!("{} not {fate}", counted(count, what)));
+            }
+        }
+        console::print_all(violations.iter().map(Violation::located).chain([counts.join(", ")]))?;
     }
-    Ok(violations.is_empty().into())
+    Ok(if violations.is_empty() && !is_whole && !verb.sources.lenient {
+        Status::Undecided
+    } else {
+        violations.is_empty().into()
+    })
 }
 
 pub fn value_json(value: &Value, model: &Model) -> serde_json::Value {
@@ -104,10 +136,11 @@ pub fn expect_picture(file: &Path) -> Result<()> {
     }
 }
 
-pub fn write_picture(picture: &Picture, file: &Path) -> Result<()> {
+/// A picture in the format of a file's extension.
+pub fn drawn(picture: &Picture, file: &Path) -> Result<String> {
     expect_picture(file)?;
     let text = if extension(file) == "svg" { picture.to_svg() } else { picture.to_dot() };
-    Ok(write_file(file, &text.map_err(|cause| FileError::new(file, cause))?)?)
+    Ok(text.map_err(|cause| FileError::new(file, cause))?)
 }
 
 pub fn convert(project: &Project<'_>, verb: &Convert) -> Result<Status> {
@@ -120,11 +153,8 @@ pub fn convert(project: &Project<'_>, verb: &Convert) -> Result<Status> {
     let is_metamodel = !model.is_empty()
         && model.roots().iter().all(|&root| &*model.schema()[model.class_of(root)].name == "EPackage");
     let schema = is_metamodel.then(|| Schema::from_ecore(&model).ok()).flatten();
-    write_picture(
-        &schema.map_or_else(|| Picture::of_model(&model), |schema| Picture::of_schema(&schema)),
-        &verb.output,
-    )
-    .map(|()| Status::Yes)
+    let picture = schema.map_or_else(|| Picture::of_model(&model), |schema| Picture::of_schema(&schema));
+    Ok(write_file(&verb.output, &drawn(&picture, &verb.output)?).map(|()| Status::Yes)?)
 }
 
 pub fn diff(project: &Project<'_>, verb: &Diff) -> Result<Status> {

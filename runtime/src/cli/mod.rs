@@ -7,13 +7,14 @@ mod pre;
 mod project;
 #[cfg(feature = "solver")]
 mod qualify;
+mod query;
 #[cfg(feature = "solver")]
 mod solving;
 mod transform;
 
 use crate::dynamic::Chain;
 use crate::patterns::Text;
-use crate::{Result, Transformation};
+use crate::{Error, Result, Transformation};
 use arguments::{Cli, Verb};
 use clap::{CommandFactory, Parser};
 use console::Status;
@@ -41,7 +42,13 @@ fn run_with(
     let status = match Cli::try_parse_from(&arguments) {
         Ok(cli) => dispatch(chain, text, cli.verb, &arguments[0]).unwrap_or_else(|error| {
             console::note(format_args!("error: {error}"));
-            Status::Error
+            match error {
+                Error::Run(failure) if !failure.violations.is_empty() => {
+                    console::note("nothing was written; --lenient skips this check");
+                    Status::No
+                }
+                _ => Status::Error,
+            }
         }),
         Err(usage) => {
             usage.print().ok();
@@ -62,6 +69,7 @@ fn stop_on_interrupt() {
 }
 
 fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &OsString) -> Result<Status> {
+    let _guard = backchain_model::FileGuard::start();
     match verb {
         Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),
         Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),

@@ -1,10 +1,9 @@
 //! Reads what a verb's arguments name: metamodels, constraints, steps, models and OCL.
 
 use super::arguments::Sources;
-use crate::dynamic::{
-    Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Step, Transformation, Unit,
-};
+use crate::dynamic::{Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Transformation, Unit};
 use crate::{Error, Result};
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -17,6 +16,8 @@ pub struct Project<'a> {
     pub models: Vec<&'a Path>,
     /// Each `-m`, with its name.
     metamodels: Vec<(String, PathBuf)>,
+    /// What [`Project::metamodels`] has read.
+    loaded: OnceCell<Vec<Arc<Metamodel>>>,
 }
 
 /// What the `.atl` files amount to.
@@ -56,6 +57,7 @@ impl<'a> Project<'a> {
             steps,
             models,
             metamodels: metamodels.collect(),
+            loaded: OnceCell::new(),
         }
     }
 
@@ -72,6 +74,21 @@ impl<'a> Project<'a> {
 
     /// One metamodel for each name that `-m` gives; without any, those of the compiled chain.
     pub fn metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
+        let all = self.loaded.get().cloned().map_or_else(|| self.read_metamodels(), Ok)?;
+        Ok(self.loaded.get_or_init(|| all).clone())
+    }
+
+    /// The metamodel of the models that an analysis without steps covers, as [`Project::chain`] has it.
+    #[cfg(feature = "solver")]
+    pub fn first_metamodel(&self) -> Result<Arc<Metamodel>> {
+        match self.metamodels()?.first() {
+            Some(first) if self.sources.lenient => Ok(Arc::new(first.without_lower_bounds())),
+            Some(first) => Ok(first.clone()),
+            None => usage("expected a metamodel, as in -m FILE.ecore"),
+        }
+    }
+
+    fn read_metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
         if let Some(chain) = self.compiled.filter(|_| self.metamodels.is_empty()) {
             let mut all: Vec<_> = chain.metamodels().cloned().collect();
             all.dedup();
@@ -130,14 +147,10 @@ impl<'a> Project<'a> {
             return Ok(chain);
         }
         let all = self.constrained(chain.metamodels().cloned().collect())?;
-        chain.steps().iter().zip(all.windows(2)).enumerate().try_fold(
-            chain.clone(),
-            |chain, (index, (step, ends))| {
-                let step =
-                    Transformation { source: ends[0].clone(), target: ends[1].clone(), ..step.closed()? };
-                Ok(chain.replacing(index, Step::new(step)))
-            },
-        )
+        let steps = chain.steps().iter().zip(all.windows(2)).enumerate();
+        Ok(steps.fold(chain.clone(), |chain, (index, (step, ends))| {
+            chain.replacing(index, step.between(ends[0].clone(), ends[1].clone()))
+        }))
     }
 
     pub fn program(&self) -> Result<Program> {
@@ -175,8 +188,10 @@ impl<'a> Project<'a> {
         )
     }
 
+    /// The chain for an analysis. With `--lenient`, its inputs may miss their lower bounds.
     pub fn chain(&self) -> Result<Chain> {
         match self.program()? {
+            Program::Chain(chain) if self.sources.lenient => Ok(chain.without_lower_bounds()),
             Program::Chain(chain) => Ok(chain),
             Program::Query(_) => usage("expected a module, found a query"),
         }

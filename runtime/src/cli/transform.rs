@@ -2,14 +2,15 @@
 
 use super::arguments::Run;
 use super::console::{self, Status, counted};
-use super::inspect::{expect_picture, write_picture};
+use super::inspect::{drawn, expect_picture};
 use super::project::{Program, Project, usage};
-use crate::dynamic::{self, Chain, Checker, Model, Query, picture, write_file};
+use crate::dynamic::{Chain, Model, Step, picture};
 use crate::patterns::PatternSet;
-use crate::{Output, Result, Value};
+use crate::{Output, Result};
 use backchain_lang::core::Name;
-use backchain_model::{Embedding, create_folder};
+use backchain_model::{Batch, FileGuard, create_folder};
 use serde_json::json;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -37,42 +38,6 @@ fn files<'p>(
     others.next().map_or(Ok(files), |extra| usage(format!("{} is one file too many", extra.display())))
 }
 
-fn query(project: &Project<'_>, verb: &Run, query: &Query) -> Result<Status> {
-    let files: Vec<&Path> =
-        project.models.iter().copied().chain(verb.inputs.iter().map(|(_, file)| &**file)).collect();
-    let model = if files.is_empty() {
-        Model::new(query.source.clone())
-    } else {
-        project.loader.documents(query.source.clone(), &files)?
-    };
-    let text = match dynamic::Program::new(query).evaluate(&model)? {
-        Value::Invalid => return usage("the query is invalid on this model"),
-        Value::String(text) => text,
-        value => value.shown(&model).to_string(),
-    };
-    verb.output
-        .as_ref()
-        .map_or_else(|| console::print(&text), |file| Ok(write_file(file, &text)?))
-        .map(|()| Status::Yes)
-}
-
-fn save(model: &Model, files: &[Option<&Path>]) -> Result<()> {
-    if let [Some(only)] = files {
-        return Ok(model.save(only)?);
-    }
-    let mut model = model.clone();
-    for (document, file) in files.iter().enumerate() {
-        file.inspect(|file| *model.document_mut(document) = backchain_model::Document::at(file));
-    }
-    let mut wanted = files.iter().enumerate().filter_map(|(document, file)| Some((document, (*file)?)));
-    wanted.try_for_each(|(document, file)| {
-        Ok(model
-            .extract(document, model.schema().clone(), &Embedding::identity(model.schema()))?
-            .0
-            .save(file)?)
-    })
-}
-
 /// The trace of each step, given every model of the run.
 fn trace(chain: &Chain, output: &Output, models: &[&Model]) -> serde_json::Value {
     let steps = chain.steps().iter().enumerate().map(|(index, step)| {
@@ -88,37 +53,33 @@ fn trace(chain: &Chain, output: &Output, models: &[&Model]) -> serde_json::Value
     json!({"steps": steps.collect::<Vec<_>>()})
 }
 
-/// Refuses a file that would take the place of another of a run's. Only an input may be replaced, by an output of
-/// its own metamodel.
-fn expect_apart(chain: &Chain, verb: &Run, inputs: &[&Path], outputs: &[Option<&Path>]) -> Result<()> {
-    let (outputs, is_in_place) =
-        (outputs.iter().flatten().copied(), chain.source().schema == chain.target().schema);
-    let place =
-        |file: &Path| file.canonicalize().or_else(|_| std::path::absolute(file)).unwrap_or(file.into());
-    let mut taken: Vec<PathBuf> = inputs.iter().map(|file| place(file)).collect();
-    let extras = [&verb.trace, &verb.picture].into_iter().flatten().map(|file| (&**file, false));
-    for (file, may_replace) in outputs.map(|file| (file, is_in_place)).chain(extras) {
-        let is_device = file.metadata().is_ok_and(|there| !there.is_file());
-        if !is_device && taken[if may_replace { inputs.len() } else { 0 }..].contains(&place(file)) {
-            return usage(format!(
-                "{} is named twice, and writing it would lose what it holds",
-                file.display()
-            ));
-        }
-        taken.push(place(file));
-    }
-    verb.picture.iter().try_for_each(|file| expect_picture(file))
+/// The file in a folder for the output of each step that another step, or a printer, reads.
+fn intermediate_files(chain: &Chain, folder: &Path, has_printer: bool) -> Vec<PathBuf> {
+    let steps = chain.steps().iter().take(chain.steps().len() - usize::from(!has_printer)).zip(1..);
+    let name = |step: &Step| step.name().replace(|c: char| !c.is_alphanumeric(), "_");
+    steps.map(|(step, number)| folder.join(format!("{number}-{}.xmi", name(step)))).collect()
 }
 
-/// A run enforces no invariant, but a user who names some is told that no proof covers this input.
-fn note_violations(chain: &Chain, input: &Model) -> Result<()> {
-    if let [first, rest @ ..] = &Checker::new(chain.source()).violations(input)?[..] {
-        let count = counted(rest.len() + 1, "violation");
+/// Says what bindings left out, for each rule and feature.
+fn note_left_out(chain: &Chain, output: &Output) {
+    let mut counts = BTreeMap::<_, usize>::new();
+    output
+        .trace
+        .unresolved()
+        .for_each(|each| *counts.entry((each.step, each.rule, each.feature)).or_default() += 1);
+    let bindings = counts.iter().map(|((step, rule, feature), count)| {
+        format!(
+            "{count} of `{}` in rule `{rule}`",
+            chain.steps()[*step].transformation().target.schema[*feature].name
+        )
+    });
+    if !counts.is_empty() {
         console::note(format_args!(
-            "warning: the input is not valid; `check` lists its {count}, of which one is: {first}"
+            "note: bindings left out {} that no rule matches ({}); --trace lists them",
+            counted(counts.values().sum(), "object"),
+            Vec::from_iter(bindings).join(", ")
         ));
     }
-    Ok(())
 }
 
 /// `printer` is the last step of the compiled chain, if that ends in text.
@@ -126,7 +87,7 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
     let printer = printer.filter(|_| project.steps.is_empty());
     let chain = match project.program()? {
         Program::Chain(chain) => chain,
-        Program::Query(asked) => return query(project, verb, &asked),
+        Program::Query(asked) => return super::query::run(project, verb, &asked),
     };
     let [first, last] = [&chain.steps()[0], chain.last()].map(|step| &step.transformation().module);
     let inputs = files(&first.inputs, &verb.inputs, &project.models, "--in")?;
@@ -146,69 +107,70 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
         }
     }
     let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
-    expect_apart(&chain, verb, &inputs, &outputs)?;
+    verb.picture.iter().try_for_each(|file| expect_picture(file))?;
     let start = Instant::now();
     let input = project.loader.documents(chain.source().schema.clone(), &inputs)?;
+    let loading = start.elapsed();
     console::note_skipped(&input);
-    if !verb.sources.constraints.is_empty() {
-        note_violations(&chain, &input)?;
+    if printer.is_none() && chain.steps().iter().all(|step| step.transformation().module.refining) {
+        let own = outputs.iter().take(inputs.len()).enumerate();
+        own.for_each(|(document, file)| file.iter().for_each(|file| input.release_files(document, file)));
     }
-    let (loading, mut between) = (start.elapsed(), Vec::new());
-    let output = chain.run_with(&input, |step, output| {
-        between.extend(
-            (step + 1 < chain.steps().len() && (verb.trace.is_some() || verb.intermediate.is_some()))
-                .then(|| output.model.clone()),
-        );
+    let intermediate =
+        verb.intermediate.iter().flat_map(|folder| intermediate_files(&chain, folder, printer.is_some()));
+    let intermediate: Vec<PathBuf> = intermediate.collect();
+    let extras = verb.trace.iter().chain(&verb.picture).chain(&intermediate).map(PathBuf::as_path);
+    FileGuard::expect_free(outputs.iter().flatten().copied().chain(extras))?;
+
+    let is_checked = !verb.sources.lenient;
+    let input_shortfall = if is_checked { chain.check_input(&input)? } else { None };
+    let (checked, mut between) = (start.elapsed(), Vec::new());
+    let output = chain.run_lenient_with(&input, |step, output| {
+        if step + 1 < chain.steps().len() && (verb.trace.is_some() || verb.intermediate.is_some()) {
+            between.push(output.model.clone());
+        }
     })?;
-    let running = start.elapsed() - loading;
-    match printer.zip(outputs[0]) {
-        Some((printer, folder)) => printer.generate(&output.model)?.save(folder)?,
-        None => save(&output.model, &outputs)?,
+    let ran = start.elapsed();
+    note_left_out(&chain, &output);
+    if is_checked {
+        console::note_shortfalls(input_shortfall, chain.check_output(&output.model)?);
+        console::note_unchecked([chain.source(), chain.target()]);
     }
+    let (running, checking, saving) =
+        (ran - checked, checked - loading + (start.elapsed() - ran), Instant::now());
+
+    let (mut batch, models) =
+        (Batch::default(), Vec::from_iter([&input].into_iter().chain(&between).chain([&output.model])));
+    if let Some(file) = &verb.picture {
+        batch.add_text(file, &drawn(&picture(&input, &output), file)?)?;
+    }
+    match printer.zip(outputs[0]) {
+        Some((printer, folder)) => printer.generate(&output.model)?.save_in(&mut batch, folder)?,
+        None => output.model.save_in(&mut batch, &outputs)?,
+    }
+    verb.intermediate.iter().try_for_each(|folder| create_folder(folder))?;
+    for (model, file) in models[1..].iter().zip(&intermediate) {
+        model.save_in(&mut batch, &[Some(file)])?;
+    }
+    if let Some(file) = &verb.trace {
+        batch.add_text(file, &console::json(trace(&chain, &output, &models)))?;
+    }
+    batch.commit()?;
     if verb.timings {
         let rules = output.trace.timings().flat_map(|(step, rules)| {
             rules.iter().map(move |each| {
                 (format!("  {step}::{} ({})", each.rule, counted(each.firings, "firing")), each.time)
             })
         });
-        let stages =
-            [(format!("load ({})", counted(input.len(), "object")), loading), ("transform".into(), running)]
-                .into_iter()
-                .chain(rules);
-        for (stage, time) in stages.chain([(
-            format!("save ({})", counted(output.model.len(), "object")),
-            start.elapsed() - loading - running,
-        )]) {
+        let first =
+            [(format!("load ({})", counted(input.len(), "object")), loading), ("transform".into(), running)];
+        let last = [
+            ("check".into(), checking),
+            (format!("save ({})", counted(output.model.len(), "object")), saving.elapsed()),
+        ];
+        for (stage, time) in first.into_iter().chain(rules).chain(last) {
             console::note(format_args!("{:>10.3} ms  {stage}", time.as_secs_f64() * 1e3));
         }
-    }
-    if let Some(folder) = &verb.intermediate {
-        create_folder(folder)?;
-        for (index, (model, step)) in between.iter().zip(chain.steps()).enumerate() {
-            model.save(folder.join(format!(
-                "{}-{}.xmi",
-                index + 1,
-                step.name().replace(|c: char| !c.is_alphanumeric(), "_")
-            )))?;
-        }
-    }
-    if let Some(file) = &verb.trace {
-        write_file(
-            file,
-            &console::json(trace(
-                &chain,
-                &output,
-                &[&input].into_iter().chain(&between).chain([&output.model]).collect::<Vec<_>>(),
-            )),
-        )?;
-    }
-    verb.picture.iter().try_for_each(|file| write_picture(&picture(&input, &output), file))?;
-    let left_out = output.trace.unresolved().count();
-    if left_out > 0 && verb.trace.is_none() {
-        console::note(format_args!(
-            "note: bindings left out {} that no rule matches; --trace lists them",
-            counted(left_out, "object")
-        ));
     }
     // Freeing a large model takes time that a process about to end need not spend.
     std::mem::forget((input, output));

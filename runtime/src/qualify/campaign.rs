@@ -150,7 +150,7 @@ impl Campaign {
     /// Refuses a constraint that is not about the model after some steps.
     fn expect_about(&self, step: usize, name: &str, query: &Query) -> Result<()> {
         match self.metamodel_after(step)? {
-            there if there.schema == query.source && query.target.is_none() => Ok(()),
+            there if there.schema.has_same_models(&query.source) && query.target.is_none() => Ok(()),
             there => Err(Error::Usage(format!(
                 "`{name}` must be about `{}`, the model after {step} steps",
                 there.name
@@ -187,7 +187,7 @@ impl Campaign {
     /// Asks for a test whose model after so many steps has all that a partial one has.
     pub fn partial(self, step: usize, name: &str, model: &Model) -> Result<Campaign> {
         let there = self.metamodel_after(step)?;
-        if **model.schema() != *there.schema && **model.schema() != there.schema.relaxed() {
+        if !model.schema().has_same_models(&there.schema) && **model.schema() != there.schema.relaxed() {
             return Err(Error::Usage(format!("`{name}` must be a partial model of `{}`", there.name)));
         }
         let described = solve::description(&there.schema, model, Extent::Partial);

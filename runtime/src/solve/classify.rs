@@ -79,7 +79,7 @@ impl Classifier {
 
     /// Its value for a model.
     pub fn value(&self, model: &Model) -> Result<Value> {
-        let output = self.through.as_ref().map(|chain| chain.run(model)).transpose()?;
+        let output = self.through.as_ref().map(|chain| chain.run_lenient(model)).transpose()?;
         let value =
             Program::new(&self.term).evaluate(output.as_ref().map_or(model, |output| &output.model))?;
         Ok(if *self.term.body.ty() == Type::Boolean { Value::Boolean(value.is_true()) } else { value })

@@ -182,7 +182,7 @@ impl Inputs {
         };
         match (verdict, claim) {
             (Verdict::Refuted(input), _) => {
-                let run = self.chain.run(input);
+                let run = self.chain.run_lenient(input);
                 let broken = claim.simple().into_iter().find(|(pre, post)| {
                     Claim::Implies((*pre).clone(), (*post).clone())
                         .holds(input, run.as_ref().ok())

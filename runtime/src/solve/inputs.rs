@@ -88,7 +88,7 @@ impl Inputs {
 
 fn described(chain: &Chain, model: &Model, extent: Extent) -> Result<Query> {
     let schema = &chain.target().schema;
-    if **model.schema() != **schema && **model.schema() != schema.relaxed() {
+    if !model.schema().has_same_models(schema) && **model.schema() != schema.relaxed() {
         return Err(Error::Usage(format!(
             "expected a model of `{}`, found one of `{}`",
             chain.target().name,

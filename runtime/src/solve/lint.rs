@@ -154,7 +154,8 @@ impl Linter<'_> {
             (Outcome::Found(_), _) => Severity::Fault,
             _ => Severity::Undecided,
         };
-        let (step, failure) = (self.step, outcome.model().and_then(|input| self.chain.run(input).err()));
+        let (step, failure) =
+            (self.step, outcome.model().and_then(|input| self.chain.run_lenient(input).err()));
         self.lint.findings.push(Finding {
             severity,
             fault,

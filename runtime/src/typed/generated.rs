@@ -42,8 +42,10 @@ impl Store {
         Store { model, identity: NEXT.fetch_add(1, Ordering::Relaxed), inherited: Vec::new() }
     }
 
-    pub fn of<M: Models>(model: Model) -> Result<Store> {
-        super::model::expect_metamodel(&model, &M::metamodel()).map(|()| Store::new(model))
+    pub fn of<M: Models>(mut model: Model) -> Result<Store> {
+        let metamodel = M::metamodel();
+        model.adopt_schema(&metamodel.schema);
+        super::model::expect_metamodel(&model, &metamodel).map(|()| Store::new(model))
     }
 
     #[inline]

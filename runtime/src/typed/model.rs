@@ -49,7 +49,7 @@ pub trait TypedModel: Models + Default + Clone + std::ops::Deref<Target = Model>
 }
 
 pub(super) fn expect_metamodel(model: &Model, metamodel: &Metamodel) -> Result<()> {
-    if *model.schema() == metamodel.schema {
+    if model.schema().has_same_models(&metamodel.schema) {
         Ok(())
     } else {
         Err(Error::Usage(format!(

@@ -3,7 +3,7 @@
 use super::{Constraint, Models, Relation};
 use crate::dynamic::{self, Chain, Query};
 use crate::error::surely;
-use crate::patterns::{Files, Text};
+use crate::patterns::{Files, PatternSet, Text};
 use crate::{Error, Output, Result};
 use std::marker::PhantomData;
 
@@ -55,17 +55,35 @@ pub trait Transformation {
         Self::configured().with(parameter, value)
     }
 
-    /// Runs it.
+    /// Runs it. An input that is not valid is refused, and so is saving an output that is not. Rules from an `.atl` file
+    /// let a missed lower bound pass.
     fn run(input: &Self::Source) -> Result<Output<Self::Target>> {
         Self::configured().run(input)
     }
 
-    /// Runs a chain that ends in text, and gives its files.
+    /// Runs the rules alone, and checks neither the input nor the output. This is the run that preconditions and
+    /// contracts speak of.
+    fn run_lenient(input: &Self::Source) -> Result<Output<Self::Target>> {
+        Self::configured().run_lenient(input)
+    }
+
+    /// Runs a chain that ends in text, and gives its files. The input must be valid, and so must the model that is
+    /// printed.
     fn generate(input: &Self::Source) -> Result<Files> {
         Self::configured().generate(input)
     }
 
-    /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
+    /// Like [`Transformation::generate`], with the trace of the rules, which lists what bindings left out.
+    fn generate_traced(input: &Self::Source) -> Result<Output<Files>> {
+        Self::configured().generate_traced(input)
+    }
+
+    /// Like [`Transformation::generate`], but checks neither the input nor the model that is printed.
+    fn generate_lenient(input: &Self::Source) -> Result<Files> {
+        Self::configured().generate_lenient(input)
+    }
+
+    /// The constraint that holds of a conforming input exactly if the rules succeed and `post` holds.
     ///
     /// # Panics
     /// If a parameter has no value, or on one of the few [`Unsupported`](dynamic::Unsupported)
@@ -109,6 +127,10 @@ pub trait Transformation {
     }
 }
 
+fn typed<T: Models>(Output { model, trace }: Output) -> Result<Output<T>> {
+    Ok(Output { model: T::from_dynamic(model)?, trace })
+}
+
 /// A transformation from `S` to `T` as a value, with its parameters.
 pub struct Configured<S, T> {
     chain: Chain,
@@ -133,17 +155,40 @@ impl<S: Models, T: Models> Configured<S, T> {
         Ok(Configured { chain: self.chain.with(parameter, value)?, ..self })
     }
 
-    /// Runs it.
-    pub fn run(&self, input: &S) -> Result<Output<T>> {
-        let Output { model, trace } = self.chain.run(&input.to_dynamic())?;
-        Ok(Output { model: T::from_dynamic(model)?, trace })
+    /// The same on the inputs that may miss their lower bounds, for an analysis that is to cover those too.
+    pub fn without_lower_bounds(self) -> Self {
+        Configured { chain: self.chain.without_lower_bounds(), ..self }
     }
 
-    /// Runs a chain that ends in text, and gives its files.
+    /// See [`Transformation::run`].
+    pub fn run(&self, input: &S) -> Result<Output<T>> {
+        typed(self.chain.run(&input.to_dynamic())?)
+    }
+
+    /// See [`Transformation::run_lenient`].
+    pub fn run_lenient(&self, input: &S) -> Result<Output<T>> {
+        typed(self.chain.run_lenient(&input.to_dynamic())?)
+    }
+
+    fn printer(&self) -> Result<&'static PatternSet> {
+        self.text.printer.ok_or_else(|| Error::Usage("this chain does not end in text".into()))
+    }
+
+    /// See [`Transformation::generate`].
     pub fn generate(&self, input: &S) -> Result<Files> {
-        let printer =
-            self.text.printer.ok_or_else(|| Error::Usage("this chain does not end in text".into()))?;
-        Ok(printer.generate(&self.chain.run(&input.to_dynamic())?.model)?)
+        Ok(self.generate_traced(input)?.model)
+    }
+
+    /// See [`Transformation::generate_traced`].
+    pub fn generate_traced(&self, input: &S) -> Result<Output<Files>> {
+        let (printer, Output { model, trace }) = (self.printer()?, self.chain.run(&input.to_dynamic())?);
+        self.chain.check_output(&model)?;
+        Ok(Output { model: printer.generate(&model)?, trace })
+    }
+
+    /// See [`Transformation::generate_lenient`].
+    pub fn generate_lenient(&self, input: &S) -> Result<Files> {
+        Ok(self.printer()?.generate(&self.chain.run_lenient(&input.to_dynamic())?.model)?)
     }
 
     /// See [`Transformation::precondition`].
@@ -165,7 +210,7 @@ impl<S: Models, T: Models> Configured<S, T> {
         requirement: &Constraint<M>,
     ) -> Result<Constraint<S>> {
         match self.chain.metamodels().nth(steps) {
-            Some(there) if there.schema == requirement.query().source => {
+            Some(there) if there.schema.has_same_models(&requirement.query().source) => {
                 dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement.query()))
                     .map(Constraint::new)
             }

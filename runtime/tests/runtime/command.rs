@@ -147,9 +147,10 @@ fn links_between_outputs_survive_awkward_names() {
 fn no_file_of_a_run_takes_the_place_of_another() {
     let (desk, line) = (Desk::new(), format!("run Pack.atl {MM} forest.xmi"));
     let before = desk.read("forest.xmi");
-    for files in ["-o ./forest.xmi", "-o out.xmi --trace forest.xmi", "-o out.xmi --trace out.xmi"] {
-        desk.refuses(&format!("{line} {files}"), &["named twice"]);
+    for files in ["-o ./forest.xmi", "-o out.xmi --trace forest.xmi"] {
+        desk.refuses(&format!("{line} {files}"), &["reads the file"]);
     }
+    desk.refuses(&format!("{line} -o out.xmi --trace out.xmi"), &["named twice"]);
     desk.refuses(&format!("{line} -o out.xmi --picture out.png"), &[".svg or .dot"]);
     desk.refuses("convert -m trees.ecore forest.xmi -o forest.png", &[".svg or .dot"]);
     assert!(desk.read("forest.xmi") == before && !desk.0.path().join("out.xmi").exists());
@@ -158,11 +159,12 @@ fn no_file_of_a_run_takes_the_place_of_another() {
 }
 
 #[test]
-fn a_run_with_invariants_warns_of_an_input_that_breaks_them() {
+fn a_run_with_invariants_refuses_an_input_that_breaks_them() {
     let desk = Desk::new();
     std::fs::write(desk.0.path().join("small.ocl"), "context Node inv small: size < 25").unwrap();
     let (status, _, err) = desk.run(&format!("run Pack.atl {MM} -c small.ocl forest.xmi -o out.xmi"));
-    assert!(status == 0 && err.contains("not valid") && err.contains("small"), "{err}");
+    assert!(status == 1 && err.contains("forest.xmi:4") && err.contains("small"), "{err}");
+    assert!(!desk.0.path().join("out.xmi").exists());
 }
 
 #[test]
@@ -239,7 +241,7 @@ fn check_reports_each_violation() {
     let desk = Desk::new();
     assert_eq!(desk.succeeds("check -m trees.ecore forest.xmi"), "5 objects, 0 violations\n");
     let (status, out, err) = desk.run("check -m staff.ecore team.xmi");
-    assert_eq!((status, out.lines().last()), (1, Some("4 objects, 3 violations")));
+    assert_eq!((status, out.lines().last()), (1, Some("4 objects, 3 violations, 1 constraint not checked")));
     assert!(
         out.contains("team.xmi:4: Worker 'Bo'") && err.contains("`Team::stale` is not applied"),
         "{out}{err}"

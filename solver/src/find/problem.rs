@@ -64,7 +64,7 @@ impl<'f> Problem<'f> {
         let mut query = Query { defs: metamodel.defs.clone(), ..Query::new(schema.clone(), Expr::null()) };
         let mut facts = Vec::new();
         for (name, constraint) in &finder.constraints {
-            if constraint.source != *schema || constraint.target.is_some() {
+            if !constraint.source.has_same_models(schema) || constraint.target.is_some() {
                 return Err(SolveError::Mismatch(format!(
                     "{name} is about `{}`, and the models are of `{}`",
                     constraint.schema(Side::Target).name(),
@@ -127,7 +127,7 @@ impl<'f> Problem<'f> {
 
     fn add_given(&mut self) -> Result<(), SolveError> {
         let (Some((partial, extent)), schema) = (&self.finder.partial, self.schema()) else { return Ok(()) };
-        if **partial.schema() != **schema && **partial.schema() != schema.relaxed() {
+        if !partial.schema().has_same_models(schema) && **partial.schema() != schema.relaxed() {
             return Err(SolveError::Mismatch(format!(
                 "the partial model is of `{}`, and the models are of `{}`",
                 partial.schema().name(),

@@ -11,7 +11,7 @@ fn reaches(chain: &WrittenChain, post: &Query) -> bool {
     let pre = Backward::new(chain.source(), &chain.transformations()).precondition(post).unwrap();
     match Finder::new(chain.source()).require("the precondition", &pre).find().unwrap() {
         Outcome::Found(input) => {
-            assert!(Program::new(post).holds(&chain.runnable().run(&input).unwrap().model).unwrap());
+            assert!(Program::new(post).holds(&chain.runnable().run_lenient(&input).unwrap().model).unwrap());
             true
         }
         Outcome::Impossible => false,

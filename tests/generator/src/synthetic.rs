@@ -66,7 +66,7 @@ impl Synthetic {
         let metamodels: Vec<_> = (0..=steps.max(1)).map(metamodel).collect();
         let chain = WrittenChain::read(&metamodels, &(1..metamodels.len()).map(step).collect::<Vec<_>>());
         let witness = nodes(&chain, 2);
-        let output = chain.runnable().run(&witness).expect("the values are small");
+        let output = chain.runnable().run_lenient(&witness).expect("the values are small");
         let (model, schema) = (&output.model, output.model.schema());
         let [first, second] = [0, 1].map(|index| output.trace.targets_of(ObjId(index))[0]);
         let feature = schema.feature_named(model.class_of(first), "value").expect("a node has a value");

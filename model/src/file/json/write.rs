@@ -1,8 +1,7 @@
-//! Writes the main document of a model as JSON.
+//! Writes one document of a model as JSON.
 
 use std::cell::RefCell;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 
 use hashbrown::HashSet;
 use serde::Serialize;
@@ -12,42 +11,49 @@ use super::{CLASS, DOCUMENT, Heading, MARKUP, REFERENCE, map_features};
 use crate::file::address::Addresses;
 use crate::file::check_depth;
 use crate::file::spelling::class_uri;
-use crate::{FeatureId, Model, ObjId, Slot};
+use crate::store::Markup;
+use crate::{FeatureId, Model, ObjId, Slot, Spellings};
 
 /// A deeper model is written on one line, or its file would be mostly indentation.
 const INDENTED_DEPTH: usize = 64;
 
-pub(in crate::file) fn write(model: &Model, path: Option<&Path>, out: &mut impl Write) -> io::Result<()> {
+pub(in crate::file) fn write(addresses: &mut Addresses<'_>, out: &mut impl Write) -> io::Result<()> {
+    let model = addresses.model;
     let mut out = BufWriter::with_capacity(1 << 16, out);
     if model.objects().any(|object| model.lineage(object).nth(INDENTED_DEPTH).is_some()) {
-        serialize(model, path, &mut serde_json::Serializer::new(&mut out))?;
+        serialize(addresses, &mut serde_json::Serializer::new(&mut out))?;
     } else {
-        serialize(model, path, &mut serde_json::Serializer::pretty(&mut out))?;
+        serialize(addresses, &mut serde_json::Serializer::pretty(&mut out))?;
     }
     out.write_all(b"\n")?;
     out.flush()
 }
 
 pub(in crate::file) fn serialize<S: Serializer>(
-    model: &Model,
-    path: Option<&Path>,
+    addresses: &mut Addresses<'_>,
     out: S,
 ) -> Result<S::Ok, S::Error> {
+    let (model, roots) = (addresses.model, addresses.roots());
     let schema = model.schema();
     let writer = Writer {
         model,
-        addresses: Addresses::new(model, path).into(),
+        first: roots.first().copied(),
+        spellings: model.spellings(),
+        addresses: addresses.into(),
         classes: schema.classes().map(|class| class_uri(schema, class)).collect(),
     };
-    match model.roots_of(0) {
+    match &*roots {
         &[only] => writer.object(only, 0, out),
         roots => out.collect_seq(roots.iter().map(|&root| Nested(&writer, Part::Object(root), 0))),
     }
 }
 
-struct Writer<'m> {
+struct Writer<'m, 'a> {
     model: &'m Model,
-    addresses: RefCell<Addresses<'m>>,
+    /// The first root.
+    first: Option<ObjId>,
+    spellings: Spellings<'m>,
+    addresses: RefCell<&'m mut Addresses<'a>>,
     classes: Vec<String>,
 }
 
@@ -58,9 +64,9 @@ enum Part<'m> {
 }
 
 /// A part of a model, with the depth of its object.
-struct Nested<'w, 'm>(&'w Writer<'m>, Part<'m>, usize);
+struct Nested<'w, 'm, 'a>(&'w Writer<'m, 'a>, Part<'m>, usize);
 
-impl Serialize for Nested<'_, '_> {
+impl Serialize for Nested<'_, '_, '_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let &Nested(writer, ref part, depth) = self;
         stacker::maybe_grow(1 << 17, 1 << 22, || match *part {
@@ -71,7 +77,7 @@ impl Serialize for Nested<'_, '_> {
     }
 }
 
-impl<'m> Writer<'m> {
+impl<'m> Writer<'m, '_> {
     fn object<S: Serializer>(&self, object: ObjId, depth: usize, out: S) -> Result<S::Ok, S::Error> {
         check_depth(depth).map_err(S::Error::custom)?;
         let (model, schema, class) = (self.model, self.model.schema(), self.model.class_of(object));
@@ -91,12 +97,18 @@ impl<'m> Writer<'m> {
                 map.serialize_entry(name, &Nested(self, Part::Feature(object, feature), depth))?;
             }
         }
-        if !model.markup(object).is_empty() {
-            map.serialize_entry(MARKUP, model.markup(object))?;
+        // A date is text, which can be spelled in its own place.
+        let is_date = |name| schema.feature_named(class, name).is_some_and(|id| schema[id].ty.is_date());
+        let markup = model.markup(object).iter();
+        let markup: Vec<_> =
+            markup.filter(|each| !matches!(each, Markup::Digits(name, ..) if is_date(name))).collect();
+        if !markup.is_empty() {
+            map.serialize_entry(MARKUP, &markup)?;
         }
-        if depth == 0 && model.roots_of(0).first() == Some(&object) {
+        if self.first == Some(object) {
+            let addresses = self.addresses.borrow();
             let (document, schema_location) =
-                (&model.documents()[0], self.addresses.borrow().schema_locations());
+                (&model.documents()[addresses.document], addresses.schema_locations());
             let (follows_xml_schema, xml) = (document.follows_xml_schema, document.markup.clone());
             if follows_xml_schema || !xml.is_empty() || !schema_location.is_empty() {
                 map.serialize_entry(DOCUMENT, &Heading { follows_xml_schema, schema_location, xml })?;
@@ -114,8 +126,14 @@ impl<'m> Writer<'m> {
     ) -> Result<S::Ok, S::Error> {
         let (model, schema) = (self.model, self.model.schema());
         let nested = |value| Nested(self, Part::Value(object, feature, value), depth);
+        let spelled = |(position, value)| match value {
+            Slot::String(_) => {
+                self.spellings.get(object, feature, position, value).map_or(value, |date| Slot::String(date))
+            }
+            _ => value,
+        };
         if !schema[feature].is_many() {
-            return self.value(object, feature, model.get(object, feature), depth, out);
+            return self.value(object, feature, spelled((0, model.get(object, feature))), depth, out);
         } else if !schema.is_saved(feature) {
             return out
                 .collect_seq(model.guests_in(object, feature).map(|&guest| nested(Slot::Object(guest))));
@@ -124,7 +142,7 @@ impl<'m> Writer<'m> {
             let (entries, mut keys) = (model.references(object, feature), HashSet::new());
             let is_plain = |&entry: &ObjId| {
                 model.class_of(entry) == class
-                    && model.holds(object, feature, entry)
+                    && model.stands_in(object, feature, entry)
                     && (model.xmi_id(entry).is_none() && model.markup(entry).is_empty())
                     && (model.is_set(entry, value) || !schema[value].unsettable)
                     && model.string(entry, key).is_some_and(|key| keys.insert(key))
@@ -136,7 +154,7 @@ impl<'m> Writer<'m> {
                 return out.collect_map(entries.iter().map(pair));
             }
         }
-        out.collect_seq(model.list(object, feature).map(nested))
+        out.collect_seq(model.list(object, feature).enumerate().map(spelled).map(nested))
     }
 
     fn value<S: Serializer>(
@@ -153,7 +171,7 @@ impl<'m> Writer<'m> {
             Slot::Boolean(value) => out.serialize_bool(value),
             Slot::Integer(value) => out.serialize_i64(value),
             Slot::Real(value) if value.is_finite() => out.serialize_f64(value),
-            Slot::Object(child) if model.holds(object, feature, child) && model.proxy(child).is_none() => {
+            Slot::Object(child) if model.stands_in(object, feature, child) => {
                 self.object(child, depth + 1, out)
             }
             Slot::Object(target) => {

@@ -54,11 +54,11 @@ pub(super) struct Layout<'m> {
 }
 
 impl<'m> Layout<'m> {
-    pub fn new(model: &'m Model) -> Self {
+    pub fn new(model: &'m Model, document: usize) -> Self {
         let schema = &**model.schema();
         let mut layout = Self {
             schema,
-            follows_xml_schema: model.documents()[0].follows_xml_schema,
+            follows_xml_schema: model.documents()[document].follows_xml_schema,
             prefixes: vec![(XMI_URI, "xmi".into()), (XSI_URI, "xsi".into())],
             classes: Vec::new(),
             features: vec![String::new(); schema.features().len()],
@@ -124,7 +124,7 @@ impl<'m> Layout<'m> {
             (FeatureType::Class(_), _) if schema[package].namespace() == ECORE_URI => Form::Uris,
             (FeatureType::Class(_), _) => Form::Links,
             _ if feature.is_many() || is_element => Form::Values,
-            _ if feature.unsettable => Form::Value,
+            _ if feature.unsettable || feature.ty.has_spellings() => Form::Value,
             (FeatureType::Data(data), crate::Slot::Null) if data.primitive == Primitive::String => Form::Text,
             (FeatureType::Data(data), crate::Slot::Integer(default)) if !data.nullable => {
                 Form::Integer(default)

@@ -1,8 +1,7 @@
-//! Writes the main document of a model as XMI that EMF reads.
+//! Writes one document of a model as XMI that EMF reads.
 
 use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
-use std::path::Path;
 
 use hashbrown::HashMap;
 
@@ -12,54 +11,36 @@ use crate::file::check_depth;
 use crate::file::spelling::is_document_root;
 use crate::file::xml::escape;
 use crate::store::Markup;
-use crate::{FeatureId, Model, ObjId, Schema, Slot};
+use crate::{FeatureId, Model, ObjId, Schema, Slot, Spellings};
 
 const DECLARATION: &str = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
 /// Indentation stops growing here, so that a deep tree makes a file of linear size.
 const INDENTS: &str = "\n                                ";
 const BUFFER: usize = 1 << 17;
 
-pub(in crate::file) fn write(
-    model: &Model,
-    path: Option<&Path>,
-    out: &mut (impl Write + Seek),
-) -> io::Result<()> {
-    let layout = Layout::new(model);
+pub(in crate::file) fn write(addresses: &mut Addresses<'_>, out: &mut (impl Write + Seek)) -> io::Result<()> {
+    let (model, roots) = (addresses.model, addresses.roots());
+    let layout = Layout::new(model, addresses.document);
     layout.check(model).map_err(io::Error::other)?;
     let mut writer = Writer {
         model,
         schema: model.schema(),
         layout: &layout,
-        addresses: Addresses::new(model, path),
+        addresses,
         text: DECLARATION.into(),
         gaps: Vec::new(),
         filled: String::new(),
         steps: Vec::new(),
         needs_1_1: false,
         is_inline: false,
-        digits: digits(model),
+        spellings: model.spellings(),
     };
-    writer.document(out)?;
+    writer.document(&roots, out)?;
     if writer.needs_1_1 {
         out.seek(SeekFrom::Start(0))?;
         out.write_all(DECLARATION.replace("1.0", "1.1").as_bytes())?;
     }
     Ok(())
-}
-
-/// How files spelled decimals: by object, attribute, the bits of the value and its position.
-type Digits<'m> = HashMap<(ObjId, &'m str, u64, Option<usize>), &'m str>;
-
-fn digits(model: &Model) -> Digits<'_> {
-    let all = model.all_markup().filter_map(|(object, markup)| {
-        let Markup::Digits(name, digits, position) = markup else { return None };
-        let feature = model.schema().feature_named(model.class_of(object), name)?;
-        let Slot::Real(value) = model.schema().parse_value(&model.schema()[feature].ty, digits)? else {
-            return None;
-        };
-        Some(((object, &**name, value.to_bits(), *position), &**digits))
-    });
-    all.collect()
 }
 
 /// What remains to be written of an open element.
@@ -88,11 +69,11 @@ impl<'m> Step<'m> {
     }
 }
 
-struct Writer<'m> {
+struct Writer<'m, 'a> {
     model: &'m Model,
     schema: &'m Schema,
     layout: &'m Layout<'m>,
-    addresses: Addresses<'m>,
+    addresses: &'m mut Addresses<'a>,
     text: String,
     /// The places in `text` for the fragments of objects, which are faster to spell many at a time.
     gaps: Vec<(usize, ObjId)>,
@@ -102,13 +83,13 @@ struct Writer<'m> {
     needs_1_1: bool,
     /// Whether the next element follows text, so that a line break would change the content.
     is_inline: bool,
-    digits: Digits<'m>,
+    spellings: Spellings<'m>,
 }
 
-impl<'m> Writer<'m> {
-    fn document(&mut self, out: &mut impl Write) -> io::Result<()> {
-        let (model, markup) = (self.model, &self.model.documents()[0].markup);
-        let (mut roots, mut holder) = (model.roots_of(0), None);
+impl<'m> Writer<'m, '_> {
+    fn document(&mut self, mut roots: &'m [ObjId], out: &mut impl Write) -> io::Result<()> {
+        let (model, markup) = (self.model, &self.model.documents()[self.addresses.document].markup);
+        let mut holder = None;
         let is_wrapped = roots.len() != 1 || !markup.is_empty();
         // An XML Schema's document root has no element of its own.
         if let (&[root], true) = (roots, self.layout.follows_xml_schema && !is_wrapped)
@@ -206,14 +187,8 @@ impl<'m> Writer<'m> {
         position: usize,
         value: Slot<'_>,
     ) -> io::Result<()> {
-        let spelled = |position| match value {
-            Slot::Real(real) => {
-                self.digits.get(&(object, &*self.schema[feature].name, real.to_bits(), position))
-            }
-            _ => None,
-        };
-        match spelled(Some(position)).or(spelled(None)).copied() {
-            Some(digits) => self.escaped(object, digits),
+        match self.spellings.get(object, feature, position, value) {
+            Some(spelling) => self.escaped(object, spelling),
             None => self.escaped(object, &self.schema.spell(&self.schema[feature].ty, value)),
         }
     }
@@ -454,7 +429,7 @@ impl<'m> Writer<'m> {
         depth: usize,
     ) -> io::Result<()> {
         let model = self.model;
-        if model.holds(object, feature, target) && model.proxy(target).is_none() {
+        if model.stands_in(object, feature, target) {
             self.is_inline |= self.is_mixed(object);
             return self.open(target, Some(feature), depth);
         }

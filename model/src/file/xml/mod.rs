@@ -5,7 +5,6 @@ mod encoding;
 mod entities;
 
 use std::borrow::Cow;
-use std::io::Read;
 use std::path::Path;
 
 pub(super) use encoding::decode;
@@ -62,9 +61,8 @@ pub(super) fn is_sound(markup: &Markup) -> bool {
 
 /// The attributes of a file's first element, if it has one.
 pub(super) fn root_attributes(path: &Path) -> Result<Vec<(String, String)>, FileError> {
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(1 << 18).read_to_end(&mut bytes));
-    read.map_err(|cause| FileError::unreadable(path, cause))?;
+    let bytes =
+        super::guard::read_at_least(path, 1 << 18).map_err(|cause| FileError::unreadable(path, cause))?;
     let (text, _) = encoding::lossy(&bytes).unwrap_or_default();
     let mut xml = Xml::new(&text);
     if !matches!(xml.next(true), Ok(Node::Start(_))) {

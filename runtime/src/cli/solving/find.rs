@@ -1,13 +1,13 @@
 //! The verb `find`.
 
+use super::results::Numbered;
 use super::{Solving, outcome_json, progress, status, unapplied_json};
 use crate::Result;
 use crate::cli::console::{self, Status, counted};
 use crate::cli::pre::requirement;
 use crate::cli::project::{Project, ocl, usage};
-use crate::dynamic::{Chain, Model, Query, Scope};
+use crate::dynamic::{Chain, Query, Scope};
 use crate::solve::{Classifier, Extent, Finder, Inputs, NoModel, Outcome};
-use backchain_model::create_folder;
 use clap::Args;
 use serde_json::json;
 use std::num::NonZeroUsize;
@@ -73,11 +73,7 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         None if !verb.post.is_empty() || verb.gives.is_some() => {
             return usage("--post and --gives need the steps of a chain");
         }
-        None => project
-            .metamodels()?
-            .into_iter()
-            .next()
-            .map_or_else(|| usage("expected a metamodel, as in -m FILE.ecore"), Ok)?,
+        None => project.first_metamodel()?,
     };
     let (mut finder, scope) = (verb.solving.finder(&metamodel)?, Scope::of(&metamodel));
     for text in &verb.wanted {
@@ -115,32 +111,6 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
             (Err(error), _) => Err(error.into()),
         });
     Ok((finder, terms.collect::<Result<_>>()?))
-}
-
-/// Writes models as 1.xmi, 2.xmi and so on. The folder is made for the first.
-pub struct Numbered<'p> {
-    pub folder: &'p Path,
-    pub files: Vec<PathBuf>,
-}
-
-impl Numbered<'_> {
-    fn next(&self) -> PathBuf {
-        self.folder.join(format!("{}.xmi", self.files.len() + 1))
-    }
-
-    pub fn write(&mut self, model: &Model) -> Result<PathBuf> {
-        let file = self.next();
-        create_folder(self.folder)?;
-        model.save(&file)?;
-        self.files.push(file.clone());
-        Ok(file)
-    }
-}
-
-impl Drop for Numbered<'_> {
-    fn drop(&mut self) {
-        super::note_if_stale(&self.next());
-    }
 }
 
 fn classify(verb: &Find, finder: &Finder, terms: &[Classifier], mut folder: Numbered<'_>) -> Result<Status> {
@@ -186,7 +156,7 @@ pub fn find(project: &Project<'_>, verb: &Find) -> Result<Status> {
             .try_for_each(|file| relaxed.save(file))
             .map(|()| Status::Yes)?);
     };
-    let (mut folder, spinner) = (Numbered { folder, files: Vec::new() }, progress("searching"));
+    let (mut folder, spinner) = (Numbered::open(folder)?, progress("searching"));
     if !terms.is_empty() {
         return classify(verb, &finder, &terms, folder);
     }
@@ -208,6 +178,7 @@ pub fn find(project: &Project<'_>, verb: &Find) -> Result<Status> {
             folder
                 .files
                 .iter()
+                .filter(|file| !console::is_standard(file))
                 .map(|file| file.display().to_string())
                 .chain(none.as_ref().map(ToString::to_string)),
         )?;

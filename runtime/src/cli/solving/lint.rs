@@ -1,6 +1,6 @@
 //! The verbs `lint` and `paths`, which look at every rule.
 
-use super::find::Numbered;
+use super::results::Numbered;
 use super::{Solving, outcome_json, progress, unapplied_json};
 use crate::Result;
 use crate::cli::console::{self, Status};
@@ -41,7 +41,7 @@ pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
     let lint = inputs.lint()?;
     drop(spinner);
     let (mut folder, mut lines, mut listed) =
-        (verb.output.as_deref().map(|folder| Numbered { folder, files: Vec::new() }), Vec::new(), Vec::new());
+        (verb.output.as_deref().map(Numbered::open).transpose()?, Vec::new(), Vec::new());
     for finding in &lint.findings {
         let input = finding.outcome.model();
         let file = folder.as_mut().zip(input).map(|(folder, input)| folder.write(input)).transpose()?;
@@ -78,11 +78,8 @@ pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
 pub fn paths(project: &Project<'_>, verb: &Paths) -> Result<Status> {
     let (inputs, slice) =
         (verb.solving.inputs(project)?, verb.rule.iter().map(String::as_str).collect::<Vec<_>>());
-    let (mut folder, mut listed, mut end) = (
-        verb.output.as_deref().map(|folder| Numbered { folder, files: Vec::new() }),
-        Vec::new(),
-        Outcome::Found(()),
-    );
+    let (mut folder, mut listed, mut end) =
+        (verb.output.as_deref().map(Numbered::open).transpose()?, Vec::new(), Outcome::Found(()));
     for outcome in inputs.path_conditions(&slice)?.take(verb.count.get()) {
         let Ok(path) = outcome?.into_model().map_err(|outcome| end = outcome) else { break };
         let file = folder.as_mut().map(|folder| folder.write(&path.input)).transpose()?;

@@ -3,12 +3,13 @@
 mod find;
 mod lint;
 mod prove;
+mod results;
 
 use super::arguments::Sources;
 use super::console::{self, Status};
-use super::project::{Project, usage};
+use super::project::Project;
 use crate::Result;
-use crate::dynamic::{Chain, Metamodel};
+use crate::dynamic::{Chain, Input, Metamodel};
 use crate::solve::{Finder, Inputs, Outcome, Settings};
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -93,23 +94,8 @@ impl Solving {
     /// The models of a metamodel within the scopes.
     pub fn finder(&self, metamodel: &Arc<Metamodel>) -> Result<Finder> {
         console::note_unapplied(metamodel);
-        let schema = &metamodel.schema;
         self.scope.iter().try_fold(Finder::new(metamodel).with(self.settings()), |finder, (name, objects)| {
-            match schema.class_named(name.rsplit(['!', ':']).next().unwrap_or(name)) {
-                Some(class) => Ok(finder.scope(class, objects.clone())),
-                None => {
-                    let message = format!("--scope: there is no class `{name}` in `{}`", metamodel.name);
-                    usage(
-                        backchain_lang::Diagnostic::unknown(
-                            Default::default(),
-                            message,
-                            name,
-                            schema.classes().map(|class| &schema[class].name),
-                        )
-                        .message,
-                    )
-                }
-            }
+            Ok(finder.scope(metamodel.class(Input::Text("--scope", name))?, objects.clone()))
         })
     }
 
@@ -141,16 +127,6 @@ fn outcome_json<M>(outcome: &Outcome<M>) -> serde_json::Value {
 
 fn unapplied_json(finder: &Finder) -> serde_json::Value {
     finder.metamodel().unapplied.iter().map(|each| json!(each.name)).collect()
-}
-
-/// Says so if a file that this command had no need to write is there, and could be taken for its result.
-fn note_if_stale(file: &std::path::Path) {
-    if file.is_file() {
-        console::note(format_args!(
-            "note: {} was there before, and is no result of this command",
-            file.display()
-        ));
-    }
 }
 
 /// A spinner, which shows only on a terminal and goes when it is dropped.

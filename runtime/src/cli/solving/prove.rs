@@ -1,12 +1,12 @@
 //! The verb `prove`.
 
-use super::{Solving, progress, unapplied_json};
+use super::{Solving, progress, results, unapplied_json};
 use crate::Result;
 use crate::cli::console::{self, Status};
-use crate::cli::inspect::write_picture;
 use crate::cli::project::Project;
 use crate::dynamic::{Format, write_file};
 use crate::solve::{Claim, Verdict};
+use backchain_model::FileGuard;
 use clap::Args;
 use serde_json::json;
 use std::path::PathBuf;
@@ -35,6 +35,14 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
         project.precondition(&inputs.chain, "--pre", &verb.pre)?,
         project.postcondition(&inputs.chain, "--post", &verb.post)?,
     );
+    // Standard output takes the counterexample as it does by default.
+    let input_file = verb.output.as_ref().filter(|file| !console::is_standard(file));
+    let [output_file, picture_file] = ["output.xmi", "svg"].map(|extension| {
+        input_file.map(|file| file.with_extension(extension)).filter(|file| Some(file) != input_file)
+    });
+    let mut unwritten: Vec<&PathBuf> =
+        input_file.into_iter().chain(&output_file).chain(&picture_file).collect();
+    FileGuard::expect_free(unwritten.iter().copied().chain(&verb.smt))?;
     let spinner = progress("proving");
     if let Some(file) = &verb.smt {
         write_file(file, &inputs.to_smt_lib(&claim)?)?;
@@ -44,32 +52,25 @@ pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
     drop(spinner);
     let mut shown = Vec::new();
     if let Some((input, run)) = &diagnosis.run {
-        let models = [("the input", "", input)]
-            .into_iter()
-            .chain(run.as_ref().ok().map(|output| ("its output", "output.xmi", &output.model)));
-        for (what, extension, model) in models {
-            shown.push(
-                match verb.output.as_ref().map(|file| {
-                    if extension.is_empty() { file.clone() } else { file.with_extension(extension) }
-                }) {
-                    Some(file) => model.save(&file).map(|()| format!("{what}: {}", file.display()))?,
-                    None => format!("{what}:\n{}", model.to_text(Format::Xmi)?.trim_end()),
-                },
-            );
+        let output = run.as_ref().ok().map(|output| ("its output", output_file.as_ref(), &output.model));
+        for (what, file, model) in [("the input", input_file, input)].into_iter().chain(output) {
+            unwritten.retain(|&other| Some(other) != file);
+            shown.push(match file {
+                Some(file) => {
+                    results::write_model(file, model).map(|()| format!("{what}: {}", file.display()))?
+                }
+                None => format!("{what}:\n{}", model.to_text(Format::Xmi)?.trim_end()),
+            });
         }
-        let picture = diagnosis.picture().filter(|picture| picture.to_svg().is_ok());
-        if let Some((file, picture)) = verb
-            .output
-            .as_ref()
-            .map(|file| file.with_extension("svg"))
-            .filter(|file| Some(file) != verb.output.as_ref())
-            .zip(picture)
+        if let Some((file, svg)) =
+            picture_file.as_ref().zip(diagnosis.picture().and_then(|picture| picture.to_svg().ok()))
         {
-            write_picture(&picture, &file)?;
+            unwritten.retain(|&other| other != file);
+            results::write_xml(file, &svg)?;
             shown.push(format!("a picture: {}", file.display()));
         }
     }
-    verb.output.iter().filter(|_| diagnosis.run.is_none()).for_each(|file| super::note_if_stale(file));
+    unwritten.into_iter().try_for_each(|file| results::clear_stale(file))?;
     let (name, status) = match &verdict {
         Verdict::Proved => ("proved", Status::Yes),
         Verdict::Refuted(_) => ("refuted", Status::No),

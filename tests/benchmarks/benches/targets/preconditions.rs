@@ -38,7 +38,11 @@ fn input(steps: usize) {
     let (name, (outcome, seconds)) =
         (format!("an input through {steps} steps"), repeated(|| waited(|| finder.find().unwrap())));
     let Some(input) = outcome.model() else { return table::stated(&name, &outcome.to_string(), None) };
-    assert!(Program::new(&requirement.checked).holds(&chain.runnable().run(input).unwrap().model).unwrap());
+    assert!(
+        Program::new(&requirement.checked)
+            .holds(&chain.runnable().run_lenient(input).unwrap().model)
+            .unwrap()
+    );
     table::timed(&name, seconds, (steps == 15).then_some(2.0));
 }
 
@@ -52,7 +56,7 @@ fn evaluation(steps: usize) {
         (chain.runnable(), Program::new(&precondition(chain, post).0), Program::new(post));
     let ((expected, forward), (found, backward)) = on_threads(1, || {
         (
-            repeated(|| timed(|| post.holds(&runnable.run(&input).unwrap().model).unwrap())),
+            repeated(|| timed(|| post.holds(&runnable.run_lenient(&input).unwrap().model).unwrap())),
             repeated(|| timed(|| pre.holds(&input).unwrap())),
         )
     });

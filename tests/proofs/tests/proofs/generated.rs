@@ -109,7 +109,7 @@ impl Trial {
         let (lint, chain) = (self.inputs.lint().unwrap(), &self.inputs.chain);
         let goes_wrong = |input: &Model| {
             let mut is_sound = true;
-            let run = chain.run_with(input, |step, output| {
+            let run = chain.run_lenient_with(input, |step, output| {
                 let checker = Checker::new(&chain.steps()[step].transformation().target);
                 is_sound &= checker.violations(&output.model).map_or(true, |found| found.is_empty());
                 is_sound &= output.trace.unresolved().next().is_none();

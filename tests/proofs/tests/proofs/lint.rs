@@ -39,7 +39,7 @@ fn assert_fault(rules: &str, fault: Option<Fault>, line: u32) {
     assert_eq!(finding.place.as_ref().unwrap().position.line, line, "{finding}");
     let (input, chain) = (finding.outcome.model().unwrap(), &case.0.chain);
     assert_eq!(Checker::new(chain.source()).violations(input).unwrap(), []);
-    match (fault, chain.run(input)) {
+    match (fault, chain.run_lenient(input)) {
         (None, Ok(output)) => assert_ne!(Checker::new(chain.target()).violations(&output.model).unwrap(), []),
         (Some(Fault::Unresolved), Ok(output)) => assert_ne!(output.trace.unresolved().count(), 0),
         (Some(fault), Err(failure)) => assert_eq!(format!("{:?}", failure.kind), format!("{fault:?}")),

@@ -23,7 +23,7 @@ fn combinations(slice: &[&str]) -> Vec<String> {
     assert!(matches!(all.pop(), Some(Outcome::Impossible)));
     let names = all.iter().map(|outcome| {
         let path = outcome.model().unwrap();
-        let output = case.0.chain.run(&path.input).unwrap();
+        let output = case.0.chain.run_lenient(&path.input).unwrap();
         let mut fired: Vec<&str> = output.trace.links().map(|link| link.rule).collect();
         fired.dedup();
         fired.retain(|rule| slice.is_empty() || slice.contains(rule));

@@ -105,7 +105,7 @@ fn threads_do_not_change_the_output() {
     let mut input = synthetic.input(45_000);
     for step in synthetic.chain.runnable().steps() {
         assert!(outcome(step, &input, 1) == outcome(step, &input, 4));
-        input = step.run(&input).unwrap().model;
+        input = step.run_lenient(&input).unwrap().model;
     }
     for_each_seed(4, |generator| {
         (generator.options.classes, generator.options.invariants) = (2, false);

@@ -187,7 +187,8 @@ fn each_iterator_does_what_its_row_says() {
                     check(&format!("{kind:?}"), row, &[source, given], |values| {
                         evaluator.value(0, values).unwrap()
                     });
-                    if given.0 != Value::Invalid && row.forms[0].operands[1].takes(&Type::Boolean)
+                    if given.0 != Value::Invalid
+                        && row.forms[0].operands[1].takes(&Type::Boolean)
                         && takes(row.forms[0].operands[1], given)
                     {
                         check(&format!("{kind:?}"), row, &[source, given], |values| {

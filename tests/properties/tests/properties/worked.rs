@@ -46,6 +46,6 @@ fn fifty_steps_print_and_parse() {
     assert_eq!(again.holds(&synthetic.witness), Ok(true));
     assert_eq!(
         again.holds(&synthetic.input(1)),
-        program(post).holds(&chain.runnable().run(&synthetic.input(1)).unwrap().model)
+        program(post).holds(&chain.runnable().run_lenient(&synthetic.input(1)).unwrap().model)
     );
 }

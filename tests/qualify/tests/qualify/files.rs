@@ -37,7 +37,7 @@ fn each_input_has_its_output_and_a_second_campaign_keeps_them() -> backchain::Re
             parcels::Model::metamodel().schema.clone(),
             folder.path().join(format!("expected/{name}.xmi")),
         )?;
-        assert!(diff(&Pack::chain().run(&input)?.model, &expected).is_empty());
+        assert!(diff(&Pack::chain().run_lenient(&input)?.model, &expected).is_empty());
     }
     let second = campaign(folder.path()).tests_in(folder.path().join("tests")).run()?;
     assert_eq!(names(&second), names(&first));

@@ -20,8 +20,8 @@ pub fn compare(case: &Case, by_hand: ByHand, power: u32, folder: &Path) {
         let ours = best(rounds, || {
             let (input, load) = timed(read);
             // A model keeps its order once it has found it, so each run has a clone that has not.
-            let walked = timed(|| slow.run(&input.clone()).unwrap()).1;
-            let (output, compiled) = timed(|| chain.run(&input).unwrap());
+            let walked = timed(|| slow.run_lenient(&input.clone()).unwrap()).1;
+            let (output, compiled) = timed(|| chain.run_lenient(&input).unwrap());
             [load, compiled, timed(|| output.model.save(&files.output).unwrap()).1, walked]
         });
         (ours, by_hand(count, rounds))
@@ -36,7 +36,7 @@ pub fn compare(case: &Case, by_hand: ByHand, power: u32, folder: &Path) {
     let [java_load, java_transform, java_save] = java::times(&mut peer(rounds));
     if power <= 5 {
         let saved = [&files.output, &theirs].map(|file| Model::load(target.clone(), file).unwrap());
-        for output in saved.iter().chain([&slow.run(&read()).unwrap().model]) {
+        for output in saved.iter().chain([&slow.run_lenient(&read()).unwrap().model]) {
             assert_eq!(diff(output, &expected).first(), None);
         }
         let roots = emf::lines(&mut java::loading(folder, &files.metamodels[1], &files.output)).remove(0);

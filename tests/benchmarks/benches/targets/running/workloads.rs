@@ -24,7 +24,7 @@ static SHOPS: [LazyLock<Model>; 2] =
 pub fn seconds(chain: &Chain, input: &Model, rounds: usize) -> f64 {
     let round = || {
         let input = input.clone();
-        [timed(|| chain.run(&input).unwrap()).1]
+        [timed(|| chain.run_lenient(&input).unwrap()).1]
     };
     on_threads(1, || best(rounds, round))[0]
 }
@@ -33,8 +33,8 @@ pub fn measure(name: &str, chain: &Chain) {
     let slow = interpreted(chain);
     let [small, walked, large] = [(chain, 0, 5), (&slow, 0, 5), (chain, 1, 2)]
         .map(|(chain, size, rounds)| Seconds(seconds(chain, &SHOPS[size], rounds)));
-    let [ours, theirs] =
-        [chain, &slow].map(|chain| chain.run(&SHOPS[0].clone()).unwrap().model.to_text(Format::Xmi).unwrap());
+    let [ours, theirs] = [chain, &slow]
+        .map(|chain| chain.run_lenient(&SHOPS[0].clone()).unwrap().model.to_text(Format::Xmi).unwrap());
     assert!(ours == theirs, "the back ends disagree on {name}");
     compared(&format!("{name}, 10^6"), large, ("10^5", small), Within(12.0), true);
     compared(&format!("{name}, 10^5, interpreted"), walked, ("compiled", small), Within(4.0), true);
@@ -43,7 +43,7 @@ pub fn measure(name: &str, chain: &Chain) {
 pub fn layers(_: &Path) {
     let chains = [shop::Layered::chain(), shop::Matched::chain()];
     let [layered, matched] = best(10, || chains.map(|chain| seconds(chain, &SHOPS[0], 1))).map(Seconds);
-    let outputs = chains.map(|chain| chain.run(&SHOPS[0].clone()).unwrap().model);
+    let outputs = chains.map(|chain| chain.run_lenient(&SHOPS[0].clone()).unwrap().model);
     assert_eq!(diff(&outputs[0], &outputs[1]).first(), None);
     compared("DSLTrans with backward links, 10^5", layered, ("matched rules", matched), Within(1.5), true);
 }
@@ -75,7 +75,7 @@ pub fn threads(_: &Path) {
         let [one, two] = best(5, || {
             [1, 2].map(|threads| {
                 let input = input.clone();
-                on_threads(threads, || waited(|| (case.chain)().run(&input).unwrap()).1)
+                on_threads(threads, || waited(|| (case.chain)().run_lenient(&input).unwrap()).1)
             })
         });
         let name = format!("{} 10^6, transform on two threads", case.name);

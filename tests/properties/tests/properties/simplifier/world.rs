@@ -66,7 +66,8 @@ impl World {
     pub fn parse(&self, text: &str, variables: &[(Variable, &str)]) -> Expr {
         let declared: String = variables.iter().map(|(each, ty)| format!(", {}: {ty}", each.name)).collect();
         let arguments = ", null".repeat(variables.len());
-        let whole = format!("{DEFINITIONS}def: it(a: N{declared}): OclAny = {text};\nthisModule.it(null{arguments})");
+        let whole =
+            format!("{DEFINITIONS}def: it(a: N{declared}): OclAny = {text};\nthisModule.it(null{arguments})");
         let parsed = Query::parse(&self.scope, &*qualified(&whole)).unwrap_or_else(|error| panic!("{error}"));
         let def = parsed.defs.0.iter().find(|def| &*def.name == "it").unwrap();
         let values =
