@@ -7,11 +7,13 @@
 mod budget;
 mod carry;
 mod simplify;
+mod termination;
 mod translate;
 
 pub use budget::{Obstacle, Unsupported};
 pub use carry::{Backward, Obligation, Stage};
 pub use simplify::{Assume, simplified};
+pub use termination::Recursion;
 pub use translate::Fault;
 
 /// What the check of the simplifier uses.

@@ -1,6 +1,6 @@
 //! Steps in a row, and what running them gives.
 
-use crate::{Failure, FailureKind, Limits, Step, Trace};
+use crate::{Failure, FailureKind, Limits, Printer, Step, Trace};
 use backchain_lang::core::{Literal, Metamodel, Name, Transformation};
 use backchain_model::Model;
 use std::sync::Arc;
@@ -31,11 +31,12 @@ pub struct Timing {
 #[derive(Clone, Debug)]
 pub struct Chain {
     steps: Vec<Step>,
+    printer: Option<&'static dyn Printer>,
 }
 
 impl From<Step> for Chain {
     fn from(step: Step) -> Chain {
-        Chain { steps: vec![step] }
+        Chain { steps: vec![step], printer: None }
     }
 }
 
@@ -61,12 +62,28 @@ impl Chain {
             ));
         }
         self.steps.extend(next.steps);
-        Ok(self)
+        Ok(Chain { printer: next.printer, ..self })
+    }
+
+    /// This chain, with a printer of its last model or with none.
+    pub fn printed_by(self, printer: Option<&'static dyn Printer>) -> Chain {
+        Chain { printer, ..self }
+    }
+
+    /// What prints its last model, if it ends in text.
+    pub fn printer(&self) -> Option<&'static dyn Printer> {
+        self.printer
     }
 
     /// Its steps.
     pub fn steps(&self) -> &[Step] {
         &self.steps
+    }
+
+    /// The name of what reads the model after so many steps: a step, the printer, or else `output`.
+    pub fn name_of(&self, step: usize) -> &str {
+        let last = self.printer.map_or("output", |printer| printer.name());
+        self.steps.get(step).map_or(last, |step| step.name())
     }
 
     /// Its last step.
@@ -79,9 +96,12 @@ impl Chain {
         std::iter::once(self.source()).chain(self.steps.iter().map(|step| &step.transformation().target))
     }
 
-    /// The chain of the first `count` steps, unless that is none or more than there are.
+    /// The chain of the first `count` steps, unless that is none or more than there are. It has no printer.
     pub fn first(&self, count: usize) -> Option<Chain> {
-        self.steps.get(..count).filter(|steps| !steps.is_empty()).map(|steps| Chain { steps: steps.to_vec() })
+        self.steps
+            .get(..count)
+            .filter(|steps| !steps.is_empty())
+            .map(|steps| Chain { steps: steps.to_vec(), printer: None })
     }
 
     /// The same chain with another step, of the same metamodels, at an index.
@@ -116,7 +136,7 @@ impl Chain {
 
     /// The same chain, within other limits.
     pub fn limited(self, limits: Limits) -> Chain {
-        Chain { steps: self.steps.into_iter().map(|step| step.limited(limits)).collect() }
+        Chain { steps: self.steps.into_iter().map(|step| step.limited(limits)).collect(), ..self }
     }
 
     /// The same chain on the inputs that may miss their lower bounds, for an analysis that is to cover those too.
@@ -150,6 +170,27 @@ impl Chain {
     /// Runs it, as [`Step::attempt`] does.
     pub fn attempt(&self, input: &Model) -> Result<Output, Failure> {
         self.run_by(Step::attempt, input, |_, _| ())
+    }
+
+    /// Like [`Chain::attempt`], but it also fails if its printer does.
+    pub fn attempt_whole(&self, input: &Model) -> Result<Output, Failure> {
+        self.attempt_whole_with(input, |_, _| ())
+    }
+
+    /// The same, and shows a function each step's own output.
+    pub fn attempt_whole_with(
+        &self,
+        input: &Model,
+        see: impl FnMut(usize, &Output),
+    ) -> Result<Output, Failure> {
+        let output = self.run_by(Step::attempt, input, see)?;
+        self.printer.map_or(Ok(()), |printer| {
+            printer.attempt(&output.model).map_err(|mut failure| {
+                failure.step = Some((self.steps.len(), printer.name().into()));
+                failure
+            })
+        })?;
+        Ok(output)
     }
 
     fn run_by(

@@ -1,6 +1,6 @@
 //! Checks a model against its metamodel: conformance, and the invariants with the parts that fail.
 
-use crate::{Failure, FailureKind, Program, Value, Violation};
+use crate::{Failure, FailureKind, Limits, Program, Value, Violation};
 use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Name, Op, Query, Side, Variable};
 use backchain_lang::print::expression;
 use backchain_model::{Model, ObjId};
@@ -141,6 +141,11 @@ impl Checker {
     pub fn violations(&self, model: &Model) -> Result<Vec<Violation>, Failure> {
         let Findings { violations, undecided } = self.findings(model)?;
         undecided.into_iter().next().map_or(Ok(violations), |(_, failure)| Err(failure))
+    }
+
+    /// The same, within other limits.
+    pub fn limited(self, limits: Limits) -> Checker {
+        Checker { program: self.program.limited(limits), ..self }
     }
 
     /// Like [`Checker::violations`], but goes on past an invariant that leads into a missing file.

@@ -26,6 +26,8 @@ pub enum FailureKind {
     TwoContainers,
     /// An object would contain itself.
     ContainmentCycle,
+    /// A helper, a lazy rule or a template leads to a call of itself with the same arguments.
+    Endless,
     /// A limit of depth, size or ids was reached.
     Resource,
     /// A reference leads into a file that could not be loaded.

@@ -26,6 +26,9 @@ impl Limits {
     /// For small models that a program made, on which a query that needs more is likely not to end.
     pub const SMALL: Limits = Limits { depth: 2_000, stack: 64 << 20, elements: 1 << 18, work: 5_000_000 };
 
+    /// For each of hundreds of random small models. One that needs more is passed over.
+    pub const SAMPLE: Limits = Limits { depth: 200, elements: 1 << 14, work: 200_000, ..Limits::SMALL };
+
     /// For checking a model that a solver gave, which may be large.
     pub const REPLAY: Limits = Limits { elements: 1 << 22, work: u64::MAX, ..Limits::SMALL };
 }

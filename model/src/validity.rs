@@ -55,7 +55,7 @@ impl Schema {
     }
 
     /// Whether a feature's value, where it is set, must be no other object's ID.
-    pub(crate) fn identifies(&self, feature: FeatureId) -> bool {
+    pub fn identifies(&self, feature: FeatureId) -> bool {
         let declared = &self[feature];
         declared.is_id && !declared.is_many() && declared.target().is_none() && self.is_checked(feature)
     }

@@ -3,7 +3,7 @@
 
 use crate::form::{Group, Line, Part, Piece, Role};
 use crate::instances::{Instance, Key, Session};
-use backchain_engine::{Failure, FailureKind, Value};
+use backchain_engine::{Failure, FailureKind, Recurrence, Value};
 use backchain_lang::core::{Name, deeper};
 
 /// The most pieces that one template may expand to, and the deepest that templates may call each other.
@@ -45,6 +45,8 @@ struct Expansion<'e, 's, 'c, 'a> {
     written: usize,
     steps: usize,
     depth: usize,
+    /// The open calls, each as the name of its group and its arguments.
+    recurrence: Recurrence<(Name, Vec<Value>)>,
     choices: usize,
 }
 
@@ -59,6 +61,7 @@ impl<'s, 'c, 'a> Session<'s, 'c, 'a> {
             written: 0,
             steps: 0,
             depth: 0,
+            recurrence: Recurrence::default(),
             choices: 0,
         }
     }
@@ -272,7 +275,14 @@ impl Expansion<'_, '_, '_, '_> {
     }
 
     fn call(&mut self, group: &Group, arguments: &mut Vec<Value>) -> Result<(), Failure> {
-        if self.depth == MAX_DEPTH {
+        let is_same = |(name, given): &(Name, Vec<Value>)| *name == group.name && given == arguments;
+        if self.recurrence.enter(self.depth, is_same, || (group.name.clone(), arguments.clone())).is_some() {
+            let message =
+                format!("`{}` never ends: it leads to a call of itself with the same arguments", group.name);
+            let mut failure = self.session.failure(&group.place, message, arguments);
+            failure.kind = FailureKind::Endless;
+            return Err(failure);
+        } else if self.depth == MAX_DEPTH {
             return Err(limit(format!("templates call each other more than {MAX_DEPTH} deep")));
         } else if !self.session.holds(group.guard, arguments)? {
             return Ok(());

@@ -14,6 +14,7 @@ mod generate;
 mod instances;
 mod oracle;
 mod set;
+mod success;
 mod tokens;
 
 pub use completeness::{Completeness, Configuration, Coverage, GroupVerdict, Search};

@@ -25,7 +25,28 @@ pub fn backward<T>(
 
 /// The constraint on a chain's input that holds exactly if the run succeeds and `post` holds.
 pub fn precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
-    backward(chain, chain.steps().len(), |backward| backward.precondition(post))
+    backward(chain, chain.steps().len(), |backward| backward.precondition(&printed(chain, post)))
+}
+
+/// The constraint on a chain's input that holds exactly if the run fails or `post` holds.
+pub fn liberal_precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
+    let post = match prints(chain, post) {
+        Some(prints) => prints.negated().or(post),
+        None => post.clone(),
+    };
+    backward(chain, chain.steps().len(), |backward| backward.liberal(&post))
+}
+
+/// That a chain's printer does not fail, on the models that a postcondition is about.
+fn prints(chain: &Chain, post: &Query) -> Option<Query> {
+    let exact = chain.printer()?.checks().into_iter().filter(|check| check.is_exact);
+    let all = exact.map(|check| check.constraint).reduce(|all, one| all.and(&one))?;
+    Some(if post.target.is_some() { all.on_target(post.source.clone()) } else { all })
+}
+
+/// A postcondition, and that a chain's printer does not fail.
+pub(crate) fn printed(chain: &Chain, post: &Query) -> Query {
+    prints(chain, post).map_or_else(|| post.clone(), |prints| prints.and(post))
 }
 
 /// An input and its output side by side.

@@ -34,6 +34,9 @@ pub enum Error {
     #[cfg(feature = "solver")]
     #[error(transparent)]
     NoModel(Box<crate::solve::NoModel>),
+    /// An interruption, or the end of a budget, came before there was anything to report.
+    #[error("stopped before there was a result; the same command resumes a campaign")]
+    Stopped,
     /// The request makes no sense.
     #[error("{0}")]
     Usage(String),

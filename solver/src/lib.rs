@@ -12,6 +12,6 @@ mod universe;
 mod value;
 
 pub use description::{Extent, description};
-pub use find::{Finder, Outcome, Reason, Scope, Settings, SolveError, requirements};
+pub use find::{Contradiction, Finder, Outcome, Reason, Samples, Scope, Settings, SolveError, requirements};
 pub use formula::{Control, interrupt};
 pub use z3;

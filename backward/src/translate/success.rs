@@ -25,6 +25,8 @@ pub enum Fault {
     TwoContainers,
     /// An object contains itself.
     ContainmentCycle,
+    /// A recursion never ends.
+    Endless,
     /// A binding leaves out a source object that no rule matches. The run goes on.
     Unresolved,
     /// A rule has no match at all, which is a fault only if it never has one.

@@ -4,7 +4,7 @@ use super::arena::Arena;
 use super::lookup::Index;
 use super::{Code, Val};
 use crate::run::{Binder, Matches};
-use crate::{Failure, FailureKind, Limits, Trace};
+use crate::{Failure, FailureKind, Limits, Recurrence, Trace};
 use backchain_lang::core::{Kind, Place, Side};
 use backchain_lang::plan::{Cause, Reading};
 use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot, Spellings};
@@ -64,6 +64,17 @@ fn object_key(key: usize, arguments: &[Val<'_>]) -> Option<u64> {
     Some((key as u64) << 33 | (*side as u64) << 32 | u64::from(object.0))
 }
 
+/// A helper or a lazy rule, which may call itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Callee<'c> {
+    /// What tells it from the others.
+    pub key: usize,
+    pub name: &'c str,
+    pub place: &'c Place,
+    /// Whether it is a unique lazy rule.
+    pub is_unique: bool,
+}
+
 /// The context of an expression.
 pub struct Cx<'a> {
     pub(crate) shared: &'a Shared<'a>,
@@ -84,6 +95,11 @@ pub struct Cx<'a> {
     /// The work that may still be done, which is none once the evaluation has stopped.
     fuel: Cell<u64>,
     depth: Cell<usize>,
+    /// The open calls, each as its [`Callee::key`] and its arguments.
+    recurrence: RefCell<Recurrence<(usize, Vec<Val<'a>>)>>,
+    /// The depth just inside the innermost open firing of a unique lazy rule. A call outside that may
+    /// be made again and end, since the rule does not fire a second time.
+    unique_depth: Cell<usize>,
     stack: Cell<usize>,
     has_stopped: Cell<bool>,
     pub(crate) failure: RefCell<Option<Failure>>,
@@ -106,6 +122,8 @@ impl<'a> Cx<'a> {
             by_object: RefCell::default(),
             fuel: Cell::new(shared.limits.work),
             depth: Cell::new(0),
+            recurrence: RefCell::default(),
+            unique_depth: Cell::new(0),
             stack: Cell::new(0),
             has_stopped: Cell::new(false),
             failure: RefCell::default(),
@@ -295,7 +313,8 @@ impl<'a> Cx<'a> {
         if function.is_strict && Self::refuses(arguments, function.has_receiver) {
             return Val::Invalid;
         }
-        let enter = || self.nested(&function.name, &function.place, body);
+        let callee = Callee { key: index, name: &function.name, place: &function.place, is_unique: false };
+        let enter = || self.nested(callee, arguments, body);
         if !function.is_remembered {
             return if function.is_recursive { enter() } else { self.deep(body) };
         }
@@ -344,10 +363,24 @@ impl<'a> Cx<'a> {
     }
 
     /// Evaluates something that may recur without end.
-    pub(crate) fn nested(&self, name: &str, place: &Place, body: &dyn Fn() -> Val<'a>) -> Val<'a> {
-        let (depth, limits) = (self.depth.get(), &self.shared.limits);
+    pub(crate) fn nested(
+        &self,
+        callee: Callee<'_>,
+        arguments: &[Val<'a>],
+        body: &dyn Fn() -> Val<'a>,
+    ) -> Val<'a> {
+        let (Callee { key, name, place, is_unique }, depth, limits) =
+            (callee, self.depth.get(), &self.shared.limits);
+        let is_same = |(open, given): &(usize, Vec<Val<'a>>)| {
+            *open == key && given.iter().zip(arguments).all(|(a, b)| a.is_same(*b))
+        };
+        let repeated = self.recurrence.borrow_mut().enter(depth, is_same, || (key, arguments.to_vec()));
         if !self.spends(1) {
             return Val::Invalid;
+        } else if repeated.is_some_and(|earlier| earlier >= self.unique_depth.get()) {
+            let message =
+                format!("`{name}` never ends: it leads to a call of itself with the same arguments");
+            return self.stop(Failure::new(FailureKind::Endless, message).at(place));
         } else if depth >= limits.depth || self.stack.get() >= limits.stack {
             let stack = if depth < limits.depth {
                 format!(" and {} MiB of stack", limits.stack >> 20)
@@ -359,9 +392,14 @@ impl<'a> Cx<'a> {
             );
             return self.stop(Failure::new(FailureKind::Resource, message).at(place));
         }
+        let unique_depth = self.unique_depth.get();
+        if is_unique {
+            self.unique_depth.set(depth + 1);
+        }
         self.depth.set(depth + 1);
         let value = self.returned(self.region(), self.deep(body));
         self.depth.set(depth);
+        self.unique_depth.set(unique_depth);
         value
     }
 

@@ -10,7 +10,7 @@ mod val;
 
 pub(crate) use arena::Region;
 pub use context::Cx;
-pub(crate) use context::Shared;
+pub(crate) use context::{Callee, Shared};
 pub(crate) use interpreter::Code;
 pub use interpreter::Compiled;
 pub(crate) use lookup::grouped;

@@ -162,10 +162,15 @@ impl<'a> Cx<'a> {
         let is_over = |matches: &&Matches<'a>| matches.defaults.get().is_some();
         let Some(matches) = self.shared.matches.as_ref().filter(is_over) else { return Val::Invalid };
         let rule = &matches.module[id];
-        let key = (rule.trigger == Trigger::UniqueLazy)
-            .then(|| self.shared.code.outline.functions.len() + id.index());
+        let callee = crate::evaluate::Callee {
+            key: self.shared.code.outline.functions.len() + id.index(),
+            name: &rule.name,
+            place: &rule.place,
+            is_unique: rule.trigger == Trigger::UniqueLazy,
+        };
+        let key = callee.is_unique.then_some(callee.key);
         key.and_then(|key| self.recall(key, arguments, true)).unwrap_or_else(|| {
-            self.nested(&rule.name, &rule.place, &|| {
+            self.nested(callee, arguments, &|| {
                 let passes = self.passes(id, matches.layout.rules[id.index()].guard, arguments);
                 let firing = passes.then(|| self.create(matches, id, arguments)).flatten();
                 let made =

@@ -1,7 +1,7 @@
 //! A metamodel: a schema with the definitions and invariants that were declared on it.
 
 use super::{DefId, Definitions, Expr, Loop, Name, Place, Query, Side, Type, Variable};
-use backchain_model::{ClassId, Embedding, Schema};
+use backchain_model::{ClassId, Schema};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
@@ -20,6 +20,9 @@ pub struct Metamodel {
     pub invariants: Vec<Invariant>,
     /// The OCL in its Ecore annotations that does not type-check.
     pub unapplied: Vec<Unapplied>,
+    /// If its models are several documents, as those of a [union](Metamodel::union) are, the classes that
+    /// each document may have. Otherwise it is empty.
+    pub documents: Vec<Vec<ClassId>>,
 }
 
 /// A declared helper, derived feature or operation body.
@@ -88,44 +91,8 @@ impl Metamodel {
             members: Vec::new(),
             invariants: Vec::new(),
             unapplied: Vec::new(),
+            documents: Vec::new(),
         }
-    }
-
-    /// One metamodel with the classes and the OCL of several, and where each of those is in it.
-    pub fn union(parts: &[Arc<Metamodel>]) -> (Arc<Metamodel>, Vec<Embedding>) {
-        if let [first, rest @ ..] = parts
-            && rest.iter().all(|other| other == first)
-        {
-            return (first.clone(), vec![Embedding::identity(&first.schema); parts.len()]);
-        }
-        let (schema, embeddings) =
-            Schema::union(&parts.iter().map(|part| part.schema.clone()).collect::<Vec<_>>());
-        let names: Vec<&str> = parts.iter().map(|part| &*part.name).collect();
-        let mut whole = Metamodel::new(names.join("_"), Arc::new(schema));
-        for (index, (part, embedding)) in parts.iter().zip(&embeddings).enumerate() {
-            if parts[..index].contains(part) {
-                continue;
-            }
-            let moved = whole
-                .defs
-                .absorb(&part.defs.mapped(&|ty| ty.embedded(embedding), &|body| body.embedded(embedding)));
-            whole.members.extend(part.members.iter().map(|member| Member {
-                context: member.context.as_ref().map(|ty| ty.embedded(embedding)),
-                def: moved(member.def),
-                ..member.clone()
-            }));
-            whole.invariants.extend(part.invariants.iter().map(|invariant| Invariant {
-                context: embedding.class(invariant.context),
-                variable: Variable {
-                    ty: invariant.variable.ty.embedded(embedding),
-                    ..invariant.variable.clone()
-                },
-                body: invariant.body.embedded(embedding).map_calls(&moved),
-                ..invariant.clone()
-            }));
-            whole.unapplied.extend(part.unapplied.iter().cloned());
-        }
-        (Arc::new(whole), embeddings)
     }
 
     /// The same with no lower bounds. Every id stays the same.

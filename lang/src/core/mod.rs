@@ -19,6 +19,7 @@ mod stored;
 mod traverse;
 mod types;
 mod typing;
+mod union;
 mod writing;
 
 pub use backchain_model::Name;

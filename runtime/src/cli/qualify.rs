@@ -3,16 +3,16 @@
 use super::arguments::Sources;
 use super::console::{self, Status};
 use super::project::{Project, ocl, usage};
-use crate::Result;
 use crate::dynamic::{Chain, Metamodel, Query, Scope};
 use crate::patterns::Text;
 use crate::qualify::{Campaign, Criterion, Mutation, Settings};
 use crate::solve::{Claim, Control};
+use crate::{Error, Result};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 #[derive(Args)]
 pub struct Qualify {
@@ -66,6 +66,12 @@ pub struct Qualify {
     /// The seconds after which one question to the solver is undecided
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = super::solving::seconds)]
     timeout: Duration,
+    /// The seconds after which the whole campaign ends, and reports what it has
+    #[arg(long, value_name = "SECONDS", value_parser = super::solving::seconds)]
+    budget: Option<Duration>,
+    /// Replace each file in expected/ that an output differs from, where its test would fail
+    #[arg(long)]
+    accept: bool,
     /// The factor on every limit of work
     #[arg(long, default_value_t = Settings::default().effort)]
     effort: f64,
@@ -185,7 +191,12 @@ impl Qualify {
                 .filter(|least| tally.percent() < *least)
                 .map(|least| console::note(format_args!("the {name} is {tally}, below {least}%")))
         });
-        Ok((missed.count() == 0 && report.passed()).into())
+        Ok(match (missed.count(), Control::is_interrupted()) {
+            _ if report.has_failures() => Status::No,
+            (0, false) if report.passed() => Status::Yes,
+            (1.., false) if report.passed() => Status::No,
+            _ => Status::Undecided,
+        })
     }
 }
 
@@ -194,8 +205,13 @@ pub fn qualify(project: &Project<'_>, text: Text<'static>, verb: &Qualify) -> Re
         return usage("--min-score needs mutants, and --mutation is off");
     }
     super::stop_on_interrupt();
-    match verb.conduct(verb.campaign(project, text)?) {
-        Err(error) if Control::is_interrupted() => {
+    let (start, campaign) = (Instant::now(), verb.campaign(project, text)?);
+    let campaign = verb
+        .budget
+        .iter()
+        .fold(campaign, |campaign, budget| campaign.budget(budget.saturating_sub(start.elapsed())));
+    match verb.conduct(if verb.accept { campaign.accept() } else { campaign }) {
+        Err(error @ Error::Stopped) => {
             console::note(error);
             Ok(Status::Undecided)
         }

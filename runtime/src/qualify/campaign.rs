@@ -1,5 +1,6 @@
 //! What a campaign is about, and how hard it tries.
 
+use super::clock::Clock;
 use super::goals::{Code, Condition, Criterion, Requirement, requirements};
 use crate::dynamic::{Chain, Loader, Metamodel, Model, Query, Side};
 use crate::patterns::{Files, Text};
@@ -70,6 +71,12 @@ impl Settings {
         solve::Settings { seed: 0, timeout: self.timeout, effort, objects: 4 }.seeded(self.seed)
     }
 
+    /// Those of `lint`'s questions, which get as much effort as in `lint` itself.
+    pub(super) fn lint(&self) -> solve::Settings {
+        solve::Settings { timeout: self.timeout, effort: self.effort, ..solve::Settings::default() }
+            .seeded(self.seed)
+    }
+
     /// How many models in a row may gain nothing before the search by variation ends. Each goal that is still
     /// open would cost the solver far more than a model does.
     pub(super) fn patience(&self, open: usize) -> usize {
@@ -95,7 +102,12 @@ pub struct Campaign {
     pub(super) loader: Loader,
     pub(super) output: Option<PathBuf>,
     pub(super) shards: Vec<PathBuf>,
-    progress: Option<Progress>,
+    /// Whether outputs replace the expected ones that they differ from.
+    pub(super) accepts: bool,
+    pub(super) budget: Option<Duration>,
+    /// It runs only in the copy that does the work.
+    pub(super) clock: Clock,
+    pub(super) progress: Option<Progress>,
 }
 
 /// The constraint that a claim says something of an input.
@@ -123,6 +135,9 @@ impl Campaign {
             loader: Loader::new(),
             output: None,
             shards: Vec::new(),
+            accepts: false,
+            budget: None,
+            clock: Clock::default(),
             progress: None,
         }
     }
@@ -134,7 +149,17 @@ impl Campaign {
 
     /// Has the chain end in text. Its files are then its output, and its specification is an oracle.
     pub fn ending_in(self, text: Text<'static>) -> Campaign {
-        Campaign { text, ..self }
+        Campaign { text, chain: self.chain.printed_by(text.printer.map(|set| set as _)), ..self }
+    }
+
+    /// Ends the campaign after some time. It then reports what it has, and the other goals are undecided.
+    pub fn budget(self, budget: Duration) -> Campaign {
+        Campaign { budget: Some(budget), ..self }
+    }
+
+    /// Has each output replace the expected one that it differs from, where its test would fail.
+    pub fn accept(self) -> Campaign {
+        Campaign { accepts: true, ..self }
     }
 
     /// Sets what is derived, and how hard to try.
@@ -253,7 +278,7 @@ impl Campaign {
         })
     }
 
-    /// Adds an oracle in Rust, such as a compiler. It gets each test of the final suite that runs: its
+    /// Adds an oracle in Rust, such as a compiler. It gets each model that is explored and that runs: its
     /// input, its last model, and its files if the chain ends in text.
     pub fn oracle(
         mut self,
@@ -294,12 +319,6 @@ impl Campaign {
 
     pub(super) fn show(&self, doing: &str, done: usize, total: usize) {
         self.progress.iter().for_each(|see| see(doing, done, total));
-    }
-
-    /// The name of what reads the model after so many steps.
-    pub(super) fn step_name(&self, step: usize) -> &str {
-        let last = self.text.printer.map_or("output", |printer| printer.name());
-        self.chain.steps().get(step).map_or(last, |step| step.name())
     }
 
     fn contract_requirements(&self) -> Vec<(String, Condition)> {

@@ -5,7 +5,6 @@
 
 use super::goals::Goal;
 use super::subject::{Effect, Run, Subject};
-use crate::Result;
 use crate::dynamic::Model;
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -24,14 +23,16 @@ pub struct Explorer<'s> {
     rng: Rng,
     /// The goals that nothing has achieved yet.
     pub open: Vec<Goal>,
-    /// The runs that each achieved some goal first.
-    pub found: Vec<Run>,
+    /// The runs that each achieved some goal first, with what they are known to achieve.
+    pub found: Vec<(Run, BTreeSet<Goal>)>,
     /// The models that gained something, and the latest of the others.
     parents: Vec<Model>,
     drifting: Vec<Model>,
     /// The mutants that some model has made a difference to, if only within the chain.
     stirred: HashSet<usize>,
     failed: BTreeSet<Goal>,
+    /// Whether it puts each run to the oracles.
+    seeks_failures: bool,
 }
 
 /// What one model did.
@@ -52,12 +53,20 @@ impl<'s> Explorer<'s> {
             drifting: vec![Model::new(subject.campaign.chain.source().schema.clone())],
             stirred: HashSet::new(),
             failed: BTreeSet::new(),
+            seeks_failures: true,
         }
     }
 
+    /// One that looks for a single goal, and for nothing else.
+    pub fn aiming_at(subject: &'s Subject<'s>, goal: Goal) -> Self {
+        Explorer { seeks_failures: false, ..Explorer::new(subject, vec![goal]) }
+    }
+
     fn trial(&self, run: Run) -> Trial {
-        let (mut achieved, mut stirred) = (self.subject.achieved(&run, &[]), Vec::new());
-        for goal in &self.open {
+        let mut achieved =
+            if self.seeks_failures { self.subject.achieved(&run, &[]) } else { BTreeSet::new() };
+        let mut stirred = Vec::new();
+        for goal in self.open.iter().take_while(|_| !self.subject.campaign.clock.ends_search()) {
             let is_achieved = match *goal {
                 Goal::Kill(mutant) => {
                     let effect = self.subject.effect(&run, mutant);
@@ -75,7 +84,7 @@ impl<'s> Explorer<'s> {
     fn admit(&mut self, Trial { run, achieved, stirred }: Trial) -> bool {
         let before = (self.open.len(), self.failed.len(), self.stirred.len());
         self.open.retain(|goal| !achieved.contains(goal));
-        self.failed.extend(achieved.into_iter().filter(|goal| matches!(goal, Goal::Fail(_))));
+        self.failed.extend(achieved.iter().filter(|goal| matches!(goal, Goal::Fail(_))).cloned());
         self.stirred.extend(stirred);
         let is_first = (self.open.len(), self.failed.len()) != (before.0, before.1);
         let has_gained = is_first || self.stirred.len() != before.2;
@@ -86,7 +95,7 @@ impl<'s> Explorer<'s> {
         } else {
             self.drifting[self.rng.usize(1..DRIFTING)] = run.input().clone();
         }
-        self.found.extend(is_first.then_some(run));
+        self.found.extend(is_first.then_some((run, achieved)));
         has_gained
     }
 
@@ -98,19 +107,23 @@ impl<'s> Explorer<'s> {
         }
     }
 
+    /// Whether there is nothing left to look for. An oracle in Rust can fail where no goal is open.
+    fn is_done(&self) -> bool {
+        self.open.is_empty() && (!self.seeks_failures || self.subject.campaign.oracles.is_empty())
+    }
+
     /// The models that it varies.
     pub fn models(&self) -> impl Iterator<Item = &Model> {
         self.parents.iter().chain(&self.drifting)
     }
 
     /// Goes on until so many models in a row gain nothing. `see` is told how many goals are open.
-    pub fn explore(&mut self, patience: usize, see: impl Fn(usize)) -> Result<()> {
+    pub fn explore(&mut self, patience: usize, see: impl Fn(usize)) {
         let mut idle = 0;
         for _ in 0..LONGEST * patience.div_ceil(BATCH) {
-            if idle >= patience || self.open.is_empty() {
+            if idle >= patience || self.is_done() || self.subject.campaign.clock.ends_search() {
                 break;
             }
-            super::expect_no_interrupt()?;
             let seeds: Vec<u64> = (0..BATCH).map(|_| self.rng.u64(..)).collect();
             let trials = seeds.into_par_iter().filter_map(|seed| {
                 let rng = &mut Rng::with_seed(seed);
@@ -129,6 +142,5 @@ impl<'s> Explorer<'s> {
             idle = if gains > 0 { 0 } else { idle + BATCH };
             see(self.open.len());
         }
-        Ok(())
     }
 }

@@ -5,10 +5,14 @@ use crate::Result;
 use crate::dynamic::{FileError, write_file};
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 const MANIFEST: &str = "manifest.json";
+
+/// The file whose lock a campaign holds. It is beside the journal, which is nobody's to keep.
+const LOCK: &str = "journal/lock";
 
 /// The files that a campaign must be able to write.
 pub const REPORTS: [&str; 3] = ["report.html", "report.json", "junit.xml"];
@@ -25,6 +29,8 @@ struct Manifest {
 pub struct Folder {
     root: PathBuf,
     files: Hashes,
+    /// Locked for as long as it is open. The system unlocks it if the process dies.
+    _lock: File,
 }
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
@@ -51,17 +57,35 @@ pub fn models_in(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
+fn locked(root: &Path) -> Result<File> {
+    let path = root.join(LOCK);
+    backchain_model::create_folder(path.parent().unwrap_or(root))?;
+    let file = File::options()
+        .create(true)
+        .append(true)
+        .open(&path)
+        .map_err(|error| FileError::new(&path, error))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::WouldBlock) => {
+            Err(FileError::new(root, "another campaign is using this folder").into())
+        }
+        Err(TryLockError::Error(error)) => Err(FileError::new(&path, error).into()),
+    }
+}
+
 impl Folder {
     pub fn open(root: &Path) -> Result<Folder> {
         let in_the_way = |name| {
             FileError::new(root.join(name), "a campaign did not write this file, and will not replace it")
         };
+        let lock = locked(root)?;
         let files = match std::fs::read(root.join(MANIFEST)) {
             Ok(bytes) => serde_json::from_slice::<Manifest>(&bytes).map_err(|_| in_the_way(MANIFEST))?.files,
             Err(error) if error.kind() == ErrorKind::NotFound => Hashes::new(),
             Err(error) => return Err(FileError::new(root.join(MANIFEST), error).into()),
         };
-        let folder = Folder { root: root.into(), files };
+        let folder = Folder { root: root.into(), files, _lock: lock };
         match REPORTS.into_iter().find(|name| folder.is_users(name)) {
             Some(name) => Err(in_the_way(name).into()),
             None => Ok(folder),
@@ -87,6 +111,35 @@ impl Folder {
             .keys()
             .filter_map(|path| Some((path.strip_prefix("tests/")?.strip_suffix(".xmi")?, path)));
         tests.filter_map(|(name, path)| Some((name.to_owned(), self.own(path)?))).collect()
+    }
+
+    /// The files that hold the expected output with a name, whoever wrote them, each with its text.
+    pub fn expected(&self, stem: &str) -> Result<BTreeMap<String, String>> {
+        let (mut pending, mut found) =
+            (vec![format!("expected/{stem}.xmi"), format!("expected/{stem}")], BTreeMap::new());
+        while let Some(name) = pending.pop() {
+            let path = self.root.join(&name);
+            let fail = |error| FileError::new(&path, error);
+            if path.is_file() {
+                found.insert(name, std::fs::read_to_string(&path).map_err(fail)?);
+            } else if path.is_dir() && !path.is_symlink() {
+                for entry in std::fs::read_dir(&path).map_err(fail)? {
+                    let own = entry.map_err(fail)?.file_name().to_string_lossy().into_owned();
+                    let inner = format!("{name}/{own}");
+                    // An editor or a file manager may leave a hidden file.
+                    pending
+                        .extend((!own.starts_with('.') || self.files.contains_key(&inner)).then_some(inner));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Takes some files as the campaign's own, so that it may replace them.
+    pub fn adopt(&mut self, files: &BTreeMap<String, String>) {
+        for (name, text) in files {
+            self.files.entry(name.clone()).or_default().insert(sha256(text));
+        }
     }
 
     /// Whether a path leads to a file that a campaign wrote.

@@ -9,7 +9,7 @@ use crate::solve::Claim;
 use backchain_lang::core::store;
 
 /// It grows whenever a proof of an earlier backchain is no longer to be trusted, so that no journal supplies one.
-const PROVER: u32 = 2;
+const PROVER: u32 = 3;
 
 fn stored_metamodel(metamodel: &Metamodel) -> Vec<u8> {
     let mut metamodel = metamodel.clone();

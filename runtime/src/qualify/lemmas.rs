@@ -20,19 +20,26 @@ impl Lemma {
 }
 
 /// Everything that the input of a step could be. It need not meet its invariants or its lower bounds.
-pub struct Interim<'c> {
-    chain: &'c Chain,
+pub struct Interim {
+    chain: Chain,
     step: usize,
     metamodel: Arc<Metamodel>,
+    finder: Finder,
 }
 
-impl<'c> Interim<'c> {
+impl Interim {
     /// There is none for the first step, or with ids, which the solver would take to be unique.
-    pub fn new(chain: &'c Chain, step: usize) -> Option<Self> {
+    pub fn new(Inputs { chain, finder }: &Inputs, step: usize) -> Option<Self> {
         let schema = &chain.steps()[step.checked_sub(1)?].transformation().target.schema;
         let has_ids = schema.features().any(|id| schema[id].is_id || !schema[id].keys.is_empty());
-        let metamodel = || Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed())));
-        (!has_ids).then(|| Interim { chain, step, metamodel: metamodel() })
+        let metamodel =
+            (!has_ids).then(|| Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed()))))?;
+        Some(Interim {
+            chain: chain.clone(),
+            step,
+            finder: finder.about(&metamodel).sampled_by_caller(),
+            metamodel,
+        })
     }
 
     pub fn relaxed(&self, query: &Query) -> Query {
@@ -42,9 +49,7 @@ impl<'c> Interim<'c> {
     /// Those that meet the step's own of some lemmas.
     pub fn finder(&self, lemmas: &[Lemma]) -> Finder {
         let own = lemmas.iter().filter(|lemma| lemma.step == self.step);
-        own.fold(Finder::new(&self.metamodel), |finder, lemma| {
-            finder.require("a lemma", &self.relaxed(&lemma.query))
-        })
+        own.fold(self.finder.clone(), |finder, lemma| finder.require("a lemma", &self.relaxed(&lemma.query)))
     }
 
     /// Those of them on which the step succeeds, and gives a model that meets a constraint.

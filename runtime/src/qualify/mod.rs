@@ -19,8 +19,10 @@
 //! # Ok::<(), backchain::Error>(())
 //! ```
 
+mod audit;
 mod campaign;
-mod edits;
+mod clock;
+mod expected;
 mod explore;
 mod folder;
 mod goals;
@@ -32,18 +34,9 @@ mod questions;
 mod report;
 mod subject;
 mod suite;
-mod validity;
-mod vary;
 
 pub use campaign::{Campaign, Mutation, Settings};
 pub use goals::{Criterion, Operator};
 pub use report::{Hashed, MutantReport, Rejected, Report, RequirementReport, Status, Tally, TestReport};
 pub use subject::Problem;
 pub use suite::Origin;
-
-fn expect_no_interrupt() -> crate::Result<()> {
-    match crate::solve::Control::is_interrupted() {
-        true => Err(crate::Error::Usage("interrupted; the same command resumes the campaign".into())),
-        false => Ok(()),
-    }
-}

@@ -1,5 +1,7 @@
 //! A campaign from start to end: measure, explore, ask the solver, reduce, and report.
 
+use super::audit::Audit;
+use super::clock::Clock;
 use super::explore::Explorer;
 use super::folder::{Folder, REPORTS, models_in, sha256};
 use super::goals::Goal;
@@ -9,11 +11,13 @@ use super::lemmas::Lemma;
 use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
-use super::{Campaign, Hashed, Origin, Rejected, Report};
+use super::{Campaign, Hashed, Origin, Rejected, Report, expected};
 use crate::dynamic::{Checker, Format, Model, Program};
+use crate::plural::counted;
+use crate::solve::{Linter, Samples};
 use crate::{Error, Result};
 use rayon::prelude::*;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// How many variations a random model is from the one before it.
@@ -22,10 +26,12 @@ const STRIDE: usize = 8;
 /// A campaign under way.
 struct Work<'s> {
     subject: &'s Subject<'s>,
+    samples: Samples,
     folder: Option<Folder>,
     journal: Journal,
     inputs: Vec<Hashed>,
     rejected: Vec<Rejected>,
+    notes: Vec<String>,
     suite: Suite<'s>,
     /// The tests that may join the suite.
     candidates: Vec<Test>,
@@ -34,24 +40,32 @@ struct Work<'s> {
 impl Campaign {
     /// Does the whole campaign, on every core. A test that fails is in the report, and is no error.
     pub fn run(&self) -> Result<Report> {
-        let subject = self.subject()?;
+        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let subject = campaign.subject()?;
         let mut work = Work::start(&subject)?;
-        let answers = if self.settings.fills_gaps { work.fill(|_| true)? } else { BTreeMap::new() };
-        let found = answers.values().filter_map(|answer| match answer {
-            Answer::Found(text) => subject.run_text(text),
+        let emptiness = work.emptiness()?;
+        let answers = if self.settings.fills_gaps { work.fill(|_| true)?.0 } else { BTreeMap::new() };
+        let found = answers.iter().filter_map(|(goal, answer)| match answer {
+            Answer::Found(text) => Some((goal, subject.run_text(text)?)),
             _ => None,
+        });
+        let found = found.map(|(goal, run)| {
+            let achieved = subject.achieved(&run, std::slice::from_ref(goal));
+            (run, achieved)
         });
         work.propose(found.collect())?;
         if self.settings.fills_gaps {
             work.suite.choose(std::mem::take(&mut work.candidates));
-            work.suite.reduce()?;
+            work.suite.reduce();
         } else if work.suite.tests.len() + work.candidates.len() + work.rejected.len() == 0 {
             return Err(Error::Usage("there are no tests to measure".into()));
         } else {
             work.suite.tests.append(&mut work.candidates);
         }
         let mut report = Report::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
-        work.folder.map(|folder| save(&mut report, folder)).transpose()?;
+        report.notes.append(&mut work.notes);
+        report.emptiness = emptiness;
+        work.folder.map(|folder| save(&mut report, folder, self.accepts)).transpose()?;
         Ok(report)
     }
 
@@ -63,9 +77,12 @@ impl Campaign {
                 "a shard needs an output folder, and a number from 1 to the count of shards".into(),
             ));
         }
-        let subject = self.subject()?;
+        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let subject = campaign.subject()?;
         let mut work = Work::start(&subject)?;
-        Ok(if self.settings.fills_gaps { work.fill(|number| number % count == shard - 1)?.len() } else { 0 })
+        let asked =
+            if self.settings.fills_gaps { work.fill(|number| number % count == shard - 1)?.1 } else { 0 };
+        if campaign.clock.ends_search() { Err(Error::Stopped) } else { Ok(asked) }
     }
 
     /// Up to so many valid inputs from a random walk that no goal guides, to compare a suite with.
@@ -92,7 +109,7 @@ impl Campaign {
         Subject::new(self)
     }
 
-    /// Maps some items on every core, and shows how far that is.
+    /// Maps some items on every core, in about their order, and shows how far that is.
     pub(super) fn each<A: Send, B: Send>(
         &self,
         doing: &str,
@@ -101,11 +118,12 @@ impl Campaign {
     ) -> Result<Vec<B>> {
         let (done, total) = (AtomicUsize::new(0), items.len());
         self.show(doing, 0, total);
-        let results = items.into_par_iter().with_max_len(1).map(|item| {
-            super::expect_no_interrupt()?;
-            work(item).inspect(|_| self.show(doing, done.fetch_add(1, Ordering::Relaxed) + 1, total))
+        let results = items.into_iter().enumerate().par_bridge().map(|(index, item)| {
+            let result = work(item)?;
+            self.show(doing, done.fetch_add(1, Ordering::Relaxed) + 1, total);
+            Ok((index, result))
         });
-        results.collect()
+        Ok(results.collect::<Result<BTreeMap<_, _>>>()?.into_values().collect())
     }
 
     /// A user's test, if it is a valid input.
@@ -145,49 +163,79 @@ impl Campaign {
 }
 
 impl<'s> Work<'s> {
-    /// Measures the tests that there are.
+    /// Runs the tests that there are, compares their outputs with the expected ones, and measures them.
     fn start(subject: &'s Subject<'s>) -> Result<Work<'s>> {
         let campaign = subject.campaign;
         let folder = campaign.output.as_deref().map(Folder::open).transpose()?;
-        let (mut inputs, mut rejected, mut given, mut suite) =
-            (hashes(subject), Vec::new(), Vec::new(), Suite::new(subject));
+        let (mut inputs, mut rejected, mut tests, mut notes) =
+            (hashes(subject), Vec::new(), Vec::new(), Vec::new());
         for (name, model) in campaign.users_tests(folder.as_ref())? {
             match model
                 .and_then(|model| Ok((model.to_text(Format::Xmi).map_err(|error| error.to_string())?, model)))
             {
                 Ok((text, model)) => {
                     inputs.push(Hashed { name: format!("test {name}"), sha256: sha256(text) });
-                    given.push((name, model));
+                    tests.push((name, Origin::Given, model));
                 }
                 Err(reason) => rejected.push(Rejected { name, reason }),
             }
         }
-        let journal =
-            Journal::open(&identity(subject, &inputs), campaign.output.as_deref(), &campaign.shards)?;
-        suite.tests = campaign.each("running the given tests", given, |(name, model)| {
-            let run = subject.run(model, true);
-            Ok(match campaign.settings.fills_gaps {
-                true => suite.measured(Some(name), Origin::Given, run),
-                false => Test { name: Some(name), origin: Origin::Given, run, achieved: Default::default() },
-            })
+        for (name, text) in folder.as_ref().map(Folder::earlier_tests).unwrap_or_default() {
+            match subject.valid_input(&text) {
+                Some(model) => tests.push((name, Origin::Kept, model)),
+                None => {
+                    notes.push(format!("the earlier test {name} is no longer a valid input, and is dropped"))
+                }
+            }
+        }
+        let journal = Journal::open(
+            &identity(subject, &inputs),
+            campaign.output.as_deref(),
+            &campaign.shards,
+            campaign.clock,
+        )?;
+        let tests = campaign.each("running the tests", tests, |(name, origin, model)| {
+            if campaign.clock.ends_all() {
+                return Err(Error::Stopped);
+            }
+            let stem = expected::stem(&name, origin, &model)?;
+            let run = subject.run(model, origin == Origin::Given);
+            let compared = folder.as_ref().filter(|_| !campaign.accepts);
+            let regression =
+                compared.map(|folder| expected::difference(folder, &stem, &run)).transpose()?.flatten();
+            Ok(Test::existing(subject, name, origin, run, regression))
         })?;
-        let earlier = folder.as_ref().map(Folder::earlier_tests).unwrap_or_default();
-        let kept = campaign.each("running the earlier tests", earlier, |(name, text)| {
-            Ok(subject.run_text(&text).map(|run| suite.measured(Some(name), Origin::Kept, run)))
-        })?;
+        let mut suite = Suite::new(subject);
+        let tests = campaign.each("measuring the tests", tests, |test| Ok(suite.measured(test)))?;
+        let (given, candidates) = tests.into_iter().partition(|test| test.origin == Origin::Given);
+        suite.tests = given;
         Ok(Work {
             subject,
+            samples: subject.samples(),
             folder,
             journal,
             inputs,
             rejected,
+            notes,
             suite,
-            candidates: kept.into_iter().flatten().collect(),
+            candidates,
         })
     }
 
-    fn propose(&mut self, runs: Vec<Run>) -> Result<()> {
-        let measure = |run| Ok(self.suite.measured(None, Origin::Generated, run));
+    /// Why the campaign's verdicts would say nothing, if that is so.
+    fn emptiness(&self) -> Result<Option<String>> {
+        let (campaign, inputs) =
+            (self.subject.campaign, self.subject.inputs(self.subject.campaign.settings.lint()));
+        let unmet = campaign.contracts.iter().find_map(|(name, claim)| {
+            let emptiness = inputs.unmet(claim, &self.samples).transpose()?;
+            Some(emptiness.map(|emptiness| format!("of the contract `{name}`: {emptiness}")))
+        });
+        Ok(inputs.emptiness(&self.samples)?.map(|emptiness| emptiness.to_string()).or(unmet.transpose()?))
+    }
+
+    /// Adds some runs to the candidates. Each comes with what it is known to achieve.
+    fn propose(&mut self, runs: Vec<(Run, BTreeSet<Goal>)>) -> Result<()> {
+        let measure = |(run, achieved)| Ok(self.suite.measured(Test::generated(run, achieved)));
         let measured = self.subject.campaign.each("measuring new models", runs, measure)?;
         self.candidates.extend(measured);
         Ok(())
@@ -208,7 +256,7 @@ impl<'s> Work<'s> {
             .filter(|input| input.len() <= campaign.settings.objects);
         small.filter_map(|input| subject.run_saved(input)).for_each(|run| explorer.start_from(run));
         let see = |open| campaign.show("searching by variation", total - open, total);
-        explorer.explore(campaign.settings.patience(0) / 2, see)?;
+        explorer.explore(campaign.settings.patience(0) / 2, see);
         let schema = &campaign.chain.source().schema;
         let missing = schema.classes().filter(|&class| {
             !schema[class].is_abstract
@@ -224,79 +272,123 @@ impl<'s> Work<'s> {
                 subject.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
             }
         }
-        explorer.explore(campaign.settings.patience(0), see)?;
-        explorer.explore(campaign.settings.patience(explorer.open.len()), see)?;
+        explorer.explore(campaign.settings.patience(0), see);
+        explorer.explore(campaign.settings.patience(explorer.open.len()), see);
         self.propose(explorer.found)?;
         Ok(explorer.open)
     }
 
-    /// The invariants that are proved of the input of each step, up to the last that has one of some goals.
-    fn lemmas(&self, goals: &[Goal]) -> Result<Vec<Lemma>> {
-        let (subject, mut asker) = (self.subject, Asker::new(self.subject, 1));
-        let steps = goals.iter().map(|goal| match goal {
-            Goal::Meet(index) => subject.requirements[*index].step,
-            Goal::Kill(index) => subject.mutants[*index].step,
-            Goal::Fail(_) => 0,
+    /// Asks `lint` for runs that fail and outputs that are not valid, and says how many questions that was.
+    fn lint(&mut self, is_wanted: &impl Fn(usize) -> bool) -> Result<usize> {
+        let (subject, campaign) = (self.subject, self.subject.campaign);
+        let linter = Linter::new(&subject.inputs(campaign.settings.lint()), &self.samples)?;
+        linter.try_samples();
+        let questions = (0..linter.questions.len()).filter(|&index| linter.questions[index].fails_test());
+        let questions = Vec::from_iter(questions.filter(|&index| is_wanted(index)));
+        let answers = campaign.each("looking for runs that go wrong", questions.clone(), |index| {
+            self.journal.answer(&format!("fault-{}", index + 1), || Answer::of(linter.ask_alone(index)))
+        })?;
+        let mut is_open = vec![true; linter.questions.len()];
+        let mut runs = Vec::new();
+        for (&index, answer) in questions.iter().zip(&answers) {
+            match answer {
+                Answer::Found(text) => runs.extend(subject.run_text(text)),
+                Answer::Impossible(_) => is_open[index] = !linter.can_audit(),
+                Answer::Undecided(_) => {}
+            }
+        }
+        linter.audit(&is_open)?;
+        let undecided = questions.iter().filter(|&&index| is_open[index]).count();
+        if runs.is_empty() && undecided > 0 {
+            let ways = counted(undecided, "way");
+            self.notes.push(format!("{ways} for a run to go wrong were not ruled out; `lint` lists them"));
+        }
+        let runs = runs.into_iter().map(|run| {
+            let failed = subject.achieved(&run, &[]);
+            (run, failed)
         });
-        for step in 1..=steps.max().unwrap_or(0) {
+        self.propose(runs.collect())?;
+        Ok(questions.len())
+    }
+
+    /// The invariants that are proved of the input of each step, up to the last that has one of some goals.
+    fn lemmas(&self, goals: &[Goal], audit: &Audit<'_>) -> Result<Vec<Lemma>> {
+        let (subject, mut asker) = (self.subject, Asker::new(self.subject, 1));
+        for step in 1..=goals.iter().map(|goal| subject.step_of(goal)).max().unwrap_or(0) {
             let wanted = Lemma::of(&subject.campaign.chain, step).into_iter().zip(1..).collect();
             let proved =
                 subject.campaign.each("proving invariants between steps", wanted, |(lemma, number)| {
-                    let answer =
-                        self.journal.answer(&format!("lemma-{step}-{number}"), || asker.breaking(&lemma))?;
-                    Ok(matches!(answer, Answer::Impossible(_)).then_some(lemma))
+                    match self.journal.answer(&format!("lemma-{step}-{number}"), || asker.breaking(&lemma))? {
+                        Answer::Impossible(_) => audit.expect_true(&lemma).map(|()| Some(lemma)),
+                        _ => Ok(None),
+                    }
                 })?;
             asker.lemmas.extend(proved.into_iter().flatten());
         }
         Ok(asker.lemmas)
     }
 
-    /// Explores, and then asks about each goal that is left and whose number among those is wanted.
-    fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<BTreeMap<Goal, Answer>> {
-        let open = self.explore()?;
-        let mut asker = Asker::new(self.subject, open.len());
-        asker.lemmas = self.lemmas(&open)?;
-        let open = open.into_iter().enumerate().filter(|(number, goal)| {
-            is_wanted(*number) && !self.candidates.iter().any(|test| test.achieved.contains(goal))
+    /// Explores, and then asks about each fault, and each goal that is left, whose number is wanted. Gives the
+    /// answers on the goals, and how many questions there were in all.
+    fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<(BTreeMap<Goal, Answer>, usize)> {
+        let (subject, open) = (self.subject, self.explore()?);
+        let mut asker = Asker::new(subject, open.len());
+        let mut asked =
+            open.clone().into_iter().enumerate().filter(|(number, _)| is_wanted(*number)).collect::<Vec<_>>();
+        let faults = self.lint(&is_wanted)?;
+        asked.retain(|(_, goal)| {
+            !self.candidates.iter().any(|test| test.origin == Origin::Kept && test.achieved.contains(goal))
         });
-        let answers = self.subject.campaign.each("asking the solver", open.collect(), |(_, goal)| {
+        let mut asked = Vec::from_iter(asked.into_iter().map(|(_, goal)| goal));
+        subject.campaign.show("auditing", 0, 0);
+        let Some(audit) = Audit::new(subject, &self.samples, &asked) else {
+            return Ok((BTreeMap::new(), faults));
+        };
+        asker.lemmas = self.lemmas(&open, &audit)?;
+        // The nearer a goal is to the input, the smaller its formula, and a requirement is one question.
+        asked.sort_by_key(|goal| (subject.step_of(goal), matches!(goal, Goal::Kill(_))));
+        let answers = subject.campaign.each("asking the solver", asked, |goal| {
             let question = match &goal {
                 Goal::Meet(index) => format!("requirement-{}", index + 1),
                 Goal::Kill(index) => format!("mutant-{}", index + 1),
                 Goal::Fail(oracle) => sha256(oracle),
             };
-            let answer = self.journal.answer(&question, || asker.answer(&goal))?;
-            Ok((goal.clone(), answer))
+            let answer = match self.journal.answer(&question, || asker.answer(&goal))? {
+                proof @ Answer::Impossible(_) => audit.expect_impossible(&goal).map(|()| proof)?,
+                Answer::Undecided(_)
+                    if let Some(run) = audit.witness(&goal).filter(|run| subject.achieves(run, &goal)) =>
+                {
+                    Answer::Found(run.input().to_text(Format::Xmi)?)
+                }
+                other => other,
+            };
+            Ok((goal, answer))
         })?;
-        Ok(answers.into_iter().collect())
+        let count = answers.len() + faults;
+        Ok((answers.into_iter().collect(), count))
     }
 }
 
-/// Writes the suite and the reports.
-fn save(report: &mut Report, folder: Folder) -> Result<()> {
+/// Writes the suite and the reports. An expected output is replaced only if the campaign `accepts` the new one.
+fn save(report: &mut Report, mut folder: Folder, accepts: bool) -> Result<()> {
     let mut files = BTreeMap::new();
     for test in &report.tests {
-        let (mut name, input) = (test.name.clone(), test.input.to_text(Format::Xmi)?);
-        if test.origin == Origin::Given {
-            let stem = std::path::Path::new(&name).file_stem().unwrap_or_default().to_string_lossy();
-            let stem: String =
-                stem.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').take(40).collect();
-            name = format!("{stem}-{}", &sha256(input)[..8]);
-        } else {
-            files.insert(format!("tests/{name}.xmi"), input);
+        let stem = expected::stem(&test.name, test.origin, &test.input)?;
+        if test.origin != Origin::Given {
+            files.insert(format!("tests/{stem}.xmi"), test.input.to_text(Format::Xmi)?);
         }
-        let expected = match (&test.files, &test.output) {
-            _ if !test.problems.is_empty() => Vec::new(),
-            (Some(texts), _) => {
-                texts.0.iter().map(|(path, text)| (format!("expected/{name}/{path}"), text.clone())).collect()
-            }
-            (None, Some(output)) => vec![(format!("expected/{name}.xmi"), output.to_text(Format::Xmi)?)],
-            (None, None) => Vec::new(),
-        };
-        let changed =
-            expected.iter().filter(|(path, text)| folder.own(path).is_some_and(|before| before != *text));
-        report.notes.extend(changed.map(|(path, _)| format!("{path} has changed since the last campaign")));
-        files.extend(expected);
+        let before = folder.expected(&stem)?;
+        if test.problems.is_empty() && (accepts || before.is_empty()) {
+            let now = expected::files(&stem, test.output.as_ref(), test.files.as_ref())?;
+            let changed = before.iter().filter(|(path, text)| now.get(*path) != Some(text));
+            report
+                .notes
+                .extend(changed.map(|(path, _)| format!("{path} has changed, and the change is accepted")));
+            folder.adopt(&before);
+            files.extend(now);
+        } else {
+            files.extend(before.into_iter().filter(|(path, _)| folder.own(path).is_some()));
+        }
     }
     report.notes.extend(
         folder.obstacles(&files).map(|path| format!("{path} is not the campaign's, and was left as it is")),

@@ -1,17 +1,16 @@
 //! The chain under test, with its goals and its oracles, and what one model achieves on it.
 
-use super::edits::values;
 use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
-use super::validity::Validity;
-use super::vary::Varier;
 use super::{Campaign, Mutation};
 use crate::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
 use crate::patterns::Files;
+use crate::solve::{self, ClaimTest, Finder, Inputs, Samples};
 use crate::{Failure, FailureKind, Result};
 use backchain_model::fingerprint;
+use backchain_sample::{Constants, Validity, Varier, values};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 /// The highest [`limits`] for a run of the original chain, on a generated test and on a user's.
 const LEVELS: [u32; 2] = [2, 6];
@@ -34,6 +33,7 @@ pub struct Subject<'c> {
     pub varier: Varier,
     /// By requirement, its constraint.
     constraints: Vec<Option<Program>>,
+    contracts: Vec<ClaimTest>,
     /// By mutant, its step.
     faulty: Vec<Step>,
     /// By step, the checks of its output: a quick one, and one that explains.
@@ -49,6 +49,9 @@ pub struct Run {
     pub failure: Option<Failure>,
     level: u32,
     fingerprint: OnceLock<u64>,
+    problems: OnceLock<Vec<Problem>>,
+    /// The mutants that have been stopped on it.
+    stopped: Mutex<BTreeSet<usize>>,
 }
 
 /// An oracle's objection to a run.
@@ -86,6 +89,11 @@ fn are_identical(a: &Model, b: &Model) -> bool {
 }
 
 impl Run {
+    /// Whether a mutant has been run on it, and was stopped.
+    pub fn has_stopped(&self, mutant: usize) -> bool {
+        self.stopped.lock().is_ok_and(|stopped| stopped.contains(&mutant))
+    }
+
     pub fn input(&self) -> &Model {
         &self.models[0]
     }
@@ -127,8 +135,9 @@ impl<'c> Subject<'c> {
                 campaign.chain.source().schema.clone(),
                 validity,
                 campaign.settings.objects,
-                expressions,
+                Constants::of(expressions),
             ),
+            contracts: campaign.contracts.iter().map(|(_, claim)| ClaimTest::new(claim)).collect(),
             constraints: constraints.collect(),
             faulty: mutants.par_iter().map(|mutant| Step::new(mutant.applied(&codes[mutant.step]))).collect(),
             checks: checks.map(|target| (Validity::new(target, []), Checker::new(target))).collect(),
@@ -144,28 +153,78 @@ impl<'c> Subject<'c> {
         (0..self.requirements.len()).map(Goal::Meet).chain((0..kills).map(Goal::Kill)).collect()
     }
 
+    /// How many steps come before the model that a goal is about.
+    pub fn step_of(&self, goal: &Goal) -> usize {
+        match goal {
+            Goal::Meet(index) => self.requirements[*index].step,
+            Goal::Kill(index) => self.mutants[*index].step,
+            Goal::Fail(_) => 0,
+        }
+    }
+
+    pub fn describe<'a>(&'a self, goal: &'a Goal) -> &'a str {
+        match goal {
+            Goal::Meet(index) => &self.requirements[*index].description,
+            Goal::Kill(index) => &self.mutants[*index].description,
+            Goal::Fail(oracle) => oracle,
+        }
+    }
+
+    /// The inputs that meet the assumptions. Whoever asks about them must audit the proofs on the samples.
+    pub fn inputs(&self, settings: solve::Settings) -> Inputs {
+        let Campaign { chain, assumptions, clock, .. } = self.campaign;
+        let finder = clock.search_deadline.into_iter().fold(Finder::new(chain.source()), Finder::by);
+        let finder = assumptions
+            .iter()
+            .fold(finder, |finder, (name, query)| finder.require(&format!("`{name}`"), query));
+        Inputs { chain: chain.clone(), finder: finder.with(settings).sampled_by_caller() }
+    }
+
+    /// The random inputs of the audit.
+    pub fn samples(&self) -> Samples {
+        let claims = self.campaign.contracts.iter().flat_map(|(_, claim)| claim.simple());
+        self.inputs(self.campaign.settings.lint()).samples(claims.flat_map(|(pre, post)| [pre, post]))
+    }
+
     /// Runs a generated model, as it would be read back from its file.
     pub fn run_saved(&self, model: &Model) -> Option<Run> {
         self.run_text(&model.to_text(Format::Xmi).ok()?)
     }
 
+    /// The model that is in some XMI, if that is a valid input.
+    pub fn valid_input(&self, text: &str) -> Option<Model> {
+        let model = Model::parse(self.campaign.chain.source().schema.clone(), Format::Xmi, text).ok()?;
+        self.varier.validity.admits(&model).then_some(model)
+    }
+
     /// Runs the generated model that is in some XMI, if that is a valid input.
     pub fn run_text(&self, text: &str) -> Option<Run> {
-        let model = Model::parse(self.campaign.chain.source().schema.clone(), Format::Xmi, text).ok()?;
-        self.varier.validity.admits(&model).then(|| self.run(model, false))
+        self.valid_input(text).map(|model| self.run(model, false))
     }
 
     pub fn run(&self, input: Model, is_given: bool) -> Run {
-        let mut run =
-            Run { models: vec![input], files: None, failure: None, level: 0, fingerprint: OnceLock::new() };
+        self.run_up_to(input, LEVELS[usize::from(is_given)])
+    }
+
+    /// Runs one of an audit's many inputs, whose numbers may be extreme, within the lowest limits.
+    pub fn run_sample(&self, input: Model) -> Run {
+        self.run_up_to(input, 0)
+    }
+
+    fn run_up_to(&self, input: Model, level: u32) -> Run {
+        let mut run = Run {
+            models: vec![input],
+            files: None,
+            failure: None,
+            level: 0,
+            fingerprint: OnceLock::new(),
+            problems: OnceLock::new(),
+            stopped: Mutex::default(),
+        };
         while let Some(step) = self.campaign.chain.steps().get(run.models.len() - 1) {
             match step.clone().limited(limits(run.level)).attempt(&run.models[run.models.len() - 1]) {
                 Ok(output) => run.models.push(output.model),
-                Err(failure)
-                    if failure.kind == FailureKind::Resource && run.level < LEVELS[usize::from(is_given)] =>
-                {
-                    run.level += 1
-                }
+                Err(failure) if failure.kind == FailureKind::Resource && run.level < level => run.level += 1,
                 Err(failure) => return Run { failure: Some(failure), ..run },
             }
         }
@@ -196,7 +255,7 @@ impl<'c> Subject<'c> {
 
     fn meets_contract(&self, run: &Run, contract: usize) -> Result<bool> {
         let chain = self.campaign.chain.clone().limited(limits(run.level));
-        self.campaign.contracts[contract].1.check(&chain, run.input())
+        Ok(self.contracts[contract].check(&chain, run.input(), limits(run.level + 1))?)
     }
 
     pub fn effect(&self, run: &Run, mutant: usize) -> Effect {
@@ -210,7 +269,10 @@ impl<'c> Subject<'c> {
                     return if index == start { Effect::None } else { Effect::Masked };
                 }
                 Ok(output) => model = Some(output.model),
-                Err(failure) if failure.kind == FailureKind::Resource => return Effect::Stopped,
+                Err(failure) if failure.kind == FailureKind::Resource => {
+                    _ = run.stopped.lock().map(|mut stopped| stopped.insert(mutant));
+                    return Effect::Stopped;
+                }
                 Err(_) => return Effect::Killed,
             }
         }
@@ -235,22 +297,29 @@ impl<'c> Subject<'c> {
 
     /// The goals that a run achieves, among some and those of failing an oracle.
     pub fn achieved(&self, run: &Run, among: &[Goal]) -> BTreeSet<Goal> {
-        let failed = self.problems(run).into_iter().map(|problem| Goal::Fail(problem.oracle));
+        let failed = self.problems(run).iter().map(|problem| Goal::Fail(problem.oracle.clone()));
         among.iter().filter(|goal| self.achieves(run, goal)).cloned().chain(failed).collect()
     }
 
-    /// What the built-in oracles find wrong with a run: the first thing for each oracle.
-    pub fn problems(&self, run: &Run) -> Vec<Problem> {
+    /// What the oracles find wrong with a run: the first thing for each oracle.
+    pub fn problems<'r>(&self, run: &'r Run) -> &'r [Problem] {
+        if run.problems.get().is_none() {
+            _ = run.problems.set(self.judge(run));
+        }
+        run.problems.get().map_or(&[], Vec::as_slice)
+    }
+
+    fn judge(&self, run: &Run) -> Vec<Problem> {
         let (campaign, mut problems) = (self.campaign, Vec::new());
         if let Some(failure) = &run.failure {
             let place = failure.place.iter().map(|place| format!(" at {place}")).collect::<String>();
             problems.push((
-                format!("the run of `{}`{place}", campaign.step_name(run.models.len() - 1)),
+                format!("the run of `{}`{place}", campaign.chain.name_of(run.models.len() - 1)),
                 failure.to_string(),
             ));
         }
         for (index, (model, (validity, checker))) in run.models[1..].iter().zip(&self.checks).enumerate() {
-            let output = format!("the output of `{}`", campaign.step_name(index));
+            let output = format!("the output of `{}`", campaign.chain.name_of(index));
             match (!validity.admits(model)).then(|| checker.violations(model)) {
                 Some(Ok(violations)) => {
                     problems.extend(violations.iter().map(|each| match &each.invariant {
@@ -284,6 +353,11 @@ impl<'c> Subject<'c> {
                     problems.push((format!("the patterns `{}`", specification.name()), failure.to_string()))
                 }
             }
+        }
+        for (oracle, check) in &campaign.oracles {
+            let objection =
+                run.output().and_then(|output| check(run.input(), output, run.files.as_ref()).err());
+            problems.extend(objection.map(|message| (oracle.clone(), message)));
         }
         let mut seen = BTreeSet::new();
         let first = problems.into_iter().filter(|(oracle, _)| seen.insert(oracle.clone()));

@@ -1,6 +1,6 @@
 //! Assertions that ask the solver. Without a scope, passing means proved for all sizes.
 
-use super::{Contract, Find, Finder, NoModel, Outcome, Settings, Solve};
+use super::{Claim, Contract, Inputs, NoModel, Settings, Solve, Verdict};
 use crate::dynamic::{Format, Model};
 use crate::error::surely;
 use crate::{Constraint, Postcondition, Transformation};
@@ -53,19 +53,33 @@ fn shown(model: &Model) -> String {
     format!("{}\n{saved}", model.to_text(Format::Xmi).unwrap_or_default().trim_end())
 }
 
-/// Panics unless a finder has no model. `fault` says what one would show.
-#[track_caller]
-fn expect_none(finder: Finder, scope: Option<usize>, fault: impl FnOnce(&Model) -> String) {
+/// The inputs of a chain, searched up to a scope if there is one.
+fn inputs_of<T: Transformation>(scope: Option<usize>) -> Inputs {
+    let Inputs { chain, finder } = T::configured().inputs();
     let settings = Settings { objects: scope.unwrap_or(finder.settings().objects), ..finder.settings() };
-    match surely(finder.or_empty().with(settings).find()) {
-        Outcome::Impossible => {}
-        Outcome::NoneWithin(searched)
+    Inputs { chain, finder: finder.or_empty().with(settings) }
+}
+
+/// Panics unless a verdict is a proof, or covers the scope. `fault` says what a counterexample would show.
+#[track_caller]
+fn expect_none(verdict: Verdict<Model>, scope: Option<usize>, fault: impl FnOnce(&Model) -> String) {
+    match verdict {
+        Verdict::Proved => {}
+        Verdict::HoldsUpTo(searched)
             if scope.is_some_and(|scope| searched.objects.iter().all(|(_, count)| *count >= scope)) => {}
-        Outcome::Found(model) => panic!("{}\n{}", fault(&model).trim_end(), shown(&model)),
-        undecided => panic!(
-            "{}\nGive the assertion a `scope = N` to accept a bounded result.",
-            super::Verdict::from(undecided)
-        ),
+        Verdict::Refuted(model) => panic!("{}\n{}", fault(&model).trim_end(), shown(&model)),
+        Verdict::HoldsUpTo(_) => {
+            panic!("{verdict}\nGive the assertion a `scope = N` to accept a bounded result.")
+        }
+        Verdict::Unknown(_) => panic!("{verdict}"),
+    }
+}
+
+/// Panics if the metamodel leaves out inputs that the rules are written for.
+#[track_caller]
+fn expect_inputs(inputs: &Inputs) {
+    if let Some(emptiness) = surely(inputs.emptiness(&inputs.samples([]))) {
+        panic!("{emptiness}");
     }
 }
 
@@ -76,14 +90,17 @@ pub fn assert_precondition<T: Transformation>(
     expected: &Constraint<T::Source>,
     scope: Option<usize>,
 ) {
-    let actual = T::precondition(post);
-    for (holding, failing, which) in [
-        (&actual, expected, "holds, and the expected constraint does not"),
-        (expected, &actual, "does not hold, and the expected constraint does"),
-    ] {
-        let finder = Find::any().and(holding).and(&failing.not()).finder().clone();
-        expect_none(finder, scope, |_| format!("the precondition is\n{actual}\nOn this input it {which}:"));
-    }
+    let (actual, inputs) = (T::precondition(post), inputs_of::<T>(scope));
+    let holding = surely(inputs.meeting(post.as_query()))
+        .require("the negation of the expected constraint", expected.not().query());
+    let shown = |which: &str| format!("the precondition is\n{actual}\nOn this input it {which}:");
+    expect_none(surely(holding.find()).into(), scope, |_| {
+        shown("holds, and the expected constraint does not")
+    });
+    let claim = Claim::Implies(expected.query().clone(), post.as_query().clone());
+    let failing = inputs.breaking(&claim, &inputs.samples([expected.query(), post.as_query()]));
+    expect_none(surely(failing).into(), scope, |_| shown("does not hold, and the expected constraint does"));
+    expect_inputs(&inputs);
 }
 
 /// The body of [`assert_reachable!`].
@@ -99,19 +116,20 @@ pub fn assert_unreachable<T: Transformation>(
     post: &impl Postcondition<T::Source, T::Target>,
     scope: Option<usize>,
 ) {
-    expect_none(surely(T::find_inputs(post)).finder().clone(), scope, |_| {
-        "the postcondition is reached from this input:".into()
-    });
+    let inputs = inputs_of::<T>(scope);
+    let outcome = surely(surely(inputs.meeting(post.as_query())).find());
+    expect_none(outcome.into(), scope, |_| "the postcondition is reached from this input:".into());
+    expect_inputs(&inputs);
 }
 
 /// The body of [`assert_contract!`].
 #[track_caller]
 pub fn assert_contract<T: Transformation>(contract: &Contract<T::Source, T::Target>, scope: Option<usize>) {
-    let (inputs, claim) = (T::configured().inputs(), contract.claim());
-    expect_none(surely(inputs.deciding(claim, false)), scope, |input| {
+    let (inputs, claim) = (inputs_of::<T>(scope), contract.claim());
+    expect_none(surely(inputs.prove(claim)), scope, |input| {
         format!(
             "the contract is refuted\n{}The input is:",
-            surely(inputs.diagnose(claim, &super::Verdict::Refuted(input.clone())))
+            surely(inputs.diagnose(claim, &Verdict::Refuted(input.clone())))
         )
     });
 }

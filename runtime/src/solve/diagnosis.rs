@@ -78,16 +78,6 @@ fn applies(post: &Expr) -> Expr {
     }
 }
 
-impl Claim {
-    fn simple(&self) -> Vec<(&Query, &Query)> {
-        match self {
-            Claim::Implies(pre, post) => vec![(pre, post)],
-            Claim::And(both) | Claim::Or(both) => both.iter().flat_map(Claim::simple).collect(),
-            Claim::Not(claim) => claim.simple(),
-        }
-    }
-}
-
 impl Inputs {
     /// The rules that fire on the input that a finder gives, if it gives one.
     fn fired_on(&self, finder: &Finder) -> Result<Option<Vec<String>>> {
@@ -134,7 +124,7 @@ impl Inputs {
     pub fn diagnose(&self, claim: &Claim, verdict: &Verdict<Model>) -> Result<Diagnosis> {
         let settings = self.finder.settings();
         let brief = Inputs {
-            finder: self.finder.clone().or_empty().rough().with(Settings {
+            finder: self.finder.clone().started().or_empty().rough().with(Settings {
                 effort: settings.effort / 4.0,
                 objects: 3,
                 timeout: settings.timeout / 4,
@@ -182,7 +172,7 @@ impl Inputs {
         };
         match (verdict, claim) {
             (Verdict::Refuted(input), _) => {
-                let run = self.chain.run_lenient(input);
+                let run = self.chain.run_lenient(input).and_then(|_| self.chain.attempt_whole(input));
                 let broken = claim.simple().into_iter().find(|(pre, post)| {
                     Claim::Implies((*pre).clone(), (*post).clone())
                         .holds(input, run.as_ref().ok())
@@ -193,9 +183,7 @@ impl Inputs {
                     let idle = self.idle(|_| true)?;
                     if let Ok(output) = &run {
                         diagnosis.missing = missing(post, input, output)?;
-                        let (claim, chain) = (claim.clone(), self.chain.clone());
-                        let failing = meeting(pre, post.negated())?
-                            .confirming(move |input| claim.check(&chain, input).is_ok_and(|holds| !holds));
+                        let failing = meeting(pre, post.negated())?.confirming_within(self.is(claim, false));
                         diagnosis.smallest = self.least(&failing, &idle, diagnosis.rules.clone())?;
                     }
                     let body = applies(&post.body).with(Op::And, post.body.clone());

@@ -1,9 +1,11 @@
 //! Questions about the inputs of a chain.
 
-use super::{Extent, Finder, description};
-use crate::dynamic::{self, Chain, Limits, Model, Program, Query, diff};
+use super::claim::Condition;
+use super::{Extent, Finder, Outcome, Samples, description};
+use crate::dynamic::{self, Chain, Model, Query, diff};
 use crate::{Error, Result};
 use backchain_lang::core::Expr;
+use backchain_sample::Constants;
 
 /// The most objects of a model that is to be described by a constraint.
 const DESCRIBED: usize = 300;
@@ -24,35 +26,57 @@ impl Inputs {
         Inputs { chain: chain.clone(), finder: Finder::new(chain.source()) }
     }
 
+    /// Random ones, which favour the constants of the chain and of some queries.
+    pub(crate) fn samples<'q>(&'q self, queries: impl IntoIterator<Item = &'q Query>) -> Samples {
+        let rules = self.chain.steps().iter().flat_map(|step| step.transformation().module.expressions());
+        let invariants = self.chain.metamodels().flat_map(|each| &each.invariants).map(|each| &each.body);
+        let queries = queries
+            .into_iter()
+            .flat_map(|query| query.defs.0.iter().map(|def| &def.body).chain([&query.body]));
+        Samples::new(&self.finder, Constants::of(rules.chain(invariants).chain(queries)))
+    }
+
+    /// The constraint that the rules of the first `steps` steps succeed, and give a model that meets a requirement.
+    pub(super) fn precondition(&self, steps: usize, requirement: &Query) -> Result<Query> {
+        if steps == 0 {
+            return Ok(requirement.clone());
+        }
+        dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement))
+    }
+
     /// Those on which the first `steps` steps succeed, and give a model that meets a requirement. It is
     /// a constraint on that model, or on the input and that model.
     pub fn reaching(&self, steps: usize, name: &str, requirement: &Query) -> Result<Finder> {
         let Some(chain) = self.chain.first(steps) else {
             return Ok(self.finder.clone().require(name, requirement));
         };
-        let pre = dynamic::precondition(&chain, requirement)?;
-        let (chain, program, has_both) = (
-            chain.limited(Limits::REPLAY),
-            Program::new(requirement).limited(Limits::REPLAY),
-            requirement.target.is_some(),
-        );
-        Ok(self.finder.clone().require(name, &pre).confirming(move |input| {
-            let value = chain.attempt(input).and_then(|output| {
-                if has_both { program.evaluate_run(input, &output) } else { program.evaluate(&output.model) }
-            });
-            value.is_ok_and(|value| value.is_true())
-        }))
+        Ok(self.through(chain, name, requirement, &self.precondition(steps, requirement)?))
+    }
+
+    /// Those on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds
+    /// of them.
+    fn through(&self, chain: Chain, name: &str, requirement: &Query, pre: &Query) -> Finder {
+        let condition = Condition::new(requirement);
+        self.finder.clone().require_derived(name, pre, move |input, limits| {
+            let output = chain.clone().limited(limits).attempt_whole(input);
+            output.and_then(|output| condition.holds(input, Some(&output), limits)) == Ok(true)
+        })
+    }
+
+    /// Those on which the whole run succeeds, and gives a model that meets a constraint with a name.
+    pub(crate) fn ending_with(&self, name: &str, post: &Query) -> Result<Finder> {
+        let pre = self.precondition(self.chain.steps().len(), &dynamic::printed(&self.chain, post))?;
+        Ok(self.through(self.chain.clone(), name, post, &pre))
     }
 
     /// Those on which the run succeeds and a postcondition holds.
     pub fn meeting(&self, post: &Query) -> Result<Finder> {
-        self.reaching(self.chain.steps().len(), "the precondition of the postcondition", post)
+        self.ending_with("the precondition of the postcondition", post)
     }
 
     /// Those on which the run succeeds.
     pub fn succeeding(&self) -> Result<Finder> {
-        self.reaching(
-            self.chain.steps().len(),
+        self.ending_with(
             "that the run succeeds",
             &Query::new(self.chain.target().schema.clone(), Expr::boolean(true)),
         )
@@ -79,10 +103,22 @@ impl Inputs {
             "the precondition of the output",
             &described(&self.chain, output, Extent::Whole)?,
         )?;
-        let (chain, wanted) = (self.chain.clone().limited(Limits::REPLAY), output.clone());
-        Ok(finder.expecting(output.len()).confirming(move |input| {
-            chain.attempt(input).is_ok_and(|output| diff(&output.model, &wanted).is_empty())
+        let (chain, wanted) = (self.chain.clone(), output.clone());
+        Ok(finder.expecting(output.len()).confirming_within(move |input, limits| {
+            chain
+                .clone()
+                .limited(limits)
+                .attempt(input)
+                .is_ok_and(|output| diff(&output.model, &wanted).is_empty())
         }))
+    }
+}
+
+/// What a finder finds. If there is none because of a construct beyond the analyses, that is the outcome.
+pub(super) fn found_by(finder: Result<Finder>) -> Result<Outcome<Model>> {
+    match finder {
+        Err(Error::Backward(unsupported)) => Ok(Outcome::Unknown(unsupported.to_string())),
+        finder => Ok(finder?.find()?),
     }
 }
 

@@ -1,14 +1,15 @@
 //! Every way in which a run can go wrong, each with an input that shows it.
 
-use super::contract::found_by;
-use super::{Control, Fault, Finder, Inputs, Outcome, requirements};
-use crate::dynamic::{Backward, Chain, Limits, Model, Place, Query};
+use super::linter::{Linter, Question};
+use super::{Fault, Inputs, Outcome};
+use crate::dynamic::{Limits, Model, Place};
 use crate::plural::counted;
 use crate::{Failure, Result};
-use backchain_backward::Obligation;
-use backchain_lang::core::Expr;
-use std::collections::HashSet;
+use rayon::prelude::*;
 use std::fmt;
+
+/// How many questions get their brief try between one report of findings and the next.
+const BATCH: usize = 32;
 
 /// How much a [`Finding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +31,7 @@ pub struct Finding<M> {
     /// Its kind; `None` for a multiplicity or an invariant of the step's target, and for a whole step
     /// that cannot be analysed.
     pub fault: Option<Fault>,
-    /// The index of the step.
+    /// The index of the step. That of a printer comes after the last.
     pub step: usize,
     /// What goes wrong.
     pub description: String,
@@ -108,128 +109,94 @@ impl Inputs {
     /// Looks for each fault of each step that one of these inputs can reach. A fault that can happen
     /// only along with one that is listed before it is left out.
     pub fn lint(&self) -> Result<Lint<Model>> {
-        let inputs = Inputs { finder: self.finder.clone().or_empty(), ..self.clone() };
-        let mut lint = Lint { findings: Vec::new(), proved: 0 };
-        for (step, chain) in (0..).map_while(|step| Some((step, self.chain.first(step + 1)?))) {
-            let mut linter =
-                Linter { inputs: &inputs, step, chain: chain.limited(Limits::REPLAY), lint: &mut lint };
-            linter.rules()?;
-            linter.target()?;
+        self.lint_with(|_| Ok(()))
+    }
+
+    /// The same, and tells a function of each finding as soon as it is settled. Each question gets a brief try
+    /// before any gets a thorough one, so the easy findings come first.
+    pub fn lint_with(&self, mut tell: impl FnMut(&Finding<Model>) -> Result<()>) -> Result<Lint<Model>> {
+        let samples = self.samples([]);
+        let linter = Linter::new(self, &samples)?;
+        linter.try_samples();
+        let (count, mut findings) = (linter.questions.len(), Vec::new());
+        let (mut is_open, mut pending) = (vec![true; count], Vec::from_iter(0..count));
+        for is_thorough in [false, true] {
+            let was_open = is_open.clone();
+            let batch = if is_thorough { rayon::current_num_threads() } else { BATCH };
+            for batch in std::mem::take(&mut pending).chunks(batch) {
+                let ask = |&index: &usize| linter.ask(index, is_thorough.then_some(&was_open));
+                let outcomes: Vec<_> = batch.par_iter().with_max_len(1).map(ask).collect::<Result<_>>()?;
+                for (&index, outcome) in batch.iter().zip(outcomes) {
+                    let question = &linter.questions[index];
+                    let outcome = match outcome {
+                        Outcome::Impossible if !linter.can_audit() => {
+                            Outcome::Unknown("the audit was cut short".into())
+                        }
+                        outcome => outcome,
+                    };
+                    is_open[index] = !matches!(outcome, Outcome::Impossible);
+                    let severity = match (&outcome, question.fault) {
+                        (Outcome::Impossible, Some(Fault::Idle)) => Severity::Warning,
+                        (Outcome::Impossible, _) | (Outcome::Found(_), Some(Fault::Idle)) => continue,
+                        (Outcome::Found(_), _) => Severity::Fault,
+                        _ if !is_thorough => {
+                            pending.push(index);
+                            continue;
+                        }
+                        (_, Some(Fault::Idle)) => continue,
+                        _ => Severity::Undecided,
+                    };
+                    let finding = self.finding(question, severity, outcome);
+                    if severity == Severity::Warning {
+                        linter.audit(&is_open)?;
+                    }
+                    tell(&finding)?;
+                    findings.push((index, finding));
+                }
+            }
+        }
+        linter.audit(&is_open)?;
+        findings.sort_by_key(|(index, _)| *index);
+        let proved = linter
+            .questions
+            .iter()
+            .zip(is_open)
+            .filter(|(each, is_open)| !is_open && each.fault != Some(Fault::Idle));
+        let mut lint =
+            Lint { findings: findings.into_iter().map(|(_, each)| each).collect(), proved: proved.count() };
+        if lint.count(Severity::Fault) == 0
+            && let Some(emptiness) = self.emptiness(&samples)?
+        {
+            let finding = Finding {
+                severity: Severity::Undecided,
+                fault: Some(Fault::Idle),
+                step: 0,
+                description: "the rules have inputs".into(),
+                place: None,
+                outcome: Outcome::Unknown(emptiness.to_string()),
+                failure: None,
+            };
+            tell(&finding)?;
+            lint.findings.insert(0, finding);
         }
         Ok(lint)
     }
-}
 
-/// Looks at one step.
-struct Linter<'a> {
-    inputs: &'a Inputs,
-    step: usize,
-    /// The chain up to this step, and with it.
-    chain: Chain,
-    lint: &'a mut Lint<Model>,
-}
-
-impl Linter<'_> {
-    /// Looks for an input on which, after some steps, a constraint is not `true` although another is.
-    fn breaking(
-        &self,
-        steps: usize,
-        (constraint, given): (&Query, Option<&Query>),
-        narrow: impl FnOnce(Finder) -> Finder,
-    ) -> Result<Outcome<Model>> {
-        if constraint.body == Expr::boolean(true) {
-            return Ok(Outcome::Impossible);
-        } else if Control::is_interrupted() {
-            return Ok(Outcome::Unknown("it was interrupted".into()));
-        }
-        let broken = constraint.negated();
-        let wanted = given.map(|given| given.and(&broken)).unwrap_or(broken);
-        found_by(self.inputs.reaching(steps, "the fault", &wanted).map(narrow))
-    }
-
-    fn note(&mut self, fault: Option<Fault>, what: String, place: Option<Place>, outcome: Outcome<Model>) {
-        let severity = match (&outcome, fault) {
-            (Outcome::Impossible, Some(Fault::Idle)) => Severity::Warning,
-            (Outcome::Impossible, _) => return self.lint.proved += 1,
-            (Outcome::Found(_), _) => Severity::Fault,
-            _ => Severity::Undecided,
-        };
-        let (step, failure) =
-            (self.step, outcome.model().and_then(|input| self.chain.run_lenient(input).err()));
-        self.lint.findings.push(Finding {
+    fn finding(&self, question: &Question, severity: Severity, outcome: Outcome<Model>) -> Finding<Model> {
+        let chain =
+            self.chain.first(question.step + 1).unwrap_or_else(|| self.chain.clone()).limited(Limits::REPLAY);
+        let failure = outcome
+            .model()
+            .and_then(|input| chain.run_lenient(input).and_then(|_| chain.attempt_whole(input)).err());
+        let Question { fault, step, description, place, .. } = question;
+        Finding {
             severity,
-            fault,
-            step,
-            description: what,
-            place,
+            fault: *fault,
+            step: *step,
+            description: description.clone(),
+            place: place.clone(),
             outcome,
             failure,
-        });
-    }
-
-    fn rules(&mut self) -> Result<()> {
-        let (step, transformation) = (self.step, self.chain.steps()[self.step].closed()?);
-        let obligations = match Backward::obligations(&transformation) {
-            Ok(obligations) => obligations,
-            Err(unsupported) => {
-                let what = format!("`{}` can fail", transformation.module.name);
-                self.note(None, what, None, Outcome::Unknown(unsupported.to_string()));
-                return Ok(());
-            }
-        };
-        let (idle, faults): (Vec<_>, Vec<_>) =
-            obligations.into_iter().partition(|obligation| obligation.fault == Fault::Idle);
-        // An obligation has its meaning only where those before it hold, and most hold everywhere.
-        let mut earlier = None::<Query>;
-        for Obligation { fault, place, description, constraint, .. } in faults {
-            let chain = self.chain.clone();
-            let shows_it = move |input: &Model| match chain.attempt(input) {
-                Ok(output) => {
-                    fault == Fault::Unresolved && output.trace.unresolved().any(|each| each.step == step)
-                }
-                Err(failure) => fault != Fault::Unresolved && failure.kind.is_fault(),
-            };
-            let outcome =
-                self.breaking(step, (&constraint, earlier.as_ref()), |finder| finder.confirming(shows_it))?;
-            if !matches!(outcome, Outcome::Impossible) && fault != Fault::Unresolved {
-                let both = earlier.map(|earlier| earlier.and(&constraint));
-                earlier = both.or(Some(constraint));
-            }
-            self.note(Some(fault), description, Some(place), outcome);
         }
-        let mut fired = HashSet::new();
-        for (rule, Obligation { place, constraint, .. }) in transformation.module.rules.iter().zip(idle) {
-            if fired.contains(&rule.name) {
-                continue;
-            }
-            match self.breaking(step, (&constraint, None), Finder::rough)? {
-                Outcome::Impossible => {
-                    let what = format!("`{}` can never fire", rule.name);
-                    self.note(Some(Fault::Idle), what, Some(place), Outcome::Impossible)
-                }
-                Outcome::Found(input) if let Ok(output) = self.chain.attempt(&input) => {
-                    let rules = output.trace.timings().skip(step).flat_map(|(_, rules)| rules);
-                    fired.extend(rules.filter(|each| each.firings > 0).map(|each| each.rule.clone()));
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    fn target(&mut self) -> Result<()> {
-        let target = self.chain.target().clone();
-        let name = self.chain.steps()[self.step].name().clone();
-        let breaks = |what: &str| format!("the output of `{name}` breaks this: {what}");
-        for (reason, requirement) in requirements(&target) {
-            let outcome = self.breaking(self.step + 1, (&requirement, None), |finder| finder)?;
-            self.note(None, breaks(&reason.description), reason.place, outcome);
-        }
-        for invariant in target.unapplied.iter().filter(|each| !each.is_feature) {
-            let outcome = Outcome::Unknown(format!("it does not type-check: {}", invariant.reason));
-            let what = breaks(&format!("the invariant `{}`", invariant.name));
-            self.note(None, what, Some(invariant.place.clone()), outcome);
-        }
-        Ok(())
     }
 }

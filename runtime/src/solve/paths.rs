@@ -1,7 +1,7 @@
 //! The combinations of rules that can fire. After Oakes, Lúcio, Gomes and Vangheluwe.
 
 use super::{Fault, Inputs, Outcome};
-use crate::dynamic::{self, Backward, Metamodel, Model, Query};
+use crate::dynamic::{self, Backward, Limits, Metamodel, Model, Query};
 use crate::{Error, Failure, Output, Result};
 use backchain_lang::core::Expr;
 use std::sync::Arc;
@@ -83,8 +83,8 @@ impl Inputs {
         }
         let (inputs, mut finder) = (self.clone(), Some(self.succeeding()?.or_empty()));
         let names: Vec<String> = rules.iter().map(|(name, _)| name.clone()).collect();
-        let combination = Arc::new(move |input: &Model| {
-            let fired = inputs.fired(&inputs.chain.attempt(input)?);
+        let combination = Arc::new(move |input: &Model, limits: Limits| {
+            let fired = inputs.fired(&inputs.chain.clone().limited(limits).attempt(input)?);
             Ok::<Vec<_>, Failure>(fired.into_iter().filter(|name| names.contains(name)).collect())
         });
         let source = self.chain.source().clone();
@@ -95,16 +95,16 @@ impl Inputs {
                     Ok(input) => input,
                     Err(none) => return Ok(none),
                 };
-                let (fired, combination) = (combination(&input)?, combination.clone());
+                let (fired, combination) = (combination(&input, Limits::REPLAY)?, combination.clone());
                 let changes = rules
                     .iter()
                     .map(|(name, idle)| if fired.contains(name) { idle.clone() } else { idle.negated() });
+                let changes = any_of(&source, changes);
                 let path = PathCondition { rules: fired.clone(), input };
-                finder = Some(
-                    asked
-                        .require("another combination", &any_of(&source, changes))
-                        .confirming(move |input| combination(input).is_ok_and(|others| others != fired)),
-                );
+                let differs = move |input: &Model, limits| {
+                    combination(input, limits).is_ok_and(|others| others != fired)
+                };
+                finder = Some(asked.require_derived("another combination", &changes, differs));
                 Ok(Outcome::Found(path))
             };
             Some(next())

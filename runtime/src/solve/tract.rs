@@ -54,7 +54,6 @@ pub struct Completion<M, N> {
 
 /// The metamodel of a source and a target together.
 struct Joint {
-    parts: [Arc<Metamodel>; 2],
     metamodel: Arc<Metamodel>,
     embeddings: Vec<Embedding>,
 }
@@ -66,7 +65,7 @@ impl Joint {
             Arc::new(Metamodel { schema: Arc::new(target.schema.renamed("-target")), ..target.clone() }),
         ];
         let (metamodel, embeddings) = Metamodel::union(&parts);
-        Joint { parts, metamodel, embeddings }
+        Joint { metamodel, embeddings }
     }
 
     /// A query on both sides, or on the one that is given, as a query on the pair.
@@ -170,16 +169,17 @@ impl<S: Models, T: Models> Tract<S, T> {
 
     fn side<M: Models>(&self, side: Side) -> Finder {
         let own = self.constraints().filter(|(_, own, _)| *own == Some(side));
-        own.fold(
-            Finder::new(&M::metamodel()).in_documents(&M::parts()).with(self.settings),
-            |finder, (name, _, query)| finder.require(&format!("`{name}`"), query),
-        )
+        own.fold(Finder::new(&M::metamodel()).with(self.settings), |finder, (name, _, query)| {
+            finder.require(&format!("`{name}`"), query)
+        })
     }
 
     fn pairs(&self) -> Result<(Joint, Finder)> {
+        if S::parts().len() > 1 || T::parts().len() > 1 {
+            return Err(Error::Usage("a tract can be solved only if each of its sides is one model".into()));
+        }
         let joint = Joint::new(S::metamodel(), &T::metamodel());
-        let mut finder =
-            Finder::new(&joint.metamodel).in_documents(&joint.parts).with(self.settings).or_empty();
+        let mut finder = Finder::new(&joint.metamodel).with(self.settings).or_empty();
         for (name, side, query) in self.constraints() {
             if query.nodes().any(|node| matches!(node.kind(), ExprKind::Sources(_))) {
                 return Err(Error::Usage(format!(

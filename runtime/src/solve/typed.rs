@@ -99,7 +99,7 @@ impl<M: Models> Find<M> {
 
     /// Asks for any valid models.
     pub fn any() -> Self {
-        Find::new(Finder::new(&M::metamodel()).in_documents(&M::parts()))
+        Find::new(Finder::new(&M::metamodel()))
     }
 
     /// Its untyped form.

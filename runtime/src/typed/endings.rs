@@ -33,7 +33,10 @@ impl<T: Transformation> LastStep for T {
 }
 
 pub fn end<Made: Feeds<Last::Source>, Last: LastStep>(chain: Chain) -> Chain {
-    Last::rules().into_iter().fold(chain, |chain, rules| surely(chain.then(rules.clone())))
+    Last::rules()
+        .into_iter()
+        .fold(chain, |chain, rules| surely(chain.then(rules.clone())))
+        .printed_by(Last::printer().map(|set| set as _))
 }
 
 pub fn specification<T: Transformation, P: Patterns<Model = T::Source>>() -> Option<&'static PatternSet> {

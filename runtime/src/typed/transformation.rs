@@ -198,8 +198,7 @@ impl<S: Models, T: Models> Configured<S, T> {
 
     /// See [`Transformation::liberal_precondition`].
     pub fn liberal_precondition(&self, post: &impl Postcondition<S, T>) -> Result<Constraint<S>> {
-        dynamic::backward(&self.chain, self.chain.steps().len(), |backward| backward.liberal(post.as_query()))
-            .map(Constraint::new)
+        dynamic::liberal_precondition(&self.chain, post.as_query()).map(Constraint::new)
     }
 
     /// The constraint that holds exactly if the first `steps` steps succeed, and give a model that

@@ -244,6 +244,12 @@ impl<'p> Attempt<'p> {
         (session, &mut self.evaluator)
     }
 
+    /// Multiplies its limit of work from now on.
+    pub fn scale_work(&mut self, factor: f64) {
+        self.share *= factor;
+        self.tuning.resources = (f64::from(self.tuning.resources) * factor) as u32;
+    }
+
     /// Does some work with a share of the usual resources.
     pub fn briefly<R>(&mut self, share: u32, work: impl FnOnce(&mut Self) -> R) -> R {
         self.haste = if self.is_long() { 20 * share } else { share };
@@ -288,7 +294,8 @@ impl<'p> Attempt<'p> {
 
     pub fn solve(&mut self, assumptions: &[T]) -> Result<Solved, SolveError> {
         let mut blocks = 0;
-        for _ in 0..self.problem.finder.settings.scaled(LESSONS) + self.waiting.len() {
+        let lessons = (LESSONS as f64 * (4.0 * self.share).min(1.0)) as usize;
+        for _ in 0..self.problem.finder.settings.scaled(lessons).max(BLOCKS + 1) + self.waiting.len() {
             let mut assignment = match self.check(assumptions) {
                 Answer::Satisfiable(assignment) => assignment,
                 Answer::Unsatisfiable(core) => return Ok(Solved::None(core)),

@@ -2,7 +2,7 @@
 
 use super::Reason;
 use backchain_lang::core::{
-    Definitions, Expr, ExprKind, Item, Loop, Metamodel, Op, Place, Position, Query, Side,
+    Definitions, Expr, ExprKind, Item, Loop, Metamodel, Op, Place, Position, Query, Side, Type,
 };
 use backchain_lang::print::expression;
 use backchain_model::{ClassId, FeatureId, Schema};
@@ -66,8 +66,8 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
     };
     let size =
         |op, bound: u32| move |values: Expr| values.then(Op::Size).with(op, Expr::integer(bound.into()));
-    match (declared.is_many(), declared.lower) {
-        _ if !schema.is_checked(feature) => return found,
+    let demands = schema.demands(feature);
+    match (declared.is_many(), demands.lower) {
         (_, 0) => {}
         (false, _) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
         (true, 1) => add(format!("`{name}` has at least 1 value"), &|values| values.then(Op::NotEmpty)),
@@ -75,14 +75,14 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
             add(format!("`{name}` has at least {lower} values"), &size(Op::GreaterOrEqual, lower))
         }
     }
-    match declared.upper {
+    match demands.upper {
         Some(0) => add(format!("`{name}` has no value"), &|value| value.with(Op::Equal, Expr::null())),
         Some(upper @ 2..) => {
             add(format!("`{name}` has at most {upper} values"), &size(Op::LessOrEqual, upper))
         }
         _ => {}
     }
-    if declared.is_many() && declared.unique && declared.target().is_none() {
+    if demands.distinct {
         add(format!("`{name}` has no value twice"), &|values| {
             values.each(Loop::IsUnique, "value", |value| value)
         });
@@ -90,7 +90,48 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
     found
 }
 
-/// What a metamodel asks of its models beyond their types: each multiplicity, and each invariant.
+/// That no two objects of one document have the same value of a feature, if that is an ID.
+pub(super) fn identities(metamodel: &Metamodel, feature: FeatureId) -> Vec<(String, Expr)> {
+    let (schema, documents) = (&metamodel.schema, &metamodel.documents);
+    let owner = schema[feature].owner;
+    let may_have = |document: &usize| documents.is_empty() || documents[*document].contains(&owner);
+    let documents = (0..documents.len().max(1)).filter(|_| schema.demands(feature).is_id).filter(may_have);
+    let differ = |document| {
+        let objects = metamodel.instances_in(document, Some(owner));
+        let values = objects.each(Loop::Map, "self", |object| object.get(schema, Side::Source, feature));
+        values.with(Op::Excluding, Expr::null()).each(Loop::IsUnique, "id", |id| id)
+    };
+    documents
+        .map(|document| (format!("`{}` is an ID", schema.qualified_name(feature)), differ(document)))
+        .collect()
+}
+
+/// For each document, that no two IDs in it are spelled alike, whichever features they are values of.
+fn distinct_ids(metamodel: &Metamodel) -> Vec<(String, Option<Place>, Expr)> {
+    let schema = &metamodel.schema;
+    let ids = Vec::from_iter(schema.features().filter(|&feature| schema.identifies(feature)));
+    let Some(&first) = ids.first() else { return Vec::new() };
+    let described = |(description, expr)| (description, place_of(schema, first), expr);
+    if ids.len() == 1 && schema.demands(first).is_id {
+        return identities(metamodel, first).into_iter().map(described).collect();
+    }
+    let differ = |document| {
+        let each = ids.iter().map(|&feature| {
+            let objects = metamodel.instances_in(document, Some(schema[feature].owner));
+            let values = objects.each(Loop::Map, "self", |object| object.get(schema, Side::Source, feature));
+            let unset =
+                if schema[feature].unsettable { Expr::null() } else { Expr::default_of(schema, feature) };
+            let set = values.with(Op::Excluding, unset).with(Op::Excluding, Expr::null());
+            set.each(Loop::Map, "id", |id| if *id.ty() == Type::String { id } else { id.then(Op::ToString) })
+        });
+        Expr::balanced(Op::Union, each)
+            .map(|all| ("IDs differ".into(), all.each(Loop::IsUnique, "id", |id| id)))
+    };
+    (0..metamodel.documents.len().max(1)).filter_map(differ).map(described).collect()
+}
+
+/// What a metamodel asks of its models beyond their types: each multiplicity, that IDs differ, and each
+/// invariant.
 pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
     let schema = &metamodel.schema;
     let bounds = schema.features().flat_map(|feature| {
@@ -106,6 +147,7 @@ pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
         )
     });
     bounds
+        .chain(distinct_ids(metamodel))
         .chain(invariants)
         .map(|(description, place, expr)| (Reason { description, place }, metamodel.query(expr)))
         .collect()

@@ -1,6 +1,8 @@
-//! The model finder: a search in growing scopes, side by side with a proof that there is no model.
+//! The model finder: a search in growing scopes, a proof that there is no model, and an audit of that proof.
 
 mod attempt;
+mod audit;
+mod decide;
 mod enumerate;
 mod explain;
 mod facts;
@@ -8,21 +10,25 @@ mod outcome;
 mod problem;
 mod proof;
 mod replay;
+mod samples;
 mod scopes;
 mod search;
 
+pub use audit::Contradiction;
 pub use facts::requirements;
 pub use outcome::{Outcome, Reason, Scope, SolveError};
+pub use samples::Samples;
 
 use crate::Extent;
 use crate::formula::Control;
+use backchain_engine::Limits;
 use backchain_lang::core::{Metamodel, Query};
 use backchain_model::{ClassId, Model};
 use problem::Problem;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How hard to try.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -55,27 +61,43 @@ impl Settings {
     }
 }
 
-/// How long the prover waits for the smallest scopes to be searched. No answer depends on it.
-const PATIENCE: Duration = Duration::from_millis(100);
+type Confirm = Arc<dyn Fn(&Model, Limits) -> bool + Send + Sync>;
 
-type Confirm = Arc<dyn Fn(&Model) -> bool + Send + Sync>;
+/// One of the things that a question asks of a model.
+#[derive(Clone)]
+struct Constraint {
+    /// What an explanation calls it.
+    name: String,
+    query: Query,
+    /// Whether it was worked out from a test that the finder also has, so that an audit must not trust it.
+    is_derived: bool,
+}
+
+/// Where the models come from that a proof is tried on.
+#[derive(Clone)]
+enum Sampling {
+    /// Each question makes its own.
+    Own,
+    Shared(Arc<Samples>),
+    /// Whoever asks has a wider claim, and tries that on its own models.
+    ByCaller,
+}
 
 /// A question: is there a model that conforms to a metamodel, meets its invariants, and satisfies
 /// some constraints?
 #[derive(Clone)]
 pub struct Finder {
     metamodel: Arc<Metamodel>,
-    /// Each with what an explanation calls it.
-    constraints: Vec<(String, Query)>,
+    constraints: Vec<Constraint>,
     scopes: Vec<(ClassId, RangeInclusive<usize>)>,
     partial: Option<(Arc<Model>, Extent)>,
-    /// By document, its classes.
-    documents: Vec<Vec<ClassId>>,
     confirm: Option<Confirm>,
     expected: Option<usize>,
     may_be_empty: bool,
     is_rough: bool,
     settings: Settings,
+    sampling: Sampling,
+    deadline: Option<Instant>,
     withdrawn: Arc<AtomicBool>,
 }
 
@@ -87,12 +109,13 @@ impl Finder {
             constraints: Vec::new(),
             scopes: Vec::new(),
             partial: None,
-            documents: Vec::new(),
             confirm: None,
             expected: None,
             may_be_empty: false,
             is_rough: false,
             settings: Settings::default(),
+            sampling: Sampling::Own,
+            deadline: None,
             withdrawn: Arc::default(),
         }
     }
@@ -104,8 +127,47 @@ impl Finder {
 
     /// Adds a constraint, which an explanation calls by a name.
     pub fn require(mut self, name: &str, constraint: &Query) -> Finder {
-        self.constraints.push((name.into(), constraint.clone()));
+        self.constraints.push(Constraint { name: name.into(), query: constraint.clone(), is_derived: false });
         self
+    }
+
+    /// Adds a test, and a constraint that was worked out from it and holds of every model that passes it.
+    /// The solver reads the constraint. Replay tries both, and an audit only the test.
+    pub fn require_derived(
+        mut self,
+        name: &str,
+        constraint: &Query,
+        test: impl Fn(&Model, Limits) -> bool + Send + Sync + 'static,
+    ) -> Finder {
+        self.constraints.push(Constraint { name: name.into(), query: constraint.clone(), is_derived: true });
+        self.confirming_within(test)
+    }
+
+    /// Audits its proofs with some samples, rather than with new ones for each question.
+    pub fn sampling(self, samples: &Arc<Samples>) -> Finder {
+        Finder { sampling: Sampling::Shared(samples.clone()), ..self }
+    }
+
+    /// Audits its proofs only by a bounded search. The caller must try its own claim on [`Samples`].
+    pub fn sampled_by_caller(self) -> Finder {
+        Finder { sampling: Sampling::ByCaller, ..self }
+    }
+
+    /// The same question with no scope, no partial model and no test.
+    pub fn unbounded(&self) -> Finder {
+        let constraints = self.constraints.iter().filter(|each| !each.is_derived).cloned().collect();
+        Finder { constraints, ..self.about(&self.metamodel) }
+    }
+
+    /// The question for any instance of a metamodel, with the settings and the limits of this one.
+    pub fn about(&self, metamodel: &Arc<Metamodel>) -> Finder {
+        let Finder { settings, deadline, withdrawn, .. } = self;
+        Finder {
+            settings: *settings,
+            deadline: *deadline,
+            withdrawn: withdrawn.clone(),
+            ..Finder::new(metamodel)
+        }
     }
 
     /// Bounds the number of objects of a class and its subclasses. An end of `usize::MAX` is no bound.
@@ -121,22 +183,20 @@ impl Finder {
         Finder { partial: Some((Arc::new(partial), extent)), ..self }
     }
 
-    /// Has a model be several documents, each of one of the metamodels that make up the whole.
-    pub fn in_documents(self, parts: &[Arc<Metamodel>]) -> Finder {
-        let documents = if parts.len() > 1 {
-            Metamodel::union(parts).1.into_iter().map(|embedding| embedding.classes).collect()
-        } else {
-            Vec::new()
-        };
-        Finder { documents, ..self }
-    }
-
     /// Adds a test to the replay of each model, such as a run of the chain that a constraint came from.
     pub fn confirming(self, confirm: impl Fn(&Model) -> bool + Send + Sync + 'static) -> Finder {
+        self.confirming_within(move |model, _| confirm(model))
+    }
+
+    /// The same, for a test that is told the limits to keep to. They are tight on a random model.
+    pub fn confirming_within(
+        self,
+        confirm: impl Fn(&Model, Limits) -> bool + Send + Sync + 'static,
+    ) -> Finder {
         let earlier = self.confirm.clone();
         Finder {
-            confirm: Some(Arc::new(move |model| {
-                earlier.as_ref().is_none_or(|earlier| earlier(model)) && confirm(model)
+            confirm: Some(Arc::new(move |model, limits| {
+                earlier.as_ref().is_none_or(|earlier| earlier(model, limits)) && confirm(model, limits)
             })),
             ..self
         }
@@ -167,8 +227,32 @@ impl Finder {
         Finder { withdrawn, ..self }
     }
 
-    fn control(&self) -> Control {
-        Control::new(self.settings.timeout, &self.withdrawn)
+    /// Has its questions end as undecided at some time, if their own limit has not ended them by then.
+    pub fn by(self, deadline: Instant) -> Finder {
+        Finder { deadline: Some(self.deadline.map_or(deadline, |earlier| earlier.min(deadline))), ..self }
+    }
+
+    /// Starts its clock, so that all that is asked of it from now on shares one limit of time.
+    pub fn started(self) -> Finder {
+        match Instant::now().checked_add(self.settings.timeout) {
+            Some(deadline) => self.by(deadline),
+            None => self,
+        }
+    }
+
+    /// Has it stop no later than another finder does.
+    pub fn limited_as(self, other: &Finder) -> Finder {
+        other.deadline.into_iter().fold(self, Finder::by)
+    }
+
+    /// What stops work that is no single question, and so has no limit of its own.
+    pub fn unlimited_control(&self) -> Control {
+        Control::new(Duration::MAX, self.deadline, &self.withdrawn)
+    }
+
+    /// What stops a question that starts now.
+    pub fn control(&self) -> Control {
+        Control::new(self.settings.timeout, self.deadline, &self.withdrawn)
     }
 
     /// How hard it tries.
@@ -178,48 +262,33 @@ impl Finder {
 
     /// A smallest model, under one root if it can be; or why there is none.
     pub fn find(&self) -> Result<Outcome<Model>, SolveError> {
-        let (problem, control) = (Problem::new(self, problem::Reach::Needed)?, self.control());
-        let (searching, proving) = (control.sibling(), control.sibling());
-        // Most models are tiny, so the prover makes one short try, and then waits for the search to fail.
-        let (gate, opened) = std::sync::mpsc::channel::<()>();
-        let search = || {
-            let mut gate = Some(gate);
-            let tell = |is_found: bool| {
-                is_found.then(|| proving.cancel());
-                gate.take();
-            };
-            searching.isolated(|| search::first(&problem, &searching, tell))
-        };
-        let (problem, proving) = (&problem, &proving);
-        let prove = || {
-            proving.isolated(move || {
-                proof::prove(problem, proving, false, Some(&|| _ = opened.recv_timeout(PATIENCE)))
-            })
-        };
-        let (found, proof) = if problem.is_large() {
-            let found = search();
-            let proof = matches!(found, Ok(Outcome::NoneWithin(_) | Outcome::Unknown(_))).then(prove);
-            (found, proof.unwrap_or(Err(String::new())))
-        } else {
-            std::thread::scope(|scope| {
-                let proof = scope.spawn(|| prove().inspect(|_| searching.cancel()));
-                let found = search();
-                found.is_err().then(|| proving.cancel());
-                (found, proof.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-            })
-        };
-        Ok(match (found?, proof) {
-            (Outcome::Found(model), _) => Outcome::Found(model),
-            (_, Ok(_)) => Outcome::Impossible,
-            (Outcome::NoneWithin(scope), Err(why)) => Outcome::NoneWithin(Scope { unproved: why, ..scope }),
-            (other, _) => other,
-        })
+        decide::decide(self, decide::Rounds::All)
     }
 
-    /// Whether it is proved that there is no model of any size; if not, why. No model is searched for.
+    /// Like [`Finder::find`], but it ends after the first small search and the first short try at a proof.
+    pub fn find_briefly(&self) -> Result<Outcome<Model>, SolveError> {
+        decide::decide(self, decide::Rounds::First)
+    }
+
+    /// Whether it is proved that there is no model of any size; if not, why. Models are looked for only to
+    /// audit a proof.
     pub fn refute(&self) -> Result<Result<(), String>, SolveError> {
-        let (problem, control) = (Problem::new(self, problem::Reach::Needed)?, self.control());
-        Ok(control.isolated(|| proof::prove(&problem, &control, false, None)).map(drop))
+        let finder = self.clone().started();
+        match finder.proof(&finder.control())? {
+            Ok(()) => audit::audit(&finder, &finder.control(), false),
+            unproved => Ok(unproved),
+        }
+    }
+
+    /// What the prover says on its own, for tests of the prover. It is no verdict, since nothing audits it.
+    #[doc(hidden)]
+    pub fn refute_unaudited(&self) -> Result<Result<(), String>, SolveError> {
+        self.proof(&self.control())
+    }
+
+    fn proof(&self, control: &Control) -> Result<Result<(), String>, SolveError> {
+        let problem = Problem::new(self, problem::Reach::Needed)?;
+        Ok(control.isolated(|| proof::Prover::alone(&problem, control, false)).map(drop))
     }
 
     /// Gives a function up to `count` models, no two of them isomorphic, until it returns `false`.
@@ -249,13 +318,13 @@ impl Finder {
     pub fn explain<M>(&self, outcome: &Outcome<M>) -> Vec<Reason> {
         let (Ok(problem), control) = (
             Problem::new(self, problem::Reach::Needed),
-            Control::new(self.settings.timeout / 4, &self.withdrawn),
+            Control::new(self.settings.timeout / 4, self.deadline, &self.withdrawn),
         ) else {
             return Vec::new();
         };
         let facts = match outcome {
             Outcome::Impossible => {
-                control.isolated(|| proof::prove(&problem, &control, true, None).unwrap_or_default())
+                control.isolated(|| proof::Prover::alone(&problem, &control, true).unwrap_or_default())
             }
             Outcome::NoneWithin(scope) => {
                 control.isolated(|| explain::within(&problem, scope.level, &control))

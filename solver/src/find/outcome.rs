@@ -69,6 +69,21 @@ pub struct Scope {
     pub(super) level: usize,
 }
 
+impl Scope {
+    /// The models that two searches have both covered.
+    pub fn and(mut self, other: Scope) -> Scope {
+        for (classes, count) in other.objects {
+            match self.objects.iter_mut().find(|(own, _)| *own == classes) {
+                Some((_, own)) => *own = count.min(*own),
+                None => self.objects.push((classes, count)),
+            }
+        }
+        let bounds = Vec::from_iter(other.bounds.into_iter().filter(|bound| !self.bounds.contains(bound)));
+        self.bounds.extend(bounds);
+        Scope { level: self.level.min(other.level), ..self }
+    }
+}
+
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let objects: Vec<String> =
@@ -112,6 +127,9 @@ pub enum SolveError {
     /// A model could not be replayed, as when a Rust helper is not registered.
     #[error(transparent)]
     Replay(#[from] Failure),
+    /// Something was proved, and a model shows that it is false. This is a fault of backchain.
+    #[error(transparent)]
+    Contradiction(#[from] super::Contradiction),
     /// The Z3 that is linked is too old.
     #[error("backchain needs Z3 4.13.3 or later, and is linked to {0}; turn on its feature `download-z3`")]
     OldSolver(String),

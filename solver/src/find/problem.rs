@@ -1,13 +1,13 @@
 //! A question as a list of facts, cut down to the classes and features that can matter to it.
 
-use super::facts::{Fact, Origin, background, multiplicities, place_of};
+use super::facts::{Fact, Origin, background, identities, multiplicities, place_of};
 use super::replay::Programs;
 use super::{Finder, SolveError};
 use crate::description::{has_values, stated, variables};
 use crate::symbolic::Observed;
 use crate::universe::Palette;
 use backchain_lang::core::{
-    Expr, ExprKind, Invariant, Loop, Op, Order, Place, Position, Query, Side, Type, Variable,
+    Expr, ExprKind, Invariant, Op, Order, Place, Position, Query, Side, Type, Variable,
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::HashSet;
@@ -63,7 +63,7 @@ impl<'f> Problem<'f> {
         let (metamodel, schema) = (&finder.metamodel, &finder.metamodel.schema);
         let mut query = Query { defs: metamodel.defs.clone(), ..Query::new(schema.clone(), Expr::null()) };
         let mut facts = Vec::new();
-        for (name, constraint) in &finder.constraints {
+        for super::Constraint { name, query: constraint, .. } in &finder.constraints {
             if !constraint.source.has_same_models(schema) || constraint.target.is_some() {
                 return Err(SolveError::Mismatch(format!(
                     "{name} is about `{}`, and the models are of `{}`",
@@ -206,9 +206,7 @@ impl<'f> Problem<'f> {
                 }
                 if has(&classes, declared.owner) {
                     let is_reference = declared.target().is_some();
-                    let is_forced = schema.is_checked(feature)
-                        && declared.lower > 0
-                        && (is_reference || declared.is_many());
+                    let is_forced = schema.demands(feature).lower > 0 && (is_reference || declared.is_many());
                     let is_paired = declared.opposite.is_some_and(|opposite| read[opposite.index()])
                         || declared.containment && declared.upper.is_some_and(|upper| upper != 1);
                     read[feature.index()] |= is_forced
@@ -243,22 +241,7 @@ impl<'f> Problem<'f> {
         self.classes = schema.classes().filter(|class| classes[class.index()]).collect();
         self.features = schema.features().filter(|feature| read[feature.index()]).collect();
         for &feature in &self.features {
-            let declared = &schema[feature];
-            let is_id = declared.is_id
-                && !declared.is_many()
-                && schema.is_checked(feature)
-                && schema.default_of(feature) == backchain_model::Slot::Null
-                && self.finder.documents.is_empty();
-            let ids = is_id.then(|| {
-                let values =
-                    Expr::all_instances(Side::Source, declared.owner)
-                        .each(Loop::Map, "self", |object| object.get(schema, Side::Source, feature));
-                (
-                    format!("`{}` is an ID", schema.qualified_name(feature)),
-                    values.with(Op::Excluding, Expr::null()).each(Loop::IsUnique, "id", |id| id),
-                )
-            });
-            let all = multiplicities(schema, feature).into_iter().chain(ids);
+            let all = multiplicities(schema, feature).into_iter().chain(identities(metamodel, feature));
             self.facts.extend(all.map(|(description, expr)| Fact {
                 origin: Origin::Metamodel,
                 description,

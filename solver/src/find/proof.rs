@@ -7,7 +7,6 @@ use crate::formula::{Answer, Control, FALSE, Session, Strings, T, TRUE, Tuning, 
 use crate::symbolic::{Approximate, Evaluator};
 use crate::universe::Unbounded;
 use crate::value::Values;
-use std::cell::LazyCell;
 
 /// The terms that the formula may have.
 const TERMS: usize = 400_000;
@@ -98,49 +97,106 @@ fn strings(values: &Values, facts: &[T]) -> Strings {
     Strings::needed(values, facts.iter().chain(values.axioms.iter()).copied(), Strings::Sequences)
 }
 
-/// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.
-/// Beside a search, it makes one short try, and calls `wait` before it tries harder.
-pub(super) fn prove(
-    problem: &Problem<'_>,
-    control: &Control,
+/// Some of the [`TRIES`], for one turn of the prover.
+#[derive(Clone, Copy)]
+pub(super) enum Tries {
+    First,
+    Quick,
+    Thorough,
+}
+
+/// The proof that there is no model, as far as it has come.
+pub(super) struct Prover<'p> {
+    problem: &'p Problem<'p>,
+    control: &'p Control,
+    /// Whether a proof must name the facts that conflict.
     explains: bool,
-    wait: Option<&dyn Fn()>,
-) -> Result<Vec<usize>, String> {
-    let (settings, mut why, mut tried) = (&problem.finder.settings, String::new(), Vec::new());
-    let is_crowded = problem.facts.len() >= CROWDED && !problem.is_large();
-    let core = LazyCell::new(|| match is_crowded {
-        true => explain::core(problem, control),
-        false => explains.then(|| explain::within(problem, 3, control)).filter(|core| !core.is_empty()),
-    });
-    // With nothing in the background, the third try is the first with more work.
-    let is_repeated = wait.is_none() && !is_crowded && !explains && !problem.is_background.contains(&true);
-    for (number, (detail, method, resources)) in (0..).zip(TRIES) {
-        wait.filter(|_| !tried.is_empty()).inspect(|wait| wait());
-        if number == 0 && is_repeated {
-            continue;
+    /// The facts that leave no small model, once those have been looked for.
+    core: Option<Option<Vec<usize>>>,
+    /// What tells each formula that has been tried from the others, with the work that it got.
+    tried: Vec<((usize, usize, Method), usize)>,
+    /// Whether no later try can do better.
+    is_hopeless: bool,
+    /// Why there is no proof yet.
+    pub why: String,
+}
+
+impl<'p> Prover<'p> {
+    pub fn new(problem: &'p Problem<'p>, control: &'p Control, explains: bool) -> Self {
+        Prover {
+            problem,
+            control,
+            explains,
+            core: None,
+            tried: Vec::new(),
+            is_hopeless: false,
+            why: String::new(),
         }
-        control.stop().map_or(Ok(()), Err)?;
-        let core = match detail.facts {
-            Facts::Core if let Some(core) = &*core => &core[..],
-            Facts::Core => continue,
-            _ => &[],
+    }
+
+    /// Proves that there is no model, or says why not. With `explains` it gives the facts that conflict.
+    pub fn alone(
+        problem: &'p Problem<'p>,
+        control: &'p Control,
+        explains: bool,
+    ) -> Result<Vec<usize>, String> {
+        let mut prover = Prover::new(problem, control, explains);
+        // With nothing in the background, the third try is the first with more work.
+        let is_repeated = !prover.is_crowded() && !explains && !problem.is_background.contains(&true);
+        (usize::from(is_repeated)..TRIES.len()).find_map(|number| prover.once(number)).ok_or(prover.why)
+    }
+
+    /// Takes a turn, and gives the facts that conflict if it ends in a proof.
+    pub fn attempt(&mut self, tries: Tries) -> Option<Vec<usize>> {
+        let mut numbers = match tries {
+            Tries::First => 0..1,
+            Tries::Quick => 1..3,
+            Tries::Thorough => 3..TRIES.len(),
         };
+        numbers.find_map(|number| self.once(number))
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.problem.facts.len() >= CROWDED && !self.problem.is_large()
+    }
+
+    fn core(&mut self) -> Option<Vec<usize>> {
+        let (&Prover { problem, control, explains, .. }, is_crowded) = (&*self, self.is_crowded());
+        let find = || match is_crowded {
+            true => explain::core(problem, control),
+            false => explains.then(|| explain::within(problem, 3, control)).filter(|core| !core.is_empty()),
+        };
+        self.core.get_or_insert_with(find).clone()
+    }
+
+    fn once(&mut self, number: usize) -> Option<Vec<usize>> {
+        let &Prover { problem, control, explains, .. } = &*self;
+        let ((detail, method, resources), settings) = (TRIES[number], problem.finder.settings);
+        if let Some(reason) = control.stop() {
+            (self.why, self.is_hopeless) = (reason, true);
+        }
+        if self.is_hopeless {
+            return None;
+        }
+        let core = if detail.facts == Facts::Core { self.core()? } else { Vec::new() };
+        let Prover { why, tried, is_hopeless, .. } = self;
         let Ok((mut evaluator, facts)) =
-            encode(problem, control, detail, core, explains).map_err(|reason| why = reason)
+            encode(problem, control, detail, &core, explains).map_err(|reason| *why = reason)
         else {
-            if detail == LEAST { break } else { continue }
+            *is_hopeless = detail == LEAST;
+            return None;
         };
         if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
-            return Ok(vec![index]);
+            return Some(vec![index]);
         }
         let (strings, values) = (strings(&evaluator.values, &facts), &mut evaluator.values);
         let formula = (values.len(), values.axioms.len(), method);
         if tried.iter().any(|&(earlier, work)| earlier == formula && work >= resources) {
-            continue;
+            return None;
         }
         tried.push((formula, resources));
         let tuning = Tuning {
-            seed: settings.seed.wrapping_add(number),
+            seed: settings.seed.wrapping_add(number as u32),
             resources: settings
                 .scaled(resources + if detail.facts == Facts::Core { 0 } else { 50 * values.len() })
                 as u32,
@@ -150,31 +206,25 @@ pub(super) fn prove(
             is_selective: true,
         };
         let mut session = Session::new(values, if explains { &[] } else { &facts }, strings, tuning, control);
-        let mut is_hopeless = false;
         let core = minimal(if explains { &facts } else { &[] }, |facts| match session.check(values, facts) {
             Answer::Unsatisfiable(core) => Some(core),
             Answer::Unknown(reason) => {
-                why = reason;
+                *why = reason;
                 None
             }
             Answer::Satisfiable(_) => {
-                (why, is_hopeless) = ("the first-order part alone allows a model".into(), detail == FULL);
+                (*why, *is_hopeless) = ("the first-order part alone allows a model".into(), detail == FULL);
                 None
             }
         });
-        if let Some(core) = core {
-            return Ok(core);
-        } else if !evaluator.notes.approximated.is_empty() {
-            why += &format!(
+        if !evaluator.notes.approximated.is_empty() {
+            *why += &format!(
                 ", and the prover only approximates `{}`",
                 evaluator.notes.approximated.join("`, `")
             );
         }
-        if is_hopeless {
-            break;
-        }
+        core
     }
-    Err(why)
 }
 
 pub(super) fn export(problem: &Problem<'_>, control: &Control) -> Result<String, String> {

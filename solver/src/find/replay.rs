@@ -22,6 +22,21 @@ pub(super) struct Programs {
 /// The most strings that are built from a given model.
 const BUILT: usize = 200;
 
+impl super::Finder {
+    /// A model as it is once it has been saved and loaded. One of several documents stays as it is.
+    pub(super) fn reloaded(&self, model: Model) -> Option<Model> {
+        if !self.metamodel.documents.is_empty() {
+            return Some(model);
+        }
+        Model::parse(self.metamodel.schema.clone(), Format::Xmi, &model.to_text(Format::Xmi).ok()?).ok()
+    }
+
+    /// Whether a model is within its scopes.
+    pub fn is_in_scope(&self, model: &Model) -> bool {
+        self.scopes.iter().all(|(class, objects)| objects.contains(&model.instances(*class).len()))
+    }
+}
+
 impl Problem<'_> {
     /// The strings that the facts work out from each given object. A completion is likely to hold them.
     pub fn built_strings(&self) -> &[String] {
@@ -104,20 +119,12 @@ impl Problem<'_> {
             let body = Expr::all(invariants.chain([self.query.body.clone()]));
             Program::new(&Query { body, ..self.query.clone() }.pruned()).limited(Limits::REPLAY)
         });
-        let reloaded = match self.finder.documents.is_empty() {
-            true => model
-                .to_text(Format::Xmi)
-                .and_then(|text| Model::parse(self.schema().clone(), Format::Xmi, &text))
-                .ok(),
-            false => Some(model),
-        };
-        let Some(model) = reloaded else { return Ok(None) };
-        let mut scopes = self.finder.scopes.iter();
-        let is_in_scope = scopes.all(|(class, objects)| objects.contains(&model.instances(*class).len()));
+        let Some(model) = self.finder.reloaded(model) else { return Ok(None) };
+        let is_in_scope = self.finder.is_in_scope(&model);
         match program.holds(&model).map(|holds| holds && is_in_scope && model.breaches().is_empty()) {
             Err(failure) if failure.kind == FailureKind::Setup => Err(failure.into()),
             verdict => Ok((verdict == Ok(true)
-                && self.finder.confirm.as_ref().is_none_or(|confirm| confirm(&model)))
+                && self.finder.confirm.as_ref().is_none_or(|confirm| confirm(&model, Limits::REPLAY)))
             .then_some(model)),
         }
     }

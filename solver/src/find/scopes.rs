@@ -139,13 +139,10 @@ impl Problem<'_> {
     fn needs(&self, class: ClassId, group: &[ClassId]) -> (usize, usize) {
         let schema = self.schema();
         let leads_there = |feature: &&FeatureId| {
-            schema.is_checked(**feature)
-                && schema[**feature]
-                    .target()
-                    .is_some_and(|target| group.iter().any(|&own| self.is_a(own, target)))
+            schema[**feature].target().is_some_and(|target| group.iter().any(|&own| self.is_a(own, target)))
         };
         schema.all_features(class).iter().filter(leads_there).fold((0, 0), |(own, shared), &feature| {
-            let (declared, lower) = (&schema[feature], schema[feature].lower as usize);
+            let (declared, lower) = (&schema[feature], schema.demands(feature).lower as usize);
             if declared.containment || declared.opposite.is_some_and(|opposite| !schema[opposite].is_many()) {
                 (own + lower, shared)
             } else {
@@ -157,7 +154,9 @@ impl Problem<'_> {
     /// The pools at a level. With `is_tight`, none has more room than the user's scopes allow.
     pub fn pools(&self, level: usize, is_tight: bool) -> Result<Vec<Pool>, SolveError> {
         let (schema, mut pools, least) = (self.schema(), self.given_pools(), self.largest_scope());
-        if let Some(&long) = self.features.iter().find(|&&feature| schema[feature].lower as usize > SLOTS) {
+        if let Some(&long) =
+            self.features.iter().find(|&&feature| schema.demands(feature).lower as usize > SLOTS)
+        {
             let name = schema.qualified_name(long);
             return Err(SolveError::TooLarge(format!(
                 "`{name}` needs more than {SLOTS} values, which is the limit"
@@ -247,7 +246,7 @@ impl Problem<'_> {
             list: level.clamp(2, 64),
             repeats: self.given_repeats().max(if level < 3 { 2 } else { 3 }),
             ordered: self.ordered.clone(),
-            documents: self.finder.documents.clone(),
+            documents: self.finder.metamodel.documents.clone(),
             partial: self.finder.partial.as_ref().map(|(partial, _)| partial.clone()),
             conforms: true,
         }

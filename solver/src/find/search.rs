@@ -12,6 +12,12 @@ use backchain_model::Model;
 /// Up to so many objects, a model is made as small and as readable as it can be.
 const POLISHED: usize = 24;
 
+/// The share of the usual work that a brief pass gets at each level.
+const BRIEF: f64 = 0.05;
+
+/// How many of the levels are small. Most questions have a model at one of those, or none at all.
+const SMALL_LEVELS: usize = 2;
+
 /// What one level of room gave.
 pub(super) enum Tried<'p> {
     Model(Box<(Attempt<'p>, Decoded)>),
@@ -84,48 +90,93 @@ pub(super) fn level<'p>(
     Ok(Tried::Unknown(why))
 }
 
-/// `tell` hears when the smallest scopes have had no model, and with `true` when one has.
-pub(super) fn first(
-    problem: &Problem<'_>,
-    control: &Control,
-    mut tell: impl FnMut(bool),
-) -> Result<Outcome<Model>, SolveError> {
-    let (mut covered, mut why, mut last, mut failures) = (None::<Scope>, String::new(), Vec::new(), 0);
-    // A model with no object is kept in hand, while one with a root is looked for.
-    let mut empty = None;
-    for (index, (size, is_thorough)) in problem.levels().into_iter().enumerate() {
-        let pools = match problem.pools(size, true) {
-            Err(error) if index == 0 => return Err(error),
-            Ok(pools) if index == 0 || pools != last || problem.has_lists() => pools,
-            _ => continue,
-        };
-        let is_hint = size > problem.finder.settings.objects;
-        if covered.as_ref().is_some_and(|scope| scope.level >= size) || failures >= 2 && !is_hint {
-            continue;
-        }
-        (index == 2).then(|| tell(false));
-        let wanted = |attempt: &mut Attempt<'_>| empty.iter().map(|_| attempt.one_root(false)).collect();
-        let share = if empty.is_some() { 0.1 } else { 1.0 };
-        match level(problem, &pools, (size, is_thorough), share, control, &wanted)? {
-            Tried::Model(found) => {
-                tell(true);
-                let model = smallest(problem, *found, &pools, control)?;
-                if !model.is_empty() || problem.finder.may_be_empty || problem.finder.is_rough {
-                    return Ok(Outcome::Found(model));
-                }
-                empty = Some(model);
-            }
-            Tried::None(scope) => covered = Some(scope),
-            Tried::Unknown(reason) => (why, failures) = (reason, failures + 1),
-        }
-        if let Some(reason) = control.stop() {
-            let reason =
-                covered.map_or(reason.clone(), |scope| format!("{reason}; there is none with {scope}"));
-            return Ok(empty.map_or(Outcome::Unknown(reason), Outcome::Found));
-        }
-        last = pools;
+/// A part of the search: some levels, at some share of the usual work.
+#[derive(Clone, Copy)]
+pub(super) struct Pass {
+    /// Whether it has the first two levels, or all the later ones.
+    pub is_small: bool,
+    /// Whether it gets only [`BRIEF`] of the work, and ends at the first level that needs more.
+    pub is_brief: bool,
+}
+
+/// The search for a first model, as far as it has come.
+pub(super) struct Search<'p> {
+    problem: &'p Problem<'p>,
+    control: &'p Control,
+    /// The largest scope that is known to have no model, and its pools.
+    covered: Option<(Scope, Vec<Pool>)>,
+    why: String,
+    /// How many levels were too much even for the whole of the work.
+    failures: usize,
+    /// A model with no object is kept in hand, while one with a root is looked for.
+    empty: Option<Model>,
+}
+
+impl<'p> Search<'p> {
+    pub fn new(problem: &'p Problem<'p>, control: &'p Control) -> Self {
+        Search { problem, control, covered: None, why: String::new(), failures: 0, empty: None }
     }
-    Ok(empty.map_or(covered.map_or(Outcome::Unknown(why), Outcome::NoneWithin), Outcome::Found))
+
+    /// Goes on, and gives a model if it finds one that need not be bettered.
+    pub fn pass(&mut self, Pass { is_small, is_brief }: Pass) -> Result<Option<Model>, SolveError> {
+        let (problem, control, mut last) = (self.problem, self.control, None);
+        let levels = problem.levels().into_iter().enumerate();
+        for (index, (size, is_thorough)) in levels.filter(|(index, _)| (*index < SMALL_LEVELS) == is_small) {
+            let pools = match problem.pools(size, true) {
+                Err(error) if index == 0 => return Err(error),
+                Err(_) => continue,
+                Ok(pools) => pools,
+            };
+            let is_repeated = |earlier: &Vec<Pool>| *earlier == pools && !problem.has_lists();
+            let is_covered =
+                self.covered.as_ref().is_some_and(|(scope, own)| scope.level >= size || is_repeated(own));
+            let is_hint = size > problem.finder.settings.objects;
+            if is_covered || last.as_ref().is_some_and(is_repeated) || self.failures >= 2 && !is_hint {
+                continue;
+            } else if control.stop().is_some() {
+                break;
+            }
+            let wanted =
+                |attempt: &mut Attempt<'_>| self.empty.iter().map(|_| attempt.one_root(false)).collect();
+            let whole = if self.empty.is_some() { 0.1 } else { 1.0 };
+            let share = if is_brief { BRIEF } else { whole };
+            match level(problem, &pools, (size, is_thorough), share, control, &wanted)? {
+                Tried::Model(mut found) => {
+                    found.0.scale_work(whole / share);
+                    let model = smallest(problem, *found, &pools, control)?;
+                    if !model.is_empty() || problem.finder.may_be_empty || problem.finder.is_rough {
+                        return Ok(Some(model));
+                    }
+                    self.empty = Some(model);
+                }
+                Tried::None(scope) => self.covered = Some((scope, pools.clone())),
+                Tried::Unknown(reason) if is_brief => {
+                    self.why = reason;
+                    break;
+                }
+                Tried::Unknown(reason) => (self.why, self.failures) = (reason, self.failures + 1),
+            }
+            last = Some(pools);
+        }
+        Ok(None)
+    }
+
+    /// The model with no object, if that is one and no better has been found.
+    pub fn empty(&self) -> Option<&Model> {
+        self.empty.as_ref()
+    }
+
+    /// How it has ended.
+    pub fn outcome(self) -> Outcome<Model> {
+        match (self.empty, self.control.stop(), self.covered) {
+            (Some(empty), ..) => Outcome::Found(empty),
+            (None, Some(reason), Some((scope, _))) => {
+                Outcome::Unknown(format!("{reason}; there is none with {scope}"))
+            }
+            (None, None, Some((scope, _))) => Outcome::NoneWithin(scope),
+            (None, reason, None) => Outcome::Unknown(reason.unwrap_or(self.why)),
+        }
+    }
 }
 
 impl Problem<'_> {

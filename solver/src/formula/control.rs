@@ -1,4 +1,4 @@
-//! Stops solving from outside: at a deadline, on Ctrl-C, or when another thread has the answer.
+//! Stops solving from outside: at a deadline, on Ctrl-C, or when the answer is no longer wanted.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -15,17 +15,15 @@ pub fn interrupt() {
 #[derive(Clone)]
 pub struct Control {
     deadline: Option<Instant>,
-    timeout: Duration,
-    cancelled: Arc<AtomicBool>,
     /// Set by whoever asked, once the answer is no longer wanted.
     withdrawn: Arc<AtomicBool>,
 }
 
 impl Control {
-    /// Starts the clock.
-    pub(crate) fn new(timeout: Duration, withdrawn: &Arc<AtomicBool>) -> Control {
-        let deadline = Instant::now().checked_add(timeout);
-        Control { deadline, timeout, cancelled: Arc::default(), withdrawn: withdrawn.clone() }
+    /// Starts the clock, which runs out after some time or at a deadline, whichever is first.
+    pub(crate) fn new(timeout: Duration, deadline: Option<Instant>, withdrawn: &Arc<AtomicBool>) -> Control {
+        let deadline = Instant::now().checked_add(timeout).into_iter().chain(deadline).min();
+        Control { deadline, withdrawn: withdrawn.clone() }
     }
 
     /// Whether [`interrupt`] has been called.
@@ -33,25 +31,14 @@ impl Control {
         INTERRUPTED.load(Ordering::Relaxed)
     }
 
-    /// One with the same deadline, which is cancelled on its own.
-    pub(crate) fn sibling(&self) -> Control {
-        Control { cancelled: Arc::default(), ..self.clone() }
-    }
-
-    pub(crate) fn cancel(&self) {
-        self.cancelled.store(true, Ordering::Relaxed);
-    }
-
     /// Why the work must stop, if it must.
-    pub(crate) fn stop(&self) -> Option<String> {
-        if Control::is_interrupted()
-            || [&self.cancelled, &self.withdrawn].iter().any(|flag| flag.load(Ordering::Relaxed))
-        {
+    pub fn stop(&self) -> Option<String> {
+        if Control::is_interrupted() || self.withdrawn.load(Ordering::Relaxed) {
             return Some("it was interrupted".into());
         }
         self.deadline
             .filter(|deadline| Instant::now() >= *deadline)
-            .map(|_| format!("the time limit of {:?} was reached", self.timeout))
+            .map(|_| "the time limit was reached".into())
     }
 
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so

@@ -68,7 +68,7 @@ fn unbounded(seed: u64, options: Options) -> Vec<Ending> {
     compare(seed, options, |metamodel, model, query, holds| {
         let whole = description(&metamodel.schema, model, Extent::Whole);
         let finder = Finder::new(metamodel).with(brief()).require("the model", &whole).require("it", query);
-        match (finder.refute().unwrap(), holds) {
+        match (finder.refute_unaudited().unwrap(), holds) {
             (Ok(()), true) => (WRONG, "refuted".into()),
             (Err(why), false) => ("unproved", why),
             _ => ("agreed", String::new()),
@@ -104,7 +104,7 @@ fn no_lemma_contradicts_what_is_true_of_a_graph() {
         let alone = finder.require("it", &constraint.checked);
         let whole = description(&metamodel.checked.schema, &model, Extent::Whole);
         let endings = [alone.clone(), alone.require("the model", &whole)].map(|finder| {
-            let heading = if finder.refute().unwrap().is_ok() { WRONG } else { "agreed" };
+            let heading = if finder.refute_unaudited().unwrap().is_ok() { WRONG } else { "agreed" };
             (heading.into(), format!("{}\n{}", constraint.text, model.to_text(Format::Xmi).unwrap()))
         });
         endings.into()

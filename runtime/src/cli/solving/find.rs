@@ -90,7 +90,10 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         let inputs = |finder| Inputs { chain: chain.clone(), finder };
         for text in &verb.post {
             let (post, steps) = requirement(project, chain, text, verb.before.as_deref())?;
-            finder = inputs(finder).reaching(steps, "the precondition of --post", &post)?;
+            finder = match verb.before {
+                Some(_) => inputs(finder).reaching(steps, "the precondition of --post", &post)?,
+                None => inputs(finder).ending_with("the precondition of --post", &post)?,
+            };
         }
         finder = match &verb.gives {
             Some(file) => {

@@ -5,7 +5,7 @@ use crate::Result;
 use crate::cli::console::{self, Status};
 use crate::cli::project::Project;
 use crate::dynamic::{Format, write_file};
-use crate::solve::{Claim, Verdict};
+use crate::solve::{Claim, Inputs, Verdict};
 use backchain_model::FileGuard;
 use clap::Args;
 use serde_json::json;
@@ -30,7 +30,8 @@ pub struct Prove {
 }
 
 pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
-    let inputs = verb.solving.inputs(project)?;
+    let Inputs { chain, finder } = verb.solving.inputs(project)?;
+    let inputs = Inputs { chain, finder: finder.started() };
     let claim = Claim::Implies(
         project.precondition(&inputs.chain, "--pre", &verb.pre)?,
         project.postcondition(&inputs.chain, "--post", &verb.post)?,

@@ -134,6 +134,16 @@ impl Report {
                 escaped(&each.reason)
             );
         }
+        html.extend(
+            self.emptiness
+                .iter()
+                .map(|why| format!("<div class=problem>undecided<pre>{}</pre></div>", escaped(why))),
+        );
+        html.extend(
+            self.oracles.iter().map(|name| {
+                format!("<p>Each test was put to the oracle <code>{}</code>.</p>", escaped(name))
+            }),
+        );
         html.extend(self.notes.iter().map(|note| format!("<p class=note>{}</p>", prose(note))));
         html += "<table><tr><th>step<th class=n>covered<th class=n>unreachable<th class=n>undecided<th>requirements\
                  <th class=n>killed<th class=n>equivalent<th class=n>undecided<th>mutants";

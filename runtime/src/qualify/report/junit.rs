@@ -50,6 +50,17 @@ impl Report {
         });
         let rejected =
             self.rejected.iter().map(|each| (each.name.clone(), Some(("error", each.reason.clone()))));
+        let empty =
+            self.emptiness.iter().map(|why| ("the rules have inputs".into(), Some(("error", why.clone()))));
+        let oracles = self.oracles.iter().map(|oracle| {
+            let failing =
+                self.tests.iter().filter(|test| test.problems.iter().any(|each| each.oracle == *oracle));
+            let failing = Vec::from_iter(failing.map(|test| &*test.name));
+            (
+                oracle.clone(),
+                (!failing.is_empty()).then(|| ("failure", format!("it fails {}", failing.join(", ")))),
+            )
+        });
         let requirements = (1..)
             .zip(&self.requirements)
             .map(|(id, each)| goal(format!("R{id}"), &each.description, &each.status));
@@ -57,8 +68,9 @@ impl Report {
             .zip(&self.mutants)
             .map(|(id, each)| goal(format!("M{id}"), &each.description, &each.status));
         format!(
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{}{}{}</testsuites>\n",
-            suite("tests", tests.chain(rejected).collect()),
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n{}{}{}{}</testsuites>\n",
+            suite("tests", tests.chain(rejected).chain(empty).collect()),
+            if self.oracles.is_empty() { String::new() } else { suite("oracles", oracles.collect()) },
             suite("requirements", requirements.collect()),
             suite("mutants", mutants.collect())
         )

@@ -3,12 +3,13 @@
 mod html;
 mod junit;
 
+use super::audit::contradiction;
 use super::folder::sha256;
 use super::goals::Goal;
 use super::questions::Answer;
-use super::subject::{Effect, Problem, Subject};
+use super::subject::{Problem, Subject};
 use super::suite::{Origin, Test};
-use super::{Criterion, Operator, Settings};
+use super::{Criterion, Mutation, Operator, Settings, expected};
 use crate::Result;
 use crate::dynamic::{Format, Model, Place};
 use crate::patterns::Files;
@@ -38,9 +39,10 @@ pub struct Report {
     pub mutants: Vec<MutantReport>,
     /// What else a reader should know.
     pub notes: Vec<String>,
-    /// Whether a test achieves what was proved impossible, which puts every proof in doubt.
-    #[serde(skip)]
-    is_contradicted: bool,
+    /// The names of the oracles in Rust, which saw each test and each explored model.
+    pub oracles: Vec<String>,
+    /// Why its verdicts say nothing, if the inputs that they speak of were not shown to exist.
+    pub emptiness: Option<String>,
 }
 
 /// One input of a campaign.
@@ -233,16 +235,18 @@ fn escaped(text: impl fmt::Display) -> String {
 }
 
 impl TestReport {
-    fn new(subject: &Subject<'_>, Test { name, origin, mut run, .. }: Test) -> Result<TestReport> {
-        let mut problems = subject.problems(&run);
-        for (oracle, check) in &subject.campaign.oracles {
-            let objection =
-                run.output().and_then(|output| check(run.input(), output, run.files.as_ref()).err());
-            problems.extend(objection.map(|message| Problem { oracle: oracle.clone(), message }));
-        }
-        let effects: Vec<Effect> =
-            (0..subject.mutants.len()).map(|mutant| subject.effect(&run, mutant)).collect();
-        let with = |wanted| (0..effects.len()).filter(|&mutant| effects[mutant] == wanted).collect();
+    fn new(subject: &Subject<'_>, test: Test) -> Result<TestReport> {
+        let Test { name, origin, mut run, achieved, regression, .. } = test;
+        let mut problems = subject.problems(&run).to_vec();
+        problems.extend(regression.map(|message| Problem { oracle: expected::ORACLE.into(), message }));
+        // Where mutants are only scored they are no goals, so nothing has been tried on them yet.
+        let is_tried = subject.campaign.settings.mutation != Mutation::Score;
+        let is_killed = |mutant: &usize| match Goal::Kill(*mutant) {
+            goal if is_tried => achieved.contains(&goal),
+            goal => !subject.campaign.clock.ends_all() && subject.achieves(&run, &goal),
+        };
+        let (stops, kills) =
+            (0..subject.mutants.len()).filter(is_killed).partition(|&mutant| run.has_stopped(mutant));
         Ok(TestReport {
             name: match name {
                 Some(name) => name,
@@ -250,9 +254,11 @@ impl TestReport {
             },
             origin,
             problems,
-            meets: (0..subject.requirements.len()).filter(|&index| subject.meets(&run, index)).collect(),
-            kills: with(Effect::Killed),
-            stops: with(Effect::Stopped),
+            meets: (0..subject.requirements.len())
+                .filter(|&index| achieved.contains(&Goal::Meet(index)))
+                .collect(),
+            kills,
+            stops,
             output: run.output().cloned(),
             input: run.models.swap_remove(0),
             files: run.files,
@@ -261,7 +267,7 @@ impl TestReport {
 }
 
 impl Report {
-    /// Runs every test on every goal. Only those runs make a goal covered or killed.
+    /// Only a run of one of the tests makes a goal covered or killed.
     pub(super) fn new(
         subject: &Subject<'_>,
         tests: Vec<Test>,
@@ -270,29 +276,39 @@ impl Report {
         rejected: Vec<Rejected>,
     ) -> Result<Report> {
         let campaign = subject.campaign;
+        for test in &tests {
+            let is_proved = |goal: &&Goal| matches!(answers.get(goal), Some(Answer::Impossible(_)));
+            let is_shown =
+                |goal: &&Goal| !matches!(goal, Goal::Kill(mutant) if test.run.has_stopped(*mutant));
+            // A proof says nothing of an input that links to another file.
+            if let Some(goal) = test.achieved.iter().filter(is_proved).find(is_shown)
+                && test.run.input().is_self_contained()
+            {
+                return Err(contradiction(subject, &test.run, subject.describe(goal)));
+            }
+        }
         let mut tests = campaign.each("running the suite", tests, |test| TestReport::new(subject, test))?;
         tests.sort_by_key(|test| {
             (test.origin != Origin::Given).then(|| (test.input.len(), test.name.clone()))
         });
         let unapplied = campaign.chain.metamodels().flat_map(|metamodel| &metamodel.unapplied);
         let unapplied: std::collections::BTreeSet<String> = unapplied.map(ToString::to_string).collect();
-        let (mut notes, mut is_contradicted) = (Vec::from_iter(unapplied), false);
-        let mut status = |goal: Goal, tested: Option<Status>, proved: fn(String) -> Status, what: &str| match (
+        let (mut notes, is_cut_short) = (Vec::from_iter(unapplied), campaign.clock.ends_search());
+        notes.extend(
+            is_cut_short.then(|| "the campaign was stopped early; the same command resumes it".into()),
+        );
+        let status = |goal: Goal, tested: Option<Status>, proved: fn(String) -> Status| match (
             tested,
             answers.get(&goal),
         ) {
-            (Some(tested), Some(Answer::Impossible(_))) => {
-                is_contradicted = true;
-                notes.push(format!(
-                    "a test contradicts the proof about \"{what}\"; please report this fault of backchain"
-                ));
-                tested
-            }
             (Some(tested), _) => tested,
             (None, Some(Answer::Impossible(reason))) => proved(reason.clone()),
             (None, Some(Answer::Undecided(reason))) => Status::Undecided(reason.clone()),
             (None, Some(Answer::Found(_))) => {
                 Status::Undecided("the solver's model did not achieve it when it was run".into())
+            }
+            (None, None) if is_cut_short => {
+                Status::Undecided("the campaign was stopped before this was settled".into())
             }
             (None, None) => Status::Undecided("no test achieves it, and none was searched for".into()),
         };
@@ -308,7 +324,6 @@ impl Report {
                 Goal::Meet(index),
                 any(|test| &test.meets, index).then_some(Status::Covered),
                 Status::Unreachable,
-                &each.description,
             ),
         });
         let requirements: Vec<_> = requirements.collect();
@@ -320,12 +335,12 @@ impl Report {
                 operator: each.operator,
                 description: each.description.clone(),
                 place: each.place.clone(),
-                status: status(Goal::Kill(index), tested, Status::Equivalent, &each.description),
+                status: status(Goal::Kill(index), tested, Status::Equivalent),
             }
         });
         let mutants = mutants.collect();
         let count = requirements.last().map_or(0, |last| last.step + 1).max(subject.codes.len());
-        let steps = (0..count).map(|step| campaign.step_name(step).into()).collect();
+        let steps = (0..count).map(|step| campaign.chain.name_of(step).into()).collect();
         Ok(Report {
             steps,
             settings: campaign.settings.clone(),
@@ -335,15 +350,19 @@ impl Report {
             requirements,
             mutants,
             notes,
-            is_contradicted,
+            oracles: campaign.oracles.iter().map(|(name, _)| name.clone()).collect(),
+            emptiness: None,
         })
     }
 
-    /// Whether every test could be read, passes its oracles, and contradicts no proof.
+    /// Whether some test could not be read, or fails an oracle.
+    pub fn has_failures(&self) -> bool {
+        !self.rejected.is_empty() || self.tests.iter().any(|test| !test.problems.is_empty())
+    }
+
+    /// Whether no test fails, and the verdicts are not [empty](Report::emptiness).
     pub fn passed(&self) -> bool {
-        !self.is_contradicted
-            && self.rejected.is_empty()
-            && self.tests.iter().all(|test| test.problems.is_empty())
+        !self.has_failures() && self.emptiness.is_none()
     }
 
     /// How the requirements ended.
@@ -395,6 +414,7 @@ impl fmt::Display for Report {
             )?;
         }
         self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))?;
+        self.emptiness.iter().try_for_each(|emptiness| writeln!(f, "undecided: {emptiness}"))?;
         self.rejected.iter().try_for_each(|each| writeln!(f, "{} is no test: {}", each.name, each.reason))?;
         for test in &self.tests {
             test.problems

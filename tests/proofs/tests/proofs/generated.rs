@@ -86,7 +86,7 @@ impl Trial {
             assert!(!verdict.is_proved(), "wrongly proved, as this shows:\n{shown}");
             let finder = patient(&self.inputs.chain, 0.02).deciding(&claim, false).unwrap();
             let given = finder.completing(input.clone(), Extent::Whole);
-            assert!(given.refute().unwrap().is_err(), "wrongly proved of this input:\n{shown}");
+            assert!(given.refute_unaudited().unwrap().is_err(), "wrongly proved of this input:\n{shown}");
         }
         match verdict {
             Verdict::Proved => "proved",

@@ -1,10 +1,12 @@
 //! Edits of a model that searching and shrinking share.
 
-use crate::ObjId;
-use crate::dynamic::{ClassId, FeatureId, Model, Schema, Slot};
+use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema, Slot};
+
+/// How many other objects are tried as the new end of the references to one that is deleted.
+const BYPASSES: usize = 3;
 
 /// The features of a class that an edit can set.
-pub fn editable(schema: &Schema, class: ClassId) -> Vec<FeatureId> {
+pub(crate) fn editable(schema: &Schema, class: ClassId) -> Vec<FeatureId> {
     let features = schema.all_features(class).iter().copied();
     features.filter(|&feature| schema.is_saved(feature) && !schema.is_container_end(feature)).collect()
 }
@@ -17,20 +19,20 @@ pub fn values(model: &Model, object: ObjId, feature: FeatureId) -> impl Iterator
 }
 
 /// Gives a feature a value. One that the model refuses is left out.
-pub fn put(model: &mut Model, object: ObjId, feature: FeatureId, value: Slot<'_>) {
+pub(crate) fn put(model: &mut Model, object: ObjId, feature: FeatureId, value: Slot<'_>) {
     let is_many = model.schema()[feature].is_many();
     if is_many { model.push(object, feature, value) } else { model.set(object, feature, value) }.ok();
 }
 
 /// A model without an object and what that contains.
-pub fn without(model: &Model, object: ObjId) -> Model {
+pub(crate) fn without(model: &Model, object: ObjId) -> Model {
     let (mut smaller, gone) = (model.clone(), model.subtrees(&[object]));
     smaller.retain(|each| !gone.contains(&each));
     smaller
 }
 
 /// The same, with the references to the object sent to another, for each other that can take them.
-pub fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
+pub(crate) fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
     let (schema, gone) = (model.schema(), model.subtrees(&[object]));
     let links: Vec<_> = (model.objects().filter(|each| !gone.contains(each)))
         .flat_map(|owner| {
@@ -53,6 +55,30 @@ pub fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
         links.iter().for_each(|&(owner, feature)| put(&mut moved, owner, feature, Slot::Object(other)));
         without(&moved, object)
     })
+}
+
+/// Deletes objects from a model for as long as `keep` takes what is left, and gives the last thing that it
+/// made of that. `model_of` gives the model in such a thing.
+pub fn shrunk<T>(
+    model: &Model,
+    model_of: impl Fn(&T) -> &Model,
+    mut keep: impl FnMut(Model) -> Option<T>,
+) -> Option<T> {
+    let (mut best, mut next, mut idle) = (None::<T>, 0, 0);
+    loop {
+        let model = best.as_ref().map_or(model, &model_of);
+        let objects = model.document_order();
+        if idle >= objects.len() {
+            return best;
+        }
+        let object = objects[next % objects.len()];
+        let smaller = std::iter::once(without(model, object)).chain(bypassing(model, object).take(BYPASSES));
+        let found = smaller.filter(|each| !each.is_empty()).find_map(&mut keep);
+        match found {
+            Some(found) => (best, idle) = (Some(found), 0),
+            None => (next, idle) = (next + 1, idle + 1),
+        }
+    }
 }
 
 /// One model with the objects of two. With `one_root`, the second's root gives its contents to the

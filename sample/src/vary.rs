@@ -1,12 +1,10 @@
 //! Makes valid models from others by random edits. Running a model costs far less than solving for
 //! one, so the solver is left with the goals that chance does not reach.
 
-use super::edits::{bypassing, editable, joined, put, values, without};
-use super::validity::Validity;
-use crate::ObjId;
-use crate::dynamic::{ClassId, FeatureId, Model, Schema, Slot};
-use backchain_lang::core::{Expr, Literal, Name};
-use backchain_model::{FeatureType, Primitive};
+use crate::constants::{EXTREME_INTEGERS, EXTREME_REALS, EXTREME_WORDS};
+use crate::edits::{bypassing, editable, joined, put, values, without};
+use crate::{Constants, Validity};
+use backchain_model::{ClassId, Document, FeatureId, FeatureType, Model, ObjId, Primitive, Schema, Slot};
 use fastrand::Rng;
 use std::sync::Arc;
 
@@ -16,15 +14,16 @@ const REPAIRS: usize = 24;
 /// How far the creation of one object may lead to that of others.
 const DEPTH: usize = 5;
 
+/// Varies the models of one metamodel.
 pub struct Varier {
     schema: Arc<Schema>,
+    /// What its models meet.
     pub validity: Validity,
     /// The most objects of a model.
     pub objects: usize,
-    /// The constants of the rules, and their neighbours.
-    words: Vec<Name>,
-    integers: Vec<i64>,
-    reals: Vec<f64>,
+    constants: Constants,
+    /// Whether it also tries what no ordinary model has: extreme numbers, odd text, and `null` in a list.
+    is_extreme: bool,
 }
 
 struct Editor<'a> {
@@ -35,31 +34,31 @@ struct Editor<'a> {
 }
 
 impl Varier {
-    pub fn new<'e>(
-        schema: Arc<Schema>,
-        validity: Validity,
-        objects: usize,
-        code: impl Iterator<Item = &'e Expr>,
-    ) -> Varier {
-        let (mut words, mut integers, mut reals) = (Vec::new(), vec![-1, 0, 1], vec![-1.5, 0.0, 0.5, 2.0]);
-        for literal in code.flat_map(Expr::nodes).filter_map(Expr::as_literal) {
-            match literal {
-                Literal::String(text) if !text.contains(char::is_control) => words.push(text.clone()),
-                Literal::Integer(value) => integers.extend([
-                    value.saturating_sub(1),
-                    *value,
-                    value.saturating_add(1),
-                    value.saturating_neg(),
-                ]),
-                Literal::Real(bits) => reals.extend([-0.5, 0.0, 0.5].map(|by| f64::from_bits(*bits) + by)),
-                _ => {}
-            }
+    /// One whose models have up to so many objects, and ordinary values.
+    pub fn new(schema: Arc<Schema>, validity: Validity, objects: usize, constants: Constants) -> Varier {
+        Varier { schema, validity, objects, constants, is_extreme: false }
+    }
+
+    /// The same, with extreme values too.
+    pub fn extreme(self) -> Varier {
+        Varier { is_extreme: true, ..self }
+    }
+
+    /// The model with no object.
+    pub fn empty(&self) -> Model {
+        let mut model = Model::new(self.schema.clone());
+        for _ in 1..self.validity.documents.len() {
+            model.add_document(Document::default());
         }
-        words.sort();
-        words.dedup();
-        integers.sort();
-        integers.dedup();
-        Varier { schema, validity, objects, words, integers, reals }
+        model
+    }
+
+    /// A valid model that started as one object of a class, if a few edits give one.
+    pub(crate) fn spawned(&self, class: ClassId, rng: &mut Rng) -> Option<Model> {
+        let class = *rng.choice(self.schema.concrete_subclasses(class))?;
+        let mut editor = Editor { varier: self, schema: &self.schema, rng, model: self.empty() };
+        editor.spawn(class, 0)?;
+        self.repaired(editor.model, rng)
     }
 
     /// A valid model that is a few edits from another, if those give one.
@@ -143,7 +142,7 @@ impl Editor<'_> {
         let classes: Vec<_> = classes.collect();
         if let Some(class) = self.rng.choice(classes) {
             let is_another_root = self.model.roots().iter().any(|&root| self.model.class_of(root) == class);
-            if !is_another_root || self.one_in(3) {
+            if !is_another_root || self.one_in(3) || self.varier.is_extreme {
                 self.spawn(class, 0);
             }
         }
@@ -206,8 +205,13 @@ impl Editor<'_> {
             return None;
         }
         let object = self.model.add(class).ok()?;
-        home.into_iter()
-            .for_each(|(owner, feature)| put(&mut self.model, owner, feature, Slot::Object(object)));
+        let documents = &self.varier.validity.documents;
+        if let Some((owner, feature)) = home {
+            put(&mut self.model, owner, feature, Slot::Object(object));
+        } else if !documents.is_empty() {
+            let welcoming = (0..documents.len()).filter(|&document| documents[document].contains(&class));
+            self.model.move_to_document(object, self.rng.choice(Vec::from_iter(welcoming))?).ok()?;
+        }
         editable(self.schema, class).into_iter().for_each(|feature| self.fill(object, feature, depth));
         Some(object)
     }
@@ -271,6 +275,17 @@ impl Editor<'_> {
             FeatureType::Enum(id) => {
                 Slot::Enum(self.rng.u32(..self.schema[*id].literals.len().max(1) as u32))
             }
+            FeatureType::Data(data) if self.varier.is_extreme && self.one_in(5) => match data.primitive {
+                Primitive::Boolean => Slot::Boolean(self.rng.bool()),
+                Primitive::Integer { min, max } => {
+                    let extremes = [min, max, min, max].into_iter().chain(EXTREME_INTEGERS);
+                    let within = Vec::from_iter(extremes.filter(|value| (min..=max).contains(value)));
+                    self.rng.choice(within).map_or(Slot::Null, Slot::Integer)
+                }
+                Primitive::Real => self.rng.choice(EXTREME_REALS).map_or(Slot::Null, Slot::Real),
+                Primitive::String if declared.is_many() && self.rng.bool() => Slot::Null,
+                Primitive::String => self.rng.choice(EXTREME_WORDS).map_or(Slot::Null, Slot::String),
+            },
             FeatureType::Data(data) => {
                 match (backchain_lang::core::Type::of_primitive(data.primitive), data.primitive) {
                     (_, Primitive::Boolean) => Slot::Boolean(self.rng.bool()),
@@ -278,9 +293,9 @@ impl Editor<'_> {
                     (backchain_lang::core::Type::Real, _) if self.rng.bool() => {
                         Slot::Real(self.integer(object) as f64)
                     }
-                    (backchain_lang::core::Type::Real, _) => {
-                        Slot::Real(self.varier.reals[self.rng.usize(..self.varier.reals.len())])
-                    }
+                    (backchain_lang::core::Type::Real, _) => Slot::Real(
+                        self.varier.constants.reals[self.rng.usize(..self.varier.constants.reals.len())],
+                    ),
                     _ => Slot::String(&text),
                 }
             }
@@ -292,7 +307,7 @@ impl Editor<'_> {
         match self.rng.usize(..5) {
             0 => object.0.into(),
             1 | 2 => self.rng.i64(0..=3),
-            _ => self.varier.integers[self.rng.usize(..self.varier.integers.len())],
+            _ => self.varier.constants.integers[self.rng.usize(..self.varier.constants.integers.len())],
         }
     }
 
@@ -301,7 +316,7 @@ impl Editor<'_> {
     fn text(&mut self, object: ObjId) -> String {
         let unusual = match self.rng.usize(..12) {
             0 => Some(String::new()),
-            1 => self.rng.choice(&self.varier.words).map(|word| word.to_string()),
+            1 => self.rng.choice(&self.varier.constants.words).map(|word| word.to_string()),
             2 => self
                 .rng
                 .choice(self.model.objects())

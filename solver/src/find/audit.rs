@@ -1,0 +1,130 @@
+//! The audit, which every proof must pass before it is a verdict.
+//!
+//! A small bounded search looks for the model that the proof denies. It shares the constraint with the proof,
+//! but not the encoding for all sizes. Then the question is tried on random valid models, by the interpreter
+//! alone, which trusts neither the backward translation, the simplifier nor any encoding.
+
+use super::problem::{Problem, Reach};
+use super::search::{Pass, Search};
+use super::{Finder, Samples, Sampling, SolveError};
+use crate::formula::Control;
+use backchain_engine::{Limits, Program};
+use backchain_lang::core::Metamodel;
+use backchain_model::{FileError, Model, create_folder, fingerprint, write_file};
+use backchain_sample::Constants;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// The bounded search that a proof must survive.
+pub(super) const SEARCH: Pass = Pass { is_small: true, is_brief: true };
+
+/// A proof, and a model which shows that it is false.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error(
+    "internal error: backchain proved that there is no model for {question}, and its audit found one. \
+     No verdict is given. Please report this fault of backchain{}",
+    match saved {
+        Ok(folder) => format!(", with the case in {}", folder.display()),
+        Err(error) => format!(". The case could not be saved: {error}"),
+    }
+)]
+#[non_exhaustive]
+pub struct Contradiction {
+    /// What was asked for.
+    pub question: String,
+    /// The folder with the model, its metamodel and the question, or why there is none.
+    pub saved: Result<PathBuf, String>,
+}
+
+impl Contradiction {
+    /// Saves the case in the temporary folder. `details` is the question in full.
+    pub fn new(metamodel: &Metamodel, model: &Model, question: &str, details: &str) -> Contradiction {
+        let name = format!("backchain-contradiction-{}-{:016x}", std::process::id(), fingerprint(model));
+        let folder = std::env::temp_dir().join(name);
+        let save = || -> Result<(), FileError> {
+            create_folder(&folder)?;
+            write_file(folder.join("question.txt"), &format!("{question}\n\n{details}\n"))?;
+            model.save(folder.join("model.xmi"))?;
+            let ecore = metamodel.schema.to_ecore().map_err(|error| FileError::new(&folder, error))?;
+            ecore.save(folder.join("metamodel.ecore"))
+        };
+        let saved = save().map(|()| folder.clone()).map_err(|error| error.to_string());
+        Contradiction { question: question.into(), saved }
+    }
+
+    pub(super) fn of(finder: &Finder, model: &Model) -> Contradiction {
+        let names = Vec::from_iter(finder.constraints.iter().map(|each| &*each.name));
+        let question = if names.is_empty() { "the metamodel".into() } else { names.join(" and ") };
+        let details = finder.constraints.iter().map(|each| format!("-- {}\n{}\n", each.name, each.query));
+        Contradiction::new(&finder.metamodel, model, &question, &String::from_iter(details))
+    }
+}
+
+impl Finder {
+    /// Whether a valid model is one that it asks for, as far as the interpreter alone can tell. Scopes and
+    /// derived constraints play no part.
+    fn test(&self) -> impl Fn(&Model) -> bool {
+        let own = self.constraints.iter().filter(|each| !each.is_derived);
+        let programs = Vec::from_iter(own.map(|each| Program::new(&each.query).limited(Limits::SAMPLE)));
+        move |model| {
+            programs.iter().all(|program| program.holds(model) == Ok(true))
+                && self.confirm.as_ref().is_none_or(|confirm| confirm(model, Limits::SAMPLE))
+        }
+    }
+
+    /// Its samples, unless they are the caller's business. No random model completes a partial one.
+    fn samples(&self) -> Option<Arc<Samples>> {
+        match &self.sampling {
+            _ if self.partial.is_some() => None,
+            Sampling::Own => {
+                let queries = self.constraints.iter().map(|each| &each.query);
+                let code =
+                    queries.flat_map(|query| query.defs.0.iter().map(|def| &def.body).chain([&query.body]));
+                let invariants = self.metamodel.invariants.iter().map(|invariant| &invariant.body);
+                Some(Arc::new(Samples::new(
+                    &self.about(&self.metamodel),
+                    Constants::of(code.chain(invariants)),
+                )))
+            }
+            Sampling::Shared(samples) => Some(samples.clone()),
+            Sampling::ByCaller => None,
+        }
+    }
+
+    /// A model from the audit's search alone.
+    pub(super) fn small_model(&self, control: &Control) -> Result<Option<Model>, SolveError> {
+        let rough = Finder { scopes: Vec::new(), expected: None, is_rough: true, ..self.clone() };
+        let problem = Problem::new(&rough, Reach::Needed)?;
+        control.isolated(|| Search::new(&problem, control).pass(SEARCH))
+    }
+
+    /// The first of some samples that it asks for and that passes a test, made as small as it can be. Its scopes
+    /// play no part.
+    pub fn among(&self, samples: &Samples, test: &(dyn Fn(&Model) -> bool + Sync)) -> Option<Model> {
+        let (is_wanted, control) = (self.test(), self.control());
+        if self.partial.is_some() || control.stop().is_some() {
+            return None;
+        }
+        let is_wanted = |model: &Model| control.stop().is_none() && is_wanted(model) && test(model);
+        samples.first(&is_wanted)
+    }
+}
+
+/// Audits a proof that a finder has no model. It is an error if one turns up, and the proof is void if the
+/// audit is cut short. `is_searched` says that [`SEARCH`] has been done, with no scope.
+pub(super) fn audit(
+    finder: &Finder,
+    control: &Control,
+    is_searched: bool,
+) -> Result<Result<(), String>, SolveError> {
+    let searched = if is_searched { None } else { finder.small_model(control)? };
+    match searched.or_else(|| finder.among(&*finder.samples()?, &|_| true)) {
+        Some(model) => Err(Contradiction::of(finder, &model).into()),
+        None => Ok(control.stop().map_or(Ok(()), Err)),
+    }
+}
+
+/// A sample that a finder asks for, for when the solver has found no model.
+pub(super) fn sampled_model(finder: &Finder) -> Option<Model> {
+    finder.among(&*finder.samples()?, &|model| finder.is_in_scope(model))
+}

@@ -1,0 +1,113 @@
+//! The random valid models that claims are tried on.
+
+use super::Finder;
+use backchain_lang::core::{Expr, Op, Query, Side};
+use backchain_model::{ClassId, Model};
+use backchain_sample::{Constants, Validity, Varier, shrunk};
+use fastrand::Rng;
+use std::sync::OnceLock;
+
+/// How many there are, unless valid models are very hard to come by.
+const COUNT: usize = 300;
+
+/// They come from so many walks, each on a thread, whatever the number of cores.
+const WALKS: u64 = 2;
+
+/// The most objects of one. A model from the solver may be larger, and so may its variations.
+const OBJECTS: usize = 12;
+
+/// A walk that gives fewer than one in so many of its models starts again, from the solver's.
+const POOR: usize = 4;
+
+/// For how many classes the solver is then asked for a model.
+const SOLVED: usize = 4;
+
+/// A few hundred valid models that meet a finder's constraints. They are made when first needed.
+pub struct Samples {
+    finder: Finder,
+    constants: Constants,
+    made: OnceLock<(Varier, Vec<Model>)>,
+}
+
+impl Samples {
+    /// Those of a finder, whose scopes play no part. They favour some constants.
+    pub fn new(finder: &Finder, constants: Constants) -> Samples {
+        Samples { finder: finder.unbounded().or_empty(), constants, made: OnceLock::new() }
+    }
+
+    fn varier(&self, objects: usize) -> Varier {
+        let Finder { metamodel, constraints, .. } = &self.finder;
+        let validity = Validity::new(metamodel, constraints.iter().map(|each| &each.query));
+        Varier::new(metamodel.schema.clone(), validity, objects, self.constants.clone()).extreme()
+    }
+
+    fn walks(&self, varier: &Varier, starts: &[Model], count: usize) -> Vec<Model> {
+        let seed = u64::from(self.finder.settings.seed) * WALKS;
+        let walk = |index: u64| {
+            varier.walk(starts, count.div_ceil(WALKS as usize), &mut Rng::with_seed(seed + index))
+        };
+        std::thread::scope(|scope| {
+            let others = Vec::from_iter((1..WALKS).map(|index| scope.spawn(move || walk(index))));
+            let own = walk(0);
+            let others = others
+                .into_iter()
+                .map(|each| each.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            own.into_iter().chain(others.flatten()).collect()
+        })
+    }
+
+    fn make(&self) -> (Varier, Vec<Model>) {
+        let (mut varier, schema) = (self.varier(OBJECTS), &self.finder.metamodel.schema);
+        let mut models = self.walks(&varier, &[], COUNT);
+        if models.len() < COUNT / POOR {
+            let lacks = |class: &ClassId| models.iter().all(|model| model.instances(*class).is_empty());
+            let concrete =
+                schema.classes().filter(|&class| !schema[class].is_abstract && !schema.is_eobject(class));
+            let solved = |class| {
+                let exists =
+                    Query::new(schema.clone(), Expr::all_instances(Side::Source, class).then(Op::NotEmpty));
+                self.finder.clone().require("an object", &exists).small_model(&self.finder.control()).ok()?
+            };
+            let starts = Vec::from_iter(concrete.filter(lacks).take(SOLVED).filter_map(solved));
+            if let Some(largest) = starts.iter().map(Model::len).max() {
+                varier = self.varier(OBJECTS.max(largest + OBJECTS / 2));
+                models.extend(self.walks(&varier, &starts, COUNT - models.len()));
+                models.extend(starts);
+            }
+        }
+        models.extend(Some(varier.empty()).filter(|empty| varier.validity.admits(empty)));
+        models.sort_by_key(Model::len);
+        (varier, models)
+    }
+
+    /// The models, smallest first.
+    pub fn models(&self) -> &[Model] {
+        &self.made.get_or_init(|| self.make()).1
+    }
+
+    /// Whether one of them has an object of a class, or a few more tries give a model that does.
+    pub fn has_object_of(&self, class: ClassId) -> bool {
+        let (varier, models) = self.made.get_or_init(|| self.make());
+        models.iter().any(|model| !model.instances(class).is_empty())
+            || varier.containing(class, &mut Rng::with_seed(class.0.into())).is_some()
+    }
+
+    /// The first that passes a test, also once it is saved and loaded, with as few objects as it can have.
+    pub fn first(&self, test: &(dyn Fn(&Model) -> bool + Sync)) -> Option<Model> {
+        let (varier, models) = self.made.get_or_init(|| self.make());
+        let confirmed = |model: Model| {
+            self.finder.reloaded(model).filter(|model| varier.validity.admits(model) && test(model))
+        };
+        // Each thread takes every other model, and the earlier of their results stands.
+        let search = |start: usize| {
+            let mut own = models.iter().enumerate().skip(start).step_by(2).filter(|(_, model)| test(model));
+            own.find_map(|(index, model)| Some((index, confirmed(model.clone())?)))
+        };
+        let found = std::thread::scope(|scope| {
+            let odd = scope.spawn(|| search(1));
+            [search(0), odd.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))]
+        });
+        let (_, model) = found.into_iter().flatten().min_by_key(|(index, _)| *index)?;
+        Some(shrunk(&model, |smaller| smaller, confirmed).unwrap_or(model))
+    }
+}
