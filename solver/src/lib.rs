@@ -4,6 +4,8 @@
 //! [universe](universe) that is bounded, to find a model, or of any size, to prove that there is none.
 //! A model is returned only after concrete evaluation has confirmed it.
 
+#[cfg(test)]
+mod check;
 mod description;
 mod find;
 mod formula;

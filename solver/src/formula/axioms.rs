@@ -101,7 +101,7 @@ pub enum Restriction {
 #[derive(Default)]
 pub struct Axioms {
     facts: Vec<T>,
-    /// Each lemma as it was stated, with its variables free.
+    /// Those that are lemmas, with their names.
     lemmas: Vec<(Lemma, T)>,
 }
 
@@ -141,7 +141,7 @@ impl Terms {
         let closed = self.for_all(&self.free([fact]), fact);
         if closed != TRUE {
             self.axioms.facts.push(closed);
-            self.axioms.lemmas.push((name, fact));
+            self.axioms.lemmas.push((name, closed));
         }
         closed
     }

@@ -20,4 +20,6 @@ pub(crate) use meaning::{Aspect, Meaning, Reading, Solutions};
 pub(crate) use quantifiers::Substitution;
 pub(crate) use session::{Answer, Session, Tuning};
 pub(crate) use smt::{LAST_CHARACTER, Strings, Writer};
+#[cfg(test)]
+pub(crate) use terms::UNBOUNDED;
 pub(crate) use terms::{FALSE, Function, Head, Node, Range, Sort, T, TRUE, Terms};

@@ -361,7 +361,12 @@ impl Terms {
 
     /// A node like another, over other operands, folded.
     pub fn rebuilt(&mut self, old: T, operands: &[T]) -> T {
-        match self[old].head.clone() {
+        self.folded(self[old].head.clone(), operands, self[old].sort, self[old].range)
+    }
+
+    /// A node, folded. It has the sort and the range that are given unless its operands decide those.
+    pub fn folded(&mut self, head: Head, operands: &[T], sort: Sort, range: Range) -> T {
+        match head {
             Head::Exists => self.exists(&operands[..operands.len() - 1], operands[operands.len() - 1]),
             Head::Not => self.not(operands[0]),
             Head::And => self.all(operands.iter().copied()),
@@ -383,7 +388,7 @@ impl Terms {
             | Head::Apply(_)
             | Head::Bound(_)
             | Head::ToReal
-            | Head::Matches(_)) => self.make(head, operands, self[old].sort, self[old].range),
+            | Head::Matches(_)) => self.make(head, operands, sort, range),
         }
     }
 

@@ -1,0 +1,98 @@
+//! Expressions that are dense in lemmas, or that need more than two operations to go wrong.
+
+/// On [`NODES`](super::expressions::NODES).
+pub const OF_NODES: &[&str] = &[
+    // Order that is not known, though no item has a variable.
+    "a.links->collect(n | n.e)->asOrderedSet()->first()",
+    "a.ns->collect(v | 1)->union(Sequence{-1, -2})->sortedBy(v | v)->select(v | v < 0)->first()",
+    "let all = N.allInstances()->sortedBy(n | if n = a then 0 else 1 endif) in all->first()",
+    "let all = N.allInstances()->sortedBy(n | if n = a then 0 else 1 endif) in all->iterate(n; v: N = null | n)",
+    "let both = Tuple{p = if a.f then b.links else OrderedSet{b, a} endif} in both.p->last()",
+    "N.allInstances()->asSequence() = N.allInstances()->asSequence()->reverse()",
+    "Sequence{1..a.j}->including(1.0)->sortedBy(v | if v.oclIsTypeOf(Real) then 0 else 1 endif)->asSet()",
+    "a.links->collectNested(n | Set{n, b})->asSet()->collect(v | v->first())",
+    // Substitution under a quantifier of the same variable.
+    "(if a.f then a.links->select(n | n.next.i > 0) else a.kids endif)->includes(a)",
+    "a.links->select(n | n.links->exists(m | m = b and m.next = n))->size()",
+    "N.allInstances()->exists(n | n = a.next and n.links->exists(m | m.links->includes(n)))",
+    // Lemmas at values that never arise.
+    "N.allInstances()->collect(n | n.i * 1000000000000000)->sum()",
+    "let all = N.allInstances() in all->exists(n | n.i > 9) or all->collect(n | n.i * 1000000000000000)->sum() > 0",
+    "N.allInstances()->collect(n | n.i * -1000000000000000)->collect(v | a.ns->including(v)->sum())",
+    "N.allInstances()->collect(n | n.i * n.i)->collect(v | a.ns->including(v)->max())",
+    "Sequence{a.i, b.i, if a.f then 0.5 else -100 endif}->sum()",
+    // A function that two cases or two places share.
+    "(if a.f then a.links else a.kids->asSet() endif)->first()",
+    "(if a.f then a.links else a.kids->asSet() endif)->collect(n | n.i)->sum()",
+    "(if a.f then a.links else a.kids->asSet() endif)->collect(n | n.i)->min()",
+    "Sequence{a.links->last(), b.links->last(), a.next.links->last(), a.links->first(), a.links->at(2)}",
+    "Sequence{a.s.toUpperCase(), b.t.toUpperCase(), a.t.toLowerCase(), a.t.lastIndexOf(b.t), b.t.lastIndexOf(a.t)}",
+    "Sequence{Set{a}->closure(n | n.sub), S.allInstances()->closure(n | n.sub)}",
+    "Sequence{S.allInstances()->closure(n | n.sub), Set{a}->closure(n | n.sub)}",
+    "Sequence{Set{a}->closure(n | n.links->excluding(b)), Set{a}->closure(n | n.links->excluding(a.next))}",
+    // Closures.
+    "N.allInstances()->select(n | n.next <> null)->closure(n | n.next.next)",
+    "a.kids->closure(n | n.kids)->includes(b)",
+    "a.parent->closure(n | n.parent)->size()",
+    "Sequence{a.oclContainer(), a.links->closure(n | n.links)}",
+    "OrderedSet{a.next, b}->closure(n | if n.f then n.next else n.list endif)",
+    // Counts.
+    "Sequence{a.links->size(), b.links->size(), N.allInstances()->select(n | n.f = true)->size(), S.allInstances()->size()}",
+    "N.allInstances()->collect(n | n.links->select(m | m.links->size() > n.kids->size())->size())",
+    "Sequence{N.allInstances()->collect(n | n.links)->size(), N.allInstances()->collect(n | n.links)->asSet()->size()}",
+    "Sequence{a.ns->count(b.i), a.ns->intersection(b.ns)->count(1), a.ns->intersection(b.ns)->size()}",
+    "a.list->collect(n | Tuple{p = n.f, q = n.next})->asSet()->size()",
+    "N.allInstances()->collect(n | if n.f = true then Tuple{p = n} else null endif)->asSet()",
+    "Sequence{a.links->isUnique(n | n.next), a.list->isUnique(n | n), a.ns->union(b.ns)->isUnique(v | v)}",
+    // Numbers and strings.
+    "Sequence{a.r + b.r, a.r - b.r}",
+    "Sequence{a.r * b.r, a.i * b.r, (a.i + 0.5).floor()}",
+    "Sequence{a.r / b.r, (a.r / 3).round()}",
+    "Sequence{a.i.div(b.i), a.i.mod(b.i), a.j.mod(3) < 2, a.j.div(2) >= 0}",
+    "Sequence{a.t.indexOf(b.t), 'ab'.indexOf(a.t) = 2, (a.t + b.t).size() > 0, a.t < b.t, a.t.endsWith(b.t)}",
+    "(a.t + b.t).substring(a.j, 2)",
+    "Sequence{a.only, a.only.oclContainer(), a.oclContents(), b.parent, a.sub.on}",
+    "a.anything(2)",
+];
+
+/// Its formula is cut short unless it has room for each pair.
+pub const LARGE: &str = "Set{1..30}->select(v | v <> a.i)->product(Set{1..30})";
+
+/// Each way for two ends to be paired, and each kind of required feature.
+pub const PAIRS: &str = "
+    abstract class N {
+        mate: N[0..1] opposite of, of: N[0..1] opposite mate,
+        boss: A[0..1] opposite staff, likes: N[*] opposite liked, liked: N[*] opposite likes,
+        twin: N[0..1] opposite twin,
+    }
+    class A: N {
+        must: N, name: String, staff: N[*] opposite boss,
+        contains parts: B[*] opposite whole, contains core: C[0..1] opposite shell,
+    }
+    class B: N { whole: A opposite parts }
+    class C: N { shell: A[0..1] opposite core }";
+
+pub const OF_PAIRS: &[&str] = &[
+    "Sequence{a.mate, b.of}",
+    "Sequence{a.of.of, b.twin}",
+    "Sequence{a.boss, a.boss.staff}",
+    "Sequence{a.likes, b.liked}",
+    "A.allInstances()->collect(n | Tuple{p = n.must, q = n.name, r = n.parts})",
+    "B.allInstances()->collect(n | n.whole)",
+    "Sequence{C.allInstances()->collect(n | n.shell), A.allInstances()->collect(n | n.core), a.oclContents()}",
+];
+
+/// An Ecore file that links to built-in objects.
+pub const ECORE: &str = r##"<ecore:EPackage xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xmlns:ecore="http://www.eclipse.org/emf/2002/Ecore" name="p" nsURI="p" nsPrefix="p">
+  <eClassifiers xsi:type="ecore:EClass" name="A" eSuperTypes="http://www.eclipse.org/emf/2002/Ecore#//ENamedElement">
+    <eStructuralFeatures xsi:type="ecore:EAttribute" name="s"
+        eType="ecore:EDataType http://www.eclipse.org/emf/2002/Ecore#//EString"/>
+    <eStructuralFeatures xsi:type="ecore:EReference" name="r" eType="#//A"/>
+  </eClassifiers>
+</ecore:EPackage>"##;
+
+pub const OF_ECORE: &[&str] = &[
+    "Sequence{EClassifier.allInstances()->includes(a.eType), a.eType.name, a.eType.oclIsKindOf(EDataType)}",
+    "Sequence{a.eType.ePackage, a.eType.oclContainer().oclContainer(), a.eContainingClass.eSuperTypes}",
+];
