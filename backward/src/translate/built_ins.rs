@@ -1,12 +1,16 @@
-//! Links to Ecore's built-in objects, such as `EString`, in a step that is not refining. No rule matches
-//! such an object, and a binding keeps the link wherever its feature can hold it. In the target it is a
+//! Links to Ecore's built-in objects, such as `EString`, which no rule matches.
+//!
+//! A binding keeps such a link wherever its feature can hold it. In the target the object is then a
 //! tuple with a tag of its own and the same object on the source's side, from which all is read.
 //!
-//! A refining step needs none of this: a built-in object is a copy that is in no `allInstances()`.
+//! In a refining step a built-in object is a copy that is in no `allInstances()`, and that no binding
+//! may change.
 
-use super::{Piece, Signature, Translator, all};
+use super::{Maker, Piece, Signature, Translator, all};
 use crate::simplify::Definedness;
-use backchain_lang::core::{Expr, ExprKind, Loop, Op, Side, Transformation, Type, TypeTest, Variable};
+use backchain_lang::core::{
+    Contribution, Expr, ExprKind, Loop, Op, RuleId, Side, Transformation, Type, TypeTest, Variable,
+};
 use backchain_model::{ClassId, ECORE_URI, FeatureId, Schema};
 use hashbrown::HashSet;
 
@@ -107,6 +111,25 @@ impl Translator<'_> {
         };
         let read = |old: Expr| old.with_type(Type::Object(from, owner)).get(source, from, same);
         self.or_built_in(object, Some(declared.owner), read, otherwise)
+    }
+
+    /// A resolved value of a contribution, or `null` if it is a built-in object that the link would change.
+    pub(super) fn movable(&self, rule: RuleId, contribution: &Contribution, value: Expr) -> Expr {
+        let declared = &self.target[contribution.feature];
+        let changes_target = self.module.refining && (declared.containment || declared.opposite.is_some());
+        if !changes_target || !self.facts(rule, &contribution.value).may_be_built_in {
+            return value;
+        }
+        let kept = |value: Expr| {
+            let is_outside =
+                Expr::all_instances(self.from, None).with(Op::Excludes, self.original(&value, None));
+            let is_built_in = all([self.is_made_by(&value, Maker::Copy), is_outside]).then(Op::Holds);
+            Expr::if_else(is_built_in, Expr::null(), value)
+        };
+        match value.ty() {
+            Type::Collection(..) => value.each(Loop::Map, "value", kept),
+            _ => value.shared("value", kept),
+        }
     }
 
     /// What a reference holds for a source object of a class: its default target, the object itself if

@@ -8,7 +8,9 @@ use backchain_lang::core::{
     Variable,
 };
 use backchain_model::FeatureId;
+use hashbrown::{HashMap, HashSet};
 use petgraph::graphmap::{DiGraphMap, NodeTrait};
+use std::collections::BTreeSet;
 
 /// Features that lead from the first object of a firing, each of which has at most one owner for a
 /// value. So an object at the end of a path determines the firing.
@@ -18,7 +20,7 @@ type Path = Vec<FeatureId>;
 type Paths = Vec<(Variable, Option<Path>)>;
 
 /// How a binding comes by some of the objects that it puts in a container.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 enum Way {
     /// They are made in the same firing.
     Sibling,
@@ -29,12 +31,62 @@ enum Way {
     Unknown,
 }
 
-/// Some objects that may be put in a container.
+/// Some objects that may be put in a container. Their makers, and those of the containers, are each one
+/// of the [`Claims::groups`].
 struct Claim {
     rule: RuleId,
-    container: Maker,
-    child: Maker,
+    containers: usize,
+    children: usize,
     way: Way,
+}
+
+/// The claims of a step. Many speak of the same long lists of makers, so those are kept once.
+#[derive(Default)]
+struct Claims {
+    all: Vec<Claim>,
+    /// Each list of makers, with its number.
+    groups: HashMap<Vec<Maker>, usize>,
+}
+
+/// A node of the graph of what may contain what.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum Node {
+    Maker(Maker),
+    /// Each maker of a group leads here.
+    Containers(usize),
+    /// This leads to each maker of a group.
+    Children(usize),
+}
+
+impl Claims {
+    fn group(&mut self, makers: Vec<Maker>) -> usize {
+        let next = self.groups.len();
+        *self.groups.entry(makers).or_insert(next)
+    }
+
+    /// The makers on a cycle of some claims that has one of those that `is_needed` picks.
+    fn in_cycles(&self, is_used: impl Fn(&Claim) -> bool, is_needed: impl Fn(&Claim) -> bool) -> Vec<Maker> {
+        let members = self.groups.iter().flat_map(|(makers, &group)| {
+            let each = makers.iter().map(|&maker| Node::Maker(maker));
+            each.flat_map(move |maker| [(maker, Node::Containers(group)), (Node::Children(group), maker)])
+        });
+        let edge = |claim: &Claim| (Node::Containers(claim.containers), Node::Children(claim.children));
+        let used = || self.all.iter().filter(|claim| is_used(claim));
+        let cycles = in_cycles(members.chain(used().map(edge)));
+        let cycle_of: HashMap<Node, usize> = cycles
+            .iter()
+            .enumerate()
+            .flat_map(|(index, nodes)| nodes.iter().map(move |&node| (node, index)))
+            .collect();
+        let needed = used().filter(|claim| is_needed(claim)).map(edge);
+        let needed: HashSet<usize> = needed
+            .filter_map(|(from, to)| {
+                cycle_of.get(&from).filter(|&own| cycle_of.get(&to) == Some(own)).copied()
+            })
+            .collect();
+        let nodes = needed.into_iter().flat_map(|index| &cycles[index]);
+        nodes.filter_map(|node| if let Node::Maker(maker) = node { Some(*maker) } else { None }).collect()
+    }
 }
 
 /// The operands of a node whose objects all come from them.
@@ -106,40 +158,41 @@ impl Translator<'_> {
     }
 
     /// The makers of the objects in a value of a rule, each with how it comes by them.
-    fn ways(&self, id: RuleId, value: &Expr, paths: &Paths, found: &mut Vec<(Maker, Way)>) {
+    fn ways(&self, id: RuleId, value: &Expr, paths: &Paths, found: &mut Vec<(Vec<Maker>, Way)>) {
         let along = |source: &Expr| self.path(source, paths).map_or(Way::Unknown, Way::Along);
         let is_own = |creation: &backchain_lang::core::Creation| *value == creation.variable.expr();
         match value.kind() {
             _ if let Some(index) = self.module[id].creations.iter().position(is_own) => {
-                found.push((self.maker_of(CreationId { rule: id, index }), Way::Sibling));
+                found.push((vec![self.maker_of(CreationId { rule: id, index })], Way::Sibling));
             }
             _ if let Some(operands) = passed_on(value) => {
                 operands.into_iter().for_each(|operand| self.ways(id, operand, paths, found));
             }
             ExprKind::Fire(fired, _) if self.module[*fired].trigger == Trigger::Lazy => {
-                found.push((Maker::Creation(CreationId { rule: *fired, index: 0 }), Way::Fresh))
+                found.push((vec![Maker::Creation(CreationId { rule: *fired, index: 0 })], Way::Fresh))
             }
             ExprKind::Let(variable, source, body) | ExprKind::Loop(Loop::Map, source, variable, body) => {
                 self.ways(id, body, &self.with_path(variable, source, paths), found)
             }
-            ExprKind::Made(creations, tuple) => {
-                found.extend(creations.iter().map(|&creation| (self.maker_of(creation), along(&tuple[0]))))
-            }
+            ExprKind::Made(creations, tuple) => found.push((
+                creations.iter().map(|&creation| self.maker_of(creation)).collect(),
+                along(&tuple[0]),
+            )),
             _ => match value.ty().innermost() {
                 Type::Object(Side::Source, class) => {
                     let makers = self
                         .givers(*class)
                         .into_iter()
                         .map(|rule| self.maker_of(CreationId { rule, index: 0 }));
-                    found.extend(makers.map(|maker| (maker, along(value))));
-                    found.extend(self.module.refining.then_some((Maker::Copy, Way::Unknown)));
+                    found.push((makers.collect(), along(value)));
+                    found.extend(self.module.refining.then_some((vec![Maker::Copy], Way::Unknown)));
                 }
-                ty => found.extend(self.makers(class_of(ty)).into_iter().map(|maker| (maker, Way::Unknown))),
+                ty => found.push((self.makers(class_of(ty)), Way::Unknown)),
             },
         }
     }
 
-    fn claims_of(&self, rule: RuleId, contribution: &Contribution) -> Vec<Claim> {
+    fn add_claims(&self, rule: RuleId, contribution: &Contribution, claims: &mut Claims) {
         let mut ways = Vec::new();
         self.ways(rule, &contribution.value, &Self::first_paths(&self.module[rule]), &mut ways);
         let (is_container_end, owners) =
@@ -147,39 +200,52 @@ impl Translator<'_> {
         // Several objects of one firing would each take the same siblings, and the same contents.
         let is_one = matches!(contribution.owner, Owner::Created(index) if self.module[rule].creations[index].each().is_none());
         let is_made_here = matches!(contribution.owner, Owner::Created(_));
-        let mut claims = Vec::new();
-        for (_, (maker, way)) in
-            ways.iter().enumerate().filter(|(index, each)| !ways[..*index].contains(each))
-        {
-            let is_kept = !is_container_end && (is_one || is_made_here && *way == Way::Fresh);
-            claims.extend(owners.iter().map(|&owner| {
-                let (container, child) = if is_container_end { (*maker, owner) } else { (owner, *maker) };
-                Claim { rule, container, child, way: if is_kept { way.clone() } else { Way::Unknown } }
-            }));
+        let mut seen = HashSet::new();
+        for (mut makers, way) in ways {
+            // A feature holds an object once, however often one binding comes by it in one way.
+            makers.retain(|maker| way == Way::Unknown || seen.insert((*maker, way.clone())));
+            let is_kept = !is_container_end && (is_one || is_made_here && way == Way::Fresh);
+            let [held, owners] = [makers, owners.clone()].map(|makers| claims.group(makers));
+            let (containers, children) = if is_container_end { (held, owners) } else { (owners, held) };
+            claims.all.push(Claim {
+                rule,
+                containers,
+                children,
+                way: if is_kept { way } else { Way::Unknown },
+            });
         }
-        claims
     }
 
-    /// Whether two different claims are never to the same object.
-    fn are_apart(&self, a: &Claim, b: &Claim) -> bool {
-        match (&a.way, &b.way) {
-            _ if a.child != b.child => true,
-            // Followed back from one object, two paths cannot part into two containments.
-            (Way::Along(ours), Way::Along(theirs)) => {
-                match ours.iter().rev().zip(theirs.iter().rev()).find(|(ours, theirs)| ours != theirs) {
-                    Some((ours, theirs)) => {
-                        self.source[*ours].containment && self.source[*theirs].containment
-                    }
-                    None => {
-                        ours == theirs
-                            && a.rule != b.rule
-                            && [a, b].iter().all(|each| self.module[each.rule].gives_default())
-                    }
-                }
+    /// Whether no two of some claims to the objects of one maker are to the same object.
+    fn are_apart(&self, claims: &[&Claim]) -> bool {
+        let mut rules: HashMap<&Path, Vec<RuleId>> = HashMap::new();
+        for claim in claims {
+            match &claim.way {
+                Way::Along(path) => rules.entry(path).or_default().push(claim.rule),
+                Way::Sibling => return claims.len() == 1,
+                Way::Fresh => return claims.iter().all(|other| other.way == Way::Fresh),
+                Way::Unknown => return false,
             }
-            (Way::Fresh, Way::Fresh) => true,
-            _ => false,
         }
+        // One path leads back to one object, which at most one rule that gives a default target matches.
+        let are_rivals = |rules: &Vec<RuleId>| {
+            rules.len() == 1
+                || rules.iter().all(|rule| self.module[*rule].gives_default())
+                    && rules.iter().collect::<HashSet<_>>().len() == rules.len()
+        };
+        // Followed back from one object, two paths cannot part into two containments.
+        let part = |ours: &Path, theirs: &Path| {
+            let first = ours.iter().rev().zip(theirs.iter().rev()).find(|(ours, theirs)| ours != theirs);
+            first.is_some_and(|(ours, theirs)| {
+                self.source[*ours].containment && self.source[*theirs].containment
+            })
+        };
+        let paths: Vec<&Path> = rules.keys().copied().collect();
+        rules.values().all(are_rivals)
+            && paths
+                .iter()
+                .enumerate()
+                .all(|(index, ours)| paths[..index].iter().all(|theirs| part(ours, theirs)))
     }
 
     /// The makers of the objects that might end up in two containers, and of those that might end up
@@ -187,41 +253,38 @@ impl Translator<'_> {
     pub(super) fn doubtful(&self) -> [Vec<Maker>; 2] {
         let ends =
             self.containments().into_iter().flat_map(|feature| self.features_of(End::Forward(feature)));
-        let bindings: Vec<_> = ends.flatten().flat_map(|feature| self.contributions(feature)).collect();
-        let claims: Vec<Claim> =
-            bindings.into_iter().flat_map(|(rule, each)| self.claims_of(rule, each)).collect();
-        if claims.iter().any(|claim| claim.child == Maker::Copy) {
+        let mut claims = Claims::default();
+        for (rule, contribution) in ends.flatten().flat_map(|feature| self.contributions(feature)) {
+            self.add_claims(rule, contribution, &mut claims);
+        }
+        let mut by_group: Vec<Vec<&Claim>> = vec![Vec::new(); claims.groups.len()];
+        claims.all.iter().for_each(|claim| by_group[claim.children].push(claim));
+        let mut groups_of: HashMap<Maker, BTreeSet<usize>> = HashMap::new();
+        for (makers, &group) in claims.groups.iter().filter(|(_, group)| !by_group[**group].is_empty()) {
+            makers.iter().for_each(|maker| _ = groups_of.entry(*maker).or_default().insert(group));
+        }
+        if groups_of.contains_key(&Maker::Copy) {
             return [self.makers(None), self.nesting(self.makers(None))];
         }
-        let is_shared = |(index, claim): &(usize, &Claim)| {
-            claim.way == Way::Unknown || !claims[..*index].iter().all(|other| self.are_apart(claim, other))
-        };
-        let shared: Vec<Maker> =
-            claims.iter().enumerate().filter(is_shared).map(|(_, claim)| claim.child).collect();
-        let in_cycles = |claims: &mut dyn Iterator<Item = &Claim>| {
-            in_cycles(claims.map(|claim| (claim.container, claim.child)))
-        };
+        let (mut shared, mut verdicts) = (self.makers(None), HashMap::new());
+        shared.retain(|maker| {
+            groups_of.get(maker).is_some_and(|groups| {
+                let own = || groups.iter().flat_map(|group| &by_group[*group]).copied().collect::<Vec<_>>();
+                !*verdicts.entry(groups).or_insert_with(|| self.are_apart(&own()))
+            })
+        });
         // A cycle is all siblings, or has a link that may lead up the source's tree.
-        let may_rise = |claim: &&Claim| match &claim.way {
+        let may_rise = |claim: &Claim| match &claim.way {
             Way::Along(path) => {
                 path.is_empty() || !path.iter().all(|&feature| self.source[feature].containment)
             }
             way => *way == Way::Unknown,
         };
-        let has_rise = |group: &Vec<Maker>| {
-            claims
-                .iter()
-                .filter(may_rise)
-                .any(|claim| group.contains(&claim.container) && group.contains(&claim.child))
-        };
-        let rising = in_cycles(&mut claims.iter()).into_iter().filter(has_rise);
-        let cyclic: Vec<Maker> = rising
-            .chain(in_cycles(&mut claims.iter().filter(|claim| claim.way == Way::Sibling)))
-            .flatten()
-            .collect();
-        let [shared, cyclic] = [shared, cyclic]
-            .map(|doubtful| self.makers(None).into_iter().filter(|maker| doubtful.contains(maker)).collect());
-        [shared, self.nesting(cyclic)]
+        let of_siblings = claims.in_cycles(|claim| claim.way == Way::Sibling, |_| true);
+        let doubtful: HashSet<Maker> =
+            claims.in_cycles(|_| true, may_rise).into_iter().chain(of_siblings).collect();
+        let cyclic = self.makers(None).into_iter().filter(|maker| doubtful.contains(maker));
+        [shared, self.nesting(cyclic.collect())]
     }
 
     /// Those of some makers whose classes let an object be inside itself.

@@ -62,6 +62,11 @@ impl<'a> Translator<'a> {
         order: Order,
     ) -> Expr {
         self.shaping.insert((rule, Some(contribution.feature)));
+        let value = self.linkable(contribution, within, order);
+        self.movable(rule, contribution, value)
+    }
+
+    fn linkable(&mut self, contribution: &Contribution, within: &mut Within, order: Order) -> Expr {
         let known = contribution.value.ty();
         let mut value =
             self.expr(&contribution.value, within, if order == Order::Kept { order } else { Order::Deep });

@@ -277,12 +277,15 @@ impl Translator<'_> {
                             "source",
                             |source| {
                                 let ty = Type::Object(translator.from, class_of(leaf));
-                                source.clone().is_a(ty.clone()).with(
-                                    Op::Implies,
-                                    translator
-                                        .link(source.with_type(ty), class_of(leaf), contribution.feature)
-                                        .with(Op::NotEqual, Expr::null()),
-                                )
+                                let held = translator.link(
+                                    source.with_type(ty.clone()),
+                                    class_of(leaf),
+                                    contribution.feature,
+                                );
+                                let is_held = translator
+                                    .movable(id, contribution, held)
+                                    .with(Op::NotEqual, Expr::null());
+                                source.is_a(ty).with(Op::Implies, is_held)
                             },
                         )
                     });
@@ -314,7 +317,12 @@ impl Translator<'_> {
                     .map(|rule| Type::Object(Side::Target, Some(self.module[rule].creations[0].class)));
                 let all = made.chain(self.module.refining.then(|| leaf.on_side(Side::Target)));
                 all.fold(Type::Void, |all, one| {
-                    all.join_with(&one, &|_, a, b| target.common_superclass(a, b))
+                    let is_admitted = one.conforms(&all, &|_| target);
+                    if is_admitted {
+                        all
+                    } else {
+                        all.join_with(&one, &|_, a, b| target.common_superclass(a, b))
+                    }
                 })
             }
             _ => leaf.clone(),

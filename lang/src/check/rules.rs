@@ -348,7 +348,8 @@ impl<'a> Checker<'a> {
                     && pairs()
                         .all(|(a, b)| self.scope.conforms(&a.ty, &b.ty) || self.scope.conforms(&b.ty, &a.ty))
                     && (is_always(rule) && is_always(other)
-                        || other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard)
+                        || other.guard.outline() == rule.guard.outline()
+                            && other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard)
             };
             if let Some((_, other)) = claiming[..index].iter().find(collides) {
                 let message = format!(

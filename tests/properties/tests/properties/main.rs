@@ -2,6 +2,8 @@
 
 mod cases;
 mod engine;
+mod growth;
+mod outside;
 mod preconditions;
 mod rewriting;
 mod simplifier;

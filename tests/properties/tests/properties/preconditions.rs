@@ -12,9 +12,9 @@ use backchain_model::Model;
 const MODELS: usize = 8;
 
 /// An input, and what running a chain on it gives.
-struct Run {
-    input: Model,
-    output: Result<Output, Failure>,
+pub struct Run {
+    pub input: Model,
+    pub output: Result<Output, Failure>,
 }
 
 /// Runs that had the resources that they needed.
@@ -25,7 +25,7 @@ fn runs(generator: &mut Generator, written: &WrittenChain) -> Vec<Run> {
     runs.filter(|run| run.output.as_ref().err().is_none_or(|failure| failure.kind.is_fault())).collect()
 }
 
-fn agrees(what: &str, constraint: &Query, expected: &[(&Run, bool)]) -> Checked {
+pub fn agrees(what: &str, constraint: &Query, expected: &[(&Run, bool)]) -> Checked {
     let program = program(constraint);
     for &(Run { input, output }, holds) in expected {
         if value(&program, input).is_some_and(|value| value.is_true() != holds) {
