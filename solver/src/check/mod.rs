@@ -78,7 +78,7 @@ impl Tally {
     }
 
     fn fault(&mut self, setting: &Setting, query: &Query, way: Way, models: &[Model]) -> Result<(), String> {
-        let (mut values, control) = (Values::new(), Control::new(Duration::MAX, &Arc::default()));
+        let (mut values, control) = (Values::new(), Control::new(Duration::MAX, None, &Arc::default()));
         let [names_links, is_lean, conforms] =
             [way.settings & 1 == 0, way.settings & 2 != 0, way.settings % 5 != 4];
         let universe = Unbounded::new(&mut values, query.source.clone(), conforms, names_links);
