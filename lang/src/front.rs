@@ -6,18 +6,34 @@ use crate::syntax::tree::{self, Constraints, Word};
 use crate::syntax::{Dialect, Parsed, Parser, lex};
 use crate::{CompileError, Diagnostic, Sources};
 use backchain_model::{ClassId, Package, Schema};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 impl Sources {
     /// Reads and parses the `.ocl` files that a metamodel includes, into its constraints.
     pub fn gather(&mut self, syntax: &mut tree::Metamodel, folder: &Path) {
         for name in std::mem::take(&mut syntax.includes) {
-            syntax.constraints.extend(
-                self.include(&folder.join(&*name.name), &name, Dialect::Ocl, Parser::constraints)
-                    .unwrap_or_default(),
-            );
+            syntax.constraints.extend(self.include_constraints(folder, &name).unwrap_or_default());
         }
+    }
+
+    /// Reads and parses the `.ocl` file that a string names, with those that it imports.
+    fn include_constraints(&mut self, folder: &Path, name: &Word) -> Option<Constraints> {
+        let path = folder.join(&*name.name);
+        let constraints = self.include(&path, name, Dialect::Ocl, Parser::constraints)?;
+        Some(self.with_imports(constraints, path.parent().unwrap_or(folder)))
+    }
+
+    /// Adds the declarations of the files that some constraints import, unless those have been read already.
+    fn with_imports(&mut self, mut constraints: Constraints, folder: &Path) -> Constraints {
+        for name in std::mem::take(&mut constraints.imports) {
+            let file = folder.join(&*name.name).canonicalize().ok();
+            let is_it = |path: &PathBuf| file.is_some() && path.canonicalize().ok() == file;
+            if !self.all.iter().filter_map(|source| source.path.as_ref()).any(is_it) {
+                constraints.extend(self.include_constraints(folder, &name).unwrap_or_default());
+            }
+        }
+        constraints
     }
 
     /// Parses one source of text. `None` if it has a mistake, which is recorded.
@@ -73,9 +89,7 @@ impl Sources {
             libraries.push(match name.name.ends_with(".atl") {
                 true => self.include(&folder.join(&*name.name), &name, Dialect::Atl, Parser::atl)?,
                 false => tree::Module {
-                    helpers: self
-                        .include(&folder.join(&*name.name), &name, Dialect::Ocl, Parser::constraints)?
-                        .helpers,
+                    helpers: self.include_constraints(folder, &name)?.helpers,
                     ..tree::Module::default()
                 },
             });
@@ -212,6 +226,7 @@ impl Metamodel {
     pub fn constrain(metamodels: &mut [Arc<Metamodel>], input: Input<'_>) -> Result<(), CompileError> {
         let mut sources = Sources::default();
         let all = input.parse(&mut sources, Dialect::Ocl, Parser::constraints)?;
+        let all = sources.with_imports(all, input.folder());
         let scopes: Vec<Scope> = metamodels.iter().map(Scope::of).collect();
         let contexts = all.helpers.iter().filter_map(|helper| helper.context.as_ref());
         let contexts = contexts.chain(all.invariants.iter().map(|invariant| &invariant.context));

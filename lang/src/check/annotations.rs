@@ -167,7 +167,7 @@ impl Types<'_> {
             name: self.word(name),
             body,
         };
-        Constraints { invariants: vec![invariant], helpers: Vec::new() }
+        Constraints { invariants: vec![invariant], ..Constraints::default() }
     }
 
     fn helper(
@@ -200,6 +200,6 @@ impl Types<'_> {
             ty,
             body: Some(body),
         };
-        Constraints { helpers: vec![helper], invariants: Vec::new() }
+        Constraints { helpers: vec![helper], ..Constraints::default() }
     }
 }

@@ -84,7 +84,7 @@ impl Parser {
         self.declarations(&["context", "package", "endpackage"], |parser| {
             if parser.eat("import") || parser.eat("include") {
                 parser.attempt(|parser| parser.word().and_then(|_| parser.expect(":")));
-                parser.string()?;
+                constraints.imports.extend(Some(parser.string()?).filter(|file| file.name.ends_with(".ocl")));
                 parser.eat(";");
             } else if parser.eat("package") {
                 package = Some(parser.path()?);

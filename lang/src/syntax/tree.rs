@@ -118,6 +118,8 @@ pub struct Invariant {
 pub struct Constraints {
     pub helpers: Vec<Helper>,
     pub invariants: Vec<Invariant>,
+    /// The other `.ocl` files that it names, and that are yet to be read.
+    pub imports: Vec<Word>,
 }
 
 impl Constraints {

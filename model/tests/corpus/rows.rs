@@ -28,8 +28,8 @@ impl Counts {
         let (schema, roots) = (model.schema(), model.roots_of(0));
         let mut counts = Counts { objects: model.object_count(), roots: roots.len(), ..Counts::default() };
         let is_contained = |object| model.containing_feature(object).is_none_or(|id| schema[id].containment);
-        let is_counted =
-            |&object: &_| model.document_of(object) == 0 && model.lineage(object).all(is_contained);
+        let is_in_file = |object| model.file_of(object) == model.documents()[0].path.as_deref();
+        let is_counted = |&object: &_| is_in_file(object) && model.lineage(object).all(is_contained);
         for object in model.subtrees(roots).into_iter().filter(is_counted) {
             counts.attributes += model.mixed_text(object).count();
             for &id in schema.all_features(model.class_of(object)) {
@@ -41,7 +41,7 @@ impl Counts {
                 }
                 for &target in model.references(object, id) {
                     let is_proxy = model.proxy(target).is_some();
-                    let is_child = schema[id].containment && !is_proxy && model.document_of(target) == 0;
+                    let is_child = schema[id].containment && !is_proxy && is_in_file(target);
                     counts.links += usize::from(!is_child);
                     counts.unresolved += usize::from(is_proxy);
                 }

@@ -1,65 +1,7 @@
 //! The `backchain` binary: what each verb prints, and its exit status.
 
-use crate::fixtures::{boxes, file, trees, value};
-use backchain::TypedModel;
+use crate::desk::{Desk, MM};
 use std::process::Command;
-
-/// A folder with the files of the tests, and both metamodels.
-struct Desk(tempfile::TempDir);
-
-/// The exit status, standard output and standard error.
-type Outcome = (i32, String, String);
-
-const MM: &str = "-m trees.ecore -m boxes.ecore";
-
-impl Desk {
-    fn new() -> Desk {
-        let folder = tempfile::tempdir().unwrap();
-        for entry in file("files").read_dir().unwrap().flatten() {
-            std::fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
-        }
-        trees::Model::save_metamodel(folder.path().join("trees.ecore")).unwrap();
-        boxes::Model::save_metamodel(folder.path().join("boxes.ecore")).unwrap();
-        Desk(folder)
-    }
-
-    /// Runs a command line. What follows `|` is one argument.
-    fn run(&self, line: &str) -> Outcome {
-        let (words, last) = line.split_once(" | ").map_or((line, None), |(words, last)| (words, Some(last)));
-        let mut command = Command::new(env!("CARGO_BIN_EXE_backchain"));
-        let output = command.current_dir(&self.0).args(words.split(' ').chain(last)).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-    }
-
-    #[track_caller]
-    fn succeeds(&self, line: &str) -> String {
-        let (status, out, err) = self.run(line);
-        assert_eq!(status, 0, "{out}{err}");
-        out
-    }
-
-    #[track_caller]
-    fn refuses(&self, line: &str, words: &[&str]) {
-        let (status, out, err) = self.run(line);
-        assert_eq!((status, &*out), (2, ""), "{err}");
-        assert!(words.iter().all(|word| err.contains(word)), "{err}");
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
-    }
-
-    /// Writes a copy of a file with some text replaced.
-    fn edit(&self, name: &str, old: &str, new: &str, copy: &str) {
-        assert!(self.read(name).contains(old));
-        std::fs::write(self.0.path().join(copy), self.read(name).replace(old, new)).unwrap();
-    }
-
-    fn labels(&self, name: &str) -> String {
-        value(&boxes::Model::load(self.0.path().join(name)).unwrap(), "Box.allInstances().label")
-    }
-}
 
 #[test]
 fn run_writes_the_output_the_trace_and_each_model_between() {

@@ -1,7 +1,9 @@
 //! Tests of the languages, the macros and the command line, through the public API.
 
 mod annotations;
+mod checks;
 mod command;
+mod desk;
 mod expressions;
 mod fixtures;
 mod fuzzing;
@@ -10,4 +12,7 @@ mod handles;
 mod limits;
 mod macros;
 mod modules;
+mod naming;
+mod outputs;
 mod readers;
+mod values;

@@ -164,3 +164,22 @@ fn bad_requests_are_status_2() {
     desk.find("--effort NaN", 2, &["--effort"]);
     desk.find("--before 1", 2, &["--post"]);
 }
+
+#[test]
+fn older_results_go_and_no_other_file_does() {
+    let desk = Desk::new();
+    desk.find("--count 3", 0, &["3.xmi"]);
+    std::fs::write(desk.path("found/notes.txt"), "mine").unwrap();
+    desk.find("--count 2", 0, &[]);
+    assert_eq!(
+        ["2.xmi", "3.xmi", "notes.txt"].map(|name| desk.path("found").join(name).exists()),
+        [true, false, true]
+    );
+    desk.find("--from found/2.xmi", 2, &["reads the file"]);
+    let edited = std::fs::read_to_string(desk.path("found/2.xmi")).unwrap().replacen('\n', "\n\n", 1);
+    std::fs::write(desk.path("found/2.xmi"), edited).unwrap();
+    desk.find("", 2, &["2.xmi", "move it"]);
+    std::fs::remove_file(desk.path("found/2.xmi")).unwrap();
+    desk.find("--where false", 1, &[]);
+    assert!(!desk.path("found/1.xmi").exists());
+}
