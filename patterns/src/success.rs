@@ -47,30 +47,29 @@ impl Printer for PatternSet {
         if let Some(file) = self.form.groups.iter().find(|group| matches!(group.role, Role::File(_))) {
             check(&file.place, "two files have one name".into(), &|| conditions.names_differ());
         }
-        if let Some(group) = self.first_in_circle() {
+        for (index, group) in
+            self.form.groups.iter().enumerate().filter(|(index, _)| self.leads_to(*index, *index))
+        {
             let what = format!("`after` goes round in a circle at `{}`", group.name);
-            check(&group.place, what, &|| conditions.unknown());
+            check(&group.place, what, &|| conditions.has_no_circle(index));
         }
         checks
     }
 }
 
 impl PatternSet {
-    /// A group that is `after` itself, perhaps through others.
-    fn first_in_circle(&self) -> Option<&Group> {
+    /// Whether one group is `after` another, perhaps through others.
+    fn leads_to(&self, start: usize, end: usize) -> bool {
         let groups = &self.form.groups;
         let earlier =
             |index: usize| groups[index].templates.iter().flat_map(|each| &each.after).map(|each| each.group);
-        let leads_back = |&start: &usize| {
-            let (mut seen, mut pending) = (vec![false; groups.len()], Vec::from_iter(earlier(start)));
-            while let Some(index) = pending.pop() {
-                if !std::mem::replace(&mut seen[index], true) {
-                    pending.extend(earlier(index));
-                }
+        let (mut seen, mut pending) = (vec![false; groups.len()], Vec::from_iter(earlier(start)));
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut seen[index], true) {
+                pending.extend(earlier(index));
             }
-            seen[start]
-        };
-        (0..groups.len()).find(leads_back).map(|index| &groups[index])
+        }
+        seen[end]
     }
 }
 
@@ -137,6 +136,33 @@ impl Conditions<'_> {
 
     fn applies(&self, group: &Group, template: &Template, scope: &[Variable]) -> Expr {
         self.set.holds(group.guard, scope).with(Op::And, self.set.holds(template.guard, scope))
+    }
+
+    /// For a group that is after itself for some objects, and in no other circle: that those have no cycle.
+    fn has_no_circle(&self, index: usize) -> Expr {
+        let (group, unknown) = (&self.set.form.groups[index], self.unknown());
+        let returning = group.templates.iter().flat_map(|template| &template.after);
+        let returning =
+            returning.filter(|after| after.group == index || self.set.leads_to(after.group, index));
+        let holes: Option<Vec<Hole>> =
+            returning.map(|after| after.objects.filter(|_| after.group == index)).collect();
+        let (Some(holes), [parameter]) = (holes, self.set.parameters(group)) else { return unknown };
+        let earlier = |hole, variable: &Variable| {
+            let objects = self.set.over(hole, std::slice::from_ref(variable));
+            objects.as_op(Op::AsSequence).map_or(objects.clone(), |inner| inner[0].clone())
+        };
+        let objects = earlier(holes[0], parameter);
+        if objects.ty().element() != parameter.ty
+            || holes.iter().any(|&hole| !earlier(hole, parameter).is_like(&objects))
+        {
+            return unknown;
+        }
+        self.over_tuples(Loop::ForAll, group, &|scope| {
+            let next = Variable::fresh(parameter.name.clone(), parameter.ty.clone());
+            let all =
+                earlier(holes[0], &scope[0]).looped(Loop::Closure, next.clone(), earlier(holes[0], &next));
+            all.with(Op::Excludes, scope[0].expr())
+        })
     }
 
     fn guards(&self, group: &Group) -> Expr {

@@ -1,7 +1,7 @@
 //! Metamodels, models, queries and chains that are known only at run time. The typed API is a view
 //! of these.
 
-pub use backchain_backward::{Backward, Stage, Unsupported};
+pub use backchain_backward::{Backward, Obstacle, Stage, Unsupported};
 pub use backchain_engine::{
     Answer, Chain, Checker, Evaluator, Findings, Limits, LowerBounds, Program, Step, Timing,
 };

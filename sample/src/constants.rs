@@ -39,3 +39,10 @@ impl Constants {
 pub(crate) const EXTREME_INTEGERS: [i64; 6] = [(1 << 53) + 1, 1 << 62, -(1 << 62), 1 << 32, 1 << 31, -2];
 pub(crate) const EXTREME_REALS: [f64; 8] = [-0.0, 0.1, 1.0, 1e17, -1e17, 1e-200, f64::MAX, f64::MIN];
 pub(crate) const EXTREME_WORDS: [&str; 8] = [" ", "A", "ß", "a b", "7", "a/../b", "x\ny", "\u{30000}"];
+
+/// Only the few small numbers.
+impl Default for Constants {
+    fn default() -> Constants {
+        Constants::of([])
+    }
+}

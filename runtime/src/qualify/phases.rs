@@ -12,7 +12,7 @@ use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
 use super::{Campaign, Hashed, Origin, Rejected, Report, expected};
-use crate::dynamic::{Checker, Format, Model, Program};
+use crate::dynamic::{Format, Model, Program};
 use crate::plural::counted;
 use crate::solve::{Linter, Samples};
 use crate::{Error, Result};
@@ -127,10 +127,10 @@ impl Campaign {
     }
 
     /// A user's test, if it is a valid input.
-    fn admitted(&self, checker: &Checker, model: Model) -> Result<Model, String> {
-        if let Some(violation) = checker.violations(&model).map_err(|failure| failure.to_string())?.first() {
-            return Err(violation.to_string());
-        }
+    fn admitted(&self, model: Model) -> Result<Model, String> {
+        self.chain.check_input(&model).map_err(|failure| {
+            failure.violations.first().map_or_else(|| failure.to_string(), ToString::to_string)
+        })?;
         match self.assumptions.iter().find(|(_, query)| Program::new(query).holds(&model) != Ok(true)) {
             Some((name, _)) => Err(format!("it breaks the assumption `{name}`")),
             None => Ok(model),
@@ -151,13 +151,10 @@ impl Campaign {
             let model = self.loader.model(self.chain.source().schema.clone(), path);
             (path.display().to_string(), model.map_err(|error| error.to_string()))
         });
-        let (checker, given) = (
-            Checker::new(self.chain.source()),
-            self.tests.iter().map(|(name, model)| (name.clone(), Ok(model.clone()))),
-        );
+        let given = self.tests.iter().map(|(name, model)| (name.clone(), Ok(model.clone())));
         Ok(given
             .chain(loaded)
-            .map(|(name, model)| (name, model.and_then(|model| self.admitted(&checker, model))))
+            .map(|(name, model)| (name, model.and_then(|model| self.admitted(model))))
             .collect())
     }
 }
@@ -298,10 +295,9 @@ impl<'s> Work<'s> {
             }
         }
         linter.audit(&is_open)?;
-        let undecided = questions.iter().filter(|&&index| is_open[index]).count();
-        if runs.is_empty() && undecided > 0 {
-            let ways = counted(undecided, "way");
-            self.notes.push(format!("{ways} for a run to go wrong were not ruled out; `lint` lists them"));
+        let undecided = questions.iter().filter(|&&index| is_open[index]).count() - runs.len();
+        if undecided > 0 {
+            self.notes.push(format!("`lint` leaves {} undecided", counted(undecided, "question")));
         }
         let runs = runs.into_iter().map(|run| {
             let failed = subject.achieved(&run, &[]);

@@ -4,6 +4,7 @@ use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
 use super::{Campaign, Mutation};
 use crate::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
 use crate::patterns::Files;
+use crate::plural::counted;
 use crate::solve::{self, ClaimTest, Finder, Inputs, Samples};
 use crate::{Failure, FailureKind, Result};
 use backchain_model::fingerprint;
@@ -47,6 +48,8 @@ pub struct Run {
     /// What it printed, if the chain ends in text.
     pub files: Option<Files>,
     pub failure: Option<Failure>,
+    /// By step, how many objects its bindings left out.
+    left_out: Vec<usize>,
     level: u32,
     fingerprint: OnceLock<u64>,
     problems: OnceLock<Vec<Problem>>,
@@ -216,6 +219,7 @@ impl<'c> Subject<'c> {
             models: vec![input],
             files: None,
             failure: None,
+            left_out: Vec::new(),
             level: 0,
             fingerprint: OnceLock::new(),
             problems: OnceLock::new(),
@@ -223,7 +227,10 @@ impl<'c> Subject<'c> {
         };
         while let Some(step) = self.campaign.chain.steps().get(run.models.len() - 1) {
             match step.clone().limited(limits(run.level)).attempt(&run.models[run.models.len() - 1]) {
-                Ok(output) => run.models.push(output.model),
+                Ok(output) => {
+                    run.left_out.push(output.trace.unresolved().count());
+                    run.models.push(output.model);
+                }
                 Err(failure) if failure.kind == FailureKind::Resource && run.level < level => run.level += 1,
                 Err(failure) => return Run { failure: Some(failure), ..run },
             }
@@ -309,6 +316,32 @@ impl<'c> Subject<'c> {
         run.problems.get().map_or(&[], Vec::as_slice)
     }
 
+    /// What is amiss in a run, and does not fail it.
+    pub fn warnings(&self, run: &Run) -> Vec<String> {
+        let (chain, mut warnings) = (&self.campaign.chain, Vec::new());
+        for (index, model) in run.models.iter().enumerate() {
+            let (step, role) = (index.saturating_sub(1), if index == 0 { "input" } else { "output" });
+            let shortfall = model.breaches_with(1).into_iter().find(|breach| breach.is_shortfall);
+            warnings.extend(shortfall.filter(|_| self.codes[step].module().is_atl).map(|breach| {
+                format!(
+                    "in the {role} of `{}`, {}: {}",
+                    chain.name_of(step),
+                    model.describe(breach.object),
+                    breach.message
+                )
+            }));
+        }
+        let left_out = run.left_out.iter().enumerate().filter(|(_, count)| **count > 0);
+        warnings.extend(left_out.map(|(step, &count)| {
+            format!(
+                "the bindings of `{}` leave out {} that no rule matches",
+                chain.name_of(step),
+                counted(count, "object")
+            )
+        }));
+        warnings
+    }
+
     fn judge(&self, run: &Run) -> Vec<Problem> {
         let (campaign, mut problems) = (self.campaign, Vec::new());
         if let Some(failure) = &run.failure {
@@ -321,7 +354,8 @@ impl<'c> Subject<'c> {
         for (index, (model, (validity, checker))) in run.models[1..].iter().zip(&self.checks).enumerate() {
             let output = format!("the output of `{}`", campaign.chain.name_of(index));
             match (!validity.admits(model)).then(|| checker.violations(model)) {
-                Some(Ok(violations)) => {
+                Some(Ok(mut violations)) => {
+                    violations.retain(|each| !(each.is_shortfall && self.codes[index].module().is_atl));
                     problems.extend(violations.iter().map(|each| match &each.invariant {
                         Some((name, _)) => (format!("the invariant `{name}` on {output}"), each.to_string()),
                         None => (format!("the conformance of {output}"), each.to_string()),

@@ -2,8 +2,9 @@
 
 use super::claim::Condition;
 use super::{Extent, Finder, Outcome, Samples, description};
-use crate::dynamic::{self, Chain, Model, Query, diff};
+use crate::dynamic::{self, Backward, Chain, Model, Query, diff};
 use crate::{Error, Result};
+use backchain_backward::Obligation;
 use backchain_lang::core::Expr;
 use backchain_sample::Constants;
 
@@ -41,7 +42,15 @@ impl Inputs {
         if steps == 0 {
             return Ok(requirement.clone());
         }
-        dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement))
+        let control = self.finder.control();
+        let must_stop = || control.stop().is_some();
+        dynamic::backward(&self.chain, steps, |backward| backward.until(&must_stop).precondition(requirement))
+    }
+
+    /// The obligations of the step at an index.
+    pub(super) fn obligations(&self, step: usize) -> Result<Vec<Obligation>> {
+        let control = self.finder.control();
+        Ok(Backward::obligations_until(&self.chain.steps()[step].closed()?, &|| control.stop().is_some())?)
     }
 
     /// Those on which the first `steps` steps succeed, and give a model that meets a requirement. It is

@@ -1,6 +1,7 @@
 //! Every way in which a run can go wrong, each with an input that shows it.
 
-use super::linter::{Linter, Question};
+use super::faults::Question;
+use super::linter::Linter;
 use super::{Fault, Inputs, Outcome};
 use crate::dynamic::{Limits, Model, Place};
 use crate::plural::counted;

@@ -1,10 +1,10 @@
-//! The questions that `lint` asks, and the order in which it settles them.
+//! Answers the questions of `lint`, and audits the proofs among the answers.
 
 use super::claim::Condition;
-use super::hazards::Hazard;
+use super::faults::{Question, Safe};
 use super::inputs::found_by;
-use super::{Contradiction, Fault, Finder, Inputs, Outcome, Samples, SolveError, requirements};
-use crate::dynamic::{Backward, Chain, Checker, Limits, Model, Place, Query};
+use super::{Contradiction, Fault, Finder, Inputs, Outcome, Samples, SolveError};
+use crate::dynamic::{Chain, Checker, Limits, Model};
 use crate::{Failure, FailureKind, Result};
 use backchain_lang::core::Expr;
 use rayon::prelude::*;
@@ -13,129 +13,6 @@ use std::sync::{Arc, OnceLock};
 
 /// Up to so many unproved questions before one are assumed from the start of its thorough search.
 const ASSUMED: usize = 24;
-
-/// Whether one thing can go wrong.
-pub(crate) struct Question {
-    /// The index of the step that it is about. That of a printer comes after the last.
-    pub step: usize,
-    /// `None` for something that the step's target asks for.
-    pub fault: Option<Fault>,
-    pub place: Option<Place>,
-    pub description: String,
-    /// The rule, if the question is whether that ever fires.
-    rule: Option<String>,
-    /// A constraint under which it does not go wrong, or why there is none.
-    safe: Result<Safe, String>,
-}
-
-struct Safe {
-    /// How many steps come before the model that it is on.
-    steps: usize,
-    query: Query,
-    /// Whether the thing does go wrong wherever it does not hold, as long as nothing goes wrong before.
-    is_exact: bool,
-    planned: OnceLock<Condition>,
-}
-
-impl Safe {
-    fn new(steps: usize, query: Query, is_exact: bool) -> Result<Safe, String> {
-        Ok(Safe { steps, query, is_exact, planned: OnceLock::new() })
-    }
-}
-
-impl From<Hazard> for Question {
-    fn from(hazard: Hazard) -> Question {
-        let safe = if hazard.is_beyond_proof() {
-            Err(hazard.doubt())
-        } else {
-            Safe::new(hazard.step, hazard.safe, false)
-        };
-        let Hazard { step, fault, place, description, .. } = hazard;
-        Question { step, fault: Some(fault), place: Some(place), description, rule: None, safe }
-    }
-}
-
-impl Question {
-    /// Whether a test fails if it goes wrong.
-    pub fn fails_test(&self) -> bool {
-        self.fails_run() || self.fault.is_none()
-    }
-
-    /// Whether the run fails if it goes wrong.
-    pub fn fails_run(&self) -> bool {
-        !matches!(self.fault, None | Some(Fault::Unresolved | Fault::Idle))
-    }
-
-    fn of_step(chain: &Chain, step: usize) -> Result<Vec<Question>> {
-        let transformation = chain.steps()[step].closed()?;
-        let (name, target) = (&transformation.module.name, &transformation.target);
-        let question =
-            |fault, place, description, safe| Question { step, fault, place, description, rule: None, safe };
-        let mut questions = match Backward::obligations(&transformation) {
-            Ok(obligations) => {
-                let (idle, faults): (Vec<_>, Vec<_>) =
-                    obligations.into_iter().partition(|each| each.fault == Fault::Idle);
-                let faults = faults.into_iter().map(|each| {
-                    question(
-                        Some(each.fault),
-                        Some(each.place),
-                        each.description,
-                        Safe::new(step, each.constraint, true),
-                    )
-                });
-                let idle = transformation.module.rules.iter().zip(idle).map(|(rule, each)| {
-                    let (what, safe) =
-                        (format!("`{}` can never fire", rule.name), Safe::new(step, each.constraint, true));
-                    Question {
-                        rule: Some(rule.name.to_string()),
-                        ..question(Some(Fault::Idle), Some(each.place), what, safe)
-                    }
-                });
-                faults.chain(idle).collect()
-            }
-            Err(unsupported) => {
-                vec![question(
-                    Some(Fault::Invalid),
-                    None,
-                    format!("`{name}` can fail"),
-                    Err(unsupported.to_string()),
-                )]
-            }
-        };
-        let breaks = |what: &str| format!("the output of `{name}` breaks this: {what}");
-        for (reason, requirement) in requirements(target) {
-            // An invariant that never ends is not `true`, whatever the prover makes of its equation.
-            let endless = Hazard::of_query(step + 1, &requirement).map(Question::from);
-            questions.extend(endless.map(|each| Question { step, fault: None, ..each }));
-            questions.push(question(
-                None,
-                reason.place,
-                breaks(&reason.description),
-                Safe::new(step + 1, requirement, true),
-            ));
-        }
-        questions.extend(target.unapplied.iter().filter(|each| !each.is_feature).map(|invariant| {
-            let what = breaks(&format!("the invariant `{}`", invariant.name));
-            question(
-                None,
-                Some(invariant.place.clone()),
-                what,
-                Err(format!("it does not type-check: {}", invariant.reason)),
-            )
-        }));
-        Ok(questions)
-    }
-
-    /// Those about a chain, by step. Whether a step's recursions end comes first, since the rest assume it.
-    pub fn of_chain(chain: &Chain) -> Result<Vec<Question>> {
-        let mut questions = Vec::from_iter(Hazard::of_chain(chain)?.into_iter().map(Question::from));
-        for step in 0..chain.steps().len() {
-            questions.extend(Question::of_step(chain, step)?);
-        }
-        questions.sort_by_key(|question| question.step);
-        Ok(questions)
-    }
-}
 
 /// What the interpreter makes of one input.
 struct Trial {
@@ -205,7 +82,7 @@ impl<'l> Linter<'l> {
     pub fn new(inputs: &Inputs, samples: &'l Samples) -> Result<Self> {
         Ok(Linter {
             inputs: Inputs { finder: inputs.finder.clone().or_empty().sampled_by_caller(), ..inputs.clone() },
-            questions: Question::of_chain(&inputs.chain)?,
+            questions: Question::of_chain(inputs)?,
             samples,
             checkers: inputs
                 .chain
@@ -279,10 +156,11 @@ impl<'l> Linter<'l> {
     }
 
     /// The inputs on which a question goes wrong, although some earlier ones do not.
-    fn finder(&self, question: &Question, safe: &Safe, assumed: &[&Safe]) -> Result<Finder> {
+    fn finder(&self, clock: &Finder, question: &Question, safe: &Safe, assumed: &[&Safe]) -> Result<Finder> {
+        let inputs = Inputs { finder: clock.clone(), ..self.inputs.clone() };
         let wanted = assumed.iter().fold(safe.query.negated(), |rest, earlier| earlier.query.and(&rest));
         let finder =
-            self.inputs.reaching(safe.steps, "the fault", &wanted)?.confirming_within(self.shows(question));
+            inputs.reaching(safe.steps, "the fault", &wanted)?.confirming_within(self.shows(question));
         Ok(if question.rule.is_some() { finder.rough() } else { finder })
     }
 
@@ -310,7 +188,7 @@ impl<'l> Linter<'l> {
             self.earlier(index).filter(|(earlier, _)| is_open.is_some_and(|is_open| is_open[*earlier]));
         let mut assumed = Vec::from_iter(open.map(|(_, safe)| safe).take(ASSUMED));
         loop {
-            let finder = self.finder(question, safe, &assumed).map(|finder| finder.limited_as(&clock));
+            let finder = self.finder(&clock, question, safe, &assumed);
             let outcome = match (is_open, finder) {
                 (None, Ok(finder)) => finder.find_briefly()?,
                 (Some(_), Ok(finder)) => match finder.find()? {

@@ -9,6 +9,7 @@ mod classify;
 mod contract;
 mod diagnosis;
 mod emptiness;
+mod faults;
 mod hazards;
 mod inputs;
 mod lint;
@@ -21,6 +22,7 @@ mod tract;
 mod typed;
 
 pub use backchain_backward::Fault;
+pub use backchain_sample::Constants;
 pub use backchain_solver::{
     Contradiction, Control, Extent, Finder, Outcome, Reason, Samples, Scope, Settings, SolveError,
     description, interrupt, requirements, z3,

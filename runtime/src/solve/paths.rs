@@ -1,7 +1,7 @@
 //! The combinations of rules that can fire. After Oakes, Lúcio, Gomes and Vangheluwe.
 
 use super::{Fault, Inputs, Outcome};
-use crate::dynamic::{self, Backward, Limits, Metamodel, Model, Query};
+use crate::dynamic::{Limits, Metamodel, Model, Query};
 use crate::{Error, Failure, Output, Result};
 use backchain_lang::core::Expr;
 use std::sync::Arc;
@@ -44,9 +44,8 @@ impl Inputs {
     pub(super) fn idle(&self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<(String, Query)>> {
         let mut found = Vec::new();
         for (index, step) in self.chain.steps().iter().enumerate() {
-            let idle = Backward::obligations(&step.closed()?)?
-                .into_iter()
-                .filter(|obligation| obligation.fault == Fault::Idle);
+            let idle =
+                self.obligations(index)?.into_iter().filter(|obligation| obligation.fault == Fault::Idle);
             for (name, obligation) in step
                 .transformation()
                 .module
@@ -56,12 +55,7 @@ impl Inputs {
                 .zip(idle)
                 .filter(|(name, _)| is_wanted(name))
             {
-                found.push((
-                    name,
-                    dynamic::backward(&self.chain, index, |backward| {
-                        backward.precondition(&obligation.constraint)
-                    })?,
-                ));
+                found.push((name, self.precondition(index, &obligation.constraint)?));
             }
         }
         Ok(found)

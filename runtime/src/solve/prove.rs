@@ -90,9 +90,7 @@ impl Inputs {
         let finder = self.finder.clone().with(brief).started().or_empty().sampled_by_caller();
         let finder = finder.require("the precondition", pre);
         let are_settled = |conjuncts: &[&Expr]| -> Result<bool, SolveError> {
-            let broken = Query { body: Expr::all(conjuncts.iter().copied().cloned()), ..whole.clone() }
-                .pruned()
-                .negated();
+            let broken = whole.with_body(Expr::all(conjuncts.iter().copied().cloned())).negated();
             Ok(finder.control().stop().is_none()
                 && finder.clone().require("a failing run", &broken).refute()?.is_ok())
         };
@@ -106,7 +104,7 @@ impl Inputs {
         };
         let (checks, last) = conjuncts.split_at(conjuncts.len() - 1);
         let open = checks.par_chunks(TOGETHER).map(open_in).collect::<Result<Vec<_>, _>>()?.concat();
-        Ok(Query { body: Expr::all(open.into_iter().chain([last[0].clone()])), ..whole.clone() }.pruned())
+        Ok(whole.with_body(Expr::all(open.into_iter().chain([last[0].clone()]))))
     }
 
     /// The whole question whether a claim holds of them all, in SMT-LIB. `unsat` means that it does.
@@ -126,8 +124,7 @@ impl Inputs {
         };
         // Mostly only the last conjunct stays, so that question is put while the others are being settled.
         let last = whole.body.operands_of(Op::And).pop().unwrap_or(&whole.body).clone();
-        let (hoped, withdrawn) =
-            (Query { body: last, ..whole.clone() }.pruned(), Arc::<AtomicBool>::default());
+        let (hoped, withdrawn) = (whole.with_body(last), Arc::<AtomicBool>::default());
         let breaking = |open: &Query| self.requiring(claim, false, &pre.and(&open.negated()));
         let (open, early) = std::thread::scope(|scope| {
             let early = scope.spawn(|| breaking(&hoped).until(withdrawn.clone()).find());

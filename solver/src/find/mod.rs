@@ -240,11 +240,6 @@ impl Finder {
         }
     }
 
-    /// Has it stop no later than another finder does.
-    pub fn limited_as(self, other: &Finder) -> Finder {
-        other.deadline.into_iter().fold(self, Finder::by)
-    }
-
     /// What stops work that is no single question, and so has no limit of its own.
     pub fn unlimited_control(&self) -> Control {
         Control::new(Duration::MAX, self.deadline, &self.withdrawn)

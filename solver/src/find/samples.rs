@@ -75,6 +75,11 @@ impl Samples {
                 models.extend(starts);
             }
         }
+        if schema.features().any(|feature| schema.may_link_built_in(feature)) {
+            let rng = &mut Rng::with_seed(self.finder.settings.seed.into());
+            let linked = Vec::from_iter(models.iter().filter_map(|model| varier.with_built_in(model, rng)));
+            models.extend(linked);
+        }
         models.extend(Some(varier.empty()).filter(|empty| varier.validity.admits(empty)));
         models.sort_by_key(Model::len);
         (varier, models)

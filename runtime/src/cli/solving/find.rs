@@ -76,6 +76,10 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         None => project.first_metamodel()?,
     };
     let (mut finder, scope) = (verb.solving.finder(&metamodel)?, Scope::of(&metamodel));
+    // Each class is a question of its own. Otherwise there is one, and its time includes the translation.
+    if verb.classify.is_empty() {
+        finder = finder.started();
+    }
     for text in &verb.wanted {
         let constraint = chain.as_ref().map_or_else(
             || Ok(Query::constraint(&scope, ocl("--where", text))?),

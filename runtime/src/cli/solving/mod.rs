@@ -9,7 +9,7 @@ use super::arguments::Sources;
 use super::console::{self, Status};
 use super::project::Project;
 use crate::Result;
-use crate::dynamic::{Chain, Input, Metamodel};
+use crate::dynamic::{Chain, Input, Metamodel, Obstacle};
 use crate::solve::{Finder, Inputs, Outcome, Settings};
 use clap::{Args, Subcommand};
 use serde_json::json;
@@ -142,10 +142,17 @@ fn progress(doing: &'static str) -> indicatif::ProgressBar {
 
 pub fn dispatch(chain: Option<&Chain>, verb: &Verb) -> Result<Status> {
     super::stop_on_interrupt();
-    match verb {
+    let status = match verb {
         Verb::Find(verb) => find::find(&Project::new(chain, &verb.solving.sources), verb),
         Verb::Prove(verb) => prove::prove(&Project::new(chain, &verb.solving.sources), verb),
         Verb::Lint(verb) => lint::lint(&Project::new(chain, &verb.solving.sources), verb),
         Verb::Paths(verb) => lint::paths(&Project::new(chain, &verb.solving.sources), verb),
+    };
+    match status {
+        Err(crate::Error::Backward(unsupported)) if unsupported.obstacle != Obstacle::Construct => {
+            console::note(format_args!("undecided: {unsupported}"));
+            Ok(Status::Undecided)
+        }
+        other => other,
     }
 }

@@ -242,7 +242,7 @@ impl Report {
             };
             html += &format!(
                 "\n<figure id=T{number}><figcaption><b>{number}. {}</b> <span class=\"badge {}\">{}</span><small>{}; {} objects; \
-                 meets {} requirements; kills {} mutants</small></figcaption><div class=wide>{picture}</div></figure>",
+                 meets {} requirements; kills {} mutants</small>{}</figcaption><div class=wide>{picture}</div></figure>",
                 escaped(&test.name),
                 if test.problems.is_empty() { "covered" } else { "fails" },
                 if test.problems.is_empty() { "passes" } else { "fails" },
@@ -250,6 +250,9 @@ impl Report {
                 test.input.len(),
                 test.meets.len(),
                 test.kills.len() + test.stops.len(),
+                String::from_iter(
+                    test.warnings.iter().map(|each| format!("<small>warning: {}</small>", prose(each)))
+                ),
             );
         }
         if self.tests.len() > SHOWN {

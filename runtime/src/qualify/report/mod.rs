@@ -75,6 +75,8 @@ pub struct TestReport {
     pub origin: Origin,
     /// It passes if there are none.
     pub problems: Vec<Problem>,
+    /// What is amiss and does not fail it: a missed lower bound in ATL, or objects that bindings leave out.
+    pub warnings: Vec<String>,
     /// The indexes of the requirements that it meets.
     pub meets: Vec<usize>,
     /// The indexes of the mutants whose output it changes, or that it makes fail.
@@ -254,6 +256,7 @@ impl TestReport {
             },
             origin,
             problems,
+            warnings: subject.warnings(&run),
             meets: (0..subject.requirements.len())
                 .filter(|&index| achieved.contains(&Goal::Meet(index)))
                 .collect(),
@@ -280,9 +283,10 @@ impl Report {
             let is_proved = |goal: &&Goal| matches!(answers.get(goal), Some(Answer::Impossible(_)));
             let is_shown =
                 |goal: &&Goal| !matches!(goal, Goal::Kill(mutant) if test.run.has_stopped(*mutant));
-            // A proof says nothing of an input that links to another file.
+            // A proof says nothing of an input that links to another file, or that misses a lower bound.
             if let Some(goal) = test.achieved.iter().filter(is_proved).find(is_shown)
                 && test.run.input().is_self_contained()
+                && subject.varier.validity.admits(test.run.input())
             {
                 return Err(contradiction(subject, &test.run, subject.describe(goal)));
             }
@@ -420,6 +424,11 @@ impl fmt::Display for Report {
             test.problems
                 .iter()
                 .try_for_each(|each| writeln!(f, "{} fails {}: {}", test.name, each.oracle, each.message))?;
+        }
+        let mut warned = self.tests.iter().filter(|test| !test.warnings.is_empty());
+        if let Some(first) = warned.next() {
+            let tests = crate::plural::counted(1 + warned.count(), "test");
+            writeln!(f, "warning, for {tests}, as in {}: {}", first.name, first.warnings[0])?;
         }
         let passing = self.tests.iter().filter(|test| test.problems.is_empty()).count();
         write!(

@@ -1,12 +1,17 @@
 //! Tests of the prover.
 
+mod audit;
 mod case;
 mod contracts;
 mod diagnosis;
+mod documents;
+mod emptiness;
 mod generated;
 mod lint;
 mod nodes;
 mod paths;
+mod printers;
 mod rare;
+mod termination;
 mod traps;
 mod verbs;

@@ -22,14 +22,21 @@ fn a_proof_is_status_0_and_can_be_exported() {
         (folder.path().join("question.smt2"), "Bill.allInstances()->forAll(b | b.cents >= 250)");
     let (status, out, _) =
         billing("prove", &["--pre", MODEST, "--post", post, "--smt", file.to_str().unwrap()]);
-    assert_eq!((status, &*out), (0, "proved for all inputs\n"));
+    assert_eq!((status, &*out), (0, "proved for all inputs that are valid and self-contained\n"));
     assert!(std::fs::read_to_string(file).unwrap().ends_with("(check-sat)\n"));
 }
 
 #[test]
-fn a_vacuous_proof_says_so() {
+fn a_contract_that_no_input_meets_is_status_3() {
     let (status, out, _) = billing("prove", &["--pre", "false", "--post", "false"]);
-    assert!(status == 0 && out.contains("no input meets its precondition"), "{out}");
+    assert!(status == 3 && out.contains("no valid input meets the precondition"), "{out}");
+}
+
+#[test]
+fn a_spent_budget_leaves_the_rest_undecided() {
+    let (status, out, _) = billing("lint", &["--budget", "0"]);
+    assert!(status == 3 && out.contains("; 0 proved impossible"), "{out}");
+    assert_eq!(billing("paths", &["--budget", "0"]).0, 3);
 }
 
 #[test]

@@ -3,5 +3,6 @@
 mod files;
 mod goals;
 mod oracles;
+mod regression;
 mod shop;
 mod verdicts;
