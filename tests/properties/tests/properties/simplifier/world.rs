@@ -18,10 +18,14 @@ const CLASSES: &str = "
     class S: N { m: Integer }
     class Lone { }";
 
-/// `holds` and `only` stand for the operations that have no syntax.
+/// The first four stand for what OCL has no syntax for: two operations, the use of a subclass's feature
+/// with no cast, and the test of an object's model.
 const DEFINITIONS: &str = "
     def: holds(test: Boolean): Boolean = test;
     def: only(all: Collection(N)): N = null;
+    def: unchecked(p: N): S = null;
+    def: inFirst(p: N): Boolean = null;
+    def: mixed(p: N): OclAny = if p.whole = null then p.r else mixed(p.whole) endif;
     def: twice(n: Integer): Integer = n + n;
     def: either(p: N, q: N): N = if p = null then q else p endif;
     def: loose(value: OclAny): OclAny = value;
@@ -35,9 +39,12 @@ const INVARIANT: &str = "S.allInstances()->forAll(e | e.k <> 0)";
 
 /// A text with `thisModule.` before each call of one of the definitions.
 fn qualified(text: &str) -> String {
-    ["holds", "only", "twice", "either", "loose", "depth", "top"].iter().fold(text.into(), |text, name| {
-        text.replace(&format!("{name}("), &format!("thisModule.{name}(")).replace("def: thisModule.", "def: ")
-    })
+    ["holds", "only", "unchecked", "inFirst", "mixed", "twice", "either", "loose", "depth", "top"]
+        .iter()
+        .fold(text.into(), |text, name| {
+            text.replace(&format!("{name}("), &format!("thisModule.{name}("))
+                .replace("def: thisModule.", "def: ")
+        })
 }
 
 pub struct World {
@@ -55,7 +62,7 @@ pub struct World {
 impl World {
     pub fn new(most: usize) -> World {
         let scope = Scope::of(&Metamodel::parse("m", CLASSES).unwrap());
-        let calls = "Sequence{holds(true), only(Set{}), twice(1), either(null, null), loose(1), depth(null), top(null), top(null).flag()}";
+        let calls = "Sequence{mixed(null), twice(1), either(null, null), loose(1), depth(null), top(null), top(null).flag()}";
         let query = Query::parse(&scope, &*qualified(&format!("{DEFINITIONS}{calls}"))).unwrap();
         let object = Variable::fresh("a", Type::Object(Side::Source, query.source.class_named("N")));
         let invariant = Query::parse(&scope, INVARIANT).unwrap().body;
@@ -77,6 +84,8 @@ impl World {
             match &*parsed.defs[*called].name {
                 "holds" => Expr::op(Op::Holds, arguments.clone()),
                 "only" => Expr::op(Op::Only, arguments.clone()),
+                "unchecked" => arguments[0].clone(),
+                "inFirst" => Expr::new(ExprKind::InModel(arguments[0].clone(), 0), Type::Boolean),
                 name => {
                     let (id, _) = self.query.defs.iter().find(|(_, def)| &*def.name == name).unwrap();
                     self.query.defs.call(id, arguments.clone())
@@ -144,7 +153,10 @@ impl World {
                 };
                 for value in chosen {
                     let is_many = schema[feature].is_many();
-                    if is_many {
+                    if is_many && value == Slot::Null {
+                        // A file can hold it, though a setter skips it.
+                        model.raw_push(object, feature, value);
+                    } else if is_many {
                         model.push(object, feature, value).ok()?
                     } else {
                         model.set(object, feature, value).ok()?
