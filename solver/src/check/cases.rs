@@ -13,6 +13,7 @@ pub const OF_NODES: &[&str] = &[
     "a.links->collectNested(n | Set{n, b})->asSet()->collect(v | v->first())",
     // Substitution under a quantifier of the same variable.
     "(if a.f then a.links->select(n | n.next.i > 0) else a.kids endif)->includes(a)",
+    "(if a.f = true then N.allInstances()->select(n | n = a.next xor a.f) else a.kids->asSet() endif)->includes(a)",
     "a.links->select(n | n.links->exists(m | m = b and m.next = n))->size()",
     "N.allInstances()->exists(n | n = a.next and n.links->exists(m | m.links->includes(n)))",
     // Lemmas at values that never arise.

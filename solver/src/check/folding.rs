@@ -34,6 +34,8 @@ struct Twins {
     folded: Values,
     inputs: Vec<T>,
     random: Rng,
+    /// Whether to keep to truth values, so that quantifiers often meet.
+    is_logical: bool,
 }
 
 fn constant(sort: Sort, range: Option<Range>, random: &mut Rng) -> Head {
@@ -74,7 +76,7 @@ impl Twins {
             inputs = INPUTS.iter().enumerate().map(input).collect();
             values
         });
-        Twins { plain, folded, inputs, random: Rng::with_seed(seed) }
+        Twins { plain, folded, inputs, random: Rng::with_seed(seed), is_logical: false }
     }
 
     fn leaf(&mut self, sort: Sort) -> [T; 2] {
@@ -135,6 +137,7 @@ impl Twins {
             Text => vec![named(Builtin::Concatenate, &[Text; 2]), named(Builtin::Extract, &[Text, Int, Int])],
         };
         forms.push((Head::Ite, vec![Bool, sort, sort]));
+        forms.retain(|(_, sorts)| !self.is_logical || sorts.iter().all(|&sort| sort == Bool));
         let (head, sorts) = self.random.choice(forms).unwrap();
         let mut operands: Vec<[T; 2]> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
         if head == Head::Exists {
@@ -194,10 +197,12 @@ fn no_query() -> Query {
 #[test]
 fn folding_and_substitution_keep_the_value_of_a_term() {
     let (query, mut seeds) = (no_query(), random());
-    for seed in (0..scaled(3000)).map(|_| seeds.u64(..)) {
+    for seed in (0..scaled(4000)).map(|_| seeds.u64(..)) {
         let mut twins = Twins::new(seed);
-        let (sort, replaced) =
-            (SORTS[[0, 0, 0, 1, 2, 3][twins.random.usize(..6)]], twins.random.usize(..VARIABLES));
+        twins.is_logical = seed % 3 == 0;
+        let (sorts, variables) = if twins.is_logical { (1, 3) } else { (SORTS.len(), VARIABLES) };
+        let sort = if twins.random.bool() { Sort::Bool } else { SORTS[twins.random.usize(..sorts)] };
+        let replaced = twins.random.usize(..variables);
         let depth = twins.random.usize(2..5);
         let ([plain, folded], replacement) = (twins.term(sort, depth), twins.term(INPUTS[replaced].0, 1));
         let instance = twins.folded.instance(folded, &[twins.inputs[replaced]], &[replacement[1]]);

@@ -1,5 +1,7 @@
 //! `sum`, `max` and `min`.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::Aggregate;
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{Sort, T, TRUE};

@@ -1,5 +1,7 @@
 //! The operations of collections that do not depend on order.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::{OnCollection, OnTwo};
 use super::{Encoding, Evaluator};
 use crate::formula::{FALSE, T, TRUE};

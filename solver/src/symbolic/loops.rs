@@ -1,5 +1,7 @@
 //! The iterators.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};

@@ -1,5 +1,7 @@
 //! Maps, as listed collections of entries.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::OnMap;
 use super::{Encoding, Evaluator};
 use crate::formula::{FALSE, T, TRUE};

@@ -3,6 +3,8 @@
 //! Each family here is matched exhaustively where it is encoded. An operation that is in no family is left
 //! unknown, within what the table of operations says of it. So a new operation needs no code here to be sound.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T};
 use crate::value::{Atom, Sym, Values};

@@ -1,5 +1,7 @@
 //! The operations that depend on the order of a collection.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::ByPosition;
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};

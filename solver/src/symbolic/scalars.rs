@@ -1,5 +1,7 @@
 //! The operations of truth values, numbers and strings.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::{Comparison, Extreme, OnIntegers, OnReals, OnText, OnTruth, refuses};
 use super::{Encoding, Evaluator};
 use crate::formula::{Builtin, FALSE, INTEGERS, Sort, T, TRUE};

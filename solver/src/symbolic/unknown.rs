@@ -1,5 +1,7 @@
 //! Values of which only the type is known, as both encodings build them from new functions.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::operations::Outcomes;
 use crate::formula::{Aspect, INTEGERS, Range, Sort, T, TRUE};
 use crate::value::{Sym, Values};

@@ -3,4 +3,5 @@
 mod brute_force;
 mod evaluation;
 mod tally;
+mod traps;
 mod worked;

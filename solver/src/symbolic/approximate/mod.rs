@@ -2,6 +2,8 @@
 //! [meaning](crate::formula::Meaning), with only [lemmas](crate::formula::Lemma) that this meaning satisfies.
 //! So the formula is true wherever the constraint is, and `unsat` is a proof.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 mod closure;
 mod counting;
 mod picks;

@@ -1,6 +1,8 @@
 //! What the facts can tell of each collection. The rest need not be encoded.
 
-use backchain_lang::core::{Definitions, Expr, ExprKind, Loop, Op};
+#![deny(clippy::wildcard_enum_match_arm)]
+
+use backchain_lang::core::{Definitions, Effect, Expr, ExprKind};
 use hashbrown::HashSet;
 
 /// Sets of nodes, by address.
@@ -12,22 +14,15 @@ pub(crate) struct Observed {
     pub as_sets: HashSet<usize>,
 }
 
-/// Whether a node's value is the same, however often its first operand has each element.
-fn ignores_repeats(node: &Expr) -> bool {
-    matches!(
-        node.kind(),
-        ExprKind::Loop(Loop::Exists | Loop::ForAll, ..)
-            | ExprKind::Op(Op::AsSet | Op::Includes | Op::Excludes | Op::IsEmpty | Op::NotEmpty, _)
-    )
-}
-
-/// Whether that holds of which elements the node has.
-fn passes_repeats(node: &Expr) -> bool {
-    matches!(
-        node.kind(),
-        ExprKind::Loop(Loop::Map | Loop::Select, ..)
-            | ExprKind::Op(Op::Flatten | Op::AsBag | Op::AsSequence, _)
-    )
+/// What a repeated element in a node's first operand does to its value.
+fn repeats(node: &Expr) -> Effect {
+    if let ExprKind::Op(op, _) = node.kind() {
+        op.signature().repeats
+    } else if let ExprKind::Loop(kind, ..) = node.kind() {
+        kind.signature().repeats
+    } else {
+        Effect::Seen
+    }
 }
 
 impl Observed {
@@ -36,13 +31,13 @@ impl Observed {
         let mut counted: Vec<&Expr> = facts.clone().collect();
         defs.observed(facts, |node, _| {
             self.as_sets.insert(node.address());
-            counted.extend(node.children().skip(usize::from(ignores_repeats(node) || passes_repeats(node))));
+            counted.extend(node.children().skip(usize::from(repeats(node) != Effect::Seen)));
             if let ExprKind::Call(def, _) = node.kind() {
                 counted.push(&defs[*def].body);
             }
         });
         while let Some(node) = counted.pop() {
-            if self.as_sets.remove(&node.address()) && passes_repeats(node) {
+            if self.as_sets.remove(&node.address()) && repeats(node) != Effect::Ignored {
                 counted.extend(node.children().next());
             }
         }

@@ -1,5 +1,7 @@
 //! The operations that read or write the characters of a string, in Z3's own theory of strings.
 
+#![deny(clippy::wildcard_enum_match_arm)]
+
 use super::Exact;
 use crate::formula::{Builtin, Head, Sort, T};
 use crate::symbolic::Evaluator;
