@@ -26,7 +26,7 @@ fn the_prover_refutes_none_and_the_search_finds_each() {
         "N.allInstances()->exists(a | a.i = 9223372036854775807
             and Sequence{a.i, 5, if a.f then 0.5 else -100 endif}->sum() > 0)",
         "N.allInstances()->exists(a | a.i = 1
-            and Sequence{if a.f then 1.0 else a.i endif}.toString() = 'Sequence{1}')",
+            and Tuple{p = if a.f then 1.0 else a.i endif}.toString() = 'Tuple{p = 1}')",
     ] {
         let query = Query::constraint(&Scope::of(&metamodel), text).unwrap();
         let finder = Finder::new(&metamodel).with(brief()).require("it", &query);
