@@ -8,6 +8,10 @@ use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, Type, Variable, de
 /// A test with more nodes than this is not taken for each element of its collection.
 const INSTANTIATED: usize = 60;
 
+/// The most tests of earlier conjuncts that are taken for one element, so that the work on a conjunct
+/// does not grow with the number of those.
+const RECENT: usize = 24;
+
 /// A test with no outer negation, and its value.
 #[derive(Clone)]
 pub(super) struct Known {
@@ -151,11 +155,21 @@ impl Simplifier<'_> {
         if facts.may_be_built_in {
             return;
         }
-        for index in 0..self.universals.len() {
-            let (own, test) = &self.universals[index];
-            if matches!(element, Type::Object(..)) && self.conforms(&element, &own.ty) {
-                self.assume(&of(own, test), true);
-            }
+        let applies = |(own, _): &&(Variable, Expr)| {
+            matches!(element, Type::Object(..)) && self.conforms(&element, &own.ty)
+        };
+        let (invariants, earlier) = self.universals.split_at(self.invariant_count);
+        let mut tests: Vec<Expr> = earlier
+            .iter()
+            .rev()
+            .take(8 * RECENT)
+            .filter(applies)
+            .take(RECENT)
+            .chain(invariants.iter().rev().filter(applies))
+            .map(|(own, test)| of(own, test))
+            .collect();
+        while let Some(test) = tests.pop() {
+            self.assume(&test, true);
         }
     }
 

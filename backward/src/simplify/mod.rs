@@ -69,6 +69,8 @@ struct Simplifier<'q> {
     known: Vec<knowledge::Known>,
     /// The tests that are `true` of every object of a variable's class.
     universals: Vec<(Variable, Expr)>,
+    /// How many of those, at the start, are invariants.
+    invariant_count: usize,
     recursive: &'q [bool],
     results: HashMap<DefId, Facts>,
     /// The expressions that are to be simplified, along with the definitions that they reach.
@@ -92,6 +94,7 @@ impl<'q> Simplifier<'q> {
             variables: HashMap::new(),
             known: Vec::new(),
             universals: Vec::new(),
+            invariant_count: 0,
             recursive,
             results: HashMap::new(),
             roots,

@@ -206,6 +206,7 @@ impl Simplifier<'_> {
             if let Some(plain) = self.within(CHECK.0, |simplifier| simplifier.expr(invariant, Want::Is(true)))
             {
                 self.assume_everywhere(&plain);
+                self.invariant_count = self.universals.len();
             }
         }
     }

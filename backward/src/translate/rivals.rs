@@ -2,7 +2,9 @@
 
 use super::{Translator, features::class_of};
 use crate::simplify::are_apart;
-use backchain_lang::core::{Expr, ExprKind, Loop, Module, Op, Rule, RuleId, Side, Trigger, Type, Variable};
+use backchain_lang::core::{
+    Expr, ExprKind, Literal, Loop, Module, Op, Rule, RuleId, Side, Trigger, Type, Variable,
+};
 use backchain_model::{ClassId, Schema};
 use hashbrown::HashMap;
 
@@ -13,8 +15,48 @@ const PAIRS: usize = 256;
 pub(super) struct Matchable {
     /// For each variable that holds a source object of a class, its possible concrete classes, in order.
     classes: Vec<Option<Vec<ClassId>>>,
-    /// The expressions that equal a constant, on variables that all rules share.
-    pinned: Vec<[Expr; 2]>,
+    /// The values that are compared with a constant, by numbers that all rules share.
+    pinned: Vec<(usize, Pin)>,
+}
+
+/// What a comparison with a constant leaves of a value.
+enum Pin {
+    Is(Expr),
+    /// An integer from the first to the second.
+    Within(i128, i128),
+}
+
+impl Pin {
+    /// The value that a test compares, and what is left of it where the test is `true`.
+    fn of(test: &Expr) -> Option<(&Expr, Pin)> {
+        let ExprKind::Op(op, sides) = test.kind() else { return None };
+        let [value, constant] = match &sides[..] {
+            [value, constant] if constant.as_literal().is_some() => [value, constant],
+            [constant, value] if constant.as_literal().is_some() && *op == Op::Equal => [value, constant],
+            _ => return None,
+        };
+        let limit = match constant.as_literal() {
+            Some(&Literal::Integer(limit)) if *value.ty() == Type::Integer => i128::from(limit),
+            _ => return (*op == Op::Equal).then(|| (value, Pin::Is(constant.clone()))),
+        };
+        let pin = match op {
+            Op::Equal => Pin::Within(limit, limit),
+            Op::Less => Pin::Within(i128::MIN, limit - 1),
+            Op::LessOrEqual => Pin::Within(i128::MIN, limit),
+            Op::Greater => Pin::Within(limit + 1, i128::MAX),
+            Op::GreaterOrEqual => Pin::Within(limit, i128::MAX),
+            _ => return None,
+        };
+        Some((value, pin))
+    }
+
+    fn excludes(&self, other: &Pin) -> bool {
+        match (self, other) {
+            (Pin::Is(ours), Pin::Is(theirs)) => are_apart(ours, theirs),
+            (Pin::Within(low, high), Pin::Within(from, to)) => high < from || to < low,
+            _ => false,
+        }
+    }
 }
 
 /// Whether a test can be `true` if a variable holds an object of exactly one class.
@@ -40,21 +82,24 @@ impl Matchable {
     pub fn of_rules(module: &Module, schema: &Schema) -> Vec<Matchable> {
         let most = module.rules.iter().map(|rule| rule.variables.len()).max().unwrap_or(0);
         let shared: Vec<Expr> = (0..most).map(|_| Variable::fresh("matched", Type::Any).expr()).collect();
-        module.rules.iter().map(|rule| Matchable::of(rule, &shared, schema)).collect()
+        let mut values = Vec::new();
+        module.rules.iter().map(|rule| Matchable::of(rule, &shared, &mut values, schema)).collect()
     }
 
-    fn of(rule: &Rule, shared: &[Expr], schema: &Schema) -> Matchable {
+    fn of(rule: &Rule, shared: &[Expr], values: &mut Vec<Expr>, schema: &Schema) -> Matchable {
         let tests = rule.guard.operands_of(Op::And);
         let classes = rule.variables.iter().map(|variable| {
             let Type::Object(Side::Source, Some(class)) = variable.ty else { return None };
             let passes = |class: &ClassId| tests.iter().all(|test| may_pass(test, variable, *class, schema));
             Some(schema.concrete_subclasses(class).iter().copied().filter(passes).collect())
         });
-        let pinned = tests.iter().filter_map(|test| {
-            let sides = test.as_op(Op::Equal)?;
-            let constant = sides.iter().position(|side| side.as_literal().is_some())?;
-            let values = rule.variables.iter().cloned().zip(shared.iter().cloned());
-            Some([sides[1 - constant].substitute(values), sides[constant].clone()])
+        let pinned = tests.iter().filter_map(|test| Pin::of(test)).map(|(value, pin)| {
+            let value = value.substitute(rule.variables.iter().cloned().zip(shared.iter().cloned()));
+            let number = values.iter().position(|other| other.is_like(&value)).unwrap_or_else(|| {
+                values.push(value);
+                values.len() - 1
+            });
+            (number, pin)
         });
         Matchable { classes: classes.collect(), pinned: pinned.collect() }
     }
@@ -67,8 +112,8 @@ impl Matchable {
 
     fn may_meet(&self, other: &Matchable) -> bool {
         let mut classes = self.classes.iter().zip(&other.classes);
-        let differs = |[value, constant]: &[Expr; 2]| {
-            other.pinned.iter().any(|[same, other]| are_apart(constant, other) && value.is_like(same))
+        let differs = |(value, pin): &(usize, Pin)| {
+            other.pinned.iter().any(|(same, other)| value == same && pin.excludes(other))
         };
         self.classes.len() == other.classes.len()
             && classes.all(|(a, b)| a.as_ref().zip(b.as_ref()).is_none_or(|(a, b)| intersect(a, b)))

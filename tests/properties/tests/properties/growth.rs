@@ -2,6 +2,7 @@
 
 use backchain_backward::{Backward, Fault, Obstacle};
 use backchain_engine::{Chain, Program};
+use backchain_generator::{Values, all_models};
 use backchain_lang::core::{Metamodel, Transformation};
 use backchain_model::{Model, Slot};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -30,11 +31,12 @@ fn by_value(count: usize) -> Transformation {
     step(TREE, count, |index| format!("from s: A (s.n = {index}) to t: A (parts <- s.parts)"))
 }
 
-/// Each rule takes some values, and a few of them one of the next rule's too.
+/// Each rule takes some values, and a few of them one of the next rule's too. No two guards plainly
+/// exclude each other.
 fn by_range(count: usize) -> Transformation {
     step(TREE, count, |index| {
         let end = 2 * index + if index % 3 == 1 { 3 } else { 2 };
-        format!("from s: A (s.n >= {} and s.n < {end}) to t: A (n <- s.n)", 2 * index)
+        format!("from s: A (s.n.abs() >= {} and s.n < {end}) to t: A (n <- s.n)", 2 * index)
     })
 }
 
@@ -66,6 +68,37 @@ fn many_rivals_are_checked_exactly() {
         fails
     });
     assert_eq!(failures.count(), 10);
+}
+
+#[test]
+fn rules_are_checked_unless_their_guards_exclude_each_other() {
+    let classes = "class A { n: Integer, x: Real, s: String } class B: A { }";
+    let mut guards = vec!["s.s = 'a'".to_string(), "'b' = s.s".into(), "s.x > 1".into(), "s.x < 2".into()];
+    guards.extend(
+        ["s.x = 1", "s.x = 1.0", "s.oclIsTypeOf(A)", "s.oclIsKindOf(B)", "not s.oclIsKindOf(B)"]
+            .map(String::from),
+    );
+    guards.extend(
+        ["<", "<=", "=", ">=", ">"].iter().flat_map(|op| [1, 2].map(|limit| format!("s.n {op} {limit}"))),
+    );
+    let values = Values { integers: &[0, 1, 2, 3], reals: &[1.0, 1.5], ..Values::SMALL };
+    for (index, first) in guards.iter().enumerate() {
+        for second in &guards[..index] {
+            let steps = [step(classes, 2, |rule| {
+                format!("from s: A ({} and s.n > -{rule} - 5) to t: A", [first, second][rule])
+            })];
+            let succeeds =
+                Program::new(&Backward::new(&steps[0].source, &steps).unsimplified().succeeds().unwrap());
+            let chain = Chain::from(steps[0].clone());
+            for input in all_models(&steps[0].source, 1, values) {
+                assert_eq!(
+                    succeeds.holds(&input),
+                    Ok(chain.attempt(&input).is_ok()),
+                    "{first}; {second}\n{input:?}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
