@@ -1,9 +1,11 @@
 //! Checks a model against its metamodel: conformance, and the invariants with the parts that fail.
 
+use crate::acyclic::CycleTest;
 use crate::{Failure, FailureKind, Limits, Program, Value, Violation};
 use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Name, Op, Query, Side, Variable};
 use backchain_lang::print::expression;
 use backchain_model::{Model, ObjId};
+use hashbrown::HashSet;
 use std::sync::{Arc, OnceLock};
 
 /// A part of an invariant that must be `true` for the whole to be.
@@ -114,7 +116,10 @@ pub struct Findings {
 pub struct Checker {
     metamodel: Arc<Metamodel>,
     query: Query,
+    /// The invariants, and then the expressions of their tests against cycles.
     program: Program,
+    /// By invariant.
+    cycle_tests: Vec<Option<CycleTest>>,
     /// By invariant, its parts, and the program of all of those.
     diagnosis: OnceLock<(Vec<Part>, Program)>,
 }
@@ -124,13 +129,16 @@ impl Checker {
     pub fn new(metamodel: &Arc<Metamodel>) -> Checker {
         let query =
             Query { defs: metamodel.defs.clone(), ..Query::new(metamodel.schema.clone(), Expr::null()) };
-        let bodies: Vec<_> = metamodel
+        let mut bodies: Vec<_> = metamodel
             .invariants
             .iter()
             .map(|each| (vec![each.variable.clone()], each.body.clone()))
             .collect();
+        let cycle_tests =
+            metamodel.invariants.iter().map(|each| CycleTest::find(each, &mut bodies)).collect();
         Checker {
             metamodel: metamodel.clone(),
+            cycle_tests,
             program: Program::several(&query, &bodies),
             query,
             diagnosis: OnceLock::new(),
@@ -153,6 +161,18 @@ impl Checker {
         self.findings_with(model, usize::MAX)
     }
 
+    /// The objects that are known to pass an invariant's test against cycles.
+    fn acyclic(&self, model: &Model, invariant: usize) -> HashSet<ObjId> {
+        /// With fewer objects, a walk from each is as quick.
+        const MANY: usize = 32;
+        let objects = model.instances(self.metamodel.invariants[invariant].context);
+        let test = self.cycle_tests[invariant].as_ref().filter(|_| objects.len() >= MANY);
+        let passing = test.and_then(|test| {
+            self.program.with(model, None, |evaluator| test.passing(evaluator, objects)).ok()?
+        });
+        passing.unwrap_or_default()
+    }
+
     /// Each invariant, by its index, with each object of which it is not `true`.
     fn broken(
         &self,
@@ -161,14 +181,17 @@ impl Checker {
     ) -> Result<Vec<(usize, ObjId)>, Failure> {
         let invariants = self.metamodel.invariants.iter().enumerate();
         let mut cases = invariants.flat_map(|(index, each)| {
-            model.instances(each.context).iter().map(move |&object| (index, object))
+            let (acyclic, test) = (self.acyclic(model, index), self.cycle_tests[index].as_ref());
+            model.instances(each.context).iter().map(move |&object| {
+                (index, test.filter(|_| acyclic.contains(&object)).map_or(index, |test| test.rest), object)
+            })
         });
         let mut broken = Vec::new();
         // A failure ends a session, so the next takes up the cases that are left.
         while let Err((index, failure)) = self.program.with(model, None, |evaluator| {
-            cases.try_for_each(|(index, object)| {
+            cases.try_for_each(|(index, root, object)| {
                 if !evaluator
-                    .value(index, &[Value::Object(Side::Source, object)])
+                    .value(root, &[Value::Object(Side::Source, object)])
                     .map_err(|failure| (index, failure))?
                     .is_true()
                 {

@@ -1,6 +1,7 @@
 //! Evaluates OCL and runs transformations. Compiled and interpreted code share everything here but
 //! the walk over a plan's nodes.
 
+mod acyclic;
 mod chain;
 mod check;
 mod evaluate;

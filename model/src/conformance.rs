@@ -3,8 +3,10 @@
 //! A survey of the columns comes first. Only the features that it cannot clear are looked at object by object.
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 
-use hashbrown::{HashMap, HashSet};
+use fixedbitset::FixedBitSet;
+use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
 use crate::schema::date;
 use crate::store::excerpt;
@@ -30,6 +32,9 @@ fn key<'m>(schema: &'m Schema, feature: FeatureId, value: Slot<'m>) -> Option<Co
         Slot::Null => None,
         // The pattern matches -0.0 too.
         Slot::Real(0.0) => Some("0.0".into()),
+        Slot::Enum(position) if let FeatureType::Enum(id) = schema[feature].ty => {
+            Some((*schema[id].literals[position as usize].name).into())
+        }
         _ => Some(schema.spell(&schema[feature].ty, value)),
     }
 }
@@ -49,8 +54,8 @@ struct Inspection<'m> {
     breaches: Vec<Breach>,
     /// How many more shortfalls are wanted.
     shortfalls: usize,
-    /// The first object with each id, by its file.
-    ids: HashMap<(usize, Cow<'m, str>), ObjId>,
+    /// The first object with each id, by its file. `None` if no id is repeated.
+    ids: Option<HashMap<(usize, Cow<'m, str>), ObjId>>,
     /// By object, its file. Empty if there is only one.
     files: Vec<u32>,
     seen: HashSet<Option<Cow<'m, str>>>,
@@ -65,22 +70,20 @@ impl Model {
     /// Every breach, but of the [shortfalls](Breach::is_shortfall) only the first so many.
     pub fn breaches_with(&self, shortfalls: usize) -> Vec<Breach> {
         let schema = &**self.schema();
-        let doubts = self.doubts();
+        let doubts_ids = self.may_repeat_ids();
+        let doubts = self.doubts(doubts_ids);
         let is_clear = |class: ClassId| {
             self.rows(class) == 0 || !schema[class].is_abstract && doubts[class.index()].is_empty()
         };
-        if !self.has_xmi_ids() && schema.classes().all(is_clear) {
+        if !doubts_ids && schema.classes().all(is_clear) {
             return Vec::new();
         }
-        let has_ids = |class: &ClassId| {
-            self.has_xmi_ids() || doubts[class.index()].iter().any(|&feature| schema.identifies(feature))
-        };
         let mut inspection = Inspection {
             model: self,
             schema,
             breaches: Vec::new(),
             shortfalls,
-            ids: HashMap::with_capacity(schema.classes().filter(has_ids).map(|class| self.rows(class)).sum()),
+            ids: doubts_ids.then(HashMap::new),
             files: self.files(),
             seen: HashSet::new(),
         };
@@ -90,16 +93,54 @@ impl Model {
         inspection.breaches
     }
 
+    /// Whether two objects have ids with one hash. A table of bits, which fits the cache, clears most ids at once.
+    fn may_repeat_ids(&self) -> bool {
+        let schema = &**self.schema();
+        let attributes = |class| {
+            Vec::from_iter(schema.all_features(class).iter().copied().filter(|&id| schema.identifies(id)))
+        };
+        let attributes: Vec<_> = schema
+            .classes()
+            .map(|class| if self.rows(class) > 0 { attributes(class) } else { Vec::new() })
+            .collect();
+        if !self.has_xmi_ids() && attributes.iter().all(Vec::is_empty) {
+            return false;
+        }
+        let (hasher, mut hashes) = (DefaultHashBuilder::default(), Vec::with_capacity(self.len()));
+        for object in self.objects() {
+            let stated = self.xmi_id(object);
+            hashes.extend(stated.map(|id| hasher.hash_one(id)));
+            for &attribute in
+                attributes[self.class_of(object).index()].iter().filter(|&&id| self.is_set(object, id))
+            {
+                let id =
+                    key(schema, attribute, self.get(object, attribute)).filter(|id| Some(&**id) != stated);
+                hashes.extend(id.map(|id| hasher.hash_one(&*id)));
+            }
+        }
+        let size = (hashes.len() * 8).next_power_of_two();
+        let (bit, [mut once, mut twice]) =
+            (|hash: u64| hash as usize & (size - 1), [size; 2].map(FixedBitSet::with_capacity));
+        for &hash in &hashes {
+            if once.put(bit(hash)) {
+                twice.insert(bit(hash));
+            }
+        }
+        let mut seen = HashSet::new();
+        hashes.into_iter().any(|hash| twice[bit(hash)] && !seen.insert(hash))
+    }
+
     /// By class, the features in which some object may have a breach.
-    fn doubts(&self) -> Vec<Vec<FeatureId>> {
+    fn doubts(&self, doubts_ids: bool) -> Vec<Vec<FeatureId>> {
         let (schema, survey) = (self.schema(), self.survey());
         let is_doubtful = |class: ClassId, feature: FeatureId| {
             let (declared, demands) = (&schema[feature], schema.demands(feature));
             if declared.derived && !schema.is_stored(feature) && !declared.containment {
                 return false;
             }
-            let needs_each_value =
-                schema.identifies(feature) || has_narrower_opposite(schema, feature) || declared.ty.is_date();
+            let needs_each_value = doubts_ids && schema.identifies(feature)
+                || has_narrower_opposite(schema, feature)
+                || declared.ty.is_date();
             let most = match demands.upper {
                 _ if needs_each_value || declared.containment && !schema.is_stored(feature) => 0,
                 _ if demands.distinct => 1,
@@ -146,7 +187,7 @@ impl<'m> Inspection<'m> {
     /// Records an id, and describes the earlier object of the same file that has it too.
     fn rival(&mut self, object: ObjId, id: Cow<'m, str>) -> Option<String> {
         let file = self.files.get(object.index()).map_or(0, |&file| file as usize);
-        let first = *self.ids.entry((file, id)).or_insert(object);
+        let first = *self.ids.as_mut()?.entry((file, id)).or_insert(object);
         (first != object).then(|| self.model.describe(first))
     }
 

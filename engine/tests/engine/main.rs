@@ -1,5 +1,6 @@
 //! What planning and running must not change: the results of sweeping, indexes, threads and limits.
 
+mod cycles;
 mod items;
 mod joins;
 mod limits;

@@ -131,7 +131,7 @@ fn main() -> Outcome<ExitCode> {
     for [step, fault, old, new] in FAULTS {
         let (chain, printer) = faulty(step, old, new)?;
         let exposing = suite.iter().filter(|(input, files)| {
-            chain.run(input).and_then(|output| printer.generate(&output.model)).as_ref() != Ok(files)
+            chain.run_lenient(input).and_then(|output| printer.generate(&output.model)).as_ref() != Ok(files)
         });
         let count = exposing.count();
         println!("{count:3} tests expose that in {step} {fault}");

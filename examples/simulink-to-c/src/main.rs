@@ -4,7 +4,7 @@ use backchain::patterns::Markup;
 use backchain::prelude::*;
 use backchain::solve::Finder;
 use clap::{CommandFactory, Parser};
-use simulink_to_c::{Generator, Specification, diagram, problems, slx};
+use simulink_to_c::{Generator, Print, Specification, diagram, problems, slx};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -89,7 +89,10 @@ fn completeness(without: Option<String>, folder: Option<PathBuf>) -> Fallible<u8
 /// The exit status.
 fn perform(verb: Verb) -> Fallible<u8> {
     match verb {
-        Verb::Generate { model, output } => Generator::generate(&valid(&model)?)?.save(output)?,
+        Verb::Generate { model, output } => {
+            // The diagram has been checked, so only the model that is printed needs to be.
+            Print::generate(&Generator::run_lenient(&valid(&model)?)?.model)?.save(output)?
+        }
         Verb::Verify { model, code } => {
             let (model, name) = (valid(&model)?, code.display().to_string());
             let bytes = std::fs::read(&code).map_err(|cause| format!("{name}: cannot read: {cause}"))?;

@@ -8,6 +8,7 @@ mod annotations;
 mod bindings;
 mod callables;
 mod constraints;
+mod ecore;
 mod expression;
 mod graph;
 mod iterators;

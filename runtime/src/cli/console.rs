@@ -72,6 +72,18 @@ pub fn note_skipped(model: &Model) {
     }
 }
 
+/// Says in one line that a model has links which could not be followed.
+pub fn note_unresolved(model: &Model) {
+    let unresolved = model.unresolved();
+    if let Some((href, cause)) = unresolved.first() {
+        note(format_args!(
+            "warning: {} could not be followed, such as `{href}`: {cause}",
+            counted(unresolved.len(), "link")
+        ));
+    }
+}
+
+#[cfg(feature = "solver")]
 pub fn note_unapplied(metamodel: &Metamodel) {
     metamodel.unapplied.iter().for_each(|each| note(format_args!("warning: {each}")));
 }

@@ -50,6 +50,7 @@ pub fn run(project: &Project<'_>, verb: &Run, query: &Query) -> Result<Status> {
         project.loader.documents(query.source.clone(), &files)?
     };
     console::note_skipped(&model);
+    console::note_unresolved(&model);
     if !verb.sources.lenient {
         let metamodel = match &project.metamodels()?[..] {
             [] => Metamodel::new("Ecore", query.source.clone()).into(),

@@ -112,6 +112,7 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
     let input = project.loader.documents(chain.source().schema.clone(), &inputs)?;
     let loading = start.elapsed();
     console::note_skipped(&input);
+    console::note_unresolved(&input);
     if printer.is_none() && chain.steps().iter().all(|step| step.transformation().module.refining) {
         let own = outputs.iter().take(inputs.len()).enumerate();
         own.for_each(|(document, file)| file.iter().for_each(|file| input.release_files(document, file)));

@@ -1,6 +1,6 @@
 //! What a run keeps of its input: digits, dates, links to outside, and the children in other files.
 
-use crate::desk::Desk;
+use crate::desk::{Desk, package};
 
 /// A desk with `T.atl`, which has one rule for each item.
 fn with_rule(mode: &str, bindings: &str) -> Desk {
@@ -113,4 +113,21 @@ fn a_model_in_several_files_is_refined_as_one() {
     assert!(desk.read("part.xmi").contains("b!"));
     desk.write("part.xmi", "\n<Item xmlns='urn:shop'/>");
     desk.ends("check -m shop.ecore kit.xmi", 1, &["part.xmi:2: Item"]);
+}
+
+#[test]
+fn atl_reads_ecore_as_emf_does() {
+    let desk = Desk::new();
+    let class = "<eClassifiers xsi:type='e:EClass' name='A'><eGenericSuperTypes eClassifier='E:EObject'/>
+        <eStructuralFeatures xsi:type='e:EAttribute' name='a'><eGenericType eClassifier='E:EMap'/></eStructuralFeatures>
+        <eStructuralFeatures xsi:type='e:EAttribute' name='b' eType='E:EInt'/></eClassifiers>";
+    let kind = "<eClassifiers xsi:type='e:EEnum' name='K'><eLiterals name='x'/><eLiterals name='y' literal='why'/></eClassifiers>";
+    desk.write("p.ecore", &package("p", &format!("{class}{kind}")));
+    desk.write(
+        "Q.atl",
+        "query Q = Sequence{Ecore!EClass.allInstances()->collect(c | c.eSuperTypes->first().name),
+            Ecore!EAttribute.allInstances()->collect(a | a.eType.name),
+            Ecore!EEnumLiteral.allInstances()->collect(l | l.literal)}->flatten();",
+    );
+    assert_eq!(desk.succeeds("run Q.atl p.ecore"), "Sequence{'EObject', 'EMap', 'EInt', 'x', 'why'}\n");
 }

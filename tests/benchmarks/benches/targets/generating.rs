@@ -10,7 +10,7 @@ use crate::table::Target::Within;
 use crate::table::{self, compared};
 use crate::{Part, part};
 use backchain::prelude::*;
-use simulink_to_c::{Generator, Specification, problems, slx};
+use simulink_to_c::{Generator, Print, Specification, problems, slx};
 use sketch::Sketch;
 use std::path::Path;
 
@@ -59,7 +59,8 @@ fn seconds(arrangement: &str, blocks: usize, folder: &Path) -> [f64; 2] {
         let code = std::fs::read_to_string(folder.join("m.c")).unwrap();
         assert!(Specification::check_file(&valid(), "Source", "m.c", &code).unwrap().is_ok());
     };
-    best(2, || [waited(|| Generator::generate(&valid()).unwrap().save(folder).unwrap()).1, waited(verify).1])
+    let generate = || Print::generate(&Generator::run_lenient(&valid()).unwrap().model).unwrap();
+    best(2, || [waited(|| generate().save(folder).unwrap()).1, waited(verify).1])
 }
 
 pub fn parts() -> Vec<Part> {
