@@ -45,6 +45,14 @@ pub const OF_NODES: &[&str] = &[
     "a.list->collect(n | Tuple{p = n.f, q = n.next})->asSet()->size()",
     "N.allInstances()->collect(n | if n.f = true then Tuple{p = n} else null endif)->asSet()",
     "Sequence{a.links->isUnique(n | n.next), a.list->isUnique(n | n), a.ns->union(b.ns)->isUnique(v | v)}",
+    // Listed collections, some of whose items may be missing.
+    "let s = Sequence{a.e, b.e, #x}->select(e | e <> #y) in let t = Sequence{b.e, #z, #x}->select(e | e <> a.e) in
+        Tuple{p = s->intersection(t), q = s->asSet(), r = s = t, u = s->asBag() = t->asBag(), v = s->isUnique(e | e)}",
+    "let s = Sequence{a, b, a.next}->select(n | n <> b.next) in
+        Sequence{s->asOrderedSet()->insertAt(1, b), s->indexOf(a), s->last(), s->subSequence(1, 1), s->at(1)}",
+    "let s = Sequence{a.j, 1, b.j}->excluding(null) in
+        Tuple{p = s->sortedBy(v | v), q = s->max(), r = s->isUnique(v | v), u = s->sum(), v = s->count(1)}",
+    "let m = Map{(a.e, 1), (b.e, 2)}->including(#x, 3) in Tuple{p = m, q = m->get(#y), r = m = Map{(#x, 3)}}",
     // Numbers and strings.
     "Sequence{a.r + b.r, a.r - b.r}",
     "Sequence{a.r * b.r, a.i * b.r, (a.i + 0.5).floor()}",

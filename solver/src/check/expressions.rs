@@ -293,12 +293,14 @@ impl Expressions {
         step.operands.iter().map(draw).collect()
     }
 
-    /// Each operation on all its lists of operands or, if there are more than `most`, on so many.
+    /// Each operation on all its lists of operands or, if there are more than `most`, on so many. One on a
+    /// collection gets twice that, since those have the most forms.
     pub fn singles(&self, most: usize, random: &mut Rng) -> Vec<Expr> {
         let mut all = self.leaves.clone();
         for step in &self.steps {
             let choices: Vec<Vec<&Expr>> =
                 step.operands.iter().map(|&operand| self.leaves(operand)).collect();
+            let most = if step.operands[0] == Operand::Collection { 2 * most } else { most };
             let count: usize = choices.iter().map(Vec::len).product();
             for mut number in 0..count.min(most) {
                 let next = |leaves: &Vec<&Expr>| {
