@@ -122,6 +122,15 @@ impl Inputs {
 
     /// Looks into the verdict on a claim.
     pub fn diagnose(&self, claim: &Claim, verdict: &Verdict<Model>) -> Result<Diagnosis> {
+        let mut diagnosis = Diagnosis::default();
+        match self.look_into(claim, verdict, &mut diagnosis) {
+            // The hints that need a translation are left out if there is none, or no time for one.
+            Ok(()) | Err(crate::Error::Backward(_)) => Ok(diagnosis),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn look_into(&self, claim: &Claim, verdict: &Verdict<Model>, diagnosis: &mut Diagnosis) -> Result<()> {
         let settings = self.finder.settings();
         let brief = Inputs {
             finder: self.finder.clone().started().or_empty().rough().with(Settings {
@@ -133,10 +142,7 @@ impl Inputs {
             ..self.clone()
         };
         let (last, unapplied) = (self.chain.last().transformation(), &self.finder.metamodel().unapplied);
-        let mut diagnosis = Diagnosis {
-            unapplied: unapplied.iter().map(|each| each.name.to_string()).collect(),
-            ..Diagnosis::default()
-        };
+        diagnosis.unapplied = unapplied.iter().map(|each| each.name.to_string()).collect();
         for (_, post) in claim.simple() {
             let side = if post.target.is_some() { Side::Target } else { Side::Source };
             let is_made = |class| {
@@ -179,17 +185,22 @@ impl Inputs {
                         .is_ok_and(|holds| !holds)
                 });
                 diagnosis.rules = run.iter().flat_map(|output| self.fired(output)).collect();
+                diagnosis.run = Some((input.clone(), run.clone()));
                 if let Some((pre, post)) = broken {
-                    let idle = self.idle(|_| true)?;
                     if let Ok(output) = &run {
-                        diagnosis.missing = missing(post, input, output)?;
+                        diagnosis.missing = missing(post, input, output).unwrap_or_default();
+                    }
+                    let idle = brief.idle(|_| true)?;
+                    if run.is_ok() {
                         let failing = meeting(pre, post.negated())?.confirming_within(self.is(claim, false));
                         diagnosis.smallest = self.least(&failing, &idle, diagnosis.rules.clone())?;
                     }
                     let body = applies(&post.body).with(Op::And, post.body.clone());
                     diagnosis.common = self.common(&meeting(pre, Query { body, ..post.clone() })?, &idle)?;
                 }
-                diagnosis.run = Some((input.clone(), run));
+            }
+            (Verdict::Unknown(_), Claim::Implies(pre, _)) => {
+                diagnosis.is_vacuous = brief.finder.clone().require("the precondition", pre).refute()?.is_ok()
             }
             (Verdict::Proved, Claim::Implies(pre, post)) => {
                 let applying = meeting(pre, Query { body: applies(&post.body), ..post.clone() })?;
@@ -197,6 +208,6 @@ impl Inputs {
             }
             _ => {}
         }
-        Ok(diagnosis)
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::claim::Condition;
 use super::{Extent, Finder, Outcome, Samples, description};
 use crate::dynamic::{self, Backward, Chain, Model, Query, diff};
 use crate::{Error, Result};
-use backchain_backward::Obligation;
+use backchain_backward::{Obligation, Obstacle, Unsupported};
 use backchain_lang::core::Expr;
 use backchain_sample::Constants;
 
@@ -42,15 +42,29 @@ impl Inputs {
         if steps == 0 {
             return Ok(requirement.clone());
         }
-        let control = self.finder.control();
-        let must_stop = || control.stop().is_some();
-        dynamic::backward(&self.chain, steps, |backward| backward.until(&must_stop).precondition(requirement))
+        self.in_time(|must_stop| {
+            dynamic::backward(&self.chain, steps, |backward| {
+                backward.until(must_stop).precondition(requirement)
+            })
+        })
     }
 
     /// The obligations of the step at an index.
     pub(super) fn obligations(&self, step: usize) -> Result<Vec<Obligation>> {
+        self.in_time(|must_stop| {
+            Ok(Backward::obligations_until(&self.chain.steps()[step].closed()?, must_stop)?)
+        })
+    }
+
+    /// Translates within the finder's limit of time, and says why if that is cut short.
+    fn in_time<T>(&self, translate: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> Result<T>) -> Result<T> {
         let control = self.finder.control();
-        Ok(Backward::obligations_until(&self.chain.steps()[step].closed()?, &|| control.stop().is_some())?)
+        translate(&|| control.stop().is_some()).map_err(|error| match (error, control.stop()) {
+            (Error::Backward(stopped), Some(reason)) if stopped.obstacle == Obstacle::Stopped => {
+                Unsupported { reason, ..stopped }.into()
+            }
+            (other, _) => other,
+        })
     }
 
     /// Those on which the first `steps` steps succeed, and give a model that meets a requirement. It is

@@ -157,7 +157,8 @@ fn what_cannot_be_carried_backward_is_unknown() {
          lazy rule Other { from a: A to b: B }",
         "class B { fails: Boolean }",
     ]);
-    let verdict = case.prove("true", "B.allInstances()->isEmpty()");
+    case.assert_refuted("true", "B.allInstances()->isEmpty()");
+    let verdict = case.prove("true", "B.allInstances()->forAll(b | not b.fails)");
     assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("closure")), "{verdict}");
     assert!(!case.0.lint().unwrap().is_clean());
 }

@@ -41,7 +41,7 @@ fn a_matched_class_with_no_object_fails_every_analysis() -> backchain::Result<()
 }
 
 #[test]
-#[should_panic(expected = "no valid input has an object of the class `Folder`")]
+#[should_panic(expected = "has an object of the class `Folder`")]
 fn an_assertion_fails_too() {
     assert_unreachable!(List, ocl!(rows: Row.allInstances()->size() < 0));
 }

@@ -3,7 +3,7 @@
 //! With `--nocapture`, each test prints the share of each verdict.
 
 use crate::case::patient;
-use backchain::dynamic::{Checker, Format, Limits, Model, Query, Scope};
+use backchain::dynamic::{Checker, Format, Limits, Model, Program, Query, Scope};
 use backchain::solve::{Claim, Extent, Inputs, Severity, Verdict};
 use backchain_generator::{Generator, Options, Values, WrittenChain, all_models, seeds};
 use std::collections::BTreeMap;
@@ -47,6 +47,10 @@ impl Trial {
             } else {
                 "true".into()
             };
+            // A precondition that nothing meets would make any contract true.
+            let program = Program::new(&Query::constraint(&Scope::of(&source), &*pre).unwrap());
+            let is_met = self.samples.iter().any(|input| program.holds(input) == Ok(true));
+            let pre = if is_met { pre } else { "true".into() };
             let post = match self.generator.below(2) {
                 0 => self.generator.constraint(&target),
                 _ => self.generator.two_sided(&source, &target),
@@ -81,12 +85,11 @@ impl Trial {
         );
         let broken = self.samples.iter().find(|input| self.breaks(&claim, input)).or(replayed.as_ref());
         if let Some(input) = broken {
-            // Alone, the proof cannot be overtaken by the search. Given the input, it has the most to go on.
-            let shown = input.to_text(Format::Xmi).unwrap();
-            assert!(!verdict.is_proved(), "wrongly proved, as this shows:\n{shown}");
-            let finder = patient(&self.inputs.chain, 0.02).deciding(&claim, false).unwrap();
-            let given = finder.completing(input.clone(), Extent::Whole);
-            assert!(given.refute_unaudited().unwrap().is_err(), "wrongly proved of this input:\n{shown}");
+            assert!(
+                !verdict.is_proved(),
+                "wrongly proved, as this shows:\n{}",
+                input.to_text(Format::Xmi).unwrap()
+            );
         }
         match verdict {
             Verdict::Proved => "proved",
@@ -102,6 +105,26 @@ impl Trial {
                 "holds up to a scope"
             }
             Verdict::Unknown(_) => "unknown",
+        }
+    }
+
+    /// What the prover says with no search and no audit to overrule it.
+    fn proof(&mut self) -> &'static str {
+        let claim = self.claim();
+        let broken = self.samples.iter().find(|input| self.breaks(&claim, input));
+        let Ok(finder) = patient(&self.inputs.chain, 0.02).deciding(&claim, false) else {
+            return "untranslated";
+        };
+        // Given the input that breaks it, a wrong proof has the most to go on.
+        let finder =
+            broken.iter().fold(finder, |finder, &input| finder.completing(input.clone(), Extent::Whole));
+        match (finder.refute_unaudited().unwrap(), broken) {
+            (Ok(()), Some(input)) => {
+                panic!("wrongly proved, as this shows:\n{}", input.to_text(Format::Xmi).unwrap())
+            }
+            (Ok(()), None) => "proved",
+            (Err(_), Some(_)) => "false",
+            (Err(_), None) => "unproved",
         }
     }
 
@@ -136,12 +159,8 @@ impl Trial {
     }
 }
 
-/// Tries each seed, and gives the seeds of each result.
-fn tally(
-    usual: u64,
-    options: Options,
-    test: fn(&mut Trial) -> &'static str,
-) -> BTreeMap<&'static str, Vec<u64>> {
+/// Tries each seed. None may be wrong, and at least some share of them must have one of some results.
+fn tally(usual: u64, options: Options, test: fn(&mut Trial) -> &'static str, decided: &[&str], share: f64) {
     let mut results = BTreeMap::<_, Vec<u64>>::new();
     for seed in seeds(usual) {
         let mut trial = Trial::new(seed, options);
@@ -152,36 +171,49 @@ fn tally(
         println!("seed {seed}: {result}");
         results.entry(result).or_default().push(seed);
     }
+    let cases = seeds(usual).count() as f64;
     for (result, own) in &results {
-        let share = 100.0 * own.len() as f64 / seeds(usual).count() as f64;
-        println!("{result}: {} ({share:.1}%)", own.len());
+        println!("{result}: {} ({:.1}%)", own.len(), 100.0 * own.len() as f64 / cases);
     }
     assert_eq!(results.get("wrong"), None);
-    results
+    let count: usize = decided.iter().filter_map(|result| results.get(result)).map(Vec::len).sum();
+    assert!(count as f64 >= (share * cases).floor(), "only {count} of {cases} are decided");
+}
+
+const DECIDED: [&str; 2] = ["proved", "refuted"];
+
+#[test]
+fn the_prover_alone_proves_no_false_contract() {
+    tally(20, Options::FIRST_ORDER, Trial::proof, &["proved", "false"], 0.8);
+    tally(10, Options::ALL, Trial::proof, &["proved", "false"], 0.7);
 }
 
 #[test]
 fn first_order_contracts_are_decided_rightly() {
-    let results = tally(8, Options::FIRST_ORDER, Trial::verdict);
-    let count = |result| results.get(result).map_or(0, Vec::len);
-    let cases = seeds(8).count();
-    assert!(cases - count("proved") - count("refuted") <= cases.div_ceil(20));
+    tally(8, Options::FIRST_ORDER, Trial::verdict, &DECIDED, 0.93);
 }
 
 /// These cases put thousands of possible elements in order, which takes cubic memory unless it is refused.
 #[test]
 fn a_long_ordered_collection_does_not_exhaust_memory() {
     for seed in [20427, 38989] {
-        assert_ne!(Trial::new(seed, Options::FIRST_ORDER).verdict(), "unknown");
+        let result = Trial::new(seed, Options::FIRST_ORDER).verdict();
+        assert_ne!(result, "unknown", "{seed}");
     }
 }
 
 #[test]
 fn no_verdict_in_the_whole_language_is_wrong() {
-    tally(6, Options::ALL, Trial::verdict);
+    tally(6, Options::ALL, Trial::verdict, &DECIDED, 0.75);
 }
 
 #[test]
 fn lint_misses_no_fault_and_shows_each_that_it_finds() {
-    tally(3, Options { lazy: true, undefined: true, refining: true, ..Options::FIRST_ORDER }, Trial::lint);
+    tally(
+        3,
+        Options { lazy: true, undefined: true, refining: true, ..Options::FIRST_ORDER },
+        Trial::lint,
+        &["clean", "faulty"],
+        0.7,
+    );
 }

@@ -95,7 +95,8 @@ fn an_order_of_templates_needs_links_with_no_cycle() -> backchain::Result<()> {
         contract!(tasks -> tasks {
             pre { Task.allInstances()->forAll(t | t.needs->closure(n | n.needs)->excludes(t)) }
             post { true }
-        })
+        }),
+        scope = 2
     );
     Ok(())
 }

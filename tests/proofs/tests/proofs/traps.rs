@@ -4,7 +4,7 @@ use crate::case::Case;
 use crate::nodes::{copying, each, nodes, row};
 use backchain::ObjId;
 use backchain::dynamic::Slot::{Integer, Object, Real, String as Text};
-use backchain::solve::Verdict;
+use backchain::solve::{Inputs, Outcome, Verdict};
 
 #[test]
 fn the_equation_of_an_endless_helper_is_not_assumed() {
@@ -226,10 +226,14 @@ fn a_set_keeps_the_first_of_equal_values_that_differ() {
 fn a_scope_names_the_values_that_it_leaves_out() {
     let case = copying();
     let zero = "Node.allInstances()->forAll(a | a.x = 0.0)";
-    match case.prove(zero, &each("c.x.toString() = '0.0'")) {
-        Verdict::HoldsUpTo(scope) => assert!(scope.to_string().contains("-0.0"), "{scope}"),
-        verdict => panic!("{verdict}"),
+    let (post, Inputs { chain, finder }) = (each("c.x.toString() = '0.0'"), &case.0);
+    let broken = case.claim(zero, &post).on_input(chain, false).unwrap();
+    match finder.clone().sampled_by_caller().require("it", &broken).find().unwrap() {
+        Outcome::NoneWithin(scope) => assert!(scope.to_string().contains("-0.0"), "{scope}"),
+        outcome => panic!("{outcome}"),
     }
+    // The random inputs do have that value.
+    case.assert_refuted(zero, &post);
     let spelled = "c.s.size() = 3 and c.s.startsWith('ab') and c.s.endsWith('c')";
     case.assert_refuted("true", &each(&format!("c.s = null or not ({spelled} and c.s < '\u{30000}')")));
 }
