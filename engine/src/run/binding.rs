@@ -315,7 +315,12 @@ impl<'a> Cx<'a> {
                 return deeper(|| values.iter().find_map(|value| self.log(matches, log, site, owner, value)));
             }
             (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => value.into(),
-            (Val::Integer(value), Holds::Plain(Primitive::Real)) => (value as f64).to_bits(),
+            (Val::Integer(value), Holds::Plain(Primitive::Real)) => {
+                if value.unsigned_abs() >> f64::MANTISSA_DIGITS != 0 {
+                    log.digits.insert((site.lane, log.writes[site.lane].len()), value.to_string());
+                }
+                (value as f64).to_bits()
+            }
             (Val::Real(value, digits), Holds::Plain(Primitive::Real)) => {
                 if let Some(digits) = digits {
                     log.digits.insert((site.lane, log.writes[site.lane].len()), digits.clone());

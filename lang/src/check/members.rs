@@ -386,9 +386,7 @@ impl<'a> Checker<'a> {
                 self.error(name.span, message)
             }
             Meaning::Feature(side, feature) => {
-                let read =
-                    if self.is_atl() && *side == Side::Source { super::ecore::read } else { Expr::get };
-                let value = read(receiver, self.scope.schema(*side), *side, *feature).at(name.span.position);
+                let value = receiver.get(self.scope.schema(*side), *side, *feature).at(name.span.position);
                 if self.is_atl() && value.ty().kind().is_some() {
                     value.converted(Kind::Sequence)
                 } else {

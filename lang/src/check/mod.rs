@@ -8,7 +8,6 @@ mod annotations;
 mod bindings;
 mod callables;
 mod constraints;
-mod ecore;
 mod expression;
 mod graph;
 mod iterators;

@@ -63,7 +63,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
             }
             declared.push(feature);
             let place = sources.place(feature.name.span);
-            features.extend(ty.map(|ty| Feature {
+            features.extend(ty.map(|ty: FeatureType| Feature {
                 lower: feature.lower,
                 upper: feature.upper,
                 ordered: feature.ordered,
@@ -71,7 +71,8 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 containment: feature.contains,
                 is_id: feature.is_id,
                 site: Site { file: place.file, line: place.position.line },
-                default: feature.default.as_ref().map(|word| word.name.to_string()),
+                default:
+                    feature.default.as_ref().map(|word| ty.date(&word.name).unwrap_or(word.name.to_string())),
                 ..Feature::new(feature.name.name.clone(), owner, ty)
             }));
         }

@@ -25,7 +25,9 @@
 //!
 //! # Refining
 //!
-//! The target starts as a copy of the source, but for the features that are not stored. Each source object's default target is its copy,
+//! The target starts as a copy of the source, but for the features that are not stored. An object
+//! outside the input is left out of a binding that would give it a container, as is a built-in one
+//! that would get an opposite end. Each source object's default target is its copy,
 //! unless a rule drops it. A feature is *bound* if a contribution to it was evaluated, even to
 //! nothing. A bound feature has its own values in place of the old ones. An old link from `a` to `b`
 //! by a feature that is not bound stays, ahead of any new links, unless `b` is dropped, or the

@@ -110,24 +110,24 @@ pub fn read_file(path: &Path) -> io::Result<Vec<u8>> {
 
 /// The first so many bytes of a file, or more.
 pub(super) fn read_at_least(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    if !is_stream(path) {
-        match limit {
-            u64::MAX => bytes = std::fs::read(path)?,
-            _ => _ = File::open(path)?.take(limit).read_to_end(&mut bytes)?,
-        }
-        READS.with_borrow_mut(|reads| reads.as_mut().map(|reads| reads.files.insert(Identity::of(path))));
-    } else if let Some(known) = READS.with_borrow(|reads| reads.as_ref()?.streams.get(path).cloned()) {
-        bytes = known;
-    } else {
-        if is_standard(path) {
-            io::stdin().read_to_end(&mut bytes)
-        } else {
-            File::open(path)?.read_to_end(&mut bytes)
-        }?;
-        READS.with_borrow_mut(|reads| {
-            reads.as_mut().map(|reads| reads.streams.insert(path.into(), bytes.clone()))
-        });
+    if let Some(known) = READS.with_borrow(|reads| reads.as_ref()?.streams.get(path).cloned()) {
+        return Ok(known);
     }
+    let (mut bytes, is_standard, is_stream) = (Vec::new(), is_standard(path), is_stream(path));
+    if is_standard {
+        io::stdin().read_to_end(&mut bytes)?;
+    } else if is_stream || limit == u64::MAX {
+        bytes = std::fs::read(path)?;
+    } else {
+        File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    }
+    READS.with_borrow_mut(|reads| {
+        let Some(reads) = reads else { return };
+        // Standard input may come from a file.
+        reads.files.insert(Identity::of(if is_standard { Path::new("/dev/stdin") } else { path }));
+        if is_stream {
+            reads.streams.insert(path.into(), bytes.clone());
+        }
+    });
     Ok(bytes)
 }

@@ -33,10 +33,11 @@ impl Schema {
             self.is_eobject(wanted)
                 || self.counterpart(other, class).is_some_and(|own| self.conforms(own, wanted))
         };
-        let is_built_in = other[other[class].package].namespace() == super::ECORE_URI;
-        !(is_built_in && self[feature].opposite.is_some())
-            && !self[feature].containment
-            && !self.is_container_end(feature)
-            && self[feature].target().is_some_and(admits)
+        // A built-in object, which is of one of Ecore's classes, takes no opposite end.
+        let is_ecore = other[other[class].package].namespace() == super::ECORE_URI;
+        let would_change_it = self[feature].containment
+            || self.is_container_end(feature)
+            || is_ecore && self[feature].opposite.is_some();
+        !would_change_it && self[feature].target().is_some_and(admits)
     }
 }

@@ -18,6 +18,14 @@ fn unapplied_json(all: &[Unapplied]) -> serde_json::Value {
         .collect()
 }
 
+/// Says the first of some lines, and how many more there are.
+fn note_some(mut lines: impl Iterator<Item = String>) {
+    lines.by_ref().take(20).for_each(console::note);
+    if let more @ 1.. = lines.count() {
+        console::note(format_args!("and {more} more, which --json lists"));
+    }
+}
+
 pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
     let [file] = project.expect_models("one model")?;
     let (model, scope) = project.model(file)?;
@@ -57,13 +65,14 @@ pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
     } else {
         note_skipped(&model);
         let level = if verb.sources.lenient { "warning" } else { "undecided" };
-        for each in unapplied.iter().chain(&without_body) {
-            console::note(format_args!("{}: {each}", if each.is_invariant() { level } else { "warning" }));
-        }
+        let constraints = unapplied.iter().chain(&without_body);
+        note_some(
+            constraints
+                .map(|each| format!("{}: {each}", if each.is_invariant() { level } else { "warning" })),
+        );
         let mut causes = HashSet::new();
-        for (href, cause) in unresolved.iter().filter(|(_, cause)| causes.insert(*cause)) {
-            console::note(format_args!("{level}: `{href}` could not be loaded: {cause}"));
-        }
+        let links = unresolved.iter().filter(|(_, cause)| causes.insert(*cause));
+        note_some(links.map(|(href, cause)| format!("{level}: `{href}` could not be loaded: {cause}")));
         let mut counts =
             vec![counted(model.object_count(), "object"), counted(violations.len(), "violation")];
         for (count, what, fate) in

@@ -1,6 +1,6 @@
 //! What a run keeps of its input: digits, dates, links to outside, and the children in other files.
 
-use crate::desk::{Desk, package};
+use crate::desk::Desk;
 
 /// A desk with `T.atl`, which has one rule for each item.
 fn with_rule(mode: &str, bindings: &str) -> Desk {
@@ -31,6 +31,8 @@ fn a_copy_keeps_every_digit_and_the_spelling_of_a_date() {
     let desk = with_rule("refining", "price <- 98765432109876543.0");
     desk.succeeds(&format!("{RUN} out.xmi"));
     assert!(!desk.read("out.xmi").contains("543.2"));
+    let output = with_rule("from", "price <- 9007199254740993").succeeds(&format!("{RUN} -"));
+    assert!(output.contains("\"9007199254740993\""), "{output}");
 }
 
 #[test]
@@ -113,21 +115,4 @@ fn a_model_in_several_files_is_refined_as_one() {
     assert!(desk.read("part.xmi").contains("b!"));
     desk.write("part.xmi", "\n<Item xmlns='urn:shop'/>");
     desk.ends("check -m shop.ecore kit.xmi", 1, &["part.xmi:2: Item"]);
-}
-
-#[test]
-fn atl_reads_ecore_as_emf_does() {
-    let desk = Desk::new();
-    let class = "<eClassifiers xsi:type='e:EClass' name='A'><eGenericSuperTypes eClassifier='E:EObject'/>
-        <eStructuralFeatures xsi:type='e:EAttribute' name='a'><eGenericType eClassifier='E:EMap'/></eStructuralFeatures>
-        <eStructuralFeatures xsi:type='e:EAttribute' name='b' eType='E:EInt'/></eClassifiers>";
-    let kind = "<eClassifiers xsi:type='e:EEnum' name='K'><eLiterals name='x'/><eLiterals name='y' literal='why'/></eClassifiers>";
-    desk.write("p.ecore", &package("p", &format!("{class}{kind}")));
-    desk.write(
-        "Q.atl",
-        "query Q = Sequence{Ecore!EClass.allInstances()->collect(c | c.eSuperTypes->first().name),
-            Ecore!EAttribute.allInstances()->collect(a | a.eType.name),
-            Ecore!EEnumLiteral.allInstances()->collect(l | l.literal)}->flatten();",
-    );
-    assert_eq!(desk.succeeds("run Q.atl p.ecore"), "Sequence{'EObject', 'EMap', 'EInt', 'x', 'why'}\n");
 }
