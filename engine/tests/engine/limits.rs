@@ -39,7 +39,7 @@ fn endless_runs_run_out_of_work() {
 fn a_cached_helper_that_never_ends_is_named() {
     let query = "def f(n: Integer): Integer = f(n); f(1)";
     let failure = program(query).evaluate(&row(0)).unwrap_err();
-    assert!(failure.message.starts_with("`f` is still recurring"), "{failure}");
+    assert!(failure.message.starts_with("`f` never ends"), "{failure}");
 }
 
 #[test]

@@ -106,7 +106,7 @@ fn what_cannot_be_printed_is_a_failure() {
         ("file F named 'f' { '${/x/}' }".into(), "only code can fill"),
         ("file F named 'f' { '${comment \"*/ x\"}' }".into(), "break out of its comment"),
         ("file F named 'f' { '${1 div 0}' }".into(), "is invalid, in the template `F`"),
-        ("file F named 'f' { '${A()}' } fragment A() { '${A()}' }".into(), "which is the limit"),
+        ("file F named 'f' { '${A()}' } fragment A() { '${A()}' }".into(), "`A` never ends"),
         ("template T {}".into(), "no one section"),
         (format!("{file} template T(f: Field) in F.s after T(f.record.fields) {{}}"), "in a circle"),
         (format!("{file} group G(f: Field) in F.s {{}}"), "no template of `G` applies"),

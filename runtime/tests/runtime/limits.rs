@@ -62,7 +62,7 @@ fn endless_recursion_names_the_helper() {
 #[test]
 fn endless_recursion_names_the_rule() {
     let failure = Chain::limited(Walk::chain().clone(), Limits::SMALL).run(&forest()).unwrap_err();
-    assert_eq!(failure.kind, FailureKind::Resource);
+    assert_eq!(failure.kind, FailureKind::Endless);
     assert!(failure.to_string().contains("`Step`"), "{failure}");
 }
 
