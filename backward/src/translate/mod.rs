@@ -12,6 +12,7 @@ mod lazy;
 mod objects;
 mod refining;
 mod rivals;
+mod sources;
 mod success;
 mod text;
 mod types;
