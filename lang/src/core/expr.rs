@@ -204,6 +204,8 @@ struct Node {
     size: u32,
     #[serde(skip_serializing)]
     outline: u32,
+    #[serde(skip_serializing)]
+    has_call: bool,
 }
 
 impl From<(ExprKind, Type, Position)> for Node {
@@ -218,12 +220,13 @@ impl From<(ExprKind, Type, Position)> for Node {
             ExprKind::Call(def, _) => def.hash(&mut hasher),
             other => std::mem::discriminant(other).hash(&mut hasher),
         }
-        let mut size = 1u32;
+        let (mut size, mut has_call) = (1u32, matches!(kind, ExprKind::Call(..)));
         for operand in kind.operands() {
             size = size.saturating_add(operand.0.size);
+            has_call |= operand.0.has_call;
             hasher.write_u32(operand.0.outline);
         }
-        Node { kind, ty, position, size, outline: hasher.finish() as u32 }
+        Node { kind, ty, position, size, outline: hasher.finish() as u32, has_call }
     }
 }
 
@@ -264,6 +267,12 @@ impl Expr {
     #[inline]
     pub fn size(&self) -> usize {
         self.0.size as usize
+    }
+
+    /// Whether it calls a definition anywhere.
+    #[inline]
+    pub(super) fn has_call(&self) -> bool {
+        self.0.has_call
     }
 
     /// Where it was written.

@@ -159,10 +159,15 @@ impl Expr {
 
     /// Every node, each before its operands.
     pub fn nodes(&self) -> impl Iterator<Item = &Expr> {
+        self.nodes_within(|node| node.size() > 1)
+    }
+
+    /// The same, but for the operands of a node that fails a test.
+    fn nodes_within(&self, is_entered: impl Fn(&Expr) -> bool) -> impl Iterator<Item = &Expr> {
         let mut pending: SmallVec<[&Expr; 16]> = smallvec![self];
         std::iter::from_fn(move || {
             let node = pending.pop()?;
-            if node.size() > 1 {
+            if is_entered(node) {
                 node.kind().operands().iter().rev().for_each(|&operand| pending.push(operand));
             }
             Some(node)
@@ -171,7 +176,7 @@ impl Expr {
 
     /// The definitions that it calls directly, with repeats.
     pub fn calls(&self) -> impl Iterator<Item = DefId> {
-        self.nodes().filter_map(|node| match node.kind() {
+        self.nodes_within(Expr::has_call).filter_map(|node| match node.kind() {
             ExprKind::Call(def, _) => Some(*def),
             _ => None,
         })
@@ -316,6 +321,9 @@ impl Expr {
 
     /// `None` if no call changes, so that the parts without one stay shared.
     fn with_calls(&self, map: &dyn Fn(DefId) -> DefId) -> Option<Expr> {
+        if !self.has_call() {
+            return None;
+        }
         let changed: SmallVec<[Option<Expr>; 4]> =
             self.children().map(|operand| deeper(|| operand.with_calls(map))).collect();
         let is_changed = changed.iter().any(Option::is_some);
