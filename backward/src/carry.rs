@@ -1,11 +1,14 @@
 //! Carries a constraint through a chain, one step at a time.
 
 use crate::budget::{Budget, Unsupported};
-use crate::simplify::{Assume, Conjunct, conjunction, polished};
+use crate::simplify::{Assume, Conjunct, conjunction, polished, simplified_with};
 use crate::translate::{Check, Fault, Translator};
 use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, Side, Transformation, Type};
 use hashbrown::HashSet;
 use std::collections::BTreeSet;
+
+/// With more obligations than this, each gets a smaller budget for its simplification.
+const FEW: usize = 500;
 
 /// The backward translation through some steps, each of which reads what the one before makes. Their
 /// parameters have been replaced by values.
@@ -171,8 +174,9 @@ impl<'a> Backward<'a> {
             [translator.checks(), translator.warnings()].concat()
         })?;
         carried.query.target = None;
+        let are_few = checks.len() <= FEW;
         let obligations = checks.into_iter().map(|Check { fault, place, description, body }| {
-            let constraint = crate::simplified(&carried.query.with_body(body), Assume::Structure);
+            let constraint = simplified_with(&carried.query.with_body(body), Assume::Structure, are_few);
             // The nodes are mostly shared, but each obligation has its own list of definitions.
             budget.spend(constraint.body.size() + constraint.defs.0.len());
             budget.outcome(step).map(|()| Obligation { fault, place, description, constraint })

@@ -113,8 +113,13 @@ pub(crate) fn conjunction(
 /// A constraint that holds of the same models, and is as plain as a budget allows. It assumes no
 /// invariant.
 pub fn simplified(constraint: &Query, assume: Assume) -> Query {
+    simplified_with(constraint, assume, true)
+}
+
+/// The same, with the budget of what the user asked for, or else the smaller one of a check.
+pub(crate) fn simplified_with(constraint: &Query, assume: Assume, is_asked: bool) -> Query {
     let conjuncts = constraint.body.operands_of(Op::And).into_iter();
-    let conjuncts = conjuncts.map(|conjunct| Conjunct::new(conjunct.clone(), true)).collect();
+    let conjuncts = conjuncts.map(|conjunct| Conjunct::new(conjunct.clone(), is_asked)).collect();
     let body = Expr::all(
         conjunction(constraint, &[], conjuncts, assume, &|| false).into_iter().map(|conjunct| conjunct.body),
     );
