@@ -53,6 +53,10 @@ pub const OF_NODES: &[&str] = &[
     "let s = Sequence{a.j, 1, b.j}->excluding(null) in
         Tuple{p = s->sortedBy(v | v), q = s->max(), r = s->isUnique(v | v), u = s->sum(), v = s->count(1)}",
     "let m = Map{(a.e, 1), (b.e, 2)}->including(#x, 3) in Tuple{p = m, q = m->get(#y), r = m = Map{(#x, 3)}}",
+    // A choice among several values of one sort, and ranges whose ends may be `null`.
+    "if a.e = #x then a.i > 0 else if a.e = #y then b.i > 0 else b.e = #x endif endif",
+    "if a.e = #x then a.i else if a.e = #y then b.i else 2 endif endif",
+    "Sequence{(if a.e = #x then null else 1 endif)..2, 0..(if b.e = #y then null else 1 endif)}",
     // Numbers and strings.
     "Sequence{a.r + b.r, a.r - b.r}",
     "Sequence{a.r * b.r, a.i * b.r, (a.i + 0.5).floor()}",

@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub const NODES: &str = "
     enum E { x, y, z }
     class N {
-        i: Integer, j: EInt[0..1], r: Real, s: String[0..1], t: String, f: Boolean[0..1], e: E,
+        i: Integer, j: EIntegerObject[0..1], r: Real, s: String[0..1], t: String, f: Boolean[0..1], e: E,
         ns: Integer[*] nonunique, us: Integer[*] unordered, ss: String[*] nonunique unordered,
         next: N[0..1], links: N[*], list: N[*] nonunique, sub: S[0..1],
         contains kids: N[*] opposite parent, parent: N[0..1] opposite kids, contains only: S[0..1],
