@@ -214,8 +214,8 @@ impl Simplifier<'_> {
             let ExprKind::Op(op @ (Op::Less | Op::Greater | Op::Equal), sides) = test.kind() else {
                 return (low, high);
             };
-            let (Some(&Literal::Integer(limit)), true) = (sides[1].as_literal(), sides[0].is_like(value))
-            else {
+            let is_about_it = (*truth || *op != Op::Equal) && sides[0].is_like(value);
+            let (Some(&Literal::Integer(limit)), true) = (sides[1].as_literal(), is_about_it) else {
                 return (low, high);
             };
             let limit = i128::from(limit);
@@ -224,8 +224,7 @@ impl Simplifier<'_> {
                 (Op::Less, false) => (low.max(limit), high),
                 (Op::Greater, true) => (low.max(limit + 1), high),
                 (Op::Greater, false) => (low, high.min(limit)),
-                (_, true) => (low.max(limit), high.min(limit)),
-                (_, false) => (low, high),
+                _ => (low.max(limit), high.min(limit)),
             }
         });
         if narrowed.0 <= narrowed.1 { narrowed } else { range }
