@@ -50,7 +50,7 @@ fn cases(usual: u64) -> impl Iterator<Item = Case> {
     let written = BINDINGS.iter().map(move |binding| {
         let text =
             format!("{HELPERS} rule R {{ from a: N (a.s <> 'b' and a.next <> null) to t: N ({binding}) }}");
-        let step = Transformation::parse("Step", &*text, &metamodel, &metamodel, false).unwrap();
+        let step = Transformation::parse("Step", &text, &metamodel, &metamodel, false).unwrap();
         let mut generator = Generator::new(0, Options::ALL);
         let inputs = (0..count.min(2000)).map(|_| generator.model(&metamodel, 2)).collect();
         Case { text, code: Code::new(0, step), inputs }

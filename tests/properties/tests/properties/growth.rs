@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 fn step(classes: &str, count: usize, rule: impl Fn(usize) -> String) -> Transformation {
     let metamodel = Metamodel::parse("m", classes).unwrap();
     let rules: String = (0..count).map(|index| format!("rule R{index} {{ {} }}\n", rule(index))).collect();
-    Transformation::parse("Step", &*rules, &metamodel, &metamodel, false).unwrap()
+    Transformation::parse("Step", &rules, &metamodel, &metamodel, false).unwrap()
 }
 
 /// Each rule takes one class of a chain of subclasses.
