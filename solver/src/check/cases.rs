@@ -34,6 +34,7 @@ pub const OF_NODES: &[&str] = &[
     // Closures.
     "N.allInstances()->select(n | n.next <> null)->closure(n | n.next.next)",
     "a.kids->closure(n | n.kids)->includes(b)",
+    "N.allInstances()->collectNested(n | n.links)->closure(v | v)",
     "a.parent->closure(n | n.parent)->size()",
     "Sequence{a.oclContainer(), a.links->closure(n | n.links)}",
     "OrderedSet{a.next, b}->closure(n | if n.f then n.next else n.list endif)",

@@ -186,7 +186,7 @@ fn steps(setting: &Setting) -> Vec<Step> {
                 let element = Variable::fresh("v", operands[0].ty().element());
                 let body = body(&operands[1], &b, &element);
                 let leads_on = *body.ty() == element.ty || body.ty().element() == element.ty;
-                (kind != Loop::Closure || leads_on && element.ty != Type::Any)
+                (kind != Loop::Closure || leads_on && !element.ty.may_be_collection())
                     .then(|| operands[0].clone().looped(kind, element, body))
             }),
         );
