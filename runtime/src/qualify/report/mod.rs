@@ -217,19 +217,8 @@ impl fmt::Display for Tally {
     }
 }
 
-/// What a criterion, an operator or an origin is called in the JSON.
-fn label(value: &impl Serialize) -> String {
-    serde_json::json!(value).as_str().unwrap_or_default().into()
-}
-
-/// Text as it is written in HTML or XML.
-fn escaped(text: impl fmt::Display) -> String {
-    let text = text
-        .to_string()
-        .replace('&', "&amp;")
-        .replace('<', "&lt;")
-        .replace('>', "&gt;")
-        .replace('"', "&quot;");
+/// Text without the characters that HTML and XML cannot hold.
+fn printable(text: &str) -> String {
     text.replace(
         |each: char| each.is_control() && !"\n\t".contains(each) || "\u{fffe}\u{ffff}".contains(each),
         "\u{fffd}",
