@@ -57,7 +57,7 @@ pub fn expand(expansion: &Expansion) -> syn::Result<TokenStream> {
         chain
     });
     let text = quote! {
-        fn text() -> #krate::patterns::Text<'static> {
+        fn declared_text() -> #krate::patterns::Text<'static> {
             #krate::patterns::Text {
                 printer: <#last as #krate::__private::LastStep>::printer(),
                 specification: ::core::option::Option::None #(.or(#specification))*,

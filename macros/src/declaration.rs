@@ -55,8 +55,10 @@ impl Declaration {
             impl #krate::Transformation for #name {
                 type Source = #source;
                 type Target = #target;
+            }
 
-                fn chain() -> &'static #krate::dynamic::Chain {
+            impl #krate::__private::Declared for #name {
+                fn declared_chain() -> &'static #krate::dynamic::Chain {
                     static CHAIN: ::std::sync::OnceLock<#krate::dynamic::Chain> = ::std::sync::OnceLock::new();
                     CHAIN.get_or_init(|| #chain)
                 }

@@ -4,25 +4,24 @@
 //! [`ocl!`]. A [`Transformation`] runs forward, and carries a constraint backward to its input.
 
 mod assertions;
+#[cfg(feature = "cli")]
 pub mod cli;
-pub mod dynamic;
-mod error;
 mod macros;
 #[cfg(all(doctest, feature = "solver"))]
 mod manual;
+mod panics;
 pub mod patterns;
-mod plural;
 #[cfg(feature = "solver")]
 pub mod qualify;
 #[cfg(feature = "solver")]
 pub mod solve;
 mod typed;
 
+pub use backchain_analysis::{Error, Result, dynamic};
 pub use backchain_engine::{
     Failure, FailureKind, Link, Output, Plain, Trace, Unresolved, Value, Violation, register,
 };
 pub use backchain_model::ObjId;
-pub use error::{Error, Result};
 #[cfg(feature = "solver")]
 pub use solve::{Contract, Find, Outcome, Solve, Tract, Verdict, find};
 pub use typed::{
@@ -51,6 +50,7 @@ pub mod __private {
     pub use crate::typed::endings::*;
     pub use crate::typed::generated::*;
     pub use crate::{__class as class, __enumeration as enumeration, __model as model};
+    pub use backchain_analysis::Declared;
     pub use backchain_engine::generated as code;
     pub use backchain_macros::expand;
     pub use serde;

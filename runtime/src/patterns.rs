@@ -6,6 +6,9 @@
 use crate::dynamic::{Checker, LowerBounds};
 use crate::{Models, Result};
 
+pub use backchain_analysis::Text;
+#[cfg(feature = "solver")]
+pub use backchain_analysis::solve::completeness;
 pub use backchain_patterns::{
     Completeness, Configuration, Coverage, Files, Finding, FindingKind, GroupVerdict, Markup, PatternSet,
     Report, Requirement, Search,
@@ -84,34 +87,4 @@ pub trait Patterns {
     fn document(markup: Markup) -> String {
         Self::set().document(markup)
     }
-}
-
-/// [`Patterns::completeness`] for an untyped set, over the models that a finder ranges over.
-#[cfg(feature = "solver")]
-pub fn completeness(set: &PatternSet, models: &crate::solve::Finder) -> Result<Completeness> {
-    use crate::dynamic::Metamodel;
-    use crate::solve::{Finder, Outcome};
-    // Most guards are complete whatever the invariants say, and that is far quicker to prove.
-    let unconstrained = Metamodel { invariants: Vec::new(), ..Metamodel::clone(models.metamodel()) };
-    let any_model = Finder::new(&unconstrained.into()).with(models.settings());
-    set.completeness(|constraint| {
-        if any_model.clone().require("the guards", constraint).refute()?.is_ok() {
-            return Ok(Search::Impossible);
-        }
-        Ok(match models.clone().require("the guards", constraint).find()? {
-            Outcome::Found(model) => Search::Found(model.into()),
-            Outcome::Impossible => Search::Impossible,
-            Outcome::NoneWithin(scope) => Search::NoneWithin(scope.to_string()),
-            Outcome::Unknown(reason) => Search::Unknown(reason),
-        })
-    })
-}
-
-/// The patterns of a chain. For a chain that has none, both are `None`.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Text<'p> {
-    /// Its last step, which prints the model that the rules before it make.
-    pub printer: Option<&'p PatternSet>,
-    /// What it is `specified by`: an oracle on its input and its files.
-    pub specification: Option<&'p PatternSet>,
 }

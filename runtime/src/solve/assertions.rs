@@ -2,7 +2,7 @@
 
 use super::{Claim, Contract, Inputs, NoModel, Settings, Solve, Verdict};
 use crate::dynamic::{Format, Model};
-use crate::error::surely;
+use crate::panics::surely;
 use crate::{Constraint, Postcondition, Transformation};
 
 /// Asserts that a postcondition's precondition holds of exactly the valid inputs that a constraint does.
@@ -91,7 +91,7 @@ pub fn assert_precondition<T: Transformation>(
     scope: Option<usize>,
 ) {
     let (actual, inputs) = (T::precondition(post), inputs_of::<T>(scope));
-    let holding = surely(inputs.meeting(post.as_query()))
+    let holding = surely(inputs.find_inputs(post.as_query()))
         .require("the negation of the expected constraint", expected.not().query());
     let shown = |which: &str| format!("the precondition is\n{actual}\nOn this input it {which}:");
     expect_none(surely(holding.find()).into(), scope, |_| {
@@ -117,7 +117,7 @@ pub fn assert_unreachable<T: Transformation>(
     scope: Option<usize>,
 ) {
     let inputs = inputs_of::<T>(scope);
-    let outcome = surely(surely(inputs.meeting(post.as_query())).find());
+    let outcome = surely(surely(inputs.find_inputs(post.as_query())).find());
     expect_none(outcome.into(), scope, |_| "the postcondition is reached from this input:".into());
     expect_inputs(&inputs);
 }
@@ -129,7 +129,7 @@ pub fn assert_contract<T: Transformation>(contract: &Contract<T::Source, T::Targ
     expect_none(surely(inputs.prove(claim)), scope, |input| {
         format!(
             "the contract is refuted\n{}The input is:",
-            surely(inputs.diagnose(claim, &Verdict::Refuted(input.clone())))
+            surely(inputs.diagnosis(claim, &Verdict::Refuted(input.clone())))
         )
     });
 }

@@ -2,13 +2,12 @@
 //! on the target, and on both. With no implementation, a source and a target are solved for as the
 //! two documents of one model.
 
-use super::typed::gathered;
-use super::{AnyTerm, Class, Classifier, Extent, Finder, NoModel, Outcome, Scope, Settings};
-use crate::dynamic::{Metamodel, Model, Query, Side, diff};
+use super::find::{classifiers, gathered};
+use super::shared::Pairs;
+use super::{AnyTerm, Claim, Claims, Class, Classifier, Finder, NoModel, Outcome, Scope, Settings};
+use crate::dynamic::{Model, Query, Side, diff};
 use crate::{Constraint, Error, Models, Output, Relation, Result, Transformation};
-use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type};
-use backchain_model::{Embedding, Schema};
-use std::sync::Arc;
+use backchain_lang::core::{ExprKind, Op};
 
 /// The smallest models that a search for a witness tries.
 const TRIED: usize = 12;
@@ -52,81 +51,35 @@ pub struct Completion<M, N> {
     pub outcome: Outcome<()>,
 }
 
-/// The metamodel of a source and a target together.
-struct Joint {
-    metamodel: Arc<Metamodel>,
-    embeddings: Vec<Embedding>,
+fn part<M: Models>(joint: &Pairs, pair: &Model, side: Side) -> Result<M> {
+    M::from_dynamic(joint.side(pair, side, &M::metamodel().schema)?)
 }
 
-impl Joint {
-    fn new(source: Arc<Metamodel>, target: &Metamodel) -> Joint {
-        let parts = [
-            source,
-            Arc::new(Metamodel { schema: Arc::new(target.schema.renamed("-target")), ..target.clone() }),
-        ];
-        let (metamodel, embeddings) = Metamodel::union(&parts);
-        Joint { metamodel, embeddings }
-    }
-
-    /// A query on both sides, or on the one that is given, as a query on the pair.
-    fn query(&self, query: &Query, only: Option<Side>) -> Query {
-        let of = |side: Side| &self.embeddings[only.unwrap_or(side) as usize];
-        let ty = |ty: &Type| {
-            ty.map_objects(&|side, class| {
-                Type::Object(Side::Source, class.map(|class| of(side).class(class)))
-            })
-        };
-        let moved = |expr: &Expr| {
-            expr.map_types(&ty).rewrite(&mut |node| match node.kind() {
-                ExprKind::Get(object, side, feature) => Expr::new(
-                    ExprKind::Get(object.clone(), Side::Source, of(*side).feature(*feature)),
-                    node.ty().clone(),
-                ),
-                ExprKind::AllInstances(side, Some(class)) => {
-                    Expr::all_instances(Side::Source, of(*side).class(*class))
-                }
-                ExprKind::AllInstances(side, None) => {
-                    Expr::all_instances(Side::Source, None).each(Loop::Select, "object", |object| {
-                        Expr::new(ExprKind::InModel(object, only.unwrap_or(*side) as usize), Type::Boolean)
-                    })
-                }
-                _ => node,
-            })
-        };
-        Query {
-            defs: query.defs.mapped(&ty, &moved),
-            ..Query::new(self.metamodel.schema.clone(), moved(&query.body))
+/// Up to `count` different models that are one side of a finder's pairs, and how the search ended.
+fn parts<M: Models>(
+    joint: &Pairs,
+    finder: &Finder,
+    side: Side,
+    count: usize,
+) -> Result<(Vec<M>, Outcome<()>)> {
+    let ((pairs, outcome), mut models) = (gathered(finder, count)?, Vec::<M>::new());
+    for pair in &pairs {
+        let model: M = part(joint, pair, side)?;
+        if models.iter().all(|other| !diff(&other.to_dynamic(), &model.to_dynamic()).is_empty()) {
+            models.push(model);
         }
     }
+    Ok((models, outcome))
+}
 
-    fn part<M: Models>(&self, pair: &Model, side: Side) -> Result<M> {
-        M::from_dynamic(
-            pair.extract(side as usize, M::metamodel().schema.clone(), &self.embeddings[side as usize])?.0,
-        )
-    }
-
-    /// Up to `count` different models that are one side of a finder's pairs, and how the search ended.
-    fn parts<M: Models>(&self, finder: &Finder, side: Side, count: usize) -> Result<(Vec<M>, Outcome<()>)> {
-        let ((pairs, outcome), mut models) = (gathered(finder, count)?, Vec::<M>::new());
-        for pair in &pairs {
-            let model: M = self.part(pair, side)?;
-            if models.iter().all(|other| !diff(&other.to_dynamic(), &model.to_dynamic()).is_empty()) {
-                models.push(model);
-            }
-        }
-        Ok((models, outcome))
-    }
-
-    /// The pairs whose one side is exactly a model.
-    fn fixing(&self, finder: Finder, side: Side, model: &Model) -> Finder {
-        let (embedding, schema): (_, &Schema) = (&self.embeddings[side as usize], model.schema());
-        let given = Model::merge(self.metamodel.schema.clone(), &[(model, embedding)]);
-        let finder =
-            schema.classes().filter(|&class| !schema.is_eobject(class)).fold(finder, |finder, class| {
-                finder.scope(embedding.class(class), 0..=model.instances(class).len())
-            });
-        let settings = Settings { objects: finder.settings().objects.max(model.len()), ..finder.settings() };
-        finder.with(settings).expecting(model.len()).completing(given, Extent::Whole)
+/// Each of its constraints on the target or on both sides is a contract, whose precondition is those on the source.
+impl<S: Models, T: Models> Claims for Tract<S, T> {
+    fn claims(&self) -> Vec<(&str, Claim)> {
+        let (sources, others): (Vec<_>, Vec<_>) =
+            self.constraints().partition(|(_, side, _)| *side == Some(Side::Source));
+        let pre =
+            sources.iter().fold(Constraint::<S>::always().query().clone(), |all, (.., query)| all.and(query));
+        others.into_iter().map(|(name, _, post)| (name, Claim::Implies(pre.clone(), post.clone()))).collect()
     }
 }
 
@@ -174,11 +127,11 @@ impl<S: Models, T: Models> Tract<S, T> {
         })
     }
 
-    fn pairs(&self) -> Result<(Joint, Finder)> {
+    fn pairs(&self) -> Result<(Pairs, Finder)> {
         if S::parts().len() > 1 || T::parts().len() > 1 {
             return Err(Error::Usage("a tract can be solved only if each of its sides is one model".into()));
         }
-        let joint = Joint::new(S::metamodel(), &T::metamodel());
+        let joint = Pairs::new(S::metamodel(), &T::metamodel());
         let mut finder = Finder::new(&joint.metamodel).with(self.settings).or_empty();
         for (name, side, query) in self.constraints() {
             if query.nodes().any(|node| matches!(node.kind(), ExprKind::Sources(_))) {
@@ -193,7 +146,7 @@ impl<S: Models, T: Models> Tract<S, T> {
 
     /// A representative for each class of the sources that it speaks of.
     pub fn representatives(&self, terms: &[AnyTerm<'_, S>]) -> Result<Vec<Class<S>>> {
-        let terms = Classifier::all(terms)?;
+        let terms = classifiers(terms)?;
         Classifier::classes(&self.side::<S>(Side::Source), &terms)?
             .into_iter()
             .map(|class| class.try_map(S::from_dynamic))
@@ -235,7 +188,7 @@ impl<S: Models, T: Models> Tract<S, T> {
         let (joint, finder) = self.pairs()?;
         let other = if side == Side::Source { Side::Target } else { Side::Source };
         let (others, outcome) =
-            joint.parts(&joint.fixing(finder, side, &given.to_dynamic()), other, count)?;
+            parts(&joint, &joint.fixing(finder, side, &given.to_dynamic()), other, count)?;
         Ok(Completion { given, others, outcome })
     }
 
@@ -311,7 +264,7 @@ impl<S: Models, T: Models> Tract<S, T> {
     /// A model with two completions, among those of the smallest pairs.
     fn ambiguous<M: Models, N: Models>(&self, side: Side) -> Result<Outcome<Completion<M, N>>> {
         let (joint, finder) = self.pairs()?;
-        self.witness(side, joint.parts(&finder, side, TRIED)?, 2, |completion| completion.others.len() > 1)
+        self.witness(side, parts(&joint, &finder, side, TRIED)?, 2, |completion| completion.others.len() > 1)
     }
 
     /// A source that two different targets go with, among the smallest sources that have a target.
@@ -335,9 +288,10 @@ impl<S: Models, T: Models> Tract<S, T> {
                 );
             let differ = source?.combined(&target?, |a, b| a.with(Op::Equal, b)).negated();
             match finder.clone().require("that the terms differ", &differ).find()?.into_model() {
-                Ok(pair) => {
-                    Ok(Outcome::Found((joint.part(&pair, Side::Source)?, joint.part(&pair, Side::Target)?)))
-                }
+                Ok(pair) => Ok(Outcome::Found((
+                    part(&joint, &pair, Side::Source)?,
+                    part(&joint, &pair, Side::Target)?,
+                ))),
                 Err(none) => Ok(none),
             }
         });

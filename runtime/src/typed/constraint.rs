@@ -3,7 +3,7 @@
 use super::Models;
 use super::generated::Embedded;
 use crate::dynamic::{Input, Program, Query, Scope};
-use crate::error::surely;
+use crate::panics::surely;
 use crate::{Output, Result, Value};
 use backchain_lang::core::Expr;
 use backchain_lang::print::{self, Syntax};

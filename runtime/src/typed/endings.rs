@@ -5,7 +5,7 @@
 use super::generated::{Feeds, mistaken};
 use super::{Models, Transformation};
 use crate::dynamic::Chain;
-use crate::error::surely;
+use crate::panics::surely;
 use crate::patterns::{PatternSet, Patterns};
 
 /// What a [`chain!`](crate::chain) can end in: a transformation, or patterns that print.

@@ -4,7 +4,7 @@
 
 use super::{Models, Object, Transformation, TypedModel, Values};
 use crate::dynamic::{Chain, FeatureId, Metamodel, Model, Program, Query, Slot, Step};
-use crate::error::surely;
+use crate::panics::surely;
 use crate::{ObjId, Result};
 use backchain_engine::generated::Compiled;
 use backchain_lang::core::load;

@@ -2,7 +2,7 @@
 
 use super::TypedModel;
 use super::generated::{Handle, Store, Stored};
-use crate::error::surely;
+use crate::panics::surely;
 use backchain_model::{ClassId, List, ObjId};
 use std::marker::PhantomData;
 

@@ -2,7 +2,7 @@
 
 use super::{Constraint, Models, Relation};
 use crate::dynamic::{self, Chain, Query};
-use crate::error::surely;
+use crate::panics::surely;
 use crate::patterns::{Files, PatternSet, Text};
 use crate::{Error, Output, Result};
 use std::marker::PhantomData;
@@ -30,24 +30,32 @@ impl<S: Models, T: Models> Postcondition<S, T> for Relation<S, T> {
 }
 
 /// A step that [`transformation!`](crate::transformation) declares, or a [`chain!`](crate::chain).
-pub trait Transformation {
+pub trait Transformation: backchain_analysis::Declared {
     /// What it reads.
     type Source: Models;
     /// What it makes.
     type Target: Models;
 
     /// Its untyped form.
-    fn chain() -> &'static Chain;
+    fn chain() -> &'static Chain {
+        Self::declared_chain()
+    }
 
     /// The patterns that it ends in, and those that specify it. [`Transformation::chain`] and
     /// [`Transformation::Target`] are those of the rules before the text.
     fn text() -> Text<'static> {
-        Text::default()
+        Self::declared_text()
     }
 
     /// It as a value, whose methods all return their errors.
     fn configured() -> Configured<Self::Source, Self::Target> {
-        Configured { chain: Self::chain().clone(), text: Self::text(), models: PhantomData }
+        Configured {
+            chain: Self::chain().clone(),
+            text: Self::text(),
+            #[cfg(feature = "solver")]
+            settings: Default::default(),
+            models: PhantomData,
+        }
     }
 
     /// It with a value for a parameter.
@@ -131,10 +139,12 @@ fn typed<T: Models>(Output { model, trace }: Output) -> Result<Output<T>> {
     Ok(Output { model: T::from_dynamic(model)?, trace })
 }
 
-/// A transformation from `S` to `T` as a value, with its parameters.
+/// A transformation from `S` to `T` as a value, with its parameters and its limits.
 pub struct Configured<S, T> {
     chain: Chain,
     text: Text<'static>,
+    #[cfg(feature = "solver")]
+    pub(crate) settings: crate::solve::Settings,
     models: PhantomData<fn(S) -> T>,
 }
 

@@ -1,7 +1,7 @@
 //! Loading and saving against warm EMF, their growth with size, and `diff`.
 
 #[allow(dead_code, reason = "the tests of the model use the rest")]
-#[path = "../../../../model/tests/corpus/folder.rs"]
+#[path = "../../../../crates/model/tests/corpus/folder.rs"]
 mod folder;
 
 use crate::measure::{best, timed, waited};

@@ -1,7 +1,7 @@
 //! Generating C from large Simulink models and verifying it, each from reading the `.slx` file.
 
 #[allow(dead_code, reason = "the example's tests use the rest")]
-#[path = "../../../../examples/simulink-to-c/tests/simulink/sketch.rs"]
+#[path = "../../../../applications/simulink-to-c/tests/simulink/sketch.rs"]
 mod sketch;
 
 use crate::measure::{best, waited};

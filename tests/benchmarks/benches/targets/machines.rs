@@ -1,6 +1,6 @@
 //! Tests from state machines, from reading the `.uml` file to the suite.
 
-#[path = "../../../../examples/statecharts/tests/statecharts/sketch.rs"]
+#[path = "../../../../applications/statecharts/tests/statecharts/sketch.rs"]
 mod sketch;
 
 use crate::measure::{repeated, waited};

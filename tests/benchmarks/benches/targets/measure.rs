@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 #[allow(dead_code, reason = "the tests of the model use the rest")]
-#[path = "../../../../model/tests/corpus/emf.rs"]
+#[path = "../../../../crates/model/tests/corpus/emf.rs"]
 pub mod emf;
 
 /// The result of some work, and the seconds that the processor spent on it.

@@ -4,7 +4,7 @@ use crate::case::Case;
 use crate::nodes::{copying, each};
 use backchain::Result;
 use backchain::prelude::*;
-use backchain::solve::{Settings, z3};
+use backchain::solve::Settings;
 use std::time::Duration;
 
 metamodel!(mod points { class Point { x: Integer } });

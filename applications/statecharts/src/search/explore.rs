@@ -1,0 +1,175 @@
+//! Grows a tree in all directions, but not from a state that earlier ones subsume.
+
+use super::tree::{Cost, Defect, Sighting, Tree};
+use crate::execute::Extent;
+use crate::execute::path::{self, Object};
+use crate::execute::terms::{self, Oracle};
+use crate::system::{Address, System};
+use crate::translation::stga::Role;
+use std::collections::{BTreeSet, HashMap};
+use std::time::Instant;
+use z3::SatResult;
+use z3::ast::{Bool, Int, exists_const};
+
+/// How many symbolic states of one location are kept, to subsume later ones.
+const REGIONS: usize = 12;
+
+/// Each instance's node, and the event and rank of each of its messages.
+type Shape = Vec<(usize, Vec<(usize, i64)>)>;
+
+/// The states that differ only in their values.
+#[derive(Default)]
+struct Location {
+    waiting: BTreeSet<(Cost, usize)>,
+    expanded: usize,
+    subsumed: usize,
+    /// The values of some expanded states, as formulas.
+    regions: Vec<Bool>,
+}
+
+pub struct Explorer<'s> {
+    pub tree: Tree<'s>,
+    pub inputs: Vec<Address>,
+    pub expanded: usize,
+    /// Whether the question of deadlock was answered for each state that was expanded.
+    pub is_sure: bool,
+    /// How many of the tree's states have been put in line.
+    queued: usize,
+    /// The lowest cost, but for depth, at which each state has been put in line.
+    seen: HashMap<(Vec<Object>, Vec<Bool>), Cost>,
+    shapes: HashMap<Shape, usize>,
+    locations: Vec<Location>,
+    /// The locations that have states waiting, the least explored first.
+    turns: BTreeSet<(usize, usize)>,
+    quantified: Oracle,
+}
+
+impl<'s> Explorer<'s> {
+    pub fn new(system: &'s System, extent: Extent, deadline: Instant) -> Self {
+        let tree = Tree::new(system, extent, deadline);
+        let is_input = |to: &Address| match extent {
+            Extent::Whole => system.event(*to).is_input,
+            _ => tree.executor.includes(to.instance),
+        };
+        Explorer {
+            inputs: system.addresses().filter(is_input).collect(),
+            tree,
+            expanded: 0,
+            is_sure: true,
+            queued: 0,
+            seen: HashMap::new(),
+            shapes: HashMap::new(),
+            locations: Vec::new(),
+            turns: BTreeSet::new(),
+            quantified: Oracle::quantified(),
+        }
+    }
+
+    fn enqueue(&mut self) {
+        for (id, state) in self.tree.states.iter().enumerate().skip(self.queued) {
+            let (key, doubt) =
+                ((state.objects.clone(), state.constraints.clone()), Cost { depth: 0, ..state.cost });
+            if state.cost.is_failure || self.seen.get(&key).is_some_and(|&known| known <= doubt) {
+                continue;
+            }
+            self.seen.insert(key, doubt);
+            let mail =
+                |object: &Object| object.mail.iter().map(|message| (message.event, message.rank)).collect();
+            let shape = state.objects.iter().map(|object| (object.node, mail(object))).collect();
+            let place = *self.shapes.entry(shape).or_insert(self.locations.len());
+            if place == self.locations.len() {
+                self.locations.push(Location::default());
+            }
+            self.locations[place].waiting.insert((state.cost, id));
+            self.turns.insert((self.locations[place].expanded, place));
+        }
+        self.queued = self.tree.states.len();
+    }
+
+    /// Whether every reachable state is within one that was expanded.
+    pub fn is_exhausted(&mut self) -> bool {
+        self.enqueue();
+        self.turns.is_empty()
+    }
+
+    /// Expands one state, or prunes it.
+    pub fn advance(&mut self) {
+        self.enqueue();
+        let Some((_, place)) = self.turns.pop_first() else { return };
+        let Some((_, state)) = self.locations[place].waiting.pop_first() else { return };
+        if self.is_subsumed(state, place) {
+            self.locations[place].subsumed += 1;
+        } else {
+            self.locations[place].expanded += 1;
+            self.expand(state);
+        }
+        if !self.locations[place].waiting.is_empty() {
+            self.turns.insert((self.locations[place].expanded, place));
+        }
+    }
+
+    /// Whether the regions of a location hold all of a state. If not, it may become one of them.
+    fn is_subsumed(&mut self, state: usize, place: usize) -> bool {
+        let (state, location) = (&self.tree.states[state], &mut self.locations[place]);
+        let symbols = state.symbols();
+        let is_futile = location.expanded > 2 * REGIONS + 4 * location.subsumed;
+        if is_futile || symbols.is_empty() && location.regions.is_empty() {
+            return false;
+        }
+        let held = path::values(&state.objects)
+            .zip(0..)
+            .map(|(value, slot): (_, u32)| Int::new_const(slot).eq(value));
+        let own = Bool::and(&held.chain(state.constraints.iter().cloned()).collect::<Vec<_>>());
+        if !location.regions.is_empty()
+            && self.quantified.check([&own, &Bool::or(&location.regions).not()]) == SatResult::Unsat
+        {
+            return true;
+        }
+        if !symbols.is_empty() && location.regions.len() < REGIONS {
+            location.regions.push(exists_const(&terms::bound(&symbols), &[], &own));
+        }
+        false
+    }
+
+    /// Sends every input to a state, and gives the states that follow.
+    pub fn expand(&mut self, state: usize) -> Vec<usize> {
+        self.expanded += 1;
+        let children: Vec<_> = self.inputs.iter().flat_map(|&to| self.tree.children(state, to)).collect();
+        if self.tree.executor.extent == Extent::Whole && !self.tree.executor.is_late() {
+            self.look_for_deadlock(state, &children);
+        }
+        children
+    }
+
+    /// Looks for values of a state at which no input, with any arguments, makes progress.
+    fn look_for_deadlock(&mut self, id: usize, children: &[usize]) {
+        let (system, state) = (self.tree.executor.system, &self.tree.states[id]);
+        let is_finished =
+            |(node, instance): (usize, &crate::system::Instance)| instance.nodes[node].role == Role::Finished;
+        let defect = Defect::Deadlock(state.nodes());
+        if state.nodes().into_iter().zip(&system.instances).all(is_finished) || self.tree.has_seen(&defect) {
+            return;
+        }
+        let (old, mut stuck) = (state.symbols(), Vec::new());
+        let records = children.iter().map(|&child| &self.tree.states[child].record);
+        for record in records.filter(|record| record.is_progress) {
+            let (shared, new): (Vec<_>, Vec<_>) =
+                terms::symbols(&record.conditions).into_iter().partition(|it| old.contains(it));
+            if shared.is_empty() {
+                return;
+            }
+            stuck.push(exists_const(&terms::bound(&new), &[], &Bool::and(&record.conditions)).not());
+        }
+        if children.iter().any(|&child| self.tree.states[child].record.fault == Some(path::Fault::Cut)) {
+            return;
+        }
+        match self.quantified.solve(state.constraints.iter().chain(&stuck)) {
+            Ok(model) => {
+                let conditions =
+                    old.iter().filter_map(|symbol| Some(symbol.eq(model.eval(symbol, true)?))).collect();
+                self.tree.sightings.push(Sighting { defect, state: id, conditions });
+            }
+            Err(result) => self.is_sure &= result == SatResult::Unsat,
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! The questions that `lint` asks: one for each thing that can go wrong in a chain.
+
+use super::claim::Condition;
+use super::hazards::Hazard;
+use super::{Fault, Inputs, requirements};
+use crate::dynamic::{Place, Query, Schema, Transformation};
+use crate::{Error, Result};
+use backchain_lang::core::{Contribution, Expr, ExprKind, Literal};
+use backchain_model::{FeatureId, FeatureType};
+use std::sync::OnceLock;
+
+/// Whether one thing can go wrong.
+pub struct Question {
+    /// The index of the step that it is about. That of a printer comes after the last.
+    pub step: usize,
+    /// `None` for something that the step's target asks for.
+    pub fault: Option<Fault>,
+    /// Where it would go wrong, if that is known.
+    pub place: Option<Place>,
+    /// What would go wrong.
+    pub description: String,
+    /// The rule, if the question is whether that ever fires.
+    pub(super) rule: Option<String>,
+    /// A constraint under which it does not go wrong, or why there is none.
+    pub(super) safe: Result<Safe, String>,
+}
+
+pub(super) struct Safe {
+    /// How many steps come before the model that it is on.
+    pub steps: usize,
+    pub query: Query,
+    /// Whether the thing does go wrong wherever it does not hold, as long as nothing goes wrong before.
+    pub is_exact: bool,
+    pub planned: OnceLock<Condition>,
+}
+
+impl Safe {
+    fn new(steps: usize, query: Query, is_exact: bool) -> Result<Safe, String> {
+        Ok(Safe { steps, query, is_exact, planned: OnceLock::new() })
+    }
+}
+
+impl From<Hazard> for Question {
+    fn from(hazard: Hazard) -> Question {
+        let safe = if hazard.is_beyond_proof() {
+            Err(hazard.doubt())
+        } else {
+            Safe::new(hazard.step, hazard.safe, false)
+        };
+        let Hazard { step, fault, place, description, .. } = hazard;
+        Question { step, fault: Some(fault), place: Some(place), description, rule: None, safe }
+    }
+}
+
+impl Question {
+    /// Whether a test fails if it goes wrong.
+    pub fn fails_test(&self) -> bool {
+        self.fails_run() || self.fault.is_none()
+    }
+
+    /// Whether the run fails if it goes wrong.
+    pub fn fails_run(&self) -> bool {
+        !matches!(self.fault, None | Some(Fault::Unresolved | Fault::Idle))
+    }
+
+    fn of_step(inputs: &Inputs, step: usize) -> Result<Vec<Question>> {
+        let transformation = inputs.chain.steps()[step].closed()?;
+        let (name, target) = (&transformation.module.name, &transformation.target);
+        let question =
+            |fault, place, description, safe| Question { step, fault, place, description, rule: None, safe };
+        let mut questions = match inputs.obligations(step) {
+            Ok(obligations) => {
+                let (idle, faults): (Vec<_>, Vec<_>) =
+                    obligations.into_iter().partition(|each| each.fault == Fault::Idle);
+                let faults = faults.into_iter().map(|each| {
+                    question(
+                        Some(each.fault),
+                        Some(each.place),
+                        each.description,
+                        Safe::new(step, each.constraint, true),
+                    )
+                });
+                let idle = transformation.module.rules.iter().zip(idle).map(|(rule, each)| {
+                    let (what, safe) =
+                        (format!("`{}` can never fire", rule.name), Safe::new(step, each.constraint, true));
+                    Question {
+                        rule: Some(rule.name.to_string()),
+                        ..question(Some(Fault::Idle), Some(each.place), what, safe)
+                    }
+                });
+                faults.chain(idle).collect()
+            }
+            Err(Error::Backward(unsupported)) => {
+                vec![question(
+                    Some(Fault::Invalid),
+                    None,
+                    format!("`{name}` can fail"),
+                    Err(unsupported.to_string()),
+                )]
+            }
+            Err(error) => return Err(error),
+        };
+        let breaks = |what: &str| format!("the output of `{name}` breaks this: {what}");
+        for (reason, requirement) in requirements(target) {
+            // An invariant that never ends is not `true`, whatever the prover makes of its equation.
+            let endless = Hazard::of_query(step + 1, &requirement).map(Question::from);
+            questions.extend(endless.map(|each| Question { step, fault: None, ..each }));
+            questions.push(question(
+                None,
+                reason.place,
+                breaks(&reason.description),
+                Safe::new(step + 1, requirement, true),
+            ));
+        }
+        let unapplied = target.unapplied.iter().filter(|each| each.is_invariant()).cloned();
+        questions.extend(unapplied.chain(target.without_body()).map(|invariant| {
+            let what = breaks(&format!("the invariant `{}`", invariant.name));
+            question(
+                None,
+                Some(invariant.place),
+                what,
+                Err(format!("it is not applied: {}", invariant.reason)),
+            )
+        }));
+        let bindings = transformation.module.rules.iter().flat_map(|rule| &rule.contributions);
+        questions.extend(bindings.filter_map(|binding| {
+            let what = format!("the output of `{name}` has {}", doubt(&transformation, binding)?);
+            Some(question(
+                None,
+                Some(binding.place.clone()),
+                what,
+                Err("the prover knows nothing of that".into()),
+            ))
+        }));
+        Ok(questions)
+    }
+
+    /// Those about a chain, by step. Whether a step's recursions end comes first, since the rest assume it.
+    pub fn of_chain(inputs: &Inputs) -> Result<Vec<Question>> {
+        let chain = &inputs.chain;
+        let mut questions = Vec::from_iter(Hazard::of_chain(chain)?.into_iter().map(Question::from));
+        for step in 0..chain.steps().len() {
+            questions.extend(Question::of_step(inputs, step)?);
+        }
+        questions.sort_by_key(|question| question.step);
+        Ok(questions)
+    }
+}
+
+/// Whether a value is a date or nothing, wherever the step's input is valid.
+fn is_date(step: &Transformation, ty: &FeatureType, value: &Expr) -> bool {
+    match value.kind() {
+        ExprKind::Get(_, _, feature) => step.source.schema[*feature].ty.is_date(),
+        ExprKind::If(_, yes, no) => is_date(step, ty, yes) && is_date(step, ty, no),
+        ExprKind::Literal(Literal::String(text)) => ty.date(text).is_some(),
+        ExprKind::Literal(literal) => *literal == Literal::Null,
+        _ => false,
+    }
+}
+
+/// What may be wrong with the output of a binding, and cannot be put to the solver.
+fn doubt(step: &Transformation, binding: &Contribution) -> Option<&'static str> {
+    let (schema, declared): (&Schema, _) = (&step.target.schema, &step.target.schema[binding.feature]);
+    let is_lost = |feature: FeatureId| schema[feature].containment && !schema.is_stored(feature);
+    if declared.ty.is_date() && !is_date(step, &declared.ty, &binding.value) {
+        Some("a text that is no date")
+    } else if is_lost(binding.feature) || declared.opposite.is_some_and(is_lost) {
+        Some("an object in a containment that is not saved")
+    } else if step.module.refining && schema.identifies(binding.feature) {
+        Some("an ID that is another object's `xmi:id`")
+    } else {
+        None
+    }
+}

@@ -1,0 +1,189 @@
+//! Questions about the inputs of a chain.
+
+use super::claim::Condition;
+use super::{Extent, Finder, Outcome, Samples, Settings, description};
+use crate::dynamic::{self, Backward, Chain, Model, Query, diff};
+use crate::{Error, Result};
+use backchain_backward::{Obligation, Obstacle, Unsupported};
+use backchain_lang::core::Expr;
+use backchain_sample::Constants;
+use std::time::Duration;
+
+/// The most objects of a model that is to be described by a constraint.
+const DESCRIBED: usize = 300;
+
+/// The inputs of a chain that a [`Finder`] allows. Each method gives a narrower finder, whose models
+/// are confirmed by running the chain.
+#[derive(Clone)]
+pub struct Inputs {
+    /// The chain.
+    pub chain: Chain,
+    /// What is asked of every input.
+    pub finder: Finder,
+}
+
+impl Inputs {
+    /// All the valid inputs of a chain.
+    pub fn new(chain: &Chain) -> Inputs {
+        Inputs { chain: chain.clone(), finder: Finder::new(chain.source()) }
+    }
+
+    /// Sets how hard the solver tries.
+    pub fn with(self, settings: Settings) -> Inputs {
+        Inputs { finder: self.finder.with(settings), ..self }
+    }
+
+    /// Sets the seed. One seed gives one result.
+    pub fn seed(self, seed: u32) -> Inputs {
+        let settings = Settings { seed, ..self.finder.settings() };
+        self.with(settings)
+    }
+
+    /// Sets the time after which a question is undecided.
+    pub fn timeout(self, timeout: Duration) -> Inputs {
+        let settings = Settings { timeout, ..self.finder.settings() };
+        self.with(settings)
+    }
+
+    /// Random ones, which favour the constants of the chain and of some queries.
+    #[doc(hidden)]
+    pub fn samples<'q>(&'q self, queries: impl IntoIterator<Item = &'q Query>) -> Samples {
+        let rules = self.chain.steps().iter().flat_map(|step| step.transformation().module.expressions());
+        let invariants = self.chain.metamodels().flat_map(|each| &each.invariants).map(|each| &each.body);
+        let queries = queries
+            .into_iter()
+            .flat_map(|query| query.defs.0.iter().map(|def| &def.body).chain([&query.body]));
+        Samples::new(&self.finder, Constants::of(rules.chain(invariants).chain(queries)))
+    }
+
+    /// The constraint that the rules of the first `steps` steps succeed, and give a model that meets a requirement.
+    pub(super) fn precondition(&self, steps: usize, requirement: &Query) -> Result<Query> {
+        if steps == 0 {
+            return Ok(requirement.clone());
+        }
+        self.in_time(|must_stop| {
+            dynamic::backward(&self.chain, steps, |backward| {
+                backward.until(must_stop).precondition(requirement)
+            })
+        })
+    }
+
+    /// The obligations of the step at an index.
+    pub(super) fn obligations(&self, step: usize) -> Result<Vec<Obligation>> {
+        self.in_time(|must_stop| {
+            Ok(Backward::obligations_until(&self.chain.steps()[step].closed()?, must_stop)?)
+        })
+    }
+
+    /// Translates within the finder's limit of time, and says why if that is cut short.
+    fn in_time<T>(&self, translate: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> Result<T>) -> Result<T> {
+        let control = self.finder.control();
+        translate(&|| control.stop().is_some()).map_err(|error| match (error, control.stop()) {
+            (Error::Backward(stopped), Some(reason)) if stopped.obstacle == Obstacle::Stopped => {
+                Unsupported { reason, ..stopped }.into()
+            }
+            (other, _) => other,
+        })
+    }
+
+    /// Those on which the first `steps` steps succeed, and give a model that meets a requirement. It is
+    /// a constraint on that model, or on the input and that model.
+    pub fn reaching(&self, steps: usize, name: &str, requirement: &Query) -> Result<Finder> {
+        let Some(chain) = self.chain.first(steps) else {
+            return Ok(self.finder.clone().require(name, requirement));
+        };
+        Ok(self.through(chain, name, requirement, &self.precondition(steps, requirement)?))
+    }
+
+    /// Those on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds
+    /// of them.
+    fn through(&self, chain: Chain, name: &str, requirement: &Query, pre: &Query) -> Finder {
+        let condition = Condition::new(requirement);
+        self.finder.clone().require_derived(name, pre, move |input, limits| {
+            let output = chain.clone().limited(limits).attempt_whole(input);
+            output.and_then(|output| condition.holds(input, Some(&output), limits)) == Ok(true)
+        })
+    }
+
+    /// Those on which the whole run succeeds, and gives a model that meets a constraint with a name.
+    #[doc(hidden)]
+    pub fn ending_with(&self, name: &str, post: &Query) -> Result<Finder> {
+        let pre = self.precondition(self.chain.steps().len(), &dynamic::printed(&self.chain, post))?;
+        Ok(self.through(self.chain.clone(), name, post, &pre))
+    }
+
+    /// Those on which the run succeeds and a postcondition holds.
+    pub fn find_inputs(&self, post: &Query) -> Result<Finder> {
+        self.ending_with("the precondition of the postcondition", post)
+    }
+
+    /// Those on which the run succeeds.
+    pub fn succeeding(&self) -> Result<Finder> {
+        self.ending_with(
+            "that the run succeeds",
+            &Query::new(self.chain.target().schema.clone(), Expr::boolean(true)),
+        )
+    }
+
+    /// Those whose output has every object, value and link of a partial one.
+    pub fn producing(&self, partial: &Model) -> Result<Finder> {
+        self.producing_after(self.chain.steps().len(), partial)
+    }
+
+    /// The same, of the model after some steps.
+    pub fn producing_after(&self, steps: usize, partial: &Model) -> Result<Finder> {
+        match self.chain.first(steps) {
+            Some(chain) => self
+                .reaching(
+                    steps,
+                    "the precondition of the partial model",
+                    &described(&chain, partial, Extent::Partial)?,
+                )
+                .map(|finder| finder.expecting(partial.len())),
+            None => Ok(self.finder.clone().completing(partial.clone(), Extent::Partial)),
+        }
+    }
+
+    /// Those whose output is a model, but for ids, the order of roots and that of unordered features.
+    pub fn run_backward(&self, output: &Model) -> Result<Finder> {
+        let finder = self.reaching(
+            self.chain.steps().len(),
+            "the precondition of the output",
+            &described(&self.chain, output, Extent::Whole)?,
+        )?;
+        let (chain, wanted) = (self.chain.clone(), output.clone());
+        Ok(finder.expecting(output.len()).confirming_within(move |input, limits| {
+            chain
+                .clone()
+                .limited(limits)
+                .attempt(input)
+                .is_ok_and(|output| diff(&output.model, &wanted).is_empty())
+        }))
+    }
+}
+
+/// What a finder finds. If there is none because of a construct beyond the analyses, that is the outcome.
+pub(super) fn found_by(finder: Result<Finder>) -> Result<Outcome<Model>> {
+    match finder {
+        Err(Error::Backward(unsupported)) => Ok(Outcome::Unknown(unsupported.to_string())),
+        finder => Ok(finder?.find()?),
+    }
+}
+
+fn described(chain: &Chain, model: &Model, extent: Extent) -> Result<Query> {
+    let schema = &chain.target().schema;
+    if !model.schema().has_same_models(schema) && **model.schema() != schema.relaxed() {
+        return Err(Error::Usage(format!(
+            "expected a model of `{}`, found one of `{}`",
+            chain.target().name,
+            model.schema().name()
+        )));
+    } else if model.len() > DESCRIBED {
+        return Err(super::SolveError::TooLarge(format!(
+            "the model has {} objects, and the limit is {DESCRIBED}",
+            model.len()
+        ))
+        .into());
+    }
+    Ok(description(schema, model, extent))
+}

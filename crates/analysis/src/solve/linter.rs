@@ -1,0 +1,289 @@
+//! Answers the questions of `lint`, and audits the proofs among the answers.
+
+use super::claim::Condition;
+use super::faults::{Question, Safe};
+use super::inputs::found_by;
+use super::{Contradiction, Fault, Finder, Inputs, Outcome, Samples, SolveError};
+use crate::Result;
+use crate::dynamic::{Chain, Checker, Limits, Model};
+use backchain_engine::{Failure, FailureKind};
+use backchain_lang::core::Expr;
+use rayon::prelude::*;
+use std::collections::HashSet;
+use std::sync::{Arc, OnceLock};
+
+/// Up to so many unproved questions before one are assumed from the start of its thorough search.
+const ASSUMED: usize = 24;
+
+/// What the interpreter makes of one input.
+struct Trial {
+    failure: Option<Failure>,
+    /// The steps that leave an object out of a binding, and those whose output is not valid.
+    unresolved: HashSet<usize>,
+    invalid: HashSet<usize>,
+    /// Each rule that fired, with its step.
+    fired: HashSet<(usize, String)>,
+}
+
+impl Trial {
+    /// `checkers` has one for the output of each step, or is empty.
+    fn new(chain: &Chain, checkers: &[Checker], input: &Model, limits: Limits) -> Trial {
+        let mut trial = Trial {
+            failure: None,
+            unresolved: HashSet::new(),
+            invalid: HashSet::new(),
+            fired: HashSet::new(),
+        };
+        let run = chain.clone().limited(limits).attempt_whole_with(input, |step, output| {
+            let rules = output.trace.timings().flat_map(|(_, rules)| rules);
+            trial
+                .fired
+                .extend(rules.filter(|rule| rule.firings > 0).map(|rule| (step, rule.rule.to_string())));
+            trial.unresolved.extend(output.trace.unresolved().next().map(|_| step));
+            let is_invalid = |checker: &Checker| match checker.violations(&output.model) {
+                Ok(violations) => !violations.is_empty(),
+                Err(failure) => failure.kind.is_fault(),
+            };
+            trial.invalid.extend(checkers.get(step).filter(|checker| is_invalid(checker)).map(|_| step));
+        });
+        Trial { failure: run.err().filter(|failure| failure.kind.is_fault()), ..trial }
+    }
+
+    fn fails_in(&self, step: usize) -> Option<&Failure> {
+        self.failure.as_ref().filter(|failure| failure.step.as_ref().is_some_and(|(own, _)| *own == step))
+    }
+
+    /// Whether it shows something of a question's kind, in its step.
+    fn shows(&self, question: &Question) -> bool {
+        match (question.fault, &question.rule) {
+            (_, Some(rule)) => self.fired.contains(&(question.step, rule.clone())),
+            (None, _) => self.invalid.contains(&question.step),
+            (Some(Fault::Unresolved), _) => self.unresolved.contains(&question.step),
+            (Some(Fault::Endless), _) => {
+                self.fails_in(question.step).is_some_and(|each| each.kind == FailureKind::Endless)
+            }
+            (Some(_), _) => {
+                self.fails_in(question.step).is_some_and(|each| each.kind != FailureKind::Endless)
+            }
+        }
+    }
+}
+
+/// Answers the questions about one chain.
+pub struct Linter<'l> {
+    inputs: Inputs,
+    /// By step.
+    pub questions: Vec<Question>,
+    samples: &'l Samples,
+    checkers: Arc<[Checker]>,
+    /// By sample.
+    trials: OnceLock<Vec<Trial>>,
+}
+
+impl<'l> Linter<'l> {
+    /// Derives the questions. `samples` are of these inputs.
+    pub fn new(inputs: &Inputs, samples: &'l Samples) -> Result<Self> {
+        Ok(Linter {
+            inputs: Inputs { finder: inputs.finder.clone().or_empty().sampled_by_caller(), ..inputs.clone() },
+            questions: Question::of_chain(inputs)?,
+            samples,
+            checkers: inputs
+                .chain
+                .metamodels()
+                .skip(1)
+                .map(|each| Checker::new(each).limited(Limits::SMALL))
+                .collect(),
+            trials: OnceLock::new(),
+        })
+    }
+
+    /// Runs the samples, as far as the time allows.
+    pub fn try_samples(&self) {
+        let (chain, control) = (&self.inputs.chain, self.inputs.finder.unlimited_control());
+        let trials = self.samples.models().par_iter().map(|input| {
+            control.stop().is_none().then(|| Trial::new(chain, &self.checkers, input, Limits::SAMPLE))
+        });
+        if let Some(trials) = trials.collect() {
+            _ = self.trials.set(trials);
+        }
+    }
+
+    /// Whether every sample has been run, so that proofs can be audited.
+    pub fn can_audit(&self) -> bool {
+        self.trials.get().is_some()
+    }
+
+    fn tried(&self) -> impl Iterator<Item = (&Model, &Trial)> {
+        self.trials.get().into_iter().flat_map(|trials| self.samples.models().iter().zip(trials))
+    }
+
+    /// The test that an input shows something of a question's kind.
+    fn shows(&self, question: &Question) -> impl Fn(&Model, Limits) -> bool + Send + Sync + use<> {
+        let Question { step, fault, .. } = *question;
+        let own = Question {
+            step,
+            fault,
+            place: None,
+            description: String::new(),
+            rule: None,
+            safe: Err(String::new()),
+        };
+        let chain = self.inputs.chain.first(step + 1).unwrap_or_else(|| self.inputs.chain.clone());
+        let checkers = if fault.is_none() { self.checkers.clone() } else { Arc::default() };
+        move |input, limits| {
+            fault == Some(Fault::Idle) || Trial::new(&chain, &checkers, input, limits).shows(&own)
+        }
+    }
+
+    /// The questions that must not go wrong for one to have its meaning.
+    fn earlier(&self, index: usize) -> impl Iterator<Item = (usize, &Safe)> {
+        let question = &self.questions[index];
+        let is_ordered = question.fault.is_some()
+            && question.rule.is_none()
+            && question.safe.as_ref().is_ok_and(|safe| safe.is_exact);
+        let earlier = self.questions[..index]
+            .iter()
+            .enumerate()
+            .rev()
+            .take_while(move |(_, other)| is_ordered && other.step == question.step);
+        earlier.filter(|(_, other)| other.fails_run()).filter_map(|(index, other)| {
+            Some((
+                index,
+                other
+                    .safe
+                    .as_ref()
+                    .ok()
+                    .filter(|safe| safe.is_exact && safe.query.body != Expr::boolean(true))?,
+            ))
+        })
+    }
+
+    /// The inputs on which a question goes wrong, although some earlier ones do not.
+    fn finder(&self, clock: &Finder, question: &Question, safe: &Safe, assumed: &[&Safe]) -> Result<Finder> {
+        let inputs = Inputs { finder: clock.clone(), ..self.inputs.clone() };
+        let wanted = assumed.iter().fold(safe.query.negated(), |rest, earlier| earlier.query.and(&rest));
+        let finder =
+            inputs.reaching(safe.steps, "the fault", &wanted)?.confirming_within(self.shows(question));
+        Ok(if question.rule.is_some() { finder.rough() } else { finder })
+    }
+
+    /// Looks for an input on which a question goes wrong, and on which nothing before it in its step does. With
+    /// `is_open`, which says of each question whether it is unproved so far, the search is thorough.
+    pub fn ask(&self, index: usize, is_open: Option<&[bool]>) -> Result<Outcome<Model>> {
+        let (question, clock) = (&self.questions[index], self.inputs.finder.clone().started());
+        let safe = match &question.safe {
+            Ok(safe) if safe.query.body == Expr::boolean(true) => return Ok(Outcome::Impossible),
+            Ok(safe) => safe,
+            Err(reason) => {
+                return Ok(self
+                    .sampled(question, &clock)
+                    .map_or(Outcome::Unknown(reason.clone()), Outcome::Found));
+            }
+        };
+        if let Some(reason) = clock.control().stop() {
+            return Ok(Outcome::Unknown(reason));
+        } else if question.rule.is_some()
+            && let Some((input, _)) = self.tried().find(|(_, trial)| trial.shows(question))
+        {
+            return Ok(Outcome::Found(input.clone()));
+        }
+        let open =
+            self.earlier(index).filter(|(earlier, _)| is_open.is_some_and(|is_open| is_open[*earlier]));
+        let mut assumed = Vec::from_iter(open.map(|(_, safe)| safe).take(ASSUMED));
+        loop {
+            let finder = self.finder(&clock, question, safe, &assumed);
+            let outcome = match (is_open, finder) {
+                (None, Ok(finder)) => finder.find_briefly()?,
+                (Some(_), Ok(finder)) => match finder.find()? {
+                    outcome @ (Outcome::Found(_) | Outcome::Impossible) => outcome,
+                    undecided => finder
+                        .among(self.samples, &|input| finder.is_in_scope(input))
+                        .map_or(undecided, Outcome::Found),
+                },
+                (_, error) => found_by(error)?,
+            };
+            let broken = outcome.model().map(|input| self.broken_before(index, input)).unwrap_or_default();
+            let broken = Vec::from_iter(
+                broken.into_iter().filter(|each| !assumed.iter().any(|own| std::ptr::eq(*own, *each))),
+            );
+            if broken.is_empty() {
+                return Ok(outcome);
+            }
+            assumed.extend(broken);
+        }
+    }
+
+    /// Asks a question briefly, and then thoroughly if need be, with nothing known of the others.
+    pub fn ask_alone(&self, index: usize) -> Result<Outcome<Model>> {
+        match self.ask(index, None)? {
+            decided @ (Outcome::Found(_) | Outcome::Impossible) => Ok(decided),
+            _ => self.ask(index, Some(&vec![false; self.questions.len()])),
+        }
+    }
+
+    /// The constraints of the questions before one that an input breaks.
+    fn broken_before(&self, index: usize, input: &Model) -> Vec<&Safe> {
+        let before = self.inputs.chain.first(self.questions[index].step);
+        let Ok(output) = before.map(|chain| chain.limited(Limits::REPLAY).attempt(input)).transpose() else {
+            return Vec::new();
+        };
+        let is_broken = |safe: &&Safe| {
+            let condition = safe.planned.get_or_init(|| Condition::new(&safe.query));
+            condition.holds(input, output.as_ref(), Limits::REPLAY) == Ok(false)
+        };
+        self.earlier(index).map(|(_, safe)| safe).filter(is_broken).collect()
+    }
+
+    /// A sample on which a run fails in the way that a question has no constraint for.
+    fn sampled(&self, question: &Question, finder: &Finder) -> Option<Model> {
+        let shows = self.shows(question);
+        let is_shown = question.fails_run() && self.tried().any(|(_, trial)| trial.shows(question));
+        is_shown.then(|| {
+            finder.among(self.samples, &|input| finder.is_in_scope(input) && shows(input, Limits::SAMPLE))
+        })?
+    }
+
+    /// The audit of all the proofs at once: whatever goes wrong on a sample, some question of its kind in that
+    /// step must be unproved.
+    pub fn audit(&self, is_open: &[bool]) -> Result<()> {
+        let open = Vec::from_iter(
+            self.questions.iter().zip(is_open).filter(|(_, is_open)| **is_open).map(|(each, _)| each),
+        );
+        let is_allowed = |step: usize, test: &dyn Fn(&Question) -> bool| {
+            open.iter().any(|each| each.step == step && test(each))
+        };
+        let idle =
+            self.questions.iter().zip(is_open).filter(|(each, is_open)| each.rule.is_some() && !**is_open);
+        let idle = Vec::from_iter(idle.map(|(each, _)| each));
+        for (input, trial) in self.tried() {
+            let failed = trial.failure.as_ref().and_then(|failure| Some((failure.step.as_ref()?.0, failure)));
+            let failed = failed.filter(|(step, _)| {
+                !is_allowed(*step, &|each| each.fails_run() && (each.safe.is_err() || trial.shows(each)))
+            });
+            let is_unexplained = |steps: &HashSet<usize>, fault| {
+                steps.iter().any(|&step| {
+                    !is_allowed(step, &|each| each.fault == fault || each.place.is_none() && each.fails_run())
+                })
+            };
+            let wrong = [
+                failed.map(|(_, failure)| format!("a run that fails: {failure}")),
+                is_unexplained(&trial.unresolved, Some(Fault::Unresolved))
+                    .then(|| "a binding that leaves out an object".into()),
+                is_unexplained(&trial.invalid, None).then(|| "an output that is not valid".into()),
+                idle.iter()
+                    .find(|each| trial.shows(each))
+                    .map(|each| format!("the denial that {}", each.description)),
+            ];
+            if let Some(question) = wrong.into_iter().flatten().next() {
+                return Err(SolveError::from(Contradiction::new(
+                    self.inputs.chain.source(),
+                    input,
+                    &question,
+                    "",
+                ))
+                .into());
+            }
+        }
+        Ok(())
+    }
+}

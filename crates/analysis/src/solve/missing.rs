@@ -1,0 +1,111 @@
+//! The part of a postcondition that is missing from an output.
+
+use crate::Result;
+use crate::dynamic::{Evaluator, Model, Program, Query};
+use backchain_engine::{Output, Value};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
+use backchain_lang::print::expression;
+
+/// Finds how far into a postcondition one run gets.
+struct Search<'q> {
+    query: &'q Query,
+    models: [&'q Model; 2],
+    /// Each part that may be evaluated, with its variables.
+    parts: Vec<(Vec<Variable>, Expr)>,
+}
+
+impl Search<'_> {
+    fn gather(&mut self, expr: &Expr, frame: &[Variable]) {
+        self.parts.push((frame.to_vec(), expr.clone()));
+        match expr.kind() {
+            ExprKind::Loop(Loop::ForAll | Loop::Exists, source, variable, body) if frame.len() < 24 => {
+                self.parts.push((frame.to_vec(), source.clone()));
+                self.gather(body, &[frame, std::slice::from_ref(variable)].concat());
+            }
+            ExprKind::Op(Op::And, _) => {
+                expr.operands_of(Op::And).into_iter().for_each(|part| self.gather(part, frame))
+            }
+            ExprKind::Op(Op::Implies, sides) => self.gather(&sides[1], frame),
+            _ => {}
+        }
+    }
+
+    /// The lines that lead to a part that is not `true`; `None` if the expression is.
+    fn missing(
+        &self,
+        evaluator: &mut Evaluator<'_, '_>,
+        expr: &Expr,
+        values: &[Value],
+    ) -> Option<(usize, Vec<String>)> {
+        let mut value_of = |expr: &Expr| {
+            self.parts
+                .iter()
+                .position(|(frame, part)| frame.len() == values.len() && part.address() == expr.address())
+                .and_then(|index| evaluator.value(index, values).ok())
+        };
+        if value_of(expr)?.is_true() {
+            return None;
+        }
+        let inner = match expr.kind() {
+            ExprKind::Loop(kind @ (Loop::ForAll | Loop::Exists), source, variable, body) => {
+                let ty = self.query.spell(&variable.ty);
+                let tries =
+                    value_of(source).unwrap_or(Value::Null).elements().to_vec().into_iter().filter_map(
+                        |element| {
+                            let (depth, lines) = self.missing(
+                                evaluator,
+                                body,
+                                &[values, std::slice::from_ref(&element)].concat(),
+                            )?;
+                            let shown = if let Value::Object(side, object) = element {
+                                self.models[side as usize].describe(object)
+                            } else {
+                                element.to_string()
+                            };
+                            Some((
+                                depth + 1,
+                                [
+                                    vec![format!(
+                                        "{} {} = {shown}",
+                                        if *kind == Loop::ForAll { "for" } else { "with" },
+                                        variable.name
+                                    )],
+                                    lines,
+                                ]
+                                .concat(),
+                            ))
+                        },
+                    );
+                let furthest = tries.collect::<Vec<_>>().into_iter().rev().max_by_key(|(depth, _)| *depth);
+                furthest.or_else(|| {
+                    Some((
+                        0,
+                        vec![format!(
+                            "missing: {} : {ty}, in `{}`",
+                            variable.name,
+                            expression(self.query, source)
+                        )],
+                    ))
+                })
+            }
+            ExprKind::Op(Op::And, _) => {
+                expr.operands_of(Op::And).into_iter().enumerate().find_map(|(index, part)| {
+                    self.missing(evaluator, part, values).map(|(depth, lines)| (depth + index, lines))
+                })
+            }
+            ExprKind::Op(Op::Implies, sides) => self.missing(evaluator, &sides[1], values),
+            _ => None,
+        };
+        inner.or_else(|| Some((0, vec![format!("missing: `{}`", expression(self.query, expr))])))
+    }
+}
+
+pub(super) fn missing(post: &Query, input: &Model, output: &Output) -> Result<Vec<String>> {
+    let (first, run) = if post.target.is_some() { (input, Some(output)) } else { (&output.model, None) };
+    let mut search = Search { query: post, models: [first, &output.model], parts: Vec::new() };
+    search.gather(&post.body, &[]);
+    Ok(Program::several(post, &search.parts)
+        .with(first, run, |evaluator| search.missing(evaluator, &post.body, &[]))?
+        .map(|(_, lines)| lines)
+        .unwrap_or_default())
+}

@@ -1,0 +1,217 @@
+//! From a claim to its verdict.
+//!
+//! A claim is proved when four things are so: no input breaks its precondition by the backward translation;
+//! each [hazard](super::hazards) is ruled out; it holds of each sample, by the interpreter alone; and the
+//! inputs that it speaks of [exist](super::emptiness).
+
+use super::claim::ClaimTest;
+use super::hazards::Hazard;
+use super::inputs::found_by;
+use super::{Claim, Contradiction, Finder, Inputs, Outcome, Samples, Settings, SolveError, Verdict};
+use crate::Result;
+use crate::dynamic::{Limits, Model, Query};
+use backchain_lang::core::{Expr, Op};
+use rayon::prelude::*;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// How many ways in which a run might fail are first put to the prover as one question.
+const TOGETHER: usize = 12;
+
+const NEGATION: &str = "the negation of the contract";
+
+impl Inputs {
+    /// The test that a claim is `truth` of an input.
+    pub(super) fn is(
+        &self,
+        claim: &Claim,
+        truth: bool,
+    ) -> impl Fn(&Model, Limits) -> bool + Send + Sync + use<> {
+        let (test, chain) = (ClaimTest::new(claim), self.chain.clone());
+        move |input, limits| test.check(&chain.clone().limited(limits), input, limits) == Ok(truth)
+    }
+
+    /// Those for which a claim is `truth`, given a constraint that holds of them.
+    fn requiring(&self, claim: &Claim, truth: bool, constraint: &Query) -> Finder {
+        let name = if truth { "the contract" } else { NEGATION };
+        self.finder.clone().or_empty().require_derived(name, constraint, self.is(claim, truth))
+    }
+
+    /// The constraint that a claim is `truth`, if no hazard comes about.
+    fn carried(&self, claim: &Claim, truth: bool) -> Result<Query> {
+        claim.carried(truth, &|pre, post| {
+            self.unsettled(pre, &self.precondition(self.chain.steps().len(), post)?)
+        })
+    }
+
+    /// The hazards that bear on a claim, each with the precondition under which it does.
+    fn hazards<'c>(&self, claim: &'c Claim) -> Result<Vec<(Option<&'c Query>, Hazard)>> {
+        let mut all = Vec::new();
+        for (pre, post) in claim.simple() {
+            let own = Hazard::of_chain(&self.chain)?
+                .into_iter()
+                .chain(Hazard::of_query(self.chain.steps().len(), post));
+            all.extend(own.map(|hazard| (Some(pre), hazard)));
+            // A precondition that never ends does not hold, which can only help a plain contract.
+            if !matches!(claim, Claim::Implies(..)) {
+                all.extend(Hazard::of_query(0, pre).map(|hazard| (None, hazard)));
+            }
+        }
+        Ok(all)
+    }
+
+    /// A constraint that holds of the inputs on which a hazard may come about.
+    fn risking(&self, pre: Option<&Query>, hazard: &Hazard) -> Result<Query> {
+        let risk = self.precondition(hazard.step, &hazard.safe.negated())?;
+        Ok(pre.map(|pre| pre.and(&risk)).unwrap_or(risk))
+    }
+
+    /// A constraint, or else that some hazard of a claim may come about.
+    fn or_risking(&self, claim: &Claim, constraint: Query) -> Result<Query> {
+        self.hazards(claim)?
+            .iter()
+            .try_fold(constraint, |all, (pre, hazard)| Ok(all.or(&self.risking(*pre, hazard)?)))
+    }
+
+    /// Those for which a claim is `truth`.
+    pub fn deciding(&self, claim: &Claim, truth: bool) -> Result<Finder> {
+        let carried = self.carried(claim, truth)?;
+        // A hazard never makes a plain contract true where the translation says that it is false.
+        let is_covered = truth && matches!(claim, Claim::Implies(..));
+        Ok(self.requiring(claim, truth, &if is_covered { carried } else { self.or_risking(claim, carried)? }))
+    }
+
+    /// A conjunction without the conjuncts that are quickly proved of the inputs that meet a
+    /// precondition. All but the last tend to say that one rule does not fail. Each is easy alone, and
+    /// together they would bring every rule into the question.
+    fn unsettled(&self, pre: &Query, whole: &Query) -> Result<Query> {
+        let (conjuncts, settings) = (whole.body.operands_of(Op::And), self.finder.settings());
+        let brief = Settings { timeout: settings.timeout / 2, effort: settings.effort / 10.0, ..settings };
+        let finder = self.finder.clone().with(brief).started().or_empty().sampled_by_caller();
+        let finder = finder.require("the precondition", pre);
+        let are_settled = |conjuncts: &[&Expr]| -> Result<bool, SolveError> {
+            let broken = whole.with_body(Expr::all(conjuncts.iter().copied().cloned())).negated();
+            Ok(finder.control().stop().is_none()
+                && finder.clone().require("a failing run", &broken).refute()?.is_ok())
+        };
+        let open_in = |batch: &[&Expr]| -> Result<Vec<Expr>, SolveError> {
+            if batch.len() > 1 && are_settled(batch)? {
+                return Ok(Vec::new());
+            }
+            let each =
+                batch.par_iter().map(|&conjunct| Ok((!are_settled(&[conjunct])?).then(|| conjunct.clone())));
+            each.filter_map(Result::transpose).collect()
+        };
+        let (checks, last) = conjuncts.split_at(conjuncts.len() - 1);
+        let open = checks.par_chunks(TOGETHER).map(open_in).collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(whole.with_body(Expr::all(open.into_iter().chain([last[0].clone()]))))
+    }
+
+    /// The whole question whether a claim holds of them all, in SMT-LIB. `unsat` means that it does.
+    pub fn to_smt_lib(&self, claim: &Claim) -> Result<String> {
+        let broken = claim.carried(false, &|_, post| self.precondition(self.chain.steps().len(), post))?;
+        Ok(self.finder.clone().or_empty().require(NEGATION, &self.or_risking(claim, broken)?).to_smt_lib()?)
+    }
+
+    /// Looks for an input that breaks a claim by the backward translation.
+    fn translated(&self, claim: &Claim) -> Result<Outcome<Model>> {
+        let Claim::Implies(pre, post) = claim else {
+            return found_by(self.carried(claim, false).map(|broken| self.requiring(claim, false, &broken)));
+        };
+        let whole = match self.precondition(self.chain.steps().len(), post) {
+            Ok(whole) => whole,
+            Err(error) => return found_by(Err(error)),
+        };
+        // Mostly only the last conjunct stays, so that question is put while the others are being settled.
+        let last = whole.body.operands_of(Op::And).pop().unwrap_or(&whole.body).clone();
+        let (hoped, withdrawn) = (whole.with_body(last), Arc::<AtomicBool>::default());
+        let breaking = |open: &Query| self.requiring(claim, false, &pre.and(&open.negated()));
+        let (open, early) = std::thread::scope(|scope| {
+            let early = scope.spawn(|| breaking(&hoped).until(withdrawn.clone()).find());
+            let open = self.unsettled(pre, &whole);
+            withdrawn.store(!open.as_ref().is_ok_and(|open| *open == hoped), Ordering::Relaxed);
+            (open, early.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+        });
+        Ok(match open? {
+            open if open == hoped => early?,
+            open => breaking(&open).find()?,
+        })
+    }
+
+    /// The same, and then by each hazard. The caller audits a proof on samples.
+    #[doc(hidden)]
+    pub fn solved(&self, claim: &Claim) -> Result<Outcome<Model>> {
+        let mut outcome = self.translated(claim)?;
+        for (pre, hazard) in self.hazards(claim)? {
+            let own = match outcome {
+                Outcome::Found(_) => break,
+                _ if hazard.is_beyond_proof() => Outcome::Unknown(String::new()),
+                _ => found_by(self.risking(pre, &hazard).map(|risk| self.requiring(claim, false, &risk)))?,
+            };
+            outcome = match (outcome, own) {
+                (earlier, Outcome::Impossible) => earlier,
+                (_, Outcome::Found(input)) => Outcome::Found(input),
+                (Outcome::Unknown(reason), _) => Outcome::Unknown(reason),
+                (_, Outcome::Unknown(_)) => Outcome::Unknown(hazard.doubt()),
+                (Outcome::NoneWithin(earlier), Outcome::NoneWithin(scope)) => {
+                    Outcome::NoneWithin(earlier.and(scope))
+                }
+                (_, Outcome::NoneWithin(mut scope)) => {
+                    scope.unproved = hazard.doubt();
+                    Outcome::NoneWithin(scope)
+                }
+            };
+        }
+        Ok(outcome)
+    }
+
+    /// Those that meet a claim's precondition, if it has only one.
+    fn assuming(&self, claim: &Claim) -> Inputs {
+        match claim {
+            Claim::Implies(pre, _) => {
+                Inputs { finder: self.finder.clone().require("the precondition", pre), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    /// Looks for an input that breaks a claim, and audits a proof that there is none on `samples`.
+    #[doc(hidden)]
+    pub fn breaking(&self, claim: &Claim, samples: &Samples) -> Result<Outcome<Model>> {
+        let inputs = Inputs { finder: self.finder.clone().started().sampled_by_caller(), ..self.clone() };
+        let (outcome, is_broken) = (inputs.solved(claim)?, self.is(claim, false));
+        let is_proved = matches!(outcome, Outcome::Impossible);
+        let test =
+            |input: &Model| (is_proved || self.finder.is_in_scope(input)) && is_broken(input, Limits::SAMPLE);
+        let sample = outcome.model().is_none().then(|| inputs.finder.among(samples, &test)).flatten();
+        Ok(match (sample, inputs.finder.control().stop()) {
+            (Some(input), _) if is_proved => {
+                let texts =
+                    claim.simple().into_iter().map(|(pre, post)| format!("-- pre\n{pre}\n-- post\n{post}\n"));
+                let contradiction =
+                    Contradiction::new(self.chain.source(), &input, NEGATION, &String::from_iter(texts));
+                return Err(SolveError::from(contradiction).into());
+            }
+            (Some(input), _) => Outcome::Found(input),
+            (None, Some(reason)) if is_proved => Outcome::Unknown(reason),
+            (None, _) => outcome,
+        })
+    }
+
+    /// Whether a claim holds of them all. A construct that has no backward translation leaves it unknown. So
+    /// does a claim that holds for want of inputs.
+    pub fn prove(&self, claim: &Claim) -> Result<Verdict<Model>> {
+        let inputs = Inputs { finder: self.finder.clone().started(), ..self.clone() };
+        let queries = claim.simple().into_iter().flat_map(|(pre, post)| [pre, post]);
+        let samples = inputs.assuming(claim).samples(queries);
+        let verdict = Verdict::from(inputs.breaking(claim, &samples)?);
+        if let Verdict::Proved | Verdict::HoldsUpTo(_) = verdict
+            && let Some(emptiness) = inputs
+                .unmet(claim, &samples)?
+                .map_or_else(|| inputs.emptiness(&samples), |unmet| Ok(Some(unmet)))?
+        {
+            return Ok(Verdict::Unknown(emptiness.to_string()));
+        }
+        Ok(verdict)
+    }
+}

@@ -1,0 +1,62 @@
+//! The files in `expected/`, which make a suite a regression test.
+
+use super::folder::{Folder, sha256};
+use super::subject::Run;
+use super::suite::Origin;
+use backchain_analysis::Result;
+use backchain_analysis::dynamic::{Format, Model, diff};
+use backchain_patterns::Files;
+use std::collections::BTreeMap;
+
+/// The oracle that an output fails if it is not the expected one.
+pub const ORACLE: &str = "its expected output";
+
+/// What a test's expected output is called. That of a user's test ends in a hash of the input.
+pub fn stem(name: &str, origin: Origin, input: &Model) -> Result<String> {
+    if origin != Origin::Given {
+        return Ok(name.into());
+    }
+    let stem = std::path::Path::new(name).file_stem().unwrap_or_default().to_string_lossy();
+    let stem: String =
+        stem.chars().filter(|&c| c.is_alphanumeric() || c == '-' || c == '_').take(40).collect();
+    Ok(format!("{stem}-{}", &sha256(input.to_text(Format::Xmi)?)[..8]))
+}
+
+/// The files that hold an output, by their paths in the campaign's folder.
+pub fn files(stem: &str, output: Option<&Model>, texts: Option<&Files>) -> Result<BTreeMap<String, String>> {
+    Ok(match (texts, output) {
+        (Some(texts), _) => {
+            texts.0.iter().map(|(path, text)| (format!("expected/{stem}/{path}"), text.clone())).collect()
+        }
+        (None, Some(output)) => [(format!("expected/{stem}.xmi"), output.to_text(Format::Xmi)?)].into(),
+        (None, None) => BTreeMap::new(),
+    })
+}
+
+/// The first way in which a run's output is not the one in a folder, if that has one.
+pub fn difference(folder: &Folder, stem: &str, run: &Run) -> Result<Option<String>> {
+    let (expected, Some(output)) = (folder.expected(stem)?, run.output()) else { return Ok(None) };
+    if expected.is_empty() {
+        return Ok(None);
+    }
+    let actual = files(stem, Some(output), run.files.as_ref())?;
+    let differs = |path: &String| match (expected.get(path), actual.get(path)) {
+        (Some(before), Some(now)) if before == now => None,
+        (Some(before), Some(_)) if run.files.is_none() => {
+            match Model::parse(output.schema().clone(), Format::Xmi, before) {
+                Ok(before) => diff(&before, output)
+                    .first()
+                    .map(|first| format!("the output differs from {path}: {first}")),
+                Err(error) => Some(format!("{path} cannot be read: {error}")),
+            }
+        }
+        (Some(before), Some(now)) => {
+            let line = before.split('\n').zip(now.split('\n')).take_while(|(a, b)| a == b).count() + 1;
+            Some(format!("the output differs from {path} at line {line}"))
+        }
+        (Some(_), None) => Some(format!("the output lacks {path}")),
+        (None, _) => Some(format!("the output has {path}, which is not expected")),
+    };
+    let first = expected.keys().chain(actual.keys()).find_map(differs);
+    Ok(first.map(|first| format!("{first}\nIf the new output is right, accept it with --accept.")))
+}

@@ -1,0 +1,146 @@
+//! The search by variation: a model that achieves something new is kept, and varied further.
+//!
+//! Each batch of models depends only on the seed and on the batches before it, so the result is the
+//! same on any number of cores.
+
+use super::goals::Goal;
+use super::subject::{Effect, Run, Subject};
+use backchain_analysis::dynamic::Model;
+use fastrand::Rng;
+use rayon::prelude::*;
+use std::collections::{BTreeSet, HashSet};
+
+const BATCH: usize = 16;
+
+/// How many models that achieved nothing new are kept to vary.
+const DRIFTING: usize = 32;
+
+/// A search ends after this many times its patience, even if it still gains.
+const LONGEST: usize = 8;
+
+pub struct Explorer<'s> {
+    subject: &'s Subject<'s>,
+    rng: Rng,
+    /// The goals that nothing has achieved yet.
+    pub open: Vec<Goal>,
+    /// The runs that each achieved some goal first, with what they are known to achieve.
+    pub found: Vec<(Run, BTreeSet<Goal>)>,
+    /// The models that gained something, and the latest of the others.
+    parents: Vec<Model>,
+    drifting: Vec<Model>,
+    /// The mutants that some model has made a difference to, if only within the chain.
+    stirred: HashSet<usize>,
+    failed: BTreeSet<Goal>,
+    /// Whether it puts each run to the oracles.
+    seeks_failures: bool,
+}
+
+/// What one model did.
+struct Trial {
+    run: Run,
+    achieved: BTreeSet<Goal>,
+    stirred: Vec<usize>,
+}
+
+impl<'s> Explorer<'s> {
+    pub fn new(subject: &'s Subject<'s>, open: Vec<Goal>) -> Self {
+        Explorer {
+            subject,
+            rng: Rng::with_seed(subject.campaign.settings.seed),
+            open,
+            found: Vec::new(),
+            parents: Vec::new(),
+            drifting: vec![Model::new(subject.campaign.chain.source().schema.clone())],
+            stirred: HashSet::new(),
+            failed: BTreeSet::new(),
+            seeks_failures: true,
+        }
+    }
+
+    /// One that looks for a single goal, and for nothing else.
+    pub fn aiming_at(subject: &'s Subject<'s>, goal: Goal) -> Self {
+        Explorer { seeks_failures: false, ..Explorer::new(subject, vec![goal]) }
+    }
+
+    fn trial(&self, run: Run) -> Trial {
+        let mut achieved =
+            if self.seeks_failures { self.subject.achieved(&run, &[]) } else { BTreeSet::new() };
+        let mut stirred = Vec::new();
+        for goal in self.open.iter().take_while(|_| !self.subject.campaign.clock.ends_search()) {
+            let is_achieved = match *goal {
+                Goal::Kill(mutant) => {
+                    let effect = self.subject.effect(&run, mutant);
+                    stirred.extend((effect == Effect::Masked).then_some(mutant));
+                    effect >= Effect::Stopped
+                }
+                _ => self.subject.achieves(&run, goal),
+            };
+            achieved.extend(is_achieved.then(|| goal.clone()));
+        }
+        Trial { run, achieved, stirred }
+    }
+
+    /// Takes in a trial, and says whether it gained anything.
+    fn admit(&mut self, Trial { run, achieved, stirred }: Trial) -> bool {
+        let before = (self.open.len(), self.failed.len(), self.stirred.len());
+        self.open.retain(|goal| !achieved.contains(goal));
+        self.failed.extend(achieved.iter().filter(|goal| matches!(goal, Goal::Fail(_))).cloned());
+        self.stirred.extend(stirred);
+        let is_first = (self.open.len(), self.failed.len()) != (before.0, before.1);
+        let has_gained = is_first || self.stirred.len() != before.2;
+        if has_gained {
+            self.parents.push(run.input().clone());
+        } else if self.drifting.len() < DRIFTING {
+            self.drifting.push(run.input().clone());
+        } else {
+            self.drifting[self.rng.usize(1..DRIFTING)] = run.input().clone();
+        }
+        self.found.extend(is_first.then_some((run, achieved)));
+        has_gained
+    }
+
+    /// Takes in a model from elsewhere.
+    pub fn start_from(&mut self, run: Run) {
+        let input = run.input().clone();
+        if !self.admit(self.trial(run)) {
+            self.parents.push(input);
+        }
+    }
+
+    /// Whether there is nothing left to look for. An oracle in Rust can fail where no goal is open.
+    fn is_done(&self) -> bool {
+        self.open.is_empty() && (!self.seeks_failures || self.subject.campaign.oracles.is_empty())
+    }
+
+    /// The models that it varies.
+    pub fn models(&self) -> impl Iterator<Item = &Model> {
+        self.parents.iter().chain(&self.drifting)
+    }
+
+    /// Goes on until so many models in a row gain nothing. `see` is told how many goals are open.
+    pub fn explore(&mut self, patience: usize, see: impl Fn(usize)) {
+        let mut idle = 0;
+        for _ in 0..LONGEST * patience.div_ceil(BATCH) {
+            if idle >= patience || self.is_done() || self.subject.campaign.clock.ends_search() {
+                break;
+            }
+            let seeds: Vec<u64> = (0..BATCH).map(|_| self.rng.u64(..)).collect();
+            let trials = seeds.into_par_iter().filter_map(|seed| {
+                let rng = &mut Rng::with_seed(seed);
+                let parents =
+                    if rng.bool() && !self.parents.is_empty() { &self.parents } else { &self.drifting };
+                let (varier, parent) = (&self.subject.varier, rng.choice(parents)?);
+                let model = match rng.u8(..10) {
+                    0 => varier.crossed(parent, rng.choice(&self.parents)?, rng),
+                    _ => varier.vary(parent, rng),
+                }?;
+                Some(self.trial(self.subject.run_saved(&model)?))
+            });
+            let trials: Vec<Trial> = trials.collect();
+            let gains =
+                trials.into_iter().map(|trial| self.admit(trial)).filter(|has_gained| *has_gained).count();
+            idle = if gains > 0 { 0 } else { idle + BATCH };
+            see(self.open.len());
+        }
+    }
+}

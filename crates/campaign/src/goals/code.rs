@@ -1,0 +1,136 @@
+//! One step's rules and helpers, with every node of them as a site that has its own address.
+
+use backchain_analysis::dynamic::{Place, Query, Schema, Side, Transformation};
+use backchain_lang::core::{DefId, Expr, ExprKind, Module, Position, RuleId, deeper};
+
+/// The most characters of an expression that a description shows.
+const SHOWN: usize = 90;
+
+/// What an expression is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Holder {
+    Def(DefId),
+    Rule(RuleId),
+}
+
+/// A node, with what is around it.
+pub struct Site<'c> {
+    pub holder: Holder,
+    pub node: &'c Expr,
+    /// The nodes that hold it, the outermost first.
+    pub around: Vec<&'c Expr>,
+}
+
+/// A step with no parameters, no unused helper, and no node that is in two places.
+pub struct Code {
+    pub step: usize,
+    pub transformation: Transformation,
+    /// For printing.
+    context: Query,
+}
+
+impl Code {
+    pub fn new(step: usize, mut transformation: Transformation) -> Code {
+        let module = &mut transformation.module;
+        module.prune();
+        module.expressions_mut().for_each(|expr| *expr = expr.rewrite(&mut |node| node.at(node.position())));
+        let context = Query {
+            target: Some(transformation.target.schema.clone()),
+            defs: transformation.module.defs.clone(),
+            ..Query::new(transformation.source.schema.clone(), Expr::null())
+        };
+        Code { step, transformation, context }
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.transformation.module
+    }
+
+    pub fn schema(&self, side: Side) -> &Schema {
+        self.context.schema(side)
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = Holder> {
+        let defs = self.module().defs.iter().map(|(id, _)| Holder::Def(id));
+        self.module().rules().map(|(id, _)| Holder::Rule(id)).chain(defs)
+    }
+
+    pub fn expressions(&self, holder: Holder) -> Vec<&Expr> {
+        match holder {
+            Holder::Def(def) => vec![&self.module().defs[def].body],
+            Holder::Rule(rule) => self.module()[rule].expressions().collect(),
+        }
+    }
+
+    /// Every node that a user wrote, but for the domains of rules.
+    pub fn sites(&self) -> Vec<Site<'_>> {
+        fn visit<'c>(holder: Holder, node: &'c Expr, around: &mut Vec<&'c Expr>, sites: &mut Vec<Site<'c>>) {
+            if node.position().line > 0 {
+                sites.push(Site { holder, node, around: around.clone() });
+            }
+            around.push(node);
+            node.children().for_each(|child| deeper(|| visit(holder, child, around, sites)));
+            around.pop();
+        }
+        let mut sites = Vec::new();
+        for holder in self.holders() {
+            let domains = if let Holder::Rule(rule) = holder { self.module()[rule].domains.len() } else { 0 };
+            for root in self.expressions(holder).into_iter().skip(domains) {
+                visit(holder, root, &mut Vec::new(), &mut sites);
+            }
+        }
+        sites
+    }
+
+    /// Whether a site is a rule's guard, or one of the conditions that a guard joins.
+    pub fn is_in_guard(&self, site: &Site<'_>) -> bool {
+        let root = site.around.first().unwrap_or(&site.node);
+        matches!(site.holder, Holder::Rule(rule) if self.module()[rule].guard.address() == root.address())
+    }
+
+    pub fn place(&self, holder: Holder, position: Position) -> Place {
+        let declared = match holder {
+            Holder::Def(def) => &self.module().defs[def].place,
+            Holder::Rule(rule) => &self.module()[rule].place,
+        };
+        Place { position, ..declared.clone() }
+    }
+
+    /// An expression in backticks, without its middle if it is long.
+    pub fn text(&self, expr: &Expr) -> String {
+        let text: Vec<char> = backchain_lang::print::expression(&self.context, expr).chars().collect();
+        match text.len().checked_sub(SHOWN) {
+            None | Some(0) => format!("`{}`", String::from_iter(text)),
+            Some(excess) => {
+                let (head, tail) = (&text[..SHOWN / 2], &text[SHOWN / 2 + excess..]);
+                format!("`{} … {}`", String::from_iter(head), String::from_iter(tail))
+            }
+        }
+    }
+}
+
+/// The helper or lazy rule that a node calls.
+pub fn callee(node: &Expr) -> Option<Holder> {
+    match node.kind() {
+        ExprKind::Call(def, _) => Some(Holder::Def(*def)),
+        ExprKind::Fire(rule, _) => Some(Holder::Rule(*rule)),
+        _ => None,
+    }
+}
+
+/// Whether a node has a value only during a run, since it depends on what the rules have made.
+pub fn needs_run(node: &Expr) -> bool {
+    use ExprKind::*;
+    matches!(
+        node.kind(),
+        Made(..)
+            | Traced(..)
+            | Resolve(_)
+            | Fire(..)
+            | MadeBy(..)
+            | Argument(..)
+            | Sibling(..)
+            | Sources(_)
+            | Get(_, Side::Target, _)
+    ) || node.ty().on_side(Side::Source) != *node.ty()
+}

@@ -1,0 +1,202 @@
+//! Mutants: copies of a step with one fault each.
+
+use super::code::{Code, Holder};
+use super::{grouped, operators};
+use backchain_analysis::dynamic::{ClassId, Place, Side, Transformation};
+use backchain_lang::core::{Contribution, CreationId, Expr, Making, Owner, RuleId, Type};
+use serde::Serialize;
+
+/// A kind of fault. The first ten are those of Mottu, Baudry and Le Traon, as Sen et al. use them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+#[non_exhaustive]
+pub enum Operator {
+    /// A navigation takes another relation to the same class.
+    Rscc,
+    /// A navigation takes a relation to another class.
+    Rocc,
+    /// A navigation loses a step.
+    Rsmd,
+    /// A navigation gains a step.
+    Rsma,
+    /// A filter is negated, or a type test names another class.
+    Cfcp,
+    /// A filter is deleted.
+    Cfcd,
+    /// A collection gains a filter.
+    Cfca,
+    /// A rule creates an object of another class of the same tree.
+    Cccr,
+    /// A binding of a reference is deleted.
+    Cacd,
+    /// Two objects that a rule creates gain a link.
+    Caca,
+    /// Another attribute is read, or the binding of one is deleted.
+    #[serde(rename = "attribute")]
+    Attribute,
+    /// A comparison is replaced by another.
+    #[serde(rename = "comparison")]
+    Comparison,
+    /// A connective or a quantifier is replaced by another, or a negation is deleted.
+    #[serde(rename = "connective")]
+    Connective,
+    /// An operation is replaced by its counterpart, as `+` by `-` or `first` by `last`.
+    #[serde(rename = "operation")]
+    Operation,
+    /// A constant is changed.
+    #[serde(rename = "constant")]
+    Constant,
+    /// A guard or the condition of an `if` is always true, or always false.
+    #[serde(rename = "guard")]
+    Guard,
+}
+
+/// A change to a step.
+#[derive(Clone)]
+pub enum Edit {
+    /// A node becomes another.
+    Replace {
+        holder: Holder,
+        old: Expr,
+        new: Expr,
+        /// A condition that is true wherever the change can matter to a value that is defined, if one is
+        /// simpler than that they differ.
+        matters: Option<Expr>,
+    },
+    /// A rule loses the contribution at an index.
+    Unbind(RuleId, usize),
+    /// A rule gains a contribution.
+    Bind(RuleId, Contribution),
+    /// A creation makes objects of another class.
+    Recast(CreationId, ClassId),
+}
+
+pub struct Mutant {
+    pub step: usize,
+    pub operator: Operator,
+    pub place: Place,
+    pub description: String,
+    /// One for each copy of the place.
+    pub edits: Vec<Edit>,
+}
+
+pub type Found = Vec<((Operator, Place, String), Edit)>;
+
+impl Mutant {
+    /// What a node becomes, if it is the one that changes.
+    pub fn replacement(&self, node: &Expr) -> Option<&Expr> {
+        self.edits.iter().find_map(|edit| match edit {
+            Edit::Replace { old, new, .. } if old.address() == node.address() => Some(new),
+            _ => None,
+        })
+    }
+
+    /// An expression of the step, with the fault.
+    pub fn changed(&self, expr: &Expr) -> Expr {
+        self.replacement(expr).cloned().unwrap_or_else(|| expr.map_children(|child| self.changed(child)))
+    }
+
+    /// The step, with the fault.
+    pub fn applied(&self, code: &Code) -> Transformation {
+        let mut transformation = code.transformation.clone();
+        let (module, target) = (&mut transformation.module, code.schema(Side::Target));
+        for expr in module.expressions_mut() {
+            if expr.nodes().any(|node| self.replacement(node).is_some()) {
+                *expr = self.changed(expr);
+            }
+        }
+        for edit in self.edits.iter().rev() {
+            match edit {
+                Edit::Replace { .. } => {}
+                Edit::Unbind(rule, index) => _ = module.rules[rule.index()].contributions.remove(*index),
+                Edit::Bind(rule, binding) => module.rules[rule.index()].contributions.push(binding.clone()),
+                Edit::Recast(id, class) => {
+                    let old = std::mem::replace(
+                        &mut module.rules[id.rule.index()].creations[id.index].class,
+                        *class,
+                    );
+                    let is_lost = |of: &ClassId| target.conforms(old, *of) && !target.conforms(*class, *of);
+                    let widened = |ty: &Type| {
+                        ty.map_objects(&|side, of| {
+                            Type::Object(side, of.filter(|of| side == Side::Source || !is_lost(of)))
+                        })
+                    };
+                    let retyped = &mut |node: Expr| node.with_type(widened(node.ty()));
+                    module.expressions_mut().for_each(|expr| *expr = expr.rewrite(retyped));
+                }
+            }
+        }
+        transformation
+    }
+}
+
+/// The faults in what a rule creates and binds.
+fn in_rule(code: &Code, id: RuleId, found: &mut Found) {
+    let (target, rule) = (code.schema(Side::Target), &code.module()[id]);
+    for (index, binding) in rule.contributions.iter().enumerate() {
+        let feature = &target[binding.feature];
+        let operator = if feature.target().is_some() { Operator::Cacd } else { Operator::Attribute };
+        let words = format!("the binding of `{}` is deleted", feature.name);
+        found.push(((operator, binding.place.clone(), words), Edit::Unbind(id, index)));
+    }
+    let bindings = || code.module().rules.iter().flat_map(|rule| &rule.contributions);
+    for (index, creation) in rule.creations.iter().enumerate().filter(|(_, each)| each.making != Making::Keep)
+    {
+        let (owner, name) = (Owner::Created(index), &creation.variable.name);
+        let bound: Vec<_> =
+            rule.contributions.iter().filter(|each| each.owner == owner).map(|each| each.feature).collect();
+        let kin = target.classes().filter(|&class| {
+            class != creation.class
+                && !target[class].is_abstract
+                && target
+                    .common_superclass(class, creation.class)
+                    .is_some_and(|above| !target.is_eobject(above))
+                && bound.iter().all(|&feature| target.has_feature(class, feature))
+        });
+        for class in kin.take(operators::ALTERNATIVES) {
+            let words = format!(
+                "`{name}` is of class `{}`, not `{}`",
+                target[class].name, target[creation.class].name
+            );
+            let edit = Edit::Recast(CreationId { rule: id, index }, class);
+            found.push(((Operator::Cccr, creation.place.clone(), words), edit));
+        }
+        for &feature in target.all_features(creation.class).iter().filter(|_| creation.making == Making::One)
+        {
+            let (declared, place) = (&target[feature], creation.place.clone());
+            let is_free = target.is_saved(feature)
+                && !bound.contains(&feature)
+                && !bindings().any(|binding| Some(binding.feature) == declared.opposite);
+            let fitting = rule.creations.iter().find(|other| {
+                other.making == Making::One
+                    && declared.target().is_some_and(|class| target.conforms(other.class, class))
+            });
+            if let Some(other) = fitting.filter(|_| is_free) {
+                let words = format!("`{name}.{}` is bound to `{}`", declared.name, other.variable.name);
+                let binding = Contribution {
+                    place: place.clone(),
+                    owner: owner.clone(),
+                    feature,
+                    value: other.variable.expr(),
+                };
+                found.push(((Operator::Caca, place, words), Edit::Bind(id, binding)));
+            }
+        }
+    }
+}
+
+/// Every mutant of a step, in the order of their places.
+pub fn mutants(code: &Code) -> Vec<Mutant> {
+    let mut found = Found::new();
+    code.module().rules().for_each(|(id, _)| in_rule(code, id, &mut found));
+    code.sites().iter().for_each(|site| operators::at(code, site, &mut found));
+    found.sort_by(|(a, _), (b, _)| a.1.cmp(&b.1));
+    let mutant = |((operator, place, description), edits)| Mutant {
+        step: code.step,
+        operator,
+        place,
+        description,
+        edits,
+    };
+    grouped(found).into_iter().map(mutant).collect()
+}

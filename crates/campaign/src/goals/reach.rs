@@ -1,0 +1,314 @@
+//! Turns "a run gets to this node, and there this is true" into a constraint on the step's input.
+//!
+//! Whatever such a constraint cannot say, it takes to be true. So it holds whenever a run does get
+//! there, and a proof that it has no model is a proof that no run does.
+
+use super::code::{Code, Holder, callee, needs_run};
+use backchain_analysis::dynamic::{Kind, Query, Side};
+use backchain_lang::core::{Def, DefId, Definitions, Expr, ExprKind, Loop, Op, Rule, Type, Variable, deeper};
+use std::collections::{HashMap, HashSet};
+
+/// A question about one place.
+#[derive(Clone)]
+pub struct Probe {
+    pub holder: Holder,
+    /// The address of a node, or `None` for the firing of a rule.
+    pub node: Option<usize>,
+    /// A condition on the variables that are in scope there.
+    pub test: Expr,
+}
+
+/// The constraint that some probe's test is true at some time.
+pub struct Reached {
+    pub query: Query,
+    /// Whether it left nothing out.
+    pub is_exact: bool,
+}
+
+/// Which arguments helpers and lazy rules are taken to get.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Calls {
+    /// Those of the calls that a run makes.
+    Actual,
+    /// Any at all. That needs no reasoning about recursion.
+    Any,
+}
+
+struct Reach<'a> {
+    code: &'a Code,
+    probes: &'a [Probe],
+    /// The holders whose calls are followed.
+    leading: HashSet<Holder>,
+    defs: Definitions,
+    /// By definition, whether it needs a run.
+    impure: Vec<bool>,
+    /// For each holder that is called, the definition that says whether a call gets to a probe.
+    entries: HashMap<Holder, DefId>,
+    /// The variables in scope that the constraint does not bind.
+    unknown: Vec<Variable>,
+    is_exact: bool,
+}
+
+pub fn holds(test: Expr) -> Expr {
+    test.then(Op::Holds)
+}
+
+pub fn fails(test: Expr) -> Expr {
+    holds(test.then(Op::Not))
+}
+
+pub fn not_true(test: Expr) -> Expr {
+    holds(test).then(Op::Not)
+}
+
+fn either(ways: impl IntoIterator<Item = Option<Expr>>) -> Option<Expr> {
+    Expr::balanced(Op::Or, ways.into_iter().flatten())
+}
+
+fn is_plain(variable: &Variable) -> bool {
+    !needs_run(&variable.expr())
+}
+
+/// The constraint for some probes, whose tests call `defs`, which start with those of the step.
+pub fn reached(code: &Code, defs: &Definitions, probes: &[Probe], calls: Calls) -> Reached {
+    let mut leading: HashSet<Holder> = probes.iter().map(|probe| probe.holder).collect();
+    let calls_one = |holder, leading: &HashSet<Holder>| {
+        let mut callees = code.expressions(holder).into_iter().flat_map(Expr::nodes).filter_map(callee);
+        callees.any(|called| leading.contains(&called))
+    };
+    let is_root =
+        |holder: Holder| matches!(holder, Holder::Rule(rule) if code.module()[rule].trigger.is_matched());
+    while calls == Calls::Actual && !leading.iter().copied().all(is_root) {
+        let callers: Vec<Holder> = code
+            .holders()
+            .filter(|holder| !leading.contains(holder) && calls_one(*holder, &leading))
+            .collect();
+        if callers.is_empty() {
+            break;
+        }
+        leading.extend(callers);
+    }
+    let starts: Vec<Holder> = code.holders().filter(|holder| leading.contains(holder)).collect();
+    let mut reach = Reach {
+        code,
+        probes,
+        leading: if calls == Calls::Actual { leading } else { HashSet::new() },
+        defs: defs.clone(),
+        impure: defs.reaching(needs_run),
+        entries: HashMap::new(),
+        unknown: Vec::new(),
+        is_exact: calls == Calls::Actual,
+    };
+    let body = either(starts.into_iter().map(|holder| match holder {
+        Holder::Rule(rule) if is_root(holder) => reach.matched(holder, &code.module()[rule], 0),
+        _ if calls == Calls::Any => reach.with_any_arguments(holder, 0),
+        _ => None,
+    }));
+    let query = Query::new(code.transformation.source.schema.clone(), body.unwrap_or(Expr::boolean(false)));
+    Reached { query: Query { defs: reach.defs, ..query }.pruned(), is_exact: reach.is_exact }
+}
+
+impl<'a> Reach<'a> {
+    fn is_known(&self, expr: &Expr) -> bool {
+        !expr.reaches(&self.impure, needs_run) && !self.unknown.iter().any(|variable| expr.reads(variable))
+    }
+
+    fn test(&mut self, test: Expr) -> Expr {
+        let is_known = self.is_known(&test);
+        self.is_exact &= is_known;
+        if is_known { holds(test) } else { Expr::boolean(true) }
+    }
+
+    fn when(&mut self, condition: Expr, way: Option<Expr>) -> Option<Expr> {
+        let way = way?;
+        Some(self.test(condition).with(Op::And, way))
+    }
+
+    fn without(
+        &mut self,
+        unknown: &[&Variable],
+        inner: impl FnOnce(&mut Self) -> Option<Expr>,
+    ) -> Option<Expr> {
+        let outer = self.unknown.len();
+        self.unknown.extend(unknown.iter().copied().cloned());
+        let way = inner(self);
+        self.unknown.truncate(outer);
+        way
+    }
+
+    fn bound(
+        &mut self,
+        variable: &Variable,
+        value: &Expr,
+        inner: impl FnOnce(&mut Self) -> Option<Expr>,
+    ) -> Option<Expr> {
+        if !self.is_known(value) {
+            return self.without(&[variable], inner);
+        }
+        inner(self).map(|way| {
+            if way.reads(variable) { Expr::let_in(variable.clone(), value.clone(), way) } else { way }
+        })
+    }
+
+    fn some(
+        &mut self,
+        variable: &Variable,
+        source: &Expr,
+        inner: impl FnOnce(&mut Self) -> Option<Expr>,
+    ) -> Option<Expr> {
+        if !self.is_known(source) {
+            return self.without(&[variable], inner).inspect(|_| self.is_exact = false);
+        }
+        inner(self).map(|way| holds(source.clone().looped(Loop::Exists, variable.clone(), way)))
+    }
+
+    fn probed(&mut self, is_here: impl Fn(&Probe) -> bool) -> Option<Expr> {
+        let here = self.probes.iter().filter(|probe| is_here(probe));
+        either(here.map(|probe| Some(self.test(probe.test.clone()))))
+    }
+
+    fn walk(&mut self, expr: &Expr) -> Option<Expr> {
+        let here = self.probed(|probe| probe.node == Some(expr.address()));
+        let below = deeper(|| self.below(expr));
+        either([here, below])
+    }
+
+    fn below(&mut self, expr: &Expr) -> Option<Expr> {
+        match expr.kind() {
+            ExprKind::Let(variable, value, body) => {
+                either([self.walk(value), self.bound(variable, value, |reach| reach.walk(body))])
+            }
+            ExprKind::If(condition, yes, no) => {
+                let (first, yes, no) = (self.walk(condition), self.walk(yes), self.walk(no));
+                either([
+                    first,
+                    self.when(condition.clone(), yes),
+                    self.when(condition.clone().then(Op::Not), no),
+                ])
+            }
+            ExprKind::Op(op @ (Op::And | Op::Or | Op::Implies), sides) => {
+                let (left, right) = (self.walk(&sides[0]), self.walk(&sides[1]));
+                let settles = if *op == Op::Or { sides[0].clone() } else { sides[0].clone().then(Op::Not) };
+                either([left, self.when(not_true(settles), right)])
+            }
+            ExprKind::Loop(Loop::Closure, source, variable, body) => {
+                let turns = self.some(variable, expr, |reach| reach.walk(body));
+                let breaks = turns.as_ref().map(|_| self.test(expr.clone().then(Op::IsInvalid)));
+                either([self.walk(source), turns, breaks])
+            }
+            ExprKind::Loop(_, source, variable, body) => {
+                either([self.walk(source), self.some(variable, source, |reach| reach.walk(body))])
+            }
+            ExprKind::Iterate { source, element, accumulator, initial, body } => {
+                let turn = |reach: &mut Self| reach.without(&[accumulator], |reach| reach.walk(body));
+                either([self.walk(source), self.walk(initial), self.some(element, source, turn)])
+            }
+            _ => {
+                let operands = either(expr.children().map(|child| self.walk(child)));
+                let called = callee(expr).filter(|holder| self.leading.contains(holder));
+                either([operands, called.map(|holder| self.call(holder, expr))])
+            }
+        }
+    }
+
+    /// The parameters of a helper or a lazy rule, and whether the first is never `null`.
+    fn parameters(&self, holder: Holder) -> (&'a [Variable], bool) {
+        match holder {
+            Holder::Def(def) => {
+                let def = &self.code.module().defs[def];
+                (&def.parameters, def.has_receiver)
+            }
+            Holder::Rule(rule) => (&self.code.module()[rule].variables, false),
+        }
+    }
+
+    fn inside(&mut self, holder: Holder) -> Option<Expr> {
+        let module = self.code.module();
+        match holder {
+            Holder::Def(def) => self.walk(&module.defs[def].body),
+            Holder::Rule(rule) => self.guarded(holder, &module[rule]),
+        }
+    }
+
+    fn call(&mut self, holder: Holder, call: &Expr) -> Expr {
+        let (parameters, has_receiver) = self.parameters(holder);
+        let entry = self.entries.get(&holder).copied().unwrap_or_else(|| {
+            let entry = self.defs.push(Def {
+                name: "reaches".into(),
+                place: Default::default(),
+                parameters: parameters.iter().filter(|each| is_plain(each)).cloned().collect(),
+                has_receiver: has_receiver && is_plain(&parameters[0]),
+                cached: false,
+                ty: Type::Boolean,
+                body: Expr::boolean(false),
+            });
+            self.entries.insert(holder, entry);
+            let hidden = parameters.iter().filter(|each| !is_plain(each)).cloned().collect();
+            let outer = std::mem::replace(&mut self.unknown, hidden);
+            self.defs[entry].body = self.inside(holder).unwrap_or(Expr::boolean(false));
+            self.unknown = outer;
+            entry
+        });
+        let arguments = call.children().zip(parameters).filter(|(_, parameter)| is_plain(parameter));
+        self.test(self.defs.call(entry, arguments.map(|(argument, _)| argument.clone())))
+    }
+
+    fn with_any_arguments(&mut self, holder: Holder, from: usize) -> Option<Expr> {
+        let (parameters, has_receiver) = self.parameters(holder);
+        let Some(parameter) = parameters.get(from) else { return self.inside(holder) };
+        let rest = |reach: &mut Self| reach.with_any_arguments(holder, from + 1);
+        let values = match parameter.ty {
+            // A built-in object may be an argument, and is no instance.
+            Type::Object(Side::Source, class)
+                if !parameter.ty.may_hold_built_in(&|side| self.code.schema(side)) =>
+            {
+                Expr::all_instances(Side::Source, class)
+            }
+            Type::Boolean => Expr::collection(Kind::Set, [true, false].map(Expr::boolean)),
+            _ => return self.without(&[parameter], rest),
+        };
+        let way = rest(self)?;
+        let some = holds(values.looped(Loop::Exists, parameter.clone(), way.clone()));
+        let null = (from > 0 || !has_receiver).then(|| Expr::let_in(parameter.clone(), Expr::null(), way));
+        either([Some(some), null])
+    }
+
+    fn matched(&mut self, holder: Holder, rule: &Rule, from: usize) -> Option<Expr> {
+        let Some((variable, domain)) = rule.variables.get(from).zip(rule.domains.get(from)) else {
+            return self.guarded(holder, rule);
+        };
+        either([
+            self.walk(domain),
+            self.some(variable, domain, |reach| reach.matched(holder, rule, from + 1)),
+        ])
+    }
+
+    fn guarded(&mut self, holder: Holder, rule: &Rule) -> Option<Expr> {
+        let made: Vec<&Variable> = rule.creations.iter().map(|creation| &creation.variable).collect();
+        let fired = self.without(&made, |reach| {
+            let loops = either(rule.creations.iter().map(|creation| reach.walk(&creation.each()?.of)));
+            let firing = reach.probed(|probe| probe.holder == holder && probe.node.is_none());
+            either([firing, loops, reach.bindings(rule, 0)])
+        });
+        either([self.walk(&rule.guard), self.when(rule.guard.clone(), fired)])
+    }
+
+    fn bindings(&mut self, rule: &Rule, local: usize) -> Option<Expr> {
+        if let Some((variable, value)) = rule.locals.get(local) {
+            return either([
+                self.walk(value),
+                self.bound(variable, value, |reach| reach.bindings(rule, local + 1)),
+            ]);
+        }
+        either(rule.contributions.iter().map(|binding| {
+            let each = match binding.owner {
+                backchain_lang::core::Owner::Created(index) => rule.creations[index].each(),
+                backchain_lang::core::Owner::Matched(_) => None,
+            };
+            let Some(each) = each else { return self.walk(&binding.value) };
+            self.some(&each.element, &each.of, |reach| {
+                reach.without(&[&each.position], |reach| reach.walk(&binding.value))
+            })
+        }))
+    }
+}

@@ -1,0 +1,80 @@
+//! The hashes that tell one campaign from another.
+
+use super::Hashed;
+use super::folder::sha256;
+use super::goals::Condition;
+use super::subject::Subject;
+use backchain_analysis::dynamic::{Metamodel, Query};
+use backchain_analysis::solve::Claim;
+use backchain_lang::core::store;
+
+/// It grows whenever a proof of an earlier backchain is no longer to be trusted, so that no journal supplies one.
+const PROVER: u32 = 3;
+
+fn stored_metamodel(metamodel: &Metamodel) -> Vec<u8> {
+    let mut metamodel = metamodel.clone();
+    metamodel.renumber();
+    store(&metamodel)
+}
+
+fn stored_query(query: &Query) -> Vec<u8> {
+    let mut query = query.clone();
+    query.renumber();
+    store(&(query.defs, query.body))
+}
+
+fn stored_claim(claim: &Claim) -> Vec<u8> {
+    match claim {
+        Claim::Implies(pre, post) => [vec![0], stored_query(pre), stored_query(post)].concat(),
+        Claim::And(both) => [vec![1], stored_claim(&both[0]), stored_claim(&both[1])].concat(),
+        Claim::Or(both) => [vec![2], stored_claim(&both[0]), stored_claim(&both[1])].concat(),
+        Claim::Not(claim) => [vec![3], stored_claim(claim)].concat(),
+    }
+}
+
+/// The hash of each thing but the tests that a campaign's answers depend on.
+pub fn hashes(subject: &Subject<'_>) -> Vec<Hashed> {
+    let campaign = subject.campaign;
+    let mut all = vec![(
+        format!("metamodel {}", campaign.chain.source().name),
+        stored_metamodel(campaign.chain.source()),
+    )];
+    for code in &subject.codes {
+        let (mut module, target) = (code.module().clone(), &code.transformation.target);
+        module.renumber();
+        all.push((format!("step {}", module.name), store(&module)));
+        all.push((format!("metamodel {}", target.name), stored_metamodel(target)));
+    }
+    let patterns = [campaign.text.printer, campaign.text.specification].into_iter().flatten();
+    all.extend(patterns.map(|set| (format!("patterns {}", set.name()), set.to_bytes())));
+    all.extend(
+        campaign.assumptions.iter().map(|(name, query)| (format!("assumption {name}"), stored_query(query))),
+    );
+    all.extend(
+        campaign.contracts.iter().map(|(name, claim)| (format!("contract {name}"), stored_claim(claim))),
+    );
+    for given in &campaign.given {
+        if let Condition::Input(query) = &given.condition {
+            all.push((
+                format!("requirement {}", given.description),
+                [store(&given.step), stored_query(query)].concat(),
+            ));
+        }
+    }
+    all.into_iter().map(|(name, bytes)| Hashed { name, sha256: sha256(bytes) }).collect()
+}
+
+/// The hash of all that a campaign's answers depend on, given those of its inputs.
+pub fn identity(subject: &Subject<'_>, inputs: &[Hashed]) -> String {
+    let contents: Vec<&String> = inputs.iter().map(|input| &input.sha256).collect();
+    let goals = (subject.requirements.iter().map(|each| &each.description))
+        .chain(subject.mutants.iter().map(|each| &each.description));
+    let identity = serde_json::json!([
+        env!("CARGO_PKG_VERSION"),
+        PROVER,
+        subject.campaign.settings,
+        contents,
+        Vec::from_iter(goals)
+    ]);
+    sha256(identity.to_string())
+}

@@ -1,0 +1,26 @@
+//! Builds a chain's test suite, and the evidence that it is enough.
+//!
+//! A [`Campaign`] derives test requirements from each step, measures the tests that there are, makes
+//! tests for what they miss, and tries the suite on mutants. It ends in a [`Report`].
+
+mod audit;
+mod campaign;
+mod clock;
+mod expected;
+mod explore;
+mod folder;
+mod goals;
+mod identity;
+mod journal;
+mod lemmas;
+mod phases;
+mod questions;
+mod report;
+mod subject;
+mod suite;
+
+pub use campaign::{Campaign, Mutation, Settings};
+pub use goals::{Criterion, Operator};
+pub use report::{Hashed, MutantReport, Rejected, Report, RequirementReport, Status, Tally, TestReport};
+pub use subject::Problem;
+pub use suite::Origin;

@@ -1,0 +1,399 @@
+//! A campaign from start to end: measure, explore, ask the solver, reduce, and report.
+
+use super::audit::Audit;
+use super::clock::Clock;
+use super::explore::Explorer;
+use super::folder::{Folder, REPORTS, models_in, sha256};
+use super::goals::Goal;
+use super::identity::{hashes, identity};
+use super::journal::Journal;
+use super::lemmas::Lemma;
+use super::questions::{Answer, Asker};
+use super::subject::{Run, Subject};
+use super::suite::{Suite, Test};
+use super::{Campaign, Hashed, Origin, Rejected, Report, expected};
+use backchain_analysis::counted;
+use backchain_analysis::dynamic::{Format, Model, Program};
+use backchain_analysis::solve::Samples;
+use backchain_analysis::solve::shared::Linter;
+use backchain_analysis::{Error, Result};
+use rayon::prelude::*;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// How many variations a random model is from the one before it.
+const STRIDE: usize = 8;
+
+/// A campaign under way.
+struct Work<'s> {
+    subject: &'s Subject<'s>,
+    samples: Samples,
+    folder: Option<Folder>,
+    journal: Journal,
+    inputs: Vec<Hashed>,
+    rejected: Vec<Rejected>,
+    notes: Vec<String>,
+    suite: Suite<'s>,
+    /// The tests that may join the suite.
+    candidates: Vec<Test>,
+}
+
+impl Campaign {
+    /// Does the whole campaign, on every core. A test that fails is in the report, and is no error.
+    pub fn run(&self) -> Result<Report> {
+        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let subject = campaign.subject()?;
+        let mut work = Work::start(&subject)?;
+        let emptiness = work.emptiness()?;
+        let answers = if self.settings.fills_gaps { work.fill(|_| true)?.0 } else { BTreeMap::new() };
+        let found = answers.iter().filter_map(|(goal, answer)| match answer {
+            Answer::Found(text) => Some((goal, subject.run_text(text)?)),
+            _ => None,
+        });
+        let found = found.map(|(goal, run)| {
+            let achieved = subject.achieved(&run, std::slice::from_ref(goal));
+            (run, achieved)
+        });
+        work.propose(found.collect())?;
+        if self.settings.fills_gaps {
+            work.suite.choose(std::mem::take(&mut work.candidates));
+            work.suite.reduce();
+        } else if work.suite.tests.len() + work.candidates.len() + work.rejected.len() == 0 {
+            return Err(Error::Usage("there are no tests to measure".into()));
+        } else {
+            work.suite.tests.append(&mut work.candidates);
+        }
+        let mut report = Report::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
+        report.notes.append(&mut work.notes);
+        report.emptiness = emptiness;
+        work.folder.map(|folder| save(&mut report, folder, self.accepts)).transpose()?;
+        Ok(report)
+    }
+
+    /// Does the share of the solver's work that falls to one of `count` shards, which count from 1, and
+    /// says how many questions that was. A campaign that [merges](Campaign::merge) them all asks none.
+    pub fn run_shard(&self, shard: usize, count: usize) -> Result<usize> {
+        if !(1..=count).contains(&shard) || self.output.is_none() {
+            return Err(Error::Usage(
+                "a shard needs an output folder, and a number from 1 to the count of shards".into(),
+            ));
+        }
+        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let subject = campaign.subject()?;
+        let mut work = Work::start(&subject)?;
+        let asked =
+            if self.settings.fills_gaps { work.fill(|number| number % count == shard - 1)?.1 } else { 0 };
+        if campaign.clock.ends_search() { Err(Error::Stopped) } else { Ok(asked) }
+    }
+
+    /// Up to so many valid inputs from a random walk that no goal guides, to compare a suite with.
+    pub fn random_inputs(&self, count: usize) -> Result<Vec<Model>> {
+        let (subject, rng) = (self.subject()?, &mut fastrand::Rng::with_seed(self.settings.seed));
+        let mut model = Model::new(self.chain.source().schema.clone());
+        let tries = 0..count.saturating_mul(100 * STRIDE);
+        let walk =
+            tries.filter_map(|_| subject.varier.vary(&model, rng).inspect(|next| model = next.clone()));
+        Ok(walk.skip(STRIDE).step_by(STRIDE).take(count).collect())
+    }
+
+    fn subject(&self) -> Result<Subject<'_>> {
+        let module = &self.chain.steps()[0].transformation().module;
+        let last = &self.chain.last().transformation().module;
+        if module.inputs.len() > 1 || last.outputs.len() > 1 {
+            return Err(Error::Usage(
+                "a campaign needs a chain with one input model and one output model".into(),
+            ));
+        } else if !(self.settings.effort >= 0.0 && self.settings.effort.is_finite()) {
+            return Err(Error::Usage("the effort must be a number that is not negative".into()));
+        }
+        self.show("deriving requirements and mutants", 0, 0);
+        Subject::new(self)
+    }
+
+    /// Maps some items on every core, in about their order, and shows how far that is.
+    pub(super) fn each<A: Send, B: Send>(
+        &self,
+        doing: &str,
+        items: Vec<A>,
+        work: impl Fn(A) -> Result<B> + Sync,
+    ) -> Result<Vec<B>> {
+        let (done, total) = (AtomicUsize::new(0), items.len());
+        self.show(doing, 0, total);
+        let results = items.into_iter().enumerate().par_bridge().map(|(index, item)| {
+            let result = work(item)?;
+            self.show(doing, done.fetch_add(1, Ordering::Relaxed) + 1, total);
+            Ok((index, result))
+        });
+        Ok(results.collect::<Result<BTreeMap<_, _>>>()?.into_values().collect())
+    }
+
+    /// A user's test, if it is a valid input.
+    fn admitted(&self, model: Model) -> Result<Model, String> {
+        self.chain.check_input(&model).map_err(|failure| {
+            failure.violations.first().map_or_else(|| failure.to_string(), ToString::to_string)
+        })?;
+        match self.assumptions.iter().find(|(_, query)| Program::new(query).holds(&model) != Ok(true)) {
+            Some((name, _)) => Err(format!("it breaks the assumption `{name}`")),
+            None => Ok(model),
+        }
+    }
+
+    /// The user's tests, each with its name, or with why it cannot be one.
+    fn users_tests(&self, folder: Option<&Folder>) -> Result<Vec<(String, Result<Model, String>)>> {
+        let mut paths =
+            self.test_folders.iter().map(|each| models_in(each)).collect::<Result<Vec<_>>>()?.concat();
+        paths.extend(folder.map(Folder::users_tests).transpose()?.into_iter().flatten());
+        let mut seen = std::collections::HashSet::new();
+        paths.retain(|path| {
+            seen.insert(path.canonicalize().unwrap_or(path.clone()))
+                && !folder.is_some_and(|folder| folder.has_written(path))
+        });
+        let loaded = paths.iter().map(|path| {
+            let model = self.loader.model(self.chain.source().schema.clone(), path);
+            (path.display().to_string(), model.map_err(|error| error.to_string()))
+        });
+        let given = self.tests.iter().map(|(name, model)| (name.clone(), Ok(model.clone())));
+        Ok(given
+            .chain(loaded)
+            .map(|(name, model)| (name, model.and_then(|model| self.admitted(model))))
+            .collect())
+    }
+}
+
+impl<'s> Work<'s> {
+    /// Runs the tests that there are, compares their outputs with the expected ones, and measures them.
+    fn start(subject: &'s Subject<'s>) -> Result<Work<'s>> {
+        let campaign = subject.campaign;
+        let folder = campaign.output.as_deref().map(Folder::open).transpose()?;
+        let (mut inputs, mut rejected, mut tests, mut notes) =
+            (hashes(subject), Vec::new(), Vec::new(), Vec::new());
+        for (name, model) in campaign.users_tests(folder.as_ref())? {
+            match model
+                .and_then(|model| Ok((model.to_text(Format::Xmi).map_err(|error| error.to_string())?, model)))
+            {
+                Ok((text, model)) => {
+                    inputs.push(Hashed { name: format!("test {name}"), sha256: sha256(text) });
+                    tests.push((name, Origin::Given, model));
+                }
+                Err(reason) => rejected.push(Rejected { name, reason }),
+            }
+        }
+        for (name, text) in folder.as_ref().map(Folder::earlier_tests).unwrap_or_default() {
+            match subject.valid_input(&text) {
+                Some(model) => tests.push((name, Origin::Kept, model)),
+                None => {
+                    notes.push(format!("the earlier test {name} is no longer a valid input, and is dropped"))
+                }
+            }
+        }
+        let journal = Journal::open(
+            &identity(subject, &inputs),
+            campaign.output.as_deref(),
+            &campaign.shards,
+            campaign.clock,
+        )?;
+        let tests = campaign.each("running the tests", tests, |(name, origin, model)| {
+            if campaign.clock.ends_all() {
+                return Err(Error::Stopped);
+            }
+            let stem = expected::stem(&name, origin, &model)?;
+            let run = subject.run(model, origin == Origin::Given);
+            let compared = folder.as_ref().filter(|_| !campaign.accepts);
+            let regression =
+                compared.map(|folder| expected::difference(folder, &stem, &run)).transpose()?.flatten();
+            Ok(Test::existing(subject, name, origin, run, regression))
+        })?;
+        let mut suite = Suite::new(subject);
+        let tests = campaign.each("measuring the tests", tests, |test| Ok(suite.measured(test)))?;
+        let (given, candidates) = tests.into_iter().partition(|test| test.origin == Origin::Given);
+        suite.tests = given;
+        Ok(Work {
+            subject,
+            samples: subject.samples(),
+            folder,
+            journal,
+            inputs,
+            rejected,
+            notes,
+            suite,
+            candidates,
+        })
+    }
+
+    /// Why the campaign's verdicts would say nothing, if that is so.
+    fn emptiness(&self) -> Result<Option<String>> {
+        let (campaign, inputs) =
+            (self.subject.campaign, self.subject.inputs(self.subject.campaign.settings.lint()));
+        let unmet = campaign.contracts.iter().find_map(|(name, claim)| {
+            let emptiness = inputs.unmet(claim, &self.samples).transpose()?;
+            Some(emptiness.map(|emptiness| format!("of the contract `{name}`: {emptiness}")))
+        });
+        Ok(inputs.emptiness(&self.samples)?.map(|emptiness| emptiness.to_string()).or(unmet.transpose()?))
+    }
+
+    /// Adds some runs to the candidates. Each comes with what it is known to achieve.
+    fn propose(&mut self, runs: Vec<(Run, BTreeSet<Goal>)>) -> Result<()> {
+        let measure = |(run, achieved)| Ok(self.suite.measured(Test::generated(run, achieved)));
+        let measured = self.subject.campaign.each("measuring new models", runs, measure)?;
+        self.candidates.extend(measured);
+        Ok(())
+    }
+
+    /// Searches by variation, from the user's small tests, from nothing, and from what the solver gives
+    /// for each class that is still missing. Gives the goals that are left.
+    fn explore(&mut self) -> Result<Vec<Goal>> {
+        let (subject, campaign) = (self.subject, self.subject.campaign);
+        let mut open = subject.goals();
+        open.retain(|goal| !self.suite.tests.iter().any(|test| test.achieved.contains(goal)));
+        let (total, mut explorer) = (open.len(), Explorer::new(subject, open));
+        let small = self
+            .suite
+            .tests
+            .iter()
+            .map(|test| test.run.input())
+            .filter(|input| input.len() <= campaign.settings.objects);
+        small.filter_map(|input| subject.run_saved(input)).for_each(|run| explorer.start_from(run));
+        let see = |open| campaign.show("searching by variation", total - open, total);
+        explorer.explore(campaign.settings.patience(0) / 2, see);
+        let schema = &campaign.chain.source().schema;
+        let missing = schema.classes().filter(|&class| {
+            !schema[class].is_abstract
+                && !schema.is_eobject(class)
+                && explorer.models().all(|model| model.instances(class).is_empty())
+        });
+        let missing = missing.filter(|_| !explorer.open.is_empty()).collect();
+        let seeds = campaign.each("solving for first models", missing, |class| {
+            self.journal.answer(&format!("class-{}", class.0), || Asker::new(subject, 1).seed(class))
+        })?;
+        for seed in seeds {
+            if let Answer::Found(text) = seed {
+                subject.run_text(&text).into_iter().for_each(|run| explorer.start_from(run));
+            }
+        }
+        explorer.explore(campaign.settings.patience(0), see);
+        explorer.explore(campaign.settings.patience(explorer.open.len()), see);
+        self.propose(explorer.found)?;
+        Ok(explorer.open)
+    }
+
+    /// Asks `lint` for runs that fail and outputs that are not valid, and says how many questions that was.
+    fn lint(&mut self, is_wanted: &impl Fn(usize) -> bool) -> Result<usize> {
+        let (subject, campaign) = (self.subject, self.subject.campaign);
+        let linter = Linter::new(&subject.inputs(campaign.settings.lint()), &self.samples)?;
+        linter.try_samples();
+        let questions = (0..linter.questions.len()).filter(|&index| linter.questions[index].fails_test());
+        let questions = Vec::from_iter(questions.filter(|&index| is_wanted(index)));
+        let answers = campaign.each("looking for runs that go wrong", questions.clone(), |index| {
+            self.journal.answer(&format!("fault-{}", index + 1), || Answer::of(linter.ask_alone(index)))
+        })?;
+        let mut is_open = vec![true; linter.questions.len()];
+        let mut runs = Vec::new();
+        for (&index, answer) in questions.iter().zip(&answers) {
+            match answer {
+                Answer::Found(text) => runs.extend(subject.run_text(text)),
+                Answer::Impossible(_) => is_open[index] = !linter.can_audit(),
+                Answer::Undecided(_) => {}
+            }
+        }
+        linter.audit(&is_open)?;
+        let undecided = questions.iter().filter(|&&index| is_open[index]).count() - runs.len();
+        if undecided > 0 {
+            self.notes.push(format!("`lint` leaves {} undecided", counted(undecided, "question")));
+        }
+        let runs = runs.into_iter().map(|run| {
+            let failed = subject.achieved(&run, &[]);
+            (run, failed)
+        });
+        self.propose(runs.collect())?;
+        Ok(questions.len())
+    }
+
+    /// The invariants that are proved of the input of each step, up to the last that has one of some goals.
+    fn lemmas(&self, goals: &[Goal], audit: &Audit<'_>) -> Result<Vec<Lemma>> {
+        let (subject, mut asker) = (self.subject, Asker::new(self.subject, 1));
+        for step in 1..=goals.iter().map(|goal| subject.step_of(goal)).max().unwrap_or(0) {
+            let wanted = Lemma::of(&subject.campaign.chain, step).into_iter().zip(1..).collect();
+            let proved =
+                subject.campaign.each("proving invariants between steps", wanted, |(lemma, number)| {
+                    match self.journal.answer(&format!("lemma-{step}-{number}"), || asker.breaking(&lemma))? {
+                        Answer::Impossible(_) => audit.expect_true(&lemma).map(|()| Some(lemma)),
+                        _ => Ok(None),
+                    }
+                })?;
+            asker.lemmas.extend(proved.into_iter().flatten());
+        }
+        Ok(asker.lemmas)
+    }
+
+    /// Explores, and then asks about each fault, and each goal that is left, whose number is wanted. Gives the
+    /// answers on the goals, and how many questions there were in all.
+    fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<(BTreeMap<Goal, Answer>, usize)> {
+        let (subject, open) = (self.subject, self.explore()?);
+        let mut asker = Asker::new(subject, open.len());
+        let mut asked =
+            open.clone().into_iter().enumerate().filter(|(number, _)| is_wanted(*number)).collect::<Vec<_>>();
+        let faults = self.lint(&is_wanted)?;
+        asked.retain(|(_, goal)| {
+            !self.candidates.iter().any(|test| test.origin == Origin::Kept && test.achieved.contains(goal))
+        });
+        let mut asked = Vec::from_iter(asked.into_iter().map(|(_, goal)| goal));
+        subject.campaign.show("auditing", 0, 0);
+        let Some(audit) = Audit::new(subject, &self.samples, &asked) else {
+            return Ok((BTreeMap::new(), faults));
+        };
+        asker.lemmas = self.lemmas(&open, &audit)?;
+        // The nearer a goal is to the input, the smaller its formula, and a requirement is one question.
+        asked.sort_by_key(|goal| (subject.step_of(goal), matches!(goal, Goal::Kill(_))));
+        let answers = subject.campaign.each("asking the solver", asked, |goal| {
+            let question = match &goal {
+                Goal::Meet(index) => format!("requirement-{}", index + 1),
+                Goal::Kill(index) => format!("mutant-{}", index + 1),
+                Goal::Fail(oracle) => sha256(oracle),
+            };
+            let answer = match self.journal.answer(&question, || asker.answer(&goal))? {
+                proof @ Answer::Impossible(_) => audit.expect_impossible(&goal).map(|()| proof)?,
+                Answer::Undecided(_)
+                    if let Some(run) = audit.witness(&goal).filter(|run| subject.achieves(run, &goal)) =>
+                {
+                    Answer::Found(run.input().to_text(Format::Xmi)?)
+                }
+                other => other,
+            };
+            Ok((goal, answer))
+        })?;
+        let count = answers.len() + faults;
+        Ok((answers.into_iter().collect(), count))
+    }
+}
+
+/// Writes the suite and the reports. An expected output is replaced only if the campaign `accepts` the new one.
+fn save(report: &mut Report, mut folder: Folder, accepts: bool) -> Result<()> {
+    let mut files = BTreeMap::new();
+    for test in &report.tests {
+        let stem = expected::stem(&test.name, test.origin, &test.input)?;
+        if test.origin != Origin::Given {
+            files.insert(format!("tests/{stem}.xmi"), test.input.to_text(Format::Xmi)?);
+        }
+        let before = folder.expected(&stem)?;
+        if test.problems.is_empty() && (accepts || before.is_empty()) {
+            let now = expected::files(&stem, test.output.as_ref(), test.files.as_ref())?;
+            let changed = before.iter().filter(|(path, text)| now.get(*path) != Some(text));
+            report
+                .notes
+                .extend(changed.map(|(path, _)| format!("{path} has changed, and the change is accepted")));
+            folder.adopt(&before);
+            files.extend(now);
+        } else {
+            files.extend(before.into_iter().filter(|(path, _)| folder.own(path).is_some()));
+        }
+    }
+    report.notes.extend(
+        folder.obstacles(&files).map(|path| format!("{path} is not the campaign's, and was left as it is")),
+    );
+    files.extend(REPORTS.map(String::from).into_iter().zip([
+        report.to_html(),
+        report.to_json(),
+        report.to_junit(),
+    ]));
+    folder.replace(files)
+}

@@ -1,0 +1,402 @@
+//! The chain under test, with its goals and its oracles, and what one model achieves on it.
+
+use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
+use super::{Campaign, Mutation};
+use backchain_analysis::Result;
+use backchain_analysis::counted;
+use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
+use backchain_analysis::solve::shared::ClaimTest;
+use backchain_analysis::solve::{self, Finder, Inputs, Samples};
+use backchain_engine::{Failure, FailureKind};
+use backchain_model::fingerprint;
+use backchain_patterns::Files;
+use backchain_sample::{Constants, Validity, Varier, values};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::sync::{Mutex, OnceLock};
+
+/// The highest [`limits`] for a run of the original chain, on a generated test and on a user's.
+const LEVELS: [u32; 2] = [2, 6];
+
+/// Limits that grow with a level. A mutant gets one level more than the original needed.
+fn limits(level: u32) -> Limits {
+    Limits {
+        depth: 100 << (2 * level),
+        elements: 1 << (14 + 2 * level),
+        work: 20_000 << (3 * level),
+        ..Limits::default()
+    }
+}
+
+pub struct Subject<'c> {
+    pub campaign: &'c Campaign,
+    pub codes: Vec<Code>,
+    pub requirements: Vec<Requirement>,
+    pub mutants: Vec<Mutant>,
+    pub varier: Varier,
+    /// By requirement, its constraint.
+    constraints: Vec<Option<Program>>,
+    contracts: Vec<ClaimTest>,
+    /// By mutant, its step.
+    faulty: Vec<Step>,
+    /// By step, the checks of its output: a quick one, and one that explains.
+    checks: Vec<(Validity, Checker)>,
+}
+
+/// The original chain's run on one model.
+pub struct Run {
+    /// The input, and the output of each step that succeeded.
+    pub models: Vec<Model>,
+    /// What it printed, if the chain ends in text.
+    pub files: Option<Files>,
+    pub failure: Option<Failure>,
+    /// By step, how many objects its bindings left out.
+    left_out: Vec<usize>,
+    level: u32,
+    fingerprint: OnceLock<u64>,
+    problems: OnceLock<Vec<Problem>>,
+    /// The mutants that have been stopped on it.
+    stopped: Mutex<BTreeSet<usize>>,
+}
+
+/// An oracle's objection to a run.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The oracle.
+    pub oracle: String,
+    /// The first thing that it found wrong.
+    pub message: String,
+}
+
+/// What a mutant does on one model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// Its step gives what the original does.
+    None,
+    /// Its step gives something else, and the final output is the same.
+    Masked,
+    /// It goes on far longer than the original, and is stopped.
+    Stopped,
+    /// The final output differs, or the run fails.
+    Killed,
+}
+
+/// Whether two models are the same down to their ids. That is far quicker to tell than isomorphism.
+fn are_identical(a: &Model, b: &Model) -> bool {
+    a.len() == b.len()
+        && a.roots() == b.roots()
+        && a.objects().all(|object| {
+            let class = a.class_of(object);
+            let is_same = |feature: &_| values(a, object, *feature).eq(values(b, object, *feature));
+            class == b.class_of(object) && a.schema().all_features(class).iter().all(is_same)
+        })
+}
+
+impl Run {
+    /// Whether a mutant has been run on it, and was stopped.
+    pub fn has_stopped(&self, mutant: usize) -> bool {
+        self.stopped.lock().is_ok_and(|stopped| stopped.contains(&mutant))
+    }
+
+    pub fn input(&self) -> &Model {
+        &self.models[0]
+    }
+
+    pub fn output(&self) -> Option<&Model> {
+        self.models.last().filter(|_| self.failure.is_none())
+    }
+}
+
+impl<'c> Subject<'c> {
+    pub fn new(campaign: &'c Campaign) -> Result<Subject<'c>> {
+        let steps = campaign.chain.steps().iter().enumerate();
+        let codes =
+            steps.map(|(index, step)| Ok(Code::new(index, step.closed()?))).collect::<Result<Vec<_>>>()?;
+        let printer = campaign.text.printer.map(|set| {
+            let [source, target] = [(); 2].map(|()| campaign.chain.target().clone());
+            Code::new(codes.len(), Transformation { source, target, module: set.flow() })
+        });
+        let requirements = campaign.requirements(&codes, printer.as_ref());
+        let mutated = codes.iter().filter(|_| campaign.settings.mutation != Mutation::Off);
+        let mutants: Vec<Mutant> = mutated.flat_map(mutants).collect();
+        let constraints = requirements.par_iter().map(|requirement| match &requirement.condition {
+            Condition::Input(query) => Some(Program::new(query)),
+            _ => None,
+        });
+        let checks = codes.iter().map(|code| &code.transformation.target);
+        let given = campaign.given.iter().filter_map(|requirement| match &requirement.condition {
+            Condition::Input(query) => Some(&query.body),
+            _ => None,
+        });
+        let expressions =
+            (codes.iter().chain(&printer).flat_map(|code| code.module().expressions()).chain(given))
+                .chain(campaign.chain.source().invariants.iter().map(|invariant| &invariant.body));
+        let validity =
+            Validity::new(campaign.chain.source(), campaign.assumptions.iter().map(|(_, query)| query));
+        Ok(Subject {
+            campaign,
+            varier: Varier::new(
+                campaign.chain.source().schema.clone(),
+                validity,
+                campaign.settings.objects,
+                Constants::of(expressions),
+            ),
+            contracts: campaign.contracts.iter().map(|(_, claim)| ClaimTest::new(claim)).collect(),
+            constraints: constraints.collect(),
+            faulty: mutants.par_iter().map(|mutant| Step::new(mutant.applied(&codes[mutant.step]))).collect(),
+            checks: checks.map(|target| (Validity::new(target, []), Checker::new(target))).collect(),
+            requirements,
+            mutants,
+            codes,
+        })
+    }
+
+    /// The goals that tests are made for.
+    pub fn goals(&self) -> Vec<Goal> {
+        let kills = if self.campaign.settings.mutation == Mutation::Kill { self.mutants.len() } else { 0 };
+        (0..self.requirements.len()).map(Goal::Meet).chain((0..kills).map(Goal::Kill)).collect()
+    }
+
+    /// How many steps come before the model that a goal is about.
+    pub fn step_of(&self, goal: &Goal) -> usize {
+        match goal {
+            Goal::Meet(index) => self.requirements[*index].step,
+            Goal::Kill(index) => self.mutants[*index].step,
+            Goal::Fail(_) => 0,
+        }
+    }
+
+    pub fn describe<'a>(&'a self, goal: &'a Goal) -> &'a str {
+        match goal {
+            Goal::Meet(index) => &self.requirements[*index].description,
+            Goal::Kill(index) => &self.mutants[*index].description,
+            Goal::Fail(oracle) => oracle,
+        }
+    }
+
+    /// The inputs that meet the assumptions. Whoever asks about them must audit the proofs on the samples.
+    pub fn inputs(&self, settings: solve::Settings) -> Inputs {
+        let Campaign { chain, assumptions, clock, .. } = self.campaign;
+        let finder = clock.search_deadline.into_iter().fold(Finder::new(chain.source()), Finder::by);
+        let finder = assumptions
+            .iter()
+            .fold(finder, |finder, (name, query)| finder.require(&format!("`{name}`"), query));
+        Inputs { chain: chain.clone(), finder: finder.with(settings).sampled_by_caller() }
+    }
+
+    /// The random inputs of the audit.
+    pub fn samples(&self) -> Samples {
+        let claims = self.campaign.contracts.iter().flat_map(|(_, claim)| claim.simple());
+        self.inputs(self.campaign.settings.lint()).samples(claims.flat_map(|(pre, post)| [pre, post]))
+    }
+
+    /// Runs a generated model, as it would be read back from its file.
+    pub fn run_saved(&self, model: &Model) -> Option<Run> {
+        self.run_text(&model.to_text(Format::Xmi).ok()?)
+    }
+
+    /// The model that is in some XMI, if that is a valid input.
+    pub fn valid_input(&self, text: &str) -> Option<Model> {
+        let model = Model::parse(self.campaign.chain.source().schema.clone(), Format::Xmi, text).ok()?;
+        self.varier.validity.admits(&model).then_some(model)
+    }
+
+    /// Runs the generated model that is in some XMI, if that is a valid input.
+    pub fn run_text(&self, text: &str) -> Option<Run> {
+        self.valid_input(text).map(|model| self.run(model, false))
+    }
+
+    pub fn run(&self, input: Model, is_given: bool) -> Run {
+        self.run_up_to(input, LEVELS[usize::from(is_given)])
+    }
+
+    /// Runs one of an audit's many inputs, whose numbers may be extreme, within the lowest limits.
+    pub fn run_sample(&self, input: Model) -> Run {
+        self.run_up_to(input, 0)
+    }
+
+    fn run_up_to(&self, input: Model, level: u32) -> Run {
+        let mut run = Run {
+            models: vec![input],
+            files: None,
+            failure: None,
+            left_out: Vec::new(),
+            level: 0,
+            fingerprint: OnceLock::new(),
+            problems: OnceLock::new(),
+            stopped: Mutex::default(),
+        };
+        while let Some(step) = self.campaign.chain.steps().get(run.models.len() - 1) {
+            match step.clone().limited(limits(run.level)).attempt(&run.models[run.models.len() - 1]) {
+                Ok(output) => {
+                    run.left_out.push(output.trace.unresolved().count());
+                    run.models.push(output.model);
+                }
+                Err(failure) if failure.kind == FailureKind::Resource && run.level < level => run.level += 1,
+                Err(failure) => return Run { failure: Some(failure), ..run },
+            }
+        }
+        match self
+            .campaign
+            .text
+            .printer
+            .map(|printer| printer.generate(&run.models[run.models.len() - 1]))
+            .transpose()
+        {
+            Ok(files) => Run { files, ..run },
+            Err(failure) => Run { failure: Some(failure), ..run },
+        }
+    }
+
+    pub fn meets(&self, run: &Run, index: usize) -> bool {
+        let requirement = &self.requirements[index];
+        match (&requirement.condition, &self.constraints[index], run.models.get(requirement.step)) {
+            (Condition::Breaks(contract), ..) => {
+                self.meets_contract(run, *contract).is_ok_and(|holds| !holds)
+            }
+            (_, Some(constraint), Some(model)) => {
+                constraint.clone().limited(limits(run.level + 1)).holds(model) == Ok(true)
+            }
+            _ => false,
+        }
+    }
+
+    fn meets_contract(&self, run: &Run, contract: usize) -> Result<bool> {
+        let chain = self.campaign.chain.clone().limited(limits(run.level));
+        Ok(self.contracts[contract].check(&chain, run.input(), limits(run.level + 1))?)
+    }
+
+    pub fn effect(&self, run: &Run, mutant: usize) -> Effect {
+        let Some(expected) = run.output() else { return Effect::None };
+        let (start, mut model) = (self.mutants[mutant].step, None);
+        let steps = std::iter::once(&self.faulty[mutant]).chain(&self.campaign.chain.steps()[start + 1..]);
+        for (index, step) in (start..).zip(steps) {
+            let input = model.as_ref().unwrap_or(&run.models[start]);
+            match step.clone().limited(limits(run.level + 1)).attempt(input) {
+                Ok(output) if are_identical(&output.model, &run.models[index + 1]) => {
+                    return if index == start { Effect::None } else { Effect::Masked };
+                }
+                Ok(output) => model = Some(output.model),
+                Err(failure) if failure.kind == FailureKind::Resource => {
+                    _ = run.stopped.lock().map(|mut stopped| stopped.insert(mutant));
+                    return Effect::Stopped;
+                }
+                Err(_) => return Effect::Killed,
+            }
+        }
+        let model = model.as_ref().unwrap_or(expected);
+        let differs = match self.campaign.text.printer {
+            Some(printer) => printer.generate(model).ok() != run.files,
+            None => {
+                model.len() != expected.len()
+                    || fingerprint(model) != *run.fingerprint.get_or_init(|| fingerprint(expected))
+            }
+        };
+        if differs { Effect::Killed } else { Effect::Masked }
+    }
+
+    pub fn achieves(&self, run: &Run, goal: &Goal) -> bool {
+        match goal {
+            Goal::Meet(index) => self.meets(run, *index),
+            Goal::Kill(index) => self.effect(run, *index) >= Effect::Stopped,
+            Goal::Fail(oracle) => self.problems(run).iter().any(|problem| problem.oracle == *oracle),
+        }
+    }
+
+    /// The goals that a run achieves, among some and those of failing an oracle.
+    pub fn achieved(&self, run: &Run, among: &[Goal]) -> BTreeSet<Goal> {
+        let failed = self.problems(run).iter().map(|problem| Goal::Fail(problem.oracle.clone()));
+        among.iter().filter(|goal| self.achieves(run, goal)).cloned().chain(failed).collect()
+    }
+
+    /// What the oracles find wrong with a run: the first thing for each oracle.
+    pub fn problems<'r>(&self, run: &'r Run) -> &'r [Problem] {
+        if run.problems.get().is_none() {
+            _ = run.problems.set(self.judge(run));
+        }
+        run.problems.get().map_or(&[], Vec::as_slice)
+    }
+
+    /// What is amiss in a run, and does not fail it.
+    pub fn warnings(&self, run: &Run) -> Vec<String> {
+        let (chain, mut warnings) = (&self.campaign.chain, Vec::new());
+        for (index, model) in run.models.iter().enumerate() {
+            let (step, role) = (index.saturating_sub(1), if index == 0 { "input" } else { "output" });
+            let shortfall = model.breaches_with(1).into_iter().find(|breach| breach.is_shortfall);
+            warnings.extend(shortfall.filter(|_| self.codes[step].module().is_atl).map(|breach| {
+                format!(
+                    "in the {role} of `{}`, {}: {}",
+                    chain.name_of(step),
+                    model.describe(breach.object),
+                    breach.message
+                )
+            }));
+        }
+        let left_out = run.left_out.iter().enumerate().filter(|(_, count)| **count > 0);
+        warnings.extend(left_out.map(|(step, &count)| {
+            format!(
+                "the bindings of `{}` leave out {} that no rule matches",
+                chain.name_of(step),
+                counted(count, "object")
+            )
+        }));
+        warnings
+    }
+
+    fn judge(&self, run: &Run) -> Vec<Problem> {
+        let (campaign, mut problems) = (self.campaign, Vec::new());
+        if let Some(failure) = &run.failure {
+            let place = failure.place.iter().map(|place| format!(" at {place}")).collect::<String>();
+            problems.push((
+                format!("the run of `{}`{place}", campaign.chain.name_of(run.models.len() - 1)),
+                failure.to_string(),
+            ));
+        }
+        for (index, (model, (validity, checker))) in run.models[1..].iter().zip(&self.checks).enumerate() {
+            let output = format!("the output of `{}`", campaign.chain.name_of(index));
+            match (!validity.admits(model)).then(|| checker.violations(model)) {
+                Some(Ok(mut violations)) => {
+                    violations.retain(|each| !(each.is_shortfall && self.codes[index].module().is_atl));
+                    problems.extend(violations.iter().map(|each| match &each.invariant {
+                        Some((name, _)) => (format!("the invariant `{name}` on {output}"), each.to_string()),
+                        None => (format!("the conformance of {output}"), each.to_string()),
+                    }))
+                }
+                Some(Err(failure)) => {
+                    problems.push((format!("the conformance of {output}"), failure.to_string()))
+                }
+                None => {}
+            }
+        }
+        for (index, (name, _)) in campaign.contracts.iter().enumerate() {
+            let message = match self.meets_contract(run, index) {
+                Ok(true) => continue,
+                Ok(false) => "it does not hold for this input".into(),
+                Err(error) => format!("it cannot be evaluated: {error}"),
+            };
+            problems.push((format!("the contract `{name}`"), message));
+        }
+        if let Some((specification, files)) = campaign.text.specification.zip(run.files.as_ref()) {
+            match specification.check(run.input(), files) {
+                Ok(report) => problems.extend(
+                    report
+                        .findings
+                        .iter()
+                        .map(|each| (format!("the template `{}`", each.template.0), each.to_string())),
+                ),
+                Err(failure) => {
+                    problems.push((format!("the patterns `{}`", specification.name()), failure.to_string()))
+                }
+            }
+        }
+        for (oracle, check) in &campaign.oracles {
+            let objection =
+                run.output().and_then(|output| check(run.input(), output, run.files.as_ref()).err());
+            problems.extend(objection.map(|message| (oracle.clone(), message)));
+        }
+        let mut seen = BTreeSet::new();
+        let first = problems.into_iter().filter(|(oracle, _)| seen.insert(oracle.clone()));
+        first.map(|(oracle, message)| Problem { oracle, message }).collect()
+    }
+}

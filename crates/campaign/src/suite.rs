@@ -1,0 +1,204 @@
+//! Chooses few tests among many, makes each as small as its purpose allows, and packs small ones together.
+
+use super::goals::Goal;
+use super::subject::{Run, Subject};
+use backchain_analysis::dynamic::Model;
+use backchain_sample::{joined, shrunk};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+
+/// Where a test comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    /// The user.
+    Given,
+    /// An earlier campaign.
+    Kept,
+    /// This campaign.
+    Generated,
+}
+
+pub struct Test {
+    /// That of its file, if it has one already.
+    pub name: Option<String>,
+    pub origin: Origin,
+    pub run: Run,
+    pub achieved: BTreeSet<Goal>,
+    /// Whether it has been tried on every goal. If the time ran out first, it may achieve more.
+    pub is_measured: bool,
+    /// How its output differs from the expected one.
+    pub regression: Option<String>,
+}
+
+impl Test {
+    /// A new one, which is known to achieve some goals.
+    pub fn generated(run: Run, achieved: BTreeSet<Goal>) -> Test {
+        Test { name: None, origin: Origin::Generated, run, achieved, is_measured: false, regression: None }
+    }
+
+    /// The user's, or an earlier campaign's. A regression is a goal that it alone achieves, so it stays.
+    pub fn existing(
+        subject: &Subject<'_>,
+        name: String,
+        origin: Origin,
+        run: Run,
+        regression: Option<String>,
+    ) -> Test {
+        let mut achieved = subject.achieved(&run, &[]);
+        achieved.extend(regression.iter().map(|_| Goal::Fail(format!("the expected output of {name}"))));
+        Test { name: Some(name), origin, regression, ..Test::generated(run, achieved) }
+    }
+
+    /// Whether it may be left out of the suite, if others achieve what it does.
+    fn is_dispensable(&self) -> bool {
+        self.origin == Origin::Generated || self.origin == Origin::Kept && self.is_measured
+    }
+
+    fn failures(&self) -> impl Iterator<Item = &Goal> {
+        self.achieved.iter().filter(|goal| matches!(goal, Goal::Fail(_)))
+    }
+
+    fn passes(&self) -> bool {
+        self.failures().next().is_none()
+    }
+
+    fn size(&self) -> usize {
+        self.run.input().len()
+    }
+}
+
+pub struct Suite<'s> {
+    subject: &'s Subject<'s>,
+    goals: Vec<Goal>,
+    pub tests: Vec<Test>,
+}
+
+impl<'s> Suite<'s> {
+    pub fn new(subject: &'s Subject<'s>) -> Self {
+        Suite { subject, goals: subject.goals(), tests: Vec::new() }
+    }
+
+    /// A test that has been tried on every goal, as far as the time allows.
+    pub fn measured(&self, mut test: Test) -> Test {
+        let clock = self.subject.campaign.clock;
+        test.achieved.extend(self.subject.achieved(&test.run, &[]));
+        for goal in self.goals.iter().take_while(|_| !clock.ends_all()) {
+            if !test.achieved.contains(goal) && self.subject.achieves(&test.run, goal) {
+                test.achieved.insert(goal.clone());
+            }
+        }
+        Test { is_measured: !clock.ends_all(), ..test }
+    }
+
+    /// What the tests at some indexes achieve and no other does. What a passing test achieves, a failing
+    /// one does not replace.
+    fn resting_on(&self, indexes: &[usize]) -> Vec<Goal> {
+        let all_pass = indexes.iter().all(|&index| self.tests[index].passes());
+        let others = self
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(index, test)| !indexes.contains(index) && (test.passes() || !all_pass));
+        let others: Vec<&Test> = others.map(|(_, test)| test).collect();
+        let own: BTreeSet<&Goal> = indexes.iter().flat_map(|&index| &self.tests[index].achieved).collect();
+        own.into_iter()
+            .filter(|goal| !others.iter().any(|other| other.achieved.contains(goal)))
+            .cloned()
+            .collect()
+    }
+
+    /// Adds the candidates that are needed for all that they achieve: first the tests of an earlier
+    /// campaign, and passing ones before failing ones.
+    pub fn choose(&mut self, mut candidates: Vec<Test>) {
+        self.tests.extend(candidates.extract_if(.., |test| !test.is_dispensable()));
+        let mut achieved: BTreeSet<Goal> = self.tests.iter().flat_map(|test| test.achieved.clone()).collect();
+        loop {
+            let merits = candidates.iter().enumerate().filter_map(|(index, test)| {
+                let gain = test.achieved.difference(&achieved).count();
+                let merit = (
+                    test.origin == Origin::Kept,
+                    test.passes(),
+                    gain,
+                    std::cmp::Reverse((test.size(), index)),
+                );
+                (gain > 0).then_some((merit, index))
+            });
+            let Some((_, best)) = merits.max() else { break };
+            achieved.extend(candidates[best].achieved.clone());
+            self.tests.push(candidates.remove(best));
+        }
+        self.drop_redundant();
+    }
+
+    fn drop_redundant(&mut self) {
+        for index in (0..self.tests.len()).rev() {
+            if self.tests[index].is_dispensable() && self.resting_on(&[index]).is_empty() {
+                self.tests.remove(index);
+            }
+        }
+    }
+
+    /// The run of a model, if it achieves some goals and fails no oracle that `like` passes. A goal that
+    /// it misses moves to the front, to be tried first the next time.
+    fn serving(&self, model: &Model, goals: &mut [Goal], like: &Test) -> Option<Run> {
+        let is_late = || self.subject.campaign.clock.ends_all();
+        let run = (!is_late()).then(|| self.subject.run_saved(model))??;
+        if let Some(missed) = goals.iter().position(|goal| is_late() || !self.subject.achieves(&run, goal)) {
+            goals[..=missed].rotate_right(1);
+            return None;
+        }
+        self.subject.achieved(&run, &[]).is_subset(&like.achieved).then_some(run)
+    }
+
+    /// Deletes objects from a test for as long as it achieves what no other does.
+    fn shrink(&mut self, index: usize) {
+        let (test, mut goals) = (&self.tests[index], self.resting_on(&[index]));
+        if let Some(run) =
+            shrunk(test.run.input(), Run::input, |smaller| self.serving(&smaller, &mut goals, test))
+        {
+            self.tests[index] = self.measured(Test::generated(run, goals.into_iter().collect()));
+        }
+    }
+
+    /// One test that can take the place of two.
+    fn packed(&self, first: usize, second: usize) -> Option<Test> {
+        let (a, b, varier) = (&self.tests[first], &self.tests[second], &self.subject.varier);
+        let is_free = |test: &Test| test.origin == Origin::Generated && test.passes();
+        if !is_free(a) || !is_free(b) || a.size() + b.size() > varier.objects {
+            return None;
+        }
+        let mut goals = self.resting_on(&[first, second]);
+        let ways = [(true, ""), (true, "b"), (false, ""), (false, "b")].into_iter();
+        let mut models =
+            ways.filter_map(|(one_root, suffix)| joined(a.run.input(), b.run.input(), one_root, suffix));
+        let run = models.find_map(|model| {
+            let model =
+                varier.repaired(model, &mut fastrand::Rng::with_seed(self.subject.campaign.settings.seed))?;
+            self.serving(&model, &mut goals, a)
+        })?;
+        Some(Test::generated(run, goals.into_iter().collect()))
+    }
+
+    /// Shrinks and packs the new tests. Whatever the suite achieved, it still does.
+    pub fn reduce(&mut self) {
+        let (count, clock) = (self.tests.len(), self.subject.campaign.clock);
+        for index in (0..count).rev().take_while(|_| !clock.ends_all()) {
+            self.subject.campaign.show("shrinking tests", count - index, count);
+            if self.tests[index].origin == Origin::Generated {
+                self.shrink(index);
+            }
+        }
+        self.drop_redundant();
+        for second in (1..self.tests.len()).rev().take_while(|_| !clock.ends_all()) {
+            let packed =
+                (0..second).into_par_iter().find_map_last(|first| Some((first, self.packed(first, second)?)));
+            if let Some((first, test)) = packed {
+                self.tests.remove(second);
+                self.tests[first] = self.measured(test);
+                self.shrink(first);
+            }
+        }
+        self.drop_redundant();
+    }
+}

@@ -1,0 +1,82 @@
+//! The command line. One implementation serves a compiled chain and the standalone binary.
+
+mod arguments;
+mod console;
+mod inspect;
+mod pre;
+mod project;
+#[cfg(feature = "solver")]
+mod qualify;
+mod query;
+#[cfg(feature = "solver")]
+mod solving;
+mod transform;
+
+use arguments::{Cli, Verb};
+use backchain_analysis::Text;
+use backchain_analysis::dynamic::Chain;
+use backchain_analysis::{Error, Result};
+use clap::{CommandFactory, Parser};
+use console::Status;
+use project::Project;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+/// Runs a command line, which starts with the program's name. Without a chain, its verbs take one as
+/// `.atl` files.
+pub fn run(
+    chain: Option<&Chain>,
+    text: Text<'static>,
+    arguments: impl IntoIterator<Item = OsString>,
+) -> ExitCode {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    let status = match Cli::try_parse_from(&arguments) {
+        Ok(cli) => dispatch(chain, text, cli.verb, &arguments[0]).unwrap_or_else(|error| {
+            console::note(format_args!("error: {error}"));
+            match error {
+                Error::Run(failure) if !failure.violations.is_empty() => {
+                    console::note("nothing was written; --lenient skips this check");
+                    Status::No
+                }
+                _ => Status::Error,
+            }
+        }),
+        Err(usage) => {
+            usage.print().ok();
+            if usage.use_stderr() { Status::Error } else { Status::Yes }
+        }
+    };
+    ExitCode::from(status as u8)
+}
+
+/// Has the first Ctrl-C end the solver's questions as undecided, and a second end the process.
+#[cfg(feature = "solver")]
+fn stop_on_interrupt() {
+    let handler = || match backchain_analysis::solve::Control::is_interrupted() {
+        true => std::process::exit(Status::Undecided as i32),
+        false => backchain_analysis::solve::interrupt(),
+    };
+    ctrlc::set_handler(handler).ok();
+}
+
+fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &OsString) -> Result<Status> {
+    let _guard = backchain_model::FileGuard::start();
+    match verb {
+        Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),
+        Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),
+        Verb::Eval(verb) => inspect::eval(&Project::new(chain, &verb.sources), &verb),
+        Verb::Convert(verb) => inspect::convert(&Project::new(chain, &verb.sources), &verb),
+        Verb::Diff(verb) => inspect::diff(&Project::new(chain, &verb.sources), &verb),
+        Verb::Pre(verb) => pre::pre(&Project::new(chain, &verb.sources), &verb),
+        #[cfg(feature = "solver")]
+        Verb::Solving(verb) => solving::dispatch(chain, &verb),
+        #[cfg(feature = "solver")]
+        Verb::Qualify(verb) => qualify::qualify(&Project::new(chain, &verb.sources), text, &verb),
+        Verb::Completions { shell } => {
+            let (mut script, name) =
+                (Vec::new(), std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy());
+            clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
+            console::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Yes)
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! The verb `pre`.
+
+use super::arguments::Pre;
+use super::console::{self, Status};
+use super::project::{Project, ocl, usage};
+use backchain_analysis::Result;
+use backchain_analysis::dynamic::{Chain, Query, Scope, backward};
+use backchain_lang::print::{self, Syntax};
+use serde_json::json;
+
+/// A requirement on a chain's output or on a step's input, with the number of steps before it.
+pub fn requirement(
+    project: &Project<'_>,
+    chain: &Chain,
+    post: &str,
+    before: Option<&str>,
+) -> Result<(Query, usize)> {
+    let Some(step) = before else {
+        return Ok((project.postcondition(chain, "--post", post)?, chain.steps().len()));
+    };
+    let numbered = step
+        .parse::<usize>()
+        .ok()
+        .and_then(|number| number.checked_sub(1))
+        .filter(|&index| index < chain.steps().len());
+    match numbered
+        .or_else(|| chain.steps().iter().position(|each| &**each.name() == step))
+        .map(|index| (index, chain.first(index)))
+    {
+        Some((index, Some(earlier))) => Ok((project.postcondition(&earlier, "--post", post)?, index)),
+        Some((index, None)) => {
+            Ok((Query::constraint(&Scope::of(chain.source()), ocl("--post", post))?, index))
+        }
+        None => usage(format!(
+            "there is no step `{step}`; the steps are `{}`",
+            chain.steps().iter().map(|step| &**step.name()).collect::<Vec<_>>().join("`, `")
+        )),
+    }
+}
+
+/// A line with escapes in place of the characters that could end a comment, or reorder it.
+fn visible(line: &str) -> String {
+    line.chars()
+        .map(|each| if print::is_hidden(each) { each.escape_default().to_string() } else { each.into() })
+        .collect()
+}
+
+pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
+    project.expect_models::<0>("only .atl files")?;
+    let chain = project.chain()?;
+    let (post, steps) = requirement(project, &chain, &verb.post, verb.before.as_deref())?;
+    let (pre, stages) = backward(&chain, steps, |backward| {
+        Ok((
+            if verb.liberal { backward.liberal(&post)? } else { backward.precondition(&post)? },
+            if verb.explain { backward.stages(&post)? } else { Vec::new() },
+        ))
+    })?;
+    let (syntax, comment) = if verb.macro_syntax { (Syntax::Macro, "//") } else { (Syntax::Ocl, "--") };
+    let text = |query: &Query| print::query(query, syntax);
+    if verb.json {
+        let stages = stages.iter().map(|stage| {
+            let shaped_by = stage.shaped_by.iter().map(|(part, place)| json!({"part": part, "place": place.to_string()}));
+            json!({"step": stage.step, "constraint": text(&stage.constraint), "shapedBy": shaped_by.collect::<Vec<_>>()})
+        });
+        return console::print(console::json(
+            json!({"precondition": text(&pre), "stages": stages.collect::<Vec<_>>()}),
+        ))
+        .map(|()| Status::Yes);
+    }
+    let mut explanation = String::new();
+    for stage in &stages {
+        explanation += &format!(
+            "On the input of {}:\n  {}\n",
+            stage.step,
+            text(&stage.constraint).replace('\n', "\n  ")
+        );
+        explanation
+            .extend(stage.shaped_by.iter().map(|(part, place)| format!("shaped by {part}, at {place}\n")));
+        explanation.push('\n');
+    }
+    console::print_all(
+        explanation
+            .lines()
+            .map(|line| format!("{comment} {}", visible(line)).trim_end().to_owned())
+            .chain([text(&pre)]),
+    )
+    .map(|()| Status::Yes)
+}

@@ -1,0 +1,273 @@
+//! Reads what a verb's arguments name: metamodels, constraints, steps, models and OCL.
+
+use super::arguments::Sources;
+use backchain_analysis::dynamic::{
+    Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Transformation, Unit,
+};
+use backchain_analysis::{Error, Result};
+use std::cell::OnceCell;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub struct Project<'a> {
+    compiled: Option<&'a Chain>,
+    sources: &'a Sources,
+    pub loader: Loader,
+    /// The `.atl` files among the arguments, and the other files.
+    pub steps: Vec<&'a Path>,
+    pub models: Vec<&'a Path>,
+    /// Each `-m`, with its name.
+    metamodels: Vec<(String, PathBuf)>,
+    /// What [`Project::metamodels`] has read.
+    loaded: OnceCell<Vec<Arc<Metamodel>>>,
+}
+
+/// What the `.atl` files amount to.
+pub enum Program {
+    Chain(Chain),
+    Query(Query),
+}
+
+/// An OCL argument, which is text or `@FILE`.
+pub fn ocl<'a>(option: &'a str, argument: &'a str) -> Input<'a> {
+    argument.strip_prefix('@').map_or(Input::Text(option, argument), |file| Input::File(Path::new(file)))
+}
+
+pub fn usage<T>(message: impl Into<String>) -> Result<T> {
+    Err(Error::Usage(message.into()))
+}
+
+impl<'a> Project<'a> {
+    pub fn new(compiled: Option<&'a Chain>, sources: &'a Sources) -> Self {
+        let loader = sources.map.iter().fold(Loader::new(), |loader, (uri, file)| loader.map(uri, file));
+        let (steps, models) = sources.files.iter().map(|file| &**file).partition(|file| {
+            file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("atl"))
+        });
+        let metamodels = sources.metamodel.iter().map(|argument| {
+            match argument.split_once('=').filter(|_| !Path::new(argument).exists()) {
+                Some((name, file)) => (name.into(), file.into()),
+                None => (
+                    Path::new(argument).file_stem().unwrap_or_default().to_string_lossy().into(),
+                    argument.into(),
+                ),
+            }
+        });
+        Project {
+            compiled,
+            sources,
+            loader: if sources.skip_unknown { loader.skip_unknown() } else { loader },
+            steps,
+            models,
+            metamodels: metamodels.collect(),
+            loaded: OnceCell::new(),
+        }
+    }
+
+    fn paths(&self) -> Vec<&Path> {
+        self.metamodels.iter().map(|(_, path)| &**path).collect()
+    }
+
+    fn constrained(&self, mut metamodels: Vec<Arc<Metamodel>>) -> Result<Vec<Arc<Metamodel>>> {
+        for file in &self.sources.constraints {
+            Metamodel::constrain(&mut metamodels, Input::File(file))?;
+        }
+        Ok(metamodels)
+    }
+
+    /// One metamodel for each name that `-m` gives; without any, those of the compiled chain.
+    pub fn metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
+        let all = self.loaded.get().cloned().map_or_else(|| self.read_metamodels(), Ok)?;
+        Ok(self.loaded.get_or_init(|| all).clone())
+    }
+
+    /// The metamodel of the models that an analysis without steps covers, as [`Project::chain`] has it.
+    #[cfg(feature = "solver")]
+    pub fn first_metamodel(&self) -> Result<Arc<Metamodel>> {
+        match self.metamodels()?.first() {
+            Some(first) if self.sources.lenient => Ok(Arc::new(first.without_lower_bounds())),
+            Some(first) => Ok(first.clone()),
+            None => usage("expected a metamodel, as in -m FILE.ecore"),
+        }
+    }
+
+    fn read_metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
+        if let Some(chain) = self.compiled.filter(|_| self.metamodels.is_empty()) {
+            let mut all: Vec<_> = chain.metamodels().cloned().collect();
+            all.dedup();
+            return self.constrained(all);
+        }
+        let named = |name: &String| {
+            (0..self.metamodels.len()).filter(|&index| self.metamodels[index].0 == *name).collect::<Vec<_>>()
+        };
+        let groups: Vec<Vec<usize>> = self
+            .metamodels
+            .iter()
+            .enumerate()
+            .map(|(index, (name, _))| (index, named(name)))
+            .filter(|(index, group)| group[0] == *index)
+            .map(|(_, group)| group)
+            .collect();
+        let schemas =
+            if groups.is_empty() { Vec::new() } else { self.loader.schemas(&self.paths(), &groups)? };
+        let metamodels = groups.iter().zip(schemas).map(|(group, (schema, _))| {
+            let (name, file) = &self.metamodels[group[0]];
+            Arc::new(Metamodel::of(&**name, schema, &file.display().to_string()))
+        });
+        self.constrained(metamodels.collect())
+    }
+
+    #[cfg(feature = "solver")]
+    pub fn has_chain(&self) -> bool {
+        self.compiled.is_some() || !self.steps.is_empty()
+    }
+
+    /// Refuses what only a verb with steps can use.
+    fn expect_no_steps(&self) -> Result<()> {
+        match (self.steps.first(), self.sources.param.first()) {
+            (Some(step), _) => usage(format!("this verb runs no steps, and was given {}", step.display())),
+            (_, Some((name, _))) => {
+                usage(format!("this verb runs no steps, so none has a parameter `{name}`"))
+            }
+            _ if !self.sources.lib.is_empty() => usage("this verb runs no steps, so it takes no --lib"),
+            _ => Ok(()),
+        }
+    }
+
+    /// The compiled chain with the values of `--param`, and with the declarations of `-c` in its metamodels.
+    fn configured(&self, chain: &Chain) -> Result<Chain> {
+        if !self.metamodels.is_empty() || !self.sources.lib.is_empty() {
+            return usage(
+                "this program has its chain compiled in, so without .atl files it takes no -m or --lib",
+            );
+        }
+        let chain = self
+            .sources
+            .param
+            .iter()
+            .try_fold(chain.clone(), |chain, (name, value)| chain.with(name, value))?;
+        if self.sources.constraints.is_empty() {
+            return Ok(chain);
+        }
+        let all = self.constrained(chain.metamodels().cloned().collect())?;
+        let steps = chain.steps().iter().zip(all.windows(2)).enumerate();
+        Ok(steps.fold(chain.clone(), |chain, (index, (step, ends))| {
+            chain.replacing(index, step.between(ends[0].clone(), ends[1].clone()))
+        }))
+    }
+
+    pub fn program(&self) -> Result<Program> {
+        if let Some(chain) = self.compiled.filter(|_| self.steps.is_empty()) {
+            return self.configured(chain).map(Program::Chain);
+        }
+        let (metamodels, libraries) =
+            (self.metamodels()?, self.sources.lib.iter().map(|file| Input::File(file)).collect::<Vec<_>>());
+        let (atl, mut chain) = (
+            Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param },
+            None::<Chain>,
+        );
+        let (files, mut warnings) = (self.steps.iter().map(|file| Input::File(file)), Vec::new());
+        let units = atl.read_all(files, self.sources.lenient.then_some(&mut warnings))?;
+        warnings.iter().for_each(super::console::note);
+        for (file, unit) in self.steps.iter().zip(units) {
+            let step: Transformation = match unit {
+                Unit::Module(step, _) => *step,
+                Unit::Query(query) if self.steps.len() == 1 => return Ok(Program::Query(query)),
+                Unit::Query(_) => {
+                    return usage(format!(
+                        "{} is a query, which cannot be a step of a chain",
+                        file.display()
+                    ));
+                }
+            };
+            chain = Some(match chain {
+                Some(before) => before.then(step)?,
+                None => step.into(),
+            });
+        }
+        chain.map_or_else(
+            || usage("expected the steps, as one or more .atl files"),
+            |chain| Ok(Program::Chain(chain)),
+        )
+    }
+
+    /// The chain for an analysis. With `--lenient`, its inputs may miss their lower bounds.
+    pub fn chain(&self) -> Result<Chain> {
+        match self.program()? {
+            Program::Chain(chain) if self.sources.lenient => Ok(chain.without_lower_bounds()),
+            Program::Chain(chain) => Ok(chain),
+            Program::Query(_) => usage("expected a module, found a query"),
+        }
+    }
+
+    /// Refuses models among the arguments, unless there are so many.
+    pub fn expect_models<const N: usize>(&self, wanted: &str) -> Result<[&'a Path; N]> {
+        <[&Path; N]>::try_from(&self.models[..]).or_else(|_| {
+            let found: Vec<String> = self.models.iter().map(|model| model.display().to_string()).collect();
+            usage(format!(
+                "expected {wanted}, found {}",
+                if found.is_empty() { "none".into() } else { found.join(", ") }
+            ))
+        })
+    }
+
+    /// Reads a model of any of the metamodels, and gives the scope of OCL on it.
+    pub fn model(&self, path: &Path) -> Result<(Model, Scope)> {
+        self.expect_no_steps()?;
+        let mut first_error = None;
+        let compiled = if self.compiled.is_some() && self.metamodels.is_empty() {
+            self.metamodels()?
+        } else {
+            Vec::new()
+        };
+        for metamodel in &compiled {
+            match self.loader.model(metamodel.schema.clone(), path) {
+                Ok(model) => {
+                    let mut scope = Scope::of(metamodel);
+                    scope.elsewhere = compiled;
+                    return Ok((model, scope));
+                }
+                Err(error) => {
+                    first_error = first_error
+                        .filter(|first: &backchain_analysis::dynamic::FileError| first.line >= error.line)
+                        .or(Some(error))
+                }
+            }
+        }
+        let loaded =
+            self.loader.schema_for(path, &self.paths()).and_then(|schema| self.loader.model(schema, path));
+        let model = loaded.map_err(|error| first_error.unwrap_or(error))?;
+        let (name, file) =
+            self.metamodels.first().map_or((model.schema().name(), path), |(name, file)| (name, file));
+        let metamodel = Arc::new(Metamodel::of(name, model.schema().clone(), &file.display().to_string()));
+        let mut scope = Scope::of(&self.constrained(vec![metamodel])?[0]);
+        self.metamodels.iter().skip(1).for_each(|(name, _)| scope.alias(name.as_str().into(), Side::Source));
+        Ok((model, scope))
+    }
+
+    /// A constraint on the input of a chain.
+    #[cfg(feature = "solver")]
+    pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
+        let mut scope = Scope::of(chain.source());
+        scope.elsewhere = self.metamodels()?;
+        chain.steps()[0]
+            .transformation()
+            .module
+            .inputs
+            .iter()
+            .for_each(|name| scope.alias(name.clone(), Side::Source));
+        Ok(Query::constraint(&scope, ocl(option, argument))?)
+    }
+
+    /// A constraint on the output of a chain, which may name a class of its input as `NAME!Class`.
+    pub fn postcondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
+        let mut scope = Scope::between(chain.source(), chain.target());
+        (scope.is_strict, scope.elsewhere) = (true, self.metamodels()?);
+        let (first, last) =
+            (&chain.steps()[0].transformation().module, &chain.last().transformation().module);
+        for (side, names) in [(Side::Source, &first.inputs), (Side::Target, &last.outputs)] {
+            names.iter().for_each(|name| scope.alias(name.clone(), side));
+        }
+        let post = Query::constraint(&scope, ocl(option, argument))?;
+        Ok(post.on_one_side(Side::Target).unwrap_or(post))
+    }
+}

@@ -1,0 +1,180 @@
+//! The verb `run`.
+
+use super::arguments::Run;
+use super::console::{self, Status, counted};
+use super::inspect::{drawn, expect_picture};
+use super::project::{Program, Project, usage};
+use backchain_analysis::Result;
+use backchain_analysis::dynamic::{Chain, Model, Step, picture};
+use backchain_engine::Output;
+use backchain_lang::core::Name;
+use backchain_model::{Batch, FileGuard, create_folder};
+use backchain_patterns::PatternSet;
+use serde_json::json;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+/// The file of each of some models, from the named ones and, in order, the others.
+fn files<'p>(
+    models: &[Name],
+    named: &'p [(String, PathBuf)],
+    others: &[&'p Path],
+    option: &str,
+) -> Result<Vec<Option<&'p Path>>> {
+    if let Some((unknown, _)) = named.iter().find(|(name, _)| !models.iter().any(|model| **model == **name)) {
+        return usage(format!("{option} names `{unknown}`, and the models are `{}`", models.join("`, `")));
+    }
+    let mut others = others.iter().copied();
+    let files = models
+        .iter()
+        .map(|model| {
+            named
+                .iter()
+                .find(|(name, _)| **name == **model)
+                .map(|(_, file)| &**file)
+                .or_else(|| others.next())
+        })
+        .collect();
+    others.next().map_or(Ok(files), |extra| usage(format!("{} is one file too many", extra.display())))
+}
+
+/// The trace of each step, given every model of the run.
+fn trace(chain: &Chain, output: &Output, models: &[&Model]) -> serde_json::Value {
+    let steps = chain.steps().iter().enumerate().map(|(index, step)| {
+        let paths = |model: &Model, objects: &[backchain_model::ObjId]| objects.iter().map(|&object| model.path(object)).collect::<Vec<_>>();
+        let (source, target) = (models[index], models[index + 1]);
+        let links = output.trace.links().filter(|link| link.step == index);
+        let links = links.map(|link| json!({"rule": link.rule, "sources": paths(source, &link.sources), "targets": paths(target, &link.targets)}));
+        let unresolved = output.trace.unresolved().filter(|each| each.step == index).map(|each| {
+            json!({"rule": each.rule, "target": target.path(each.owner), "feature": target.schema()[each.feature].name, "source": source.path(each.source)})
+        });
+        json!({"name": step.name(), "links": links.collect::<Vec<_>>(), "unresolved": unresolved.collect::<Vec<_>>()})
+    });
+    json!({"steps": steps.collect::<Vec<_>>()})
+}
+
+/// The file in a folder for the output of each step that another step, or a printer, reads.
+fn intermediate_files(chain: &Chain, folder: &Path, has_printer: bool) -> Vec<PathBuf> {
+    let steps = chain.steps().iter().take(chain.steps().len() - usize::from(!has_printer)).zip(1..);
+    let name = |step: &Step| step.name().replace(|c: char| !c.is_alphanumeric(), "_");
+    steps.map(|(step, number)| folder.join(format!("{number}-{}.xmi", name(step)))).collect()
+}
+
+/// Says what bindings left out, for each rule and feature.
+fn note_left_out(chain: &Chain, output: &Output) {
+    let mut counts = BTreeMap::<_, usize>::new();
+    output
+        .trace
+        .unresolved()
+        .for_each(|each| *counts.entry((each.step, each.rule, each.feature)).or_default() += 1);
+    let bindings = counts.iter().map(|((step, rule, feature), count)| {
+        format!(
+            "{count} of `{}` in rule `{rule}`",
+            chain.steps()[*step].transformation().target.schema[*feature].name
+        )
+    });
+    if !counts.is_empty() {
+        console::note(format_args!(
+            "note: bindings left out {} that no rule matches ({}); --trace lists them",
+            counted(counts.values().sum(), "object"),
+            Vec::from_iter(bindings).join(", ")
+        ));
+    }
+}
+
+/// `printer` is the last step of the compiled chain, if that ends in text.
+pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> Result<Status> {
+    let printer = printer.filter(|_| project.steps.is_empty());
+    let chain = match project.program()? {
+        Program::Chain(chain) => chain,
+        Program::Query(asked) => return super::query::run(project, verb, &asked),
+    };
+    let [first, last] = [&chain.steps()[0], chain.last()].map(|step| &step.transformation().module);
+    let inputs = files(&first.inputs, &verb.inputs, &project.models, "--in")?;
+    let outputs = files(&last.outputs, &verb.outputs, verb.output.as_deref().as_slice(), "--out")?;
+    // The inputs that a refining step only reads are among its outputs, and need no file.
+    let needed = &outputs[..if last.refining || printer.is_some() { 1 } else { outputs.len() }];
+    for (files, names, hint) in [
+        (&inputs[..], &first.inputs, ["the input model", "--in"]),
+        (needed, &last.outputs, [if printer.is_some() { "-o DIR" } else { "-o FILE" }, "--out"]),
+    ] {
+        if let Some(missing) = files.iter().position(Option::is_none) {
+            return usage(if names.len() == 1 {
+                format!("expected {}", hint[0])
+            } else {
+                format!("expected {} {}=FILE", hint[1], names[missing])
+            });
+        }
+    }
+    let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
+    verb.picture.iter().try_for_each(|file| expect_picture(file))?;
+    let start = Instant::now();
+    let input = project.loader.documents(chain.source().schema.clone(), &inputs)?;
+    let loading = start.elapsed();
+    console::note_skipped(&input);
+    console::note_unresolved(&input);
+    if printer.is_none() && chain.steps().iter().all(|step| step.transformation().module.refining) {
+        let own = outputs.iter().take(inputs.len()).enumerate();
+        own.for_each(|(document, file)| file.iter().for_each(|file| input.release_files(document, file)));
+    }
+    let intermediate =
+        verb.intermediate.iter().flat_map(|folder| intermediate_files(&chain, folder, printer.is_some()));
+    let intermediate: Vec<PathBuf> = intermediate.collect();
+    let extras = verb.trace.iter().chain(&verb.picture).chain(&intermediate).map(PathBuf::as_path);
+    FileGuard::expect_free(outputs.iter().flatten().copied().chain(extras))?;
+
+    let is_checked = !verb.sources.lenient;
+    let input_shortfall = if is_checked { chain.check_input(&input)? } else { None };
+    let (checked, mut between) = (start.elapsed(), Vec::new());
+    let output = chain.run_lenient_with(&input, |step, output| {
+        if step + 1 < chain.steps().len() && (verb.trace.is_some() || verb.intermediate.is_some()) {
+            between.push(output.model.clone());
+        }
+    })?;
+    let ran = start.elapsed();
+    note_left_out(&chain, &output);
+    if is_checked {
+        console::note_shortfalls(input_shortfall, chain.check_output(&output.model)?);
+        console::note_unchecked([chain.source(), chain.target()]);
+    }
+    let (running, checking, saving) =
+        (ran - checked, checked - loading + (start.elapsed() - ran), Instant::now());
+
+    let (mut batch, models) =
+        (Batch::default(), Vec::from_iter([&input].into_iter().chain(&between).chain([&output.model])));
+    if let Some(file) = &verb.picture {
+        batch.add_text(file, &drawn(&picture(&input, &output), file)?)?;
+    }
+    match printer.zip(outputs[0]) {
+        Some((printer, folder)) => printer.generate(&output.model)?.save_in(&mut batch, folder)?,
+        None => output.model.save_in(&mut batch, &outputs)?,
+    }
+    verb.intermediate.iter().try_for_each(|folder| create_folder(folder))?;
+    for (model, file) in models[1..].iter().zip(&intermediate) {
+        model.save_in(&mut batch, &[Some(file)])?;
+    }
+    if let Some(file) = &verb.trace {
+        batch.add_text(file, &console::json(trace(&chain, &output, &models)))?;
+    }
+    batch.commit()?;
+    if verb.timings {
+        let rules = output.trace.timings().flat_map(|(step, rules)| {
+            rules.iter().map(move |each| {
+                (format!("  {step}::{} ({})", each.rule, counted(each.firings, "firing")), each.time)
+            })
+        });
+        let first =
+            [(format!("load ({})", counted(input.len(), "object")), loading), ("transform".into(), running)];
+        let last = [
+            ("check".into(), checking),
+            (format!("save ({})", counted(output.model.len(), "object")), saving.elapsed()),
+        ];
+        for (stage, time) in first.into_iter().chain(rules).chain(last) {
+            console::note(format_args!("{:>10.3} ms  {stage}", time.as_secs_f64() * 1e3));
+        }
+    }
+    // Freeing a large model takes time that a process about to end need not spend.
+    std::mem::forget((input, output));
+    Ok(Status::Yes)
+}
