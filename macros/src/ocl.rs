@@ -1,7 +1,7 @@
 //! `ocl!`: a compiled query on one side, or on two.
 
 use crate::expansion::{Carried, Expansion, Models, Named};
-use backchain_lang::check::{self, Scope};
+use backchain_lang::check::{self, Environment};
 use backchain_lang::core::{Side, Type, store};
 use backchain_lang::plan::Plan;
 use backchain_lang::syntax::Parser;
@@ -32,7 +32,7 @@ fn compiled(
     header: &Header,
     [sources, targets]: &[Named; 2],
 ) -> Option<(TokenStream, bool)> {
-    let mut scope = Scope::new(sources, targets);
+    let mut scope = Environment::new(sources, targets);
     scope.prefers = if targets.is_empty() { Side::Source } else { Side::Target };
     let parser = expansion.lexer.parser(header.body.clone(), header.colon.span);
     let syntax = expansion.sources.parse_with(parser, Parser::query)?;

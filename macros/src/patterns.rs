@@ -2,7 +2,7 @@
 
 use crate::declaration::Declaration;
 use crate::expansion::{Carried, Expansion, Models};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
@@ -73,7 +73,7 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
         Carried::Broken => None,
         Carried::Ready([sources, targets]) => {
             let (scope, parser) = (
-                Scope::new(&sources, &targets),
+                Environment::new(&sources, &targets),
                 expansion.lexer.parser(with_docs(body.stream(), true), body.span()),
             );
             backchain_patterns::front::compile(

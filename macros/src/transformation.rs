@@ -3,8 +3,8 @@
 use crate::declaration::Declaration;
 use crate::expansion::{Carried, Expansion, Models, Named};
 use backchain_lang::Diagnostic;
-use backchain_lang::check::{self, Scope};
-use backchain_lang::core::{Transformation, store};
+use backchain_lang::check::{self, Environment};
+use backchain_lang::core::{RuleSet, store};
 use backchain_lang::plan::Plan;
 use backchain_lang::syntax::{Dialect, Parser, tree};
 use proc_macro2::{Group, Literal, TokenStream, TokenTree};
@@ -82,7 +82,7 @@ fn included(
     None
 }
 
-fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -> Option<Transformation> {
+fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -> Option<RuleSet> {
     let (name, refining) = (&header.declaration.name, header.target.is_none());
     let mut module = match &header.body {
         Err(file) => included(expansion, file, refining, &mut models)?,
@@ -105,7 +105,8 @@ fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -
         module.parameters =
             expansion.sources.parse_with(parser, |parser| parser.list("(", ")", Parser::parameter))?;
     }
-    let transformation = check::module(&mut expansion.sources, &Scope::new(&models[0], &models[1]), &module);
+    let transformation =
+        check::module(&mut expansion.sources, &Environment::new(&models[0], &models[1]), &module);
     expansion.is_clean().then_some(transformation)
 }
 

@@ -1,7 +1,7 @@
 //! Tries the suite that `qualify` wrote into a folder on gcc, and on faults that a person might make.
 //! A test exposes a fault if the generator then fails on it, or prints other files.
 
-use backchain::dynamic::{Chain, Model, Step, Transformation as Rules};
+use backchain::dynamic::{Chain, Model, RuleSet, Step};
 use backchain::patterns::{Files, PatternSet};
 use backchain::prelude::*;
 use simulink_to_c::{Generator, Print};
@@ -103,7 +103,7 @@ fn faulty(step: &str, old: &str, new: &str) -> Outcome<(Chain, PatternSet)> {
     let text = Vec::from_iter(lines).join("\n").replace('"', "'");
     text.find(old).ok_or(old)?;
     let Rules { source, target, module } = chain.steps()[index].transformation();
-    let rules = Rules::parse(step, &text.replacen(old, new, 1), source, target, module.refining)?;
+    let rules = RuleSet::parse(step, &text.replacen(old, new, 1), source, target, module.refining)?;
     Ok((chain.replacing(index, Step::new(rules)), printer.clone()))
 }
 

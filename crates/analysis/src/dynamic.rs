@@ -5,8 +5,8 @@ pub use backchain_backward::{Backward, Obstacle, Stage, Unsupported};
 pub use backchain_engine::{
     Answer, Chain, Checker, Evaluator, Findings, Limits, LowerBounds, Program, Step, Timing,
 };
-pub use backchain_lang::check::Scope;
-pub use backchain_lang::core::{Kind, Metamodel, Place, Query, Side, Transformation};
+pub use backchain_lang::check::Environment;
+pub use backchain_lang::core::{Kind, Metamodel, Place, Query, RuleSet, Side};
 pub use backchain_lang::{Atl, CompileError, Input, Unit};
 pub use backchain_model::{
     Batch, Change, ClassId, Difference, FeatureId, FileError, Format, Highlight, Line, Loader, Model,

@@ -1,6 +1,6 @@
 //! What ends a translation early: a construct that has none, the caller's wish, or its size.
 
-use backchain_lang::core::{Name, Transformation};
+use backchain_lang::core::{Name, RuleSet};
 use std::cell::{Cell, OnceCell};
 
 /// The most nodes that one translation may build, which take under 1 GB.
@@ -68,7 +68,7 @@ impl<'a> Budget<'a> {
     }
 
     /// The error, if the translation has ended at a step.
-    pub fn outcome(&self, step: &Transformation) -> Result<(), Unsupported> {
+    pub fn outcome(&self, step: &RuleSet) -> Result<(), Unsupported> {
         self.poll();
         self.end.get().cloned().map_or(Ok(()), |(obstacle, reason)| {
             Err(Unsupported { step: step.module.name.clone(), obstacle, reason })

@@ -3,7 +3,7 @@
 use crate::budget::{Budget, Unsupported};
 use crate::simplify::{Assume, Conjunct, conjunction, polished, simplified_with};
 use crate::translate::{Check, Fault, Translator};
-use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, Side, Transformation, Type};
+use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, RuleSet, Side, Type};
 use hashbrown::HashSet;
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ const FEW: usize = 500;
 #[derive(Clone, Copy)]
 pub struct Backward<'a> {
     source: &'a Metamodel,
-    steps: &'a [Transformation],
+    steps: &'a [RuleSet],
     simplifies: bool,
     must_stop: &'a (dyn Fn() -> bool + Sync),
 }
@@ -87,7 +87,7 @@ impl Carried {
 
     /// What the names of a step's parts end in, so that none of them is in use: its number if it is
     /// not the first, where that will do.
-    fn suffix(&mut self, step: &Transformation, number: usize) -> String {
+    fn suffix(&mut self, step: &RuleSet, number: usize) -> String {
         let variables =
             step.module.rules.iter().flat_map(|rule| &rule.variables).map(|variable| &*variable.name);
         let names: Vec<&str> = variables.chain(["tag", "of", "path", "element", "position"]).collect();
@@ -111,7 +111,7 @@ impl Carried {
 impl<'a> Backward<'a> {
     /// The translation through steps, of which there may be none, to a model of `source`. Its results
     /// are exact on the models that conform to `source` and satisfy its invariants.
-    pub fn new(source: &'a Metamodel, steps: &'a [Transformation]) -> Self {
+    pub fn new(source: &'a Metamodel, steps: &'a [RuleSet]) -> Self {
         Backward { source, steps, simplifies: true, must_stop: &|| false }
     }
 
@@ -155,13 +155,13 @@ impl<'a> Backward<'a> {
     }
 
     /// The obligations of one step, on its own input. Those of the kinds that fail a run come first.
-    pub fn obligations(step: &Transformation) -> Result<Vec<Obligation>, Unsupported> {
+    pub fn obligations(step: &RuleSet) -> Result<Vec<Obligation>, Unsupported> {
         Backward::obligations_until(step, &|| false)
     }
 
     /// The [obligations](Self::obligations) of one step, with a way to stop as in [`Self::until`].
     pub fn obligations_until(
-        step: &Transformation,
+        step: &RuleSet,
         must_stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Obligation>, Unsupported> {
         let budget = Budget::new(must_stop);
@@ -251,7 +251,7 @@ fn side_of_input(index: usize) -> Side {
 /// Also gives the rules and bindings that it read. `asked` is the postcondition's source.
 fn translate<T>(
     carried: &mut Carried,
-    step: &Transformation,
+    step: &RuleSet,
     index: usize,
     asked: &backchain_model::Schema,
     budget: &Budget<'_>,

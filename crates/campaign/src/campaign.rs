@@ -35,7 +35,7 @@ pub enum Mutation {
 /// The choices that decide a campaign's result.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Settings {
+pub struct CampaignSettings {
     /// Where requirements come from.
     pub criteria: Vec<Criterion>,
     /// What is done with mutants.
@@ -52,9 +52,9 @@ pub struct Settings {
     pub objects: usize,
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
+impl Default for CampaignSettings {
+    fn default() -> CampaignSettings {
+        CampaignSettings {
             criteria: Criterion::all().into(),
             mutation: Mutation::Kill,
             fills_gaps: true,
@@ -66,7 +66,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl CampaignSettings {
     /// Many questions share the effort that a few get.
     pub(super) fn solver(&self, questions: usize) -> solve::Settings {
         let effort = self.effort * (QUESTIONS / questions as f64).clamp(0.2, 1.0);
@@ -94,7 +94,7 @@ type Progress = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 pub struct Campaign {
     pub(super) chain: Chain,
     pub(super) text: Text<'static>,
-    pub(super) settings: Settings,
+    pub(super) settings: CampaignSettings,
     pub(super) assumptions: Vec<(String, Query)>,
     pub(super) contracts: Vec<(String, Claim)>,
     pub(super) oracles: Vec<(String, Oracle)>,
@@ -127,7 +127,7 @@ impl Campaign {
         Campaign {
             chain: chain.clone(),
             text: Text::default(),
-            settings: Settings::default(),
+            settings: CampaignSettings::default(),
             assumptions: Vec::new(),
             contracts: Vec::new(),
             oracles: Vec::new(),
@@ -165,7 +165,7 @@ impl Campaign {
     }
 
     /// Sets what is derived, and how hard to try.
-    pub fn with(self, settings: Settings) -> Campaign {
+    pub fn with(self, settings: CampaignSettings) -> Campaign {
         Campaign { settings, ..self }
     }
 

@@ -1,7 +1,7 @@
 //! What is known of the models between steps, so that a question need not go back to the chain's input.
 
 use backchain_analysis::Result;
-use backchain_analysis::dynamic::{Chain, Metamodel, Query, Transformation};
+use backchain_analysis::dynamic::{Chain, Metamodel, Query, RuleSet};
 use backchain_analysis::solve::{Finder, Inputs};
 use std::sync::Arc;
 
@@ -54,11 +54,11 @@ impl Interim {
 
     /// Those of them on which the step succeeds, and gives a model that meets a constraint.
     pub fn leading_to(&self, lemmas: &[Lemma], post: &Query) -> Result<Finder> {
-        let Transformation { target, module, .. } = self.chain.steps()[self.step].closed()?;
+        let RuleSet { target, module, .. } = self.chain.steps()[self.step].closed()?;
         let source = self.metamodel.clone();
         let (target, post) =
             if module.refining { (source.clone(), self.relaxed(post)) } else { (target, post.clone()) };
-        let chain = Transformation { source, target, module }.into();
+        let chain = RuleSet { source, target, module }.into();
         Inputs { chain, finder: self.finder(lemmas) }.find_inputs(&post)
     }
 }

@@ -1,7 +1,7 @@
 //! Builds a chain's test suite, and the evidence that it is enough.
 //!
 //! A [`Campaign`] derives test requirements from each step, measures the tests that there are, makes
-//! tests for what they miss, and tries the suite on mutants. It ends in a [`Report`].
+//! tests for what they miss, and tries the suite on mutants. It ends in a [`CampaignReport`].
 
 mod audit;
 mod campaign;
@@ -19,8 +19,10 @@ mod report;
 mod subject;
 mod suite;
 
-pub use campaign::{Campaign, Mutation, Settings};
+pub use campaign::{Campaign, CampaignSettings, Mutation};
 pub use goals::{Criterion, Operator};
-pub use report::{Hashed, MutantReport, Rejected, Report, RequirementReport, Status, Tally, TestReport};
+pub use report::{
+    CampaignReport, Hashed, MutantReport, Rejected, RequirementReport, Status, Tally, TestReport,
+};
 pub use subject::Problem;
 pub use suite::Origin;

@@ -11,7 +11,7 @@ use super::lemmas::Lemma;
 use super::questions::{Answer, Asker};
 use super::subject::{Run, Subject};
 use super::suite::{Suite, Test};
-use super::{Campaign, Hashed, Origin, Rejected, Report, expected};
+use super::{Campaign, CampaignReport, Hashed, Origin, Rejected, expected};
 use backchain_analysis::counted;
 use backchain_analysis::dynamic::{Format, Model, Program};
 use backchain_analysis::solve::Samples;
@@ -40,7 +40,7 @@ struct Work<'s> {
 
 impl Campaign {
     /// Does the whole campaign, on every core. A test that fails is in the report, and is no error.
-    pub fn run(&self) -> Result<Report> {
+    pub fn run(&self) -> Result<CampaignReport> {
         let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
         let subject = campaign.subject()?;
         let mut work = Work::start(&subject)?;
@@ -63,7 +63,8 @@ impl Campaign {
         } else {
             work.suite.tests.append(&mut work.candidates);
         }
-        let mut report = Report::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
+        let mut report =
+            CampaignReport::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
         report.notes.append(&mut work.notes);
         report.emptiness = emptiness;
         work.folder.map(|folder| save(&mut report, folder, self.accepts)).transpose()?;
@@ -367,7 +368,7 @@ impl<'s> Work<'s> {
 }
 
 /// Writes the suite and the reports. An expected output is replaced only if the campaign `accepts` the new one.
-fn save(report: &mut Report, mut folder: Folder, accepts: bool) -> Result<()> {
+fn save(report: &mut CampaignReport, mut folder: Folder, accepts: bool) -> Result<()> {
     let mut files = BTreeMap::new();
     for test in &report.tests {
         let stem = expected::stem(&test.name, test.origin, &test.input)?;

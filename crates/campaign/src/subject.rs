@@ -4,7 +4,7 @@ use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
 use super::{Campaign, Mutation};
 use backchain_analysis::Result;
 use backchain_analysis::counted;
-use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Program, Step, Transformation};
+use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Program, RuleSet, Step};
 use backchain_analysis::solve::shared::ClaimTest;
 use backchain_analysis::solve::{self, Finder, Inputs, Samples};
 use backchain_engine::{Failure, FailureKind};
@@ -115,7 +115,7 @@ impl<'c> Subject<'c> {
             steps.map(|(index, step)| Ok(Code::new(index, step.closed()?))).collect::<Result<Vec<_>>>()?;
         let printer = campaign.text.printer.map(|set| {
             let [source, target] = [(); 2].map(|()| campaign.chain.target().clone());
-            Code::new(codes.len(), Transformation { source, target, module: set.flow() })
+            Code::new(codes.len(), RuleSet { source, target, module: set.flow() })
         });
         let requirements = campaign.requirements(&codes, printer.as_ref());
         let mutated = codes.iter().filter(|_| campaign.settings.mutation != Mutation::Off);

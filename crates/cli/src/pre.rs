@@ -4,7 +4,7 @@ use super::arguments::Pre;
 use super::console::{self, Status};
 use super::project::{Project, ocl, usage};
 use backchain_analysis::Result;
-use backchain_analysis::dynamic::{Chain, Query, Scope, backward};
+use backchain_analysis::dynamic::{Chain, Environment, Query, backward};
 use backchain_lang::print::{self, Syntax};
 use serde_json::json;
 
@@ -29,7 +29,7 @@ pub fn requirement(
     {
         Some((index, Some(earlier))) => Ok((project.postcondition(&earlier, "--post", post)?, index)),
         Some((index, None)) => {
-            Ok((Query::constraint(&Scope::of(chain.source()), ocl("--post", post))?, index))
+            Ok((Query::constraint(&Environment::of(chain.source()), ocl("--post", post))?, index))
         }
         None => usage(format!(
             "there is no step `{step}`; the steps are `{}`",

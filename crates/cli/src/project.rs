@@ -2,7 +2,7 @@
 
 use super::arguments::Sources;
 use backchain_analysis::dynamic::{
-    Atl, Chain, Input, Loader, Metamodel, Model, Query, Scope, Side, Transformation, Unit,
+    Atl, Chain, Environment, Input, Loader, Metamodel, Model, Query, RuleSet, Side, Unit,
 };
 use backchain_analysis::{Error, Result};
 use std::cell::OnceCell;
@@ -169,7 +169,7 @@ impl<'a> Project<'a> {
         let units = atl.read_all(files, self.sources.lenient.then_some(&mut warnings))?;
         warnings.iter().for_each(super::console::note);
         for (file, unit) in self.steps.iter().zip(units) {
-            let step: Transformation = match unit {
+            let step: RuleSet = match unit {
                 Unit::Module(step, _) => *step,
                 Unit::Query(query) if self.steps.len() == 1 => return Ok(Program::Query(query)),
                 Unit::Query(_) => {
@@ -211,7 +211,7 @@ impl<'a> Project<'a> {
     }
 
     /// Reads a model of any of the metamodels, and gives the scope of OCL on it.
-    pub fn model(&self, path: &Path) -> Result<(Model, Scope)> {
+    pub fn model(&self, path: &Path) -> Result<(Model, Environment)> {
         self.expect_no_steps()?;
         let mut first_error = None;
         let compiled = if self.compiled.is_some() && self.metamodels.is_empty() {
@@ -222,7 +222,7 @@ impl<'a> Project<'a> {
         for metamodel in &compiled {
             match self.loader.model(metamodel.schema.clone(), path) {
                 Ok(model) => {
-                    let mut scope = Scope::of(metamodel);
+                    let mut scope = Environment::of(metamodel);
                     scope.elsewhere = compiled;
                     return Ok((model, scope));
                 }
@@ -239,7 +239,7 @@ impl<'a> Project<'a> {
         let (name, file) =
             self.metamodels.first().map_or((model.schema().name(), path), |(name, file)| (name, file));
         let metamodel = Arc::new(Metamodel::of(name, model.schema().clone(), &file.display().to_string()));
-        let mut scope = Scope::of(&self.constrained(vec![metamodel])?[0]);
+        let mut scope = Environment::of(&self.constrained(vec![metamodel])?[0]);
         self.metamodels.iter().skip(1).for_each(|(name, _)| scope.alias(name.as_str().into(), Side::Source));
         Ok((model, scope))
     }
@@ -247,7 +247,7 @@ impl<'a> Project<'a> {
     /// A constraint on the input of a chain.
     #[cfg(feature = "solver")]
     pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
-        let mut scope = Scope::of(chain.source());
+        let mut scope = Environment::of(chain.source());
         scope.elsewhere = self.metamodels()?;
         chain.steps()[0]
             .transformation()
@@ -260,7 +260,7 @@ impl<'a> Project<'a> {
 
     /// A constraint on the output of a chain, which may name a class of its input as `NAME!Class`.
     pub fn postcondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
-        let mut scope = Scope::between(chain.source(), chain.target());
+        let mut scope = Environment::between(chain.source(), chain.target());
         (scope.is_strict, scope.elsewhere) = (true, self.metamodels()?);
         let (first, last) =
             (&chain.steps()[0].transformation().module, &chain.last().transformation().module);

@@ -4,10 +4,10 @@ use super::arguments::Sources;
 use super::console::{self, Status};
 use super::project::{Project, ocl, usage};
 use backchain_analysis::Text;
-use backchain_analysis::dynamic::{Chain, Metamodel, Query, Scope};
+use backchain_analysis::dynamic::{Chain, Environment, Metamodel, Query};
 use backchain_analysis::solve::{Claim, Control};
 use backchain_analysis::{Error, Result};
-use backchain_campaign::{Campaign, Criterion, Mutation, Settings};
+use backchain_campaign::{Campaign, CampaignSettings, Criterion, Mutation};
 use clap::Args;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use std::path::{Path, PathBuf};
@@ -61,7 +61,7 @@ pub struct Qualify {
     #[arg(long, value_name = "DIR")]
     merge: Vec<PathBuf>,
     /// One seed gives one suite
-    #[arg(long, default_value_t = Settings::default().seed)]
+    #[arg(long, default_value_t = CampaignSettings::default().seed)]
     seed: u64,
     /// The seconds after which one question to the solver is undecided
     #[arg(long, value_name = "SECONDS", default_value = "20", value_parser = super::solving::seconds)]
@@ -73,10 +73,10 @@ pub struct Qualify {
     #[arg(long)]
     accept: bool,
     /// The factor on every limit of work
-    #[arg(long, default_value_t = Settings::default().effort)]
+    #[arg(long, default_value_t = CampaignSettings::default().effort)]
     effort: f64,
     /// The most objects of a test, unless a goal needs more
-    #[arg(long, default_value_t = Settings::default().objects)]
+    #[arg(long, default_value_t = CampaignSettings::default().objects)]
     objects: usize,
     /// Report as JSON
     #[arg(long)]
@@ -109,7 +109,7 @@ impl Qualify {
     fn campaign(&self, project: &Project<'_>, text: Text<'static>) -> Result<Campaign> {
         project.expect_models::<0>("only .atl files; --tests takes the folder of the tests")?;
         let chain = project.chain()?;
-        let settings = Settings {
+        let settings = CampaignSettings {
             criteria: if self.criteria.is_empty() { Criterion::all().into() } else { self.criteria.clone() },
             mutation: self.mutation,
             fills_gaps: !self.no_fill,
@@ -138,7 +138,7 @@ impl Qualify {
             campaign = campaign.require(
                 step,
                 &format!("`{text}`"),
-                &Query::constraint(&Scope::of(&there), ocl("--require", text))?,
+                &Query::constraint(&Environment::of(&there), ocl("--require", text))?,
             )?;
         }
         for (step, there, file) in self.partial.iter().map(|argument| located(&chain, argument)) {
@@ -148,7 +148,7 @@ impl Qualify {
         }
         let mut terms = Vec::new();
         for (step, there, text) in self.term.iter().map(|argument| located(&chain, argument)) {
-            terms.push((step, text, Query::parse(&Scope::of(&there), ocl("--term", text))?));
+            terms.push((step, text, Query::parse(&Environment::of(&there), ocl("--term", text))?));
         }
         (0..chain.steps().len()).try_fold(campaign, |campaign, step| {
             let own = terms.iter().filter(|term| term.0 == step).map(|(_, text, term)| (*text, term));

@@ -1,7 +1,7 @@
 //! Steps in a row, and what running them gives.
 
 use crate::{Failure, FailureKind, Limits, Printer, Step, Trace};
-use backchain_lang::core::{Literal, Metamodel, Name, Transformation};
+use backchain_lang::core::{Literal, Metamodel, Name, RuleSet};
 use backchain_model::Model;
 use std::sync::Arc;
 use std::time::Duration;
@@ -40,8 +40,8 @@ impl From<Step> for Chain {
     }
 }
 
-impl From<Transformation> for Chain {
-    fn from(transformation: Transformation) -> Chain {
+impl From<RuleSet> for Chain {
+    fn from(transformation: RuleSet) -> Chain {
         Step::new(transformation).into()
     }
 }

@@ -1,7 +1,7 @@
 //! Reads `.atl` files: modules, queries and their libraries.
 
-use crate::check::{self, Scope};
-use crate::core::{Literal, Metamodel, Position, Query, Transformation};
+use crate::check::{self, Environment};
+use crate::core::{Literal, Metamodel, Position, Query, RuleSet};
 use crate::syntax::tree::{self, Word};
 use crate::syntax::{Dialect, Parser};
 use crate::{CompileError, Diagnostic, Input, Sources, Span};
@@ -12,7 +12,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub enum Unit {
     /// A module, with the metamodel of each input and of each output.
-    Module(Box<Transformation>, [Vec<Arc<Metamodel>>; 2]),
+    Module(Box<RuleSet>, [Vec<Arc<Metamodel>>; 2]),
     /// A query, on the union of all the metamodels.
     Query(Query),
 }
@@ -117,7 +117,7 @@ impl Atl<'_> {
             let models: Vec<_> =
                 all.iter().map(|each| ("IN".into(), each.name.clone(), each.clone())).collect();
             let query = tree::Query { dialect: Dialect::Atl, helpers: module.helpers, body };
-            return Some(Unit::Query(check::query(sources, &Scope::new(&models, &[]), &query, false)));
+            return Some(Unit::Query(check::query(sources, &Environment::new(&models, &[]), &query, false)));
         } else if module.inputs.is_empty() {
             sources.diagnostics.push(Diagnostic::new(span, "this is a library, and cannot be run"));
             return None;
@@ -133,7 +133,7 @@ impl Atl<'_> {
             // The inputs that are only read pass through unchanged.
             outputs.extend(inputs.iter().skip(outputs.len()).cloned().collect::<Vec<_>>());
         }
-        let transformation = check::module(sources, &Scope::new(&inputs, &outputs), &module);
+        let transformation = check::module(sources, &Environment::new(&inputs, &outputs), &module);
         Some(Unit::Module(
             transformation.into(),
             [inputs, outputs].map(|models| models.into_iter().map(|(.., metamodel)| metamodel).collect()),

@@ -1,7 +1,7 @@
 //! The front end as a whole: from files and text, through syntax and checking, to the core form.
 
-use crate::check::{self, Scope};
-use crate::core::{Metamodel, Name, Query, Transformation};
+use crate::check::{self, Environment};
+use crate::core::{Metamodel, Name, Query, RuleSet};
 use crate::syntax::tree::{self, Constraints, Word};
 use crate::syntax::{Dialect, Parsed, Parser, lex};
 use crate::{CompileError, Diagnostic, Sources};
@@ -185,7 +185,7 @@ impl<'a> Input<'a> {
 }
 
 /// The mistake of a context that means different classes in different metamodels.
-fn rival_contexts(scopes: &[Scope], context: &tree::TypeName) -> Option<Diagnostic> {
+fn rival_contexts(scopes: &[Environment], context: &tree::TypeName) -> Option<Diagnostic> {
     let tree::TypeName::Named(path) = context else { return None };
     let meanings = scopes.iter().filter_map(|scope| {
         let (schema, class) = (&scope.source.schema, scope.source_class(path).ok()?);
@@ -202,7 +202,8 @@ impl Metamodel {
     pub fn class(self: &Arc<Self>, name: Input<'_>) -> Result<ClassId, CompileError> {
         let mut sources = Sources::default();
         let path = name.parse(&mut sources, Dialect::Ocl, Parser::path)?;
-        let class = Scope::of(self).source_class(&path).map_err(|mistake| sources.diagnostics.push(mistake));
+        let class =
+            Environment::of(self).source_class(&path).map_err(|mistake| sources.diagnostics.push(mistake));
         sources.finish(class.ok())
     }
 
@@ -227,7 +228,7 @@ impl Metamodel {
         let mut sources = Sources::default();
         let all = input.parse(&mut sources, Dialect::Ocl, Parser::constraints)?;
         let all = sources.with_imports(all, input.folder());
-        let scopes: Vec<Scope> = metamodels.iter().map(Scope::of).collect();
+        let scopes: Vec<Environment> = metamodels.iter().map(Environment::of).collect();
         let contexts = all.helpers.iter().filter_map(|helper| helper.context.as_ref());
         let contexts = contexts.chain(all.invariants.iter().map(|invariant| &invariant.context));
         sources.diagnostics.extend(contexts.filter_map(|context| rival_contexts(&scopes, context)));
@@ -249,16 +250,16 @@ impl Metamodel {
 
 impl Query {
     /// Reads definitions and one expression, of any type.
-    pub fn parse<'a>(scope: &Scope, input: impl Into<Input<'a>>) -> Result<Query, CompileError> {
+    pub fn parse<'a>(scope: &Environment, input: impl Into<Input<'a>>) -> Result<Query, CompileError> {
         Query::read(scope, input.into(), false)
     }
 
     /// Reads definitions and one Boolean expression.
-    pub fn constraint<'a>(scope: &Scope, input: impl Into<Input<'a>>) -> Result<Query, CompileError> {
+    pub fn constraint<'a>(scope: &Environment, input: impl Into<Input<'a>>) -> Result<Query, CompileError> {
         Query::read(scope, input.into(), true)
     }
 
-    fn read(scope: &Scope, input: Input<'_>, is_constraint: bool) -> Result<Query, CompileError> {
+    fn read(scope: &Environment, input: Input<'_>, is_constraint: bool) -> Result<Query, CompileError> {
         let mut sources = Sources::default();
         let syntax = input.parse(&mut sources, Dialect::Ocl, Parser::query)?;
         let query = check::query(&mut sources, scope, &syntax, is_constraint);
@@ -266,7 +267,7 @@ impl Query {
     }
 }
 
-impl Transformation {
+impl RuleSet {
     /// Reads the body of a `transformation!` from text.
     pub fn parse(
         name: &str,
@@ -274,7 +275,7 @@ impl Transformation {
         source: &Arc<Metamodel>,
         target: &Arc<Metamodel>,
         refining: bool,
-    ) -> Result<Transformation, CompileError> {
+    ) -> Result<RuleSet, CompileError> {
         let mut sources = Sources::default();
         let mut module = tree::Module { refining, ..tree::Module::default() };
         Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| {
@@ -282,7 +283,7 @@ impl Transformation {
             parser.module_items(&mut module);
             Ok(())
         })?;
-        let mut scope = Scope::between(source, target);
+        let mut scope = Environment::between(source, target);
         scope.prefers = crate::core::Side::Source;
         let linked = sources.link(&mut module, Path::new(""), Vec::new());
         let transformation = linked.map(|()| check::module(&mut sources, &scope, &module));

@@ -3,7 +3,7 @@
 use crate::form::{Count, Form, Group, Hole, Role, Template};
 use crate::front::{self, holes};
 use backchain_engine::Program;
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Expr, Loop, Metamodel, Name, Op, Place, Query, Variable, load, store};
 use backchain_lang::syntax::{Dialect, Parser, lex};
 use backchain_lang::{CompileError, Sources};
@@ -56,7 +56,13 @@ impl PatternSet {
         let tokens =
             lex(&sources.all[0], source, Dialect::Ocl).map_err(|mistake| sources.diagnostics.push(mistake));
         let set = tokens.ok().and_then(|tokens| {
-            front::compile(&mut sources, &Scope::of(metamodel), Parser::new(tokens, Dialect::Ocl), name, "")
+            front::compile(
+                &mut sources,
+                &Environment::of(metamodel),
+                Parser::new(tokens, Dialect::Ocl),
+                name,
+                "",
+            )
         });
         sources.finish(set)
     }

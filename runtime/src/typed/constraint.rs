@@ -2,7 +2,7 @@
 
 use super::Models;
 use super::generated::Embedded;
-use crate::dynamic::{Input, Program, Query, Scope};
+use crate::dynamic::{Environment, Input, Program, Query};
 use crate::panics::surely;
 use crate::{Output, Result, Value};
 use backchain_lang::core::Expr;
@@ -56,7 +56,7 @@ impl<M: Models> Term<M> {
 
     /// Reads `def`s and one expression, from text or from a [`Path`](std::path::Path).
     pub fn parse<'a>(ocl: impl Into<Input<'a>>) -> Result<Self> {
-        Ok(Term::new(Query::parse(&Scope::of(&M::metamodel()), ocl)?, OnceLock::new()))
+        Ok(Term::new(Query::parse(&Environment::of(&M::metamodel()), ocl)?, OnceLock::new()))
     }
 
     /// Its value on a model.
@@ -82,7 +82,7 @@ impl<M: Models> Constraint<M> {
 
     /// Reads `def`s and one Boolean expression, from text or from a [`Path`](std::path::Path).
     pub fn parse<'a>(ocl: impl Into<Input<'a>>) -> Result<Self> {
-        Ok(Constraint::new(Query::constraint(&Scope::of(&M::metamodel()), ocl)?))
+        Ok(Constraint::new(Query::constraint(&Environment::of(&M::metamodel()), ocl)?))
     }
 
     /// Whether it is `true` of a model.
@@ -125,7 +125,7 @@ impl<S: Models, T: Models> Relation<S, T> {
     /// Reads `def`s and one Boolean expression, from text or from a [`Path`](std::path::Path).
     pub fn parse<'a>(ocl: impl Into<Input<'a>>) -> Result<Self> {
         Ok(Relation(Term::new(
-            Query::constraint(&Scope::between(&S::metamodel(), &T::metamodel()), ocl)?,
+            Query::constraint(&Environment::between(&S::metamodel(), &T::metamodel()), ocl)?,
             OnceLock::new(),
         )))
     }

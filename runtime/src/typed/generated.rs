@@ -195,11 +195,7 @@ pub fn metamodel(bytes: &[u8]) -> Arc<Metamodel> {
 pub fn step<T: Transformation>(bytes: &[u8], roots: &'static [Compiled]) -> Chain {
     let (module, outline) = embedded(bytes);
     Step::compiled(
-        crate::dynamic::Transformation {
-            source: T::Source::metamodel(),
-            target: T::Target::metamodel(),
-            module,
-        },
+        crate::dynamic::RuleSet { source: T::Source::metamodel(), target: T::Target::metamodel(), module },
         outline,
         roots,
     )

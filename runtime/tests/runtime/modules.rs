@@ -5,7 +5,7 @@
 //! `== refining` the output is a forest too.
 
 use crate::fixtures::{agrees, boxes, forest, texts, trees};
-use backchain::dynamic::{Atl, Chain, Model, Program, Query, Scope, Transformation, Unit};
+use backchain::dynamic::{Atl, Chain, Environment, Model, Program, Query, RuleSet, Unit};
 use backchain::{Models, Result};
 
 pub struct Case {
@@ -27,12 +27,12 @@ pub fn cases() -> Vec<Case> {
 }
 
 /// The transformation of some rules, which are of the kind that a title says.
-pub fn compile(title: &str, rules: &str) -> Result<Transformation> {
+pub fn compile(title: &str, rules: &str) -> Result<RuleSet> {
     let metamodels = [trees::Model::metamodel(), boxes::Model::metamodel()];
     let refining = title.starts_with("refining") || title.starts_with("ATL: refining");
     if !title.starts_with("ATL:") {
         let target = &metamodels[usize::from(!refining)];
-        return Ok(Transformation::parse("Case", rules, &metamodels[0], target, refining)?);
+        return Ok(RuleSet::parse("Case", rules, &metamodels[0], target, refining)?);
     }
     let header = if refining { "OUT : trees refining" } else { "OUT : boxes from" };
     let text = format!("module Case; create {header} IN : trees;\n{rules}");
@@ -43,9 +43,9 @@ pub fn compile(title: &str, rules: &str) -> Result<Transformation> {
 }
 
 impl Case {
-    fn run(&self) -> Result<(Model, Scope)> {
+    fn run(&self) -> Result<(Model, Environment)> {
         let chain = Chain::from(compile(&self.title, &self.rules)?);
-        Ok((chain.run(&forest())?.model, Scope::of(chain.target())))
+        Ok((chain.run(&forest())?.model, Environment::of(chain.target())))
     }
 }
 

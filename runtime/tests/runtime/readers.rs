@@ -4,7 +4,8 @@
 use crate::fixtures::{file, forest, trees};
 use crate::{expressions, modules};
 use backchain::dynamic::{
-    Chain, CompileError, Format, Input, Limits, Loader, Metamodel, Model, Program, Query, Schema, Scope, diff,
+    Chain, CompileError, Environment, Format, Input, Limits, Loader, Metamodel, Model, Program, Query,
+    Schema, diff,
 };
 use backchain::patterns::{Files, Markup, PatternSet};
 use backchain::{Error, Models};
@@ -45,7 +46,7 @@ fn sample(name: &str) -> String {
 
 /// Expressions, metamodels and `.ocl` files.
 pub fn ocl() -> Reader {
-    let (model, scope) = (forest(), Scope::of(&trees::Model::metamodel()));
+    let (model, scope) = (forest(), Environment::of(&trees::Model::metamodel()));
     let staff =
         Arc::new(Metamodel::of("staff", Schema::load(file("files/staff.ecore")).unwrap(), "staff.ecore"));
     let mut samples: Vec<String> = expressions::cases().into_iter().map(|(ocl, _)| ocl).collect();

@@ -2,7 +2,7 @@
 
 use crate::{Generator, Written};
 use backchain_engine::Chain;
-use backchain_lang::core::{Metamodel, Transformation};
+use backchain_lang::core::{Metamodel, RuleSet};
 use backchain_model::Model;
 use std::fmt;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ pub struct WrittenChain {
     /// The metamodel of the input, and of each step's output.
     pub metamodels: Vec<Written<Arc<Metamodel>>>,
     /// The steps, of which there is at least one.
-    pub steps: Vec<Written<Transformation>>,
+    pub steps: Vec<Written<RuleSet>>,
 }
 
 impl WrittenChain {
@@ -24,7 +24,7 @@ impl WrittenChain {
             .collect();
         let steps = steps.iter().zip(metamodels.windows(2)).map(|((name, text), sides)| {
             Written::read(text.as_ref(), |text| {
-                Transformation::parse(name.as_ref(), text, &sides[0].checked, &sides[1].checked, false)
+                RuleSet::parse(name.as_ref(), text, &sides[0].checked, &sides[1].checked, false)
             })
         });
         WrittenChain { steps: steps.collect(), metamodels }
@@ -41,7 +41,7 @@ impl WrittenChain {
     }
 
     /// The steps, for the backward translation.
-    pub fn transformations(&self) -> Vec<Transformation> {
+    pub fn transformations(&self) -> Vec<RuleSet> {
         self.steps.iter().map(|step| step.checked.clone()).collect()
     }
 

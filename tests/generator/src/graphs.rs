@@ -3,7 +3,7 @@
 
 use crate::{Generator, Written};
 use backchain_engine::{Program, Value};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Metamodel, Query};
 use backchain_model::{Model, Slot};
 use std::sync::Arc;
@@ -110,7 +110,8 @@ impl Generator {
 fn statement(metamodel: &Arc<Metamodel>, model: &Model, term: &str) -> Option<String> {
     let of_node = |id| {
         let value = format!("let a = Node.allInstances()->any(a | a.id = {id}) in {term}");
-        let value = Program::new(&Query::parse(&Scope::of(metamodel), &*value).ok()?).evaluate(model).ok()?;
+        let value =
+            Program::new(&Query::parse(&Environment::of(metamodel), &*value).ok()?).evaluate(model).ok()?;
         let test = match value {
             Value::Invalid => ".oclIsInvalid()".into(),
             value => format!(" = {value}"),

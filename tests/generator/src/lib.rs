@@ -30,7 +30,7 @@ pub use options::Options;
 pub use synthetic::Synthetic;
 
 use backchain_lang::CompileError;
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Metamodel, Query, Type};
 use fastrand::Rng;
 use std::sync::Arc;
@@ -62,7 +62,7 @@ impl<T> Written<T> {
 
 impl Written<Query> {
     fn constraint(metamodel: &Arc<Metamodel>, text: &str) -> Self {
-        Written::read(text, |text| Query::constraint(&Scope::of(metamodel), text))
+        Written::read(text, |text| Query::constraint(&Environment::of(metamodel), text))
     }
 }
 
@@ -86,20 +86,20 @@ impl Generator {
 
     /// A Boolean query on one model, perhaps after some definitions.
     pub fn constraint(&mut self, metamodel: &Arc<Metamodel>) -> Written<Query> {
-        self.query(&Scope::of(metamodel), true)
+        self.query(&Environment::of(metamodel), true)
     }
 
     /// A query of any type on one model.
     pub fn expression(&mut self, metamodel: &Arc<Metamodel>) -> Written<Query> {
-        self.query(&Scope::of(metamodel), false)
+        self.query(&Environment::of(metamodel), false)
     }
 
     /// A constraint on the input and the output of a run, which may use `oclSources()`.
     pub fn two_sided(&mut self, source: &Arc<Metamodel>, target: &Arc<Metamodel>) -> Written<Query> {
-        self.query(&Scope::between(source, target), true)
+        self.query(&Environment::between(source, target), true)
     }
 
-    fn query(&mut self, scope: &Scope, is_constraint: bool) -> Written<Query> {
+    fn query(&mut self, scope: &Environment, is_constraint: bool) -> Written<Query> {
         self.accepted(|generator| {
             let mut writer = Writer::new(generator, &scope.source, scope.target.as_deref());
             let mut text = writer.helpers(2);

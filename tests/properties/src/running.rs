@@ -5,7 +5,7 @@ use crate::evaluation::{Naive, TooLong};
 use crate::operations::{collection, equal, leaves};
 use backchain_engine::Value;
 use backchain_lang::core::{
-    CreationId, Expr, ExprKind, Kind, Making, Module, Owner, RuleId, Side, Transformation, Trigger, Variable,
+    CreationId, Expr, ExprKind, Kind, Making, Module, Owner, RuleId, RuleSet, Side, Trigger, Variable,
 };
 use backchain_model::{ClassId, FeatureId, Model, ObjId};
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ pub(crate) struct Run<'a> {
 }
 
 /// The output of a step, or `None` if the run fails.
-pub fn run(step: &Transformation, input: &Model) -> Result<Option<Vec<Entry>>, TooLong> {
+pub fn run(step: &RuleSet, input: &Model) -> Result<Option<Vec<Entry>>, TooLong> {
     let (module, mut naive) = (&step.module, Naive::new(input, &step.target.schema, &step.module.defs));
     let copy = |old| Object { class: input.class_of(old), document: input.document_of(old), origin: None };
     let objects = input.objects().filter(|_| module.refining).map(copy).collect();

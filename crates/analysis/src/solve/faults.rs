@@ -3,7 +3,7 @@
 use super::claim::Condition;
 use super::hazards::Hazard;
 use super::{Fault, Inputs, requirements};
-use crate::dynamic::{Place, Query, Schema, Transformation};
+use crate::dynamic::{Place, Query, RuleSet, Schema};
 use crate::{Error, Result};
 use backchain_lang::core::{Contribution, Expr, ExprKind, Literal};
 use backchain_model::{FeatureId, FeatureType};
@@ -148,7 +148,7 @@ impl Question {
 }
 
 /// Whether a value is a date or nothing, wherever the step's input is valid.
-fn is_date(step: &Transformation, ty: &FeatureType, value: &Expr) -> bool {
+fn is_date(step: &RuleSet, ty: &FeatureType, value: &Expr) -> bool {
     match value.kind() {
         ExprKind::Get(_, _, feature) => step.source.schema[*feature].ty.is_date(),
         ExprKind::If(_, yes, no) => is_date(step, ty, yes) && is_date(step, ty, no),
@@ -159,7 +159,7 @@ fn is_date(step: &Transformation, ty: &FeatureType, value: &Expr) -> bool {
 }
 
 /// What may be wrong with the output of a binding, and cannot be put to the solver.
-fn doubt(step: &Transformation, binding: &Contribution) -> Option<&'static str> {
+fn doubt(step: &RuleSet, binding: &Contribution) -> Option<&'static str> {
     let (schema, declared): (&Schema, _) = (&step.target.schema, &step.target.schema[binding.feature]);
     let is_lost = |feature: FeatureId| schema[feature].containment && !schema.is_stored(feature);
     if declared.ty.is_date() && !is_date(step, &declared.ty, &binding.value) {

@@ -13,7 +13,7 @@ use std::fmt;
 /// How many questions get their brief try between one report of findings and the next.
 const BATCH: usize = 32;
 
-/// How much a [`Finding`] matters.
+/// How much a [`LintFinding`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Severity {
     /// A rule can never fire.
@@ -27,7 +27,7 @@ pub enum Severity {
 /// Something that may go wrong in one step.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Finding<M> {
+pub struct LintFinding<M> {
     /// How much it matters.
     pub severity: Severity,
     /// Its kind; `None` for a multiplicity or an invariant of the step's target, and for a whole step
@@ -45,7 +45,7 @@ pub struct Finding<M> {
     pub failure: Option<Failure>,
 }
 
-impl<M> fmt::Display for Finding<M> {
+impl<M> fmt::Display for LintFinding<M> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.place.iter().try_for_each(|place| write!(f, "{place}: "))?;
         match self.severity {
@@ -66,7 +66,7 @@ impl<M> fmt::Display for Finding<M> {
 #[non_exhaustive]
 pub struct Lint<M> {
     /// The findings, by step.
-    pub findings: Vec<Finding<M>>,
+    pub findings: Vec<LintFinding<M>>,
     /// How many faults were proved impossible, except along with a finding before them.
     pub proved: usize,
 }
@@ -101,9 +101,9 @@ impl<M> Lint<M> {
     /// The same with each model replaced.
     pub fn try_map<N>(self, convert: impl Fn(M) -> Result<N>) -> Result<Lint<N>> {
         let findings = self.findings.into_iter().map(
-            |Finding { severity, fault, step, description, place, outcome, failure }| {
+            |LintFinding { severity, fault, step, description, place, outcome, failure }| {
                 let outcome = outcome.try_map(&convert)?;
-                Ok(Finding { severity, fault, step, description, place, outcome, failure })
+                Ok(LintFinding { severity, fault, step, description, place, outcome, failure })
             },
         );
         Ok(Lint { findings: findings.collect::<Result<_>>()?, proved: self.proved })
@@ -119,7 +119,7 @@ impl Inputs {
 
     /// The same, and tells a function of each finding as soon as it is settled. Each question gets a brief try
     /// before any gets a thorough one, so the easy findings come first.
-    pub fn lint_with(&self, mut tell: impl FnMut(&Finding<Model>) -> Result<()>) -> Result<Lint<Model>> {
+    pub fn lint_with(&self, mut tell: impl FnMut(&LintFinding<Model>) -> Result<()>) -> Result<Lint<Model>> {
         let samples = self.samples([]);
         let linter = Linter::new(self, &samples)?;
         linter.try_samples();
@@ -172,7 +172,7 @@ impl Inputs {
         if lint.count(Severity::Fault) == 0
             && let Some(emptiness) = self.emptiness(&samples)?
         {
-            let finding = Finding {
+            let finding = LintFinding {
                 severity: Severity::Undecided,
                 fault: Some(Fault::Idle),
                 step: 0,
@@ -187,14 +187,19 @@ impl Inputs {
         Ok(lint)
     }
 
-    fn finding(&self, question: &Question, severity: Severity, outcome: Outcome<Model>) -> Finding<Model> {
+    fn finding(
+        &self,
+        question: &Question,
+        severity: Severity,
+        outcome: Outcome<Model>,
+    ) -> LintFinding<Model> {
         let chain =
             self.chain.first(question.step + 1).unwrap_or_else(|| self.chain.clone()).limited(Limits::REPLAY);
         let failure = outcome
             .model()
             .and_then(|input| chain.run_lenient(input).and_then(|_| chain.attempt_whole(input)).err());
         let Question { fault, step, description, place, .. } = question;
-        Finding {
+        LintFinding {
             severity,
             fault: *fault,
             step: *step,

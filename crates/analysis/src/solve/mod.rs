@@ -29,7 +29,7 @@ pub use completeness::completeness;
 pub use diagnosis::Diagnosis;
 pub use emptiness::Emptiness;
 pub use inputs::Inputs;
-pub use lint::{Finding, Lint, Severity};
+pub use lint::{Lint, LintFinding, Severity};
 pub use paths::PathCondition;
 pub use verdict::Verdict;
 

@@ -8,8 +8,8 @@
 mod route;
 
 use backchain_lang::core::{
-    Definitions, Expr, ExprKind, Kind, Loop, Name, Op, Place, Query, Rule, Side, Transformation, Trigger,
-    Type, Variable,
+    Definitions, Expr, ExprKind, Kind, Loop, Name, Op, Place, Query, Rule, RuleSet, Side, Trigger, Type,
+    Variable,
 };
 use backchain_model::Schema;
 use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
@@ -31,7 +31,7 @@ pub struct Recursion {
 
 impl Recursion {
     /// Those that a step can enter. Their constraints are on its input.
-    pub fn of_step(step: &Transformation) -> Vec<Recursion> {
+    pub fn of_step(step: &RuleSet) -> Vec<Recursion> {
         let (module, schemas) = (&step.module, Query::new(step.source.schema.clone(), Expr::null()));
         let matched = module.rules.iter().filter(|rule| rule.trigger.is_matched());
         let defaults = module.parameters.iter().filter_map(|parameter| parameter.default.as_ref());

@@ -9,7 +9,7 @@
 use super::{Maker, Piece, Signature, Translator, all};
 use crate::simplify::Definedness;
 use backchain_lang::core::{
-    Contribution, Expr, ExprKind, Loop, Op, RuleId, Side, Transformation, Type, TypeTest, Variable,
+    Contribution, Expr, ExprKind, Loop, Op, RuleId, RuleSet, Side, Type, TypeTest, Variable,
 };
 use backchain_model::{ClassId, ECORE_URI, FeatureId, Schema};
 use hashbrown::HashSet;
@@ -17,7 +17,7 @@ use hashbrown::HashSet;
 const TAG: &str = "builtIn";
 
 /// The references that a step may bind to built-in objects.
-pub(super) fn links(step: &Transformation, definedness: &Definedness) -> HashSet<FeatureId> {
+pub(super) fn links(step: &RuleSet, definedness: &Definedness) -> HashSet<FeatureId> {
     let (source, target) = (&*step.source.schema, &*step.target.schema);
     let is_in_ecore = |class: ClassId| target[target[class].package].namespace() == ECORE_URI;
     let bindings =

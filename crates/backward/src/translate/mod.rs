@@ -23,8 +23,8 @@ pub use success::Fault;
 use crate::budget::{Budget, Obstacle};
 use crate::simplify::{Definedness, Facts};
 use backchain_lang::core::{
-    CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, Query, RuleId, Side,
-    Transformation, Type, Variable, deeper,
+    CreationId, Def, DefId, Definitions, Expr, Module, Name, Order, Place, Query, RuleId, RuleSet, Side,
+    Type, Variable, deeper,
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::{HashMap, HashSet};
@@ -113,7 +113,7 @@ pub(crate) struct Translator<'a> {
 impl<'a> Translator<'a> {
     /// A translator of expressions that call `defs`, and that use none of the `suffix`ed part names.
     pub fn new(
-        step: &'a Transformation,
+        step: &'a RuleSet,
         input: &'a Schema,
         from: Side,
         defs: Definitions,

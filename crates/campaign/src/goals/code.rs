@@ -1,6 +1,6 @@
 //! One step's rules and helpers, with every node of them as a site that has its own address.
 
-use backchain_analysis::dynamic::{Place, Query, Schema, Side, Transformation};
+use backchain_analysis::dynamic::{Place, Query, RuleSet, Schema, Side};
 use backchain_lang::core::{DefId, Expr, ExprKind, Module, Position, RuleId, deeper};
 
 /// The most characters of an expression that a description shows.
@@ -24,13 +24,13 @@ pub struct Site<'c> {
 /// A step with no parameters, no unused helper, and no node that is in two places.
 pub struct Code {
     pub step: usize,
-    pub transformation: Transformation,
+    pub transformation: RuleSet,
     /// For printing.
     context: Query,
 }
 
 impl Code {
-    pub fn new(step: usize, mut transformation: Transformation) -> Code {
+    pub fn new(step: usize, mut transformation: RuleSet) -> Code {
         let module = &mut transformation.module;
         module.prune();
         module.expressions_mut().for_each(|expr| *expr = expr.rewrite(&mut |node| node.at(node.position())));

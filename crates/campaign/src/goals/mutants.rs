@@ -2,7 +2,7 @@
 
 use super::code::{Code, Holder};
 use super::{grouped, operators};
-use backchain_analysis::dynamic::{ClassId, Place, Side, Transformation};
+use backchain_analysis::dynamic::{ClassId, Place, RuleSet, Side};
 use backchain_lang::core::{Contribution, CreationId, Expr, Making, Owner, RuleId, Type};
 use serde::Serialize;
 
@@ -97,7 +97,7 @@ impl Mutant {
     }
 
     /// The step, with the fault.
-    pub fn applied(&self, code: &Code) -> Transformation {
+    pub fn applied(&self, code: &Code) -> RuleSet {
         let mut transformation = code.transformation.clone();
         let (module, target) = (&mut transformation.module, code.schema(Side::Target));
         for expr in module.expressions_mut() {

@@ -7,7 +7,7 @@ use super::requirements::probes;
 use super::{Code, Infection, Mutant, Operator, mutants};
 use backchain_engine::{Chain, Limits, Program};
 use backchain_generator::{Generator, Options, seeds};
-use backchain_lang::core::{Expr, Metamodel, Query, Transformation};
+use backchain_lang::core::{Expr, Metamodel, Query, RuleSet};
 use backchain_model::Model;
 
 const CLASSES: &str =
@@ -50,7 +50,7 @@ fn cases(usual: u64) -> impl Iterator<Item = Case> {
     let written = BINDINGS.iter().map(move |binding| {
         let text =
             format!("{HELPERS} rule R {{ from a: N (a.s <> 'b' and a.next <> null) to t: N ({binding}) }}");
-        let step = Transformation::parse("Step", &text, &metamodel, &metamodel, false).unwrap();
+        let step = RuleSet::parse("Step", &text, &metamodel, &metamodel, false).unwrap();
         let mut generator = Generator::new(0, Options::ALL);
         let inputs = (0..count.min(2000)).map(|_| generator.model(&metamodel, 2)).collect();
         Case { text, code: Code::new(0, step), inputs }
@@ -66,7 +66,7 @@ fn cases(usual: u64) -> impl Iterator<Item = Case> {
 impl Case {
     /// On each input, the output, or `None` for a run that fails. An input on which resources do not
     /// suffice is left out.
-    fn outputs(&self, step: Transformation) -> Vec<Option<Option<String>>> {
+    fn outputs(&self, step: RuleSet) -> Vec<Option<Option<String>>> {
         let chain = Chain::from(step).limited(Limits::SMALL);
         let outputs = self.inputs.iter().map(|input| match chain.attempt(input) {
             Ok(output) => Some(Some(format!("{:?}", output.model))),

@@ -1,6 +1,6 @@
 //! A report as one page, which has no script and loads nothing. This gathers what `page.html` shows.
 
-use super::{Report, Status, Tally, TestReport, printable};
+use super::{CampaignReport, Status, Tally, TestReport, printable};
 use backchain_analysis::dynamic::{Picture, Place};
 use minijinja::{Environment, Value, context};
 use serde::Serialize;
@@ -45,7 +45,7 @@ fn sources<'r>(rows: impl Iterator<Item = &'r Row<'r>>) -> Vec<(&'r str, Option<
     files.iter().map(|(file, marked)| (*file, source_of(file).map(|text| lines(text, marked)))).collect()
 }
 
-impl Report {
+impl CampaignReport {
     fn shown(&self) -> &[TestReport] {
         &self.tests[..self.tests.len().min(SHOWN)]
     }

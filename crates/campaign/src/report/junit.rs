@@ -1,6 +1,6 @@
 //! A report as JUnit XML.
 
-use super::{Report, Status, printable};
+use super::{CampaignReport, Status, printable};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use std::io;
@@ -48,7 +48,7 @@ fn goal(id: String, description: &str, status: &Status) -> Case {
     (format!("{id} {description}"), skipped)
 }
 
-impl Report {
+impl CampaignReport {
     /// The text of `junit.xml`: a case for each test, oracle, requirement and mutant. What is undecided is skipped.
     pub fn to_junit(&self) -> String {
         let tests = self.tests.iter().map(|test| {

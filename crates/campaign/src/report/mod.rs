@@ -9,7 +9,7 @@ use super::goals::Goal;
 use super::questions::Answer;
 use super::subject::{Problem, Subject};
 use super::suite::{Origin, Test};
-use super::{Criterion, Mutation, Operator, Settings, expected};
+use super::{CampaignSettings, Criterion, Mutation, Operator, expected};
 use backchain_analysis::Result;
 use backchain_analysis::dynamic::{Format, Model, Place};
 use backchain_patterns::Files;
@@ -22,11 +22,11 @@ use std::fmt;
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 #[must_use = "the tests pass only if the report has `passed`"]
-pub struct Report {
+pub struct CampaignReport {
     /// The names of the steps. After the last come the printer's, or `output`, if anything is asked of it.
     pub steps: Vec<String>,
     /// The seed and the limits.
-    pub settings: Settings,
+    pub settings: CampaignSettings,
     /// What the campaign read.
     pub inputs: Vec<Hashed>,
     /// The suite.
@@ -258,7 +258,7 @@ impl TestReport {
     }
 }
 
-impl Report {
+impl CampaignReport {
     /// Only a run of one of the tests makes a goal covered or killed.
     pub(super) fn new(
         subject: &Subject<'_>,
@@ -266,7 +266,7 @@ impl Report {
         answers: &BTreeMap<Goal, Answer>,
         inputs: Vec<Hashed>,
         rejected: Vec<Rejected>,
-    ) -> Result<Report> {
+    ) -> Result<CampaignReport> {
         let campaign = subject.campaign;
         for test in &tests {
             let is_proved = |goal: &&Goal| matches!(answers.get(goal), Some(Answer::Impossible(_)));
@@ -334,7 +334,7 @@ impl Report {
         let mutants = mutants.collect();
         let count = requirements.last().map_or(0, |last| last.step + 1).max(subject.codes.len());
         let steps = (0..count).map(|step| campaign.chain.name_of(step).into()).collect();
-        Ok(Report {
+        Ok(CampaignReport {
             steps,
             settings: campaign.settings.clone(),
             inputs,
@@ -353,7 +353,7 @@ impl Report {
         !self.rejected.is_empty() || self.tests.iter().any(|test| !test.problems.is_empty())
     }
 
-    /// Whether no test fails, and the verdicts are not [empty](Report::emptiness).
+    /// Whether no test fails, and the verdicts are not [empty](CampaignReport::emptiness).
     pub fn passed(&self) -> bool {
         !self.has_failures() && self.emptiness.is_none()
     }
@@ -394,7 +394,7 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for CampaignReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let width = self.steps.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(4);
         writeln!(f, "{:width$}  covered  unreachable  undecided  |  killed  equivalent  undecided", "step")?;

@@ -6,7 +6,7 @@ use crate::console::{self, Status, counted};
 use crate::pre::requirement;
 use crate::project::{Project, ocl, usage};
 use backchain_analysis::Result;
-use backchain_analysis::dynamic::{Chain, Query, Scope};
+use backchain_analysis::dynamic::{Chain, Environment, Query};
 use backchain_analysis::solve::{Classifier, Extent, Finder, Inputs, NoModel, Outcome};
 use clap::Args;
 use serde_json::json;
@@ -78,7 +78,7 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         }
         None => project.first_metamodel()?,
     };
-    let (mut finder, scope) = (verb.solving.finder(&metamodel)?, Scope::of(&metamodel));
+    let (mut finder, scope) = (verb.solving.finder(&metamodel)?, Environment::of(&metamodel));
     // Each class is a question of its own. Otherwise there is one, and its time includes the translation.
     if verb.classify.is_empty() {
         finder = finder.started();
@@ -114,7 +114,7 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         verb.classify.iter().map(|text| match (Query::parse(&scope, ocl("--classify", text)), &chain) {
             (Ok(term), _) => Classifier::new(&term),
             (Err(_), Some(chain))
-                if let Ok(term) = Query::parse(&Scope::of(chain.target()), ocl("--classify", text)) =>
+                if let Ok(term) = Query::parse(&Environment::of(chain.target()), ocl("--classify", text)) =>
             {
                 Inputs::new(chain).classifier(&term)
             }

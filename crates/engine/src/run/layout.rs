@@ -2,7 +2,7 @@
 
 use super::warming::{Read, reads};
 use backchain_lang::core::{
-    Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, Side, Transformation, Type,
+    Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, RuleSet, Side, Type,
 };
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
 use petgraph::graph::DiGraph;
@@ -127,7 +127,7 @@ fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
 }
 
 impl Layout {
-    pub fn new(transformation: &Transformation) -> Layout {
+    pub fn new(transformation: &RuleSet) -> Layout {
         let (module, schema) = (&transformation.module, &*transformation.target.schema);
         let firing = module.defs.reaching(Expr::is_firing);
         let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::<Site>::new(), 0);

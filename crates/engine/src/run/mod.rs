@@ -17,7 +17,7 @@ pub use trace::{Link, Trace, Unresolved};
 use crate::evaluate::{Code, Compiled, Shared, Val};
 use crate::program::expect_schema;
 use crate::{Checker, Failure, FailureKind, Limits, Output};
-use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, Side, Transformation, Type};
+use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, RuleSet, Side, Type};
 use backchain_lang::plan::{Outline, Plan};
 use backchain_model::Model;
 use layout::Layout;
@@ -33,7 +33,7 @@ pub struct Step {
 }
 
 struct Prepared {
-    transformation: Transformation,
+    transformation: RuleSet,
     layout: Arc<Layout>,
     code: Arc<Code>,
     /// For its source and its target, once they are needed.
@@ -48,16 +48,16 @@ impl std::fmt::Debug for Step {
 
 impl Step {
     /// Plans a transformation for the interpreter.
-    pub fn new(transformation: Transformation) -> Step {
+    pub fn new(transformation: RuleSet) -> Step {
         Step::of(Code::interpreted(Plan::of_transformation(&transformation, false)), transformation)
     }
 
     #[doc(hidden)]
-    pub fn compiled(transformation: Transformation, outline: Outline, roots: &'static [Compiled]) -> Step {
+    pub fn compiled(transformation: RuleSet, outline: Outline, roots: &'static [Compiled]) -> Step {
         Step::of(Code::compiled(outline, roots), transformation)
     }
 
-    fn of(code: Code, transformation: Transformation) -> Step {
+    fn of(code: Code, transformation: RuleSet) -> Step {
         let (layout, arguments) =
             (Layout::new(&transformation).into(), vec![None; transformation.module.parameters.len()]);
         Step {
@@ -76,7 +76,7 @@ impl Step {
     /// OCL and their lower bounds.
     pub fn between(&self, source: Arc<Metamodel>, target: Arc<Metamodel>) -> Step {
         let Prepared { transformation, layout, code, .. } = &*self.prepared;
-        let transformation = Transformation { source, target, module: transformation.module.clone() };
+        let transformation = RuleSet { source, target, module: transformation.module.clone() };
         let prepared = Prepared {
             transformation,
             layout: layout.clone(),
@@ -99,12 +99,12 @@ impl Step {
     }
 
     /// Its core form.
-    pub fn transformation(&self) -> &Transformation {
+    pub fn transformation(&self) -> &RuleSet {
         &self.prepared.transformation
     }
 
     /// Its core form, with each parameter replaced by its value.
-    pub fn closed(&self) -> Result<Transformation, Failure> {
+    pub fn closed(&self) -> Result<RuleSet, Failure> {
         self.expect_arguments()?;
         let mut transformation = self.transformation().clone();
         let parameters = std::mem::take(&mut transformation.module.parameters);

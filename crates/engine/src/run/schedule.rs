@@ -8,7 +8,7 @@ use super::matching::{Claims, Search};
 use super::trace::{Block, Lazy, Record};
 use crate::evaluate::{Cx, Shared, Val};
 use crate::{Failure, FailureKind, Timing, Unresolved};
-use backchain_lang::core::{Side, Transformation};
+use backchain_lang::core::{RuleSet, Side};
 use backchain_model::{Document, Model, ObjId, Schema};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -64,10 +64,7 @@ fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(PIECE).map(move |start| start..len.min(start + PIECE))
 }
 
-pub(super) fn run<'a>(
-    shared: &'a Shared<'a>,
-    transformation: &Transformation,
-) -> Result<(Model, Record), Failure> {
+pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &RuleSet) -> Result<(Model, Record), Failure> {
     let (Some(matches), source) = (&shared.matches, shared.models[0]) else {
         return Err(Failure::new(FailureKind::Setup, "a run needs rules"));
     };

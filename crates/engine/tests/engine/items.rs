@@ -1,8 +1,8 @@
 //! One metamodel, which serves as both sides, and the means to ask and run things on it.
 
 use backchain_engine::{Failure, Output, Program, Step, Value};
-use backchain_lang::check::Scope;
-use backchain_lang::core::{Metamodel, Query, Transformation};
+use backchain_lang::check::Environment;
+use backchain_lang::core::{Metamodel, Query, RuleSet};
 use backchain_model::{FeatureId, Model, ObjId, Slot};
 use std::sync::{Arc, LazyLock};
 
@@ -58,7 +58,7 @@ pub fn tangle(count: u32, seed: u64) -> Model {
 }
 
 pub fn program(text: &str) -> Program {
-    Program::new(&Query::parse(&Scope::of(&ITEMS), text).unwrap_or_else(|error| panic!("{error}")))
+    Program::new(&Query::parse(&Environment::of(&ITEMS), text).unwrap_or_else(|error| panic!("{error}")))
 }
 
 pub fn value(text: &str, model: &Model) -> Value {
@@ -67,8 +67,7 @@ pub fn value(text: &str, model: &Model) -> Value {
 
 pub fn step(rules: &str, refining: bool) -> Step {
     Step::new(
-        Transformation::parse("Step", rules, &ITEMS, &ITEMS, refining)
-            .unwrap_or_else(|error| panic!("{error}")),
+        RuleSet::parse("Step", rules, &ITEMS, &ITEMS, refining).unwrap_or_else(|error| panic!("{error}")),
     )
 }
 

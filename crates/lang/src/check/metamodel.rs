@@ -1,7 +1,7 @@
 //! Checks the definitions and invariants of a metamodel.
 
 use super::annotations::{Annotated, annotated};
-use super::{Checker, Findings, Scope};
+use super::{Checker, Environment, Findings};
 use crate::Sources;
 use crate::core::{Invariant, Metamodel, Name, Type, Unapplied, Variable};
 use crate::syntax::tree::Constraints;
@@ -45,7 +45,7 @@ pub fn metamodel(
 }
 
 fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Findings) {
-    let scope = Scope::of(&Arc::new(base.clone()));
+    let scope = Environment::of(&Arc::new(base.clone()));
     Checker::settle(&scope, sources, |checker| {
         let mut metamodel = base.clone();
         metamodel.members.extend(checker.declare_helpers(&constraints.helpers));

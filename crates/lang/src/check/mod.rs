@@ -30,7 +30,7 @@ pub use metamodel::metamodel;
 pub(crate) use naming::{ambiguous, package_path};
 pub use rules::module;
 pub use schema::schema;
-pub use scope::{Models, Scope};
+pub use scope::{Environment, Models};
 
 use crate::core::{Definitions, Expr, Name, Query, Type, Variable};
 use crate::syntax::{Dialect, tree};
@@ -64,7 +64,7 @@ impl Findings {
 }
 
 struct Checker<'a> {
-    scope: &'a Scope,
+    scope: &'a Environment,
     sources: &'a Sources,
     diagnostics: Vec<Diagnostic>,
     /// The mistakes that leave an expression a meaning: futile comparisons, and in ATL those that matter only if
@@ -93,7 +93,7 @@ struct Checker<'a> {
 impl<'a> Checker<'a> {
     /// Checks something until no guessed type changes, and keeps the last attempt's mistakes.
     fn settle<T>(
-        scope: &'a Scope,
+        scope: &'a Environment,
         sources: &'a Sources,
         check: impl Fn(&mut Checker<'a>) -> T,
     ) -> (T, Findings) {
@@ -204,7 +204,7 @@ impl<'a> Checker<'a> {
 }
 
 /// Checks a closed expression with its definitions, and that it is Boolean if it is a constraint.
-pub fn query(sources: &mut Sources, scope: &Scope, query: &tree::Query, is_constraint: bool) -> Query {
+pub fn query(sources: &mut Sources, scope: &Environment, query: &tree::Query, is_constraint: bool) -> Query {
     let ((defs, body), findings) = Checker::settle(scope, sources, |checker| {
         checker.declare_helpers(&query.helpers);
         checker.dialect = query.dialect;

@@ -1,6 +1,6 @@
 //! Finds the class, enumeration or other type that a name means. A name that could mean two is a mistake.
 
-use super::{Checker, Scope};
+use super::{Checker, Environment};
 use crate::Diagnostic;
 use crate::core::{Name, Side, Type};
 use crate::syntax::tree::{Path, TypeName};
@@ -36,7 +36,7 @@ pub(crate) fn ambiguous(path: &Path, meanings: impl IntoIterator<Item = String>)
     Diagnostic::new(path.last.span, format!("`{}` could mean {meanings}; write which", path.last.name))
 }
 
-impl Scope {
+impl Environment {
     /// Of some declarations with one name, keeps those that a path fits best.
     fn narrow<T>(&self, found: &mut Vec<(T, PackageId)>, path: &Path, side: Side, home: Home) {
         let schema = self.schema(side);

@@ -1,9 +1,8 @@
 //! Checks a module: the signatures of its rules, their inheritance and guards, and calls of them.
 
-use super::{Checker, Scope};
+use super::{Checker, Environment};
 use crate::core::{
-    Expr, ExprKind, Kind, Module, Name, Op, Parameter, Rule, RuleId, Side, Transformation, Trigger, Type,
-    Variable,
+    Expr, ExprKind, Kind, Module, Name, Op, Parameter, Rule, RuleId, RuleSet, Side, Trigger, Type, Variable,
 };
 use crate::syntax::tree::{self, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
@@ -32,11 +31,11 @@ impl Signature<'_> {
 }
 
 /// Checks the rules and helpers of a module, in the scope of its models.
-pub fn module(sources: &mut Sources, scope: &Scope, syntax: &tree::Module) -> Transformation {
+pub fn module(sources: &mut Sources, scope: &Environment, syntax: &tree::Module) -> RuleSet {
     let (mut module, findings) = Checker::settle(scope, sources, |checker| checker.module(syntax));
     findings.report(sources);
     module.prune();
-    Transformation { source: scope.source.clone(), target: scope.metamodel(Side::Target).clone(), module }
+    RuleSet { source: scope.source.clone(), target: scope.metamodel(Side::Target).clone(), module }
 }
 
 impl<'a> Checker<'a> {

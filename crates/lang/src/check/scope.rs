@@ -20,7 +20,7 @@ struct Namespace {
 
 /// The metamodels in scope.
 #[derive(Clone, Debug)]
-pub struct Scope {
+pub struct Environment {
     /// That of the source, or of the only model.
     pub source: Arc<Metamodel>,
     /// That of the target, if there is one.
@@ -36,22 +36,25 @@ pub struct Scope {
     pub(super) models: [Vec<Name>; 2],
 }
 
-impl Scope {
+impl Environment {
     /// The scope of an expression on one model.
-    pub fn of(metamodel: &Arc<Metamodel>) -> Scope {
-        Scope::new(&[("source".into(), metamodel.name.clone(), metamodel.clone())], &[])
+    pub fn of(metamodel: &Arc<Metamodel>) -> Environment {
+        Environment::new(&[("source".into(), metamodel.name.clone(), metamodel.clone())], &[])
     }
 
     /// The scope of a postcondition, in which a bare class name is the target's if it has one.
-    pub fn between(source: &Arc<Metamodel>, target: &Arc<Metamodel>) -> Scope {
+    pub fn between(source: &Arc<Metamodel>, target: &Arc<Metamodel>) -> Environment {
         let model = |name: &str, metamodel: &Arc<Metamodel>| {
             [(name.into(), metamodel.name.clone(), metamodel.clone())]
         };
-        Scope { prefers: Side::Target, ..Scope::new(&model("source", source), &model("target", target)) }
+        Environment {
+            prefers: Side::Target,
+            ..Environment::new(&model("source", source), &model("target", target))
+        }
     }
 
     /// The scope of rules from at least one model to any number.
-    pub fn new(inputs: &Models, outputs: &Models) -> Scope {
+    pub fn new(inputs: &Models, outputs: &Models) -> Environment {
         let mut namespaces = Vec::new();
         let mut unite = |side, models: &Models| {
             let (whole, embeddings) =
@@ -68,7 +71,7 @@ impl Scope {
         let source = unite(Side::Source, inputs);
         let target = (!outputs.is_empty()).then(|| unite(Side::Target, outputs));
         let models = [inputs, outputs].map(|models| models.iter().map(|(name, ..)| name.clone()).collect());
-        Scope {
+        Environment {
             source,
             target,
             prefers: Side::Source,

@@ -30,7 +30,7 @@ pub use operation::Op;
 pub use order::Order;
 pub use place::{Place, Position};
 pub use rule::{
-    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, Transformation,
+    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, RuleSet,
     Trigger,
 };
 pub use signature::{Effect, Form, Nullness, Operand, Signature, Strictness};

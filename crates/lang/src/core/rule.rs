@@ -66,7 +66,7 @@ pub struct CreationId {
 /// One step from a source to a target. Where it has several models on a side, they are the
 /// documents of one model, whose metamodel is the union of theirs.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Transformation {
+pub struct RuleSet {
     /// What it reads.
     pub source: Arc<Metamodel>,
     /// What it makes.

@@ -13,7 +13,7 @@ pub use node::{
 
 use crate::core::{
     Definitions, Expr, ExprKind, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Place, Query, Rule,
-    Transformation, Type, Variable, deeper,
+    RuleSet, Type, Variable, deeper,
 };
 use backchain_model::Schema;
 
@@ -90,8 +90,8 @@ impl Plan {
 
     /// The plan of a transformation. Its roots are the [expressions](Rule::expressions) of each rule
     /// in turn, which read the rule's [frame](Rule::frame) and then a loop's element and position.
-    pub fn of_transformation(transformation: &Transformation, watches: bool) -> Plan {
-        let Transformation { source, target, module } = transformation;
+    pub fn of_transformation(transformation: &RuleSet, watches: bool) -> Plan {
+        let RuleSet { source, target, module } = transformation;
         let mut planner =
             Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
         let roots = module.rules.iter().flat_map(|rule| planner.rule(module, rule)).collect();

@@ -5,7 +5,7 @@ use super::text::{self, Stretch};
 use super::tree::{self, Call, Content, Head, Keyword, Unit};
 use crate::form::{After, Count, Form, Group, Hole, Line, Location, Part, Piece, Role, Template};
 use crate::tokens::Class;
-use backchain_lang::check::{self, Scope};
+use backchain_lang::check::{self, Environment};
 use backchain_lang::core::{Literal, Name, Query, Type};
 use backchain_lang::syntax::tree::{Declared, Helper, Term, TypeName, Word};
 use backchain_lang::syntax::{Dialect, Parser};
@@ -34,7 +34,7 @@ struct Lowering<'a> {
     ids: HashSet<Name>,
 }
 
-pub fn set(sources: &mut Sources, scope: &Scope, syntax: &tree::Set) -> Option<(Form, Query)> {
+pub fn set(sources: &mut Sources, scope: &Environment, syntax: &tree::Set) -> Option<(Form, Query)> {
     let mut lowering = Lowering {
         sources,
         units: &syntax.units,
@@ -414,7 +414,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    fn check_ocl(&mut self, scope: &Scope, syntax: &tree::Set) -> Query {
+    fn check_ocl(&mut self, scope: &Environment, syntax: &tree::Set) -> Query {
         let spans: Vec<Span> = self.terms.iter().map(|term| term.span).collect();
         let whole = backchain_lang::syntax::tree::Query {
             dialect: Dialect::Ocl,

@@ -7,14 +7,14 @@ mod tree;
 
 use crate::PatternSet;
 use backchain_lang::Sources;
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::syntax::Parser;
 
 /// Parses and checks the declarations that a parser has. `None` if they have mistakes, which are then
 /// in `sources`. A line of a doc comment is the two tokens `doc "text"`.
 pub fn compile(
     sources: &mut Sources,
-    scope: &Scope,
+    scope: &Environment,
     parser: Parser,
     name: &str,
     doc: &str,

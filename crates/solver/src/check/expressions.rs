@@ -1,7 +1,7 @@
 //! The expressions that are checked: each operation on each of some operands, and each pair of operations. The
 //! operations come from their table, so a new one is checked too.
 
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{
     Expr, ExprKind, Item, Kind, Loop, Metamodel, Op, Operand, Query, Side, Type, TypeTest, Variable,
 };
@@ -126,7 +126,7 @@ impl Setting {
             parts.join(",\n")
         );
         let query =
-            Query::parse(&Scope::of(&self.metamodel), &*text).unwrap_or_else(|error| panic!("{error}"));
+            Query::parse(&Environment::of(&self.metamodel), &*text).unwrap_or_else(|error| panic!("{error}"));
         let (mut body, mut bound) = (&query.body, Vec::new());
         while let ExprKind::Loop(_, _, variable, inner) = body.kind() {
             bound.push(variable.clone());

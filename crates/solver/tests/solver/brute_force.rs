@@ -3,7 +3,7 @@
 use crate::tally::{Ending, Tally, WRONG, brief};
 use backchain_engine::{Limits, Program};
 use backchain_generator::{Generator, Options, Values, all_models};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Metamodel, Query};
 use backchain_model::{Format, Model, diff};
 use backchain_solver::{Finder, Outcome};
@@ -78,7 +78,7 @@ fn enumeration_gives_exactly_the_listed_models_up_to_isomorphism() {
     ];
     for (text, constraint, objects) in cases {
         let metamodel = Metamodel::parse("m", text).unwrap();
-        let query = Query::constraint(&Scope::of(&metamodel), constraint).unwrap();
+        let query = Query::constraint(&Environment::of(&metamodel), constraint).unwrap();
         let (program, mut expected) = (Program::new(&query), Vec::<Model>::new());
         for model in
             all_models(&metamodel, objects, Values::SMALL).filter(|model| program.holds(model).unwrap())

@@ -1,7 +1,7 @@
 //! Constraints that have a model, and that an encoding once ruled out.
 
 use crate::tally::brief;
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Metamodel, Query};
 use backchain_solver::Finder;
 
@@ -28,7 +28,7 @@ fn the_prover_refutes_none_and_the_search_finds_each() {
         "N.allInstances()->exists(a | a.i = 1
             and Tuple{p = if a.f then 1.0 else a.i endif}.toString() = 'Tuple{p = 1}')",
     ] {
-        let query = Query::constraint(&Scope::of(&metamodel), text).unwrap();
+        let query = Query::constraint(&Environment::of(&metamodel), text).unwrap();
         let finder = Finder::new(&metamodel).with(brief()).require("it", &query);
         assert!(finder.refute_unaudited().unwrap().is_err(), "{text}");
         assert!(finder.find().unwrap().model().is_some(), "{text}");

@@ -1,12 +1,16 @@
 //! The campaign, with no test to start from.
 
-use backchain::qualify::{Campaign, Criterion, Settings};
+use backchain::qualify::{Campaign, CampaignSettings, Criterion};
 use class2rdbms::ClassToRdbms;
 
 #[test]
 fn every_mutant_is_killed_or_proved_equivalent() -> backchain::Result<()> {
     let criteria = vec![Criterion::Rules, Criterion::Conditions];
-    let settings = Settings { criteria, timeout: std::time::Duration::from_secs(600), ..Settings::default() };
+    let settings = CampaignSettings {
+        criteria,
+        timeout: std::time::Duration::from_secs(600),
+        ..CampaignSettings::default()
+    };
     let report = Campaign::of::<ClassToRdbms>().with(settings).run()?;
     assert!(report.passed() && report.notes.is_empty(), "{report}");
     let open: Vec<_> = report.mutants.iter().filter(|mutant| mutant.status.word() == "undecided").collect();

@@ -49,7 +49,7 @@ fn the_diagnosis_of_daughter_mother_names_the_missing_man() -> Result<()> {
     let mut inputs = CountriesToCommunities::configured().inputs();
     inputs.finder = inputs.finder.with(Settings { timeout: Duration::MAX, ..Settings::default() });
     let contract = Contract::always(&daughter_mother());
-    let diagnosis = inputs.diagnose(contract.claim(), &inputs.prove(contract.claim())?)?;
+    let (_, diagnosis) = inputs.diagnose(contract.claim())?;
     assert!(diagnosis.missing.last().is_some_and(|line| line.contains("man : Man")), "{diagnosis}");
     for rule in ["MotherToWoman", "DaughterToWoman"] {
         assert!(diagnosis.rules.iter().any(|fired| fired == rule), "{diagnosis}");

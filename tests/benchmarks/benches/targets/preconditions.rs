@@ -5,7 +5,7 @@ use crate::table::Figure::{Nodes, Seconds};
 use crate::table::Target::Within;
 use crate::table::{self, compared};
 use crate::{Part, part};
-use backchain::dynamic::{Backward, Program, Query, Scope};
+use backchain::dynamic::{Backward, Environment, Program, Query};
 use backchain::solve::Finder;
 use backchain_generator::{Synthetic, WrittenChain, fixtures};
 
@@ -51,7 +51,7 @@ fn evaluation(steps: usize) {
     let (chain, input) = (&synthetic.chain, synthetic.input(100_000));
     // No pair meets this one, so neither side can stop early.
     let text = synthetic.requirement.text.replace("b.value =", "b.value + 1000000 =");
-    let post = &Query::constraint(&Scope::of(chain.target()), &*text).unwrap();
+    let post = &Query::constraint(&Environment::of(chain.target()), &*text).unwrap();
     let (runnable, pre, post) =
         (chain.runnable(), Program::new(&precondition(chain, post).0), Program::new(post));
     let ((expected, forward), (found, backward)) = on_threads(1, || {

@@ -2,7 +2,7 @@
 
 use crate::measure::{repeated, waited};
 use crate::{Part, part, table};
-use backchain::dynamic::{Chain, Metamodel, Query, Scope, Transformation};
+use backchain::dynamic::{Chain, Environment, Metamodel, Query, RuleSet};
 use backchain::solve::{Claim, Inputs};
 use backchain::{Contract, Transformation as _};
 use extended_families::CountriesToCommunities;
@@ -39,7 +39,7 @@ fn layered(rules: usize) -> Chain {
     let text: String = layers.map(|rules| format!("layer {{ {} }}\n", rules.join("\n"))).collect();
     let [source, target] =
         [("s", source), ("t", target)].map(|(name, text)| Metamodel::parse(name, &text).unwrap());
-    Transformation::parse("Layered", &text, &source, &target, false).unwrap().into()
+    RuleSet::parse("Layered", &text, &source, &target, false).unwrap().into()
 }
 
 /// That a link between the last kind of node and its parent is kept, if their sizes exceed `least`.
@@ -51,8 +51,8 @@ fn link_is_kept(chain: &Chain, rules: usize, least: usize) -> Claim {
          exists {{ t: T{parent} from s, t -held{child}-> u: T{child} (size = c.size - 1) from c }}"
     );
     Claim::Implies(
-        Query::constraint(&Scope::of(chain.source()), "true").unwrap(),
-        Query::constraint(&Scope::between(chain.source(), chain.target()), &*post).unwrap(),
+        Query::constraint(&Environment::of(chain.source()), "true").unwrap(),
+        Query::constraint(&Environment::between(chain.source(), chain.target()), &*post).unwrap(),
     )
 }
 

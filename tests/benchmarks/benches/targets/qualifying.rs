@@ -2,14 +2,14 @@
 
 use crate::measure::waited;
 use crate::{Part, part, table};
-use backchain::qualify::{Campaign, Criterion, Mutation, Report, Settings, Tally};
+use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Criterion, Mutation, Tally};
 use class2rdbms::ClassToRdbms;
 
-fn scoring() -> Settings {
-    Settings { mutation: Mutation::Score, ..Settings::default() }
+fn scoring() -> CampaignSettings {
+    CampaignSettings { mutation: Mutation::Score, ..CampaignSettings::default() }
 }
 
-fn score(name: &str, campaign: &Campaign) -> (Report, f64) {
+fn score(name: &str, campaign: &Campaign) -> (CampaignReport, f64) {
     let (report, seconds) = waited(|| campaign.run().unwrap());
     let (tests, score) = (report.tests.len(), report.score());
     let result = format!("{tests} tests kill {} of {}", score.tested, score.total());
@@ -18,7 +18,7 @@ fn score(name: &str, campaign: &Campaign) -> (Report, f64) {
 }
 
 fn random_models() {
-    let campaign = Campaign::of::<ClassToRdbms>().with(Settings {
+    let campaign = Campaign::of::<ClassToRdbms>().with(CampaignSettings {
         criteria: Vec::new(),
         fills_gaps: false,
         ..scoring()
@@ -41,7 +41,7 @@ fn criteria() {
     let alone = [Ranges, Partitions, Combinations, Rules, Conditions, Filters];
     let choices = alone.map(|each| (format!("`{each:?}`").to_lowercase(), vec![each]));
     for (name, criteria) in choices.into_iter().chain([("all the criteria".into(), alone.into())]) {
-        drop(score(&name, &Campaign::of::<ClassToRdbms>().with(Settings { criteria, ..scoring() })));
+        drop(score(&name, &Campaign::of::<ClassToRdbms>().with(CampaignSettings { criteria, ..scoring() })));
     }
 }
 

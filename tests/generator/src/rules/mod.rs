@@ -5,8 +5,8 @@ mod layers;
 
 use crate::terms::{Callable, Writer};
 use crate::{Generator, Written};
-use backchain_lang::check::{self, Scope};
-use backchain_lang::core::{Metamodel, Side, Transformation, Type};
+use backchain_lang::check::{self, Environment};
+use backchain_lang::core::{Metamodel, RuleSet, Side, Type};
 use backchain_lang::syntax::{Dialect, tree};
 use backchain_lang::{CompileError, Input, Sources};
 use backchain_model::{ClassId, FeatureId};
@@ -42,16 +42,12 @@ const MODELS: [[&str; 2]; 2] = [["source", "extra"], ["target", "spare"]];
 
 impl Generator {
     /// A transformation from one model to another.
-    pub fn transformation(
-        &mut self,
-        source: &Arc<Metamodel>,
-        target: &Arc<Metamodel>,
-    ) -> Written<Transformation> {
+    pub fn transformation(&mut self, source: &Arc<Metamodel>, target: &Arc<Metamodel>) -> Written<RuleSet> {
         self.step("Step", [source, target], [1, 1], false)
     }
 
     /// A refining transformation.
-    pub fn refinement(&mut self, metamodel: &Arc<Metamodel>) -> Written<Transformation> {
+    pub fn refinement(&mut self, metamodel: &Arc<Metamodel>) -> Written<RuleSet> {
         self.step("Step", [metamodel, metamodel], [1, 1], true)
     }
 
@@ -61,7 +57,7 @@ impl Generator {
         metamodels: [&Arc<Metamodel>; 2],
         models: [usize; 2],
         refining: bool,
-    ) -> Written<Transformation> {
+    ) -> Written<RuleSet> {
         self.accepted(|generator| {
             let mut writer = Writer::new(generator, metamodels[0], Some(metamodels[1]));
             writer.unreadable = Some(FeatureId(0));
@@ -80,7 +76,7 @@ fn read(
     metamodels: [&Arc<Metamodel>; 2],
     models: [usize; 2],
     refining: bool,
-) -> Result<Transformation, CompileError> {
+) -> Result<RuleSet, CompileError> {
     let (mut sources, mut module) =
         (Sources::default(), tree::Module { refining, ..tree::Module::default() });
     Input::Text(name, text).parse(&mut sources, Dialect::Ocl, |parser| {
@@ -92,7 +88,7 @@ fn read(
         let model = |&name: &&str| (name.into(), metamodels[side].name.clone(), metamodels[side].clone());
         MODELS[side][..models[side]].iter().map(model).collect::<Vec<_>>()
     });
-    let transformation = check::module(&mut sources, &Scope::new(&inputs, &outputs), &module);
+    let transformation = check::module(&mut sources, &Environment::new(&inputs, &outputs), &module);
     sources.finish(Some(transformation))
 }
 

@@ -1,11 +1,11 @@
 //! The audit, against proofs that are wrong on purpose.
 
 use crate::nodes::copying;
-use backchain::dynamic::{Model, Query, Scope};
+use backchain::dynamic::{Environment, Model, Query};
 use backchain::solve::{Finder, Outcome, SolveError};
 
 fn constraint(finder: &Finder, text: &str) -> Query {
-    Query::constraint(&Scope::of(finder.metamodel()), text).unwrap()
+    Query::constraint(&Environment::of(finder.metamodel()), text).unwrap()
 }
 
 /// A question whose derived constraint is wrong: it has no model, and the test that it stands for does.

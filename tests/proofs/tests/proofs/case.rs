@@ -1,6 +1,6 @@
 //! Chains and contracts, read from text.
 
-use backchain::dynamic::{Chain, Checker, Metamodel, Model, Query, Scope, Transformation};
+use backchain::dynamic::{Chain, Checker, Environment, Metamodel, Model, Query, RuleSet};
 use backchain::solve::{Claim, Inputs, Settings, Verdict};
 use std::time::Duration;
 
@@ -24,7 +24,7 @@ impl Case {
         let metamodels: Vec<_> = (0..texts.len()).step_by(2).map(metamodel).collect();
         let steps = metamodels.windows(2).zip(1..).map(|(sides, number)| {
             let (name, rules) = (format!("Step{number}"), texts[2 * number - 1]);
-            let step = Transformation::parse(&name, rules, &sides[0], &sides[1], false);
+            let step = RuleSet::parse(&name, rules, &sides[0], &sides[1], false);
             Chain::from(step.unwrap_or_else(|error| panic!("{error}")))
         });
         Case(patient(&steps.reduce(|chain, step| chain.then(step).unwrap()).unwrap(), 0.25))
@@ -33,7 +33,7 @@ impl Case {
     pub fn claim(&self, pre: &str, post: &str) -> Claim {
         let (source, target) = (self.0.chain.source(), self.0.chain.target());
         let read = |scope, text| Query::constraint(&scope, text).unwrap_or_else(|error| panic!("{error}"));
-        Claim::Implies(read(Scope::of(source), pre), read(Scope::between(source, target), post))
+        Claim::Implies(read(Environment::of(source), pre), read(Environment::between(source, target), post))
     }
 
     pub fn prove(&self, pre: &str, post: &str) -> Verdict<Model> {

@@ -13,7 +13,7 @@ fn diagnose(pre: &str, post: &str) -> Diagnosis {
          class Leaflet: Entry {}  class Poster: Entry {}",
     ]);
     let claim = case.claim(pre, post);
-    case.0.diagnose(&claim, &case.0.prove(&claim).unwrap()).unwrap()
+    case.0.diagnose(&claim).unwrap().1
 }
 
 const RUNS: &str = "Book.allInstances()->forAll(b | b.pages <> 500)";

@@ -3,7 +3,7 @@
 //! With `--nocapture`, each test prints the share of each verdict.
 
 use crate::case::patient;
-use backchain::dynamic::{Checker, Format, Limits, Model, Program, Query, Scope};
+use backchain::dynamic::{Checker, Environment, Format, Limits, Model, Program, Query};
 use backchain::solve::{Claim, Extent, Inputs, Severity, Verdict};
 use backchain_generator::{Generator, Options, Values, WrittenChain, all_models, seeds};
 use std::collections::BTreeMap;
@@ -48,14 +48,15 @@ impl Trial {
                 "true".into()
             };
             // A precondition that nothing meets would make any contract true.
-            let program = Program::new(&Query::constraint(&Scope::of(&source), &*pre).unwrap());
+            let program = Program::new(&Query::constraint(&Environment::of(&source), &*pre).unwrap());
             let is_met = self.samples.iter().any(|input| program.holds(input) == Ok(true));
             let pre = if is_met { pre } else { "true".into() };
             let post = match self.generator.below(2) {
                 0 => self.generator.constraint(&target),
                 _ => self.generator.two_sided(&source, &target),
             };
-            let claim = Claim::Implies(Query::constraint(&Scope::of(&source), &*pre).unwrap(), post.checked);
+            let claim =
+                Claim::Implies(Query::constraint(&Environment::of(&source), &*pre).unwrap(), post.checked);
             if tries == 0 || self.samples.iter().take(8).all(|input| !self.breaks(&claim, input)) {
                 self.text += &format!("pre {pre}\npost {}\n", post.text);
                 return claim;

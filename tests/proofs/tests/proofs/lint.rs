@@ -2,7 +2,7 @@
 
 use crate::case::Case;
 use backchain::dynamic::{Checker, Model};
-use backchain::solve::{Fault, Finding, Severity};
+use backchain::solve::{Fault, LintFinding, Severity};
 
 const SOURCE: &str = "
     class Item {
@@ -20,13 +20,13 @@ const TARGET: &str = "
     inv Row::positive: self.n >= 0;
     class Cell {}";
 
-fn findings(texts: &[&str]) -> (Case, Vec<Finding<Model>>) {
+fn findings(texts: &[&str]) -> (Case, Vec<LintFinding<Model>>) {
     let case = Case::new(texts);
     let findings = case.0.lint().unwrap().findings;
     (case, findings)
 }
 
-fn listed(findings: &[Finding<Model>]) -> String {
+fn listed(findings: &[LintFinding<Model>]) -> String {
     findings.iter().map(|finding| format!("{finding}\n")).collect()
 }
 
@@ -121,7 +121,7 @@ fn a_tree_that_follows_the_source_has_no_cycle_and_one_that_also_climbs_has() {
     let lint = Case::new(&[SOURCE, &rules("parts <- i.parts"), TARGET]).0.lint().unwrap();
     assert!(lint.is_clean(), "{}", listed(&lint.findings));
     let (_, found) = findings(&[SOURCE, &rules("parts <- if i.next = i then i else null endif"), TARGET]);
-    let is_cycle = |each: &Finding<Model>| each.fault == Some(Fault::ContainmentCycle);
+    let is_cycle = |each: &LintFinding<Model>| each.fault == Some(Fault::ContainmentCycle);
     assert!(found.iter().any(|each| is_cycle(each) && each.severity == Severity::Fault));
 }
 

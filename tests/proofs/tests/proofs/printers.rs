@@ -58,7 +58,7 @@ fn the_checks_of_a_printer_hold_exactly_where_it_succeeds() {
     let metamodel =
         Metamodel::parse("m", "class A { n: Integer, s: String[0..1], next: A[0..1], links: A[*] }").unwrap();
     let samples = Samples::new(&Finder::new(&metamodel), Default::default());
-    let step = backchain::dynamic::Transformation::parse("Same", "", &metamodel, &metamodel, true).unwrap();
+    let step = backchain::dynamic::RuleSet::parse("Same", "", &metamodel, &metamodel, true).unwrap();
     for text in PRINTERS {
         let set = Box::leak(Box::new(
             PatternSet::parse(&metamodel, "P", text).unwrap_or_else(|error| panic!("{error}")),

@@ -2,7 +2,7 @@
 
 use backchain_engine::{Limits, Program, Value};
 use backchain_generator::{Generator, Options, seeds};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::Query;
 use backchain_lang::print::{self, Syntax};
 use backchain_model::Model;
@@ -39,7 +39,7 @@ pub fn program(query: &Query) -> Program {
     Program::new(query).limited(Limits::SMALL)
 }
 
-pub fn reparsed(query: &Query, scope: &Scope, syntax: Syntax) -> Checked<Query> {
+pub fn reparsed(query: &Query, scope: &Environment, syntax: Syntax) -> Checked<Query> {
     let text = print::query(query, syntax);
     Query::parse(scope, &*text).map_err(|error| format!("the printed text does not parse\n{error}\n{text}"))
 }

@@ -3,8 +3,8 @@
 use crate::cases::{Checked, for_each_seed, program, value};
 use backchain_engine::{Limits, Step};
 use backchain_generator::{Generator, Synthetic};
-use backchain_lang::check::Scope;
-use backchain_lang::core::{Expr, ExprKind, Metamodel, Query, Transformation};
+use backchain_lang::check::Environment;
+use backchain_lang::core::{Expr, ExprKind, Metamodel, Query, RuleSet};
 use backchain_model::Model;
 use backchain_properties::{entries, evaluate, run};
 
@@ -34,7 +34,7 @@ fn expressions_have_their_naive_value() {
     });
 }
 
-fn has_naive_output(step: &Transformation, input: &Model) -> Checked {
+fn has_naive_output(step: &RuleSet, input: &Model) -> Checked {
     let Ok(expected) = run(step, input) else { return Ok(()) };
     match Step::new(step.clone()).limited(Limits::SMALL).attempt(input).map(|output| output.model) {
         Err(failure) if !failure.kind.is_fault() => Ok(()),
@@ -86,7 +86,7 @@ fn searches_and_long_loops_have_their_naive_value() {
         let text = format!(
             "let all = N.allInstances() in all->asSequence()->collectNested(a | let r = {body} in if r.oclIsInvalid() then 'invalid' else r endif)"
         );
-        let query = Query::parse(&Scope::of(&metamodel), &*text).unwrap();
+        let query = Query::parse(&Environment::of(&metamodel), &*text).unwrap();
         assert_eq!(value(&program(&query), &model), Some(evaluate(&query, &model).expect(body)), "{body}");
     }
 }
@@ -109,7 +109,7 @@ fn threads_do_not_change_the_output() {
     }
     for_each_seed(4, |generator| {
         (generator.options.classes, generator.options.invariants) = (2, false);
-        let is_linear = |step: &Transformation| {
+        let is_linear = |step: &RuleSet| {
             let lists =
                 |expr: &Expr| expr.nodes().any(|node| matches!(node.kind(), ExprKind::AllInstances(..)));
             step.module.rules.iter().all(|rule| rule.domains.len() <= 1)

@@ -3,18 +3,18 @@
 use backchain_backward::{Backward, Fault, Obstacle};
 use backchain_engine::{Chain, Program};
 use backchain_generator::{Values, all_models};
-use backchain_lang::core::{Metamodel, Transformation};
+use backchain_lang::core::{Metamodel, RuleSet};
 use backchain_model::{Model, Slot};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-fn step(classes: &str, count: usize, rule: impl Fn(usize) -> String) -> Transformation {
+fn step(classes: &str, count: usize, rule: impl Fn(usize) -> String) -> RuleSet {
     let metamodel = Metamodel::parse("m", classes).unwrap();
     let rules: String = (0..count).map(|index| format!("rule R{index} {{ {} }}\n", rule(index))).collect();
-    Transformation::parse("Step", &rules, &metamodel, &metamodel, false).unwrap()
+    RuleSet::parse("Step", &rules, &metamodel, &metamodel, false).unwrap()
 }
 
 /// Each rule takes one class of a chain of subclasses.
-fn deep(count: usize) -> Transformation {
+fn deep(count: usize) -> RuleSet {
     let class =
         |index: usize| format!("class A{}: A{index} {{ r{index}: A{}[0..1] }}\n", index + 1, index + 1);
     let classes = format!("class A0 {{ }}\n{}", (0..count).map(class).collect::<String>());
@@ -27,13 +27,13 @@ fn deep(count: usize) -> Transformation {
 const TREE: &str = "class A { n: Integer, contains parts: A[*] }";
 
 /// Each rule takes one value.
-fn by_value(count: usize) -> Transformation {
+fn by_value(count: usize) -> RuleSet {
     step(TREE, count, |index| format!("from s: A (s.n = {index}) to t: A (parts <- s.parts)"))
 }
 
 /// Each rule takes some values, and a few of them one of the next rule's too. No two guards plainly
 /// exclude each other.
-fn by_range(count: usize) -> Transformation {
+fn by_range(count: usize) -> RuleSet {
     step(TREE, count, |index| {
         let end = 2 * index + if index % 3 == 1 { 3 } else { 2 };
         format!("from s: A (s.n.abs() >= {} and s.n < {end}) to t: A (n <- s.n)", 2 * index)

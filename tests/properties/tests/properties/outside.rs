@@ -5,8 +5,8 @@ use crate::preconditions::{Run, agrees};
 use backchain_backward::{Backward, Fault};
 use backchain_engine::{Chain, Program};
 use backchain_lang::Input;
-use backchain_lang::check::Scope;
-use backchain_lang::core::{Metamodel, Query, Transformation};
+use backchain_lang::check::Environment;
+use backchain_lang::core::{Metamodel, Query, RuleSet};
 use backchain_model::{Format, Model, Schema};
 use std::sync::Arc;
 
@@ -39,15 +39,15 @@ fn packages() -> Vec<Model> {
 }
 
 /// Holds the precondition of each postcondition to runs, and says which were true of some and not all.
-fn exact(source: &Arc<Metamodel>, steps: &[Transformation], inputs: &[Model], posts: &[&str]) -> Vec<bool> {
+fn exact(source: &Arc<Metamodel>, steps: &[RuleSet], inputs: &[Model], posts: &[&str]) -> Vec<bool> {
     let chain =
         steps.iter().cloned().map(Chain::from).reduce(|chain, next| chain.then(next).unwrap()).unwrap();
     let runs: Vec<Run> =
         inputs.iter().map(|input| Run { output: chain.attempt(input), input: input.clone() }).collect();
     let backward = Backward::new(source, steps);
     let varies = posts.iter().map(|text| {
-        let post =
-            Query::constraint(&Scope::of(chain.target()), *text).unwrap_or_else(|error| panic!("{error}"));
+        let post = Query::constraint(&Environment::of(chain.target()), *text)
+            .unwrap_or_else(|error| panic!("{error}"));
         let test = Program::new(&post);
         let holds = |run: &Run| run.output.as_ref().is_ok_and(|output| test.holds(&output.model).unwrap());
         let expected: Vec<(&Run, bool)> = runs.iter().map(|run| (run, holds(run))).collect();
@@ -91,8 +91,7 @@ fn links_to_built_in_objects_are_carried_exactly() {
     Metamodel::constrain(&mut ecore, Input::Text("short", short)).unwrap();
     let [ecore] = ecore;
     let step = |rules: &str, refining| {
-        Transformation::parse("Step", rules, &ecore, &ecore, refining)
-            .unwrap_or_else(|error| panic!("{error}"))
+        RuleSet::parse("Step", rules, &ecore, &ecore, refining).unwrap_or_else(|error| panic!("{error}"))
     };
     let attributes = |rule: &str| step(&format!("{PACKAGES} rule Attribute {{ {rule} }}"), false);
     let copy = attributes("from a: EAttribute to b: EAttribute (eType <- a.eType)");
@@ -153,14 +152,13 @@ fn no_copy_keeps_a_transient_value() {
     let schema =
         Arc::new(Schema::from_ecore(&Model::parse(Schema::ecore(), Format::Xmi, &text).unwrap()).unwrap());
     let source = Arc::new(Metamodel::of("s", schema.clone(), ""));
-    let step =
-        Transformation::parse("Step", "rule Keep { from a: A to b: A }", &source, &source, true).unwrap();
+    let step = RuleSet::parse("Step", "rule Keep { from a: A to b: A }", &source, &source, true).unwrap();
     let input =
         Model::parse(schema, Format::Xmi, r#"<s:A xmlns:s="urn:s" n="1" ns="1 2" next="/"/>"#).unwrap();
     let posts = ["a.n = 1", "a.ns->notEmpty()", "a.next = a"]
         .map(|test| format!("A.allInstances()->exists(a | {test})"));
     for post in &posts {
-        let stated = Query::constraint(&Scope::of(&source), &**post).unwrap();
+        let stated = Query::constraint(&Environment::of(&source), &**post).unwrap();
         assert_eq!(Program::new(&stated).holds(&input), Ok(true));
     }
     let posts = [&posts[0], &posts[1], &posts[2], "A.allInstances()->forAll(a | a.n = 7)"];

@@ -4,8 +4,8 @@ use crate::cases::{Checked, for_each_seed, program, reparsed, value};
 use backchain_backward::{Backward, Fault, Unsupported};
 use backchain_engine::{Chain, Failure, FailureKind, Limits, Output};
 use backchain_generator::{Generator, Options, Written, WrittenChain};
-use backchain_lang::check::Scope;
-use backchain_lang::core::{Metamodel, Query, Transformation};
+use backchain_lang::check::Environment;
+use backchain_lang::core::{Metamodel, Query, RuleSet};
 use backchain_lang::print::Syntax;
 use backchain_model::Model;
 
@@ -80,7 +80,7 @@ fn exactness(
         } += 1;
     }
     let (scope, printed) =
-        (Scope::of(chain.source()), if generator.below(4) == 0 { &plain } else { &simple });
+        (Environment::of(chain.source()), if generator.below(4) == 0 { &plain } else { &simple });
     let syntax = [Syntax::Ocl, Syntax::Macro][generator.below(2)];
     Ok(agrees("the unsimplified precondition", &plain, &exact)
         .and_then(|()| agrees("the precondition", &simple, &exact))
@@ -164,7 +164,7 @@ fn chain_of(steps: &[&str]) -> WrittenChain {
     let text = "class N { s: String[0..1], next: N[0..1], label: String = 'none' }";
     let checked = Metamodel::parse("m", text).unwrap();
     let step = |&rules: &&str| Written {
-        checked: Transformation::parse("Step", rules, &checked, &checked, false).unwrap(),
+        checked: RuleSet::parse("Step", rules, &checked, &checked, false).unwrap(),
         text: rules.into(),
     };
     WrittenChain {
@@ -190,7 +190,7 @@ fn rare_constructs_are_exact() {
     ];
     for (steps, post) in cases {
         let (chain, mut shares) = (chain_of(steps), Shares::default());
-        let post = Query::constraint(&Scope::of(chain.target()), post).unwrap();
+        let post = Query::constraint(&Environment::of(chain.target()), post).unwrap();
         for seed in 0..4 {
             assert_eq!(
                 exactness(&mut Generator::new(seed, Options::ALL), &chain, &post, &mut shares),
@@ -214,7 +214,8 @@ fn what_has_no_exact_translation_is_refused() {
         rule Main { from n: N to t: N (next <- n.made) }";
     for (rules, cause) in [(in_closure, "`closure`"), (reentered, "attribute helper")] {
         let chain = chain_of(&[rules]);
-        let post = Query::constraint(&Scope::of(chain.target()), "N.allInstances()->size() = 2").unwrap();
+        let post =
+            Query::constraint(&Environment::of(chain.target()), "N.allInstances()->size() = 2").unwrap();
         let refusal =
             Backward::new(chain.source(), &chain.transformations()).precondition(&post).unwrap_err();
         assert!(refusal.reason.contains(cause), "{refusal}");
@@ -225,11 +226,11 @@ fn what_has_no_exact_translation_is_refused() {
 fn a_range_over_a_part_of_a_tagged_tuple_parses_back() {
     let chain = chain_of(&["rule Each { from n: N
         to t: distinct N foreach (e at i in N.allInstances()) (s <- Sequence{1 .. i + 1}->size().toString()) }"]);
-    let post =
-        Query::constraint(&Scope::of(chain.target()), "N.allInstances()->exists(n | n.s = '3')").unwrap();
+    let post = Query::constraint(&Environment::of(chain.target()), "N.allInstances()->exists(n | n.s = '3')")
+        .unwrap();
     let pre =
         Backward::new(chain.source(), &chain.transformations()).unsimplified().precondition(&post).unwrap();
-    let again = program(&reparsed(&pre, &Scope::of(chain.source()), Syntax::Ocl).unwrap());
+    let again = program(&reparsed(&pre, &Environment::of(chain.source()), Syntax::Ocl).unwrap());
     for seed in 0..10 {
         let input = Generator::new(seed, Options::ALL).input(&chain, 3);
         assert_eq!(again.holds(&input), Ok(input.len() >= 2));
@@ -243,7 +244,7 @@ fn closures_and_counts_are_carried_exactly() {
         rule CopySub extends Copy { from a: Sub to b: Sub }";
     for_each_seed(20, |generator| {
         let (Written { checked: graph, .. }, post, input) = generator.true_of_a_graph();
-        let step = Transformation::parse("Copy", copy, &graph, &graph, false).unwrap();
+        let step = RuleSet::parse("Copy", copy, &graph, &graph, false).unwrap();
         let carried = Backward::new(&graph, std::slice::from_ref(&step)).precondition(&post.checked).unwrap();
         let output = Chain::from(step).attempt(&input);
         let holds = program(&post.checked).holds(&output.as_ref().unwrap().model).unwrap();

@@ -2,7 +2,7 @@
 
 use crate::cases::{for_each_seed, program, reparsed, value};
 use backchain_backward::{Assume, simplified};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::Metamodel;
 use backchain_lang::print::Syntax;
 use std::sync::Arc;
@@ -13,7 +13,7 @@ fn printed_expressions_keep_their_value() {
         let metamodel = generator.metamodel("m");
         let (written, syntax) =
             (generator.expression(&metamodel.checked), [Syntax::Ocl, Syntax::Macro][generator.below(2)]);
-        let again = reparsed(&written.checked, &Scope::of(&metamodel.checked), syntax)
+        let again = reparsed(&written.checked, &Environment::of(&metamodel.checked), syntax)
             .map_err(|report| format!("{report}\n{}", written.text))?;
         let programs = [&written.checked, &again].map(program);
         (0..6).map(|_| generator.model(&metamodel.checked, 6)).try_for_each(|model| {

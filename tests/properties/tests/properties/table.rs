@@ -1,7 +1,7 @@
 //! Each row of the table of operations holds of the interpreter, on a grid of values of every type.
 
 use backchain_engine::{Program, Value, fold};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{
     Effect, Expr, Kind, Loop, Metamodel, Nullness, Op, Operand, Query, Side, Signature, Type, Variable,
 };
@@ -21,8 +21,8 @@ fn grid() -> (Query, Model, Vec<(Value, Type)>) {
     let class = schema.class_named("N").unwrap();
     let [whole, part] = [(); 2].map(|()| model.add(class).unwrap());
     model.set(whole, schema.all_features(class)[0], Slot::Object(part)).unwrap();
-    let query =
-        Query::parse(&Scope::of(&metamodel), &*format!("Sequence{{{SCALARS}, {COLLECTIONS}}}")).unwrap();
+    let query = Query::parse(&Environment::of(&metamodel), &*format!("Sequence{{{SCALARS}, {COLLECTIONS}}}"))
+        .unwrap();
     let listed = Program::new(&query).evaluate(&model).unwrap();
     let plain = listed.elements().iter().chain([&Value::Null, &Value::Invalid]);
     let plain = plain.map(|value| (value.clone(), value.expr().unwrap().ty().clone()));

@@ -3,7 +3,7 @@
 use crate::cases::{program, reparsed};
 use backchain_backward::Backward;
 use backchain_generator::{Generator, Options, Synthetic, fixtures};
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::print::Syntax;
 
 #[test]
@@ -42,7 +42,7 @@ fn fifty_steps_print_and_parse() {
     let synthetic = Synthetic::new(50);
     let (chain, post) = (&synthetic.chain, &synthetic.requirement.checked);
     let pre = Backward::new(chain.source(), &chain.transformations()).precondition(post).unwrap();
-    let again = program(&reparsed(&pre, &Scope::of(chain.source()), Syntax::Ocl).unwrap());
+    let again = program(&reparsed(&pre, &Environment::of(chain.source()), Syntax::Ocl).unwrap());
     assert_eq!(again.holds(&synthetic.witness), Ok(true));
     assert_eq!(
         again.holds(&synthetic.input(1)),

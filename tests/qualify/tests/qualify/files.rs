@@ -4,16 +4,18 @@ use crate::shop::{Pack, orders, parcels};
 use crate::verdicts::patient;
 use backchain::dynamic::{Model, diff};
 use backchain::prelude::*;
-use backchain::qualify::{Campaign, Criterion, Mutation, Origin, Report, Settings};
+use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Criterion, Mutation, Origin};
 use std::fs;
 use std::path::Path;
 
 fn campaign(output: &Path) -> Campaign {
     let criteria = vec![Criterion::Rules, Criterion::Combinations];
-    Campaign::of::<Pack>().with(Settings { criteria, mutation: Mutation::Score, ..patient() }).output(output)
+    Campaign::of::<Pack>()
+        .with(CampaignSettings { criteria, mutation: Mutation::Score, ..patient() })
+        .output(output)
 }
 
-fn names(report: &Report) -> Vec<String> {
+fn names(report: &CampaignReport) -> Vec<String> {
     report.tests.iter().map(|test| test.name.clone()).collect()
 }
 
@@ -102,7 +104,8 @@ fn a_bad_test_is_named_and_the_rest_go_on() -> backchain::Result<()> {
 #[test]
 fn measuring_keeps_the_suite_and_needs_one() -> backchain::Result<()> {
     let folder = tempfile::tempdir().unwrap();
-    let settings = Settings { criteria: Vec::new(), mutation: Mutation::Off, fills_gaps: false, ..patient() };
+    let settings =
+        CampaignSettings { criteria: Vec::new(), mutation: Mutation::Off, fills_gaps: false, ..patient() };
     let measuring = campaign(folder.path()).with(settings);
     assert!(measuring.run().unwrap_err().to_string().contains("no tests"));
     let first = campaign(folder.path()).run()?;

@@ -4,7 +4,7 @@ use crate::oracles::{only, verdicts};
 use crate::shop::{Pack, parcels};
 use crate::verdicts::patient;
 use backchain::prelude::*;
-use backchain::qualify::{Campaign, Criterion, Operator, Settings};
+use backchain::qualify::{Campaign, CampaignSettings, Criterion, Operator};
 
 patterns! {
     Labels: parcels {
@@ -81,7 +81,7 @@ fn the_items_of_a_collection_are_left_out_and_swapped() -> backchain::Result<()>
     transformation!(Pick: parcels -> parcels {
         rule R { from p: Parcel to c: Carton (weight <- Sequence{3, 7}->select(n | n < p.weight)->append(0)->first()) }
     });
-    let report = Campaign::of::<Pick>().with(Settings { criteria: Vec::new(), ..patient() }).run()?;
+    let report = Campaign::of::<Pick>().with(CampaignSettings { criteria: Vec::new(), ..patient() }).run()?;
     let status = |words| report.mutants.iter().find(|each| each.description == words).unwrap().status.word();
     assert_eq!(["`3` is left out", "`3` and `7` change places"].map(status), ["killed"; 2]);
     assert_ne!(status("`7` is left out"), "killed");
@@ -109,7 +109,8 @@ fn each_operator_of_sen_et_al_makes_a_mutant_that_is_killed() -> backchain::Resu
                  b: Badge (count <- p.reports->size())
         }
     });
-    let report = Campaign::of::<Print>().with(Settings { criteria: Vec::new(), ..patient() }).run()?;
+    let report =
+        Campaign::of::<Print>().with(CampaignSettings { criteria: Vec::new(), ..patient() }).run()?;
     for operator in [Rscc, Rocc, Rsmd, Rsma, Cfcp, Cfcd, Cfca, Cccr, Cacd, Caca] {
         let mut own = report.mutants.iter().filter(|mutant| mutant.operator == operator);
         assert!(own.any(|mutant| mutant.status.word() == "killed"), "{operator:?}: {:#?}", report.mutants);

@@ -3,13 +3,13 @@
 use crate::shop::{Pack, Shop, orders, parcels, trips};
 use crate::verdicts::patient;
 use backchain::prelude::*;
-use backchain::qualify::{Campaign, Criterion, Mutation, Report, Settings};
+use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Criterion, Mutation};
 
-pub fn only(criterion: Criterion) -> Settings {
-    Settings { criteria: vec![criterion], mutation: Mutation::Off, effort: 0.3, ..patient() }
+pub fn only(criterion: Criterion) -> CampaignSettings {
+    CampaignSettings { criteria: vec![criterion], mutation: Mutation::Off, effort: 0.3, ..patient() }
 }
 
-pub fn verdicts(report: &Report) -> Vec<String> {
+pub fn verdicts(report: &CampaignReport) -> Vec<String> {
     report.requirements.iter().map(|each| format!("{}: {}", each.description, each.status.word())).collect()
 }
 
@@ -110,7 +110,8 @@ fn what_the_user_names_counts_under_any_criteria() -> backchain::Result<()> {
 #[test]
 fn a_contract_that_cannot_be_evaluated_does_not_pass() -> backchain::Result<()> {
     let endless = contract!(orders -> parcels { post { def up(n: Integer): Boolean = up(n + 1); up(0) } });
-    let campaign = Campaign::of::<Pack>().with(Settings { fills_gaps: false, ..only(Criterion::Rules) });
+    let campaign =
+        Campaign::of::<Pack>().with(CampaignSettings { fills_gaps: false, ..only(Criterion::Rules) });
     let input = orders::Model::new().to_dynamic().into_owned();
     let report = campaign.test("empty", input).contract("endless", endless.claim())?.run()?;
     assert!(!report.passed() && report.to_string().contains("cannot be evaluated"), "{report}");

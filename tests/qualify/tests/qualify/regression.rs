@@ -1,7 +1,7 @@
 //! A campaign as a regression test, and the wholeness of its evidence.
 
 use backchain::dynamic::{Atl, Chain, Input, Metamodel, Unit};
-use backchain::qualify::{Campaign, Criterion, Mutation, Settings};
+use backchain::qualify::{Campaign, CampaignSettings, Criterion, Mutation};
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
@@ -19,8 +19,11 @@ fn campaign(bindings: &str) -> Campaign {
     let Some(Unit::Module(step, _)) = atl.read_all([Input::Text("M.atl", &text)], None).unwrap().pop() else {
         panic!()
     };
-    let settings =
-        Settings { criteria: vec![Criterion::Rules], mutation: Mutation::Off, ..Settings::default() };
+    let settings = CampaignSettings {
+        criteria: vec![Criterion::Rules],
+        mutation: Mutation::Off,
+        ..CampaignSettings::default()
+    };
     Campaign::new(&Chain::from(*step)).with(settings)
 }
 
@@ -103,7 +106,7 @@ fn two_campaigns_cannot_use_one_folder_at_once() -> backchain::Result<()> {
         Err(error) if error.to_string().contains("another campaign") => Ok(()),
         other => Err(format!("{:?}", other.map(drop))),
     };
-    let settings = Settings { effort: 0.01, mutation: Mutation::Off, ..Settings::default() };
+    let settings = CampaignSettings { effort: 0.01, mutation: Mutation::Off, ..CampaignSettings::default() };
     let report =
         campaign("text <- 'a'").with(settings).output(folder.path()).oracle("the other", refusal).run()?;
     assert!(report.passed(), "{report}");

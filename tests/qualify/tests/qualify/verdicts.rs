@@ -2,19 +2,19 @@
 
 use crate::shop::Shop;
 use backchain::prelude::*;
-use backchain::qualify::{Campaign, Report, Settings, Status};
+use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Status};
 use std::time::Duration;
 
-pub fn patient() -> Settings {
-    Settings { timeout: Duration::from_secs(600), ..Settings::default() }
+pub fn patient() -> CampaignSettings {
+    CampaignSettings { timeout: Duration::from_secs(600), ..CampaignSettings::default() }
 }
 
-fn requirement<'r>(report: &'r Report, description: &str) -> &'r Status {
+fn requirement<'r>(report: &'r CampaignReport, description: &str) -> &'r Status {
     let found = report.requirements.iter().find(|each| each.description == description);
     &found.unwrap_or_else(|| panic!("no requirement {description}: {:#?}", report.requirements)).status
 }
 
-fn mutant<'r>(report: &'r Report, description: &str) -> &'r Status {
+fn mutant<'r>(report: &'r CampaignReport, description: &str) -> &'r Status {
     let found = report.mutants.iter().find(|each| each.description == description);
     &found.unwrap_or_else(|| panic!("no mutant {description}: {:#?}", report.mutants)).status
 }
@@ -36,14 +36,14 @@ fn a_later_step_is_tested_through_the_earlier_ones() -> backchain::Result<()> {
 /// With no search by variation, every goal goes to the solver, and so has its chance of a wrong proof.
 #[test]
 fn no_random_input_achieves_what_the_solver_rules_out() -> backchain::Result<()> {
-    let solved = Campaign::of::<Shop>().with(Settings { objects: 0, ..patient() }).run()?;
-    let measure = Campaign::of::<Shop>().with(Settings { fills_gaps: false, ..patient() });
+    let solved = Campaign::of::<Shop>().with(CampaignSettings { objects: 0, ..patient() }).run()?;
+    let measure = Campaign::of::<Shop>().with(CampaignSettings { fills_gaps: false, ..patient() });
     let random = measure
         .random_inputs(60)?
         .into_iter()
         .fold(measure, |campaign, input| campaign.test("random", input))
         .run()?;
-    let statuses = |report: &Report| -> Vec<(String, Status)> {
+    let statuses = |report: &CampaignReport| -> Vec<(String, Status)> {
         let requirements =
             report.requirements.iter().map(|each| (each.description.clone(), each.status.clone()));
         requirements
@@ -91,7 +91,7 @@ fn a_mutant_that_never_ends_is_stopped() -> backchain::Result<()> {
         def steps(n: Integer): Integer = if n <= 0 then 0 else steps(n - 1) + 2 endif;
         rule R { from p: Point to m: Mark (at <- steps(p.x)) }
     });
-    let report = Campaign::of::<Count>().with(Settings { effort: 0.2, ..patient() }).run()?;
+    let report = Campaign::of::<Count>().with(CampaignSettings { effort: 0.2, ..patient() }).run()?;
     assert_eq!(mutant(&report, "`n - 1` becomes `n + 1`").word(), "stopped");
     Ok(())
 }
@@ -124,7 +124,8 @@ fn an_invariant_between_steps_is_assumed_only_if_it_is_proved() -> backchain::Re
         rule Far { from c: Cell (c.far = 123456) to m: Mark }
     });
     chain!(All = First >> Keep >> Last);
-    let settings = Settings { objects: 0, ..crate::oracles::only(backchain::qualify::Criterion::Rules) };
+    let settings =
+        CampaignSettings { objects: 0, ..crate::oracles::only(backchain::qualify::Criterion::Rules) };
     let report = Campaign::of::<All>().with(settings).run()?;
     let reason = requirement(&report, "`Near` fires").reason().unwrap();
     assert!(reason.ends_with("given the invariants that are proved of the step's input"), "{reason}");

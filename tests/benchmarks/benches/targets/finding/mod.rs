@@ -12,7 +12,7 @@ use crate::table::Figure::Seconds;
 use crate::table::Target::Beats;
 use crate::table::{self, compared};
 use crate::{Part, part};
-use backchain::dynamic::{Metamodel, Query, Scope};
+use backchain::dynamic::{Environment, Metamodel, Query};
 use backchain::solve::{Finder, Outcome, Settings};
 use cases::{Case, Target};
 use std::path::Path;
@@ -21,7 +21,7 @@ use std::time::Duration;
 fn finder(case: &Case, limit: f64) -> Finder {
     let metamodel = Metamodel::parse(case.problem.name, case.problem.metamodel).unwrap();
     let settings = Settings { timeout: Duration::from_secs_f64(limit), ..Settings::default() };
-    let wanted = Query::constraint(&Scope::of(&metamodel), case.condition.ocl).unwrap();
+    let wanted = Query::constraint(&Environment::of(&metamodel), case.condition.ocl).unwrap();
     let finder = Finder::new(&metamodel).with(settings).require("the query", &wanted);
     case.scopes.iter().fold(finder, |finder, &(class, most)| {
         let least = if case.models == 0 { 0 } else { most };

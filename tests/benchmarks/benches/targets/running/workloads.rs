@@ -88,8 +88,7 @@ pub fn tiny(_: &Path) {
     let [source, target] =
         ["Source", "Target"].map(|name| Metamodel::parse(name, &wide::classes(name, 5)).unwrap());
     let rules =
-        backchain::dynamic::Transformation::parse("Tiny", &wide::rules(5, 1), &source, &target, false)
-            .unwrap();
+        backchain::dynamic::RuleSet::parse("Tiny", &wide::rules(5, 1), &source, &target, false).unwrap();
     let mut input = Model::new(source.schema.clone());
     for (class, size) in source.schema.classes().take(5).flat_map(|class| [(class, 0), (class, 9)]) {
         let object = input.add(class).unwrap();

@@ -3,7 +3,7 @@
 use super::choices::{Choices, explore};
 use backchain_backward::Assume;
 use backchain_engine::Program;
-use backchain_lang::check::Scope;
+use backchain_lang::check::Environment;
 use backchain_lang::core::{Expr, ExprKind, Metamodel, Op, Query, Side, Type, Variable};
 use backchain_model::{FeatureId, Model, ObjId, Slot};
 use std::collections::{BTreeSet, HashMap};
@@ -48,7 +48,7 @@ fn qualified(text: &str) -> String {
 }
 
 pub struct World {
-    scope: Scope,
+    scope: Environment,
     /// The definitions.
     pub query: Query,
     /// `a`, which holds each object of a model in turn.
@@ -61,7 +61,7 @@ pub struct World {
 
 impl World {
     pub fn new(most: usize) -> World {
-        let scope = Scope::of(&Metamodel::parse("m", CLASSES).unwrap());
+        let scope = Environment::of(&Metamodel::parse("m", CLASSES).unwrap());
         let calls = "Sequence{mixed(null), twice(1), either(null, null), loose(1), depth(null), top(null), top(null).flag()}";
         let query = Query::parse(&scope, &*qualified(&format!("{DEFINITIONS}{calls}"))).unwrap();
         let object = Variable::fresh("a", Type::Object(Side::Source, query.source.class_named("N")));
