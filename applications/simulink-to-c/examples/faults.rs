@@ -102,7 +102,7 @@ fn faulty(step: &str, old: &str, new: &str) -> Outcome<(Chain, PatternSet)> {
         .filter(|line| !line.trim().starts_with("//"));
     let text = Vec::from_iter(lines).join("\n").replace('"', "'");
     text.find(old).ok_or(old)?;
-    let Rules { source, target, module } = chain.steps()[index].transformation();
+    let RuleSet { source, target, module } = chain.steps()[index].transformation();
     let rules = RuleSet::parse(step, &text.replacen(old, new, 1), source, target, module.refining)?;
     Ok((chain.replacing(index, Step::new(rules)), printer.clone()))
 }
