@@ -4,8 +4,10 @@
 //! symbolic transition graphs. [`System::tests`] executes those symbolically, and gives a [`Suite`].
 
 mod action;
+mod code;
 mod error;
 mod execute;
+mod instance;
 mod search;
 mod suite;
 mod system;

@@ -11,16 +11,16 @@ mod query;
 #[cfg(feature = "solver")]
 mod solving;
 mod transform;
+mod verbs;
 
-use arguments::{Cli, Verb};
-use backchain_analysis::Text;
 use backchain_analysis::dynamic::Chain;
-use backchain_analysis::{Error, Result};
+use backchain_analysis::{Error, Result, Text};
 use clap::{CommandFactory, Parser};
 use console::Status;
 use project::Project;
 use std::ffi::OsString;
 use std::process::ExitCode;
+use verbs::{Cli, Verb};
 
 /// Runs a command line, which starts with the program's name. Without a chain, its verbs take one as
 /// `.atl` files.

@@ -1,31 +1,10 @@
 //! Steps in a row, and what running them gives.
 
+use crate::trace::Output;
 use crate::{Failure, FailureKind, Limits, Printer, Step, Trace};
-use backchain_lang::core::{Literal, Metamodel, Name, RuleSet};
+use backchain_lang::core::{Literal, Metamodel, RuleSet};
 use backchain_model::Model;
 use std::sync::Arc;
-use std::time::Duration;
-
-/// The result of a run.
-#[derive(Clone, Debug)]
-pub struct Output<M = Model> {
-    /// The target model.
-    pub model: M,
-    /// Which rule made each of its objects, and from what.
-    pub trace: Trace,
-}
-
-/// The time that one rule of a run took, summed over the threads.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Timing {
-    /// The rule. The time of a lazy rule is its callers'.
-    pub rule: Name,
-    /// How often it fired.
-    pub firings: usize,
-    /// The time to find its matches and evaluate its bindings.
-    pub time: Duration,
-}
 
 /// One or more steps, each of which reads what the one before makes.
 #[derive(Clone, Debug)]

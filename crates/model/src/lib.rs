@@ -4,6 +4,7 @@ mod conformance;
 mod diff;
 mod ecore;
 mod file;
+mod file_error;
 mod picture;
 mod schema;
 mod slot;
@@ -12,9 +13,8 @@ mod validity;
 
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
-pub use file::{
-    Batch, FileError, FileGuard, Format, Loader, create_folder, read_file, replace_file, write_file,
-};
+pub use file::{Batch, FileGuard, Format, Loader, create_folder, read_file, replace_file, write_file};
+pub use file_error::FileError;
 pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
     Annotation, Aspect, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,

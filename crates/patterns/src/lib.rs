@@ -11,6 +11,7 @@ mod flow;
 mod form;
 pub mod front;
 mod generate;
+mod holes;
 mod instances;
 mod oracle;
 mod set;

@@ -1,12 +1,9 @@
 //! A checked set of patterns.
 
 use crate::form::{Count, Form, Group, Hole, Role, Template};
-use crate::front::{self, holes};
+use crate::holes;
 use backchain_engine::Program;
-use backchain_lang::check::Environment;
-use backchain_lang::core::{Expr, Loop, Metamodel, Name, Op, Place, Query, Variable, load, store};
-use backchain_lang::syntax::{Dialect, Parser, lex};
-use backchain_lang::{CompileError, Sources};
+use backchain_lang::core::{Expr, Loop, Name, Op, Place, Query, Variable, load, store};
 use backchain_model::Schema;
 use std::sync::{Arc, OnceLock};
 
@@ -47,24 +44,6 @@ impl PatternSet {
             (0..variables.len()).filter(|&index| expr.reads(&variables[index])).collect()
         });
         PatternSet { form, reads: reads.collect(), holes, query, program: OnceLock::new() }
-    }
-
-    /// Reads what would be the body of a `patterns!`. In text, a doc comment is written `doc 'text'`.
-    pub fn parse(metamodel: &Arc<Metamodel>, name: &str, text: &str) -> Result<PatternSet, CompileError> {
-        let mut sources = Sources::default();
-        let source = sources.add(name, Some(text.into()));
-        let tokens =
-            lex(&sources.all[0], source, Dialect::Ocl).map_err(|mistake| sources.diagnostics.push(mistake));
-        let set = tokens.ok().and_then(|tokens| {
-            front::compile(
-                &mut sources,
-                &Environment::of(metamodel),
-                Parser::new(tokens, Dialect::Ocl),
-                name,
-                "",
-            )
-        });
-        sources.finish(set)
     }
 
     /// It as bytes, for a macro to embed.

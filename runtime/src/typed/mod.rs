@@ -5,6 +5,7 @@ pub(crate) mod endings;
 pub(crate) mod generated;
 mod model;
 mod object;
+mod store;
 mod transformation;
 
 pub use constraint::{Constraint, Relation, Term};

@@ -1,6 +1,6 @@
 //! Models whose metamodel is part of their type.
 
-use super::generated::Store;
+use super::store::Store;
 use crate::dynamic::{Checker, Loader, Metamodel, Model};
 use crate::{Error, Result, Violation};
 use std::borrow::Cow;
@@ -48,7 +48,7 @@ pub trait TypedModel: Models + Default + Clone + std::ops::Deref<Target = Model>
     }
 }
 
-pub(super) fn expect_metamodel(model: &Model, metamodel: &Metamodel) -> Result<()> {
+fn expect_metamodel(model: &Model, metamodel: &Metamodel) -> Result<()> {
     if model.schema().has_same_models(&metamodel.schema) {
         Ok(())
     } else {
@@ -86,3 +86,12 @@ macro_rules! tuples {
 }
 
 tuples!((A 0, B 1), (A 0, B 1, C 2), (A 0, B 1, C 2, D 3));
+
+impl Store {
+    /// An untyped model as a typed one, if it is of that metamodel.
+    pub fn of<M: Models>(mut model: Model) -> Result<Store> {
+        let metamodel = M::metamodel();
+        model.adopt_schema(&metamodel.schema);
+        expect_metamodel(&model, &metamodel).map(|()| Store::new(model))
+    }
+}

@@ -1,9 +1,9 @@
 //! Handles: typed, `Copy` names for the objects of one model.
 
 use super::TypedModel;
-use super::generated::{Handle, Store, Stored};
+use super::store::{Handle, Store};
 use crate::panics::surely;
-use backchain_model::{ClassId, List, ObjId};
+use backchain_model::{ClassId, List, ObjId, Slot};
 use std::marker::PhantomData;
 
 /// The handle of a class. A method that is given another model than the handle's own panics. A clone
@@ -76,3 +76,65 @@ impl<'m, T: Stored<'m>> Iterator for Values<'m, T> {
 }
 
 impl<'m, T: Stored<'m>> ExactSizeIterator for Values<'m, T> {}
+
+impl Store {
+    /// The id of an object, which must be of this model.
+    #[inline]
+    #[track_caller]
+    pub fn checked<T: Object>(&self, object: T) -> ObjId {
+        let handle @ Handle { id, .. } = T::unwrap(object);
+        assert!(
+            handle == self.handle(id),
+            "this `{}` is an object of another model",
+            self.model.schema()[T::CLASS].name
+        );
+        id
+    }
+}
+
+/// The Rust type of one value of a feature.
+#[allow(missing_docs, reason = "only generated code uses it")]
+pub trait Stored<'m>: Sized {
+    fn from_slot(slot: Slot<'m>, store: &Store) -> Option<Self>;
+
+    fn into_slot(self, store: &Store) -> Slot<'m>;
+
+    /// What stands for `null` in a list.
+    fn blank() -> Option<Self> {
+        None
+    }
+}
+
+macro_rules! plain {
+    ($($ty:ty => $variant:ident),*) => {$(
+        impl<'m> Stored<'m> for $ty {
+            #[inline]
+            fn from_slot(slot: Slot<'m>, _: &Store) -> Option<Self> {
+                if let Slot::$variant(value) = slot { Self::try_from(value).ok() } else { None }
+            }
+
+            #[inline]
+            fn into_slot(self, _: &Store) -> Slot<'m> {
+                Slot::$variant(self.into())
+            }
+
+            fn blank() -> Option<Self> {
+                Some(Self::default())
+            }
+        }
+    )*};
+}
+
+plain!(bool => Boolean, i8 => Integer, i16 => Integer, i32 => Integer, i64 => Integer, f64 => Real, &'m str => String);
+
+impl<'m, T: Object> Stored<'m> for T {
+    #[inline]
+    fn from_slot(slot: Slot<'m>, store: &Store) -> Option<T> {
+        slot.object().map(|id| T::wrap(store.handle(id)))
+    }
+
+    #[track_caller]
+    fn into_slot(self, store: &Store) -> Slot<'m> {
+        Slot::Object(store.checked(self))
+    }
+}

@@ -1,7 +1,8 @@
 //! Expressions, with the precedence of OCL 2.4.
 
-use super::{Expr, Operator, Parser, Type, tokens};
+use super::{Parser, tokens};
 use crate::Result;
+use crate::code::{Expr, Operator, Type};
 
 /// How deep an expression's tree may be.
 const MAX_DEPTH: usize = 100;
@@ -154,7 +155,7 @@ impl Parser<'_> {
             let Some(value) = tokens::unquoted(text) else {
                 return self.mistake(start, "the string is not closed");
             };
-            let index = crate::system::interned(self.scope.strings, value);
+            let index = crate::instance::interned(self.scope.strings, value);
             return Ok((Expr::Constant(index as i64), Type::Text));
         }
         if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {

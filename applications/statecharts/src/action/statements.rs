@@ -1,8 +1,9 @@
 //! Assignments, calls, sends and returns.
 
-use super::{Delivery, Expr, Invocation, Parser, Statement, Type};
+use super::Parser;
 use crate::Result;
-use crate::system::{Address, Signature};
+use crate::code::Signature;
+use crate::code::{Address, Delivery, Expr, Invocation, Statement, Type};
 
 /// Whom a message is written to.
 #[derive(Clone, Copy, PartialEq)]

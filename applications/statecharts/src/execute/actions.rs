@@ -2,8 +2,8 @@
 
 use super::path::{Fault, Path, Sent, Unknown};
 use super::{Executor, each, terms};
-use crate::action::{Delivery, Expr, Invocation, Statement};
-use crate::system::{Address, Code};
+use crate::code::{Address, Delivery, Expr, Invocation, Statement};
+use crate::instance::Code;
 use z3::ast::{Ast, Bool, Int};
 
 /// How deeply an instance's methods may call each other.

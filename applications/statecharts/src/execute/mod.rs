@@ -4,8 +4,9 @@ mod actions;
 pub mod path;
 pub mod terms;
 
-use crate::action::Type;
-use crate::system::{Address, Code, Edge, System};
+use crate::code::{Address, Type};
+use crate::instance::{Code, Edge};
+use crate::system::System;
 use crate::translation::stga::{Outcome, Role};
 use path::{Fault, Message, Path};
 use std::cell::Cell;

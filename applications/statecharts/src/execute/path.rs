@@ -1,7 +1,7 @@
 //! A symbolic state, and what has happened on the way to it.
 
 use super::terms::{self, int};
-use crate::action::{Invocation, Type};
+use crate::code::{Invocation, Type};
 use crate::system::System;
 use std::collections::HashSet;
 use z3::ast::{Bool, Int};

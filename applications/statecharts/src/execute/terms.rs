@@ -1,6 +1,6 @@
 //! Expressions as terms of Z3, and the questions put to it.
 
-use crate::action::{Expr, Operator};
+use crate::code::{Expr, Operator};
 use std::collections::HashSet;
 use z3::ast::{Ast, Bool, Dynamic, Int};
 use z3::{DeclKind, Model, Params, SatResult, Solver, Tactic};

@@ -1,7 +1,7 @@
 //! Carries a plan for one instance over to the whole system.
 
 use super::tree::{Move, Tree};
-use crate::system::Address;
+use crate::code::Address;
 use std::collections::{HashMap, VecDeque};
 
 /// How many ways of following a plan are kept at each step.

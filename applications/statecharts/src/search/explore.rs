@@ -1,10 +1,11 @@
 //! Grows a tree in all directions, but not from a state that earlier ones subsume.
 
 use super::tree::{Cost, Defect, Sighting, Tree};
+use crate::code::Address;
 use crate::execute::Extent;
 use crate::execute::path::{self, Object};
 use crate::execute::terms::{self, Oracle};
-use crate::system::{Address, System};
+use crate::system::System;
 use crate::translation::stga::Role;
 use std::collections::{BTreeSet, HashMap};
 use std::time::Instant;
@@ -144,8 +145,9 @@ impl<'s> Explorer<'s> {
     /// Looks for values of a state at which no input, with any arguments, makes progress.
     fn look_for_deadlock(&mut self, id: usize, children: &[usize]) {
         let (system, state) = (self.tree.executor.system, &self.tree.states[id]);
-        let is_finished =
-            |(node, instance): (usize, &crate::system::Instance)| instance.nodes[node].role == Role::Finished;
+        let is_finished = |(node, instance): (usize, &crate::instance::Instance)| {
+            instance.nodes[node].role == Role::Finished
+        };
         let defect = Defect::Deadlock(state.nodes());
         if state.nodes().into_iter().zip(&system.instances).all(is_finished) || self.tree.has_seen(&defect) {
             return;

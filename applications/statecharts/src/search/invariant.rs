@@ -4,8 +4,9 @@
 //! each event that only instances send. The invariant is checked again before it is believed.
 
 use super::summary::{Rule, Summary};
+use crate::code::Address;
 use crate::execute::terms::{self, Oracle};
-use crate::system::{Address, System};
+use crate::system::System;
 use std::collections::BTreeSet;
 use std::time::Instant;
 use z3::ast::{Bool, Int, forall_const};

@@ -1,9 +1,10 @@
 //! Every step of one instance, from any values: its transition relation.
 
 use super::tree::Move;
+use crate::code::Address;
 use crate::execute::path::{Fault, Path, Record};
 use crate::execute::{Executor, Extent, terms};
-use crate::system::{Address, System};
+use crate::system::System;
 use std::collections::BTreeSet;
 use std::time::Instant;
 use z3::ast::{Ast, Bool, Int};

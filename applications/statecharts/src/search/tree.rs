@@ -1,8 +1,9 @@
 //! The symbolic execution tree, grown on demand.
 
+use crate::code::Address;
 use crate::execute::path::{Fault, Object, Path, Record};
 use crate::execute::{Executor, Extent, terms};
-use crate::system::{Address, System};
+use crate::system::System;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::time::Instant;

@@ -1,11 +1,12 @@
 //! Solves a symbolic path for a test, and runs given messages.
 
 use super::{Output, Reaction, Step, Test};
-use crate::action::Type;
+use crate::code::Variable;
+use crate::code::{Address, Type};
 use crate::execute::path::{Fault, Object, Path, Record};
 use crate::execute::terms::{self, Oracle, int};
 use crate::execute::{Executor, Extent};
-use crate::system::{Address, System, Variable};
+use crate::system::System;
 use crate::{Error, Result};
 use serde_json::{Map, Value};
 use std::collections::{BTreeSet, HashSet};

@@ -1,7 +1,7 @@
 //! What the shape of the bindings shows of the target's containment tree. Most transformations copy a
 //! part of the source's tree, and then no object can get two containers or contain itself.
 
-use super::features::class_of;
+use super::types::class_of;
 use super::{End, Maker, Translator};
 use backchain_lang::core::{
     Contribution, CreationId, Expr, ExprKind, Item, Loop, Op, Owner, Rule, RuleId, Side, Trigger, Type,

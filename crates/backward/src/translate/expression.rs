@@ -1,27 +1,11 @@
 //! Translates expressions: those of the constraint, and those of the rules that it comes to need.
 
-use super::features::class_of;
-use super::objects::Firing;
-use super::types::{is_of_target, may_hold_target};
+use super::types::{class_of, is_of_target, may_hold_target};
+use super::within::{Firing, Within};
 use super::{Maker, Piece, Signature, Translator, all, choice, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, DefId, Expr, ExprKind, Kind, Loop, Module, Op, Order, Side, Type, Variable, deeper,
 };
-
-/// Where an expression stands.
-#[derive(Clone, Default)]
-pub(super) struct Within {
-    /// Whether it is the transformation's, rather than the constraint's.
-    pub in_rules: bool,
-    /// What takes the place of each variable.
-    pub values: Vec<(Variable, Expr)>,
-    /// The firing whose creations and locals it can read.
-    pub firing: Option<Firing>,
-    /// What tells this evaluation of it from every other, if it can fire a lazy rule.
-    pub path: Option<Expr>,
-    /// The position in a `distinct foreach`, which is yet to be added to the path.
-    pub turn: Option<Expr>,
-}
 
 impl Within {
     pub fn firing(module: &Module, firing: &Firing) -> Within {

@@ -1,13 +1,13 @@
 //! The value of each feature of a target object: what is bound to it, and what comes through its
 //! opposite.
 
-use super::expression::Within;
-use super::objects::Firing;
+use super::types::class_of;
+use super::within::{Firing, Within};
 use super::{End, Maker, Piece, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     Contribution, CreationId, Expr, Kind, Loop, Op, Order, Owner, Rule, RuleId, Side, Trigger, Type,
 };
-use backchain_model::{ClassId, FeatureId};
+use backchain_model::FeatureId;
 
 impl<'a> Translator<'a> {
     /// The contributions to a feature, each with its rule.
@@ -361,8 +361,4 @@ impl<'a> Translator<'a> {
         let converted = self.expr(&convert(variable.expr()), &mut within, Order::Kept);
         if converted == variable.expr() { value } else { Expr::let_in(variable, value, converted) }
     }
-}
-
-pub(super) fn class_of(ty: &Type) -> Option<ClassId> {
-    if let Type::Object(_, class) = ty { *class } else { None }
 }

@@ -2,8 +2,8 @@
 //! the calls that led to it, and the turns of the loops around those. The calls of a run are the
 //! closure of those that matched rules make, whose preorder is the order of creation.
 
-use super::expression::Within;
-use super::objects::{Firing, positions};
+use super::objects::positions;
+use super::within::{Firing, Within};
 use super::{Piece, Translator, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, Expr, ExprKind, Kind, Loop, Op, Order, Owner, RuleId, Trigger, Type, Variable, deeper,

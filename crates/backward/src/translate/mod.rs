@@ -16,6 +16,7 @@ mod sources;
 mod success;
 mod text;
 mod types;
+mod within;
 
 pub(crate) use success::Check;
 pub use success::Fault;

@@ -1,22 +1,13 @@
 //! Target objects as tagged tuples: making them, taking them apart, and listing them.
 
-use super::expression::Within;
-use super::features::class_of;
+use super::types::class_of;
+use super::within::{Firing, Within};
 use super::{Maker, Piece, Signature, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, Expr, ExprKind, Item, Kind, Loop, Making, Name, Op, Order, Rule, RuleId, Side, Trigger, Type,
     Variable,
 };
 use backchain_model::ClassId;
-
-/// One firing of a rule, as expressions that are cheap to repeat.
-#[derive(Clone)]
-pub(super) struct Firing {
-    pub rule: RuleId,
-    pub tuple: Vec<Expr>,
-    /// For a lazy rule that is not unique, what tells this call from every other.
-    pub path: Option<Expr>,
-}
 
 /// The positions of a collection's elements.
 pub(super) fn positions(collection: &Expr) -> Expr {

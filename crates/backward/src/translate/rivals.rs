@@ -1,6 +1,7 @@
 //! Which rules may claim one match, and the checks that no two of them do.
 
-use super::{Translator, features::class_of};
+use super::Translator;
+use super::types::class_of;
 use crate::simplify::are_apart;
 use backchain_lang::core::{
     Expr, ExprKind, Literal, Loop, Module, Op, Rule, RuleId, Side, Trigger, Type, Variable,

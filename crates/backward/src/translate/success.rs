@@ -1,8 +1,7 @@
 //! "The run succeeds", as one check for each way in which it could fail.
 
-use super::expression::Within;
-use super::features::class_of;
-use super::objects::Firing;
+use super::types::class_of;
+use super::within::{Firing, Within};
 use super::{End, Maker, Translator, all, joined, sequence};
 use backchain_lang::core::{
     Contribution, Expr, ExprKind, Literal, Loop, Making, Op, Order, Owner, Place, RuleId, Side, Type,

@@ -12,6 +12,10 @@ pub(super) fn may_hold_target(ty: &Type) -> bool {
     ty.mentions(&|ty| matches!(ty, Type::Object(Side::Target, _) | Type::Any))
 }
 
+pub(super) fn class_of(ty: &Type) -> Option<ClassId> {
+    if let Type::Object(_, class) = ty { *class } else { None }
+}
+
 impl Translator<'_> {
     /// A type of the constraint, or with `in_rules` of the transformation, as one of the result.
     pub(super) fn ty(&self, ty: &Type, in_rules: bool) -> Type {

@@ -5,7 +5,8 @@
 //! is, the more mutants that proves equivalent, and the more likely a model is to kill the others.
 
 use super::code::{Code, Holder, needs_run};
-use super::mutants::{Edit, Mutant, Operator};
+use super::edit::{Edit, Operator};
+use super::mutants::Mutant;
 use super::reach::{Calls, Probe, holds, not_true, reached};
 use backchain_analysis::dynamic::{Kind, Query, Side};
 use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Op, RuleId, Type, deeper};

@@ -1,6 +1,7 @@
 //! What a suite is to achieve: requirements to meet, and mutants to kill.
 
 mod code;
+mod edit;
 mod infection;
 mod mutants;
 mod operators;
@@ -11,8 +12,8 @@ mod requirements;
 mod tests;
 
 pub(super) use code::Code;
+pub use edit::Operator;
 pub(super) use infection::Infection;
-pub use mutants::Operator;
 pub(super) use mutants::{Mutant, mutants};
 pub use requirements::Criterion;
 pub(super) use requirements::{Condition, Requirement, requirements};

@@ -1,7 +1,7 @@
 //! The mutation operators that replace one node of an expression. Each keeps the node's type.
 
 use super::code::{Code, Site, needs_run};
-use super::mutants::{Edit, Found, Operator};
+use super::edit::{Edit, Found, Operator};
 use super::reach::{fails, holds, not_true};
 use super::requirements::is_condition_of;
 use backchain_analysis::dynamic::{FeatureId, Schema, Side};

@@ -1,7 +1,7 @@
 //! Holds the constraints that prove a mutant equivalent, or a requirement unreachable, to real runs of
 //! generated rules. No solver takes part. `BACKCHAIN_CASES` sets the number of seeds.
 
-use super::mutants::Edit;
+use super::edit::Edit;
 use super::reach::{Calls, holds, reached};
 use super::requirements::probes;
 use super::{Code, Infection, Mutant, Operator, mutants};

@@ -1,7 +1,7 @@
 //! A plan's actions: literals, type tests, and what rules ask of the trace.
 
-use super::val::Tuple;
 use super::{Cx, Val};
+use crate::val::Tuple;
 use backchain_lang::core::{Kind, Side, Type, deeper};
 use backchain_lang::plan::Action;
 use backchain_model::ClassId;

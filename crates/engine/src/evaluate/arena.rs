@@ -4,17 +4,18 @@
 //! was allocated since the loop began is therefore dead, but for what the loop's results lead to.
 //! The same goes for a call and its result.
 //!
-//! The lifetimes here are those of a whole evaluation, which is longer than most values live. That
-//! is sound because every loop passes all that it keeps to [`Cx::sweep`], and anything else that
-//! holds a value beyond a turn first passes it through [`Cx::keep`].
+//! The lifetimes here are those of a whole evaluation, which is longer than most values live. So the
+//! functions that free memory are `unsafe`: their caller must name every value that it still uses, or have
+//! passed it through [`Cx::keep`]. No value may be used once the contexts of its evaluation are gone, which is
+//! why only copies that own their memory leave this crate.
 
-use super::val::Tuple;
+use super::memory::{Arena, Growing, Region};
 use super::{Cx, Val};
+use crate::val::Tuple;
 use backchain_lang::core::deeper;
 use bumpalo::Bump;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -30,44 +31,23 @@ const PLENTY: usize = 128 << 20;
 /// The bytes of new values that count as much work as one turn of a loop.
 const BYTES_A_TURN: usize = 256;
 
-#[derive(Default)]
-pub(super) struct Arena {
-    young: RefCell<Bump>,
-    older: RefCell<Vec<Bump>>,
-    /// The stretches of memory that those have, in order.
-    stretches: RefCell<Vec<Range<usize>>>,
-    /// Never emptied.
-    kept: Bump,
-    /// The bytes allocated so far, dead or alive.
-    used: Cell<usize>,
-    /// From how many of those the end of a call sweeps.
-    due: Cell<usize>,
-    /// How many of those have been counted as work.
-    charged: Cell<usize>,
-    /// The latest slices in `young` that have room after them.
-    growing: RefCell<Vec<Growing>>,
-}
-
-struct Growing {
-    start: NonNull<u8>,
-    len: usize,
-    capacity: usize,
-}
-
-// SAFETY: it points into an arena that moves between threads with it.
-unsafe impl Send for Growing {}
-
-/// One loop's or call's part of the stack.
-pub(crate) struct Region {
-    due: usize,
-    /// How many arenas, from the oldest, hold what is older than the loop.
-    floor: usize,
-}
-
+/// What an arena has allocated, with the lifetime of the evaluation.
+///
+/// # Safety
+/// It must be in one of the arenas of a [`Cx`], which never move what they hold. They free it only in
+/// [`Cx::collect`], whose callers answer for that, and when the evaluation is over.
 #[inline]
-fn lasting<'a, T: ?Sized>(allocated: &mut T) -> &'a mut T {
-    // SAFETY: a bump arena never moves what it has allocated; see above for when it frees it.
+unsafe fn lasting<'a, T: ?Sized>(allocated: &mut T) -> &'a mut T {
+    // SAFETY: the caller promises that the memory stays.
     unsafe { &mut *std::ptr::from_mut(allocated) }
+}
+
+/// In a debug build, `BACKCHAIN_COLLECT` has every turn free what it can, and reuse none of it. A memory
+/// checker then sees any use of a value that was not kept.
+fn is_eager() -> bool {
+    static IS_EAGER: std::sync::LazyLock<bool> =
+        std::sync::LazyLock::new(|| std::env::var_os("BACKCHAIN_COLLECT").is_some());
+    cfg!(debug_assertions) && *IS_EAGER
 }
 
 #[inline]
@@ -136,22 +116,26 @@ impl<'r, 'a> Rescue<'r, 'a> {
 
     fn copy(&mut self, value: Val<'a>) -> Val<'a> {
         let to = self.to;
-        let mut all = |values: &[Val<'a>]| {
-            lasting(to.alloc_slice_fill_iter(values.iter().map(|&each| self.value(each))))
-        };
-        match value {
-            Val::String(string) => Val::String(lasting(to.alloc_str(string))),
-            Val::Objects(kind, side, objects) => {
-                Val::Objects(kind, side, lasting(to.alloc_slice_copy(objects)))
+        // SAFETY: `to` is the young or the kept arena of the context.
+        unsafe {
+            let mut all = |values: &[Val<'a>]| {
+                lasting(to.alloc_slice_fill_iter(values.iter().map(|&each| self.value(each))))
+            };
+            match value {
+                Val::String(string) => Val::String(lasting(to.alloc_str(string))),
+                Val::Objects(kind, side, objects) => {
+                    Val::Objects(kind, side, lasting(to.alloc_slice_copy(objects)))
+                }
+                Val::Values(kind, values) => Val::Values(kind, all(values)),
+                Val::Map(entries) => Val::Map(all(entries)),
+                Val::Tuple(tuple) => {
+                    let parts = to.alloc_slice_fill_iter(
+                        tuple.parts.iter().map(|&(name, part)| (name, self.value(part))),
+                    );
+                    Val::Tuple(lasting(to.alloc(Tuple { parts: lasting(parts), ..*tuple })))
+                }
+                _ => value,
             }
-            Val::Values(kind, values) => Val::Values(kind, all(values)),
-            Val::Map(entries) => Val::Map(all(entries)),
-            Val::Tuple(tuple) => {
-                let parts = to
-                    .alloc_slice_fill_iter(tuple.parts.iter().map(|&(name, part)| (name, self.value(part))));
-                Val::Tuple(lasting(to.alloc(Tuple { parts: lasting(parts), ..*tuple })))
-            }
-            _ => value,
         }
     }
 }
@@ -161,7 +145,8 @@ impl<'a> Cx<'a> {
     #[inline]
     pub(crate) fn slice<T: Copy>(&self, items: impl ExactSizeIterator<Item = T>) -> &'a mut [T] {
         self.arena.used.update(|used| used + items.len() * size_of::<T>());
-        lasting(self.arena.young.borrow().alloc_slice_fill_iter(items))
+        // SAFETY: it is in the young arena.
+        unsafe { lasting(self.arena.young.borrow().alloc_slice_fill_iter(items)) }
     }
 
     /// Strings end to end, which have `len` bytes between them.
@@ -173,7 +158,8 @@ impl<'a> Cx<'a> {
         for piece in pieces {
             bytes.extend_from_slice_copy(piece.as_bytes());
         }
-        text(lasting(bytes.into_bump_slice_mut()))
+        // SAFETY: it is in the young arena.
+        text(unsafe { lasting(bytes.into_bump_slice_mut()) })
     }
 
     /// One slice and then another. Extending the result again takes time only for what is added.
@@ -218,7 +204,8 @@ impl<'a> Cx<'a> {
     /// Values that last as long as the evaluation.
     pub(crate) fn keep(&self, values: &[Val<'a>]) -> &'a [Val<'a>] {
         let Arena { young, kept, .. } = &self.arena;
-        let copies = lasting(kept.alloc_slice_copy(values));
+        // SAFETY: it is in the kept arena.
+        let copies = unsafe { lasting(kept.alloc_slice_copy(values)) };
         if !values.iter().all(is_plain) {
             let (young, older) = (stretches([&*young.borrow()]), self.arena.stretches.borrow());
             let mut rescue = Rescue::new([&young, &older], kept);
@@ -238,32 +225,43 @@ impl<'a> Cx<'a> {
         Region { due: self.arena.used.get() + PATIENCE, floor: self.arena.older.borrow().len() + 1 }
     }
 
-    /// Marks the end of a turn, after which only these values of the loop are used.
+    /// Marks the end of a turn.
+    ///
+    /// # Safety
+    /// Of the values made since the region began, only those in `live` and those that were kept may be used again.
     #[inline]
-    pub(crate) fn sweep(&self, region: &mut Region, live: &mut [Val<'a>]) {
-        if self.arena.used.get() > region.due {
-            self.collect(region, live);
+    pub(crate) unsafe fn sweep(&self, region: &mut Region, live: &mut [Val<'a>]) {
+        if self.arena.used.get() > region.due || is_eager() {
+            // SAFETY: as the caller promises.
+            unsafe { self.collect(region, live) };
         }
     }
 
     /// Marks the end of a call. The calls around it began as long ago, and each would sweep again, so
     /// this waits until enough has been allocated since the last sweep of any.
+    ///
+    /// # Safety
+    /// As for [`Cx::sweep`], with what it gives as the one live value.
     #[inline]
-    pub(crate) fn returned(&self, mut region: Region, result: Val<'a>) -> Val<'a> {
+    pub(crate) unsafe fn returned(&self, mut region: Region, result: Val<'a>) -> Val<'a> {
         let mut live = [result];
-        if self.arena.used.get() > region.due.max(self.arena.due.get()) {
-            self.collect(&mut region, &mut live);
+        if self.arena.used.get() > region.due.max(self.arena.due.get()) || is_eager() {
+            // SAFETY: as the caller promises.
+            unsafe { self.collect(&mut region, &mut live) };
             self.arena.due.set(region.due);
         }
         live[0]
     }
 
-    /// Marks the end of a piece of work, after which only what has been kept is used.
-    pub(crate) fn sweep_all(&self) {
-        if self.arena.used.get() - self.arena.charged.get() > PATIENCE / 8
-            || !self.arena.older.borrow().is_empty()
-        {
-            self.collect(&mut Region { due: 0, floor: 0 }, &mut []);
+    /// Marks the end of a piece of work.
+    ///
+    /// # Safety
+    /// Only the values that were kept may be used again.
+    pub(crate) unsafe fn sweep_all(&self) {
+        let is_due = self.arena.used.get() - self.arena.charged.get() > PATIENCE / 8 || is_eager();
+        if is_due || !self.arena.older.borrow().is_empty() {
+            // SAFETY: as the caller promises.
+            unsafe { self.collect(&mut Region { due: 0, floor: 0 }, &mut []) };
         }
     }
 
@@ -277,8 +275,10 @@ impl<'a> Cx<'a> {
         len > ROOMY && self.arena.kept.allocated_bytes() > PLENTY
     }
 
+    /// # Safety
+    /// As for [`Cx::sweep`].
     #[cold]
-    fn collect(&self, region: &mut Region, live: &mut [Val<'a>]) {
+    unsafe fn collect(&self, region: &mut Region, live: &mut [Val<'a>]) {
         let (mut young, mut older) = (self.arena.young.borrow_mut(), self.arena.older.borrow_mut());
         self.arena.growing.borrow_mut().clear();
         self.spends(
@@ -295,7 +295,7 @@ impl<'a> Cx<'a> {
             if older.drain(floor..).count() > 0 {
                 *self.arena.stretches.borrow_mut() = stretches(&*older).into_vec();
             }
-            if young.allocated_bytes() == 0 {
+            if young.allocated_bytes() == 0 && !is_eager() {
                 last.reset();
                 *young = last;
                 region.due = self.arena.used.get() + PATIENCE + size_of_val(live);

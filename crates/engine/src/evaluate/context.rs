@@ -1,12 +1,12 @@
 //! One thread's state in an evaluation: reading the models, calling definitions, and stopping.
 
-use super::arena::Arena;
-use super::lookup::Index;
-use super::{Code, Val};
-use crate::run::{Binder, Matches};
+use super::Val;
+use super::index::Index;
+use super::memory::Arena;
+use super::record::{Binder, Matches};
 use crate::{Failure, FailureKind, Limits, Recurrence, Trace};
 use backchain_lang::core::{Kind, Place, Side};
-use backchain_lang::plan::{Cause, Reading};
+use backchain_lang::plan::{Cause, Outline, Plan, Reading, Root};
 use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashTable};
 use std::cell::{Cell, RefCell};
@@ -397,7 +397,8 @@ impl<'a> Cx<'a> {
             self.unique_depth.set(depth + 1);
         }
         self.depth.set(depth + 1);
-        let value = self.returned(self.region(), self.deep(body));
+        // SAFETY: the region starts before the body, which gives all that it keeps as its result.
+        let value = unsafe { self.returned(self.region(), self.deep(body)) };
         self.depth.set(depth);
         self.unique_depth.set(unique_depth);
         value
@@ -413,5 +414,26 @@ impl<'a> Cx<'a> {
         let value = stacker::grow(SEGMENT, body);
         self.stack.update(|bytes| bytes - SEGMENT);
         value
+    }
+}
+
+/// One root of a plan, as a Rust function of its arguments.
+pub type Compiled = for<'a> fn(&Cx<'a>, &[Val<'a>]) -> Val<'a>;
+
+/// The roots of a plan, in either back end's form.
+pub(crate) struct Code {
+    pub outline: Outline,
+    pub(super) compiled: &'static [Compiled],
+    pub(super) roots: Vec<Root>,
+    pub(super) bodies: Vec<Root>,
+}
+
+impl Code {
+    pub fn interpreted(Plan { outline, roots, bodies }: Plan) -> Code {
+        Code { outline, compiled: &[], roots, bodies }
+    }
+
+    pub fn compiled(outline: Outline, compiled: &'static [Compiled]) -> Code {
+        Code { outline, compiled, roots: Vec::new(), bodies: Vec::new() }
     }
 }

@@ -2,31 +2,10 @@
 
 use super::{Cx, Val};
 use backchain_lang::core::{Op, Side};
-use backchain_lang::plan::{Node, Outline, Pipe, Plan, Reading, Root};
+use backchain_lang::plan::{Node, Pipe, Reading, Root};
 use backchain_model::{FeatureId, ObjId};
 use std::cell::Cell;
 use std::ops::ControlFlow;
-
-/// One root of a plan, as a Rust function of its arguments.
-pub type Compiled = for<'a> fn(&Cx<'a>, &[Val<'a>]) -> Val<'a>;
-
-/// The roots of a plan, in either back end's form.
-pub(crate) struct Code {
-    pub outline: Outline,
-    compiled: &'static [Compiled],
-    roots: Vec<Root>,
-    bodies: Vec<Root>,
-}
-
-impl Code {
-    pub fn interpreted(Plan { outline, roots, bodies }: Plan) -> Code {
-        Code { outline, compiled: &[], roots, bodies }
-    }
-
-    pub fn compiled(outline: Outline, compiled: &'static [Compiled]) -> Code {
-        Code { outline, compiled, roots: Vec::new(), bodies: Vec::new() }
-    }
-}
 
 impl<'a> Cx<'a> {
     /// Evaluates a root of the plan.

@@ -50,7 +50,8 @@ impl<'a> Cx<'a> {
                 }
                 Some(value) => results.push(value),
             }
-            self.sweep(&mut region, &mut results);
+            // SAFETY: `results` is all that outlives the turn.
+            unsafe { self.sweep(&mut region, &mut results) };
         }
         let kind = shape.kind.unwrap_or(kind);
         if shape.counts {
@@ -96,7 +97,8 @@ impl<'a> Cx<'a> {
                 Val::Null if !result.is_invalid() => result = Val::Null,
                 _ => result = Val::Invalid,
             }
-            self.sweep(&mut region, &mut []);
+            // SAFETY: `result` is a truth value, which is in no arena.
+            unsafe { self.sweep(&mut region, &mut []) };
         }
         result
     }
@@ -147,7 +149,8 @@ impl<'a> Cx<'a> {
         let (mut accumulator, mut region) = ([initial()], self.region());
         for element in items.iter().take_while(|_| self.spends(1)) {
             accumulator[0] = body(element, accumulator[0]);
-            self.sweep(&mut region, &mut accumulator);
+            // SAFETY: the accumulator is all that outlives the turn.
+            unsafe { self.sweep(&mut region, &mut accumulator) };
         }
         accumulator[0]
     }

@@ -2,17 +2,21 @@
 
 mod actions;
 mod arena;
+pub(crate) mod binding;
 mod context;
+pub(crate) mod firing;
+mod index;
 mod interpreter;
 mod lookup;
 mod loops;
-mod val;
+mod memory;
+pub(crate) mod record;
 
-pub(crate) use arena::Region;
+pub use crate::val::Val;
+pub(crate) use crate::val::{Items, Key, Seen};
+pub(crate) use context::Code;
+pub use context::Compiled;
 pub use context::Cx;
 pub(crate) use context::{Callee, Shared};
-pub(crate) use interpreter::Code;
-pub use interpreter::Compiled;
-pub(crate) use lookup::grouped;
-pub use val::Val;
-pub(crate) use val::{Items, Key, Seen};
+pub(crate) use index::grouped;
+pub(crate) use memory::Region;

@@ -1,8 +1,8 @@
 //! The third phase: writes the logs into the target, joins opposites, and checks what must hold.
 
-use super::binding::{Log, Write};
-use super::layout::{End, Holds, Lane, Layout};
 use crate::FailureKind;
+use crate::evaluate::record::{Log, Write};
+use crate::rules::layout::{End, Holds, Lane, Layout};
 use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashSet};
 

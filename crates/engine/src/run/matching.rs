@@ -1,10 +1,11 @@
 //! The first phase: finds each rule's matches, makes their objects, and settles who claims what.
 
-use super::firing::{Frame, Matches, SEVERAL, UNMATCHED};
-use super::layout::RuleLayout;
-use super::trace::Block;
-use super::warming::{BATCH, warm};
+use crate::evaluate::firing::{Frame, SEVERAL, UNMATCHED};
+use crate::evaluate::record::Matches;
 use crate::evaluate::{Cx, Items, Val};
+use crate::rules::layout::RuleLayout;
+use crate::rules::warming::{BATCH, warm};
+use crate::trace::Block;
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Making, Rule, RuleId, Side, Trigger};
 use backchain_lang::plan::Choice;
@@ -77,7 +78,8 @@ impl<'a> Search<'_, 'a> {
             for &object in batch.iter().take_while(|_| !cx.has_stopped()) {
                 found[count] = object;
                 count += usize::from(cx.passes(self.rule, layout.guard, &[Val::Object(side, object)]));
-                cx.sweep(&mut region, &mut []);
+                // SAFETY: only ids outlive the turn.
+                unsafe { cx.sweep(&mut region, &mut []) };
             }
         }
         found.truncate(count);
@@ -142,7 +144,8 @@ impl<'a> Search<'_, 'a> {
                 } else if is_whole && (layout.is_unguarded || cx.passes(self.rule, layout.guard, frame)) {
                     found.extend_from_slice(tuple);
                 }
-                cx.sweep(&mut region, &mut []);
+                // SAFETY: only ids outlive the turn.
+                unsafe { cx.sweep(&mut region, &mut []) };
             }
             if !batch.is_empty() {
                 self.extend(cx, width - open.len() + 1, &mut batch, found);

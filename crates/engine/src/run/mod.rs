@@ -1,26 +1,18 @@
 //! Runs one transformation, in the three phases that the core form states: match, bind and link.
 
-mod binding;
-mod firing;
-mod layout;
 mod linking;
 mod matching;
 mod refining;
 mod schedule;
-mod trace;
-mod warming;
 
-pub(crate) use binding::Binder;
-pub(crate) use firing::Matches;
-pub use trace::{Link, Trace, Unresolved};
-
+use crate::evaluate::record::Matches;
 use crate::evaluate::{Code, Compiled, Shared, Val};
 use crate::program::expect_schema;
+use crate::rules::layout::Layout;
 use crate::{Checker, Failure, FailureKind, Limits, Output};
 use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, RuleSet, Side, Type};
 use backchain_lang::plan::{Outline, Plan};
 use backchain_model::Model;
-use layout::Layout;
 use std::sync::{Arc, OnceLock};
 
 /// A transformation that is ready to run. Cloning is cheap.

@@ -1,12 +1,12 @@
 //! Takes a run through its phases, and shares the work between threads. The work is cut into the same
 //! pieces on any number of threads, and their results are taken in order, so the output is the same.
 
-use super::binding::{Log, sources};
-use super::firing::Matches;
 use super::linking::{Linker, Refusal};
 use super::matching::{Claims, Search};
-use super::trace::{Block, Lazy, Record};
+use crate::evaluate::binding::sources;
+use crate::evaluate::record::{Log, Matches};
 use crate::evaluate::{Cx, Shared, Val};
+use crate::trace::{Block, Lazy, Record};
 use crate::{Failure, FailureKind, Timing, Unresolved};
 use backchain_lang::core::{RuleSet, Side};
 use backchain_model::{Document, Model, ObjId, Schema};
@@ -39,7 +39,8 @@ type Timed<T> = (Result<T, Failure>, Duration);
 /// The result must hold no value but those that have been kept.
 fn timed<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Timed<T> {
     let (start, result) = (Instant::now(), work(cx));
-    cx.sweep_all();
+    // SAFETY: each caller gives ids, logs and kept values.
+    unsafe { cx.sweep_all() };
     (cx.outcome().map(|()| result), start.elapsed())
 }
 

@@ -1,7 +1,7 @@
 //! Declares helpers, checks their bodies, and checks the calls that need no receiver.
 
-use super::members::Arguments;
 use super::{Checker, Frame};
+use crate::Span;
 use crate::core::{Def, DefId, Expr, ExprKind, Member, Name, Side, Type, Variable};
 use crate::syntax::Dialect;
 use crate::syntax::tree::{Helper, TypeName, Word};
@@ -18,6 +18,9 @@ pub(super) struct Callable<'a> {
     /// Its syntax, unless a metamodel brought it in already checked.
     syntax: Option<&'a Helper>,
 }
+
+/// Checked arguments, each with its place; `None` where there are no parentheses.
+pub(super) type Arguments<'e> = Option<&'e [(Expr, Span)]>;
 
 impl Callable<'_> {
     pub fn takes(&self, arguments: Arguments<'_>) -> bool {

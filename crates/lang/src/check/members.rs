@@ -1,7 +1,7 @@
 //! Checks `receiver.name` and its kin: finds the features and helpers that a name may mean, and
 //! chooses among them by the receiver's own class.
 
-use super::callables::Callable;
+use super::callables::{Arguments, Callable};
 use super::iterators::ITERATORS;
 use super::reflection::{TYPE_OPERATIONS, is_type_query, name_of_type};
 use super::schema::ancestors;
@@ -14,9 +14,6 @@ use backchain_model::FeatureId;
 /// The operations of ATL that change a model.
 const IMPERATIVE: &[&str] =
     &["refSetValue", "refUnsetValue", "refInvokeOperation", "newInstance", "newInstanceIn"];
-
-/// Checked arguments, each with its place; `None` where there are no parentheses.
-pub(super) type Arguments<'e> = Option<&'e [(Expr, Span)]>;
 
 #[derive(Clone)]
 enum Meaning<'a> {

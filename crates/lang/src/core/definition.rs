@@ -1,5 +1,6 @@
 //! Named definitions, and queries: closed expressions with the definitions that they call.
 
+use super::ids::DefId;
 use super::{Expr, ExprKind, Name, Place, Side, Type, Variable};
 use backchain_model::Schema;
 use petgraph::algo::kosaraju_scc;
@@ -7,17 +8,6 @@ use petgraph::graph::DiGraph;
 use serde::{Deserialize, Serialize};
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
-
-/// A definition's index in its [`Definitions`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct DefId(pub u32);
-
-impl DefId {
-    /// As an index.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// A function, which may be recursive. Dispatch by class is an `if` in its body.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

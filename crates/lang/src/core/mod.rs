@@ -9,6 +9,7 @@ mod binding;
 mod build;
 mod definition;
 mod expr;
+mod ids;
 mod metamodel;
 mod operation;
 mod order;
@@ -23,16 +24,15 @@ mod union;
 mod writing;
 
 pub use backchain_model::Name;
-pub use definition::{Def, DefId, Definitions, Query};
+pub use definition::{Def, Definitions, Query};
 pub use expr::{Expr, ExprKind, Item, Literal, Loop, TypeTest, Variable};
+pub use ids::DefId;
+pub use ids::{CreationId, RuleId};
 pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
 pub use operation::Op;
 pub use order::Order;
 pub use place::{Place, Position};
-pub use rule::{
-    Contribution, Creation, CreationId, Each, Making, Module, Owner, Parameter, Rule, RuleId, RuleSet,
-    Trigger,
-};
+pub use rule::{Contribution, Creation, Each, Making, Module, Owner, Parameter, Rule, RuleSet, Trigger};
 pub use signature::{Effect, Form, Nullness, Operand, Signature, Strictness};
 pub use stored::{load, store};
 pub use traverse::deeper;

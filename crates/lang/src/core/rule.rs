@@ -36,32 +36,12 @@
 //! the links to it. The roots are the old roots that still have no container, then the other objects
 //! with none: copies in the source's document order, and new objects in the order of their creation.
 
+use super::ids::{CreationId, RuleId};
 use super::{Definitions, Expr, Metamodel, Name, Place, Type, Variable};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
-
-/// A rule's index in its [`Module`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct RuleId(pub u32);
-
-impl RuleId {
-    /// As an index.
-    #[inline]
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-/// One creation of one rule.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct CreationId {
-    /// The rule.
-    pub rule: RuleId,
-    /// The index among its creations.
-    pub index: usize,
-}
 
 /// One step from a source to a target. Where it has several models on a side, they are the
 /// documents of one model, whose metamodel is the union of theirs.

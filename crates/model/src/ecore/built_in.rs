@@ -1,14 +1,11 @@
 //! The packages that need no file: Ecore, and the data types of XML Schema.
 
-use std::sync::{Arc, LazyLock};
-
 use crate::schema::Declarations;
+use crate::schema::built_in_types::{XML_NAMESPACE_URI, XML_TYPE_URI, data_types};
 use crate::{
     Class, ClassId, DataType, ECORE_URI, Feature, FeatureId, FeatureType, Package, PackageId, Schema,
 };
-
-pub(super) const XML_TYPE_URI: &str = "http://www.eclipse.org/emf/2003/XMLType";
-const XML_NAMESPACE_URI: &str = "http://www.w3.org/XML/1998/namespace";
+use std::sync::{Arc, LazyLock};
 
 /// Each class as `[abstract] Name[:Super]`, with its features as `name:Type` and flags: `*` many,
 /// `1` required, `c` containment, `t` transient, `d` derived too, `u` unsettable, `=default`,
@@ -97,25 +94,6 @@ const DERIVED: &[(&str, &str)] = &[
     ("required", "lowerBound > 0"),
 ];
 
-/// Data types as `Name=java.Class`.
-const ECORE_TYPES: &str = "EBigDecimal=java.math.BigDecimal EBigInteger=java.math.BigInteger EBoolean=boolean \
-    EBooleanObject=java.lang.Boolean EByte=byte EByteArray=byte[] EByteObject=java.lang.Byte EChar=char \
-    ECharacterObject=java.lang.Character EDate=java.util.Date EDiagnosticChain EDouble=double EDoubleObject=java.lang.Double \
-    EEList EEnumerator EFeatureMap EFeatureMapEntry EFloat=float EFloatObject=java.lang.Float EInt=int \
-    EIntegerObject=java.lang.Integer EJavaClass=java.lang.Class EJavaObject=java.lang.Object ELong=long \
-    ELongObject=java.lang.Long EMap=java.util.Map EResource EResourceSet EShort=short EShortObject=java.lang.Short \
-    EString=java.lang.String ETreeIterator EInvocationTargetException";
-
-const XML_TYPES: &str = "AnySimpleType AnyURI Base64Binary Boolean=boolean BooleanObject=java.lang.Boolean Byte=byte \
-    ByteObject=java.lang.Byte Date DateTime Decimal=java.math.BigDecimal Double=double DoubleObject=java.lang.Double Duration \
-    ENTITIES ENTITIESBase ENTITY Float=float FloatObject=java.lang.Float GDay GMonth GMonthDay GYear GYearMonth HexBinary ID \
-    IDREF IDREFS IDREFSBase Int=int Integer=java.math.BigInteger IntObject=java.lang.Integer Language Long=long \
-    LongObject=java.lang.Long Name NCName NegativeInteger=java.math.BigInteger NMTOKEN NMTOKENS NMTOKENSBase \
-    NonNegativeInteger=java.math.BigInteger NonPositiveInteger=java.math.BigInteger NormalizedString NOTATION \
-    PositiveInteger=java.math.BigInteger QName Short=short ShortObject=java.lang.Short String Time Token UnsignedByte=short \
-    UnsignedByteObject=java.lang.Short UnsignedInt=long UnsignedIntObject=java.lang.Long UnsignedLong=java.math.BigInteger \
-    UnsignedShort=int UnsignedShortObject=java.lang.Integer";
-
 pub(super) static ECORE: LazyLock<Arc<Schema>> = LazyLock::new(|| package("ecore", ECORE_URI, CLASSES));
 static XML_TYPE: LazyLock<Arc<Schema>> = LazyLock::new(|| package("type", XML_TYPE_URI, &[("AnyType", "")]));
 static XML_NAMESPACE: LazyLock<Arc<Schema>> = LazyLock::new(|| package("namespace", XML_NAMESPACE_URI, &[]));
@@ -131,20 +109,6 @@ pub(crate) fn built_in(uri: &str) -> Option<Arc<Schema>> {
         XML_NAMESPACE_URI => Some(XML_NAMESPACE.clone()),
         _ => None,
     }
-}
-
-/// The data types of a built-in package.
-pub(crate) fn data_types(namespace: &str) -> impl Iterator<Item = DataType> + use<> {
-    let listed = match namespace {
-        ECORE_URI => ECORE_TYPES,
-        XML_TYPE_URI => XML_TYPES,
-        XML_NAMESPACE_URI => "LangType LangTypeNull SpaceType SpaceTypeObject",
-        _ => "",
-    };
-    listed.split_whitespace().map(|entry| {
-        let (name, class) = entry.split_once('=').unwrap_or((entry, "java.lang.Object"));
-        DataType::of_java_class(name, class)
-    })
 }
 
 fn package(name: &str, uri: &str, table: &[(&str, &str)]) -> Arc<Schema> {

@@ -1,13 +1,12 @@
 //! Writes a schema into a model of Ecore.
 
-use hashbrown::HashMap;
-
-use super::built_in::{XML_TYPE_URI, data_types};
-use crate::file::declaration_uri;
+use crate::schema::built_in_types::{XML_TYPE_URI, data_types};
+use crate::schema::declaration_uri;
 use crate::{
     Annotation, DataType, ECORE_URI, FeatureType, Model, ModelError, ObjId, PackageId, Parameter, Schema,
     Slot,
 };
+use hashbrown::HashMap;
 
 /// Adds some outermost packages of a schema to a document. What they use of others becomes a proxy.
 pub(crate) fn export(

@@ -3,8 +3,8 @@
 use hashbrown::HashMap;
 
 use super::built_in::built_in;
-use crate::file::extended;
 use crate::schema::Declarations;
+use crate::schema::extended;
 use crate::{
     Annotation, Class, ClassId, Culprit, DataType, EnumId, EnumLiteral, Enumeration, Feature, FeatureId,
     FeatureType, FileError, Model, Name, ObjId, Operation, Package, PackageId, Parameter, Schema, Slot,

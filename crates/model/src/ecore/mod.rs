@@ -6,7 +6,7 @@ mod import;
 
 use std::sync::Arc;
 
-pub(crate) use built_in::{built_in, data_types};
+pub(crate) use built_in::built_in;
 pub(crate) use export::export;
 pub(crate) use import::import;
 

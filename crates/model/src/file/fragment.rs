@@ -188,8 +188,9 @@ impl Fragments {
 fn feature_map(model: &Model, object: ObjId, map: &str) -> Vec<ObjId> {
     let schema = model.schema();
     let in_group = |child: &ObjId| {
-        let group =
-            model.containing_feature(*child).and_then(|id| super::extended(&schema[id].annotations, "group"));
+        let group = model
+            .containing_feature(*child)
+            .and_then(|id| crate::schema::extended(&schema[id].annotations, "group"));
         group.is_some_and(|group| group.trim_start_matches(['#', ':']) == map)
     };
     let mut entries: Vec<ObjId> = model.contents(object).filter(in_group).collect();

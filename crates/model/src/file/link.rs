@@ -1,63 +1,13 @@
 //! Turns the references that a document spells into links, with both ends of each opposite pair.
 
-use hashbrown::HashSet;
-
 use super::Fault;
 use super::build::{Pending, Unlinked};
-use super::reading::Reading;
+use super::reading::{Link, Reading};
 use crate::store::excerpt;
 use crate::{FeatureId, Model, ObjId, Slot};
 
-/// Lists longer than this are searched through a hash set.
-const SHORT: usize = 16;
 /// This many references are followed together.
 const BATCH: usize = 256;
-
-/// A link that a file states.
-struct Link {
-    object: ObjId,
-    feature: FeatureId,
-    target: ObjId,
-}
-
-/// What linking has to remember.
-#[derive(Default)]
-pub(super) struct Links {
-    members: Membership,
-    /// Those whose opposite end may be missing, and whether the target is in the same file.
-    one_ended: Vec<(Link, bool)>,
-    /// Those that put an object in a container.
-    moves: Vec<Link>,
-    /// The objects that cannot have a child of another file, each with the reason.
-    bereft: Vec<(ObjId, String)>,
-}
-
-/// Says in constant time whether a list has an object, however long the list is.
-#[derive(Default)]
-struct Membership {
-    indexed: HashSet<(ObjId, FeatureId)>,
-    links: HashSet<(ObjId, FeatureId, ObjId)>,
-}
-
-impl Membership {
-    /// Appends a target that is not there yet, and says whether it did.
-    #[inline]
-    fn add(&mut self, model: &mut Model, object: ObjId, feature: FeatureId, target: ObjId) -> bool {
-        let held = model.references(object, feature);
-        let is_new = if held.len() <= SHORT {
-            !held.contains(&target)
-        } else {
-            if self.indexed.insert((object, feature)) {
-                self.links.extend(held.iter().map(|&each| (object, feature, each)));
-            }
-            self.links.insert((object, feature, target))
-        };
-        if is_new {
-            model.raw_push_reference(object, feature, target);
-        }
-        is_new
-    }
-}
 
 impl Reading<'_> {
     /// Writes the stated end of each reference of a document.

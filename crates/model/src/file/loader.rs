@@ -1,50 +1,17 @@
 //! The options for loading, and the ways to start a load.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use hashbrown::HashMap;
-
+use super::options::Loader;
 use super::reading::Reading;
-use super::uri::{absolute, decoded, is_relative, local_file};
+use super::uri::{absolute, is_relative};
 use super::{FileError, Format, json, read_text, xml};
 use crate::{Document, ECORE_URI, Model, Schema, ecore};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A schema, and the files that were read for it.
 type WithFiles = (Arc<Schema>, Vec<PathBuf>);
 
-/// How files are found and read. Nothing is ever fetched from a network.
-#[derive(Clone, Debug, Default)]
-pub struct Loader {
-    files: HashMap<String, PathBuf>,
-    pub(super) skip_unknown: bool,
-    pub(super) partial: bool,
-    pub(super) reads_metamodels: bool,
-}
-
 impl Loader {
-    /// The defaults: no mapped URIs, and nothing skipped.
-    pub fn new() -> Loader {
-        Loader::default()
-    }
-
-    /// Reads a file wherever a URI is named, as a document or as a namespace. A URI that ends in
-    /// `/` maps a whole folder.
-    pub fn map(mut self, uri: impl Into<String>, file: impl Into<PathBuf>) -> Loader {
-        self.files.insert(uri.into(), file.into());
-        self
-    }
-
-    /// Skips what the metamodel does not declare, and counts it in [`Document::skipped`].
-    pub fn skip_unknown(self) -> Loader {
-        Loader { skip_unknown: true, ..self }
-    }
-
-    /// Admits objects of abstract classes, as a partial model may have.
-    pub fn partial(self) -> Loader {
-        Loader { partial: true, ..self }
-    }
-
     /// Reads a model.
     pub fn model(&self, schema: Arc<Schema>, path: impl AsRef<Path>) -> Result<Model, FileError> {
         self.documents(schema, &[path.as_ref()])
@@ -134,23 +101,6 @@ impl Loader {
         namespaces.retain(|namespace| !locations.iter().step_by(2).any(|located| located == namespace));
         let located = locations.chunks_exact(2).map(|pair| (pair[0].clone(), Some(pair[1].clone())));
         Ok(namespaces.into_iter().map(|namespace| (namespace, None)).chain(located).collect())
-    }
-
-    /// The file that a URI is mapped to, or that it names.
-    pub(super) fn file(&self, uri: &str, base: Option<&Path>) -> Option<PathBuf> {
-        let folders =
-            self.files.iter().filter(|(prefix, _)| prefix.ends_with('/') && uri.starts_with(*prefix));
-        let in_folder = || {
-            let (prefix, folder) = folders.max_by_key(|(prefix, _)| prefix.len())?;
-            Some(folder.join(&*decoded(&uri[prefix.len()..])))
-        };
-        self.files.get(uri).cloned().or_else(in_folder).or_else(|| local_file(uri, base))
-    }
-
-    /// For each mapped URI, the namespace of the package in its file.
-    pub(super) fn aliases(&self) -> HashMap<String, String> {
-        let namespace = |file| xml::root_attributes(file).ok()?.into_iter().find(|(name, _)| name == "nsURI");
-        self.files.iter().filter_map(|(uri, file)| Some((uri.clone(), namespace(file)?.1))).collect()
     }
 }
 

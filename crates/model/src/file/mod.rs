@@ -9,6 +9,8 @@ mod ids;
 mod json;
 mod link;
 mod loader;
+mod membership;
+mod options;
 mod reading;
 mod save;
 mod spelling;
@@ -16,47 +18,14 @@ mod uri;
 mod xmi;
 mod xml;
 
-use std::fmt;
-use std::path::{Path, PathBuf};
+use crate::{FileError, Model, Schema};
+use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use address::Addresses;
 pub use atomic::{Batch, create_folder, replace_file, write_file};
 pub use guard::{FileGuard, read_file};
-pub use loader::Loader;
-pub(crate) use spelling::{declaration_uri, extended};
-
-use crate::{Model, Schema};
-
-/// A file that cannot be read or written.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct FileError {
-    /// The file.
-    pub file: PathBuf,
-    /// The line of the fault, if it has one.
-    pub line: Option<u32>,
-    /// The cause.
-    pub message: String,
-}
-
-impl FileError {
-    /// A fault of a file as a whole.
-    pub fn new(file: impl Into<PathBuf>, cause: impl fmt::Display) -> FileError {
-        FileError { file: file.into(), line: None, message: cause.to_string() }
-    }
-
-    fn unreadable(file: &Path, cause: std::io::Error) -> FileError {
-        FileError::new(file, format!("cannot read: {cause}"))
-    }
-}
-
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.file.display())?;
-        self.line.map_or(Ok(()), |line| write!(f, ":{line}"))?;
-        write!(f, ": {}", self.message)
-    }
-}
+pub use options::Loader;
 
 /// A fault at a byte offset of the text being read.
 struct Fault(usize, String);

@@ -1,20 +1,18 @@
 //! One load in progress: its documents, and those that their references lead to.
 
-use std::borrow::Cow;
-use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use hashbrown::HashMap;
-
 use super::build::{Builder, Unlinked};
 use super::fragment::Fragments;
-use super::link::Links;
+use super::membership::Membership;
 use super::spelling::Spelling;
 use super::uri::{absolute, is_relative};
 use super::{Fault, FileError, Format, Loader, json, line_at, read_text, xmi};
 use crate::store::Proxy;
-use crate::{ClassId, Document, Model, ModelError, ObjId, Schema, ecore};
+use crate::{ClassId, Document, FeatureId, Model, ModelError, ObjId, Schema, ecore};
+use hashbrown::HashMap;
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A document, or why there is none.
 type Located = Result<usize, Arc<str>>;
@@ -34,6 +32,25 @@ pub(super) struct Reading<'a> {
     by_file: HashMap<PathBuf, Located>,
     proxies: HashMap<(usize, String), ObjId>,
     unlinked: VecDeque<(usize, Cow<'a, str>, Unlinked)>,
+}
+
+/// A link that a file states.
+pub(super) struct Link {
+    pub(super) object: ObjId,
+    pub(super) feature: FeatureId,
+    pub(super) target: ObjId,
+}
+
+/// What linking has to remember.
+#[derive(Default)]
+pub(super) struct Links {
+    pub(super) members: Membership,
+    /// Those whose opposite end may be missing, and whether the target is in the same file.
+    pub(super) one_ended: Vec<(Link, bool)>,
+    /// Those that put an object in a container.
+    pub(super) moves: Vec<Link>,
+    /// The objects that cannot have a child of another file, each with the reason.
+    pub(super) bereft: Vec<(ObjId, String)>,
 }
 
 impl<'a> Reading<'a> {

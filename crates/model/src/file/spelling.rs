@@ -1,15 +1,8 @@
 //! The names by which files know classes and features.
 
+use crate::schema::{declaration_uri, extended};
+use crate::{ClassId, FeatureId, PackageId, Schema};
 use hashbrown::HashMap;
-
-use crate::{Annotation, ClassId, FeatureId, PackageId, Schema};
-
-const EXTENDED: &str = "http:///org/eclipse/emf/ecore/util/ExtendedMetaData";
-
-/// A detail of the annotation with which EMF maps a declaration to XML Schema.
-pub(crate) fn extended<'a>(annotations: &'a [Annotation], key: &str) -> Option<&'a str> {
-    annotations.iter().find(|note| note.source == EXTENDED)?.detail(key)
-}
 
 /// The feature that holds the text of a class's elements.
 pub(super) fn simple_content(schema: &Schema, class: ClassId) -> Option<FeatureId> {
@@ -113,14 +106,4 @@ impl<'s> Spelling<'s> {
 
 pub(super) fn class_uri(schema: &Schema, class: ClassId) -> String {
     declaration_uri(schema, schema[class].package, &schema[class].name)
-}
-
-/// The URI of a class or a data type: the namespace of its outermost package, and its path in that.
-pub(crate) fn declaration_uri(schema: &Schema, package: PackageId, name: &str) -> String {
-    let (mut package, mut path) = (&schema[package], name.to_owned());
-    while let Some(parent) = package.parent {
-        path = format!("{}/{path}", package.name);
-        package = &schema[parent];
-    }
-    format!("{}#//{path}", package.namespace())
 }

@@ -1,9 +1,8 @@
 //! Data types, and how files spell their values.
 
-use serde::{Deserialize, Serialize};
-
-use super::{FeatureType, Name, PackageId, Schema, date};
+use super::{Name, PackageId};
 use crate::Slot;
+use serde::{Deserialize, Serialize};
 
 /// What OCL sees of a data type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -62,11 +61,6 @@ impl DataType {
         Self::of_java_class("EBoolean", "boolean")
     }
 
-    /// One of Ecore's own, by a name such as `EInt`.
-    pub fn built_in(name: &str) -> Option<Self> {
-        crate::ecore::data_types(crate::ECORE_URI).find(|data| &*data.name == name)
-    }
-
     /// A type, in no package, whose values EMF holds in this Java class.
     pub fn of_java_class(name: impl Into<Name>, class: &str) -> Self {
         let signed =
@@ -113,7 +107,7 @@ impl DataType {
 
     /// If its values are dates, how it writes the zone of UTC.
     #[inline]
-    fn zone(&self) -> Option<&'static str> {
+    pub(super) fn zone(&self) -> Option<&'static str> {
         match (self.instance_class.as_deref()?, &*self.name) {
             ("java.util.Date", _) => Some("+0000"),
             (_, "DateTime") if self.package.is_none() => Some("Z"),
@@ -122,7 +116,7 @@ impl DataType {
     }
 
     #[inline]
-    fn parse<'t>(&self, text: &'t str) -> Option<Slot<'t>> {
+    pub(super) fn parse<'t>(&self, text: &'t str) -> Option<Slot<'t>> {
         match self.primitive {
             Primitive::String => Some(Slot::String(text)),
             Primitive::Boolean => match text.trim_ascii() {
@@ -143,61 +137,6 @@ impl DataType {
                 let suffix = |c| is_number && matches!(c, 'd' | 'D' | 'f' | 'F');
                 let value: f64 = text.strip_suffix(suffix).unwrap_or(text).parse().ok()?;
                 (value.is_finite() || !is_number).then_some(Slot::Real(value))
-            }
-        }
-    }
-}
-
-impl FeatureType {
-    /// Whether its values are dates.
-    #[inline]
-    pub fn is_date(&self) -> bool {
-        matches!(self, FeatureType::Data(data) if data.zone().is_some())
-    }
-
-    /// Whether a model keeps [how its values were spelled](crate::Spellings).
-    #[inline]
-    pub fn has_spellings(&self) -> bool {
-        self.is_date() || matches!(self, FeatureType::Data(data) if data.is_decimal())
-    }
-
-    /// If its values are dates and a text is one, the text that OCL sees: the same instant in UTC, with every field
-    /// at full width. Such texts are equal and ordered as the instants are.
-    #[inline]
-    pub fn date(&self, text: &str) -> Option<String> {
-        let FeatureType::Data(data) = self else { return None };
-        let zone = data.zone()?;
-        Some(date::spelled(date::instant(text)?, zone))
-    }
-}
-
-impl Schema {
-    /// An attribute's value as files spell it. Empty for `null` and for an object.
-    pub fn spell<'a>(&'a self, ty: &FeatureType, value: Slot<'a>) -> std::borrow::Cow<'a, str> {
-        match (value, ty) {
-            (Slot::String(text), _) => text.into(),
-            (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
-            (Slot::Integer(value), _) => value.to_string().into(),
-            (Slot::Real(f64::INFINITY), _) => "Infinity".into(),
-            (Slot::Real(f64::NEG_INFINITY), _) => "-Infinity".into(),
-            (Slot::Real(value), _) => format!("{value:?}").into(),
-            (Slot::Enum(position), FeatureType::Enum(id)) => {
-                (*self[*id].literals[position as usize].literal).into()
-            }
-            _ => "".into(),
-        }
-    }
-
-    /// Reads an attribute's value as files spell it. `None` if it is no value of the type.
-    #[inline]
-    pub fn parse_value<'t>(&self, ty: &FeatureType, text: &'t str) -> Option<Slot<'t>> {
-        match ty {
-            FeatureType::Class(_) => None,
-            FeatureType::Data(data) => data.parse(text),
-            FeatureType::Enum(id) => {
-                let spelled = self[*id].literals.iter().position(|each| &*each.literal == text);
-                let position = spelled.map(|position| position as u32);
-                position.or_else(|| self[*id].literal_named(text)).map(Slot::Enum)
             }
         }
     }

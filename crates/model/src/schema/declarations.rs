@@ -1,10 +1,8 @@
 //! What a metamodel declares: packages, classes, features and enumerations.
 
-use std::sync::Arc;
-
+use super::{DataType, Schema};
 use serde::{Deserialize, Serialize};
-
-use super::DataType;
+use std::sync::Arc;
 
 /// The name of a declaration, cheap to clone.
 pub type Name = Arc<str>;
@@ -48,6 +46,23 @@ pub struct Annotation {
     pub details: Vec<(String, String)>,
     /// Its line in the `.ecore` file, or 0.
     pub line: u32,
+}
+
+const EXTENDED: &str = "http:///org/eclipse/emf/ecore/util/ExtendedMetaData";
+
+/// A detail of the annotation with which EMF maps a declaration to XML Schema.
+pub(crate) fn extended<'a>(annotations: &'a [Annotation], key: &str) -> Option<&'a str> {
+    annotations.iter().find(|note| note.source == EXTENDED)?.detail(key)
+}
+
+/// The URI of a class or a data type: the namespace of its outermost package, and its path in that.
+pub(crate) fn declaration_uri(schema: &Schema, package: PackageId, name: &str) -> String {
+    let (mut package, mut path) = (&schema[package], name.to_owned());
+    while let Some(parent) = package.parent {
+        path = format!("{}/{path}", package.name);
+        package = &schema[parent];
+    }
+    format!("{}#//{path}", package.namespace())
 }
 
 impl Annotation {

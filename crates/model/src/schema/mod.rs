@@ -1,5 +1,6 @@
 //! A metamodel: its declarations, and the tables that answer questions about them quickly.
 
+pub(crate) mod built_in_types;
 mod counterparts;
 mod data_type;
 pub(crate) mod date;
@@ -8,6 +9,7 @@ mod hierarchy;
 mod relax;
 mod union;
 mod validate;
+mod values;
 
 use std::ops::Index;
 

@@ -1,9 +1,9 @@
 //! Resolves the names in patterns, and gathers their OCL for the checker.
 
-use super::holes::{self, Binder};
 use super::text::{self, Stretch};
 use super::tree::{self, Call, Content, Head, Keyword, Unit};
 use crate::form::{After, Count, Form, Group, Hole, Line, Location, Part, Piece, Role, Template};
+use crate::holes::{self, Binder};
 use crate::tokens::Class;
 use backchain_lang::check::{self, Environment};
 use backchain_lang::core::{Literal, Name, Query, Type};

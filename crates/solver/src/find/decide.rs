@@ -3,7 +3,8 @@
 //! Each turn is a fixed amount of work, and is never cut short by the other side. So the outcome does not
 //! depend on which thread is quicker, and a model that is found beside a proof is an error, not a winner.
 
-use super::audit::{self, Contradiction};
+use super::audit::{self};
+use super::contradiction::Contradiction;
 use super::problem::{Problem, Reach};
 use super::proof::{Prover, Tries};
 use super::search::{Pass, Search};

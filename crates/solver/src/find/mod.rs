@@ -2,6 +2,7 @@
 
 mod attempt;
 mod audit;
+mod contradiction;
 mod decide;
 mod enumerate;
 mod explain;
@@ -15,7 +16,7 @@ mod samples;
 mod scopes;
 mod search;
 
-pub use audit::Contradiction;
+pub use contradiction::Contradiction;
 pub use facts::requirements;
 pub use no_model::NoModel;
 pub use outcome::{Outcome, Reason, Scope, SolveError};

@@ -1,17 +1,17 @@
 //! A question as a list of facts, cut down to the classes and features that can matter to it.
 
 use super::facts::{Fact, Origin, background, identities, multiplicities, place_of};
-use super::replay::Programs;
 use super::{Finder, SolveError};
 use crate::description::{has_values, stated, variables};
 use crate::symbolic::Observed;
 use crate::universe::Palette;
+use backchain_engine::{Program, Value};
 use backchain_lang::core::{
     Expr, ExprKind, Invariant, Op, Order, Place, Position, Query, Side, Type, Variable,
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::HashSet;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// How much of the metamodel a search varies.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,6 +55,16 @@ fn expect_recent_solver() -> Result<(), SolveError> {
         .skip(usize::from(version.starts_with("Z3")))
         .collect();
     if numbers[..] < [4, 13, 3][..] { Err(SolveError::OldSolver(version.into())) } else { Ok(()) }
+}
+
+/// Each is planned when it is first needed.
+#[derive(Default)]
+pub(super) struct Programs {
+    /// The constraints and every invariant.
+    pub(super) whole: OnceLock<Program>,
+    /// Each fact that is given or in the background, with the objects that it names.
+    pub(super) facts: OnceLock<(Program, Vec<Vec<Value>>)>,
+    pub(super) built: OnceLock<Vec<String>>,
 }
 
 impl<'f> Problem<'f> {

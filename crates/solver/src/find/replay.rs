@@ -7,17 +7,6 @@ use backchain_engine::{FailureKind, Limits, Program, Value};
 use backchain_lang::core::{Expr, ExprKind, Query, Side, Type, Variable};
 use backchain_model::{Format, Model, ObjId};
 use hashbrown::HashMap;
-use std::sync::OnceLock;
-
-/// Each is planned when it is first needed.
-#[derive(Default)]
-pub(super) struct Programs {
-    /// The constraints and every invariant.
-    whole: OnceLock<Program>,
-    /// Each fact that is given or in the background, with the objects that it names.
-    facts: OnceLock<(Program, Vec<Vec<Value>>)>,
-    built: OnceLock<Vec<String>>,
-}
 
 /// The most strings that are built from a given model.
 const BUILT: usize = 200;

@@ -1,5 +1,6 @@
 //! The terms of numbers and strings. Integers and reals here are exact, and carry no `invalid`.
 
+use super::builtin::Builtin;
 use super::terms::{Node, UNBOUNDED};
 use super::{FALSE, Head, Range, Sort, T, TRUE, Terms};
 use backchain_lang::core::Name;
@@ -9,51 +10,6 @@ const LENGTHS: Range = (0, i32::MAX as i128);
 
 /// The integers of OCL.
 pub const INTEGERS: Range = (i64::MIN as i128, i64::MAX as i128);
-
-/// An operation of SMT-LIB that does not fold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Builtin {
-    /// The quotient of reals.
-    Divide,
-    /// The quotient of integers that are not negative.
-    Div,
-    /// Its remainder.
-    Mod,
-    Floor,
-    IsWhole,
-    Concatenate,
-    /// Whether the first string begins the second.
-    IsPrefix,
-    IsSuffix,
-    /// Where the second string first is in the first, from an offset; or -1.
-    IndexOf,
-    /// The stretch of a string with an offset and a length.
-    Extract,
-    /// The digits of an integer that is not negative.
-    Digits,
-    /// The integer that some digits spell.
-    Number,
-}
-
-impl Builtin {
-    /// Its name in SMT-LIB.
-    pub fn name(self) -> &'static str {
-        match self {
-            Builtin::Divide => "/",
-            Builtin::Div => "div",
-            Builtin::Mod => "mod",
-            Builtin::Floor => "to_int",
-            Builtin::IsWhole => "is_int",
-            Builtin::Concatenate => "seq.++",
-            Builtin::IsPrefix => "seq.prefixof",
-            Builtin::IsSuffix => "seq.suffixof",
-            Builtin::IndexOf => "seq.indexof",
-            Builtin::Extract => "seq.extract",
-            Builtin::Digits => "str.from_int",
-            Builtin::Number => "str.to_int",
-        }
-    }
-}
 
 fn is_finite(range: Range) -> bool {
     range.0 > UNBOUNDED.0 && range.1 < UNBOUNDED.1

@@ -1,6 +1,6 @@
 //! What a formula takes for granted. Each axiom has a name, and there is no other way to state one.
 
-use super::{Head, T, TRUE, Terms};
+use super::T;
 
 macro_rules! lemmas {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -100,9 +100,9 @@ pub enum Restriction {
 /// The axioms of a formula. It dereferences to their closed terms.
 #[derive(Default)]
 pub struct Axioms {
-    facts: Vec<T>,
+    pub(super) facts: Vec<T>,
     /// Those that are lemmas, with their names.
-    lemmas: Vec<(Lemma, T)>,
+    pub(super) lemmas: Vec<(Lemma, T)>,
 }
 
 impl std::ops::Deref for Axioms {
@@ -117,39 +117,5 @@ impl std::ops::Deref for Axioms {
 impl Axioms {
     pub fn lemmas(&self) -> &[(Lemma, T)] {
         &self.lemmas
-    }
-}
-
-impl Terms {
-    /// States a lemma for all values of its free variables.
-    pub fn lemma(&mut self, name: Lemma, fact: T) {
-        self.stated(name, fact);
-    }
-
-    /// A lemma that is of use only where one of some applications to its variables is.
-    pub fn lemma_on(&mut self, name: Lemma, triggers: &[T], fact: T) {
-        let closed = self.stated(name, fact);
-        let quantifier = self.not(closed);
-        if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
-        {
-            let fitting = triggers.iter().copied().filter(|&trigger| self.free([trigger]) == variables);
-            self.triggers.insert(quantifier, fitting.collect());
-        }
-    }
-
-    fn stated(&mut self, name: Lemma, fact: T) -> T {
-        let closed = self.for_all(&self.free([fact]), fact);
-        if closed != TRUE {
-            self.axioms.facts.push(closed);
-            self.axioms.lemmas.push((name, closed));
-        }
-        closed
-    }
-
-    /// States a condition of a bounded search.
-    pub fn restrict(&mut self, _: Restriction, fact: T) {
-        if fact != TRUE {
-            self.axioms.facts.push(fact);
-        }
     }
 }

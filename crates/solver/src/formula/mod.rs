@@ -3,23 +3,27 @@
 mod arithmetic;
 mod assignment;
 mod axioms;
+mod builtin;
 mod control;
 mod meaning;
 mod quantifiers;
 mod regex;
 mod session;
 mod smt;
+mod term;
 mod terms;
 mod transcript;
 
-pub(crate) use arithmetic::{Builtin, INTEGERS};
+pub(crate) use arithmetic::INTEGERS;
 pub(crate) use assignment::Assignment;
 pub(crate) use axioms::{Lemma, Restriction};
+pub(crate) use builtin::Builtin;
 pub use control::{Control, interrupt};
 pub(crate) use meaning::{Aspect, Meaning, Reading, Solutions};
 pub(crate) use quantifiers::Substitution;
 pub(crate) use session::{Answer, Session, Tuning};
 pub(crate) use smt::{LAST_CHARACTER, Strings, Writer};
+pub(crate) use term::{FALSE, T, TRUE};
 #[cfg(test)]
 pub(crate) use terms::UNBOUNDED;
-pub(crate) use terms::{FALSE, Function, Head, Node, Range, Sort, T, TRUE, Terms};
+pub(crate) use terms::{Function, Head, Node, Range, Sort, Terms};

@@ -1,25 +1,13 @@
 //! Terms, each made once, and the logic of them. Z3 is slow to take in a node, so constants fold here.
 
-use super::axioms::Axioms;
+use super::axioms::{Axioms, Lemma, Restriction};
+use super::term::{FALSE, T, TRUE};
 use super::{Builtin, Meaning};
 use backchain_lang::core::Name;
 use hashbrown::{HashMap, HashTable};
 use smallvec::SmallVec;
 use std::hash::BuildHasher;
 use std::rc::Rc;
-
-/// A term. Its operands have smaller numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct T(pub u32);
-
-pub const FALSE: T = T(0);
-pub const TRUE: T = T(1);
-
-impl From<bool> for T {
-    fn from(value: bool) -> T {
-        if value { TRUE } else { FALSE }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Sort {
@@ -399,6 +387,40 @@ impl Terms {
             if seen.insert(term) && enters(term) {
                 pending.extend(self[term].operands.iter().rev());
             }
+        }
+    }
+}
+
+impl Terms {
+    /// States a lemma for all values of its free variables.
+    pub fn lemma(&mut self, name: Lemma, fact: T) {
+        self.stated(name, fact);
+    }
+
+    /// A lemma that is of use only where one of some applications to its variables is.
+    pub fn lemma_on(&mut self, name: Lemma, triggers: &[T], fact: T) {
+        let closed = self.stated(name, fact);
+        let quantifier = self.not(closed);
+        if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
+        {
+            let fitting = triggers.iter().copied().filter(|&trigger| self.free([trigger]) == variables);
+            self.triggers.insert(quantifier, fitting.collect());
+        }
+    }
+
+    fn stated(&mut self, name: Lemma, fact: T) -> T {
+        let closed = self.for_all(&self.free([fact]), fact);
+        if closed != TRUE {
+            self.axioms.facts.push(closed);
+            self.axioms.lemmas.push((name, closed));
+        }
+        closed
+    }
+
+    /// States a condition of a bounded search.
+    pub fn restrict(&mut self, _: Restriction, fact: T) {
+        if fact != TRUE {
+            self.axioms.facts.push(fact);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::operations::Aggregate;
+use super::families::Aggregate;
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{Sort, T, TRUE};
 use crate::value::{Atom, Collection, Sym, Values};

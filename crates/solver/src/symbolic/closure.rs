@@ -1,31 +1,15 @@
 //! `closure`: the graph that its body draws. Each encoding has its own way to follow that.
 
+use super::encoding::{Key, Step, Walk};
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{FALSE, T};
+use crate::formula::FALSE;
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Kind, Variable};
 use hashbrown::HashMap;
 use std::rc::Rc;
 
-/// Where a body leads from one value.
-pub(super) struct Step {
-    pub next: Vec<Item>,
-    pub fails: T,
-    pub stuck: T,
-}
-
-/// A closure's body, by its address and the values of its other free variables.
-pub(super) type Key = (usize, Vec<Sym>);
-
 /// The step from each value that has been asked for.
 pub(super) type Edges = HashMap<(Key, Sym), Option<Rc<Step>>>;
-
-/// The closure that is being evaluated.
-pub(crate) struct Walk<'e> {
-    pub(super) key: Key,
-    pub(super) variable: &'e Variable,
-    pub(super) body: &'e Expr,
-}
 
 impl<E: Encoding> Evaluator<'_, E> {
     pub(super) fn walk<'e>(&mut self, variable: &'e Variable, body: &'e Expr, env: &mut Env) -> Walk<'e> {

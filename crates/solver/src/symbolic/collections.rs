@@ -2,7 +2,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::operations::{OnCollection, OnTwo};
+use super::families::{OnCollection, OnTwo};
 use super::{Encoding, Evaluator};
 use crate::formula::{FALSE, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};

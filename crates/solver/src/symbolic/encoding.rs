@@ -1,12 +1,11 @@
 //! What the exact encoding and the over-approximation each do in their own way.
 
-use super::closure::Walk;
-use super::operations::Aggregate;
+use super::families::Aggregate;
 use super::{Env, Evaluator};
 use crate::formula::T;
 use crate::universe::Universe;
 use crate::value::{Collection, Item, Sym};
-use backchain_lang::core::{DefId, Expr, Op, Type};
+use backchain_lang::core::{DefId, Expr, Op, Type, Variable};
 use backchain_model::FeatureId;
 
 /// One way to encode what is not first-order. The evaluator does all the rest alike for both.
@@ -83,4 +82,21 @@ pub(crate) trait Encoding: Sized {
 
     /// An operation on numbers or strings that the evaluator has no encoding for.
     fn on_plain(evaluator: &mut Evaluator<'_, Self>, op: Op, operands: &[T]) -> Option<Sym>;
+}
+
+/// Where a body leads from one value.
+pub(super) struct Step {
+    pub next: Vec<Item>,
+    pub fails: T,
+    pub stuck: T,
+}
+
+/// A closure's body, by its address and the values of its other free variables.
+pub(super) type Key = (usize, Vec<Sym>);
+
+/// The closure that is being evaluated.
+pub(crate) struct Walk<'e> {
+    pub(super) key: Key,
+    pub(super) variable: &'e Variable,
+    pub(super) body: &'e Expr,
 }

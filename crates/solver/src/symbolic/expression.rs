@@ -1,6 +1,6 @@
 //! Each kind of node, and calls.
 
-use super::operations::{Connective, Definedness};
+use super::families::{Connective, Definedness};
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::universe::Universe;

@@ -2,7 +2,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::operations::OnMap;
+use super::families::OnMap;
 use super::{Encoding, Evaluator};
 use crate::formula::{FALSE, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};

@@ -13,6 +13,7 @@ mod encoding;
 mod equality;
 mod exact;
 mod expression;
+mod families;
 mod loops;
 mod maps;
 mod operations;

@@ -2,7 +2,7 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::operations::ByPosition;
+use super::families::ByPosition;
 use super::{Encoding, Env, Evaluator};
 use crate::formula::{FALSE, Sort, T, TRUE};
 use crate::value::{Collection, Item, Sym, Values};

@@ -1,6 +1,6 @@
 //! Type tests, the names of types, and the places of objects.
 
-use super::operations::Reflection;
+use super::families::Reflection;
 use super::{Encoding, Evaluator};
 use crate::formula::{Sort, T, TRUE};
 use crate::universe::Universe;

@@ -2,7 +2,8 @@
 
 #![deny(clippy::wildcard_enum_match_arm)]
 
-use super::operations::{Comparison, Extreme, OnIntegers, OnReals, OnText, OnTruth, refuses};
+use super::families::{Comparison, Extreme, OnIntegers, OnReals, OnText, OnTruth};
+use super::operations::refuses;
 use super::{Encoding, Evaluator};
 use crate::formula::{Builtin, FALSE, INTEGERS, Sort, T, TRUE};
 use crate::value::{Atom, Sym, Values};

@@ -4,8 +4,6 @@
 //! Every symmetry that is broken here follows from that alone, so none of them fixes an order that a
 //! constraint could observe.
 
-use super::links::Links;
-use super::order::Ranks;
 use super::{Palette, Universe};
 use crate::formula::{Assignment, FALSE, Restriction, T, TRUE};
 use crate::value::{Atom, Collection, Item, Sym, Values};
@@ -75,6 +73,22 @@ pub(crate) struct Bounded {
     pub preferences: [Vec<T>; 3],
     /// The bounds that it has come to rely on, besides its pools.
     pub bounds: Vec<String>,
+}
+
+/// By slot, each link with the slot at its other end: from the owner, and from the target.
+pub(super) struct Links(pub [Vec<Vec<(T, usize)>>; 2]);
+
+/// Numbers that put objects in order. Equal ones leave them in the order of their slots.
+#[derive(Default)]
+pub(super) struct Ranks {
+    /// By slot, once they are needed. They order the roots, and the contents of each containment.
+    pub slots: Vec<T>,
+    /// Whether they are the document order too.
+    pub(super) is_preorder: bool,
+    /// For each link of a reference that is no containment.
+    pub links: HashMap<(usize, FeatureId), Vec<T>>,
+    /// By slot, if there are several documents.
+    pub documents: Vec<T>,
 }
 
 impl Bounded {

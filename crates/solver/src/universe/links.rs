@@ -1,13 +1,11 @@
 //! The references of a bounded universe: a flag for each link that there may be.
 
+use super::bounded::Links;
 use super::{Bounded, is_required, kind_of};
 use crate::formula::{FALSE, Restriction, Sort, T, TRUE};
 use crate::value::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
 use petgraph::graphmap::DiGraphMap;
-
-/// By slot, each link with the slot at its other end: from the owner, and from the target.
-pub(super) struct Links(pub [Vec<Vec<(T, usize)>>; 2]);
 
 /// The feature that stands for a pair of opposites, and which end of its links another one reads.
 pub(super) fn primary(schema: &Schema, feature: FeatureId) -> (FeatureId, usize) {

@@ -7,11 +7,12 @@ mod bounded;
 mod decode;
 mod links;
 mod order;
+mod palette;
 mod unbounded;
 
-pub(crate) use attributes::Palette;
 pub(crate) use bounded::{Bounded, Layout, Pool, Skeleton};
 pub(crate) use decode::Decoded;
+pub(crate) use palette::Palette;
 pub(crate) use unbounded::Unbounded;
 
 use crate::formula::T;

@@ -4,20 +4,6 @@ use super::Bounded;
 use crate::formula::{Restriction, Sort, T};
 use crate::value::{Item, Values};
 use backchain_model::FeatureId;
-use hashbrown::HashMap;
-
-/// Numbers that put objects in order. Equal ones leave them in the order of their slots.
-#[derive(Default)]
-pub(super) struct Ranks {
-    /// By slot, once they are needed. They order the roots, and the contents of each containment.
-    pub slots: Vec<T>,
-    /// Whether they are the document order too.
-    is_preorder: bool,
-    /// For each link of a reference that is no containment.
-    pub links: HashMap<(usize, FeatureId), Vec<T>>,
-    /// By slot, if there are several documents.
-    pub documents: Vec<T>,
-}
 
 impl Bounded {
     /// Some slots in the order of the whole document, or else as siblings.

@@ -1,7 +1,8 @@
 //! Settles, once for a file, how each class and feature is spelled in it.
 
-use crate::file::spelling::{extended, is_mixed, simple_content};
+use crate::file::spelling::{is_mixed, simple_content};
 use crate::file::xml::{XMI_URI, XSI_URI, is_name};
+use crate::schema::extended;
 use crate::{Annotation, ClassId, ECORE_URI, FeatureId, FeatureType, Model, PackageId, Primitive, Schema};
 
 /// How a feature's values are written.

@@ -1,16 +1,15 @@
 //! Reads the objects of one XMI document.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
-use hashbrown::HashMap;
-
 use crate::file::build::Builder;
-use crate::file::spelling::{extended, feature_of_kind, is_mixed, simple_content};
+use crate::file::spelling::{feature_of_kind, is_mixed, simple_content};
 use crate::file::xml::{Name, Node, Owner, Xml, is_sound};
 use crate::file::{Fault, check_depth};
+use crate::schema::extended;
 use crate::store::Markup;
 use crate::{ClassId, FeatureId, ObjId, Schema};
+use hashbrown::HashMap;
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 pub(in crate::file) fn read(builder: &mut Builder<'_, '_>) -> Result<(), Fault> {
     let mut reader = Reader {

@@ -3,7 +3,7 @@
 use super::Approximate;
 use super::sites::{Site, Subject};
 use crate::formula::{Aspect, Lemma, Sort, T};
-use crate::symbolic::closure::Walk;
+use crate::symbolic::encoding::Walk;
 use crate::symbolic::{Env, Evaluator};
 use crate::universe::Universe;
 use crate::value::{Atom, Collection, Item};

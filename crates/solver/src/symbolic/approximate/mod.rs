@@ -11,8 +11,8 @@ mod rounding;
 pub(crate) mod sites;
 mod unknown;
 
-use super::closure::Walk;
-use super::operations::Aggregate;
+use super::encoding::Walk;
+use super::families::Aggregate;
 use super::{Call, Encoding, Env, Evaluator};
 use crate::formula::{Aspect, Function, Sort, T, TRUE};
 use crate::universe::{Unbounded, Universe};

@@ -3,7 +3,7 @@
 use super::sites::Site;
 use super::{Approximate, OBJECTS};
 use crate::formula::{Aspect, INTEGERS, Lemma, Sort, T, TRUE};
-use crate::symbolic::operations::Aggregate;
+use crate::symbolic::families::Aggregate;
 use crate::symbolic::{Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Type};

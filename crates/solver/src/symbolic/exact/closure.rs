@@ -2,7 +2,7 @@
 
 use super::Exact;
 use crate::formula::{FALSE, Restriction, Sort, T, TRUE};
-use crate::symbolic::closure::{Step, Walk};
+use crate::symbolic::encoding::{Step, Walk};
 use crate::symbolic::{Encoding, Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, deeper};

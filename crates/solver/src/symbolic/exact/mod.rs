@@ -9,8 +9,8 @@ mod witness;
 
 pub(crate) use observed::Observed;
 
-use super::closure::{Key, Walk};
-use super::operations::{Aggregate, Spelling};
+use super::encoding::{Key, Walk};
+use super::families::{Aggregate, Spelling};
 use super::{Call, Encoding, Env, Evaluator};
 use crate::formula::{FALSE, T, TRUE};
 use crate::universe::{Bounded, Universe};

@@ -5,7 +5,7 @@
 use super::Exact;
 use crate::formula::{Builtin, Head, Sort, T};
 use crate::symbolic::Evaluator;
-use crate::symbolic::operations::Spelling;
+use crate::symbolic::families::Spelling;
 use crate::value::{Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 

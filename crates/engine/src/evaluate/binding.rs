@@ -1,69 +1,21 @@
 //! The second phase: evaluates the contributions of each firing into a log, and fires lazy rules.
 //! Nothing here touches the target, so threads can bind side by side.
 
-use super::firing::{Firing, Frame, Matches};
-use super::layout::{Holds, Site};
-use super::trace::Block;
-use super::warming::{BATCH, warm};
+use super::firing::Frame;
+use super::record::{Firing, Log, Matches, Write};
 use crate::evaluate::{Cx, Val};
+use crate::rules::layout::{Holds, Site};
+use crate::rules::warming::{BATCH, warm};
+use crate::trace::Block;
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger, deeper};
-use backchain_model::{ClassId, Model, ObjId, Primitive};
-use hashbrown::HashMap;
+use backchain_model::{Model, ObjId, Primitive};
 use std::ops::Range;
-
-/// What one stretch of firings does to the target.
-#[derive(Default)]
-pub(super) struct Log {
-    /// The classes of the objects of lazy rules.
-    pub created: Vec<ClassId>,
-    /// By lane.
-    pub writes: Vec<Vec<Write>>,
-    /// The features of copies that lose their old values, by owner and site.
-    pub bound: Vec<(ObjId, u32)>,
-    /// The source objects with no default target.
-    pub unresolved: Vec<Write>,
-    /// All the digits of some decimals, by lane and by position among its writes.
-    pub digits: HashMap<(usize, usize), String>,
-    /// The strings that are written, end to end.
-    pub text: String,
-}
-
-/// One value for a feature of an object.
-#[derive(Clone, Copy)]
-pub(super) struct Write {
-    pub owner: ObjId,
-    pub site: u32,
-    /// What the site [holds](Holds) says how to read these.
-    pub bits: u64,
-}
-
-impl Write {
-    #[inline]
-    pub fn object(self) -> ObjId {
-        ObjId(self.bits as u32)
-    }
-
-    /// Where a string is in the log's text.
-    #[inline]
-    pub fn range(self) -> Range<usize> {
-        (self.bits >> 32) as usize..self.bits as u32 as usize
-    }
-}
-
-/// One thread's part in binding.
-#[derive(Default)]
-pub(crate) struct Binder<'a> {
-    pub(super) log: Log,
-    /// The id of the next object. Only one thread makes any.
-    pub(super) next: u32,
-    pub(super) lazy: Vec<Firing<'a>>,
-}
 
 impl<'a> Cx<'a> {
     /// Stops the run for a fault of a rule, or of one of its contributions, on a tuple.
     #[cold]
-    pub(super) fn fail(
+    pub(crate) fn fail(
         &self,
         rule: RuleId,
         site: Option<&Site>,
@@ -95,7 +47,7 @@ impl<'a> Cx<'a> {
 
     /// Whether a tuple passes a rule's guard.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn passes(&self, rule: RuleId, guard: usize, tuple: &[Val<'a>]) -> bool {
+    pub(crate) fn passes(&self, rule: RuleId, guard: usize, tuple: &[Val<'a>]) -> bool {
         let value = self.root(guard, tuple);
         if !matches!(value, Val::Boolean(_) | Val::Null) {
             self.fail(rule, None, tuple, FailureKind::Invalid, "the guard is invalid".into());
@@ -104,7 +56,7 @@ impl<'a> Cx<'a> {
     }
 
     /// Makes the objects of one firing of a lazy rule, or of one that has a loop.
-    pub(super) fn create(&self, matches: &Matches<'a>, id: RuleId, tuple: &[Val<'a>]) -> Option<Firing<'a>> {
+    pub(crate) fn create(&self, matches: &Matches<'a>, id: RuleId, tuple: &[Val<'a>]) -> Option<Firing<'a>> {
         let (rule, layout) = (&matches.module[id], &matches.layout.rules[id.index()]);
         let (mut loops, mut roots) = (Frame::new(), layout.guard + 1..);
         for creation in rule.creations.iter().filter(|_| layout.pattern.is_none()) {
@@ -188,7 +140,7 @@ impl<'a> Cx<'a> {
     }
 
     /// Binds some firings of a matched rule, and gives their log.
-    pub(super) fn bind_all(&self, matches: &Matches<'a>, block: &Block, firings: Range<usize>) -> Log {
+    pub(crate) fn bind_all(&self, matches: &Matches<'a>, block: &Block, firings: Range<usize>) -> Log {
         let (layout, irregular) =
             (&matches.layout.rules[block.rule.index()], matches.irregular[block.rule.index()].get());
         let (sites, mut writes) =
@@ -212,7 +164,8 @@ impl<'a> Cx<'a> {
                 None => block.fill(index, frame),
             }
             self.bind(matches, block.rule, frame, firing.map_or(&[], |firing| firing.loops));
-            self.sweep(&mut region, &mut []);
+            // SAFETY: a firing leaves only its log, which holds no value, and the next fills the frame anew.
+            unsafe { self.sweep(&mut region, &mut []) };
         }
         // The model gets a text of the right size, and the room stays for the next firings.
         let log = &mut self.binder.borrow_mut().log;
@@ -245,7 +198,8 @@ impl<'a> Cx<'a> {
                 for (position, &owner) in owners.iter().enumerate().take_while(|_| self.spends(1)) {
                     frame[end..].copy_from_slice(&[elements.at(position), Val::Integer(position as i64 + 1)]);
                     self.contribute(matches, site, owner, frame);
-                    self.sweep(&mut region, &mut []);
+                    // SAFETY: a contribution leaves only its log, and the frame is older than the loop.
+                    unsafe { self.sweep(&mut region, &mut []) };
                 }
             }
         }
@@ -415,7 +369,7 @@ impl<'a> Cx<'a> {
 }
 
 /// The source objects in a tuple and in its collections, each once.
-pub(super) fn sources(tuple: &[Val<'_>]) -> smallvec::SmallVec<[ObjId; 2]> {
+pub(crate) fn sources(tuple: &[Val<'_>]) -> smallvec::SmallVec<[ObjId; 2]> {
     let mut found = smallvec::SmallVec::<[ObjId; 2]>::new();
     for value in tuple {
         value.leaves(&mut |leaf| {

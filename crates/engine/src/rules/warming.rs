@@ -6,7 +6,7 @@ use backchain_model::{FeatureId, Model, ObjId};
 use std::hint::black_box;
 
 /// The tuples that are read ahead at a time.
-pub(super) const BATCH: usize = 256;
+pub(crate) const BATCH: usize = 256;
 
 /// A model with fewer objects stays in the processor's caches.
 const LARGE: usize = 1 << 15;
@@ -20,7 +20,7 @@ pub(crate) struct Read {
 }
 
 /// What some expressions of a matched rule read.
-pub(super) fn reads<'e>(rule: &Rule, exprs: impl Iterator<Item = &'e Expr>) -> Vec<Read> {
+pub(crate) fn reads<'e>(rule: &Rule, exprs: impl Iterator<Item = &'e Expr>) -> Vec<Read> {
     let read = |node: &Expr| {
         let ExprKind::Get(holder, Side::Source, feature) = node.kind() else { return None };
         let (start, via) = match holder.kind() {
@@ -38,7 +38,7 @@ pub(super) fn reads<'e>(rule: &Rule, exprs: impl Iterator<Item = &'e Expr>) -> V
 }
 
 /// Makes those of the reads whose objects lie far apart. The tuples are end to end.
-pub(super) fn warm<'r>(
+pub(crate) fn warm<'r>(
     source: &Model,
     tuples: &[ObjId],
     width: usize,

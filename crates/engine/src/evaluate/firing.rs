@@ -1,56 +1,26 @@
 //! The firings of a run so far, and the questions that expressions ask of them.
 
-use super::layout::Layout;
-use super::trace::Block;
+use super::record::{Firing, Matches, Members};
 use crate::evaluate::{Cx, Val, grouped};
-use backchain_lang::core::{CreationId, Kind, Module, RuleId, Side, deeper};
+use crate::rules::layout::Layout;
+use crate::trace::Block;
+use backchain_lang::core::{CreationId, Kind, Module, Side, deeper};
 use backchain_model::{ClassId, ObjId};
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 use std::sync::{Arc, OnceLock};
 
 /// In place of a default target: the object has none.
-pub(super) const UNMATCHED: u32 = u32::MAX;
+pub(crate) const UNMATCHED: u32 = u32::MAX;
 
 /// In place of a default target: the object has a sequence of them.
-pub(super) const SEVERAL: u32 = u32::MAX - 1;
+pub(crate) const SEVERAL: u32 = u32::MAX - 1;
 
-pub(super) type Frame<'a> = SmallVec<[Val<'a>; 8]>;
-
-/// What the matched rules have matched and made. Each table has an entry for each rule.
-pub(crate) struct Matches<'a> {
-    pub(super) module: &'a Module,
-    pub(super) layout: &'a Layout,
-    pub(super) blocks: Arc<Vec<OnceLock<Block>>>,
-    /// The firings of a rule that has a loop.
-    pub(super) irregular: Vec<OnceLock<Vec<Firing<'a>>>>,
-    /// By source object, once matching is over.
-    pub(super) defaults: OnceLock<Vec<u32>>,
-    /// By source object, what stands for it in the target if it is outside the input. Unset if no such link is possible.
-    pub(super) outside: OnceLock<Vec<Option<ObjId>>>,
-    by_tuple: Vec<OnceLock<HashTable<u32>>>,
-    /// By side too.
-    by_member: Vec<[OnceLock<Members>; 2]>,
-    /// By source object, its place in document order.
-    pub(super) ranks: OnceLock<Vec<u32>>,
-}
-
-/// One firing of a rule.
-#[derive(Clone, Copy)]
-pub(super) struct Firing<'a> {
-    pub rule: RuleId,
-    /// The ids of its new objects are from the first up to the second.
-    pub ids: [u32; 2],
-    pub arity: usize,
-    /// Its tuple, and then what each creation made.
-    pub frame: &'a [Val<'a>],
-    /// By creation, the collection of its loop. Empty if the rule has none.
-    pub loops: &'a [Val<'a>],
-}
+pub(crate) type Frame<'a> = SmallVec<[Val<'a>; 8]>;
 
 /// How a target object came about.
 pub(crate) struct Origin<'a> {
-    pub(super) firing: Firing<'a>,
+    pub(crate) firing: Firing<'a>,
     index: usize,
     position: usize,
 }
@@ -76,7 +46,7 @@ impl<'a> Origin<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub(super) fn new(module: &'a Module, layout: &'a Layout) -> Self {
+    pub(crate) fn new(module: &'a Module, layout: &'a Layout) -> Self {
         fn table<T>(module: &Module) -> Vec<OnceLock<T>> {
             module.rules.iter().map(|_| OnceLock::new()).collect()
         }
@@ -94,12 +64,12 @@ impl<'a> Matches<'a> {
     }
 
     /// Each rule that has been matched.
-    pub(super) fn matched(&self) -> impl Iterator<Item = &Block> {
+    pub(crate) fn matched(&self) -> impl Iterator<Item = &Block> {
         self.blocks.iter().filter_map(OnceLock::get)
     }
 
     /// The firing of a matched rule for a tuple.
-    pub(super) fn find(&self, block: &Block, tuple: &[ObjId]) -> Option<usize> {
+    pub(crate) fn find(&self, block: &Block, tuple: &[ObjId]) -> Option<usize> {
         if let [only] = *tuple {
             return self.holding(block, block.sides[0], only).next();
         }
@@ -164,16 +134,6 @@ impl<'a> Matches<'a> {
     }
 }
 
-/// The firings of one rule, by the objects of one side that are in their tuples.
-struct Members {
-    /// The least id of those objects.
-    first: usize,
-    /// By id from there, where its firings start, and then where the last end.
-    starts: Vec<u32>,
-    /// Each with its object's id.
-    firings: Vec<(u32, u32)>,
-}
-
 impl Members {
     fn new(block: &Block, side: Side) -> Members {
         let mut entries = Vec::with_capacity(block.len());
@@ -232,7 +192,7 @@ impl<'a> Cx<'a> {
 
     /// The default target of a source object: an object, a sequence of them, or `null`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(super) fn default_target(&self, matches: &Matches<'a>, object: ObjId) -> Val<'a> {
+    pub(crate) fn default_target(&self, matches: &Matches<'a>, object: ObjId) -> Val<'a> {
         match matches.defaults.get().map_or(UNMATCHED, |defaults| defaults[object.index()]) {
             UNMATCHED => Val::Null,
             SEVERAL => matches.several(object),

@@ -1,17 +1,18 @@
 //! The trace of a run: which rule made each object, and from what.
 
-use crate::evaluate::Val;
-use crate::{Timing, Violation};
+use crate::Violation;
+use crate::val::Val;
 use backchain_lang::core::{Name, RuleId, Side};
-use backchain_model::{FeatureId, ObjId};
+use backchain_model::{FeatureId, Model, ObjId};
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 /// The firings of one matched rule, whose new objects have consecutive ids.
 #[derive(Debug)]
-pub(super) struct Block {
+pub(crate) struct Block {
     pub rule: RuleId,
     /// The side of each object of a tuple.
     pub sides: Vec<Side>,
@@ -28,6 +29,27 @@ pub(super) struct Block {
     pub keeps: bool,
     /// Whether a source object's default target leads straight to all that its firing made.
     pub is_direct: bool,
+}
+
+/// The result of a run.
+#[derive(Clone, Debug)]
+pub struct Output<M = Model> {
+    /// The target model.
+    pub model: M,
+    /// Which rule made each of its objects, and from what.
+    pub trace: Trace,
+}
+
+/// The time that one rule of a run took, summed over the threads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Timing {
+    /// The rule. The time of a lazy rule is its callers'.
+    pub rule: Name,
+    /// How often it fired.
+    pub firings: usize,
+    /// The time to find its matches and evaluate its bindings.
+    pub time: Duration,
 }
 
 impl Block {
@@ -101,7 +123,7 @@ impl Block {
 
 /// A firing of a lazy rule.
 #[derive(Debug)]
-pub(super) struct Lazy {
+pub(crate) struct Lazy {
     pub rule: RuleId,
     pub ids: Range<u32>,
     pub sources: SmallVec<[ObjId; 2]>,
@@ -109,7 +131,7 @@ pub(super) struct Lazy {
 
 /// The trace of one step.
 #[derive(Debug)]
-pub(super) struct Record {
+pub(crate) struct Record {
     name: Name,
     /// By rule.
     timings: Vec<Timing>,

@@ -1,6 +1,6 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
-use super::warming::{Read, reads};
+use crate::rules::warming::{Read, reads};
 use backchain_lang::core::{
     Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, RuleSet, Side, Type,
 };

@@ -1,0 +1,4 @@
+//! What is worked out of the rules once, before any run.
+
+pub(crate) mod layout;
+pub(crate) mod warming;

@@ -1,0 +1,56 @@
+//! A loader's choices: where URIs lead, and what is let pass.
+
+use super::uri::{decoded, local_file};
+use super::xml;
+use hashbrown::HashMap;
+use std::path::{Path, PathBuf};
+
+/// How files are found and read. Nothing is ever fetched from a network.
+#[derive(Clone, Debug, Default)]
+pub struct Loader {
+    pub(super) files: HashMap<String, PathBuf>,
+    pub(super) skip_unknown: bool,
+    pub(super) partial: bool,
+    pub(super) reads_metamodels: bool,
+}
+
+impl Loader {
+    /// The defaults: no mapped URIs, and nothing skipped.
+    pub fn new() -> Loader {
+        Loader::default()
+    }
+
+    /// Reads a file wherever a URI is named, as a document or as a namespace. A URI that ends in
+    /// `/` maps a whole folder.
+    pub fn map(mut self, uri: impl Into<String>, file: impl Into<PathBuf>) -> Loader {
+        self.files.insert(uri.into(), file.into());
+        self
+    }
+
+    /// Skips what the metamodel does not declare, and counts it in [`Document::skipped`].
+    pub fn skip_unknown(self) -> Loader {
+        Loader { skip_unknown: true, ..self }
+    }
+
+    /// Admits objects of abstract classes, as a partial model may have.
+    pub fn partial(self) -> Loader {
+        Loader { partial: true, ..self }
+    }
+
+    /// The file that a URI is mapped to, or that it names.
+    pub(super) fn file(&self, uri: &str, base: Option<&Path>) -> Option<PathBuf> {
+        let folders =
+            self.files.iter().filter(|(prefix, _)| prefix.ends_with('/') && uri.starts_with(*prefix));
+        let in_folder = || {
+            let (prefix, folder) = folders.max_by_key(|(prefix, _)| prefix.len())?;
+            Some(folder.join(&*decoded(&uri[prefix.len()..])))
+        };
+        self.files.get(uri).cloned().or_else(in_folder).or_else(|| local_file(uri, base))
+    }
+
+    /// For each mapped URI, the namespace of the package in its file.
+    pub(super) fn aliases(&self) -> HashMap<String, String> {
+        let namespace = |file| xml::root_attributes(file).ok()?.into_iter().find(|(name, _)| name == "nsURI");
+        self.files.iter().filter_map(|(uri, file)| Some((uri.clone(), namespace(file)?.1))).collect()
+    }
+}
