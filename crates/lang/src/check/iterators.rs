@@ -108,6 +108,8 @@ impl Checker<'_> {
                 } else {
                     body.ty().clone()
                 };
+                // The source's type may have grown since the guess was made.
+                self.widen(access.name.span, &element, &source.ty().element());
                 self.widen(access.name.span, &element, &step);
                 // In Eclipse's classic OCL a source is in the result only if it is reached.
                 let annotation =
