@@ -31,6 +31,8 @@ pub const OF_NODES: &[&str] = &[
     "Sequence{Set{a}->closure(n | n.sub), S.allInstances()->closure(n | n.sub)}",
     "Sequence{S.allInstances()->closure(n | n.sub), Set{a}->closure(n | n.sub)}",
     "Sequence{Set{a}->closure(n | n.links->excluding(b)), Set{a}->closure(n | n.links->excluding(a.next))}",
+    "if a.links->isEmpty() then a.flip() else 0 endif",
+    "a.next <> null or a.stays()",
     // Closures.
     "N.allInstances()->select(n | n.next <> null)->closure(n | n.next.next)",
     "a.kids->closure(n | n.kids)->includes(b)",
@@ -38,6 +40,8 @@ pub const OF_NODES: &[&str] = &[
     "a.parent->closure(n | n.parent)->size()",
     "Sequence{a.oclContainer(), a.links->closure(n | n.links)}",
     "OrderedSet{a.next, b}->closure(n | if n.f then n.next else n.list endif)",
+    // The type of `own` is known only after that of the closure's variable has been guessed.
+    "a.own->closure(n | b.sub)",
     // Counts.
     "Sequence{a.links->size(), b.links->size(), N.allInstances()->select(n | n.f = true)->size(), S.allInstances()->size()}",
     "N.allInstances()->collect(n | n.links->select(m | m.links->size() > n.kids->size())->size())",

@@ -18,13 +18,18 @@ pub const NODES: &str = "
     }
     class S: N { on: Boolean }";
 
-/// Recursions that end, and that give a value of which nothing is known once they are no longer unrolled.
+/// Mostly recursions, which give a value of which nothing is known once they are no longer unrolled. The last
+/// two never end on a cycle, where each level would contradict the next.
 const HELPERS: &str = "
     def N::anything(n: Integer): OclAny = if n > 0 then self.anything(n - 1) else
         if self.e = #x then self.f else if self.e = #y then self.ns else self.i endif endif endif;
     def N::all(n: Integer): Sequence(N) = if n > 0 then self.all(n - 1)->prepend(self) else self.list endif;
     def N::last(n: Integer): N = if n > 0 then self.last(n - 1) else self.next endif;
-    def N::number(n: Integer): Real = if n > 0 then self.number(n - 1) else if self.f then self.i else self.r endif endif;";
+    def N::number(n: Integer): Real = if n > 0 then self.number(n - 1) else if self.f then self.i else self.r endif endif;
+    def N::own = Sequence{self};
+    def N::flip(): Integer = self.links->collect(n | if n.flip().oclIsUndefined() or n.flip() = 0 then 1 else 0 endif)->sum();
+    def N::stays(): Boolean = Set{self}->closure(n | if n.next <> null and n.next.stays() = true then n.next else null endif)
+        ->forAll(n | n = self);";
 
 /// The operands, which speak of two objects.
 const LEAVES: &[&str] = &[

@@ -42,6 +42,9 @@ pub(crate) trait Encoding: Sized {
     /// The integers from one to another, of which there may be `most`: too many to list as a matter of course.
     fn long_range(evaluator: &mut Evaluator<'_, Self>, low: T, high: T, most: i128) -> Collection;
 
+    /// A number for the recursive calls that are under way. A value is reused only under the same number.
+    fn nesting(&mut self, open: &[DefId]) -> usize;
+
     /// The value of a recursive call inside `depth` others of its definition, unless it is to be unrolled.
     fn deep_call(
         evaluator: &mut Evaluator<'_, Self>,

@@ -49,7 +49,7 @@ impl<E: Encoding> Evaluator<'_, E> {
             }
             ExprKind::Op(op, _) if !op.signature().is_strict() => E::unknown(self, expr, None, env),
             ExprKind::Loop(..) | ExprKind::Iterate { .. } => {
-                let key = (expr.address(), self.free_values(expr, env), self.open.len());
+                let key = (expr.address(), self.free_values(expr, env), self.encoding.nesting(&self.open));
                 let (value, stuck) = self
                     .loops
                     .get(&key)
@@ -323,7 +323,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         {
             return Some(value);
         }
-        let key = (id, arguments.to_vec(), if is_recursive { self.open.len() } else { 0 });
+        let key = (id, arguments.to_vec(), if is_recursive { self.encoding.nesting(&self.open) } else { 0 });
         let (value, stuck) =
             self.calls.get(&key).copied().or_else(|| E::derived_call(self, &key)).unwrap_or_else(|| {
                 if is_recursive {

@@ -38,7 +38,7 @@ pub(crate) const TOO_LARGE: &str = "the formula would be too large";
 /// The values of the variables in scope.
 pub(crate) type Env = Vec<(Variable, Sym)>;
 
-/// A definition, its arguments, and how many recursive calls are under way if it is one.
+/// A definition, its arguments, and its [nesting](Encoding::nesting) if it is recursive.
 type Call = (DefId, Vec<Sym>, usize);
 
 /// What the evaluation has had to leave out, or to take on trust.

@@ -7,7 +7,8 @@ use backchain_solver::Finder;
 
 const NODES: &str = "
     enum E { x, y }
-    class N { i: Integer, f: Boolean, e: E, s: String, next: N[0..1], links: N[*], others: N[*] }";
+    class N { i: Integer, f: Boolean, e: E, s: String, next: N[0..1], links: N[*], others: N[*], sub: S[0..1] }
+    class S: N {}";
 
 #[test]
 fn the_prover_refutes_none_and_the_search_finds_each() {
@@ -27,6 +28,14 @@ fn the_prover_refutes_none_and_the_search_finds_each() {
             and Sequence{a.i, 5, if a.f then 0.5 else -100 endif}->sum() > 0)",
         "N.allInstances()->exists(a | a.i = 1
             and Tuple{p = if a.f then 1.0 else a.i endif}.toString() = 'Tuple{p = 1}')",
+        // The type of `own` is known only after that of the closure's variable has been guessed.
+        "def N::own = Sequence{self};
+        N.allInstances()->exists(a | a.own->closure(b | a.sub)->exists(b | not b.oclIsKindOf(S)))",
+        // The recursion would never end on the first object, and is not called on it.
+        "def N::flip(): Integer =
+            self.links->collect(n | if n.flip().oclIsUndefined() or n.flip() = 0 then 1 else 0 endif)->sum();
+        N.allInstances()->exists(a | a.links->includes(a) and a.links->forAll(b | b = a))
+            and N.allInstances()->exists(a | a.f and a.flip() = 0)",
     ] {
         let query = Query::constraint(&Environment::of(&metamodel), text).unwrap();
         let finder = Finder::new(&metamodel).with(brief()).require("it", &query);

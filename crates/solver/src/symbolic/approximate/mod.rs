@@ -19,6 +19,7 @@ use crate::universe::{Unbounded, Universe};
 use crate::value::{Collection, Item, Sym};
 use backchain_lang::core::{DefId, Expr, Kind, Op, Type};
 use backchain_model::{FeatureId, Schema};
+use hashbrown::HashMap;
 use sites::Subject;
 
 /// A model has fewer objects than this, and a collection fewer elements.
@@ -35,12 +36,21 @@ pub(crate) struct Approximate {
     counts: counting::Counts,
     pub sites: sites::Sites,
     rounding: Option<Function>,
+    /// The number of each bag of recursive calls that have been under way together.
+    nestings: HashMap<Vec<DefId>, usize>,
 }
 
 impl Approximate {
     /// One that ties a count to its elements up to a size of `named`, which is at least 1.
     pub fn new(named: usize, is_lean: bool) -> Approximate {
-        Approximate { named, is_lean, counts: Default::default(), sites: Default::default(), rounding: None }
+        Approximate {
+            named,
+            is_lean,
+            counts: Default::default(),
+            sites: Default::default(),
+            rounding: None,
+            nestings: HashMap::new(),
+        }
     }
 }
 
@@ -111,6 +121,13 @@ impl Encoding for Approximate {
         let variable = values.variable(Sort::Int);
         let (guard, value) = (values.between(low, variable, high), values.plain(variable));
         Collection::unlisted(Kind::Sequence, [Item { variables: vec![variable], guard, value }])
+    }
+
+    /// Under one number, each recursion is unrolled equally far.
+    fn nesting(&mut self, open: &[DefId]) -> usize {
+        let (mut open, next) = (open.to_vec(), self.nestings.len());
+        open.sort_by_key(|def| def.index());
+        *self.nestings.entry(open).or_insert(next)
     }
 
     fn deep_call(

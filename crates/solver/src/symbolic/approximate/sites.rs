@@ -6,13 +6,12 @@
 
 use super::{Approximate, is_sure_to_have};
 use crate::formula::{Aspect, Function, Lemma, Meaning, Range, Sort, T, TRUE};
-use crate::symbolic::{Env, Evaluator};
+use crate::symbolic::{Encoding, Env, Evaluator};
 use crate::value::{Atom, Collection, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Type, Variable};
 use hashbrown::HashMap;
 
 /// One occurrence of an expression. With the others of its site, it gives the functions their meaning.
-#[cfg_attr(not(test), expect(dead_code, reason = "only the check of the lemmas reads a meaning"))]
 pub(crate) struct Occurrence {
     pub expr: Expr,
     /// The values of its free variables.
@@ -46,6 +45,9 @@ struct Traits {
     widths: Vec<usize>,
     /// For each navigation, whether its object is taken to have the feature.
     trusted: Vec<bool>,
+    /// How far the calls that its lemmas speak of are unrolled. Where a recursion never ends, two depths can
+    /// disagree, and lemmas of both would rule out that object even though no run calls anything on it.
+    nesting: Option<usize>,
 }
 
 #[derive(Default)]
@@ -170,10 +172,13 @@ impl Evaluator<'_, Approximate> {
             let ExprKind::Get(object, _, feature) = node.kind() else { return None };
             Some(is_sure_to_have(self.schema, object.ty(), *feature))
         });
+        let unrolls =
+            !matches!(occurrence.subject, Subject::None) && occurrence.expr.calls().next().is_some();
         let traits = Traits {
             ty: ty.clone(),
             widths: arguments.iter().map(Vec::len).collect(),
             trusted: trusted.collect(),
+            nesting: if unrolls { Some(self.encoding.nesting(&self.open)) } else { None },
         };
         occurrence.arguments = arguments.concat();
         let sites = &mut self.encoding.sites;

@@ -127,6 +127,10 @@ impl Encoding for Exact<'_> {
         evaluator.range_start(low, high, count)
     }
 
+    fn nesting(&mut self, open: &[DefId]) -> usize {
+        open.len()
+    }
+
     fn deep_call(
         evaluator: &mut Evaluator<'_, Self>,
         _: DefId,
