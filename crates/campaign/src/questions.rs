@@ -48,7 +48,7 @@ impl Answer {
                 "no input has {scope}, and there is no proof for larger ones, as {}",
                 scope.unproved
             ))),
-            Outcome::Unknown(reason) => Ok(Answer::Undecided(reason)),
+            Outcome::Unknown(reason) => Ok(Answer::Undecided(reason.to_string())),
         }))
     }
 }

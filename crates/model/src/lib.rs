@@ -17,9 +17,9 @@ pub use file::{Batch, FileGuard, Format, Loader, create_folder, read_file, repla
 pub use file_error::FileError;
 pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{
-    Annotation, Aspect, Class, ClassId, Culprit, DataType, ECORE_URI, Embedding, EnumId, EnumLiteral,
-    Enumeration, Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId, Parameter, Primitive,
-    Schema, SchemaError, Site,
+    Annotation, Aspect, Class, ClassId, Culprit, DataType, DeclaredAt, ECORE_URI, Embedding, EnumId,
+    EnumLiteral, Enumeration, Feature, FeatureId, FeatureType, Name, Operation, Package, PackageId,
+    Parameter, Primitive, Schema, SchemaError,
 };
 pub use slot::{ObjId, Slot};
 pub use store::{Buffer, Document, List, Model, ModelError, Spellings};

@@ -17,4 +17,4 @@ pub use description::{Extent, description};
 pub use find::{
     Contradiction, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings, SolveError, requirements,
 };
-pub use formula::{Control, interrupt};
+pub use formula::{Cause, Control, Undecided, interrupt};

@@ -101,7 +101,10 @@ fn impossible_is_told_from_none_within_the_scope() {
 #[test]
 fn a_time_out_is_undecided() {
     let outcome = Find::<library::Model>::any().timeout(Duration::ZERO).outcome().unwrap();
-    assert!(matches!(&outcome, Outcome::Unknown(reason) if reason.contains("time limit")), "{outcome}");
+    assert!(
+        matches!(&outcome, Outcome::Unknown(reason) if reason.cause == backchain::solve::Cause::TimeLimit),
+        "{outcome}"
+    );
 }
 
 #[test]

@@ -37,7 +37,9 @@ impl Naive<'_> {
             for &feature in schema.all_features(run.objects[object.index()].class) {
                 let values = links.held(object, feature)?;
                 for child in values.iter().filter_map(Value::object).filter(|_| schema[feature].containment) {
-                    containers.insert(child, object).is_none().then_some(())?;
+                    if containers.insert(child, object).is_some() {
+                        return None;
+                    }
                 }
                 held.insert((object, feature), values);
             }

@@ -18,7 +18,7 @@ pub fn completeness(set: &PatternSet, models: &Finder) -> Result<Completeness> {
             Outcome::Found(model) => Search::Found(model.into()),
             Outcome::Impossible => Search::Impossible,
             Outcome::NoneWithin(scope) => Search::NoneWithin(scope.to_string()),
-            Outcome::Unknown(reason) => Search::Unknown(reason),
+            Outcome::Unknown(reason) => Search::Unknown(reason.to_string()),
         })
     })
 }

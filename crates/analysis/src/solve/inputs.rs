@@ -7,6 +7,7 @@ use crate::{Error, Result};
 use backchain_backward::{Obligation, Obstacle, Unsupported};
 use backchain_lang::core::Expr;
 use backchain_sample::Constants;
+use backchain_solver::{Cause, Control};
 use std::time::Duration;
 
 /// The most objects of a model that is to be described by a constraint.
@@ -165,7 +166,14 @@ impl Inputs {
 /// What a finder finds. If there is none because of a construct beyond the analyses, that is the outcome.
 pub(super) fn found_by(finder: Result<Finder>) -> Result<Outcome<Model>> {
     match finder {
-        Err(Error::Backward(unsupported)) => Ok(Outcome::Unknown(unsupported.to_string())),
+        Err(Error::Backward(unsupported)) => {
+            let cause = match unsupported.obstacle {
+                Obstacle::Stopped if Control::is_interrupted() => Cause::Interrupted,
+                Obstacle::Stopped => Cause::TimeLimit,
+                _ => Cause::Unsupported,
+            };
+            Ok(Outcome::Unknown(cause.explained(unsupported)))
+        }
         finder => Ok(finder?.find()?),
     }
 }

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::counted;
 use crate::dynamic::{Limits, Model, Place};
 use backchain_engine::Failure;
+use backchain_solver::Cause;
 use rayon::prelude::*;
 use std::fmt;
 
@@ -135,7 +136,7 @@ impl Inputs {
                     let question = &linter.questions[index];
                     let outcome = match outcome {
                         Outcome::Impossible if !linter.can_audit() => {
-                            Outcome::Unknown("the audit was cut short".into())
+                            Outcome::Unknown(self.finder.control().undecided("the audit was cut short"))
                         }
                         outcome => outcome,
                     };
@@ -178,7 +179,7 @@ impl Inputs {
                 step: 0,
                 description: "the rules have inputs".into(),
                 place: None,
-                outcome: Outcome::Unknown(emptiness.to_string()),
+                outcome: Outcome::Unknown(Cause::NoInput.explained(emptiness)),
                 failure: None,
             };
             tell(&finding)?;

@@ -8,6 +8,7 @@ use crate::Result;
 use crate::dynamic::{Chain, Checker, Limits, Model};
 use backchain_engine::{Failure, FailureKind};
 use backchain_lang::core::Expr;
+use backchain_solver::Cause;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
@@ -177,11 +178,11 @@ impl<'l> Linter<'l> {
             Err(reason) => {
                 return Ok(self
                     .sampled(question, &clock)
-                    .map_or(Outcome::Unknown(reason.clone()), Outcome::Found));
+                    .map_or(Outcome::Unknown(Cause::Unsupported.explained(reason)), Outcome::Found));
             }
         };
-        if let Some(reason) = clock.control().stop() {
-            return Ok(Outcome::Unknown(reason));
+        if let Some(cause) = clock.control().cause() {
+            return Ok(Outcome::Unknown(cause.into()));
         } else if question.rule.is_some()
             && let Some((input, _)) = self.tried().find(|(_, trial)| trial.shows(question))
         {

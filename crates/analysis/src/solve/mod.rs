@@ -20,8 +20,8 @@ mod verdict;
 pub use backchain_backward::Fault;
 pub use backchain_sample::Constants;
 pub use backchain_solver::{
-    Contradiction, Control, Extent, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings, SolveError,
-    description, interrupt, requirements,
+    Cause, Contradiction, Control, Extent, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings,
+    SolveError, Undecided, description, interrupt, requirements,
 };
 pub use claim::{Claim, Claims};
 pub use classify::{Class, Classifier};

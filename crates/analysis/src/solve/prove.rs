@@ -11,6 +11,7 @@ use super::{Claim, Contradiction, Finder, Inputs, Outcome, Samples, Settings, So
 use crate::Result;
 use crate::dynamic::{Limits, Model, Query};
 use backchain_lang::core::{Expr, Op};
+use backchain_solver::Cause;
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -145,14 +146,14 @@ impl Inputs {
         for (pre, hazard) in self.hazards(claim)? {
             let own = match outcome {
                 Outcome::Found(_) => break,
-                _ if hazard.is_beyond_proof() => Outcome::Unknown(String::new()),
+                _ if hazard.is_beyond_proof() => Outcome::Unknown(Cause::Unsupported.into()),
                 _ => found_by(self.risking(pre, &hazard).map(|risk| self.requiring(claim, false, &risk)))?,
             };
             outcome = match (outcome, own) {
                 (earlier, Outcome::Impossible) => earlier,
                 (_, Outcome::Found(input)) => Outcome::Found(input),
                 (Outcome::Unknown(reason), _) => Outcome::Unknown(reason),
-                (_, Outcome::Unknown(_)) => Outcome::Unknown(hazard.doubt()),
+                (_, Outcome::Unknown(own)) => Outcome::Unknown(own.cause.explained(hazard.doubt())),
                 (Outcome::NoneWithin(earlier), Outcome::NoneWithin(scope)) => {
                     Outcome::NoneWithin(earlier.and(scope))
                 }
@@ -184,7 +185,7 @@ impl Inputs {
         let test =
             |input: &Model| (is_proved || self.finder.is_in_scope(input)) && is_broken(input, Limits::SAMPLE);
         let sample = outcome.model().is_none().then(|| inputs.finder.among(samples, &test)).flatten();
-        Ok(match (sample, inputs.finder.control().stop()) {
+        Ok(match (sample, inputs.finder.control().cause()) {
             (Some(input), _) if is_proved => {
                 let texts =
                     claim.simple().into_iter().map(|(pre, post)| format!("-- pre\n{pre}\n-- post\n{post}\n"));
@@ -193,7 +194,7 @@ impl Inputs {
                 return Err(SolveError::from(contradiction).into());
             }
             (Some(input), _) => Outcome::Found(input),
-            (None, Some(reason)) if is_proved => Outcome::Unknown(reason),
+            (None, Some(cause)) if is_proved => Outcome::Unknown(cause.into()),
             (None, _) => outcome,
         })
     }
@@ -210,7 +211,7 @@ impl Inputs {
                 .unmet(claim, &samples)?
                 .map_or_else(|| inputs.emptiness(&samples), |unmet| Ok(Some(unmet)))?
         {
-            return Ok(Verdict::Unknown(emptiness.to_string()));
+            return Ok(Verdict::Unknown(Cause::NoInput.explained(emptiness)));
         }
         Ok(verdict)
     }

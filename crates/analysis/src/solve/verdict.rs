@@ -2,6 +2,7 @@
 
 use super::{Outcome, Scope};
 use crate::Result;
+use backchain_solver::Undecided;
 use std::fmt;
 
 /// The answer to whether a contract holds for every valid input.
@@ -15,7 +16,7 @@ pub enum Verdict<M> {
     /// It holds within a scope. A larger input may break it.
     HoldsUpTo(Scope),
     /// Nothing was decided, for a reason.
-    Unknown(String),
+    Unknown(Undecided),
 }
 
 impl<M> Verdict<M> {

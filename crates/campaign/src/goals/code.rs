@@ -14,7 +14,7 @@ pub enum Holder {
 }
 
 /// A node, with what is around it.
-pub struct Site<'c> {
+pub struct Located<'c> {
     pub holder: Holder,
     pub node: &'c Expr,
     /// The nodes that hold it, the outermost first.
@@ -63,10 +63,15 @@ impl Code {
     }
 
     /// Every node that a user wrote, but for the domains of rules.
-    pub fn sites(&self) -> Vec<Site<'_>> {
-        fn visit<'c>(holder: Holder, node: &'c Expr, around: &mut Vec<&'c Expr>, sites: &mut Vec<Site<'c>>) {
+    pub fn sites(&self) -> Vec<Located<'_>> {
+        fn visit<'c>(
+            holder: Holder,
+            node: &'c Expr,
+            around: &mut Vec<&'c Expr>,
+            sites: &mut Vec<Located<'c>>,
+        ) {
             if node.position().line > 0 {
-                sites.push(Site { holder, node, around: around.clone() });
+                sites.push(Located { holder, node, around: around.clone() });
             }
             around.push(node);
             node.children().for_each(|child| deeper(|| visit(holder, child, around, sites)));
@@ -83,7 +88,7 @@ impl Code {
     }
 
     /// Whether a site is a rule's guard, or one of the conditions that a guard joins.
-    pub fn is_in_guard(&self, site: &Site<'_>) -> bool {
+    pub fn is_in_guard(&self, site: &Located<'_>) -> bool {
         let root = site.around.first().unwrap_or(&site.node);
         matches!(site.holder, Holder::Rule(rule) if self.module()[rule].guard.address() == root.address())
     }

@@ -1,6 +1,6 @@
 //! The mutation operators that replace one node of an expression. Each keeps the node's type.
 
-use super::code::{Code, Site, needs_run};
+use super::code::{Code, Located, needs_run};
 use super::edit::{Edit, Found, Operator};
 use super::reach::{fails, holds, not_true};
 use super::requirements::is_condition_of;
@@ -13,13 +13,13 @@ pub const ALTERNATIVES: usize = 3;
 struct Mutator<'a> {
     code: &'a Code,
     schema: &'a Schema,
-    site: &'a Site<'a>,
+    site: &'a Located<'a>,
     node: &'a Expr,
     found: &'a mut Found,
 }
 
 /// Adds the mutants of a site.
-pub fn at(code: &Code, site: &Site<'_>, found: &mut Found) {
+pub fn at(code: &Code, site: &Located<'_>, found: &mut Found) {
     let mut mutator = Mutator { code, schema: code.schema(Side::Source), site, node: site.node, found };
     mutator.decision();
     match site.node.kind() {

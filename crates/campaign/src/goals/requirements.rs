@@ -1,6 +1,6 @@
 //! Derives the test requirements of one step from its rules.
 
-use super::code::{Code, Holder, Site};
+use super::code::{Code, Holder, Located};
 use super::reach::{Calls, Probe, fails, holds, not_true, reached};
 use super::{grouped, partitions};
 use backchain_analysis::dynamic::{Place, Query, Side};
@@ -81,7 +81,7 @@ pub fn is_condition_of(node: &Expr, parent: &Expr) -> bool {
 }
 
 /// For a condition with no connective: its decision, and what keeps the rest of that from masking it.
-fn decided_by<'c>(code: &Code, site: &Site<'c>) -> Option<(&'c Expr, Vec<Expr>)> {
+fn decided_by<'c>(code: &Code, site: &Located<'c>) -> Option<(&'c Expr, Vec<Expr>)> {
     if connective(site.node).is_some() || site.node.as_literal().is_some() {
         return None;
     }

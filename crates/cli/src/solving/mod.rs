@@ -121,7 +121,7 @@ fn outcome_json<M>(outcome: &Outcome<M>) -> serde_json::Value {
         Outcome::Found(_) => json!({"kind": "found"}),
         Outcome::Impossible => json!({"kind": "impossible"}),
         Outcome::NoneWithin(scope) => json!({"kind": "noneWithin", "scope": scope.to_string()}),
-        Outcome::Unknown(reason) => json!({"kind": "unknown", "reason": reason}),
+        Outcome::Unknown(reason) => json!({"kind": "unknown", "reason": reason.to_string()}),
     }
 }
 

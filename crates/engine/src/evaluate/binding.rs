@@ -4,7 +4,7 @@
 use super::firing::Frame;
 use super::record::{Firing, Log, Matches, Write};
 use crate::evaluate::{Cx, Val};
-use crate::rules::layout::{Holds, Site};
+use crate::rules::layout::{BindingSite, Holds};
 use crate::rules::warming::{BATCH, warm};
 use crate::trace::Block;
 use crate::{Failure, FailureKind};
@@ -18,7 +18,7 @@ impl<'a> Cx<'a> {
     pub(crate) fn fail(
         &self,
         rule: RuleId,
-        site: Option<&Site>,
+        site: Option<&BindingSite>,
         tuple: &[Val<'a>],
         kind: FailureKind,
         message: String,
@@ -144,10 +144,10 @@ impl<'a> Cx<'a> {
         let (layout, irregular) =
             (&matches.layout.rules[block.rule.index()], matches.irregular[block.rule.index()].get());
         let (sites, mut writes) =
-            (&matches.layout.sites[layout.sites.clone()], vec![Vec::new(); matches.layout.lanes.len()]);
+            (&matches.layout.sites[layout.sites.clone()], vec![Vec::new(); matches.layout.columns.len()]);
         for site in sites {
-            writes[site.lane]
-                .reserve(firings.len() * sites.iter().filter(|other| other.lane == site.lane).count());
+            writes[site.column]
+                .reserve(firings.len() * sites.iter().filter(|other| other.column == site.column).count());
         }
         self.binder.borrow_mut().log.writes = writes;
         let (mut room, mut region) = (Frame::from_elem(Val::Null, layout.frame), self.region());
@@ -206,7 +206,7 @@ impl<'a> Cx<'a> {
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn contribute(&self, matches: &Matches<'a>, site: &Site, owner: ObjId, frame: &[Val<'a>]) {
+    fn contribute(&self, matches: &Matches<'a>, site: &BindingSite, owner: ObjId, frame: &[Val<'a>]) {
         let value = self.root(site.root, frame);
         let mut binder = self.binder.borrow_mut();
         if site.replaces {
@@ -224,7 +224,7 @@ impl<'a> Cx<'a> {
         &self,
         matches: &Matches<'a>,
         log: &mut Log,
-        site: &Site,
+        site: &BindingSite,
         owner: ObjId,
         value: &'v Val<'a>,
     ) -> Option<&'v Val<'a>> {
@@ -247,7 +247,7 @@ impl<'a> Cx<'a> {
             }
             _ => return self.log_other(matches, log, site, owner, value),
         };
-        log.writes[site.lane].push(Write { owner, site: site.number, bits });
+        log.writes[site.column].push(Write { owner, site: site.number, bits });
         None
     }
 
@@ -255,7 +255,7 @@ impl<'a> Cx<'a> {
         &self,
         matches: &Matches<'a>,
         log: &mut Log,
-        site: &Site,
+        site: &BindingSite,
         owner: ObjId,
         value: &'v Val<'a>,
     ) -> Option<&'v Val<'a>> {
@@ -271,13 +271,13 @@ impl<'a> Cx<'a> {
             (Val::Boolean(value), Holds::Plain(Primitive::Boolean)) => value.into(),
             (Val::Integer(value), Holds::Plain(Primitive::Real)) => {
                 if value.unsigned_abs() >> f64::MANTISSA_DIGITS != 0 {
-                    log.digits.insert((site.lane, log.writes[site.lane].len()), value.to_string());
+                    log.digits.insert((site.column, log.writes[site.column].len()), value.to_string());
                 }
                 (value as f64).to_bits()
             }
             (Val::Real(value, digits), Holds::Plain(Primitive::Real)) => {
                 if let Some(digits) = digits {
-                    log.digits.insert((site.lane, log.writes[site.lane].len()), digits.clone());
+                    log.digits.insert((site.column, log.writes[site.column].len()), digits.clone());
                 }
                 value.to_bits()
             }
@@ -288,7 +288,7 @@ impl<'a> Cx<'a> {
             }
             _ => return Some(value),
         };
-        log.writes[site.lane].push(Write { owner, site: site.number, bits });
+        log.writes[site.column].push(Write { owner, site: site.number, bits });
         None
     }
 
@@ -297,7 +297,7 @@ impl<'a> Cx<'a> {
         &self,
         matches: &Matches<'a>,
         log: &mut Log,
-        site: &Site,
+        site: &BindingSite,
         owner: ObjId,
         side: Side,
         object: ObjId,
@@ -311,17 +311,17 @@ impl<'a> Cx<'a> {
         } else {
             Val::Object(side, object)
         } {
-            Val::Object(_, target) => log.writes[site.lane].push(write(target)),
-            Val::Objects(_, _, targets) => log.writes[site.lane].extend(targets.iter().copied().map(write)),
+            Val::Object(_, target) => log.writes[site.column].push(write(target)),
+            Val::Objects(_, _, targets) => log.writes[site.column].extend(targets.iter().copied().map(write)),
             _ => match self.outside(matches, site, object) {
-                Some(target) => log.writes[site.lane].push(write(target)),
+                Some(target) => log.writes[site.column].push(write(target)),
                 None => log.unresolved.push(write(object)),
             },
         }
     }
 
     /// Whether a refining step's link would change an object outside the input in a way that no save could keep.
-    fn is_immovable(&self, site: &Site, object: ObjId) -> bool {
+    fn is_immovable(&self, site: &BindingSite, object: ObjId) -> bool {
         let (source, schema) = (self.model(Side::Source), self.shared.schemas[1]);
         let is_tree = schema[site.feature].containment || schema.is_container_end(site.feature);
         source.documents().len() > 1
@@ -334,7 +334,7 @@ impl<'a> Cx<'a> {
     }
 
     /// What stands in the target for an object outside the input, if a contribution's feature can hold it.
-    fn outside(&self, matches: &Matches<'a>, site: &Site, object: ObjId) -> Option<ObjId> {
+    fn outside(&self, matches: &Matches<'a>, site: &BindingSite, object: ObjId) -> Option<ObjId> {
         let (source, target) = (self.model(Side::Source), matches.outside.get()?[object.index()]?);
         self.shared.schemas[1]
             .holds_outside(site.feature, source.schema(), source.class_of(object))
@@ -342,7 +342,7 @@ impl<'a> Cx<'a> {
     }
 
     #[cold]
-    fn refuse(&self, site: &Site, value: Val<'a>, frame: &[Val<'a>]) {
+    fn refuse(&self, site: &BindingSite, value: Val<'a>, frame: &[Val<'a>]) {
         let schema = self.shared.schemas[1];
         let value = value.items().and_then(|(_, items)| items.iter().next()).unwrap_or(value);
         let (name, ty) = (&schema[site.feature].name, schema.type_name(&schema[site.feature].ty));

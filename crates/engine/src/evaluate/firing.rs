@@ -2,7 +2,7 @@
 
 use super::record::{Firing, Matches, Members};
 use crate::evaluate::{Cx, Val, grouped};
-use crate::rules::layout::Layout;
+use crate::rules::layout::RunLayout;
 use crate::trace::Block;
 use backchain_lang::core::{CreationId, Kind, Module, Side, deeper};
 use backchain_model::{ClassId, ObjId};
@@ -46,7 +46,7 @@ impl<'a> Origin<'a> {
 }
 
 impl<'a> Matches<'a> {
-    pub(crate) fn new(module: &'a Module, layout: &'a Layout) -> Self {
+    pub(crate) fn new(module: &'a Module, layout: &'a RunLayout) -> Self {
         fn table<T>(module: &Module) -> Vec<OnceLock<T>> {
             module.rules.iter().map(|_| OnceLock::new()).collect()
         }

@@ -1,7 +1,7 @@
 //! What a run has matched and written so far.
 
 use crate::evaluate::Val;
-use crate::rules::layout::Layout;
+use crate::rules::layout::RunLayout;
 use crate::trace::Block;
 use backchain_lang::core::{Module, RuleId};
 use backchain_model::{ClassId, ObjId};
@@ -12,7 +12,7 @@ use std::sync::{Arc, OnceLock};
 /// What the matched rules have matched and made. Each table has an entry for each rule.
 pub(crate) struct Matches<'a> {
     pub(crate) module: &'a Module,
-    pub(crate) layout: &'a Layout,
+    pub(crate) layout: &'a RunLayout,
     pub(crate) blocks: Arc<Vec<OnceLock<Block>>>,
     /// The firings of a rule that has a loop.
     pub(crate) irregular: Vec<OnceLock<Vec<Firing<'a>>>>,
@@ -55,13 +55,13 @@ pub(super) struct Members {
 pub(crate) struct Log {
     /// The classes of the objects of lazy rules.
     pub created: Vec<ClassId>,
-    /// By lane.
+    /// By column.
     pub writes: Vec<Vec<Write>>,
     /// The features of copies that lose their old values, by owner and site.
     pub bound: Vec<(ObjId, u32)>,
     /// The source objects with no default target.
     pub unresolved: Vec<Write>,
-    /// All the digits of some decimals, by lane and by position among its writes.
+    /// All the digits of some decimals, by column and by position among its writes.
     pub digits: HashMap<(usize, usize), String>,
     /// The strings that are written, end to end.
     pub text: String,

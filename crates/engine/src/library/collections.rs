@@ -137,7 +137,9 @@ impl<'a> Cx<'a> {
                 let mut leaves = Elements::new();
                 for item in items.iter() {
                     item.leaves(&mut |leaf| leaves.push(leaf));
-                    self.admits(leaves.len()).then_some(())?;
+                    if !self.admits(leaves.len()) {
+                        return None;
+                    }
                 }
                 self.collection(kind, &leaves)
             }

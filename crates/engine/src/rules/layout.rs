@@ -7,12 +7,12 @@ use backchain_lang::core::{
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
 use petgraph::graph::DiGraph;
 
-pub(crate) struct Layout {
+pub(crate) struct RunLayout {
     pub rules: Vec<RuleLayout>,
     /// The contributions of all the rules.
-    pub sites: Vec<Site>,
+    pub sites: Vec<BindingSite>,
     /// The features that those are for.
-    pub lanes: Vec<Lane>,
+    pub columns: Vec<Column>,
     /// Whether the classes allow the links that are bound to make an object contain itself.
     pub may_have_cycles: bool,
 }
@@ -38,7 +38,7 @@ pub(crate) struct RuleLayout {
 }
 
 /// A contribution.
-pub(crate) struct Site {
+pub(crate) struct BindingSite {
     /// Its index among all the sites.
     pub number: u32,
     pub rule: RuleId,
@@ -49,7 +49,7 @@ pub(crate) struct Site {
     /// The creation that owns it, if that has a loop.
     pub looped: Option<usize>,
     pub feature: FeatureId,
-    pub lane: usize,
+    pub column: usize,
     pub holds: Holds,
     /// Whether it gives at most one value, to a single-valued feature that nothing else binds.
     pub is_simple: bool,
@@ -60,7 +60,7 @@ pub(crate) struct Site {
 }
 
 /// A feature that is bound. The order of writes matters only within one.
-pub(crate) struct Lane {
+pub(crate) struct Column {
     pub feature: FeatureId,
     pub holds: Holds,
     /// Whether all its sites are simple.
@@ -126,11 +126,11 @@ fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
     containments.len() > 64 || petgraph::algo::is_cyclic_directed(&DiGraph::<(), ()>::from_edges(edges))
 }
 
-impl Layout {
-    pub fn new(transformation: &RuleSet) -> Layout {
+impl RunLayout {
+    pub fn new(transformation: &RuleSet) -> RunLayout {
         let (module, schema) = (&transformation.module, &*transformation.target.schema);
         let firing = module.defs.reaching(Expr::is_firing);
-        let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::<Site>::new(), 0);
+        let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::<BindingSite>::new(), 0);
         for (id, rule) in module.rules() {
             let end = first_root + rule.expressions().count();
             let first_contribution = end - rule.contributions.len();
@@ -143,7 +143,7 @@ impl Layout {
                     Owner::Matched(variable) => (variable, None),
                 };
                 let feature = &schema[contribution.feature];
-                Site {
+                BindingSite {
                     number: (first_site + index) as u32,
                     rule: id,
                     index,
@@ -153,7 +153,7 @@ impl Layout {
                         .filter(|(_, making)| matches!(making, Making::Each(_)))
                         .map(|(creation, _)| creation),
                     feature: contribution.feature,
-                    lane: 0,
+                    column: 0,
                     holds: match &feature.ty {
                         FeatureType::Class(_) => Holds::Objects,
                         FeatureType::Enum(id) => Holds::Literals(*id),
@@ -189,13 +189,13 @@ impl Layout {
             });
             first_root = end;
         }
-        let mut lanes = Vec::<Lane>::new();
+        let mut columns = Vec::<Column>::new();
         for site in &mut sites {
-            let Site { feature, holds, is_simple, .. } = *site;
-            site.lane = lanes.iter().position(|lane| lane.feature == feature).unwrap_or_else(|| {
+            let BindingSite { feature, holds, is_simple, .. } = *site;
+            site.column = columns.iter().position(|column| column.feature == feature).unwrap_or_else(|| {
                 let opposite = schema[feature].opposite.map(|opposite| End::new(schema, opposite));
                 let has_spellings = schema[feature].ty.has_spellings();
-                lanes.push(Lane {
+                columns.push(Column {
                     feature,
                     holds,
                     is_simple,
@@ -203,17 +203,19 @@ impl Layout {
                     end: End::new(schema, feature),
                     opposite,
                 });
-                lanes.len() - 1
+                columns.len() - 1
             });
-            lanes[site.lane].is_simple &= is_simple;
+            columns[site.column].is_simple &= is_simple;
         }
         let is_bound = |feature: FeatureId| {
-            lanes.iter().any(|lane| lane.feature == feature || Some(lane.feature) == schema[feature].opposite)
+            columns
+                .iter()
+                .any(|column| column.feature == feature || Some(column.feature) == schema[feature].opposite)
         };
         let containments: Vec<FeatureId> =
             schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
         let may_have_cycles =
             if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
-        Layout { rules, sites, lanes, may_have_cycles }
+        RunLayout { rules, sites, columns, may_have_cycles }
     }
 }

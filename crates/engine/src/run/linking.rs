@@ -2,7 +2,7 @@
 
 use crate::FailureKind;
 use crate::evaluate::record::{Log, Write};
-use crate::rules::layout::{End, Holds, Lane, Layout};
+use crate::rules::layout::{Column, End, Holds, RunLayout};
 use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashSet};
 
@@ -20,7 +20,7 @@ pub(super) struct Refusal {
 /// The references that a refining step binds, which wait until the old links have made room.
 #[derive(Default)]
 pub(super) struct Held {
-    /// By lane.
+    /// By column.
     pub writes: Vec<Vec<Write>>,
     pub bound: Vec<(ObjId, FeatureId)>,
 }
@@ -28,7 +28,7 @@ pub(super) struct Held {
 pub(super) struct Linker<'a> {
     pub model: Model,
     pub schema: &'a Schema,
-    pub layout: &'a Layout,
+    pub layout: &'a RunLayout,
     pub held: Option<Held>,
     /// The objects with ids below this are outside the target, and get no opposite ends.
     pub outside: usize,
@@ -36,7 +36,7 @@ pub(super) struct Linker<'a> {
     spellings: Option<&'a Spellings<'a>>,
     /// Those of the log that is being applied.
     digits: HashMap<(usize, usize), String>,
-    /// By lane, the links whose other end is yet to be written.
+    /// By column, the links whose other end is yet to be written.
     halves: Vec<Vec<Write>>,
     pub unresolved: Vec<Write>,
     /// The attributes that have lost their old values, and those that have been given one.
@@ -52,20 +52,20 @@ impl<'a> Linker<'a> {
     pub fn new(
         model: Model,
         schema: &'a Schema,
-        layout: &'a Layout,
+        layout: &'a RunLayout,
         refining: bool,
         spellings: Option<&'a Spellings<'a>>,
     ) -> Self {
-        let lanes = || vec![Vec::new(); layout.lanes.len()];
+        let columns = || vec![Vec::new(); layout.columns.len()];
         Linker {
             model,
             schema,
             layout,
-            held: refining.then(|| Held { writes: lanes(), bound: Vec::new() }),
+            held: refining.then(|| Held { writes: columns(), bound: Vec::new() }),
             outside: 0,
             spellings,
             digits: HashMap::new(),
-            halves: lanes(),
+            halves: columns(),
             unresolved: Vec::new(),
             cleared: HashSet::new(),
             given: HashSet::new(),
@@ -92,43 +92,45 @@ impl<'a> Linker<'a> {
                 held.bound.push((owner, site.feature));
             } else if site.is_simple || self.cleared.insert((owner, site.feature)) {
                 self.model.raw_unset(owner, site.feature);
-                if self.layout.lanes[site.lane].has_spellings {
+                if self.layout.columns[site.column].has_spellings {
                     self.model.forget_spellings(owner, site.feature);
                 }
             }
         }
         let layout = self.layout;
-        let lanes =
-            layout.lanes.iter().zip(&log.writes).enumerate().filter(|(_, (_, writes))| !writes.is_empty());
-        let is_plain_text = |lane: &Lane| {
-            lane.is_simple && !lane.has_spellings && matches!(lane.holds, Holds::Plain(Primitive::String))
+        let columns =
+            layout.columns.iter().zip(&log.writes).enumerate().filter(|(_, (_, writes))| !writes.is_empty());
+        let is_plain_text = |column: &Column| {
+            column.is_simple
+                && !column.has_spellings
+                && matches!(column.holds, Holds::Plain(Primitive::String))
         };
-        for (index, (lane, writes)) in lanes.clone().filter(|(_, (lane, _))| !is_plain_text(lane)) {
-            match (lane.holds, &mut self.held) {
+        for (index, (column, writes)) in columns.clone().filter(|(_, (column, _))| !is_plain_text(column)) {
+            match (column.holds, &mut self.held) {
                 (Holds::Objects, Some(held)) => held.writes[index].extend(writes),
                 (Holds::Objects, None) => {}
-                (Holds::Literals(_), _) => self.set(lane, writes, |write| Slot::Enum(write.bits as u32))?,
+                (Holds::Literals(_), _) => self.set(column, writes, |write| Slot::Enum(write.bits as u32))?,
                 (Holds::Plain(Primitive::Boolean), _) => {
-                    self.set(lane, writes, |write| Slot::Boolean(write.bits != 0))?
+                    self.set(column, writes, |write| Slot::Boolean(write.bits != 0))?
                 }
                 (Holds::Plain(Primitive::Integer { .. }), _) => {
-                    self.set(lane, writes, |write| Slot::Integer(write.bits as i64))?
+                    self.set(column, writes, |write| Slot::Integer(write.bits as i64))?
                 }
                 (Holds::Plain(Primitive::Real), _) => {
-                    self.set(lane, writes, |write| Slot::Real(f64::from_bits(write.bits)))?
+                    self.set(column, writes, |write| Slot::Real(f64::from_bits(write.bits)))?
                 }
                 (Holds::Plain(Primitive::String), _) => {
-                    self.set(lane, writes, |write| Slot::String(&log.text[write.range()]))?
+                    self.set(column, writes, |write| Slot::String(&log.text[write.range()]))?
                 }
             }
         }
         let mut texts =
-            lanes.clone().map(|(_, each)| each).filter(|(lane, _)| is_plain_text(lane)).peekable();
+            columns.clone().map(|(_, each)| each).filter(|(column, _)| is_plain_text(column)).peekable();
         if texts.peek().is_some() {
             let buffer = self.model.raw_adopt(log.text);
-            for (lane, writes) in texts {
+            for (column, writes) in texts {
                 self.model.raw_set_texts(
-                    lane.feature,
+                    column.feature,
                     buffer,
                     writes.iter().map(|write| (write.owner, write.range())),
                 );
@@ -136,31 +138,31 @@ impl<'a> Linker<'a> {
         }
         // Links come last, so that a refusal can give the names of the objects.
         let is_due = self.held.is_none();
-        let mut links = lanes.filter(|(_, (lane, _))| is_due && matches!(lane.holds, Holds::Objects));
+        let mut links = columns.filter(|(_, (column, _))| is_due && matches!(column.holds, Holds::Objects));
         links.try_for_each(|(index, (_, writes))| self.link(index, writes))
     }
 
     /// Writes the values of an attribute.
     fn set<'v>(
         &mut self,
-        lane: &Lane,
+        column: &Column,
         writes: &[Write],
         value: impl Fn(Write) -> Slot<'v>,
     ) -> Result<(), Refusal> {
         for (position, &write) in writes.iter().enumerate() {
             let (site, value) = (&self.layout.sites[write.site as usize], value(write));
             if site.is_simple {
-                self.model.raw_set(write.owner, lane.feature, value);
-            } else if !self.add_value(&lane.end, write, value)? {
+                self.model.raw_set(write.owner, column.feature, value);
+            } else if !self.add_value(&column.end, write, value)? {
                 continue;
             }
             let spelling = match value {
-                _ if !lane.has_spellings => None,
+                _ if !column.has_spellings => None,
                 Slot::String(date) => self.spellings.and_then(|all| all.of_date(date)),
-                _ => self.digits.get(&(site.lane, position)).map(String::as_str),
+                _ => self.digits.get(&(site.column, position)).map(String::as_str),
             };
             if let Some(spelling) = spelling {
-                self.model.keep_spelling(write.owner, lane.feature, spelling);
+                self.model.keep_spelling(write.owner, column.feature, spelling);
             }
         }
         Ok(())
@@ -217,9 +219,9 @@ impl<'a> Linker<'a> {
         Refusal { owner, site: Some(site), kind: FailureKind::TooManyValues, message }
     }
 
-    /// Writes the ends of links that were bound, in one lane.
+    /// Writes the ends of links that were bound, in one column.
     pub fn link(&mut self, index: usize, writes: &[Write]) -> Result<(), Refusal> {
-        let Lane { end, opposite, .. } = self.layout.lanes[index];
+        let Column { end, opposite, .. } = self.layout.columns[index];
         if opposite.is_some() && !end.containment {
             self.halves[index].extend(writes.iter().filter(|write| write.object().index() >= self.outside));
         }
@@ -313,8 +315,8 @@ impl<'a> Linker<'a> {
 
     /// Writes the other ends. `rank` gives the order of creation.
     pub fn finish(&mut self, rank: impl Fn(ObjId) -> u32) -> Result<(), Refusal> {
-        for (lane, mut halves) in self.layout.lanes.iter().zip(std::mem::take(&mut self.halves)) {
-            let Some(other) = &lane.opposite else { continue };
+        for (column, mut halves) in self.layout.columns.iter().zip(std::mem::take(&mut self.halves)) {
+            let Some(other) = &column.opposite else { continue };
             halves.sort_by_key(|half| rank(half.owner));
             for half in halves {
                 let (owner, target) = (half.owner, half.object());

@@ -8,7 +8,7 @@ mod schedule;
 use crate::evaluate::record::Matches;
 use crate::evaluate::{Code, Compiled, Shared, Val};
 use crate::program::expect_schema;
-use crate::rules::layout::Layout;
+use crate::rules::layout::RunLayout;
 use crate::{Checker, Failure, FailureKind, Limits, Output};
 use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, RuleSet, Side, Type};
 use backchain_lang::plan::{Outline, Plan};
@@ -26,7 +26,7 @@ pub struct Step {
 
 struct Prepared {
     transformation: RuleSet,
-    layout: Arc<Layout>,
+    layout: Arc<RunLayout>,
     code: Arc<Code>,
     /// For its source and its target, once they are needed.
     checkers: [OnceLock<Checker>; 2],
@@ -51,7 +51,7 @@ impl Step {
 
     fn of(code: Code, transformation: RuleSet) -> Step {
         let (layout, arguments) =
-            (Layout::new(&transformation).into(), vec![None; transformation.module.parameters.len()]);
+            (RunLayout::new(&transformation).into(), vec![None; transformation.module.parameters.len()]);
         Step {
             prepared: Arc::new(Prepared {
                 transformation,
@@ -167,7 +167,7 @@ impl Step {
         let Prepared { transformation, layout, .. } = &*self.prepared;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
-        let spellings = layout.lanes.iter().any(|lane| lane.has_spellings).then(|| input.spellings());
+        let spellings = layout.columns.iter().any(|column| column.has_spellings).then(|| input.spellings());
         let (ran, blocks) = {
             let mut shared = Shared::new(code, [input, input], self.limits);
             shared.schemas[1] = &transformation.target.schema;

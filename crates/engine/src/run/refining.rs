@@ -70,11 +70,13 @@ impl Linker<'_> {
         };
         held.bound.iter().for_each(|&(_, feature)| touch(feature));
         rebinding.bound.extend(held.bound);
-        for (lane, writes) in
-            self.layout.lanes.iter().zip(&held.writes).filter(|(_, writes)| !writes.is_empty())
+        for (column, writes) in
+            self.layout.columns.iter().zip(&held.writes).filter(|(_, writes)| !writes.is_empty())
         {
-            touch(lane.feature);
-            writes.iter().for_each(|write| rebinding.add(schema, write.owner, lane.feature, write.object()));
+            touch(column.feature);
+            writes
+                .iter()
+                .for_each(|write| rebinding.add(schema, write.owner, column.feature, write.object()));
         }
         let moves = schema.features().any(|feature| touched[feature.index()] && schema[feature].containment);
         let is_affected = |feature: &&FeatureId| {
@@ -103,7 +105,7 @@ impl Linker<'_> {
                 }
             }
         }
-        held.writes.iter().enumerate().try_for_each(|(lane, writes)| self.link(lane, writes))?;
+        held.writes.iter().enumerate().try_for_each(|(column, writes)| self.link(column, writes))?;
         let ranks = std::cell::LazyCell::new(|| super::matching::ranks(source));
         self.finish(|object| ranks.get(object.index()).copied().unwrap_or(object.0))?;
         if moves {

@@ -154,7 +154,10 @@ impl<'a> Schedule<'_, 'a> {
         };
         let can_be_linked = |class| {
             source.rows(class) > 0
-                && layout.lanes.iter().any(|lane| schema.holds_outside(lane.feature, source.schema(), class))
+                && layout
+                    .columns
+                    .iter()
+                    .any(|column| schema.holds_outside(column.feature, source.schema(), class))
         };
         if module.refining {
             target.adopt_schema(schema);

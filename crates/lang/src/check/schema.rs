@@ -3,8 +3,8 @@
 use crate::syntax::tree::{self, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::{
-    Aspect, Class, ClassId, Culprit, DataType, EnumId, Enumeration, Feature, FeatureId, FeatureType, Package,
-    PackageId, Schema, Site,
+    Aspect, Class, ClassId, Culprit, DataType, DeclaredAt, EnumId, Enumeration, Feature, FeatureId,
+    FeatureType, Package, PackageId, Schema,
 };
 
 /// The schema of a package. What is in error is mended or left out, so that the rest stays usable.
@@ -70,7 +70,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 unique: feature.unique,
                 containment: feature.contains,
                 is_id: feature.is_id,
-                site: Site { file: place.file, line: place.position.line },
+                site: DeclaredAt { file: place.file, line: place.position.line },
                 default:
                     feature.default.as_ref().map(|word| ty.date(&word.name).unwrap_or(word.name.to_string())),
                 ..Feature::new(feature.name.name.clone(), owner, ty)

@@ -136,12 +136,12 @@ impl<'m> Element<'m> {
         bounds.take(64).find_map(|ty| ty.one("eClassifier"))
     }
 
-    fn site(self) -> crate::Site {
+    fn site(self) -> crate::DeclaredAt {
         let file = self.0.documents()[self.0.document_of(self.1)]
             .path
             .as_deref()
             .and_then(std::path::Path::file_name);
-        crate::Site {
+        crate::DeclaredAt {
             file: file.unwrap_or_default().to_string_lossy().into(),
             line: self.0.line(self.1).unwrap_or(0),
         }

@@ -235,15 +235,15 @@ pub enum FeatureType {
 
 /// Where something was declared. It takes no part in comparing declarations.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Site {
+pub struct DeclaredAt {
     /// The file; empty if it is not known.
     pub file: Name,
     /// The line, or 0.
     pub line: u32,
 }
 
-impl PartialEq for Site {
-    fn eq(&self, _: &Site) -> bool {
+impl PartialEq for DeclaredAt {
+    fn eq(&self, _: &DeclaredAt) -> bool {
         true
     }
 }
@@ -282,7 +282,7 @@ pub struct Feature {
     /// The attributes that tell apart the objects that it holds.
     pub keys: Vec<FeatureId>,
     /// Where it was declared.
-    pub site: Site,
+    pub site: DeclaredAt,
     /// Its annotations.
     pub annotations: Vec<Annotation>,
 }
@@ -306,7 +306,7 @@ impl Feature {
             derived: false,
             is_id: false,
             keys: Vec::new(),
-            site: Site::default(),
+            site: DeclaredAt::default(),
             annotations: Vec::new(),
         }
     }

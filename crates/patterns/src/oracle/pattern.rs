@@ -47,7 +47,7 @@ pub struct Pattern<'i> {
 }
 
 /// The text of a pattern with a placeholder of one byte for each mark, so that it can be scanned whole.
-struct Layout<'i, 'b> {
+struct Masked<'i, 'b> {
     lexis: &'b Lexis,
     bound: &'b HashMap<Binding, String>,
     text: String,
@@ -55,7 +55,7 @@ struct Layout<'i, 'b> {
     labels: usize,
 }
 
-impl<'i> Layout<'i, '_> {
+impl<'i> Masked<'i, '_> {
     fn mark(&mut self, mark: Mark<'i>) {
         let placeholder = if matches!(mark, Mark::Syllable(_)) { '_' } else { ' ' };
         self.marks.push((self.text.len(), mark));
@@ -108,7 +108,7 @@ impl<'i> Layout<'i, '_> {
 impl<'i> Pattern<'i> {
     /// `bound` has the text of the names that earlier patterns bound.
     pub fn new(items: &'i [Item], lexis: &Lexis, bound: &HashMap<Binding, String>) -> Pattern<'i> {
-        let mut layout = Layout { lexis, bound, text: String::new(), marks: Vec::new(), labels: 0 };
+        let mut layout = Masked { lexis, bound, text: String::new(), marks: Vec::new(), labels: 0 };
         layout.add(items);
         let (text, mut marks) = (layout.text, layout.marks.into_iter().peekable());
         let (mut instructions, mut labels) = (Vec::new(), vec![0; layout.labels]);

@@ -1,32 +1,20 @@
 //! One bounded formula: building it, and getting from it models that pass replay.
 
 use super::SolveError;
+use super::constants::{BLOCKS, BOUNDED_TERMS, REFINEMENTS, SUMS, WORK, WORK_PER_TERM};
 use super::facts::Origin;
 use super::problem::Problem;
 use crate::formula::{Answer, Control, Head, LAST_CHARACTER, Node, Session, Sort, Strings, T, TRUE, Tuning};
 use crate::symbolic::{Bounds, Evaluator, Exact, TOO_LARGE};
-use crate::universe::{Bounded, Decoded, Layout, Skeleton};
+use crate::universe::{Bounded, Decoded, Skeleton, Space};
 use crate::value::Values;
 use backchain_model::Model;
 use std::sync::Arc;
 
-/// The units of Z3's work that a check may take, to which each term of the formula adds some.
-const RESOURCES: usize = 3_000_000;
-
-/// From so many computed numbers, it pays for Z3 to track which atoms matter.
-const SUMS: usize = 20;
-
-/// The terms that a formula may have.
-const TERMS: usize = 3_000_000;
-
-/// The models that may fail replay in one question, with something to learn from each and with nothing.
-const LESSONS: usize = 300;
-const BLOCKS: usize = 12;
-
 /// How to build a formula.
 #[derive(Clone)]
 pub(super) struct Plan {
-    pub layout: Layout,
+    pub space: Space,
     /// The share of the usual limits that it gets.
     pub share: f64,
     pub aim: Aim,
@@ -35,8 +23,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub fn new(layout: Layout, share: f64, aim: Aim) -> Plan {
-        Plan { layout, share, aim, joins: usize::MAX }
+    pub fn new(space: Space, share: f64, aim: Aim) -> Plan {
+        Plan { space, share, aim, joins: usize::MAX }
     }
 }
 
@@ -68,14 +56,14 @@ pub(super) struct Attempt<'p> {
     strings: Strings,
     tracks: bool,
     share: f64,
-    /// What divides the resources of a check, for now.
-    haste: u32,
+    /// What the limit of work is divided by, during [`Attempt::briefly`].
+    work_divisor: u32,
     /// The facts that it leaves out until a model breaks them.
     waiting: Vec<usize>,
     /// What has been asserted besides the facts.
     learnt: Vec<T>,
     /// Whether to stop if one of the waiting facts makes it [hard](Attempt::is_hard).
-    pub gives_way: bool,
+    pub stops_if_hard: bool,
     /// By fact of the problem.
     pub facts: Vec<T>,
     /// That every string is one that a file can hold, which is asserted only if one was not.
@@ -86,23 +74,23 @@ pub(super) struct Attempt<'p> {
 
 impl<'p> Attempt<'p> {
     pub fn new(problem: &'p Problem<'p>, plan: &Plan, control: &'p Control) -> Result<Attempt<'p>, String> {
-        let (settings, layout) = (&problem.finder.settings, &plan.layout);
+        let (settings, space) = (&problem.finder.settings, &plan.space);
         let (slots, terms) = (
-            layout.pools.iter().map(|pool| pool.capacity).sum::<usize>(),
-            settings.scaled((TERMS as f64 * plan.share) as usize).min(2 * TERMS),
+            space.pools.iter().map(|pool| pool.capacity).sum::<usize>(),
+            settings.scaled((BOUNDED_TERMS as f64 * plan.share) as usize).min(2 * BOUNDED_TERMS),
         );
-        if layout.band.is_none() && slots * slots > terms {
+        if space.band.is_none() && slots * slots > terms {
             return Err(TOO_LARGE.into());
         }
         let bounds = Bounds {
             depth: (slots + 2).clamp(6, 64),
-            assumes_acyclic: layout.band.is_some(),
-            uses_witnesses: layout.band.is_none(),
+            assumes_acyclic: space.band.is_some(),
+            uses_witnesses: space.band.is_none(),
             joins: plan.joins,
         };
         let mut values = Values::new();
-        let universe = Bounded::new(&mut values, layout.clone());
-        let given = layout.pools.iter().map_while(|pool| pool.given).enumerate();
+        let universe = Bounded::new(&mut values, space.clone());
+        let given = space.pools.iter().map_while(|pool| pool.given).enumerate();
         let mut env = given
             .map(|(slot, object)| (problem.given[object.index()].clone(), Bounded::object(&mut values, slot)))
             .collect();
@@ -117,7 +105,7 @@ impl<'p> Attempt<'p> {
             control,
         );
         let is_waiting = problem.is_waiting.lock().map_err(|error| error.to_string())?.clone();
-        let waits = |index: usize| is_waiting[index] && plan.aim == Aim::Model && layout.band.is_none();
+        let waits = |index: usize| is_waiting[index] && plan.aim == Aim::Model && space.band.is_none();
         let facts = problem.facts.iter().enumerate().map(|(index, fact)| {
             let is_left_out = match plan.aim {
                 Aim::Tree => !problem.is_about_tree(fact),
@@ -136,12 +124,12 @@ impl<'p> Attempt<'p> {
             strings: Strings::Atoms,
             tracks: matches!(plan.aim, Aim::Conflict | Aim::Core),
             share: plan.share,
-            haste: 1,
+            work_divisor: 1,
             waiting: (0..problem.facts.len()).filter(|&index| waits(index)).collect(),
             learnt: Vec::new(),
-            gives_way: false,
+            stops_if_hard: false,
             storable: Vec::new(),
-            is_complete: layout.band.is_none() && layout.palette.is_none(),
+            is_complete: space.band.is_none() && space.palette.is_none(),
         };
         let (universe, values) = attempt.parts();
         universe.vary(values, if plan.aim == Aim::Tree { &[] } else { &problem.features });
@@ -167,7 +155,7 @@ impl<'p> Attempt<'p> {
         };
         self.tuning.is_selective =
             strings == Strings::Theory || values.nodes().filter(is_sum).nth(SUMS).is_some();
-        let work = (RESOURCES + 300 * values.len()) as f64 * self.share;
+        let work = (WORK + WORK_PER_TERM * values.len()) as f64 * self.share;
         self.tuning.resources = self.problem.finder.settings.scaled(work as usize) as u32;
         if std::mem::replace(&mut self.strings, strings) < strings && strings == Strings::Theory {
             let (universe, values) = self.parts();
@@ -199,7 +187,7 @@ impl<'p> Attempt<'p> {
         }
         self.waiting.retain(|index| !broken.contains(index));
         self.settle()?;
-        if self.gives_way && self.is_hard() { Err("it has become hard".into()) } else { Ok(true) }
+        if self.stops_if_hard && self.is_hard() { Err("it has become hard".into()) } else { Ok(true) }
     }
 
     /// The bounds that it relies on, besides its pools.
@@ -225,7 +213,7 @@ impl<'p> Attempt<'p> {
         self.strings == Strings::Theory || self.evaluator.notes.has_exact_reals || self.is_long()
     }
 
-    /// Whether it chooses witnesses, as through a long chain.
+    /// Whether it has Skolem witnesses, as through a long chain.
     pub fn is_long(&self) -> bool {
         self.evaluator.has_witnesses()
     }
@@ -240,7 +228,7 @@ impl<'p> Attempt<'p> {
             let formulas = [if self.tracks { &[] } else { &self.facts[..] }, &self.learnt].concat();
             Session::new(&mut self.evaluator.values, &formulas, self.strings, self.tuning, self.control)
         });
-        session.tuning.resources = (self.tuning.resources / self.haste).max(1);
+        session.tuning.resources = (self.tuning.resources / self.work_divisor).max(1);
         (session, &mut self.evaluator)
     }
 
@@ -252,9 +240,9 @@ impl<'p> Attempt<'p> {
 
     /// Does some work with a share of the usual resources.
     pub fn briefly<R>(&mut self, share: u32, work: impl FnOnce(&mut Self) -> R) -> R {
-        self.haste = if self.is_long() { 20 * share } else { share };
+        self.work_divisor = if self.is_long() { 20 * share } else { share };
         let result = work(self);
-        self.haste = 1;
+        self.work_divisor = 1;
         result
     }
 
@@ -294,8 +282,8 @@ impl<'p> Attempt<'p> {
 
     pub fn solve(&mut self, assumptions: &[T]) -> Result<Solved, SolveError> {
         let mut blocks = 0;
-        let lessons = (LESSONS as f64 * (4.0 * self.share).min(1.0)) as usize;
-        for _ in 0..self.problem.finder.settings.scaled(lessons).max(BLOCKS + 1) + self.waiting.len() {
+        let rounds = (REFINEMENTS as f64 * (4.0 * self.share).min(1.0)) as usize;
+        for _ in 0..self.problem.finder.settings.scaled(rounds).max(BLOCKS + 1) + self.waiting.len() {
             let mut assignment = match self.check(assumptions) {
                 Answer::Satisfiable(assignment) => assignment,
                 Answer::Unsatisfiable(core) => return Ok(Solved::None(core)),
@@ -316,13 +304,13 @@ impl<'p> Attempt<'p> {
             if let Some(model) = if self.tracks { None } else { self.problem.replay(model.clone())? } {
                 return Ok(Solved::Model(Decoded { model, shape, detail }.into()));
             }
-            let mut lessons = self.evaluator.lessons(&mut assignment);
-            lessons.extend(if lessons.is_empty() { std::mem::take(&mut self.storable) } else { Vec::new() });
-            lessons.iter().for_each(|&lesson| self.learn(lesson));
+            let mut lemmas = self.evaluator.refinements(&mut assignment);
+            lemmas.extend(if lemmas.is_empty() { std::mem::take(&mut self.storable) } else { Vec::new() });
+            lemmas.iter().for_each(|&lemma| self.learn(lemma));
             let (session, evaluator) = self.session();
             match session.refine(&mut evaluator.values, &mut assignment) {
                 Err(reason) => return Ok(Solved::Unknown(reason)),
-                Ok(is_refined) if is_refined || !lessons.is_empty() => {}
+                Ok(is_refined) if is_refined || !lemmas.is_empty() => {}
                 Ok(_) if self.tracks => return Ok(Solved::Model(Decoded { model, shape, detail }.into())),
                 Ok(_) if blocks == BLOCKS => break,
                 Ok(_) => {

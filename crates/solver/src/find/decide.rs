@@ -59,7 +59,9 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
         Ending::Proof => {
             let audited =
                 audit::audit(finder, &control, finder.scopes.is_empty() && finder.expected.is_none())?;
-            return Ok(audited.map_or_else(Outcome::Unknown, |()| Outcome::Impossible));
+            return Ok(
+                audited.map_or_else(|why| Outcome::Unknown(control.undecided(why)), |()| Outcome::Impossible)
+            );
         }
         Ending::Neither(outcome, unproved) => (outcome, unproved),
     };

@@ -1,17 +1,15 @@
 //! More models after the first: new shapes while there are any, and then new values and orders.
 
 use super::attempt::{Aim, Attempt, Plan, Solved};
+use super::constants::REPEATS;
 use super::problem::Problem;
-use super::search::{Tried, level, slots};
+use super::strategies::{Tried, level, slots};
 use super::{Outcome, SolveError};
 use crate::formula::{Control, T};
-use crate::universe::{Layout, Pool};
+use crate::universe::{Pool, Space};
 use backchain_lang::core::Type;
 use backchain_model::{Model, diff, fingerprint, shape_fingerprint};
 use hashbrown::{HashMap, HashSet};
-
-/// After so many known shapes in a row, a size is taken to have no more that are cheap to reach.
-const REPEATS: usize = 12;
 
 struct Enumeration<'t> {
     shapes: HashSet<u64>,
@@ -127,22 +125,24 @@ impl Enumeration<'_> {
         control: &Control,
     ) -> Result<Outcome<()>, SolveError> {
         let palette = problem.has_palette().then(|| problem.palette(spare));
-        let plan = Plan::new(Layout { palette, ..problem.layout(pools.to_vec(), size) }, 1.0, Aim::Model);
+        let plan = Plan::new(Space { palette, ..problem.space(pools.to_vec(), size) }, 1.0, Aim::Model);
         let mut attempt = match Attempt::new(problem, &plan, control) {
             Ok(attempt) => attempt,
-            Err(reason) => return Ok(Outcome::Unknown(reason)),
+            Err(reason) => return Ok(Outcome::Unknown(control.undecided(reason))),
         };
         attempt.is_complete = true;
         let ended = self.drain(&mut attempt, 0..=slots(pools), &[], false)?;
         let mut bounds = attempt.bounds();
         bounds.extend(
-            plan.layout.palette.map(|_| "strings and reals from a short list, and small integers".into()),
+            plan.space.palette.map(|_| "strings and reals from a short list, and small integers".into()),
         );
         Ok(match ended {
             _ if self.left == 0 => Outcome::Found(()),
             Ok(()) if attempt.is_complete => Outcome::NoneWithin(problem.scope(pools, size, bounds)),
-            Ok(()) => Outcome::Unknown("some of the solver's models did not pass concrete evaluation".into()),
-            Err(reason) => Outcome::Unknown(reason),
+            Ok(()) => Outcome::Unknown(
+                control.undecided("some of the solver's models did not pass concrete evaluation"),
+            ),
+            Err(reason) => Outcome::Unknown(control.undecided(reason)),
         })
     }
 }

@@ -3,7 +3,7 @@
 use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
 use crate::formula::{Control, T, TRUE};
-use crate::universe::Layout;
+use crate::universe::Space;
 
 /// The indexes of some facts that conflict, of which none can be left out as far as the solver can
 /// tell. `conflict` gives a part of some assumptions that cannot all hold, if it finds one.
@@ -29,8 +29,8 @@ pub(super) fn within(problem: &Problem<'_>, level: usize, control: &Control) -> 
     let levels = [level.min(4), level];
     let cores = levels.into_iter().rev().flat_map(|level| [(level, false), (level, true)]).filter_map(
         |(level, is_tight)| {
-            let layout = problem.layout(problem.pools(level, is_tight).ok()?, level);
-            let plan = Plan::new(Layout { conforms: false, ..layout }, 0.5, Aim::Conflict);
+            let space = problem.space(problem.pools(level, is_tight).ok()?, level);
+            let plan = Plan::new(Space { conforms: false, ..space }, 0.5, Aim::Conflict);
             let mut attempt = Attempt::new(problem, &plan, control).ok()?;
             let core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
             let is_capped =
@@ -43,7 +43,7 @@ pub(super) fn within(problem: &Problem<'_>, level: usize, control: &Control) -> 
 
 /// Some facts, none in the background, that leave no small model. They are likely to leave none at all.
 pub(super) fn core(problem: &Problem<'_>, control: &Control) -> Option<Vec<usize>> {
-    let plan = Plan::new(problem.layout(problem.pools(3, true).ok()?, 3), 0.25, Aim::Core);
+    let plan = Plan::new(problem.space(problem.pools(3, true).ok()?, 3), 0.25, Aim::Core);
     let mut attempt = Attempt::new(problem, &plan, control).ok()?;
     let mut core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
     // Those that the universe had built in.

@@ -1,17 +1,12 @@
 //! The things that must be true of a model, each with what an explanation says of it.
 
 use super::Reason;
+use super::constants::{HEAVY, MANY};
 use backchain_lang::core::{
     Definitions, Expr, ExprKind, Item, Loop, Metamodel, Op, Place, Position, Query, Side, Type,
 };
 use backchain_lang::print::expression;
 use backchain_model::{ClassId, FeatureId, Schema};
-
-/// From so many nodes, with those of each call, a fact is heavy. So is a recursion.
-const HEAVY: usize = 150;
-
-/// So many constraints on all objects are heavy together.
-const MANY: usize = 6;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -47,7 +42,7 @@ impl Fact {
 }
 
 pub(super) fn place_of(schema: &Schema, feature: FeatureId) -> Option<Place> {
-    let backchain_model::Site { file, line } = schema[feature].site.clone();
+    let backchain_model::DeclaredAt { file, line } = schema[feature].site.clone();
     (!file.is_empty()).then_some(Place { file, position: Position { line, column: 0 } })
 }
 

@@ -2,11 +2,13 @@
 
 mod attempt;
 mod audit;
+mod constants;
 mod contradiction;
 mod decide;
 mod enumerate;
 mod explain;
 mod facts;
+mod minimise;
 mod no_model;
 mod outcome;
 mod problem;
@@ -15,6 +17,7 @@ mod replay;
 mod samples;
 mod scopes;
 mod search;
+mod strategies;
 
 pub use contradiction::Contradiction;
 pub use facts::requirements;

@@ -1,5 +1,6 @@
 //! What a search can end in.
 
+use crate::formula::Undecided;
 use backchain_engine::Failure;
 use backchain_lang::core::Place;
 use std::fmt;
@@ -15,7 +16,7 @@ pub enum Outcome<M> {
     /// There is none within a scope. There may be a larger one.
     NoneWithin(Scope),
     /// The search did not end, for a reason.
-    Unknown(String),
+    Unknown(Undecided),
 }
 
 impl<M> Outcome<M> {

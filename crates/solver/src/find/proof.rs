@@ -1,5 +1,6 @@
 //! The proof that no model of any size has the facts. Only `unsat` counts here.
 
+use super::constants::{CROWDED, UNBOUNDED_TERMS};
 use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
@@ -7,9 +8,6 @@ use crate::formula::{Answer, Control, FALSE, Session, Strings, T, TRUE, Tuning, 
 use crate::symbolic::{Approximate, Evaluator};
 use crate::universe::Unbounded;
 use crate::value::Values;
-
-/// The terms that the formula may have.
-const TERMS: usize = 400_000;
 
 /// How much a formula says. The less, the sooner Z3 finds a proof, if there still is one.
 #[derive(Clone, Copy, PartialEq)]
@@ -54,9 +52,6 @@ const TRIES: [(Detail, Method, usize); 10] = [
     (FULL, Method::Models, 2_000_000),
 ];
 
-/// From so many facts, it pays to look for a core.
-const CROWDED: usize = 40;
-
 /// The evaluator, and the formula of each fact. A scope is no part of a proof.
 fn encode<'p>(
     problem: &'p Problem<'p>,
@@ -75,7 +70,7 @@ fn encode<'p>(
         .rfind(|constant| detail.has_lemmas && (0..=5).contains(*constant))
         .map_or(1, |constant| *constant as usize + 1);
     let (encoding, terms) =
-        (Approximate::new(counts, !detail.has_lemmas), problem.finder.settings.scaled(TERMS));
+        (Approximate::new(counts, !detail.has_lemmas), problem.finder.settings.scaled(UNBOUNDED_TERMS));
     let mut evaluator =
         Evaluator::new(values, universe, encoding, problem.schema(), &problem.query.defs, terms, control);
     let facts = problem.facts.iter().enumerate().map(|(index, fact)| {

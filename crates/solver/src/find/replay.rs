@@ -1,15 +1,13 @@
 //! Concrete evaluation, on the solver's models and on a given one.
 
 use super::SolveError;
+use super::constants::BUILT;
 use super::facts::Origin;
 use super::problem::Problem;
 use backchain_engine::{FailureKind, Limits, Program, Value};
 use backchain_lang::core::{Expr, ExprKind, Query, Side, Type, Variable};
 use backchain_model::{Format, Model, ObjId};
 use hashbrown::HashMap;
-
-/// The most strings that are built from a given model.
-const BUILT: usize = 200;
 
 impl super::Finder {
     /// A model as it is once it has been saved and loaded. One of several documents stays as it is.

@@ -1,19 +1,11 @@
 //! How much room a search has at each level, from the metamodel's multiplicities and the user's scopes.
 
+use super::constants::{BANDED, SLOTS, SMALL};
 use super::problem::Problem;
 use super::{Scope, SolveError};
-use crate::universe::{Layout, Pool};
+use crate::universe::{Pool, Space};
 use backchain_model::{ClassId, FeatureId};
 use petgraph::unionfind::UnionFind;
-
-/// Up to so many objects of a kind, a search starts with every link possible.
-pub(super) const SMALL: usize = 8;
-
-/// From so many slots, a search starts with narrow bands of links.
-pub(super) const BANDED: usize = 20;
-
-/// The most slots that a universe may have.
-const SLOTS: usize = 20_000;
 
 impl Problem<'_> {
     fn is_a(&self, class: ClassId, wanted: ClassId) -> bool {
@@ -236,8 +228,8 @@ impl Problem<'_> {
         times.into_values().max().unwrap_or(0)
     }
 
-    pub fn layout(&self, pools: Vec<Pool>, level: usize) -> Layout {
-        Layout {
+    pub fn space(&self, pools: Vec<Pool>, level: usize) -> Space {
+        Space {
             schema: self.schema().clone(),
             pools,
             band: None,

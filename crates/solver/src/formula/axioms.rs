@@ -94,7 +94,7 @@ pub enum Restriction {
     /// A guess that what a closure follows has no cycle.
     Acyclic,
     /// The interpreter's value for an operation at one point.
-    Lesson,
+    Refinement,
 }
 
 /// The axioms of a formula. It dereferences to their closed terms.

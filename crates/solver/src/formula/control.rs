@@ -1,5 +1,6 @@
 //! Stops solving from outside: at a deadline, on Ctrl-C, or when the answer is no longer wanted.
 
+use super::undecided::{Cause, Undecided};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -32,13 +33,21 @@ impl Control {
     }
 
     /// Why the work must stop, if it must.
-    pub fn stop(&self) -> Option<String> {
+    pub fn cause(&self) -> Option<Cause> {
         if Control::is_interrupted() || self.withdrawn.load(Ordering::Relaxed) {
-            return Some("it was interrupted".into());
+            return Some(Cause::Interrupted);
         }
-        self.deadline
-            .filter(|deadline| Instant::now() >= *deadline)
-            .map(|_| "the time limit was reached".into())
+        self.deadline.filter(|deadline| Instant::now() >= *deadline).map(|_| Cause::TimeLimit)
+    }
+
+    /// The same in words.
+    pub fn stop(&self) -> Option<String> {
+        self.cause().map(|cause| cause.to_string())
+    }
+
+    /// The end of work that gave no answer, whether it was stopped or gave up.
+    pub fn undecided(&self, explanation: impl std::fmt::Display) -> Undecided {
+        self.cause().unwrap_or(Cause::Effort).explained(explanation)
     }
 
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so

@@ -13,6 +13,7 @@ mod smt;
 mod term;
 mod terms;
 mod transcript;
+mod undecided;
 
 pub(crate) use arithmetic::INTEGERS;
 pub(crate) use assignment::Assignment;
@@ -27,3 +28,4 @@ pub(crate) use term::{FALSE, T, TRUE};
 #[cfg(test)]
 pub(crate) use terms::UNBOUNDED;
 pub(crate) use terms::{Function, Head, Node, Range, Sort, Terms};
+pub use undecided::{Cause, Undecided};

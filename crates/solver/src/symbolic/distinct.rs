@@ -83,13 +83,13 @@ impl<E: Encoding> Evaluator<'_, E> {
                     found.extend(tuples.into_iter().map(|(guard, parts)| (guard, self.values.tuple(parts))));
                 }
                 Atom::Collection(all) if all.kind == Kind::Sequence && all.is_listed() => {
-                    all.items
-                        .iter()
-                        .all(|item| {
-                            item.guard == TRUE
-                                && self.constants(item.value).is_some_and(|choices| choices.len() == 1)
-                        })
-                        .then_some(())?;
+                    let is_constant = |item: &Item| {
+                        item.guard == TRUE
+                            && self.constants(item.value).is_some_and(|choices| choices.len() == 1)
+                    };
+                    if !all.items.iter().all(is_constant) {
+                        return None;
+                    }
                     found.push((*guard, self.values.just(atom.clone())));
                 }
                 Atom::Collection(_) | Atom::Map(_) | Atom::Unknown(_) => return None,

@@ -123,7 +123,9 @@ impl<E: Encoding> Evaluator<'_, E> {
             }
             Loop::Exists | Loop::ForAll | Loop::Closure => return None,
             Loop::SortedBy => {
-                bodies.iter().all(|body| !self.values.has_unknown(body.value)).then_some(())?;
+                if bodies.iter().any(|body| self.values.has_unknown(body.value)) {
+                    return None;
+                }
                 let has = |evaluator: &mut Self, sorts: &[Sort], wanted: bool| {
                     evaluator.for_some(&bodies, |values, key| {
                         let fits = values.is_of_sort(key, sorts);

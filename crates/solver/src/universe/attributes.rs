@@ -10,7 +10,7 @@ use backchain_model::{FeatureId, FeatureType, Primitive};
 impl Bounded {
     /// What a string would be called: after its class if it is a name, and else after its feature.
     pub(super) fn hint(&self, slot: usize, feature: FeatureId, number: usize) -> Name {
-        let (schema, pool) = (&self.layout.schema, self.pool_of(slot));
+        let (schema, pool) = (&self.space.schema, self.pool_of(slot));
         let class = pool
             .classes
             .iter()
@@ -24,7 +24,7 @@ impl Bounded {
                     && (schema[feature].name != "name".into() || schema.conforms(own, class))
             })
         };
-        let place = if self.layout.pools.len() == 1 || self.slots.len() > 200 {
+        let place = if self.space.pools.len() == 1 || self.slots.len() > 200 {
             self.slots[slot].place
         } else {
             (0..slot).filter(is_alike).count()
@@ -38,7 +38,7 @@ impl Bounded {
     }
 
     pub(super) fn attribute(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
-        let schema = self.layout.schema.clone();
+        let schema = self.space.schema.clone();
         let declared = &schema[feature];
         if !declared.is_many() {
             let default = Expr::default_of(&schema, feature)
@@ -47,7 +47,7 @@ impl Bounded {
             if !schema.is_stored(feature) {
                 return default;
             }
-            let is_set = self.layout.conforms && is_required(&schema, feature);
+            let is_set = self.space.conforms && is_required(&schema, feature);
             let is_null = if matches!(&declared.ty, FeatureType::Data(data) if data.nullable && !is_set) {
                 values.flag()
             } else {
@@ -58,19 +58,19 @@ impl Bounded {
             return values.either(is_null, Values::NULL, value);
         }
         let given = self
-            .layout
+            .space
             .partial
             .as_ref()
             .zip(self.pool_of(slot).given)
             .map_or(0, |(partial, object)| partial.list(object, feature).len());
         let most = if schema.is_stored(feature) {
-            self.layout.list.max(schema.demands(feature).lower as usize).max(given + 1)
+            self.space.list.max(schema.demands(feature).lower as usize).max(given + 1)
         } else {
             0
         };
         let upper = schema.demands(feature).upper;
         if upper.is_none_or(|upper| upper as usize > most) && most > 0 {
-            self.note_bound(format!("{} values in a many-valued attribute", self.layout.list));
+            self.note_bound(format!("{} values in a many-valued attribute", self.space.list));
         }
         if most > 0 && matches!(&declared.ty, FeatureType::Data(data) if data.primitive == Primitive::String)
         {
@@ -89,7 +89,7 @@ impl Bounded {
     }
 
     fn one_value(&mut self, values: &mut Values, slot: usize, feature: FeatureId, number: usize) -> Sym {
-        let schema = self.layout.schema.clone();
+        let schema = self.space.schema.clone();
         let primitive = match &schema[feature].ty {
             FeatureType::Data(data) => data.primitive,
             FeatureType::Enum(id) if !schema[*id].literals.is_empty() => {
@@ -100,7 +100,7 @@ impl Bounded {
             }
             _ => return Values::NULL,
         };
-        let term = match (primitive, self.layout.palette.clone()) {
+        let term = match (primitive, self.space.palette.clone()) {
             (Primitive::Boolean, _) => values.flag(),
             (Primitive::Integer { min, max }, palette) => {
                 let most = palette.map_or(i128::MAX, |palette| palette.integers);
@@ -163,8 +163,8 @@ impl Bounded {
     /// Gives the solver the choice of some features in every slot, although nothing may read them.
     pub fn vary(&mut self, values: &mut Values, features: &[FeatureId]) {
         for &feature in features {
-            let declared = &self.layout.schema[feature];
-            let is_plain_link = declared.target().is_some() && !self.layout.ordered.0.contains(&feature);
+            let declared = &self.space.schema[feature];
+            let is_plain_link = declared.target().is_some() && !self.space.ordered.0.contains(&feature);
             for slot in self
                 .slots_of(Some(declared.owner))
                 .take(if is_plain_link { 1 } else { usize::MAX })

@@ -26,7 +26,7 @@ pub(crate) type Skeleton = [(bool, Option<(usize, FeatureId)>)];
 
 /// What a bounded universe has room for.
 #[derive(Clone)]
-pub(crate) struct Layout {
+pub(crate) struct Space {
     pub schema: Arc<Schema>,
     pub pools: Vec<Pool>,
     /// If set, a slot links only to those about so many places from its own, in proportion to the sizes
@@ -59,7 +59,7 @@ pub(super) struct Slot {
 }
 
 pub(crate) struct Bounded {
-    pub(super) layout: Layout,
+    pub(super) space: Space,
     pub(super) slots: Vec<Slot>,
     /// By the feature that stands for each pair of opposites.
     pub(super) links: HashMap<FeatureId, Links>,
@@ -92,15 +92,15 @@ pub(super) struct Ranks {
 }
 
 impl Bounded {
-    pub fn new(values: &mut Values, layout: Layout) -> Bounded {
+    pub fn new(values: &mut Values, space: Space) -> Bounded {
         let mut slots: Vec<Slot> = Vec::new();
-        for (index, pool) in layout.pools.iter().enumerate() {
+        for (index, pool) in space.pools.iter().enumerate() {
             for place in 0..pool.capacity {
-                let is_fixed = layout.skeleton.as_ref().map(|skeleton| skeleton[slots.len()].0);
+                let is_fixed = space.skeleton.as_ref().map(|skeleton| skeleton[slots.len()].0);
                 let exists =
                     is_fixed.map_or_else(|| values.flag(), |exists| if exists { TRUE } else { FALSE });
                 let classes = one_of(values, pool.classes.len());
-                if let Some(before) = slots.last().filter(|_| place > 0 && layout.band.is_none()) {
+                if let Some(before) = slots.last().filter(|_| place > 0 && space.band.is_none()) {
                     let is_prefix = values.implies(exists, before.exists);
                     values.restrict(Restriction::Symmetry, is_prefix);
                 }
@@ -109,7 +109,7 @@ impl Bounded {
         }
         let holders = vec![Vec::new(); slots.len()];
         let mut universe = Bounded {
-            layout,
+            space,
             slots,
             links: HashMap::new(),
             holders,
@@ -124,19 +124,19 @@ impl Bounded {
     }
 
     pub(super) fn pool_of(&self, slot: usize) -> &Pool {
-        &self.layout.pools[self.slots[slot].pool]
+        &self.space.pools[self.slots[slot].pool]
     }
 
     /// The slots that may hold an object of a class.
     pub(super) fn slots_of(&self, class: Option<ClassId>) -> impl Iterator<Item = usize> {
         let may_hold: Vec<bool> = self
-            .layout
+            .space
             .pools
             .iter()
             .map(|pool| {
                 pool.classes
                     .iter()
-                    .any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
+                    .any(|&own| class.is_none_or(|class| self.space.schema.conforms(own, class)))
             })
             .collect();
         (0..self.slots.len()).filter(move |&slot| may_hold[self.slots[slot].pool])
@@ -154,7 +154,7 @@ impl Bounded {
     /// Whether a slot holds an object of a class.
     pub(super) fn holds(&self, values: &mut Values, slot: usize, class: Option<ClassId>) -> T {
         let is_typed = self
-            .has_class(values, slot, |own| class.is_none_or(|class| self.layout.schema.conforms(own, class)));
+            .has_class(values, slot, |own| class.is_none_or(|class| self.space.schema.conforms(own, class)));
         values.and(self.slots[slot].exists, is_typed)
     }
 
@@ -166,9 +166,9 @@ impl Bounded {
     /// How many items `allInstances` has.
     pub fn candidates(&self, class: Option<ClassId>) -> usize {
         let may_hold = |pool: &&Pool| {
-            pool.classes.iter().any(|&own| class.is_none_or(|class| self.layout.schema.conforms(own, class)))
+            pool.classes.iter().any(|&own| class.is_none_or(|class| self.space.schema.conforms(own, class)))
         };
-        self.layout.pools.iter().filter(may_hold).map(|pool| pool.capacity).sum()
+        self.space.pools.iter().filter(may_hold).map(|pool| pool.capacity).sum()
     }
 
     /// Whether each slot holds an object.
@@ -238,7 +238,7 @@ fn slot(values: &Values, object: T) -> usize {
 impl Universe for Bounded {
     fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
         self.has_class(values, slot(values, object), |own| {
-            class.map_or(!exact, |class| own == class || !exact && self.layout.schema.conforms(own, class))
+            class.map_or(!exact, |class| own == class || !exact && self.space.schema.conforms(own, class))
         })
     }
 
@@ -259,14 +259,14 @@ impl Universe for Bounded {
     fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
         let key = (slot(values, object), feature);
         self.features.get(&key).copied().unwrap_or_else(|| {
-            let schema = &self.layout.schema;
+            let schema = &self.space.schema;
             if !schema.is_stored(feature) && !schema[feature].containment && !schema.is_container_end(feature)
             {
                 self.note_bound(format!("`{}` unset, as it is not saved", schema.qualified_name(feature)));
             } else if schema.may_link_built_in(feature) {
                 self.note_bound("no link to a built-in object, such as `EString`".into());
             }
-            let value = if self.layout.schema[feature].target().is_some() {
+            let value = if self.space.schema[feature].target().is_some() {
                 self.reference(values, key.0, feature)
             } else {
                 self.attribute(values, key.0, feature)

@@ -69,16 +69,16 @@ impl Bounded {
     ) -> Option<Decoded> {
         assignment.hints.clone_from(&self.hints);
         let (schema, mut reader) =
-            (&self.layout.schema, Reader { values, assignment, read: Vec::new(), spells_strings });
+            (&self.space.schema, Reader { values, assignment, read: Vec::new(), spells_strings });
         let (mut model, mut objects) = (Model::new(schema.clone()), vec![None; self.slots.len()]);
-        (1..self.layout.documents.len()).for_each(|_| _ = model.add_document(Document::default()));
+        (1..self.space.documents.len()).for_each(|_| _ = model.add_document(Document::default()));
         for (index, slot) in
             self.slots.iter().enumerate().filter(|(_, slot)| reader.holds(slot.exists)).collect::<Vec<_>>()
         {
             let class =
                 self.pool_of(index).classes[slot.classes.iter().position(|&flag| reader.holds(flag))?];
             let object = *objects[index].insert(model.add(class).ok()?);
-            let given = self.layout.partial.as_ref().zip(self.pool_of(index).given);
+            let given = self.space.partial.as_ref().zip(self.pool_of(index).given);
             given
                 .and_then(|(partial, given)| partial.xmi_id(given))
                 .inspect(|id| model.set_xmi_id(object, id));
@@ -111,8 +111,8 @@ impl Bounded {
         }
         let shape = std::mem::take(&mut reader.read);
         for (slot, object, feature, mut list) in lists {
-            if !(self.layout.ordered.0.contains(&feature)
-                || schema[feature].containment && self.layout.ordered.1)
+            if !(self.space.ordered.0.contains(&feature)
+                || schema[feature].containment && self.space.ordered.1)
             {
                 list.iter_mut().for_each(|(rank, _)| *rank = None);
                 list.sort_by_key(|(_, other)| self.given_place(slot, feature, *other));
@@ -120,7 +120,9 @@ impl Bounded {
             reader.sort(&mut list);
             for target in list.into_iter().filter_map(|(_, other)| objects[other]) {
                 model.raw_push_reference(object, feature, target);
-                schema[feature].containment.then(|| model.raw_set_container(target, object, feature));
+                if schema[feature].containment {
+                    model.raw_set_container(target, object, feature);
+                }
             }
         }
         let mut roots: Vec<_> = present()
@@ -151,7 +153,7 @@ impl Bounded {
     /// Where a partial model has a link, or the end.
     fn given_place(&self, slot: usize, feature: FeatureId, other: usize) -> usize {
         let ends = self.pool_of(slot).given.zip(self.pool_of(other).given);
-        let place = self.layout.partial.as_ref().zip(ends).and_then(|(partial, (from, to))| {
+        let place = self.space.partial.as_ref().zip(ends).and_then(|(partial, (from, to))| {
             partial.references(from, feature).iter().position(|&target| target == to)
         });
         place.unwrap_or(usize::MAX)
@@ -199,7 +201,7 @@ impl Bounded {
 
     /// Gives a readable value to an attribute that nothing reads, if it needs one or is a name.
     fn invent(&self, model: &mut Model, slot: usize, object: ObjId, feature: FeatureId) {
-        let (schema, declared) = (&self.layout.schema, &self.layout.schema[feature]);
+        let (schema, declared) = (&self.space.schema, &self.space.schema[feature]);
         let FeatureType::Data(data) = &declared.ty else { return };
         let is_name = declared.name.to_lowercase().ends_with("name")
             && data.primitive == Primitive::String

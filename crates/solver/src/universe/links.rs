@@ -20,12 +20,12 @@ pub(super) fn primary(schema: &Schema, feature: FeatureId) -> (FeatureId, usize)
 impl Bounded {
     fn may_link(&self, from: usize, to: usize) -> bool {
         let [(a, m), (b, n)] = [from, to].map(|slot| (self.slots[slot].place, self.pool_of(slot).capacity));
-        self.layout.band.is_none_or(|band| ((2 * a + 1) * n).abs_diff((2 * b + 1) * m) <= 2 * band * m.max(n))
+        self.space.band.is_none_or(|band| ((2 * a + 1) * n).abs_diff((2 * b + 1) * m) <= 2 * band * m.max(n))
     }
 
     /// The links at one end of a slot.
     pub(super) fn linked(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Vec<(T, usize)> {
-        let (primary, end) = primary(&self.layout.schema, feature);
+        let (primary, end) = primary(&self.space.schema, feature);
         if !self.links.contains_key(&primary) {
             self.build_links(values, primary);
         }
@@ -33,7 +33,7 @@ impl Bounded {
     }
 
     fn build_links(&mut self, values: &mut Values, feature: FeatureId) {
-        let schema = self.layout.schema.clone();
+        let schema = self.space.schema.clone();
         let (declared, opposite) =
             (&schema[feature], schema[feature].opposite.map(|opposite| &schema[opposite]));
         let mut links = Links([(); 2].map(|()| vec![Vec::new(); self.slots.len()]));
@@ -52,9 +52,8 @@ impl Bounded {
         };
         let owners = typed(values, [Some(declared.owner), opposite.and_then(|opposite| opposite.target())]);
         let targets = typed(values, [declared.target(), opposite.map(|opposite| opposite.owner)]);
-        let repeats =
-            if declared.is_many() && !schema.is_distinct(feature) { self.layout.repeats } else { 1 };
-        let skeleton = self.layout.skeleton.clone().filter(|_| declared.containment);
+        let repeats = if declared.is_many() && !schema.is_distinct(feature) { self.space.repeats } else { 1 };
+        let skeleton = self.space.skeleton.clone().filter(|_| declared.containment);
         for &(from, is_owner) in &owners {
             // A container comes before its contents.
             let is_possible = |&&(to, _): &&(usize, T)| match &skeleton {
@@ -94,9 +93,9 @@ impl Bounded {
     }
 
     pub(super) fn reference(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Sym {
-        let (schema, slots) = (self.layout.schema.clone(), self.linked(values, slot, feature));
-        let items = match (schema[feature].is_many(), self.layout.ordered.0.contains(&feature)) {
-            (false, _) if self.layout.conforms && is_required(&schema, feature) => {
+        let (schema, slots) = (self.space.schema.clone(), self.linked(values, slot, feature));
+        let items = match (schema[feature].is_many(), self.space.ordered.0.contains(&feature)) {
+            (false, _) if self.space.conforms && is_required(&schema, feature) => {
                 let is_owner = self.holds(values, slot, Some(schema[feature].owner));
                 let has_one = values.any(slots.iter().map(|(link, _)| *link));
                 let fact = values.implies(is_owner, has_one);
@@ -117,7 +116,7 @@ impl Bounded {
         let mut links: Vec<T> = self
             .links
             .iter()
-            .filter(|(feature, _)| !self.layout.schema[**feature].containment)
+            .filter(|(feature, _)| !self.space.schema[**feature].containment)
             .flat_map(|(_, links)| links.0[0].iter().flatten().map(|(link, _)| *link))
             .collect();
         links.sort_unstable();
@@ -127,7 +126,7 @@ impl Bounded {
 
     /// Builds every containment, with one container for an object and no cycle.
     pub(super) fn build_tree(&mut self, values: &mut Values) {
-        let schema = self.layout.schema.clone();
+        let schema = self.space.schema.clone();
         let mut pools = DiGraphMap::<usize, ()>::new();
         for feature in schema
             .features()
@@ -146,7 +145,7 @@ impl Bounded {
         }
         let groups = petgraph::algo::tarjan_scc(&pools);
         let group_of = |pool: usize| groups.iter().position(|group| group.len() > 1 && group.contains(&pool));
-        let nests: Vec<Option<usize>> = (0..self.layout.pools.len()).map(group_of).collect();
+        let nests: Vec<Option<usize>> = (0..self.space.pools.len()).map(group_of).collect();
         let depths: Vec<Option<T>> =
             self.slots.iter().map(|slot| nests[slot.pool].map(|_| values.fresh(Sort::Int, None))).collect();
         for child in 0..self.slots.len() {
@@ -162,7 +161,7 @@ impl Bounded {
                     values.restrict(Restriction::Forest, descends);
                 }
             }
-            if self.slots[child].place > 0 && self.layout.band.is_none() {
+            if self.slots[child].place > 0 && self.space.band.is_none() {
                 self.follow_containers(values, child, |pool| {
                     nests[pool].is_none() && !pools.contains_edge(pool, pool)
                 });
@@ -174,7 +173,7 @@ impl Bounded {
     /// Of two containers that cannot nest, the earlier one's contents come first; and those of an
     /// earlier feature of one class do.
     fn follow_containers(&self, values: &mut Values, child: usize, is_flat: impl Fn(usize) -> bool) {
-        let schema = &self.layout.schema;
+        let schema = &self.space.schema;
         let key = |&(_, container, feature): &(T, usize, FeatureId)| {
             let owner = schema[feature].owner;
             (

@@ -10,7 +10,7 @@ mod order;
 mod palette;
 mod unbounded;
 
-pub(crate) use bounded::{Bounded, Layout, Pool, Skeleton};
+pub(crate) use bounded::{Bounded, Pool, Skeleton, Space};
 pub(crate) use decode::Decoded;
 pub(crate) use palette::Palette;
 pub(crate) use unbounded::Unbounded;

@@ -64,7 +64,7 @@ impl Bounded {
     /// in the order of its features.
     fn build_preorder(&mut self, values: &mut Values) {
         self.build_ranks(values);
-        let (schema, ranks) = (&self.layout.schema, &self.ranks.slots);
+        let (schema, ranks) = (&self.space.schema, &self.ranks.slots);
         let [ends, parents, places]: [Vec<T>; 3] =
             [(); 3].map(|()| ranks.iter().map(|_| values.fresh(Sort::Int, None)).collect());
         for child in 0..ranks.len() {
@@ -115,7 +115,7 @@ impl Bounded {
 
     /// An object is in its container's document, and in one whose metamodel has its class.
     pub(super) fn build_documents(&mut self, values: &mut Values) {
-        let all = &self.layout.documents;
+        let all = &self.space.documents;
         self.ranks.documents = self
             .slots
             .iter()

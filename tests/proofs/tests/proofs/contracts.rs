@@ -125,7 +125,10 @@ fn a_time_out_decides_nothing() {
     let mut case = copying();
     case.0.finder = case.0.finder.with(Settings { timeout: Duration::ZERO, ..Settings::default() });
     let verdict = case.prove("true", "Copy.allInstances()->iterate(c; count: Integer = 0 | count + 1) >= 0");
-    assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("time limit")), "{verdict}");
+    assert!(
+        matches!(&verdict, Verdict::Unknown(reason) if reason.cause == backchain::solve::Cause::TimeLimit),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -159,7 +162,10 @@ fn what_cannot_be_carried_backward_is_unknown() {
     ]);
     case.assert_refuted("true", "B.allInstances()->isEmpty()");
     let verdict = case.prove("true", "B.allInstances()->forAll(b | not b.fails)");
-    assert!(matches!(&verdict, Verdict::Unknown(reason) if reason.contains("closure")), "{verdict}");
+    assert!(
+        matches!(&verdict, Verdict::Unknown(reason) if reason.contains("closure") && reason.cause == backchain::solve::Cause::Unsupported),
+        "{verdict}"
+    );
     assert!(!case.0.lint().unwrap().is_clean());
 }
 

@@ -43,7 +43,7 @@ pub(super) struct ClassLayout {
     pub is_mixed: bool,
 }
 
-pub(super) struct Layout<'m> {
+pub(super) struct Conventions<'m> {
     schema: &'m Schema,
     pub follows_xml_schema: bool,
     /// Each namespace in use, with its prefix.
@@ -54,7 +54,7 @@ pub(super) struct Layout<'m> {
     pub features: Vec<String>,
 }
 
-impl<'m> Layout<'m> {
+impl<'m> Conventions<'m> {
     pub fn new(model: &'m Model, document: usize) -> Self {
         let schema = &**model.schema();
         let mut layout = Self {

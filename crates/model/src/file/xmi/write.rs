@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::layout::{Field, Form, Layout};
+use super::layout::{Conventions, Field, Form};
 use crate::file::address::Addresses;
 use crate::file::check_depth;
 use crate::file::spelling::is_document_root;
@@ -20,7 +20,7 @@ const BUFFER: usize = 1 << 17;
 
 pub(in crate::file) fn write(addresses: &mut Addresses<'_>, out: &mut (impl Write + Seek)) -> io::Result<()> {
     let (model, roots) = (addresses.model, addresses.roots());
-    let layout = Layout::new(model, addresses.document);
+    let layout = Conventions::new(model, addresses.document);
     layout.check(model).map_err(io::Error::other)?;
     let mut writer = Writer {
         model,
@@ -72,7 +72,7 @@ impl<'m> Step<'m> {
 struct Writer<'m, 'a> {
     model: &'m Model,
     schema: &'m Schema,
-    layout: &'m Layout<'m>,
+    layout: &'m Conventions<'m>,
     addresses: &'m mut Addresses<'a>,
     text: String,
     /// The places in `text` for the fragments of objects, which are faster to spell many at a time.

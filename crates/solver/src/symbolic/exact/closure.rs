@@ -111,7 +111,9 @@ impl Evaluator<'_, Exact<'_>> {
                 let ways: Vec<T> =
                     incoming[to].iter().map(|&(guard, from)| self.values.and(guard, reached[from])).collect();
                 reached[to] = self.values.any(ways.into_iter().chain([reached[to]]));
-                (!self.is_over()).then_some(())?;
+                if self.is_over() {
+                    return None;
+                }
             }
         }
         let failures: Vec<T> = nodes
@@ -133,7 +135,9 @@ impl Evaluator<'_, Exact<'_>> {
     pub(super) fn by_ranks(&mut self, expr: &Expr, env: &mut Env) -> Option<Sym> {
         let ExprKind::Op(op @ (Op::Includes | Op::Excludes), operands) = expr.kind() else { return None };
         let ExprKind::Loop(Loop::Closure, source, variable, body) = operands[0].kind() else { return None };
-        self.encoding.bounds.assumes_acyclic.then_some(())?;
+        if !self.encoding.bounds.assumes_acyclic {
+            return None;
+        }
         let (walk, source, sought) =
             (self.walk(variable, body, env), self.expr(source, env), self.expr(&operands[1], env));
         let [(_, Atom::Object(_))] = self.values.cases(sought)[..] else { return None };

@@ -2,8 +2,8 @@
 //! out is beyond one of those. Its order is always known, and no item has a variable.
 
 mod closure;
-mod lessons;
 mod observed;
+mod refinement;
 mod spelling;
 mod witness;
 
@@ -43,7 +43,7 @@ pub(crate) struct Exact<'a> {
     observed: &'a Observed,
     /// For each node of a closure's graph, a number that every edge makes greater.
     ranks: HashMap<(Key, Sym), T>,
-    pending: Vec<lessons::Pending>,
+    pending: Vec<refinement::Pending>,
     witnesses: witness::Witnesses,
 }
 

@@ -1,20 +1,20 @@
 //! Quantifiers over very many candidates, as late in a chain that splits and joins objects.
 //!
-//! Instead of listing the candidates, it makes one symbolic element, whose every choice is a variable
-//! of a quantifier. Choices that exclude each other share the elements below them, so the cost is the
-//! size of one derivation. A *lane* is a place in that derivation.
+//! Instead of listing the candidates, it makes a Skolem witness: one symbolic element, whose every choice is a
+//! variable of a quantifier. Choices that exclude each other share the elements below them, so the cost is the
+//! size of one derivation. A *position* is a place in that derivation, such as one side of a join.
 
 use super::Exact;
 use crate::formula::{FALSE, T, TRUE};
 use crate::symbolic::{Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
-use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Loop, Name, Op, Type, deeper};
+use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Literal, Loop, Name, Op, Type, deeper};
 use hashbrown::{HashMap, HashSet};
 
 /// A collection is listed while the work of doing so is guessed to be below this.
 const LISTED: f64 = 3000.0;
 
-/// One element of a collection, for some values of its lane's variables.
+/// One element of a collection, for some values of its position's variables.
 #[derive(Clone, Copy)]
 struct Pick {
     /// Whether those give an element.
@@ -28,12 +28,12 @@ struct Pick {
 pub(super) struct Witnesses {
     /// For each quantifier that is being built, its variables.
     open: Vec<Vec<T>>,
-    lanes: HashMap<(u32, usize), u32>,
-    next_lane: u32,
-    /// How many joins the lane that is being built is inside.
+    positions: HashMap<(u32, usize), u32>,
+    next_position: u32,
+    /// How many joins the position that is being built is inside.
     joins: usize,
     picks: HashMap<(DefId, u32), Option<Pick>>,
-    /// The lanes, each with a family that has been picked from in it.
+    /// Which [families](family) already have a witness at which positions.
     families: HashSet<(Name, u32)>,
     sizes: HashMap<DefId, f64>,
 }
@@ -43,9 +43,9 @@ impl Witnesses {
         !self.open.is_empty()
     }
 
-    fn fresh_lane(&mut self) -> u32 {
-        self.next_lane += 1;
-        self.next_lane
+    fn fresh_position(&mut self) -> u32 {
+        self.next_position += 1;
+        self.next_position
     }
 }
 
@@ -63,13 +63,14 @@ fn is_flat(collection: &Expr) -> bool {
         }
 }
 
-/// For a constant collection that makes tuples, the name of their tag. The objects that one step
-/// of a chain makes are such a family.
+/// For a constant collection of tuples, the part that tells them from those of other collections, by holding a
+/// literal string. Collections that agree on it are the variants of one tagged union, a *family*, and share a witness.
 fn family(def: &Def) -> Option<&Name> {
     let is_collection = def.parameters.is_empty() && matches!(def.body.ty(), Type::Collection(..));
     def.body.nodes().take_while(|_| is_collection).find_map(|node| match node.kind() {
         ExprKind::Tuple(parts) => {
-            parts.iter().map(|(name, _)| name).max_by_key(|name| name.starts_with("tag"))
+            let is_tag = |value: &Expr| matches!(value.kind(), ExprKind::Literal(Literal::String(_)));
+            parts.iter().max_by_key(|(_, value)| is_tag(value)).map(|(name, _)| name)
         }
         _ => None,
     })
@@ -77,7 +78,7 @@ fn family(def: &Def) -> Option<&Name> {
 
 impl Evaluator<'_, Exact<'_>> {
     pub fn has_witnesses(&self) -> bool {
-        self.encoding.witnesses.next_lane > 0
+        self.encoding.witnesses.next_position > 0
     }
 
     /// A guess at how many items a collection would have.
@@ -136,10 +137,12 @@ impl Evaluator<'_, Exact<'_>> {
         };
         let objects = self.encoding.bounds.uses_witnesses.then(|| self.universe.candidates(None) as f64)?;
         let is_many = self.are_many(source) || self.nested_work(expr) > LISTED.max(objects * objects);
-        (is_many && matches!(source.ty(), Type::Collection(..))).then_some(())?;
+        if !is_many || !matches!(source.ty(), Type::Collection(..)) {
+            return None;
+        }
         self.encoding.witnesses.open.push(Vec::new());
-        let lane = self.encoding.witnesses.fresh_lane();
-        let pick = self.pick(source, lane, env);
+        let position = self.encoding.witnesses.fresh_position();
+        let pick = self.pick(source, position, env);
         let body = pick.map(|pick| match expr.kind() {
             ExprKind::Loop(kind, _, variable, body) => {
                 (*kind, self.body(*kind, variable, &Item::new(pick.guard, pick.value), body, env).value)
@@ -214,23 +217,25 @@ impl Evaluator<'_, Exact<'_>> {
         }
     }
 
-    fn pick(&mut self, expr: &Expr, lane: u32, env: &mut Env) -> Option<Pick> {
-        (!self.is_over()).then_some(())?;
+    fn pick(&mut self, expr: &Expr, position: u32, env: &mut Env) -> Option<Pick> {
+        if self.is_over() {
+            return None;
+        }
         deeper(|| match expr.kind() {
             ExprKind::Op(Op::AsSequence | Op::AsBag | Op::AsSet | Op::AsOrderedSet, operands) => {
-                self.pick(&operands[0], lane, env)
+                self.pick(&operands[0], position, env)
             }
             ExprKind::Op(Op::Union, _) => {
                 let picks = expr
                     .operands_of(Op::Union)
                     .into_iter()
-                    .map(|side| self.pick(side, lane, env))
+                    .map(|side| self.pick(side, position, env))
                     .collect::<Option<Vec<_>>>()?;
                 Some(self.any_pick(&picks))
             }
-            ExprKind::Op(Op::Flatten, operands) => self.pick_leaf(&operands[0], lane, env),
+            ExprKind::Op(Op::Flatten, operands) => self.pick_leaf(&operands[0], position, env),
             ExprKind::Loop(kind @ (Loop::Select | Loop::Map), source, variable, body) => {
-                let first = self.pick(source, lane, env)?;
+                let first = self.pick(source, position, env)?;
                 let result = if first.guard == FALSE {
                     Values::NULL
                 } else {
@@ -245,7 +250,7 @@ impl Evaluator<'_, Exact<'_>> {
                 Some(self.within(first, Pick { guard, value, fails }))
             }
             ExprKind::Call(def, arguments) if arguments.is_empty() && !self.recursive[def.index()] => {
-                self.pick_defined(*def, lane)
+                self.pick_defined(*def, position)
             }
             _ => {
                 let value = self.expr(expr, env);
@@ -254,25 +259,25 @@ impl Evaluator<'_, Exact<'_>> {
         })
     }
 
-    fn pick_body(&mut self, def: DefId, lane: u32) -> Option<Pick> {
-        let known = self.encoding.witnesses.picks.get(&(def, lane)).copied();
-        let pick = known.unwrap_or_else(|| self.pick(&self.defs[def].body, lane, &mut Vec::new()));
-        *self.encoding.witnesses.picks.entry((def, lane)).or_insert(pick)
+    fn pick_body(&mut self, def: DefId, position: u32) -> Option<Pick> {
+        let known = self.encoding.witnesses.picks.get(&(def, position)).copied();
+        let pick = known.unwrap_or_else(|| self.pick(&self.defs[def].body, position, &mut Vec::new()));
+        *self.encoding.witnesses.picks.entry((def, position)).or_insert(pick)
     }
 
     /// One element of a definition. Those of a family all get the same value, and each a guard that
     /// says that the value is its own. What is computed from that value is then computed once.
-    fn pick_defined(&mut self, def: DefId, lane: u32) -> Option<Pick> {
+    fn pick_defined(&mut self, def: DefId, position: u32) -> Option<Pick> {
         let (defs, recursive) = (self.defs, &self.recursive);
-        if let Some(name) =
-            family(&defs[def]).filter(|&name| self.encoding.witnesses.families.insert((name.clone(), lane)))
+        if let Some(name) = family(&defs[def])
+            .filter(|&name| self.encoding.witnesses.families.insert((name.clone(), position)))
         {
             let members =
                 (0..defs.0.len()).filter(|&index| !recursive[index] && family(&defs.0[index]) == Some(name));
             let members: Vec<DefId> = members.map(|index| DefId(index as u32)).collect();
             let picks: Vec<(DefId, Pick)> = members
                 .into_iter()
-                .filter_map(|member| Some((member, self.pick_body(member, lane)?)))
+                .filter_map(|member| Some((member, self.pick_body(member, position)?)))
                 .collect();
             let (mut chosen, mut is_later) = (Vec::new(), TRUE);
             for (index, (_, pick)) in picks.iter().enumerate() {
@@ -283,16 +288,16 @@ impl Evaluator<'_, Exact<'_>> {
             let value = self.values.choice(chosen.clone());
             for ((member, pick), (is_chosen, _)) in picks.into_iter().zip(chosen) {
                 let guard = self.values.and(is_chosen, pick.guard);
-                self.encoding.witnesses.picks.insert((member, lane), Some(Pick { guard, value, ..pick }));
+                self.encoding.witnesses.picks.insert((member, position), Some(Pick { guard, value, ..pick }));
             }
         }
-        self.pick_body(def, lane)
+        self.pick_body(def, position)
     }
 
     /// One element of a collection once it is flattened.
-    fn pick_leaf(&mut self, expr: &Expr, lane: u32, env: &mut Env) -> Option<Pick> {
+    fn pick_leaf(&mut self, expr: &Expr, position: u32, env: &mut Env) -> Option<Pick> {
         match expr.kind() {
-            _ if is_flat(expr) => self.pick(expr, lane, env),
+            _ if is_flat(expr) => self.pick(expr, position, env),
             ExprKind::Loop(Loop::Map, source, variable, body)
                 if matches!(body.kind(), ExprKind::Loop(Loop::Map, ..) | ExprKind::Collection(..)) =>
             {
@@ -301,9 +306,10 @@ impl Evaluator<'_, Exact<'_>> {
                     self.notes.has_cut_joins = true;
                     return Some(self.any_pick(&[]));
                 }
-                let first = self.pick(source, lane, env)?;
-                let next = self.encoding.witnesses.fresh_lane();
-                let inner = *self.encoding.witnesses.lanes.entry((lane, expr.address())).or_insert(next);
+                let first = self.pick(source, position, env)?;
+                let next = self.encoding.witnesses.fresh_position();
+                let inner =
+                    *self.encoding.witnesses.positions.entry((position, expr.address())).or_insert(next);
                 env.push((variable.clone(), first.value));
                 self.encoding.witnesses.joins += usize::from(is_join);
                 let second =

@@ -1,5 +1,5 @@
-//! An operation that has no encoding gets an unknown result. Each model that gets it wrong teaches the solver
-//! its value at one point.
+//! An operation that has no encoding gets an unknown result. Each model that gets it wrong yields a refinement
+//! lemma, which gives its true value at one point.
 
 use super::Exact;
 use crate::formula::{Assignment, FALSE, Restriction, Sort, T, TRUE, Terms};
@@ -13,7 +13,7 @@ use backchain_model::Model;
 /// The elements that an unknown list may have.
 const LISTED: i128 = 6;
 
-/// The most points at which an application is taught before any model asks for it.
+/// The most points at which an application gets a lemma before any model is wrong about it.
 const POINTS: usize = 256;
 
 /// An application whose result is learnt point by point.
@@ -66,10 +66,10 @@ impl Evaluator<'_, Exact<'_>> {
         let outcomes = Outcomes::of(&mut self.values, expr, Some(operands));
         let result = self.arbitrary(expr.ty(), &outcomes);
         self.encoding.pending.push(Pending { expr: expr.clone(), operands: operands.to_vec(), result });
-        // With constant operands, the lesson can come before any model does.
+        // With constant operands, the lemma can come before any model does.
         for point in self.points(operands).unwrap_or_default() {
-            if let Some(lesson) = self.lesson(self.encoding.pending.len() - 1, &point, &mut |_, term| term) {
-                self.values.restrict(Restriction::Lesson, lesson);
+            if let Some(lemma) = self.lemma(self.encoding.pending.len() - 1, &point, &mut |_, term| term) {
+                self.values.restrict(Restriction::Refinement, lemma);
             }
         }
         result
@@ -87,12 +87,7 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// What a pending application gives at the point that some operands have.
-    fn lesson(
-        &mut self,
-        index: usize,
-        at: &[Sym],
-        value_of: &mut dyn FnMut(&mut Terms, T) -> T,
-    ) -> Option<T> {
+    fn lemma(&mut self, index: usize, at: &[Sym], value_of: &mut dyn FnMut(&mut Terms, T) -> T) -> Option<T> {
         let whole = self.values.collection(Collection::listed(
             Kind::Sequence,
             at.iter().map(|&operand| Item::new(TRUE, operand)),
@@ -157,11 +152,11 @@ impl Evaluator<'_, Exact<'_>> {
         self.values.any(ways)
     }
 
-    /// The lessons that an assignment has not learnt.
-    pub fn lessons(&mut self, assignment: &mut Assignment) -> Vec<T> {
+    /// The lemmas that an assignment has not learnt.
+    pub fn refinements(&mut self, assignment: &mut Assignment) -> Vec<T> {
         let all = (0..self.encoding.pending.len()).filter_map(|index| {
             let operands = self.encoding.pending[index].operands.clone();
-            self.lesson(index, &operands, &mut |terms, term| assignment.value(terms, term))
+            self.lemma(index, &operands, &mut |terms, term| assignment.value(terms, term))
                 .filter(|&lemma| !assignment.holds(&mut self.values, lemma))
         });
         all.collect()
