@@ -1,7 +1,7 @@
 //! Metamodels, models, queries and chains that are known only at run time. The typed API is a view
 //! of these.
 
-pub use backchain_backward::{Backward, Obstacle, Stage, Unsupported};
+pub use backchain_backward::{Backward, Obstacle, Recursion, Stage, Unsupported};
 pub use backchain_engine::{
     Answer, Chain, Checker, Evaluator, Findings, Limits, LowerBounds, Program, Step, Timing,
 };
@@ -25,10 +25,11 @@ pub fn backward<T>(
 
 /// The constraint on a chain's input that holds exactly if the run succeeds and `post` holds.
 pub fn precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
-    backward(chain, chain.steps().len(), |backward| backward.precondition(&printed(chain, post)))
+    backward(chain, chain.steps().len(), |backward| backward.total_precondition(&printed(chain, post)))
 }
 
-/// The constraint on a chain's input that holds exactly if the run fails or `post` holds.
+/// The constraint on a chain's input that holds exactly if the run fails or `post` holds, as long as every
+/// recursion ends.
 pub fn liberal_precondition(chain: &Chain, post: &Query) -> crate::Result<Query> {
     let post = match prints(chain, post) {
         Some(prints) => prints.negated().or(post),

@@ -1,5 +1,6 @@
 //! Carries a constraint through a chain, one step at a time.
 
+use crate::Recursion;
 use crate::budget::{Budget, Unsupported};
 use crate::simplify::{Assume, Conjunct, conjunction, polished, simplified_with};
 use crate::translate::{Check, Fault, Translator};
@@ -71,6 +72,14 @@ impl Carried {
         }
     }
 
+    /// An empty one, for what is said of one step on its own input.
+    fn before(step: &RuleSet) -> Carried {
+        Carried::new(Query {
+            target: Some(step.target.schema.clone()),
+            ..Query::new(step.source.schema.clone(), Expr::null())
+        })
+    }
+
     fn note_tuples<'e>(&mut self, nodes: impl Iterator<Item = &'e Expr>) {
         for node in nodes {
             match (node.kind(), node.ty().innermost()) {
@@ -126,11 +135,40 @@ impl<'a> Backward<'a> {
         Backward { must_stop, ..self }
     }
 
-    /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds.
-    /// That is on the last step's output, or on the input as its source and the output as its target.
+    /// The constraint that holds of a conforming input exactly if the run succeeds and `post` holds, as long
+    /// as every recursion ends. That is on the last step's output, or on the input as its source and the output
+    /// as its target.
     pub fn precondition(&self, post: &Query) -> Result<Query, Unsupported> {
         let carried = self.carry(post, None)?;
         Ok(self.finished(carried.all(|_| true), carried))
+    }
+
+    /// The [precondition](Self::precondition), and that every recursion of the run and of `post` ends. Where one
+    /// does not, this is false or its evaluation never ends either.
+    pub fn total_precondition(&self, post: &Query) -> Result<Query, Unsupported> {
+        let (mut conjuncts, budget) = (Vec::new(), Budget::new(self.must_stop));
+        let through = |steps: usize, ends: &Query| {
+            let carried =
+                Backward { steps: &self.steps[..steps], ..self.unsimplified() }.carry(ends, None)?;
+            Ok::<_, Unsupported>(carried.query.with_body(carried.all(|each| each.is_asked)))
+        };
+        for (index, step) in self.steps.iter().enumerate() {
+            let doubtful = Recursion::of_step(step);
+            if !doubtful.is_empty() {
+                let (mut carried, source) = (Carried::before(step), &step.source.schema);
+                let (ends, _) = translate(&mut carried, step, 0, source, &budget, |translator| {
+                    translator.ends(&doubtful)
+                })?;
+                conjuncts.push(through(index, &Query { target: None, ..carried.query.with_body(ends) })?);
+            }
+        }
+        if !Recursion::of_query(post).is_empty() {
+            conjuncts.push(through(self.steps.len(), post)?);
+        }
+        // These come first, since the rest may list the calls of a lazy rule, which are then without end.
+        let ending =
+            conjuncts.into_iter().rev().map(|ends| Query { body: ends.body.clone().then(Op::Holds), ..ends });
+        Ok(ending.fold(self.precondition(post)?, |rest, ends| ends.and(&rest)))
     }
 
     /// The [precondition](Self::precondition) as it is at each step, from the last to the first.
@@ -165,11 +203,7 @@ impl<'a> Backward<'a> {
         must_stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Obligation>, Unsupported> {
         let budget = Budget::new(must_stop);
-        let query = Query {
-            target: Some(step.target.schema.clone()),
-            ..Query::new(step.source.schema.clone(), Expr::null())
-        };
-        let (mut carried, source) = (Carried::new(query), &step.source.schema);
+        let (mut carried, source) = (Carried::before(step), &step.source.schema);
         let (checks, _) = translate(&mut carried, step, 0, source, &budget, |translator| {
             [translator.checks(), translator.warnings()].concat()
         })?;
@@ -197,6 +231,8 @@ impl<'a> Backward<'a> {
         let is_placed = post.target.is_some() || self.steps.is_empty();
         let mut carried =
             Carried::new(if is_placed { post.clone() } else { post.on_target(self.source.schema.clone()) });
+        // The postcondition's own schema may have lower bounds that these inputs need not meet.
+        carried.query.source = self.source.schema.clone();
         carried.conjuncts.push(Conjunct::new(carried.query.body.clone(), true));
         carried.note_tuples(post.nodes());
         let budget = Budget::new(self.must_stop);

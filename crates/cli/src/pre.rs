@@ -51,7 +51,7 @@ pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
     let (post, steps) = requirement(project, &chain, &verb.post, verb.before.as_deref())?;
     let (pre, stages) = backward(&chain, steps, |backward| {
         Ok((
-            if verb.liberal { backward.liberal(&post)? } else { backward.precondition(&post)? },
+            if verb.liberal { backward.liberal(&post)? } else { backward.total_precondition(&post)? },
             if verb.explain { backward.stages(&post)? } else { Vec::new() },
         ))
     })?;

@@ -65,6 +65,14 @@ impl<M: Models> Term<M> {
     }
 }
 
+#[track_caller]
+fn is_true(value: Result<Value>) -> bool {
+    match value {
+        Err(crate::Error::Run(failure)) if failure.kind == crate::FailureKind::Endless => false,
+        value => surely(value).is_true(),
+    }
+}
+
 impl<M: Models> Constraint<M> {
     #[doc(hidden)]
     pub fn embedded(embedded: &Embedded) -> Self {
@@ -85,14 +93,14 @@ impl<M: Models> Constraint<M> {
         Ok(Constraint::new(Query::constraint(&Environment::of(&M::metamodel()), ocl)?))
     }
 
-    /// Whether it is `true` of a model.
+    /// Whether it is `true` of a model. One whose recursion never ends is not.
     ///
     /// # Panics
-    /// If it has no value: on endless recursion, a missing Rust helper, or a reference into a missing
+    /// If it has no value: on a limit of resources, a missing Rust helper, or a reference into a missing
     /// file. [`Term::evaluate`] returns those as errors.
     #[track_caller]
     pub fn holds(&self, model: &M) -> bool {
-        surely(self.evaluate(model)).is_true()
+        is_true(self.evaluate(model))
     }
 
     /// The constraint that holds where both do.
@@ -147,7 +155,7 @@ impl<S: Models, T: Models> Relation<S, T> {
     /// As [`Constraint::holds`] does.
     #[track_caller]
     pub fn holds(&self, input: &S, output: &Output<T>) -> bool {
-        surely(self.evaluate(input, output)).is_true()
+        is_true(self.evaluate(input, output))
     }
 }
 

@@ -220,8 +220,10 @@ impl<S: Models, T: Models> Configured<S, T> {
     ) -> Result<Constraint<S>> {
         match self.chain.metamodels().nth(steps) {
             Some(there) if there.schema.has_same_models(&requirement.query().source) => {
-                dynamic::backward(&self.chain, steps, |backward| backward.precondition(requirement.query()))
-                    .map(Constraint::new)
+                dynamic::backward(&self.chain, steps, |backward| {
+                    backward.total_precondition(requirement.query())
+                })
+                .map(Constraint::new)
             }
             Some(there) => Err(Error::Usage(format!(
                 "after {steps} steps the model is of `{}`, and this requirement is about `{}`",

@@ -27,7 +27,10 @@ pub trait Claims {
 impl Claim {
     /// The constraint that holds of the inputs for which the claim is `truth`, if each recursion ends.
     pub fn on_input(&self, chain: &Chain, truth: bool) -> Result<Query> {
-        self.carried(truth, &|_, post| dynamic::precondition(chain, post))
+        self.carried(truth, &|_, post| {
+            let post = dynamic::printed(chain, post);
+            dynamic::backward(chain, chain.steps().len(), |backward| backward.precondition(&post))
+        })
     }
 
     /// The same, where `carry` gives what a postcondition asks of the inputs that meet a precondition.

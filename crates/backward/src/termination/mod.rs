@@ -8,8 +8,8 @@
 mod route;
 
 use backchain_lang::core::{
-    Definitions, Expr, ExprKind, Kind, Loop, Name, Op, Place, Query, Rule, RuleSet, Side, Trigger, Type,
-    Variable,
+    DefId, Definitions, Expr, ExprKind, Kind, Loop, Name, Op, Place, Query, Rule, RuleSet, Side, Trigger,
+    Type, Variable,
 };
 use backchain_model::Schema;
 use petgraph::algo::{is_cyclic_directed, kosaraju_scc};
@@ -27,6 +27,9 @@ pub struct Recursion {
     pub place: Place,
     /// A constraint under which it ends, if one is known: that the links which it follows have no cycle.
     pub ends_if: Option<Query>,
+    pub(crate) helpers: Vec<DefId>,
+    /// Whether a lazy rule is part of it.
+    pub(crate) has_rule: bool,
 }
 
 impl Recursion {
@@ -169,7 +172,9 @@ impl<'c> CallGraph<'c> {
         let body = Expr::balanced(Op::Or, relations.iter().filter_map(|paths| acyclic(paths, schemas)));
         let ends_if = body
             .map(|body| Query { target: schemas.target.clone(), ..Query::new(schemas.source.clone(), body) });
-        Some(Recursion { name: name.clone(), place: place.clone(), ends_if })
+        let helpers = Vec::from_iter(group.range(..self.definitions).map(|&index| DefId(index as u32)));
+        let has_rule = helpers.len() < group.len();
+        Some(Recursion { name: name.clone(), place: place.clone(), ends_if, helpers, has_rule })
     }
 
     /// The paths that a parameter of one callable follows in each call within a group, if every cycle of
@@ -216,6 +221,12 @@ impl Link {
         }
     }
 
+    /// Whether a built-in object can have it.
+    fn starts_at_built_in(self, schema: &Schema) -> bool {
+        let owner = if let Link::Feature(_, feature) = self { Some(schema[feature].owner) } else { None };
+        Type::Object(self.side(), owner).may_hold_built_in(&|_| schema)
+    }
+
     /// The objects that it leads to from those of a collection.
     fn followed(self, schema: &Schema, objects: Expr) -> Expr {
         let next = match self {
@@ -232,7 +243,7 @@ impl Link {
 }
 
 /// The constraint that no object leads to itself by some paths. There is none if they can lead to a
-/// built-in object, since `allInstances()` lacks those.
+/// built-in object or start at one, since `allInstances()` lacks those.
 fn acyclic(paths: &BTreeSet<Path>, schemas: &Query) -> Option<Expr> {
     let links: Vec<Link> = paths.iter().flatten().copied().collect();
     let side = links.first()?.side();
@@ -240,7 +251,8 @@ fn acyclic(paths: &BTreeSet<Path>, schemas: &Query) -> Option<Expr> {
     let leaves = |link: &Link| {
         link.side() != side || matches!(*link, Link::Feature(_, feature) if schema.may_link_built_in(feature))
     };
-    if links.iter().any(leaves) {
+    let is_among_built_ins = |path: &Path| path.iter().all(|link| link.starts_at_built_in(schema));
+    if links.iter().any(leaves) || paths.iter().any(is_among_built_ins) {
         return None;
     }
     let no_cycle = |class, next: &dyn Fn(Expr) -> Expr| {

@@ -284,7 +284,8 @@ impl<'a> Translator<'a> {
             .opposite
             .is_some_and(|opposite| self.contributions(opposite).next().is_some());
         let is_refined = self.module.refining && self.target[feature].target().is_some();
-        !(self.target[feature].is_many() || is_linked || is_refined)
+        self.target[feature].upper == Some(1)
+            && !(is_linked || is_refined)
             && all.iter().all(|each| {
                 matches!(each.1.owner, Owner::Created(_)) && self.is_single(each.1) && is_alone(each)
             })

@@ -344,7 +344,7 @@ impl Translator<'_> {
     }
 
     /// The calls that the bindings of one firing make.
-    fn calls_of_firing(&mut self, firing: &Firing) -> Expr {
+    pub(super) fn calls_of_firing(&mut self, firing: &Firing) -> Expr {
         let rule = &self.module[firing.rule];
         self.in_firing(firing, |translator, within| {
             let mut calls: Vec<Expr> =
@@ -408,23 +408,24 @@ impl Translator<'_> {
         })
     }
 
+    /// The matched rules, or else the lazy ones, that can call a lazy rule.
+    fn callers(&self, are_matched: bool) -> Vec<RuleId> {
+        let rules = self.module.rules().filter(|(_, rule)| rule.trigger.is_matched() == are_matched);
+        rules.filter(|(_, rule)| rule.expressions().any(|expr| self.fires(expr))).map(|(id, _)| id).collect()
+    }
+
+    /// The calls that matched rules make themselves, in order.
+    pub(super) fn calls_of_matches(&mut self) -> Expr {
+        let rules = self.callers(true).into_iter();
+        joined(rules.map(|rule| self.for_each_match(rule, Self::calls_of_firing)).collect::<Vec<_>>())
+    }
+
     /// Every call of a lazy rule in a run, whether or not it passes the guard, in order and once.
     pub(super) fn calls(&mut self) -> Expr {
         self.listing(Piece::Calls, "calls", |translator| {
-            let callers = translator
-                .module
-                .rules()
-                .filter(|(_, rule)| rule.expressions().any(|expr| translator.fires(expr)))
-                .map(|(id, _)| id);
-            let (matched, lazy): (Vec<RuleId>, Vec<RuleId>) =
-                callers.partition(|&id| translator.module[id].trigger.is_matched());
+            let lazy = translator.callers(false);
             translator.refuse_reentry(&lazy);
-            let first = joined(
-                matched
-                    .into_iter()
-                    .map(|rule| translator.for_each_match(rule, Self::calls_of_firing))
-                    .collect::<Vec<_>>(),
-            );
+            let first = translator.calls_of_matches();
             let is_repeated = translator.module.rules.iter().any(|rule| rule.trigger == Trigger::UniqueLazy)
                 || translator.module.defs.iter().any(|(id, def)| def.cached && translator.firing[id.index()]);
             let all = match (lazy.is_empty(), is_repeated) {

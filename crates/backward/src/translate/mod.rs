@@ -6,6 +6,7 @@
 mod built_ins;
 mod claims;
 mod containment;
+mod ending;
 mod expression;
 mod features;
 mod lazy;

@@ -42,7 +42,7 @@ pub(crate) struct Check {
     pub body: Expr,
 }
 
-fn is_valid(value: Expr) -> Expr {
+pub(super) fn is_valid(value: Expr) -> Expr {
     value.then(Op::IsInvalid).then(Op::Not)
 }
 
@@ -57,7 +57,11 @@ fn are_all_equal(values: Expr) -> Expr {
 
 impl Translator<'_> {
     /// A test of each tuple that a rule is tried on.
-    fn for_all_tuples(&mut self, id: RuleId, test: impl FnOnce(&mut Self, &Firing) -> Expr) -> Expr {
+    pub(super) fn for_all_tuples(
+        &mut self,
+        id: RuleId,
+        test: impl FnOnce(&mut Self, &Firing) -> Expr,
+    ) -> Expr {
         if !self.budget.spend(1) {
             return Expr::invalid();
         } else if !self.module[id].trigger.is_matched() {
@@ -90,7 +94,7 @@ impl Translator<'_> {
     }
 
     /// A test of each evaluation of a contribution.
-    fn for_all_values(
+    pub(super) fn for_all_values(
         &mut self,
         id: RuleId,
         contribution: &Contribution,

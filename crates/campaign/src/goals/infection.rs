@@ -1,6 +1,6 @@
 //! Constraints on a step's input that hold whenever a mutant's run departs from the original's.
 //!
-//! The two runs are the same until some value differs. So if a constraint that says "a run gets to a
+//! The two runs are the same until some value differs or never comes. So if a constraint that says "a run gets to a
 //! place where the values differ" has no model, the mutant is equivalent. The further out that place
 //! is, the more mutants that proves equivalent, and the more likely a model is to kill the others.
 
@@ -8,7 +8,7 @@ use super::code::{Code, Holder, needs_run};
 use super::edit::{Edit, Operator};
 use super::mutants::Mutant;
 use super::reach::{Calls, Probe, holds, not_true, reached};
-use backchain_analysis::dynamic::{Kind, Query, Side};
+use backchain_analysis::dynamic::{Kind, Query, Recursion, Side};
 use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Op, RuleId, Type, deeper};
 
 /// One such constraint.
@@ -28,6 +28,7 @@ struct Differ<'a> {
     /// By definition, whether the fault is in it or in one that it calls.
     affected: Vec<bool>,
     impure: Vec<bool>,
+    has_recursion: bool,
     /// Whether the probes so far miss no difference.
     is_sound: bool,
 }
@@ -61,6 +62,7 @@ impl<'a> Differ<'a> {
             defs: own.clone(),
             affected,
             impure: own.reaching(needs_run),
+            has_recursion: own.recursive().contains(&true),
             is_sound: true,
         };
         let faulty = own.mapped(&Type::clone, &|body| differ.faulty(body));
@@ -75,6 +77,19 @@ impl<'a> Differ<'a> {
             .map_calls(&|def| if self.affected[def.index()] { DefId(def.0 + count) } else { def })
     }
 
+    /// The conditions under which each recursion that a faulty expression enters is sure to end.
+    fn endings(&mut self, new: &Expr) -> Vec<Expr> {
+        if !self.has_recursion {
+            return Vec::new();
+        }
+        let source = self.code.transformation.source.schema.clone();
+        let doubtful =
+            Recursion::of_query(&Query { defs: self.defs.clone(), ..Query::new(source, new.clone()) });
+        self.is_sound &= doubtful.iter().all(|recursion| recursion.ends_if.is_some());
+        doubtful.into_iter().filter_map(|recursion| Some(recursion.ends_if?.body)).collect()
+    }
+
+    /// That the fault gives an expression another value, or may keep it from ending.
     fn differs(&mut self, old: &Expr) -> Expr {
         let listed = |value: Expr| match value.ty().kind() {
             Some(Kind::Sequence) | None => value,
@@ -83,16 +98,19 @@ impl<'a> Differ<'a> {
             }),
         };
         let new = self.faulty(old);
+        // A test that needs a run is taken to be true anyway.
+        let endings = if old.reaches(&self.impure, needs_run) { Vec::new() } else { self.endings(&new) };
         self.is_sound &= old.ty().kind() == new.ty().kind();
         let (old, new) = (listed(old.clone()), listed(new));
         self.is_sound &= is_transparent(old.ty()) && is_transparent(new.ty());
-        old.shared("old", |old| {
+        let changes = old.shared("old", |old| {
             new.shared("new", |new| {
                 let both_invalid =
                     old.clone().then(Op::IsInvalid).with(Op::And, new.clone().then(Op::IsInvalid));
                 not_true(old.with(Op::Equal, new)).with(Op::And, both_invalid.then(Op::Not))
             })
-        })
+        });
+        Expr::any(endings.into_iter().map(not_true).chain([changes]))
     }
 
     /// Whether the loss of a binding can show.

@@ -159,7 +159,7 @@ impl RunLayout {
                         FeatureType::Enum(id) => Holds::Literals(*id),
                         FeatureType::Data(data) => Holds::Plain(data.primitive),
                     },
-                    is_simple: !feature.is_many()
+                    is_simple: feature.upper == Some(1)
                         && !contribution.value.ty().may_be_collection()
                         && !may_meet(rule, contribution, module),
                     changes_target: module.refining && (feature.containment || feature.opposite.is_some()),

@@ -3,7 +3,7 @@
 use crate::FailureKind;
 use crate::evaluate::record::{Log, Write};
 use crate::rules::layout::{Column, End, Holds, RunLayout};
-use backchain_model::{FeatureId, Model, ObjId, Primitive, Schema, Slot, Spellings};
+use backchain_model::{ClassId, FeatureId, Model, ObjId, Primitive, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashSet};
 
 /// A list shorter than this is searched for a duplicate, and a longer one is hashed.
@@ -176,7 +176,9 @@ impl<'a> Linker<'a> {
         value: Slot<'_>,
     ) -> Result<bool, Refusal> {
         let feature = end.feature;
-        if end.upper == 1 && self.given.insert((owner, feature)) {
+        if end.upper == 0 {
+            return Err(self.too_many(owner, site, feature, ""));
+        } else if end.upper == 1 && self.given.insert((owner, feature)) {
             self.model.raw_set(owner, feature, value);
             return Ok(true);
         }
@@ -225,7 +227,18 @@ impl<'a> Linker<'a> {
         if opposite.is_some() && !end.containment {
             self.halves[index].extend(writes.iter().filter(|write| write.object().index() >= self.outside));
         }
+        // A container end stores nothing, so it matters only if its types are narrower than the containment's.
+        let is_within = |class: Option<ClassId>, wanted: Option<ClassId>| {
+            class.zip(wanted).is_none_or(|(class, wanted)| self.schema.conforms(class, wanted))
+        };
+        let narrower = opposite.filter(|other| {
+            let [holder, held] = [end.feature, other.feature].map(|feature| Some(self.schema[feature].owner));
+            end.containment && !(is_within(end.class, held) && is_within(holder, other.class))
+        });
         for &write in writes {
+            if let Some(other) = &narrower {
+                self.expect_opposite(other, write)?;
+            }
             let class = self.model.class_of(write.object());
             if end.class.is_some_and(|wanted| wanted != class && !self.schema.conforms(class, wanted)) {
                 let (feature, class) = (&self.schema[end.feature], &self.schema[class].name);
@@ -245,6 +258,20 @@ impl<'a> Linker<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Refuses a link whose target lacks the opposite end, or whose owner does not fit that.
+    fn expect_opposite(&self, other: &End, link: Write) -> Result<(), Refusal> {
+        let fits = self.schema.has_feature(self.model.class_of(link.object()), other.feature)
+            && other.class.is_none_or(|wanted| self.schema.conforms(self.model.class_of(link.owner), wanted));
+        if fits {
+            return Ok(());
+        }
+        let message = format!(
+            "the link does not fit the opposite end, `{}`",
+            self.schema.qualified_name(other.feature)
+        );
+        Err(Refusal { owner: link.owner, site: Some(link.site), kind: FailureKind::Misfit, message })
     }
 
     /// Whether one end lacks an object and can take it. `cause` is the write that asks for that.
@@ -320,17 +347,8 @@ impl<'a> Linker<'a> {
             halves.sort_by_key(|half| rank(half.owner));
             for half in halves {
                 let (owner, target) = (half.owner, half.object());
-                let fits = self.schema.has_feature(self.model.class_of(target), other.feature)
-                    && other
-                        .class
-                        .is_none_or(|wanted| self.schema.conforms(self.model.class_of(owner), wanted));
-                if !fits {
-                    let message = format!(
-                        "the link does not fit the opposite end, `{}`",
-                        self.schema.qualified_name(other.feature)
-                    );
-                    return Err(Refusal { owner, site: Some(half.site), kind: FailureKind::Misfit, message });
-                } else if self.is_new(target, other, owner, half)? {
+                self.expect_opposite(other, half)?;
+                if self.is_new(target, other, owner, half)? {
                     self.add_target(target, other, owner);
                 }
             }

@@ -8,6 +8,7 @@ mod documents;
 mod emptiness;
 mod generated;
 mod lint;
+mod metamodels;
 mod nodes;
 mod paths;
 mod printers;

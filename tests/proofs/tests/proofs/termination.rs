@@ -1,8 +1,10 @@
 //! A recursion that never ends is a failing run, so a proof must show that each one does.
 
 use crate::case::Case;
-use backchain::FailureKind;
-use backchain::solve::{Fault, Severity, Verdict};
+use crate::nodes::nodes;
+use backchain::dynamic::{self, Limits, Model, Program, Slot};
+use backchain::solve::{Claim, Fault, Severity, Verdict};
+use backchain::{FailureKind, ObjId};
 
 const SOURCE: &str = "class Node {
     n: Integer, next: Node[0..1], links: Node[*],
@@ -123,4 +125,52 @@ fn lint_shows_the_cycle() {
     let [finding] = &lint.findings[..] else { panic!("{lint}") };
     assert_eq!((finding.severity, finding.fault), (Severity::Fault, Some(Fault::Endless)));
     assert_eq!(finding.failure.as_ref().map(|failure| failure.kind), Some(FailureKind::Endless));
+}
+
+/// Every model of two nodes that differs in its `next` links.
+fn pairs(case: &Case) -> impl Iterator<Item = Model> {
+    (0..9).map(|choice| {
+        let links = [(0, choice % 3), (1, choice / 3)].into_iter().filter(|(_, next)| *next < 2);
+        nodes(case, 2, links.map(|(owner, next)| (owner, "next", Slot::Object(ObjId(next)))))
+    })
+}
+
+#[test]
+fn a_precondition_holds_only_where_the_run_ends() {
+    let helper = "def Node::f(): Integer = if self.next = null then 0 else self.next.f() endif;";
+    let copy = "rule C { from a: Node to b: Node (next <- a.next) }";
+    let rule =
+        |guard: &str, binding: &str| format!("rule R {{ from a: Node ({guard}) to b: Out ({binding}) }}");
+    let lazy = |kind: &str| {
+        let caller = rule("true", "next <- L(a)");
+        format!(
+            "{kind} rule L {{ from x: Node to y: Out (next <- if x.next = null then null else L(x.next) endif) }} {caller}"
+        )
+    };
+    let (target, in_post) = ("class Out { flag: Boolean, next: Out[0..1] }", helper.replace("Node", "Out"));
+    // Three of the nine models have no cycle.
+    for (rules, post, ending) in [
+        (helper.to_owned() + &rule("true", "flag <- a.f().oclIsUndefined()"), "true".into(), 3),
+        (helper.to_owned() + &rule("a.f().oclIsUndefined() or true", "flag <- true"), "true".into(), 3),
+        (helper.to_owned() + &rule("a.next = null", "flag <- a.f().oclIsUndefined()"), "true".into(), 9),
+        (lazy("lazy"), "true".into(), 3),
+        (lazy("unique lazy"), "true".into(), 9),
+        (rule("true", "next <- a.next"), in_post + "Out.allInstances()->forAll(o | o.f() = 0 or true)", 3),
+    ] {
+        for case in [Case::new(&[SOURCE, &rules, target]), Case::new(&[SOURCE, copy, SOURCE, &rules, target])]
+        {
+            let (chain, claim) = (&case.0.chain, case.claim("true", &post));
+            let Claim::Implies(_, post) = &claim else { panic!("it is a plain contract") };
+            let pre = Program::new(&dynamic::precondition(chain, post).unwrap()).limited(Limits::SMALL);
+            let holding = pairs(&case).filter(|input| {
+                let holds = pre.holds(input).unwrap_or_else(|failure| {
+                    assert_eq!(failure.kind, FailureKind::Endless, "{rules}");
+                    false
+                });
+                assert_eq!(holds, claim.check(chain, input).unwrap(), "{rules}");
+                holds
+            });
+            assert_eq!(holding.count(), ending, "{rules}");
+        }
+    }
 }

@@ -97,6 +97,18 @@ fn a_mutant_that_never_ends_is_stopped() -> backchain::Result<()> {
 }
 
 #[test]
+fn a_mutant_that_can_only_fail_to_end_is_not_equivalent() -> backchain::Result<()> {
+    transformation!(Count: points -> marks {
+        def steps(n: Integer): Integer = if n = 987654 then steps(n - 1) else 0 endif;
+        rule R { from p: Point (steps(p.y).oclIsUndefined() or true) to m: Mark }
+    });
+    let settings = CampaignSettings { objects: 0, effort: 0.2, ..patient() };
+    let report = Campaign::of::<Count>().with(settings).run()?;
+    assert_ne!(mutant(&report, "`1` becomes `0`").word(), "equivalent");
+    Ok(())
+}
+
+#[test]
 fn a_condition_that_another_implies_cannot_decide() -> backchain::Result<()> {
     transformation!(Twice: points -> marks {
         def Point::isFar: Boolean = self.y > 10 and self.y > 5;
