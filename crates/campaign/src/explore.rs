@@ -19,9 +19,9 @@ const DRIFTING: usize = 32;
 const LONGEST: usize = 8;
 
 pub struct Explorer<'s> {
-    subject: &'s Subject<'s>,
-    rng: Rng,
-    /// The goals that nothing has achieved yet.
+    pub subject: &'s Subject<'s>,
+    pub rng: Rng,
+    /// The goals that nothing has achieved yet, in their order.
     pub open: Vec<Goal>,
     /// The runs that each achieved some goal first, with what they are known to achieve.
     pub found: Vec<(Run, BTreeSet<Goal>)>,
@@ -107,6 +107,19 @@ impl<'s> Explorer<'s> {
         }
     }
 
+    /// Takes in some models from elsewhere, and keeps those that gain something.
+    pub fn take_in(&mut self, mut runs: Vec<Run>) {
+        // What the first few achieve, the others need not be tried on.
+        let mut count = 1;
+        while !runs.is_empty() {
+            let trials = runs.par_drain(..count.min(runs.len())).map(|run| self.trial(run));
+            for trial in Vec::from_par_iter(trials) {
+                self.admit(trial);
+            }
+            count = BATCH.min(2 * count);
+        }
+    }
+
     /// Whether there is nothing left to look for. An oracle in Rust can fail where no goal is open.
     fn is_done(&self) -> bool {
         self.open.is_empty() && (!self.seeks_failures || self.subject.campaign.oracles.is_empty())
@@ -121,7 +134,7 @@ impl<'s> Explorer<'s> {
     pub fn explore(&mut self, patience: usize, see: impl Fn(usize)) {
         let mut idle = 0;
         for _ in 0..LONGEST * patience.div_ceil(BATCH) {
-            if idle >= patience || self.is_done() || self.subject.campaign.clock.ends_search() {
+            if idle >= patience || self.is_done() || self.subject.campaign.clock.ends_exploring() {
                 break;
             }
             let seeds: Vec<u64> = (0..BATCH).map(|_| self.rng.u64(..)).collect();

@@ -8,6 +8,8 @@ mod campaign;
 mod clock;
 mod expected;
 mod explore;
+mod faulty;
+mod focus;
 mod folder;
 mod goals;
 mod identity;

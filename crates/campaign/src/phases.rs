@@ -41,7 +41,7 @@ struct Work<'s> {
 impl Campaign {
     /// Does the whole campaign, on every core. A test that fails is in the report, and is no error.
     pub fn run(&self) -> Result<CampaignReport> {
-        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let campaign = Campaign { clock: Clock::start(self.budget, &self.chain), ..self.clone() };
         let subject = campaign.subject()?;
         let mut work = Work::start(&subject)?;
         let emptiness = work.emptiness()?;
@@ -57,7 +57,7 @@ impl Campaign {
         work.propose(found.collect())?;
         if self.settings.fills_gaps {
             work.suite.choose(std::mem::take(&mut work.candidates));
-            work.suite.reduce();
+            work.suite.reduce()?;
         } else if work.suite.tests.len() + work.candidates.len() + work.rejected.len() == 0 {
             return Err(Error::Usage("there are no tests to measure".into()));
         } else {
@@ -79,7 +79,7 @@ impl Campaign {
                 "a shard needs an output folder, and a number from 1 to the count of shards".into(),
             ));
         }
-        let campaign = Campaign { clock: Clock::start(self.budget), ..self.clone() };
+        let campaign = Campaign { clock: Clock::start(self.budget, &self.chain), ..self.clone() };
         let subject = campaign.subject()?;
         let mut work = Work::start(&subject)?;
         let asked =
@@ -234,7 +234,7 @@ impl<'s> Work<'s> {
 
     /// Adds some runs to the candidates. Each comes with what it is known to achieve.
     fn propose(&mut self, runs: Vec<(Run, BTreeSet<Goal>)>) -> Result<()> {
-        let measure = |(run, achieved)| Ok(self.suite.measured(Test::generated(run, achieved)));
+        let measure = |(run, achieved)| Ok(self.suite.candidate(run, achieved));
         let measured = self.subject.campaign.each("measuring new models", runs, measure)?;
         self.candidates.extend(measured);
         Ok(())
@@ -255,6 +255,9 @@ impl<'s> Work<'s> {
             .filter(|input| input.len() <= campaign.settings.objects);
         small.filter_map(|input| subject.run_saved(input)).for_each(|run| explorer.start_from(run));
         let see = |open| campaign.show("searching by variation", total - open, total);
+        if subject.is_wide() {
+            [true, false, false].into_iter().for_each(|packs| explorer.focus(packs, see));
+        }
         explorer.explore(campaign.settings.patience(0) / 2, see);
         let schema = &campaign.chain.source().schema;
         let missing = schema.classes().filter(|&class| {
@@ -262,7 +265,10 @@ impl<'s> Work<'s> {
                 && !schema.is_eobject(class)
                 && explorer.models().all(|model| model.instances(class).is_empty())
         });
-        let missing = missing.filter(|_| !explorer.open.is_empty()).collect();
+        let mut missing: Vec<_> = missing.filter(|_| !explorer.open.is_empty()).collect();
+        if subject.is_wide() {
+            missing.retain(|&class| subject.varier.containing(class, &mut explorer.rng).is_none());
+        }
         let seeds = campaign.each("solving for first models", missing, |class| {
             self.journal.answer(&format!("class-{}", class.0), || Asker::new(subject, 1).seed(class))
         })?;

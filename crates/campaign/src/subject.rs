@@ -1,13 +1,15 @@
 //! The chain under test, with its goals and its oracles, and what one model achieves on it.
 
+use super::faulty::{Faulty, PLANNED, Uses, Variant};
 use super::goals::{Code, Condition, Goal, Mutant, Requirement, mutants};
 use super::{Campaign, Mutation};
-use backchain_analysis::Result;
 use backchain_analysis::counted;
-use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Program, RuleSet, Step};
+use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Program, RuleSet};
 use backchain_analysis::solve::shared::ClaimTest;
 use backchain_analysis::solve::{self, Finder, Inputs, Samples};
+use backchain_analysis::{Error, Result};
 use backchain_engine::{Failure, FailureKind};
+use backchain_lang::core::RuleId;
 use backchain_model::fingerprint;
 use backchain_patterns::Files;
 use backchain_sample::{Constants, Validity, Varier, values};
@@ -17,6 +19,12 @@ use std::sync::{Mutex, OnceLock};
 
 /// The highest [`limits`] for a run of the original chain, on a generated test and on a user's.
 const LEVELS: [u32; 2] = [2, 6];
+
+/// A campaign has fewer goals than this. It may keep a run for each, so that bounds its memory.
+const GOALS: usize = 50_000;
+
+/// From so many rules, a step is [wide](Subject::is_wide).
+const WIDE: usize = 100;
 
 /// Limits that grow with a level. A mutant gets one level more than the original needed.
 fn limits(level: u32) -> Limits {
@@ -37,8 +45,10 @@ pub struct Subject<'c> {
     /// By requirement, its constraint.
     constraints: Vec<Option<Program>>,
     contracts: Vec<ClaimTest>,
-    /// By mutant, its step.
-    faulty: Vec<Step>,
+    /// By step.
+    uses: Vec<Uses>,
+    /// By mutant.
+    faulty: Vec<Faulty>,
     /// By step, the checks of its output: a quick one, and one that explains.
     checks: Vec<(Validity, Checker)>,
 }
@@ -52,6 +62,8 @@ pub struct Run {
     pub failure: Option<Failure>,
     /// By step, how many objects its bindings left out.
     left_out: Vec<usize>,
+    /// By step, the rules that fired.
+    fired: Vec<Vec<RuleId>>,
     level: u32,
     fingerprint: OnceLock<u64>,
     problems: OnceLock<Vec<Problem>>,
@@ -120,9 +132,19 @@ impl<'c> Subject<'c> {
         let requirements = campaign.requirements(&codes, printer.as_ref());
         let mutated = codes.iter().filter(|_| campaign.settings.mutation != Mutation::Off);
         let mutants: Vec<Mutant> = mutated.flat_map(mutants).collect();
+        if let goals @ GOALS.. = requirements.len() + mutants.len() {
+            return Err(Error::Usage(format!(
+                "this campaign would have {goals} requirements and mutants, and must have fewer than {GOALS}; \
+                 ask for fewer criteria, or for no mutants"
+            )));
+        }
         let constraints = requirements.par_iter().map(|requirement| match &requirement.condition {
             Condition::Input(query) => Some(Program::new(query)),
             _ => None,
+        });
+        let mut room = PLANNED;
+        let uses = codes.iter().map(|code| {
+            Uses::new(code, mutants.iter().filter(|mutant| mutant.step == code.step).count(), &mut room)
         });
         let checks = codes.iter().map(|code| &code.transformation.target);
         let given = campaign.given.iter().filter_map(|requirement| match &requirement.condition {
@@ -144,7 +166,8 @@ impl<'c> Subject<'c> {
             ),
             contracts: campaign.contracts.iter().map(|(_, claim)| ClaimTest::new(claim)).collect(),
             constraints: constraints.collect(),
-            faulty: mutants.par_iter().map(|mutant| Step::new(mutant.applied(&codes[mutant.step]))).collect(),
+            uses: uses.collect(),
+            faulty: mutants.iter().map(|_| Faulty::default()).collect(),
             checks: checks.map(|target| (Validity::new(target, []), Checker::new(target))).collect(),
             requirements,
             mutants,
@@ -152,7 +175,23 @@ impl<'c> Subject<'c> {
         })
     }
 
-    /// The goals that tests are made for.
+    /// Whether a step has so many rules that a small model has a part in few of them. Goals are then searched for a
+    /// few at a time, and only the final tests are tried on every goal.
+    pub fn is_wide(&self) -> bool {
+        self.codes.iter().any(|code| code.module().rules.len() >= WIDE)
+    }
+
+    pub fn variant(&self, index: usize) -> Variant<'_> {
+        let mutant = &self.mutants[index];
+        Variant {
+            code: &self.codes[mutant.step],
+            uses: &self.uses[mutant.step],
+            mutant,
+            faulty: &self.faulty[index],
+        }
+    }
+
+    /// The goals that tests are made for, in their order.
     pub fn goals(&self) -> Vec<Goal> {
         let kills = if self.campaign.settings.mutation == Mutation::Kill { self.mutants.len() } else { 0 };
         (0..self.requirements.len()).map(Goal::Meet).chain((0..kills).map(Goal::Kill)).collect()
@@ -222,6 +261,7 @@ impl<'c> Subject<'c> {
             files: None,
             failure: None,
             left_out: Vec::new(),
+            fired: Vec::new(),
             level: 0,
             fingerprint: OnceLock::new(),
             problems: OnceLock::new(),
@@ -231,6 +271,8 @@ impl<'c> Subject<'c> {
             match step.clone().limited(limits(run.level)).attempt(&run.models[run.models.len() - 1]) {
                 Ok(output) => {
                     run.left_out.push(output.trace.unresolved().count());
+                    let rules = (0..).map(RuleId).zip(output.trace.timings().flat_map(|(_, rules)| rules));
+                    run.fired.push(rules.filter(|(_, rule)| rule.firings > 0).map(|(id, _)| id).collect());
                     run.models.push(output.model);
                 }
                 Err(failure) if failure.kind == FailureKind::Resource && run.level < level => run.level += 1,
@@ -269,8 +311,12 @@ impl<'c> Subject<'c> {
 
     pub fn effect(&self, run: &Run, mutant: usize) -> Effect {
         let Some(expected) = run.output() else { return Effect::None };
-        let (start, mut model) = (self.mutants[mutant].step, None);
-        let steps = std::iter::once(&self.faulty[mutant]).chain(&self.campaign.chain.steps()[start + 1..]);
+        let (start, variant, mut model) = (self.mutants[mutant].step, self.variant(mutant), None);
+        if !variant.may_differ(&run.models[start], limits(run.level + 1)) {
+            return Effect::None;
+        }
+        let faulty = variant.step(&run.models[start], &run.fired[start]);
+        let steps = std::iter::once(&faulty).chain(&self.campaign.chain.steps()[start + 1..]);
         for (index, step) in (start..).zip(steps) {
             let input = model.as_ref().unwrap_or(&run.models[start]);
             match step.clone().limited(limits(run.level + 1)).attempt(input) {
@@ -294,6 +340,17 @@ impl<'c> Subject<'c> {
             }
         };
         if differs { Effect::Killed } else { Effect::Masked }
+    }
+
+    /// Whether an input is worth running for a goal of the first step.
+    pub fn may_achieve(&self, input: &Model, goal: &Goal) -> bool {
+        match goal {
+            Goal::Meet(index) if let Some(constraint) = &self.constraints[*index] => {
+                constraint.clone().limited(limits(1)).holds(input) == Ok(true)
+            }
+            Goal::Kill(index) => self.variant(*index).may_differ(input, limits(1)),
+            _ => true,
+        }
     }
 
     pub fn achieves(&self, run: &Run, goal: &Goal) -> bool {

@@ -2,10 +2,14 @@
 
 use super::goals::Goal;
 use super::subject::{Run, Subject};
+use backchain_analysis::Result;
 use backchain_analysis::dynamic::Model;
 use backchain_sample::{joined, shrunk};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
+
+/// How many other tests one of a wide step is tried with, to be packed.
+const PARTNERS: usize = 8;
 
 /// Where a test comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -55,12 +59,9 @@ impl Test {
         self.origin == Origin::Generated || self.origin == Origin::Kept && self.is_measured
     }
 
-    fn failures(&self) -> impl Iterator<Item = &Goal> {
-        self.achieved.iter().filter(|goal| matches!(goal, Goal::Fail(_)))
-    }
-
+    /// Failures are the last in the order of goals.
     fn passes(&self) -> bool {
-        self.failures().next().is_none()
+        !matches!(self.achieved.last(), Some(Goal::Fail(_)))
     }
 
     fn size(&self) -> usize {
@@ -89,6 +90,15 @@ impl<'s> Suite<'s> {
             }
         }
         Test { is_measured: !clock.ends_all(), ..test }
+    }
+
+    /// A new test, which is known to achieve some goals. For a wide step, what else it does is left for the end.
+    pub fn candidate(&self, run: Run, mut achieved: BTreeSet<Goal>) -> Test {
+        if self.subject.is_wide() {
+            achieved.extend(self.subject.achieved(&run, &[]));
+            return Test::generated(run, achieved);
+        }
+        self.measured(Test::generated(run, achieved))
     }
 
     /// What the tests at some indexes achieve and no other does. What a passing test achieves, a failing
@@ -157,17 +167,19 @@ impl<'s> Suite<'s> {
         if let Some(run) =
             shrunk(test.run.input(), Run::input, |smaller| self.serving(&smaller, &mut goals, test))
         {
-            self.tests[index] = self.measured(Test::generated(run, goals.into_iter().collect()));
+            self.tests[index] = self.candidate(run, goals.into_iter().collect());
         }
+    }
+
+    fn may_pack(&self, first: usize, second: usize) -> bool {
+        let (a, b) = (&self.tests[first], &self.tests[second]);
+        let is_free = |test: &Test| test.origin == Origin::Generated && test.passes();
+        a.size() + b.size() <= self.subject.varier.objects && is_free(a) && is_free(b)
     }
 
     /// One test that can take the place of two.
     fn packed(&self, first: usize, second: usize) -> Option<Test> {
         let (a, b, varier) = (&self.tests[first], &self.tests[second], &self.subject.varier);
-        let is_free = |test: &Test| test.origin == Origin::Generated && test.passes();
-        if !is_free(a) || !is_free(b) || a.size() + b.size() > varier.objects {
-            return None;
-        }
         let mut goals = self.resting_on(&[first, second]);
         let ways = [(true, ""), (true, "b"), (false, ""), (false, "b")].into_iter();
         let mut models =
@@ -181,7 +193,7 @@ impl<'s> Suite<'s> {
     }
 
     /// Shrinks and packs the new tests. Whatever the suite achieved, it still does.
-    pub fn reduce(&mut self) {
+    pub fn reduce(&mut self) -> Result<()> {
         let (count, clock) = (self.tests.len(), self.subject.campaign.clock);
         for index in (0..count).rev().take_while(|_| !clock.ends_all()) {
             self.subject.campaign.show("shrinking tests", count - index, count);
@@ -190,15 +202,23 @@ impl<'s> Suite<'s> {
             }
         }
         self.drop_redundant();
+        let partners = if self.subject.is_wide() { PARTNERS } else { usize::MAX };
         for second in (1..self.tests.len()).rev().take_while(|_| !clock.ends_all()) {
-            let packed =
-                (0..second).into_par_iter().find_map_last(|first| Some((first, self.packed(first, second)?)));
+            let partners = (0..second).rev().filter(|&first| self.may_pack(first, second)).take(partners);
+            let partners = Vec::from_iter(partners).into_par_iter();
+            let packed = partners.find_map_first(|first| Some((first, self.packed(first, second)?)));
             if let Some((first, test)) = packed {
                 self.tests.remove(second);
-                self.tests[first] = self.measured(test);
-                self.shrink(first);
+                self.tests[first] = self.candidate(test.run, test.achieved);
+                if !self.subject.is_wide() {
+                    self.shrink(first);
+                }
             }
         }
+        let tests = std::mem::take(&mut self.tests);
+        let measured = |test: Test| Ok(if test.is_measured { test } else { self.measured(test) });
+        self.tests = self.subject.campaign.each("measuring the suite", tests, measured)?;
         self.drop_redundant();
+        Ok(())
     }
 }

@@ -10,4 +10,4 @@ mod walk;
 pub use constants::Constants;
 pub use edits::{joined, shrunk, values};
 pub use validity::Validity;
-pub use vary::Varier;
+pub use vary::{Varier, first_class};

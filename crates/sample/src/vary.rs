@@ -4,6 +4,7 @@
 use crate::constants::{EXTREME_INTEGERS, EXTREME_REALS, EXTREME_WORDS};
 use crate::edits::{bypassing, editable, joined, put, values, without};
 use crate::{Constants, Validity};
+use backchain_lang::core::{Expr, ExprKind, Side};
 use backchain_model::{ClassId, Document, FeatureId, FeatureType, Model, ObjId, Primitive, Schema, Slot};
 use fastrand::Rng;
 use std::sync::Arc;
@@ -14,16 +15,29 @@ const REPAIRS: usize = 24;
 /// How far the creation of one object may lead to that of others.
 const DEPTH: usize = 5;
 
+/// How many objects a tiny model may gain over the first.
+const GROWTH: usize = 3;
+
+/// The first class whose objects some code ranges over.
+pub fn first_class(code: &[&Expr]) -> Option<ClassId> {
+    code.iter().flat_map(|expr| expr.nodes()).find_map(|node| match node.kind() {
+        ExprKind::AllInstances(Side::Source, class) => *class,
+        _ => None,
+    })
+}
+
 /// Varies the models of one metamodel.
 pub struct Varier {
     schema: Arc<Schema>,
     /// What its models meet.
-    pub validity: Validity,
+    pub validity: Arc<Validity>,
     /// The most objects of a model.
     pub objects: usize,
     constants: Constants,
     /// Whether it also tries what no ordinary model has: extreme numbers, odd text, and `null` in a list.
     is_extreme: bool,
+    /// The class whose objects it adds, if not any.
+    focus: Option<ClassId>,
 }
 
 struct Editor<'a> {
@@ -36,7 +50,16 @@ struct Editor<'a> {
 impl Varier {
     /// One whose models have up to so many objects, and ordinary values.
     pub fn new(schema: Arc<Schema>, validity: Validity, objects: usize, constants: Constants) -> Varier {
-        Varier { schema, validity, objects, constants, is_extreme: false }
+        Varier { schema, validity: validity.into(), objects, constants, is_extreme: false, focus: None }
+    }
+
+    /// One for tiny models of the [first class](first_class) and the constants of some code, with a model to start from.
+    pub fn aimed_at(&self, code: &[&Expr], rng: &mut Rng) -> Option<(Varier, Model)> {
+        let (schema, validity, class) = (self.schema.clone(), self.validity.clone(), first_class(code)?);
+        let constants = Constants::of(code.iter().copied());
+        let varier = Varier { schema, validity, constants, focus: Some(class), ..*self };
+        let start = varier.containing(class, rng)?;
+        Some((Varier { objects: self.objects.min(start.len() + GROWTH), ..varier }, start))
     }
 
     /// The same, with extreme values too.
@@ -135,6 +158,12 @@ impl Editor<'_> {
     }
 
     fn grow(&mut self) {
+        if let Some(focus) = self.varier.focus {
+            if let Some(&class) = self.rng.choice(self.schema.concrete_subclasses(focus)) {
+                self.spawn(class, 0);
+            }
+            return;
+        }
         let classes = self
             .schema
             .classes()

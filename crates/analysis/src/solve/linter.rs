@@ -16,6 +16,9 @@ use std::sync::{Arc, OnceLock};
 /// Up to so many unproved questions before one are assumed from the start of its thorough search.
 const ASSUMED: usize = 24;
 
+/// From so many questions, an input for each is guessed at before the solver is asked.
+const MANY: usize = 300;
+
 /// What the interpreter makes of one input.
 struct Trial {
     failure: Option<Failure>,
@@ -194,6 +197,12 @@ impl<'l> Linter<'l> {
         loop {
             let finder = self.finder(&clock, question, safe, &assumed);
             let outcome = match (is_open, finder) {
+                (None, Ok(finder))
+                    if self.questions.len() >= MANY
+                        && let Some(input) = finder.guessed(self.samples) =>
+                {
+                    Outcome::Found(input)
+                }
                 (None, Ok(finder)) => finder.find_briefly()?,
                 (Some(_), Ok(finder)) => match finder.find()? {
                     outcome @ (Outcome::Found(_) | Outcome::Impossible) => outcome,

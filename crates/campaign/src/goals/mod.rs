@@ -11,7 +11,8 @@ mod requirements;
 #[cfg(test)]
 mod tests;
 
-pub(super) use code::Code;
+pub(super) use code::{Code, Holder, callee, needs_run};
+pub(super) use edit::Edit;
 pub use edit::Operator;
 pub(super) use infection::Infection;
 pub(super) use mutants::{Mutant, mutants};

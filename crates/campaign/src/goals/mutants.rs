@@ -3,8 +3,8 @@
 use super::code::Code;
 use super::edit::{Edit, Found, Operator};
 use super::{grouped, operators};
-use backchain_analysis::dynamic::{ClassId, Place, RuleSet, Side};
-use backchain_lang::core::{Contribution, CreationId, Expr, Making, Owner, RuleId, Type};
+use backchain_analysis::dynamic::{ClassId, Place, RuleSet, Schema, Side};
+use backchain_lang::core::{Contribution, CreationId, Expr, Making, Module, Owner, RuleId, Type};
 
 pub struct Mutant {
     pub step: usize,
@@ -32,7 +32,12 @@ impl Mutant {
     /// The step, with the fault.
     pub fn applied(&self, code: &Code) -> RuleSet {
         let mut transformation = code.transformation.clone();
-        let (module, target) = (&mut transformation.module, code.schema(Side::Target));
+        self.apply(&mut transformation.module, code.schema(Side::Target), RuleId::index);
+        transformation
+    }
+
+    /// Puts the fault into some of the step's rules. `at` gives the index of a rule among those.
+    pub fn apply(&self, module: &mut Module, target: &Schema, at: impl Fn(RuleId) -> usize) {
         for expr in module.expressions_mut() {
             if expr.nodes().any(|node| self.replacement(node).is_some()) {
                 *expr = self.changed(expr);
@@ -41,13 +46,11 @@ impl Mutant {
         for edit in self.edits.iter().rev() {
             match edit {
                 Edit::Replace { .. } => {}
-                Edit::Unbind(rule, index) => _ = module.rules[rule.index()].contributions.remove(*index),
-                Edit::Bind(rule, binding) => module.rules[rule.index()].contributions.push(binding.clone()),
+                Edit::Unbind(rule, index) => _ = module.rules[at(*rule)].contributions.remove(*index),
+                Edit::Bind(rule, binding) => module.rules[at(*rule)].contributions.push(binding.clone()),
                 Edit::Recast(id, class) => {
-                    let old = std::mem::replace(
-                        &mut module.rules[id.rule.index()].creations[id.index].class,
-                        *class,
-                    );
+                    let old =
+                        std::mem::replace(&mut module.rules[at(id.rule)].creations[id.index].class, *class);
                     let is_lost = |of: &ClassId| target.conforms(old, *of) && !target.conforms(*class, *of);
                     let widened = |ty: &Type| {
                         ty.map_objects(&|side, of| {
@@ -59,7 +62,6 @@ impl Mutant {
                 }
             }
         }
-        transformation
     }
 }
 
@@ -81,10 +83,10 @@ fn in_rule(code: &Code, id: RuleId, found: &mut Found) {
         let kin = target.classes().filter(|&class| {
             class != creation.class
                 && !target[class].is_abstract
+                && bound.iter().all(|&feature| target.has_feature(class, feature))
                 && target
                     .common_superclass(class, creation.class)
                     .is_some_and(|above| !target.is_eobject(above))
-                && bound.iter().all(|&feature| target.has_feature(class, feature))
         });
         for class in kin.take(operators::ALTERNATIVES) {
             let words = format!(

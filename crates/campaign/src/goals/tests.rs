@@ -5,9 +5,10 @@ use super::edit::Edit;
 use super::reach::{Calls, holds, reached};
 use super::requirements::probes;
 use super::{Code, Infection, Mutant, Operator, mutants};
+use crate::faulty::{Faulty, Uses, Variant};
 use backchain_engine::{Chain, Limits, Program};
 use backchain_generator::{Generator, Options, seeds};
-use backchain_lang::core::{Expr, Metamodel, Query, RuleSet};
+use backchain_lang::core::{Expr, Metamodel, Query, RuleId, RuleSet};
 use backchain_model::Model;
 
 const CLASSES: &str =
@@ -113,6 +114,44 @@ fn a_mutant_whose_run_differs_is_infected() {
         }
     }
     assert!(kills > 200, "only {kills} runs differ");
+}
+
+/// A run that is passed over gives what the original does, and one with only some rules what the whole mutant does.
+#[test]
+fn a_mutant_that_is_passed_over_or_cut_down_does_what_the_whole_one_does() {
+    let (mut passed_over, mut cut_down) = (0, 0);
+    for case in cases(24) {
+        let (code, uses) = (&case.code, &Uses::new(&case.code, 1, &mut 0));
+        let original = Chain::from(code.transformation.clone()).limited(Limits::SMALL);
+        let runs =
+            case.inputs.iter().take(8).filter_map(|input| Some((input, original.attempt(input).ok()?)));
+        let runs = Vec::from_iter(runs);
+        for mutant in &mutants(code) {
+            let (variant, whole) =
+                (Variant { code, uses, mutant, faulty: &Faulty::default() }, mutant.applied(code));
+            let whole = Chain::from(whole);
+            for (input, output) in &runs {
+                let result = |chain: Chain| {
+                    let output = chain.limited(Limits::SMALL).attempt(input);
+                    output.map(|output| format!("{:?}", output.model)).map_err(|failure| failure.kind)
+                };
+                let rules = (0..).map(RuleId).zip(output.trace.timings().flat_map(|(_, rules)| rules));
+                let fired = Vec::from_iter(rules.filter(|(_, rule)| rule.firings > 0).map(|(id, _)| id));
+                let quick = if variant.may_differ(input, Limits::SMALL) {
+                    let step = variant.step(input, &fired);
+                    cut_down +=
+                        usize::from(step.transformation().module.rules.len() < code.module().rules.len());
+                    result(step.into())
+                } else {
+                    passed_over += 1;
+                    Ok(format!("{:?}", output.model))
+                };
+                let (what, place) = (&mutant.description, &mutant.place);
+                assert_eq!(quick, result(whole.clone()), "{what} at {place}\n{}\n{input:?}", case.text);
+            }
+        }
+    }
+    assert!(passed_over > 200 && cut_down > 50, "{passed_over} were passed over, and {cut_down} cut down");
 }
 
 /// A node is made `invalid` wherever a probe's test is true. If that changes a run, the run got there.

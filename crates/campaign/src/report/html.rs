@@ -10,6 +10,9 @@ use std::path::Path;
 /// The most tests that have a column in the matrix and a picture.
 const SHOWN: usize = 100;
 
+/// The most cells of the matrix.
+const CELLS: usize = 300_000;
+
 /// The lines of source that are shown around a marked one.
 const CONTEXT: u32 = 3;
 
@@ -47,7 +50,8 @@ fn sources<'r>(rows: impl Iterator<Item = &'r Row<'r>>) -> Vec<(&'r str, Option<
 
 impl CampaignReport {
     fn shown(&self) -> &[TestReport] {
-        &self.tests[..self.tests.len().min(SHOWN)]
+        let fitting = CELLS / (self.requirements.len() + self.mutants.len()).max(1);
+        &self.tests[..self.tests.len().min(fitting.clamp(1, SHOWN))]
     }
 
     /// `achieves` says whether a test meets or kills it.

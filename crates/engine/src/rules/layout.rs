@@ -1,10 +1,9 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
 use crate::rules::warming::{Read, reads};
-use backchain_lang::core::{
-    Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, RuleSet, Side, Type,
-};
+use backchain_lang::core::{Contribution, Expr, Literal, Making, Owner, Rule, RuleId, RuleSet, Side, Type};
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
+use hashbrown::{HashMap, HashSet};
 use petgraph::graph::DiGraph;
 
 pub(crate) struct RunLayout {
@@ -104,12 +103,11 @@ pub(crate) enum Holds {
     Plain(Primitive),
 }
 
-fn may_meet(rule: &Rule, one: &Contribution, module: &Module) -> bool {
-    let is_open = |each: &Contribution| matches!(each.owner, Owner::Matched(_));
+/// `open` has the features that some rule binds of an object that it has matched.
+fn may_meet(rule: &Rule, one: &Contribution, open: &HashSet<FeatureId>) -> bool {
     let is_rival = |other: &&Contribution| other.feature == one.feature && !std::ptr::eq(*other, one);
-    is_open(one)
+    open.contains(&one.feature)
         || rule.contributions.iter().filter(is_rival).any(|other| other.owner == one.owner)
-        || module.rules.iter().flat_map(|rule| &rule.contributions).filter(is_rival).any(is_open)
 }
 
 fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
@@ -130,6 +128,9 @@ impl RunLayout {
     pub fn new(transformation: &RuleSet) -> RunLayout {
         let (module, schema) = (&transformation.module, &*transformation.target.schema);
         let firing = module.defs.reaching(Expr::is_firing);
+        let open = module.rules.iter().flat_map(|rule| &rule.contributions);
+        let open =
+            open.filter(|each| matches!(each.owner, Owner::Matched(_))).map(|each| each.feature).collect();
         let (mut rules, mut sites, mut first_root) = (Vec::new(), Vec::<BindingSite>::new(), 0);
         for (id, rule) in module.rules() {
             let end = first_root + rule.expressions().count();
@@ -161,7 +162,7 @@ impl RunLayout {
                     },
                     is_simple: feature.upper == Some(1)
                         && !contribution.value.ty().may_be_collection()
-                        && !may_meet(rule, contribution, module),
+                        && !may_meet(rule, contribution, &open),
                     changes_target: module.refining && (feature.containment || feature.opposite.is_some()),
                     replaces: matches!(making, Some((_, Making::Keep))),
                 }
@@ -189,10 +190,10 @@ impl RunLayout {
             });
             first_root = end;
         }
-        let mut columns = Vec::<Column>::new();
+        let (mut columns, mut column_of) = (Vec::<Column>::new(), HashMap::new());
         for site in &mut sites {
             let BindingSite { feature, holds, is_simple, .. } = *site;
-            site.column = columns.iter().position(|column| column.feature == feature).unwrap_or_else(|| {
+            site.column = *column_of.entry(feature).or_insert_with(|| {
                 let opposite = schema[feature].opposite.map(|opposite| End::new(schema, opposite));
                 let has_spellings = schema[feature].ty.has_spellings();
                 columns.push(Column {
@@ -207,13 +208,8 @@ impl RunLayout {
             });
             columns[site.column].is_simple &= is_simple;
         }
-        let is_bound = |feature: FeatureId| {
-            columns
-                .iter()
-                .any(|column| column.feature == feature || Some(column.feature) == schema[feature].opposite)
-        };
-        let containments: Vec<FeatureId> =
-            schema.features().filter(|&feature| schema[feature].containment && is_bound(feature)).collect();
+        let bound = columns.iter().flat_map(|column| [Some(column.end), column.opposite]).flatten();
+        let containments = Vec::from_iter(bound.filter(|end| end.containment).map(|end| end.feature));
         let may_have_cycles =
             if module.refining { !containments.is_empty() } else { has_cycle(schema, &containments) };
         RunLayout { rules, sites, columns, may_have_cycles }

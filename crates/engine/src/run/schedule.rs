@@ -183,6 +183,9 @@ impl<'a> Schedule<'_, 'a> {
                 Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] },
             );
             let first = timed(&self.main, |cx| search.start(cx)).0?;
+            if first.iter().next().is_none() {
+                continue;
+            }
             let found = match self.is_worth_sharing(first.len()) {
                 true => side_by_side(
                     self.shared,
@@ -193,7 +196,9 @@ impl<'a> Schedule<'_, 'a> {
                 false => vec![timed(&self.main, |cx| search.tuples(cx, first))],
             };
             let tuples = found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
-            claims.settle(&self.main, matches, rule, tuples, target)?;
+            if !tuples.is_empty() {
+                claims.settle(&self.main, matches, rule, tuples, target)?;
+            }
             self.times[rule.index()] += start.elapsed();
         }
         matches.defaults.get_or_init(|| claims.finish());

@@ -58,6 +58,11 @@ impl Hierarchy {
     pub fn conforms(&self, sub: ClassId, sup: ClassId) -> bool {
         self.ancestors[sub.index()].contains(sup.index())
     }
+
+    /// The classes that a class conforms to, in order of id.
+    pub fn ancestors(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+        self.ancestors[class.index()].ones().map(|index| ClassId(index as _))
+    }
 }
 
 impl std::fmt::Debug for Hierarchy {

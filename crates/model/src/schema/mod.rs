@@ -139,9 +139,8 @@ impl Schema {
 
     /// A class that two others conform to, and that has no such subclass.
     pub fn common_superclass(&self, a: ClassId, b: ClassId) -> Option<ClassId> {
-        let common = self
-            .classes()
-            .filter(|&class| self.conforms(a, class) && self.conforms(b, class) && !self.is_eobject(class));
+        let common =
+            self.hierarchy.ancestors(a).filter(|&class| self.conforms(b, class) && !self.is_eobject(class));
         common.reduce(|best, class| if self.conforms(class, best) { class } else { best })
     }
 

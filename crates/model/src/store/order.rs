@@ -186,6 +186,12 @@ impl Model {
     }
 
     fn select(&self, class: ClassId) -> Option<Vec<ObjId>> {
+        if self.len() < self.rows.len() {
+            let objects = self.document_order().iter().copied();
+            return Some(
+                objects.filter(|&object| self.schema.conforms(self.class_of(object), class)).collect(),
+            );
+        }
         let wanted: Vec<bool> = self.schema.classes().map(|each| self.schema.conforms(each, class)).collect();
         let sizes = self.rows.iter().zip(&wanted).filter(|(_, wanted)| **wanted);
         let most: usize = sizes.map(|(&rows, _)| rows as usize).sum();

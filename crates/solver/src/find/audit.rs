@@ -55,6 +55,13 @@ impl Finder {
         control.isolated(|| Search::new(&problem, control).pass(SEARCH))
     }
 
+    /// A model that it asks for, if one of a few random ones that are aimed at its last constraint is. That takes far less
+    /// time than the solver needs to start, and gives less plain values.
+    pub fn guessed(&self, samples: &Samples) -> Option<Model> {
+        let (last, is_wanted) = (self.constraints.last().filter(|_| self.partial.is_none())?, self.test());
+        samples.aimed(&last.query, &|model| self.is_in_scope(model) && is_wanted(model))
+    }
+
     /// The first of some samples that it asks for and that passes a test, made as small as it can be. Its scopes
     /// play no part.
     pub fn among(&self, samples: &Samples, test: &(dyn Fn(&Model) -> bool + Sync)) -> Option<Model> {

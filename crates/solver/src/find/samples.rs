@@ -1,6 +1,7 @@
 //! The random valid models that claims are tried on.
 
 use super::Finder;
+use backchain_engine::{Limits, Program};
 use backchain_lang::core::{Expr, Op, Query, Side};
 use backchain_model::{ClassId, Model};
 use backchain_sample::{Constants, Validity, Varier, shrunk};
@@ -21,6 +22,9 @@ const POOR: usize = 4;
 
 /// For how many classes the solver is then asked for a model.
 const SOLVED: usize = 4;
+
+/// How many models are made for one constraint.
+const AIMED: usize = 200;
 
 /// A few hundred valid models that meet a finder's constraints. They are made when first needed.
 pub struct Samples {
@@ -97,12 +101,39 @@ impl Samples {
             || varier.containing(class, &mut Rng::with_seed(class.0.into())).is_some()
     }
 
+    /// A model as it is once it is saved and loaded, if it is then valid and passes a test.
+    fn confirmed(&self, model: Model, test: &dyn Fn(&Model) -> bool) -> Option<Model> {
+        let (varier, _) = self.made.get_or_init(|| self.make());
+        self.finder.reloaded(model).filter(|model| varier.validity.admits(model) && test(model))
+    }
+
+    /// A tiny model that meets a constraint and passes a test, if one of a few new ones does. They are made of the
+    /// first class and the constants that the constraint names.
+    pub(super) fn aimed(&self, constraint: &Query, test: &dyn Fn(&Model) -> bool) -> Option<Model> {
+        let code = Vec::from_iter(
+            [&constraint.body].into_iter().chain(constraint.defs.0.iter().map(|def| &def.body)),
+        );
+        let (varier, _) = self.made.get_or_init(|| self.make());
+        let rng = &mut Rng::with_seed(self.finder.settings.seed.into());
+        let (varier, mut model) = varier.aimed_at(&code, rng)?;
+        let program = Program::new(constraint).limited(Limits::SAMPLE);
+        for _ in 0..AIMED {
+            if program.holds(&model) == Ok(true)
+                && let Some(found) = self.confirmed(model.clone(), test)
+            {
+                return Some(
+                    shrunk(&found, |smaller| smaller, |smaller| self.confirmed(smaller, test))
+                        .unwrap_or(found),
+                );
+            }
+            model = varier.vary(&model, rng).unwrap_or(model);
+        }
+        None
+    }
+
     /// The first that passes a test, also once it is saved and loaded, with as few objects as it can have.
     pub fn first(&self, test: &(dyn Fn(&Model) -> bool + Sync)) -> Option<Model> {
-        let (varier, models) = self.made.get_or_init(|| self.make());
-        let confirmed = |model: Model| {
-            self.finder.reloaded(model).filter(|model| varier.validity.admits(model) && test(model))
-        };
+        let (models, confirmed) = (self.models(), |model| self.confirmed(model, test));
         // Each thread takes every other model, and the earlier of their results stands.
         let search = |start: usize| {
             let mut own = models.iter().enumerate().skip(start).step_by(2).filter(|(_, model)| test(model));

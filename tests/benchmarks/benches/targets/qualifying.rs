@@ -1,8 +1,11 @@
 //! Campaigns, and the mutation score of each criterion alone and of random models.
 
-use crate::measure::waited;
+use crate::measure::{peak, waited};
+use crate::table::Figure;
 use crate::{Part, part, table};
+use backchain::dynamic::{Chain, Metamodel, RuleSet};
 use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Criterion, Mutation, Tally};
+use backchain::solve::Inputs;
 use class2rdbms::ClassToRdbms;
 
 fn scoring() -> CampaignSettings {
@@ -62,10 +65,30 @@ fn whole(name: &str, campaign: Campaign, limit: Option<f64>) {
     table::stated("its mutants that are decided", &decided(report.score()), None);
 }
 
+/// A step of 1,000 rules of one line, between two metamodels of so many classes.
+fn wide(name: &str, classes: usize, rule: impl Fn(usize) -> String) {
+    let text = String::from_iter((0..classes).map(|index| format!("class C{index} {{ n: Integer }}\n")));
+    let [source, target] = ["source", "target"].map(|name| Metamodel::parse(name, &text).unwrap());
+    let rules = String::from_iter((0..1000).map(|index| format!("rule R{index} {{ {} }}\n", rule(index))));
+    let chain = Chain::from(RuleSet::parse("Wide", &rules, &source, &target, false).unwrap());
+    let (_, seconds) = waited(|| Inputs::new(&chain).lint().unwrap());
+    table::timed(&format!("`lint`, 1,000 rules {name}"), seconds, Some(5.0));
+    let (report, seconds) = waited(|| Campaign::new(&chain).run().unwrap());
+    let (tests, undecided) = (report.tests.len(), report.coverage().undecided + report.score().undecided);
+    table::timed(&format!("their campaign: {tests} tests, {undecided} goals undecided"), seconds, Some(60.0));
+    let bytes = Figure::Bytes(peak()).to_string();
+    table::stated("the peak of memory so far", &bytes, Some(("< 1 GB", peak() < 1e9)));
+}
+
 pub fn parts() -> Vec<Part> {
     vec![
         part("random models", |_| random_models()),
         part("criteria", |_| criteria()),
+        part("1,000 rules", |_| {
+            wide("with a class each", 1000, |n| format!("from s: C{n} to t: C{n} (n <- s.n)"));
+            wide("with a guard each", 1, |n| format!("from s: C0 (s.n = {n}) to t: C0 (n <- s.n)"));
+            wide("with a fault each", 1000, |n| format!("from s: C{n} to t: C{n} (n <- s.n + 1)"));
+        }),
         part("class2rdbms", |_| whole("class2rdbms", Campaign::of::<ClassToRdbms>(), None)),
         part("three steps", |_| {
             whole("three steps", Campaign::new(crate::running::three_steps()), Some(30.0))
