@@ -6,6 +6,8 @@ use crate::patterns::Text;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+pub use backchain_cli::Allocator;
+
 /// Runs the verb that the process was given, on a compiled chain.
 pub fn main<T: Transformation>() -> ExitCode {
     backchain_cli::run(Some(T::chain()), T::text(), std::env::args_os())

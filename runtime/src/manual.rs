@@ -8,6 +8,7 @@ macro_rules! pages {
 
 pages! {
     readme = "README.md",
+    command_line = "docs/command-line.md",
     finding = "docs/finding.md",
     language = "docs/language.md",
     patterns = "docs/patterns.md",

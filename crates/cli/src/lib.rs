@@ -2,6 +2,7 @@
 
 mod arguments;
 mod console;
+mod ending;
 mod inspect;
 mod pre;
 mod project;
@@ -12,6 +13,8 @@ mod query;
 mod solving;
 mod transform;
 mod verbs;
+
+pub use ending::Allocator;
 
 use backchain_analysis::dynamic::Chain;
 use backchain_analysis::{Error, Result, Text};
@@ -49,17 +52,12 @@ pub fn run(
     ExitCode::from(status as u8)
 }
 
-/// Has the first Ctrl-C end the solver's questions as undecided, and a second end the process.
-#[cfg(feature = "solver")]
-fn stop_on_interrupt() {
-    let handler = || match backchain_analysis::solve::Control::is_interrupted() {
-        true => std::process::exit(Status::Undecided as i32),
-        false => backchain_analysis::solve::interrupt(),
-    };
-    ctrlc::set_handler(handler).ok();
-}
-
 fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &OsString) -> Result<Status> {
+    ending::prepare(match verb {
+        #[cfg(feature = "solver")]
+        Verb::Solving(_) | Verb::Qualify(_) => true,
+        _ => false,
+    });
     let _guard = backchain_model::FileGuard::start();
     match verb {
         Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),

@@ -2,6 +2,7 @@
 
 use super::arguments::Sources;
 use super::console::{self, Status};
+use super::ending::Alarm;
 use super::project::{Project, ocl, usage};
 use backchain_analysis::Text;
 use backchain_analysis::dynamic::{Chain, Environment, Metamodel, Query};
@@ -204,7 +205,7 @@ pub fn qualify(project: &Project<'_>, text: Text<'static>, verb: &Qualify) -> Re
     if verb.min_score.is_some() && verb.mutation == Mutation::Off {
         return usage("--min-score needs mutants, and --mutation is off");
     }
-    super::stop_on_interrupt();
+    let _alarm = verb.budget.map(Alarm::after);
     let (start, campaign) = (Instant::now(), verb.campaign(project, text)?);
     let campaign = verb
         .budget

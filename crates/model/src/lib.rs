@@ -13,7 +13,9 @@ mod validity;
 
 pub use conformance::Breach;
 pub use diff::{Change, Difference, diff, fingerprint, shape_fingerprint};
-pub use file::{Batch, FileGuard, Format, Loader, create_folder, read_file, replace_file, write_file};
+pub use file::{
+    Batch, FileGuard, Format, Loader, abandon_drafts, create_folder, read_file, replace_file, write_file,
+};
 pub use file_error::FileError;
 pub use picture::{Highlight, Line, NodeId, Picture, TooMuchToDraw};
 pub use schema::{

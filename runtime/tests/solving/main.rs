@@ -5,6 +5,7 @@ mod classes;
 mod command;
 mod explanations;
 mod fixtures;
+mod limits;
 mod partial;
 mod search;
 mod thesis;

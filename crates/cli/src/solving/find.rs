@@ -13,6 +13,7 @@ use serde_json::json;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 #[derive(Args)]
 pub struct Find {
@@ -35,7 +36,7 @@ pub struct Find {
     gives: Option<PathBuf>,
     /// A Boolean or integer term, on the source or the target; one model is written for each class
     #[arg(long, value_name = "OCL", allow_hyphen_values = true, conflicts_with = "count")]
-    classify: Vec<String>,
+    pub classify: Vec<String>,
     /// How many models to write, no two of them isomorphic
     #[arg(long, default_value = "1")]
     count: NonZeroUsize,
@@ -68,7 +69,11 @@ fn completing(project: &Project<'_>, finder: Finder, chain: Option<&Chain>, file
     }
 }
 
-fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifier>)> {
+fn question(
+    project: &Project<'_>,
+    verb: &Find,
+    deadline: Option<Instant>,
+) -> Result<(Finder, Vec<Classifier>)> {
     project.expect_models::<0>("only .atl files")?;
     let chain = project.has_chain().then(|| project.chain()).transpose()?;
     let metamodel = match &chain {
@@ -78,11 +83,7 @@ fn question(project: &Project<'_>, verb: &Find) -> Result<(Finder, Vec<Classifie
         }
         None => project.first_metamodel()?,
     };
-    let (mut finder, scope) = (verb.solving.finder(&metamodel)?, Environment::of(&metamodel));
-    // Each class is a question of its own. Otherwise there is one, and its time includes the translation.
-    if verb.classify.is_empty() {
-        finder = finder.started();
-    }
+    let (mut finder, scope) = (verb.solving.finder(&metamodel, deadline)?, Environment::of(&metamodel));
     for text in &verb.wanted {
         let constraint = chain.as_ref().map_or_else(
             || Ok(Query::constraint(&scope, ocl("--where", text))?),
@@ -156,8 +157,8 @@ fn classify(verb: &Find, finder: &Finder, terms: &[Classifier], mut folder: Numb
     })
 }
 
-pub fn find(project: &Project<'_>, verb: &Find) -> Result<Status> {
-    let (finder, terms) = question(project, verb)?;
+pub fn find(project: &Project<'_>, verb: &Find, deadline: Option<Instant>) -> Result<Status> {
+    let (finder, terms) = question(project, verb, deadline)?;
     let Some(folder) = verb.output.as_deref().filter(|_| verb.export_relaxed.is_none()) else {
         let relaxed = finder.metamodel().schema.relaxed().to_ecore()?;
         return Ok(verb

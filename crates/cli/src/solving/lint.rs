@@ -6,7 +6,7 @@ use crate::console::{self, Status};
 use crate::project::Project;
 use backchain_analysis::Result;
 use backchain_analysis::dynamic::Format;
-use backchain_analysis::solve::{Finder, Inputs, Outcome, Severity};
+use backchain_analysis::solve::{Outcome, Severity};
 use clap::Args;
 use serde_json::json;
 use std::num::NonZeroUsize;
@@ -14,19 +14,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 #[derive(Args)]
-struct Budget {
+pub struct Budget {
     /// The seconds after which the whole command ends, and reports what it has
     #[arg(long, value_name = "SECONDS", value_parser = super::seconds)]
-    budget: Option<Duration>,
-}
-
-impl Budget {
-    /// The inputs of the chain, about which nothing is asked once the budget is spent.
-    fn inputs(&self, solving: &Solving, project: &Project<'_>) -> Result<Inputs> {
-        let deadline = self.budget.and_then(|budget| Instant::now().checked_add(budget));
-        let Inputs { chain, finder } = solving.inputs(project)?;
-        Ok(Inputs { chain, finder: deadline.into_iter().fold(finder, Finder::by) })
-    }
+    pub budget: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -34,7 +25,7 @@ pub struct Lint {
     #[command(flatten)]
     pub solving: Solving,
     #[command(flatten)]
-    budget: Budget,
+    pub budget: Budget,
     /// The folder for the inputs that show the faults, which are otherwise printed
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -45,7 +36,7 @@ pub struct Paths {
     #[command(flatten)]
     pub solving: Solving,
     #[command(flatten)]
-    budget: Budget,
+    pub budget: Budget,
     /// A rule of the slice; without any, the slice is every rule
     #[arg(long, value_name = "RULE")]
     rule: Vec<String>,
@@ -57,8 +48,8 @@ pub struct Paths {
     output: Option<PathBuf>,
 }
 
-pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
-    let (inputs, spinner) = (verb.budget.inputs(&verb.solving, project)?, progress("looking for faults"));
+pub fn lint(project: &Project<'_>, verb: &Lint, deadline: Option<Instant>) -> Result<Status> {
+    let (inputs, spinner) = (verb.solving.inputs(project, deadline)?, progress("looking for faults"));
     let (mut folder, mut listed) = (verb.output.as_deref().map(Numbered::open).transpose()?, Vec::new());
     let lint = inputs.lint_with(|finding| {
         let input = finding.outcome.model();
@@ -100,11 +91,9 @@ pub fn lint(project: &Project<'_>, verb: &Lint) -> Result<Status> {
     Ok(if faults == 0 && undecided > 0 { Status::Undecided } else { (faults == 0).into() })
 }
 
-pub fn paths(project: &Project<'_>, verb: &Paths) -> Result<Status> {
-    let (inputs, slice) = (
-        verb.budget.inputs(&verb.solving, project)?,
-        verb.rule.iter().map(String::as_str).collect::<Vec<_>>(),
-    );
+pub fn paths(project: &Project<'_>, verb: &Paths, deadline: Option<Instant>) -> Result<Status> {
+    let (inputs, slice) =
+        (verb.solving.inputs(project, deadline)?, verb.rule.iter().map(String::as_str).collect::<Vec<_>>());
     let (mut folder, mut listed, mut end) =
         (verb.output.as_deref().map(Numbered::open).transpose()?, Vec::new(), Outcome::Found(()));
     for outcome in inputs.path_conditions(&slice)?.take(verb.count.get()) {

@@ -7,6 +7,7 @@ mod results;
 
 use super::arguments::Sources;
 use super::console::{self, Status};
+use super::ending::Alarm;
 use super::project::Project;
 use backchain_analysis::Result;
 use backchain_analysis::dynamic::{Chain, Input, Metamodel, Obstacle};
@@ -15,7 +16,7 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 #[derive(Subcommand)]
 pub enum Verb {
@@ -37,6 +38,17 @@ pub enum Verb {
         after_help = "Example:\n  backchain paths F2P.atl -m Families.ecore -m Persons.ecore --rule Member2Male -o paths"
     )]
     Paths(lint::Paths),
+}
+
+impl Verb {
+    /// The time that the whole command may take. One that asks a single question has that question's.
+    fn limit(&self) -> Option<Duration> {
+        match self {
+            Verb::Find(verb) => verb.classify.is_empty().then_some(verb.solving.timeout),
+            Verb::Prove(verb) => Some(verb.solving.timeout),
+            Verb::Lint(lint::Lint { budget, .. }) | Verb::Paths(lint::Paths { budget, .. }) => budget.budget,
+        }
+    }
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {
@@ -91,19 +103,20 @@ impl Solving {
         Settings { timeout: self.timeout, effort: self.effort, ..Settings::default() }.seeded(self.seed)
     }
 
-    /// The models of a metamodel within the scopes.
-    pub fn finder(&self, metamodel: &Arc<Metamodel>) -> Result<Finder> {
+    /// The models of a metamodel within the scopes. Nothing is asked about them after a deadline.
+    pub fn finder(&self, metamodel: &Arc<Metamodel>, deadline: Option<Instant>) -> Result<Finder> {
         console::note_unapplied(metamodel);
-        self.scope.iter().try_fold(Finder::new(metamodel).with(self.settings()), |finder, (name, objects)| {
+        let finder = deadline.into_iter().fold(Finder::new(metamodel).with(self.settings()), Finder::by);
+        self.scope.iter().try_fold(finder, |finder, (name, objects)| {
             Ok(finder.scope(metamodel.class(Input::Text("--scope", name))?, objects.clone()))
         })
     }
 
     /// The inputs of the chain.
-    pub fn inputs(&self, project: &Project<'_>) -> Result<Inputs> {
+    pub fn inputs(&self, project: &Project<'_>, deadline: Option<Instant>) -> Result<Inputs> {
         project.expect_models::<0>("only .atl files")?;
         let chain = project.chain()?;
-        Ok(Inputs { finder: self.finder(chain.source())?, chain })
+        Ok(Inputs { finder: self.finder(chain.source(), deadline)?, chain })
     }
 }
 
@@ -141,12 +154,13 @@ fn progress(doing: &'static str) -> indicatif::ProgressBar {
 }
 
 pub fn dispatch(chain: Option<&Chain>, verb: &Verb) -> Result<Status> {
-    super::stop_on_interrupt();
+    let _alarm = verb.limit().map(Alarm::after);
+    let deadline = verb.limit().and_then(|limit| Instant::now().checked_add(limit));
     let status = match verb {
-        Verb::Find(verb) => find::find(&Project::new(chain, &verb.solving.sources), verb),
-        Verb::Prove(verb) => prove::prove(&Project::new(chain, &verb.solving.sources), verb),
-        Verb::Lint(verb) => lint::lint(&Project::new(chain, &verb.solving.sources), verb),
-        Verb::Paths(verb) => lint::paths(&Project::new(chain, &verb.solving.sources), verb),
+        Verb::Find(verb) => find::find(&Project::new(chain, &verb.solving.sources), verb, deadline),
+        Verb::Prove(verb) => prove::prove(&Project::new(chain, &verb.solving.sources), verb, deadline),
+        Verb::Lint(verb) => lint::lint(&Project::new(chain, &verb.solving.sources), verb, deadline),
+        Verb::Paths(verb) => lint::paths(&Project::new(chain, &verb.solving.sources), verb, deadline),
     };
     match status {
         Err(backchain_analysis::Error::Backward(unsupported))

@@ -5,11 +5,12 @@ use crate::console::{self, Status};
 use crate::project::Project;
 use backchain_analysis::Result;
 use backchain_analysis::dynamic::{Format, write_file};
-use backchain_analysis::solve::{Claim, Inputs, Verdict};
+use backchain_analysis::solve::{Claim, Verdict};
 use backchain_model::FileGuard;
 use clap::Args;
 use serde_json::json;
 use std::path::PathBuf;
+use std::time::Instant;
 
 #[derive(Args)]
 pub struct Prove {
@@ -29,9 +30,8 @@ pub struct Prove {
     smt: Option<PathBuf>,
 }
 
-pub fn prove(project: &Project<'_>, verb: &Prove) -> Result<Status> {
-    let Inputs { chain, finder } = verb.solving.inputs(project)?;
-    let inputs = Inputs { chain, finder: finder.started() };
+pub fn prove(project: &Project<'_>, verb: &Prove, deadline: Option<Instant>) -> Result<Status> {
+    let inputs = verb.solving.inputs(project, deadline)?;
     let claim = Claim::Implies(
         project.precondition(&inputs.chain, "--pre", &verb.pre)?,
         project.postcondition(&inputs.chain, "--post", &verb.post)?,

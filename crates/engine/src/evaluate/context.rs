@@ -4,6 +4,7 @@ use super::Val;
 use super::index::Index;
 use super::memory::Arena;
 use super::record::{Binder, Matches};
+use crate::stopping::{MustStop, must_stop};
 use crate::{Failure, FailureKind, Limits, Recurrence, Trace};
 use backchain_lang::core::{Kind, Place, Side};
 use backchain_lang::plan::{Cause, Outline, Plan, Reading, Root};
@@ -16,6 +17,9 @@ use std::sync::OnceLock;
 const SEGMENT: usize = 16 << 20;
 const RED_ZONE: usize = 256 << 10;
 
+/// The work that is done between two looks at whether the evaluation must stop.
+const INSTALMENT: u64 = 1 << 14;
+
 /// What all the threads of an evaluation see.
 pub(crate) struct Shared<'a> {
     pub code: &'a Code,
@@ -23,6 +27,7 @@ pub(crate) struct Shared<'a> {
     pub models: [&'a Model; 2],
     pub schemas: [&'a Schema; 2],
     pub limits: Limits,
+    must_stop: Option<MustStop>,
     pub parameters: Vec<Option<Val<'a>>>,
     /// In a query on both sides, how the target came about.
     pub trace: Option<&'a Trace>,
@@ -42,6 +47,7 @@ impl<'a> Shared<'a> {
             models,
             schemas,
             limits,
+            must_stop: must_stop(),
             parameters: Vec::new(),
             trace: None,
             matches: None,
@@ -92,8 +98,10 @@ pub struct Cx<'a> {
     remembered: RefCell<HashTable<Remembered<'a>>>,
     /// The same for one argument that is an object, which is common, and quicker to find here.
     by_object: RefCell<HashMap<u64, Val<'a>>>,
-    /// The work that may still be done, which is none once the evaluation has stopped.
+    /// The work that may be done before the next instalment, which is none once the evaluation has stopped.
     fuel: Cell<u64>,
+    /// The work that may be done after that.
+    reserve: Cell<u64>,
     depth: Cell<usize>,
     /// The open calls, each as its [`Callee::key`] and its arguments.
     recurrence: RefCell<Recurrence<(usize, Vec<Val<'a>>)>>,
@@ -120,7 +128,8 @@ impl<'a> Cx<'a> {
             files: RefCell::default(),
             remembered: RefCell::default(),
             by_object: RefCell::default(),
-            fuel: Cell::new(shared.limits.work),
+            fuel: Cell::new(shared.limits.work.min(INSTALMENT)),
+            reserve: Cell::new(shared.limits.work.saturating_sub(INSTALMENT)),
             depth: Cell::new(0),
             recurrence: RefCell::default(),
             unique_depth: Cell::new(0),
@@ -154,24 +163,35 @@ impl<'a> Cx<'a> {
     #[inline]
     pub(crate) fn spends(&self, work: usize) -> bool {
         let left = self.fuel.get().checked_sub(work as u64);
-        left.map_or_else(|| self.run_out(), |left| self.fuel.set(left));
-        left.is_some()
+        left.map(|left| self.fuel.set(left)).is_some() || self.spends_reserve(work)
     }
 
     #[cold]
-    fn run_out(&self) {
-        if !self.has_stopped() {
-            let message = format!(
+    fn spends_reserve(&self, work: usize) -> bool {
+        let message = match (self.fuel.get() + self.reserve.get()).checked_sub(work as u64) {
+            _ if self.has_stopped() => return false,
+            None => format!(
                 "this takes more than {} turns of loops and calls, which is the limit; does it ever end?",
                 self.shared.limits.work
-            );
-            self.stop(Failure::new(FailureKind::Resource, message));
-        }
+            ),
+            Some(_) if self.shared.must_stop.as_ref().is_some_and(|must_stop| must_stop()) => {
+                "the evaluation was stopped".into()
+            }
+            Some(left) => {
+                self.fuel.set(left.min(INSTALMENT));
+                self.reserve.set(left - self.fuel.get());
+                return true;
+            }
+        };
+        self.stop(Failure::new(FailureKind::Resource, message));
+        false
     }
 
     /// Starts to count the work anew.
     pub(crate) fn refuel(&self) {
-        self.fuel.set(if self.has_stopped() { 0 } else { self.shared.limits.work });
+        let work = if self.has_stopped() { 0 } else { self.shared.limits.work };
+        self.fuel.set(self.fuel.get().min(work));
+        self.reserve.set(work - self.fuel.get());
     }
 
     /// Whether a collection or a string may be this long. If not, the evaluation stops.

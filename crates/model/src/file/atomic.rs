@@ -1,8 +1,11 @@
 //! Replaces files in one step, so that a failure leaves the old ones whole.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use tempfile::TempPath;
 
@@ -10,10 +13,39 @@ use super::guard::{is_standard, is_stream};
 use super::uri::absolute;
 use super::{FileError, FileGuard};
 
+/// The temporary files that there are. Whoever makes one, or puts some in their places, holds the lock.
+static TEMPORARY: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
+
+fn temporary() -> MutexGuard<'static, BTreeSet<PathBuf>> {
+    TEMPORARY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// For a process that is about to end: deletes every temporary file, and has each thread that would write another wait
+/// for ever. A batch that is being put in its place is finished first.
+pub fn abandon_drafts() {
+    // This very thread may hold the lock, if it has run out of memory.
+    for _ in 0..2000 {
+        if let Ok(paths) = TEMPORARY.try_lock() {
+            paths.iter().for_each(|path| _ = std::fs::remove_file(path));
+            return std::mem::forget(paths);
+        }
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+/// The entry of a temporary file in [`TEMPORARY`], for as long as it lives.
+struct Listed(PathBuf);
+
+impl Drop for Listed {
+    fn drop(&mut self) {
+        temporary().remove(&self.0);
+    }
+}
+
 /// New contents, which are yet to take their place.
 enum Draft {
     /// A file, and the one beside it that it replaces.
-    Beside(TempPath, PathBuf),
+    Beside(Option<TempPath>, PathBuf, #[expect(dead_code, reason = "it is held until it is dropped")] Listed),
     /// What is to go to a device or a pipe.
     Stream(File),
 }
@@ -38,21 +70,26 @@ impl Draft {
         }
         let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
         let folder = path.parent().unwrap_or(&path);
-        let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        let (listed, mut file) = {
+            let mut all = temporary();
+            let file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+            all.insert(file.path().into());
+            (Listed(file.path().into()), file)
+        };
         write(file.as_file_mut())?;
         if let Ok(old) = path.metadata() {
             file.as_file().set_permissions(old.permissions())?;
         }
-        Ok(Draft::Beside(file.into_temp_path(), path))
+        Ok(Draft::Beside(Some(file.into_temp_path()), path, listed))
     }
 
-    fn commit(self, path: &Path) -> io::Result<()> {
+    fn commit(&mut self, path: &Path) -> io::Result<()> {
         let copied = match self {
-            Draft::Beside(new, old) => return Ok(new.persist(old)?),
-            Draft::Stream(mut file) if is_standard(path) => {
-                io::copy(&mut file, &mut io::stdout().lock()).and_then(|_| io::stdout().flush())
+            Draft::Beside(new, old, _) => return new.take().map_or(Ok(()), |new| Ok(new.persist(old)?)),
+            Draft::Stream(file) if is_standard(path) => {
+                io::copy(file, &mut io::stdout().lock()).and_then(|_| io::stdout().flush())
             }
-            Draft::Stream(mut file) => io::copy(&mut file, &mut File::create(path)?).map(drop),
+            Draft::Stream(file) => io::copy(file, &mut File::create(path)?).map(drop),
         };
         copied.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
     }
@@ -103,9 +140,15 @@ impl Batch {
     /// Puts the files in their places.
     pub fn commit(self) -> Result<(), FileError> {
         FileGuard::expect_free(self.0.iter().map(|(path, _)| path))?;
-        self.0
-            .into_iter()
-            .try_for_each(|(path, draft)| draft.commit(&path).map_err(|cause| unwritable(&path, cause)))
+        let (mut streams, mut files): (Vec<_>, Vec<_>) =
+            self.0.into_iter().partition(|(_, draft)| matches!(draft, Draft::Stream(_)));
+        let commit = |(path, draft): &mut (PathBuf, Draft)| {
+            draft.commit(path).map_err(|cause| unwritable(path, cause))
+        };
+        // A stream may block, so it is written without the lock.
+        streams.iter_mut().try_for_each(commit)?;
+        let _lock = temporary();
+        files.iter_mut().try_for_each(commit)
     }
 }
 

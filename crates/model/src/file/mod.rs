@@ -23,7 +23,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use address::Addresses;
-pub use atomic::{Batch, create_folder, replace_file, write_file};
+pub use atomic::{Batch, abandon_drafts, create_folder, replace_file, write_file};
 pub use guard::{FileGuard, read_file};
 pub use options::Loader;
 

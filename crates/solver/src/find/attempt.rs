@@ -79,7 +79,9 @@ impl<'p> Attempt<'p> {
             space.pools.iter().map(|pool| pool.capacity).sum::<usize>(),
             settings.scaled((BOUNDED_TERMS as f64 * plan.share) as usize).min(2 * BOUNDED_TERMS),
         );
-        if space.band.is_none() && slots * slots > terms {
+        if let Some(reason) = control.stop() {
+            return Err(reason);
+        } else if space.band.is_none() && slots * slots > terms {
             return Err(TOO_LARGE.into());
         }
         let bounds = Bounds {
@@ -89,6 +91,7 @@ impl<'p> Attempt<'p> {
             joins: plan.joins,
         };
         let mut values = Values::new();
+        values.control = Some(control.clone());
         let universe = Bounded::new(&mut values, space.clone());
         let given = space.pools.iter().map_while(|pool| pool.given).enumerate();
         let mut env = given

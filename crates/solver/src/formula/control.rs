@@ -1,9 +1,13 @@
-//! Stops solving from outside: at a deadline, on Ctrl-C, or when the answer is no longer wanted.
+//! Stops solving from outside: at a deadline, on Ctrl-C, at a limit of memory, or when the answer is no longer wanted.
 
+use super::memory::{self, Allowance};
 use super::undecided::{Cause, Undecided};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
+
+/// How often work with Z3 is looked in on.
+const WATCH: Duration = Duration::from_millis(4);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -18,13 +22,14 @@ pub struct Control {
     deadline: Option<Instant>,
     /// Set by whoever asked, once the answer is no longer wanted.
     withdrawn: Arc<AtomicBool>,
+    is_out_of_memory: Arc<AtomicBool>,
 }
 
 impl Control {
     /// Starts the clock, which runs out after some time or at a deadline, whichever is first.
     pub(crate) fn new(timeout: Duration, deadline: Option<Instant>, withdrawn: &Arc<AtomicBool>) -> Control {
         let deadline = Instant::now().checked_add(timeout).into_iter().chain(deadline).min();
-        Control { deadline, withdrawn: withdrawn.clone() }
+        Control { deadline, withdrawn: withdrawn.clone(), is_out_of_memory: Arc::default() }
     }
 
     /// Whether [`interrupt`] has been called.
@@ -32,10 +37,17 @@ impl Control {
         INTERRUPTED.load(Ordering::Relaxed)
     }
 
+    /// Whether the process is near its cap on address space.
+    pub fn is_memory_short() -> bool {
+        memory::is_short()
+    }
+
     /// Why the work must stop, if it must.
     pub fn cause(&self) -> Option<Cause> {
         if Control::is_interrupted() || self.withdrawn.load(Ordering::Relaxed) {
             return Some(Cause::Interrupted);
+        } else if self.is_out_of_memory.load(Ordering::Relaxed) {
+            return Some(Cause::MemoryLimit);
         }
         self.deadline.filter(|deadline| Instant::now() >= *deadline).map(|_| Cause::TimeLimit)
     }
@@ -53,27 +65,33 @@ impl Control {
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so
     /// that its result does not depend on what was solved before.
     pub(crate) fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        let watched = || {
+        let (mut work, mut result) = (Some(work), None);
+        let mut watched = || {
             let (context, (done, ended)) = (z3::Context::thread_local(), std::sync::mpsc::channel::<()>());
-            let handle = context.handle();
+            let (handle, allowance, own) = (context.handle(), Allowance::new(), self.clone());
+            backchain_engine::stop_this_thread_when(move || own.stop().is_some());
             std::thread::scope(|scope| {
                 scope.spawn(move || {
-                    while ended.recv_timeout(Duration::from_millis(2))
-                        == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
-                    {
-                        self.stop().inspect(|_| handle.interrupt());
+                    while ended.recv_timeout(WATCH) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                        self.is_out_of_memory.fetch_or(allowance.is_spent(), Ordering::Relaxed);
+                        if self.stop().is_some() {
+                            handle.interrupt();
+                        }
                     }
                 });
                 let _done = done;
-                work()
+                result = work.take().map(|work| work());
             })
         };
         std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, watched);
-            thread
-                .expect("a thread can be started")
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        })
+            let thread =
+                std::thread::Builder::new().stack_size(memory::stack()).spawn_scoped(scope, &mut watched);
+            if let Ok(thread) = thread {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+            }
+        });
+        // If there was no room for a thread, the work is done here. It is stopped, and so it is soon over.
+        self.is_out_of_memory.fetch_or(work.is_some(), Ordering::Relaxed);
+        result.or_else(|| work.map(|work| work())).expect("the work is done on one thread or the other")
     }
 }

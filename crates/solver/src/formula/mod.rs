@@ -6,6 +6,7 @@ mod axioms;
 mod builtin;
 mod control;
 mod meaning;
+mod memory;
 mod quantifiers;
 mod regex;
 mod session;

@@ -12,6 +12,9 @@ use z3::{Params, SatResult};
 /// The instances that one question may add.
 const INSTANCES: usize = 400;
 
+/// About so many bytes of text, in whole lines, go to Z3 at a time. It cannot be stopped while it reads them.
+const PIECE: usize = 1 << 19;
+
 /// How Z3 is to go about its work.
 #[derive(Clone, Copy, Default)]
 pub struct Tuning {
@@ -189,7 +192,16 @@ impl Session {
         let (text, before) = (std::mem::take(&mut self.writer.out), count(&self.solver));
         let expected = before + text.matches("(assert ").count();
         self.transcript.iter_mut().for_each(|transcript| transcript.write(&text));
-        self.solver.from_string(text);
+        let mut rest = &text[..];
+        while !rest.is_empty() && self.control.stop().is_none() {
+            let line_end = rest.bytes().skip(PIECE).position(|byte| byte == b'\n');
+            let piece;
+            (piece, rest) = rest.split_at(line_end.map_or(rest.len(), |end| PIECE + end + 1));
+            self.solver.from_string(piece);
+        }
+        if !rest.is_empty() {
+            return self.control.stop();
+        }
         (count(&self.solver) < expected).then(|| "the solver refused the formula".into())
     }
 

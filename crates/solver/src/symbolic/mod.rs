@@ -157,7 +157,7 @@ impl<'a, E: Encoding> Evaluator<'a, E> {
 
     /// Why it gave up, if it did. Its formulas then mean nothing.
     pub fn outcome(&self) -> Result<(), String> {
-        let too_large = self.values.is_outgrown.then(|| TOO_LARGE.into());
+        let too_large = self.values.is_outgrown.then(|| self.control.stop().unwrap_or(TOO_LARGE.into()));
         self.notes.failure.clone().or(too_large).map_or(Ok(()), Err)
     }
 

@@ -55,6 +55,9 @@ impl Bounded {
         let repeats = if declared.is_many() && !schema.is_distinct(feature) { self.space.repeats } else { 1 };
         let skeleton = self.space.skeleton.clone().filter(|_| declared.containment);
         for &(from, is_owner) in &owners {
+            if values.must_stop() {
+                break;
+            }
             // A container comes before its contents.
             let is_possible = |&&(to, _): &&(usize, T)| match &skeleton {
                 Some(skeleton) => skeleton[to].1 == Some((from, feature)),
@@ -149,6 +152,9 @@ impl Bounded {
         let depths: Vec<Option<T>> =
             self.slots.iter().map(|slot| nests[slot.pool].map(|_| values.fresh(Sort::Int, None))).collect();
         for child in 0..self.slots.len() {
+            if values.must_stop() {
+                break;
+            }
             let has_one = values.at_most(self.holders[child].iter().map(|(link, ..)| *link), 1);
             values.restrict(Restriction::Forest, has_one);
             for &(link, container, _) in &self.holders[child] {

@@ -11,7 +11,7 @@ mod variables;
 
 pub use collection::{Collection, Item, Order};
 
-use crate::formula::{FALSE, Head, Sort, T, TRUE, Terms};
+use crate::formula::{Control, FALSE, Head, Sort, T, TRUE, Terms};
 use backchain_engine::Value;
 use backchain_lang::core::{Kind, Name, deeper};
 use hashbrown::HashMap;
@@ -71,6 +71,8 @@ pub struct Values {
     /// How many of those and of terms there may be, and whether more were asked for.
     pub room: usize,
     pub is_outgrown: bool,
+    /// What stops the making of them.
+    pub control: Option<Control>,
     /// The free variables of each value, once they are asked for.
     free_variables: HashMap<Sym, Rc<[T]>>,
     /// The identities of listed collections.
@@ -109,6 +111,7 @@ impl Values {
             held: 0,
             room: usize::MAX,
             is_outgrown: false,
+            control: None,
             free_variables: HashMap::new(),
             identities: HashMap::new(),
             equalities: HashMap::new(),
@@ -116,6 +119,12 @@ impl Values {
         };
         [Atom::Invalid, Atom::Null].into_iter().for_each(|atom| _ = values.just(atom));
         values
+    }
+
+    /// Whether a long loop must give up. The values are then of no use.
+    pub fn must_stop(&mut self) -> bool {
+        self.is_outgrown |= self.control.as_ref().is_some_and(|control| control.cause().is_some());
+        self.is_outgrown
     }
 
     /// Whether there is room for so many more operands. Once there was not, the values are of no use.
