@@ -57,6 +57,11 @@ impl Control {
         self.cause().map(|cause| cause.to_string())
     }
 
+    /// Whether the work must stop because somebody is waiting.
+    pub(super) fn is_late(&self) -> bool {
+        self.cause().is_some_and(|cause| cause != Cause::MemoryLimit)
+    }
+
     /// The end of work that gave no answer, whether it was stopped or gave up.
     pub fn undecided(&self, explanation: impl std::fmt::Display) -> Undecided {
         self.cause().unwrap_or(Cause::Effort).explained(explanation)
@@ -66,7 +71,9 @@ impl Control {
     /// that its result does not depend on what was solved before.
     pub(crate) fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let (mut work, mut result) = (Some(work), None);
-        let mut watched = || {
+        let (working, worked) = std::sync::mpsc::channel::<()>();
+        let watched = || {
+            let _working = working;
             let (context, (done, ended)) = (z3::Context::thread_local(), std::sync::mpsc::channel::<()>());
             let (handle, allowance, own) = (context.handle(), Allowance::new(), self.clone());
             backchain_engine::stop_this_thread_when(move || own.stop().is_some());
@@ -84,9 +91,12 @@ impl Control {
             })
         };
         std::thread::scope(|scope| {
-            let thread =
-                std::thread::Builder::new().stack_size(memory::stack()).spawn_scoped(scope, &mut watched);
-            if let Ok(thread) = thread {
+            let thread = std::thread::Builder::new().stack_size(memory::stack()).spawn_scoped(scope, watched);
+            _ = worked.recv();
+            // The thread frees Z3's memory as it ends, which may take seconds. Whoever is late does not wait for that.
+            if let Ok(thread) = thread
+                && !self.is_late()
+            {
                 thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
             }
         });

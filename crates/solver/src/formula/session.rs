@@ -6,14 +6,17 @@
 use super::transcript::Transcript;
 use super::{Assignment, Control, FALSE, Head, Strings, Substitution, T, Terms, Writer};
 use hashbrown::{HashMap, HashSet};
+use std::cell::RefCell;
+use std::rc::Rc;
 use z3::ast::Bool;
 use z3::{Params, SatResult};
 
 /// The instances that one question may add.
 const INSTANCES: usize = 400;
 
-/// About so many bytes of text, in whole lines, go to Z3 at a time. It cannot be stopped while it reads them.
-const PIECE: usize = 1 << 19;
+/// About so many bytes of text, in whole lines, go to Z3 at first and then at a time. It cannot be stopped while it
+/// reads them, and it reads ever more slowly.
+const PIECES: [usize; 2] = [1 << 19, 1 << 15];
 
 /// How Z3 is to go about its work.
 #[derive(Clone, Copy, Default)]
@@ -38,8 +41,32 @@ pub enum Answer {
     Unknown(String),
 }
 
+thread_local! {
+    /// The solvers that are freed only as their thread ends.
+    static ABANDONED: RefCell<Vec<Rc<z3::Solver>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Z3's solver. Freeing a large one takes seconds, so that is put off if the work is [late](Control::is_late).
+struct Solver(Rc<z3::Solver>, Control);
+
+impl std::ops::Deref for Solver {
+    type Target = z3::Solver;
+
+    fn deref(&self) -> &z3::Solver {
+        &self.0
+    }
+}
+
+impl Drop for Solver {
+    fn drop(&mut self) {
+        if self.1.is_late() {
+            ABANDONED.with_borrow_mut(|abandoned| abandoned.push(self.0.clone()));
+        }
+    }
+}
+
 pub struct Session {
-    solver: z3::Solver,
+    solver: Solver,
     writer: Writer,
     pub tuning: Tuning,
     control: Control,
@@ -65,7 +92,7 @@ impl Session {
         control: &Control,
     ) -> Session {
         let mut session = Session {
-            solver: z3::Solver::new(),
+            solver: Solver(Rc::new(z3::Solver::new()), control.clone()),
             writer: Writer::new(terms, strings, !tuning.is_unbounded),
             tuning,
             control: control.clone(),
@@ -194,9 +221,10 @@ impl Session {
         self.transcript.iter_mut().for_each(|transcript| transcript.write(&text));
         let mut rest = &text[..];
         while !rest.is_empty() && self.control.stop().is_none() {
-            let line_end = rest.bytes().skip(PIECE).position(|byte| byte == b'\n');
+            let size = PIECES[usize::from(rest.len() < text.len())];
+            let line_end = rest.bytes().skip(size).position(|byte| byte == b'\n');
             let piece;
-            (piece, rest) = rest.split_at(line_end.map_or(rest.len(), |end| PIECE + end + 1));
+            (piece, rest) = rest.split_at(line_end.map_or(rest.len(), |end| size + end + 1));
             self.solver.from_string(piece);
         }
         if !rest.is_empty() {

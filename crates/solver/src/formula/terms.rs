@@ -87,6 +87,8 @@ pub struct Terms {
     hasher: hashbrown::DefaultHashBuilder,
     pub functions: Vec<Signature>,
     bound: u32,
+    /// How many operands they have in all.
+    pub operand_count: usize,
     /// What the fresh functions and the universe are known to satisfy.
     pub axioms: Axioms,
     /// For some of their quantifiers, the terms of which any one is to set it off.
@@ -109,6 +111,7 @@ impl Terms {
             hasher: Default::default(),
             functions: Vec::new(),
             bound: 0,
+            operand_count: 0,
             axioms: Axioms::default(),
             triggers: HashMap::new(),
         };
@@ -146,6 +149,7 @@ impl Terms {
             _ => {}
         }
         let range = (range.0.clamp(UNBOUNDED.0, UNBOUNDED.1), range.1.clamp(UNBOUNDED.0, UNBOUNDED.1));
+        self.operand_count += operands.len();
         self.nodes.push(Node {
             head,
             operands: operands.into(),

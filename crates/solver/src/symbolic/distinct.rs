@@ -116,8 +116,8 @@ impl<E: Encoding> Evaluator<'_, E> {
     pub(super) fn distinct(&mut self, items: &[Item], is_ordered: bool) -> Vec<Item> {
         let Some(split) = self.split(items) else {
             let is_first = |(index, item): (usize, &Item)| {
-                let is_repeat =
-                    self.includes(&Collection::listed(Kind::Sequence, items[..index].to_vec()), item.value);
+                let earlier = if self.is_over() { Vec::new() } else { items[..index].to_vec() };
+                let is_repeat = self.includes(&Collection::listed(Kind::Sequence, earlier), item.value);
                 Item::new(self.values.and_not(item.guard, is_repeat), item.value)
             };
             return items.iter().enumerate().map(is_first).collect();

@@ -129,7 +129,9 @@ impl Values {
 
     /// Whether there is room for so many more operands. Once there was not, the values are of no use.
     pub fn fits(&mut self, operands: usize) -> bool {
-        self.is_outgrown |= self.len() + self.held + operands / Values::OPERANDS > self.room;
+        self.is_outgrown |=
+            self.len() + self.held + operands.saturating_add(self.operand_count) / Values::OPERANDS
+                > self.room;
         !self.is_outgrown
     }
 

@@ -66,7 +66,13 @@ impl Values {
 
     /// For each item, how many elements come before it.
     pub fn positions(&mut self, items: &[Item]) -> Vec<T> {
-        (0..items.len()).map(|index| self.count(items[..index].iter().map(|item| item.guard))).collect()
+        let open = items.iter().filter(|item| !self.is_constant(item.guard)).count();
+        let fits = self.fits(items.len().saturating_mul(open) / 2);
+        let position = |index| {
+            let before = if fits && !self.must_stop() { &items[..index] } else { &[] };
+            self.count(before.iter().map(|item| item.guard))
+        };
+        (0..items.len()).map(position).collect()
     }
 
     /// The value of the first item that is there, or another.
@@ -78,5 +84,21 @@ impl Values {
         }
         choices.push((is_open, otherwise));
         self.choice(choices)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Item, Values};
+
+    #[test]
+    fn positions_with_too_many_operands_outgrow_the_room_before_they_are_made() {
+        let mut values = Values::new();
+        values.room = 10_000;
+        let items = Vec::from_iter((0..3000).map(|_| Item::new(values.flag(), Values::NULL)));
+        values.positions(&items[..100]);
+        assert!(values.fits(0));
+        assert_eq!(values.positions(&items).len(), items.len());
+        assert!(!values.fits(0) && values.operand_count < 10_000);
     }
 }

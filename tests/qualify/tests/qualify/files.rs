@@ -5,6 +5,7 @@ use crate::verdicts::patient;
 use backchain::dynamic::{Model, diff};
 use backchain::prelude::*;
 use backchain::qualify::{Campaign, CampaignReport, CampaignSettings, Criterion, Mutation, Origin};
+use quick_xml::events::Event;
 use std::fs;
 use std::path::Path;
 
@@ -92,10 +93,10 @@ fn a_bad_test_is_named_and_the_rest_go_on() -> backchain::Result<()> {
     assert!(html.contains("&lt;b&gt;&amp;bold") && !html.contains("<b>&") && !html.contains("<torn>"));
     let junit = report.to_junit();
     let mut reader = quick_xml::Reader::from_str(&junit);
-    let events = std::iter::repeat_with(|| reader.read_event().unwrap())
-        .take_while(|event| *event != quick_xml::events::Event::Eof);
+    let events =
+        std::iter::repeat_with(|| reader.read_event().unwrap()).take_while(|event| *event != Event::Eof);
     let cases = events.filter(
-        |event| matches!(event, quick_xml::events::Event::Start(tag) if tag.starts_with("testcase ")),
+        |event| matches!(event, Event::Start(tag) | Event::Empty(tag) if tag.starts_with("testcase ")),
     );
     assert_eq!(cases.count(), report.tests.len() + 2 + report.requirements.len() + report.mutants.len());
     Ok(())
