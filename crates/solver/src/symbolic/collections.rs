@@ -11,16 +11,16 @@ use backchain_lang::core::{Expr, Kind, deeper};
 impl<E: Encoding> Evaluator<'_, E> {
     /// Whether some element passes a test.
     pub(super) fn some(&mut self, all: &Collection, mut test: impl FnMut(&mut Self, Sym) -> T) -> T {
-        let cases: Vec<T> = all
-            .items
-            .iter()
-            .map(|item| {
-                let item = self.values.renamed(item);
-                let passes = if self.is_over() { FALSE } else { test(self, item.value) };
-                let found = self.values.and(item.guard, passes);
-                self.values.exists(&item.variables, found)
-            })
-            .collect();
+        let mut cases = Vec::with_capacity(all.items.len());
+        for item in all.items.iter() {
+            if self.is_over() {
+                return FALSE;
+            }
+            let item = self.values.renamed(item);
+            let passes = test(self, item.value);
+            let found = self.values.and(item.guard, passes);
+            cases.push(self.values.exists(&item.variables, found));
+        }
         self.values.any(cases)
     }
 
@@ -232,6 +232,7 @@ impl<E: Encoding> Evaluator<'_, E> {
 
     /// How often some listed items have a value.
     pub(super) fn occurrences(&mut self, items: &[Item], value: Sym) -> T {
-        E::count(self, &Collection::listed(Kind::Bag, items.to_vec()), Some(value))
+        let items = if self.values.must_stop() { Vec::new() } else { items.to_vec() };
+        E::count(self, &Collection::listed(Kind::Bag, items), Some(value))
     }
 }

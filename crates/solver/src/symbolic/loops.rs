@@ -182,6 +182,9 @@ impl<E: Encoding> Evaluator<'_, E> {
             return self.values.all(tests);
         }
         for (index, a) in items.iter().enumerate() {
+            if self.values.must_stop() {
+                break;
+            }
             for (other, b) in items[..=index]
                 .iter()
                 .enumerate()
