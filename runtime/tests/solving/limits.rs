@@ -94,7 +94,8 @@ fn a_limit_of_time_ends_a_verb_that_is_waiting_for_its_input() {
 fn a_verb_that_runs_out_of_memory_says_so() {
     let line =
         "ulimit -v 600000; exec $0 eval -m S.ecore in.xmi -e 'Sequence{1..100000000}->collect(n | n * 2)'";
-    let (status, said) = end(start(&small(), line));
+    let desk = small();
+    let (status, said) = end(start(&desk, line));
     assert!(status == Some(2) && said.contains("memory"), "{status:?}: {said}");
 }
 
@@ -103,7 +104,8 @@ fn a_question_that_runs_out_of_memory_is_undecided() {
     let wanted = "'S0.allInstances()->forAll(a, b, c | a.n + b.n <> c.n + 1)'";
     let line =
         format!("ulimit -v 300000; exec $0 find -m S.ecore --scope S0=900..900 --where {wanted} -o found");
-    let (status, said) = end(start(&small(), &line));
+    let desk = small();
+    let (status, said) = end(start(&desk, &line));
     assert!(status == Some(3) && said.contains("memory"), "{status:?}: {said}");
 }
 
