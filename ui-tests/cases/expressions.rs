@@ -1,12 +1,6 @@
 use backchain::prelude::*;
 
-metamodel!(mod shop {
-    enum Size { small, large }
-    abstract class Item { name: String, price: Integer, size: Size }
-    class Book: Item { pages: Integer, author: Author }
-    class Author { name: String, books: Book[*] }
-});
-metamodel!(mod web { abstract class Part {} class Page: Part { title: String, rank: EInt, links: Page[*] } });
+include!("files/metamodels.rs");
 
 fn main() {
     ocl!(shop: Boook.allInstances()->isEmpty() and Book.allInstances()->forAll(b | b.pagse > c.price));

@@ -22,6 +22,8 @@ type Hashes = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Manifest {
+    /// It is 1, which the first release left out.
+    version: Option<u32>,
     #[serde(rename = "writtenByBackchain")]
     files: Hashes,
 }
@@ -167,7 +169,7 @@ impl Folder {
     }
 
     fn record(&self, files: Hashes) -> Result<()> {
-        self.write(MANIFEST, &format!("{:#}\n", serde_json::json!(Manifest { files })))
+        self.write(MANIFEST, &format!("{:#}\n", serde_json::json!(Manifest { version: Some(1), files })))
     }
 
     /// Has the campaign's files be these, but for any whose place a user's file has.

@@ -8,8 +8,6 @@ use backchain_analysis::dynamic::{Metamodel, Query};
 use backchain_analysis::solve::Claim;
 use backchain_lang::core::store;
 
-/// It grows whenever a proof of an earlier backchain is no longer to be trusted, so that no journal supplies one.
-const PROVER: u32 = 3;
 
 fn stored_metamodel(metamodel: &Metamodel) -> Vec<u8> {
     let mut metamodel = metamodel.clone();
@@ -71,7 +69,6 @@ pub fn identity(subject: &Subject<'_>, inputs: &[Hashed]) -> String {
         .chain(subject.mutants.iter().map(|each| &each.description));
     let identity = serde_json::json!([
         env!("CARGO_PKG_VERSION"),
-        PROVER,
         subject.campaign.settings,
         contents,
         Vec::from_iter(goals)

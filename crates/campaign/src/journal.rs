@@ -9,6 +9,17 @@ use std::path::{Path, PathBuf};
 /// Its folder within an output folder.
 const FOLDER: &str = "journal";
 
+/// The version, with which the name of each campaign's folder in it starts. It grows whenever the proofs of an earlier
+/// backchain are no longer to be trusted, so that their questions are asked again. Version 1 has no prefix.
+const VERSION: &str = "v2-";
+
+/// Whether a shard has only answers of earlier versions.
+fn is_older(shard: &Path) -> bool {
+    let entries = std::fs::read_dir(shard.join(FOLDER)).into_iter().flatten().flatten();
+    let campaigns = Vec::from_iter(entries.filter(|entry| entry.path().is_dir()));
+    !campaigns.is_empty() && !campaigns.iter().any(|entry| entry.file_name().to_string_lossy().starts_with(VERSION))
+}
+
 pub struct Journal {
     /// Where answers are written.
     own: Option<PathBuf>,
@@ -20,10 +31,10 @@ pub struct Journal {
 impl Journal {
     /// The journal of the campaign with a hash, in an output folder and in those of its shards.
     pub fn open(hash: &str, output: Option<&Path>, shards: &[PathBuf], clock: Clock) -> Result<Journal> {
-        let inside = |folder: &Path| folder.join(FOLDER).join(&hash[..16]);
+        let inside = |folder: &Path| folder.join(FOLDER).join(format!("{VERSION}{}", &hash[..16]));
         let own = output.map(inside);
         own.iter().try_for_each(|own| backchain_model::create_folder(own))?;
-        if let Some(stranger) = shards.iter().find(|shard| !inside(shard).is_dir()) {
+        if let Some(stranger) = shards.iter().find(|shard| !inside(shard).is_dir() && !is_older(shard)) {
             let cause = "this is no shard of this campaign: each needs the same chain, tests and options";
             return Err(FileError::new(stranger, cause).into());
         }

@@ -12,12 +12,20 @@ type Outcome = (i32, String, String);
 
 pub const MM: &str = "-m trees.ecore -m boxes.ecore";
 
+fn copy(from: &std::path::Path, to: &std::path::Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().flatten() {
+        match entry.path() {
+            path if path.is_dir() => copy(&path, &to.join(entry.file_name())),
+            path => _ = std::fs::copy(path, to.join(entry.file_name())).unwrap(),
+        }
+    }
+}
+
 impl Desk {
     pub fn new() -> Desk {
         let folder = tempfile::tempdir().unwrap();
-        for entry in ["files", "released"].iter().flat_map(|name| file(name).read_dir().unwrap()).flatten() {
-            std::fs::copy(entry.path(), folder.path().join(entry.file_name())).unwrap();
-        }
+        for name in ["files", "released"] { copy(&file(name), folder.path()); }
         trees::Model::save_metamodel(folder.path().join("trees.ecore")).unwrap();
         boxes::Model::save_metamodel(folder.path().join("boxes.ecore")).unwrap();
         Desk(folder)

@@ -18,32 +18,7 @@ metamodel! {
     }
 }
 
-metamodel! {
-    pub mod families = "http://example.org/families" {
-        class Family {
-            lastName: String,
-            contains father: Member opposite familyFather,
-            contains mother: Member opposite familyMother,
-            contains sons: Member[*] opposite familySon,
-            contains daughters: Member[*] opposite familyDaughter,
-        }
-        class Member {
-            firstName: String,
-            familyFather: Family[0..1] opposite father,
-            familyMother: Family[0..1] opposite mother,
-            familySon: Family[0..1] opposite sons,
-            familyDaughter: Family[0..1] opposite daughters,
-        }
-    }
-}
-
-metamodel! {
-    pub mod persons = "http://example.org/persons" {
-        abstract class Person { fullName: String }
-        class Male: Person {}
-        class Female: Person {}
-    }
-}
+include!("../../../tests/metamodels/families.rs");
 
 metamodel!(pub mod badges { class Badge { text: String, isLong: Boolean } });
 metamodel!(pub mod points { class Point { x: Integer } });

@@ -154,3 +154,6 @@ impl Oracle {
         })
     }
 }
+
+#[cfg(test)]
+mod tests;

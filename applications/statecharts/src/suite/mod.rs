@@ -12,6 +12,8 @@ use std::collections::BTreeMap;
 /// The result of [`System::tests`](crate::System::tests).
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Suite {
+    /// The version of the format.
+    pub version: u32,
     /// The tests. Each starts from a new system.
     pub tests: Vec<Test>,
     /// The transitions that some test fires.
