@@ -46,7 +46,8 @@ fn prints(chain: &Chain, post: &Query) -> Option<Query> {
 }
 
 /// A postcondition, and that a chain's printer does not fail.
-pub(crate) fn printed(chain: &Chain, post: &Query) -> Query {
+#[doc(hidden)]
+pub fn printed(chain: &Chain, post: &Query) -> Query {
     prints(chain, post).map_or_else(|| post.clone(), |prints| prints.and(post))
 }
 

@@ -4,7 +4,7 @@ use super::arguments::Pre;
 use super::console::{self, Status};
 use super::project::{Project, ocl, usage};
 use backchain_analysis::Result;
-use backchain_analysis::dynamic::{Chain, Environment, Query, backward};
+use backchain_analysis::dynamic::{Chain, Environment, Query, backward, printed};
 use backchain_lang::print::{self, Syntax};
 use serde_json::json;
 
@@ -49,6 +49,7 @@ pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
     project.expect_models::<0>("only .atl files")?;
     let chain = project.chain()?;
     let (post, steps) = requirement(project, &chain, &verb.post, verb.before.as_deref())?;
+    let post = if verb.before.is_none() && !verb.liberal { printed(&chain, &post) } else { post };
     let (pre, stages) = backward(&chain, steps, |backward| {
         Ok((
             if verb.liberal { backward.liberal(&post)? } else { backward.total_precondition(&post)? },
