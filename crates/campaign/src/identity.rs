@@ -8,7 +8,6 @@ use backchain_analysis::dynamic::{Metamodel, Query};
 use backchain_analysis::solve::Claim;
 use backchain_lang::core::store;
 
-
 fn stored_metamodel(metamodel: &Metamodel) -> Vec<u8> {
     let mut metamodel = metamodel.clone();
     metamodel.renumber();

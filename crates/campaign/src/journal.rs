@@ -17,7 +17,8 @@ const VERSION: &str = "v2-";
 fn is_older(shard: &Path) -> bool {
     let entries = std::fs::read_dir(shard.join(FOLDER)).into_iter().flatten().flatten();
     let campaigns = Vec::from_iter(entries.filter(|entry| entry.path().is_dir()));
-    !campaigns.is_empty() && !campaigns.iter().any(|entry| entry.file_name().to_string_lossy().starts_with(VERSION))
+    !campaigns.is_empty()
+        && !campaigns.iter().any(|entry| entry.file_name().to_string_lossy().starts_with(VERSION))
 }
 
 pub struct Journal {

@@ -28,12 +28,14 @@ pub struct Interim {
 }
 
 impl Interim {
-    /// There is none for the first step, or with ids, which the solver would take to be unique.
+    /// There is none for the first step, or where the solver would assume too much: that ids are unique, or which
+    /// of several models holds an object.
     pub fn new(Inputs { chain, finder }: &Inputs, step: usize) -> Option<Self> {
-        let schema = &chain.steps()[step.checked_sub(1)?].transformation().target.schema;
+        let Metamodel { schema, documents, .. } =
+            &*chain.steps()[step.checked_sub(1)?].transformation().target;
         let has_ids = schema.features().any(|id| schema[id].is_id || !schema[id].keys.is_empty());
-        let metamodel =
-            (!has_ids).then(|| Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed()))))?;
+        let metamodel = (!has_ids && documents.len() < 2)
+            .then(|| Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed()))))?;
         Some(Interim {
             chain: chain.clone(),
             step,

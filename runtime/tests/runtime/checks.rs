@@ -217,9 +217,14 @@ fn the_files_of_version_1_keep_their_meaning() {
 fn a_campaign_of_version_1_opens_and_its_proofs_are_made_again() {
     let desk = Desk::new();
     let line = "qualify campaign/Floor.atl -m campaign/Orders.ecore -m campaign/Bills.ecore --criteria conditions --mutation off";
-    let report = |folder: &str| serde_json::from_str::<serde_json::Value>(&desk.read(&format!("{folder}/report.json"))).unwrap();
+    let report = |folder: &str| {
+        serde_json::from_str::<serde_json::Value>(&desk.read(&format!("{folder}/report.json"))).unwrap()
+    };
     let (old, test) = (report("campaign/out"), desk.read("campaign/out/tests/t-307935cb.xmi"));
-    desk.write("campaign/out/journal/0e3a857d9b996582/requirement-5.json", r#"{"impossible":"an old proof"}"#);
+    desk.write(
+        "campaign/out/journal/0e3a857d9b996582/requirement-5.json",
+        r#"{"impossible":"an old proof"}"#,
+    );
     desk.succeeds(&format!("{line} --merge campaign/out -o merged"));
     desk.succeeds(&format!("{line} -o campaign/out"));
     assert_eq!(desk.read("campaign/out/tests/t-307935cb.xmi"), test);

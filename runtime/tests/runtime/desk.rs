@@ -25,7 +25,9 @@ fn copy(from: &std::path::Path, to: &std::path::Path) {
 impl Desk {
     pub fn new() -> Desk {
         let folder = tempfile::tempdir().unwrap();
-        for name in ["files", "released"] { copy(&file(name), folder.path()); }
+        for name in ["files", "released"] {
+            copy(&file(name), folder.path());
+        }
         trees::Model::save_metamodel(folder.path().join("trees.ecore")).unwrap();
         boxes::Model::save_metamodel(folder.path().join("boxes.ecore")).unwrap();
         Desk(folder)

@@ -18,7 +18,7 @@ metamodel! {
     }
 }
 
-include!("../../../tests/metamodels/families.rs");
+include!("families.rs");
 
 metamodel!(pub mod badges { class Badge { text: String, isLong: Boolean } });
 metamodel!(pub mod points { class Point { x: Integer } });

@@ -14,8 +14,12 @@ impl System {
     pub fn tests(&self, settings: &Settings) -> Suite {
         let found = search(self, settings);
         let tree = &found.tree;
-        let mut suite =
-            Suite { version: 1, exhaustive: found.is_exhaustive, hit_limit: found.hit_limit, ..Suite::default() };
+        let mut suite = Suite {
+            version: 1,
+            exhaustive: found.is_exhaustive,
+            hit_limit: found.hit_limit,
+            ..Suite::default()
+        };
         suite.tests.extend(found.leaves.iter().filter_map(|&leaf| self.test(tree, leaf, &[])));
         let mut covered: BTreeSet<String> = suite.tests.iter().flat_map(Test::transitions).cloned().collect();
         for test in self.cover(tree) {

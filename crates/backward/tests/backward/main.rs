@@ -44,13 +44,16 @@ const CLASH: &str = "rule R { from a: N (a.n > 0) to b: N } rule S { from a: N (
 
 #[test]
 fn a_precondition_holds_exactly_where_the_chain_runs_and_meets_the_postcondition() {
-    let posts = ["N.allInstances()->forAll(n > 0)", "N.allInstances()->size() = 1", "N.allInstances()->isUnique(n)"];
+    let posts =
+        ["N.allInstances()->forAll(n > 0)", "N.allInstances()->size() = 1", "N.allInstances()->isUnique(n)"];
     for rules in [&[NEGATE][..], &[DIVIDE], &[PAIR], &[NEGATE, DIVIDE], &[PAIR, NEGATE]] {
         let steps = Vec::from_iter(rules.iter().copied().map(step));
         for post in posts.map(constraint) {
             let pre = Program::new(&Backward::new(&numbers(), &steps).precondition(&post).unwrap());
             let verdicts = Vec::from_iter(models().into_iter().map(|input| {
-                let output = steps.iter().try_fold(input.clone(), |model, step| Step::new(step.clone()).attempt(&model).ok().map(|output| output.model));
+                let output = steps.iter().try_fold(input.clone(), |model, step| {
+                    Step::new(step.clone()).attempt(&model).ok().map(|output| output.model)
+                });
                 let holds = output.is_some_and(|output| Program::new(&post).holds(&output) == Ok(true));
                 assert_eq!(pre.holds(&input), Ok(holds), "{rules:?}\n{post}\n{input:?}");
                 holds

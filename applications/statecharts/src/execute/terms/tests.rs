@@ -30,9 +30,11 @@ fn by_engine(text: &str) -> Option<i64> {
 fn each_operator_has_the_engines_value() {
     let numbers = ["(-7)", "(-2)", "(-1)", "0", "1", "2", "7", "(1).div(0)"];
     let truths = ["true", "false", "((1).div(0) = 0)"];
-    let arithmetic = ["A + B", "A - B", "A * B", "(A).div(B)", "(A).mod(B)", "(A).min(B)", "(A).max(B)", "-(A).abs()"];
+    let arithmetic =
+        ["A + B", "A - B", "A * B", "(A).div(B)", "(A).mod(B)", "(A).min(B)", "(A).max(B)", "-(A).abs()"];
     let comparisons = ["A = B", "A <> B", "A < B", "A <= B", "A > B", "A >= B"];
-    let logic = ["A and B", "A or B", "A xor B", "A implies B", "not A", "A = B", "if A then B else true endif"];
+    let logic =
+        ["A and B", "A or B", "A xor B", "A implies B", "not A", "A = B", "if A then B else true endif"];
     let tables: [(&[&str], &[&str], Type); 3] = [
         (&arithmetic, &numbers, Type::Integer),
         (&comparisons, &numbers, Type::Boolean),

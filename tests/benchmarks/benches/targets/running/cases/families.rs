@@ -5,7 +5,7 @@ use crate::measure::{best, timed};
 use backchain::dynamic::Model;
 use backchain::prelude::*;
 
-include!("../../../../../metamodels/families.rs");
+include!("../../../../../../runtime/tests/solving/families.rs");
 
 transformation! {
     Families2Persons: families -> persons {
