@@ -35,7 +35,11 @@ fn a_printer_that_can_fail_refutes_a_contract_and_is_found_by_lint() -> backchai
 }
 
 /// Each has one way to fail, on some models.
-const PRINTERS: [&str; 15] = [
+const PRINTERS: [&str; 18] = [
+    "file F named 'f' { for a in A.allInstances() { let k = a.next.s; 'x' } }",
+    "file F named 'f' { for a in A.allInstances() { if a.n > 0 { '${section s}' } } if A.allInstances()->size() > 2 { '${section t}' } }
+     template T(a: A) when a.n = 0 in F.s { 'x' }",
+    "file F named 'f' { '${section s}' } template T(a: A) in F.s count a.links->size() - 1 { 'x' }",
     "file F named 'f' { for a in A.allInstances() { '${a.s}' } }",
     "file F named 'f' { for a in A.allInstances() { if a.next.n > 0 { 'x' } } }",
     "file F named 'f' { for a in A.allInstances() { let k = 6.div(a.n); 'x' } }",

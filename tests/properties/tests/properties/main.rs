@@ -1,6 +1,7 @@
 //! Seeded property tests. `BACKCHAIN_CASES` sets the number of seeds, and `BACKCHAIN_SEED` the first.
 
 mod cases;
+mod census;
 mod engine;
 mod growth;
 mod outside;

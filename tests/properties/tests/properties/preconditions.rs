@@ -18,9 +18,9 @@ pub struct Run {
 }
 
 /// Runs that had the resources that they needed.
-fn runs(generator: &mut Generator, written: &WrittenChain) -> Vec<Run> {
+pub fn runs(generator: &mut Generator, written: &WrittenChain, count: usize) -> Vec<Run> {
     let chain: Chain = written.runnable().limited(Limits::SMALL);
-    let inputs = (0..MODELS).map(|index| generator.input(written, 2 + index / 2));
+    let inputs = (0..count).map(|index| generator.input(written, 2 + index / 2));
     let runs = inputs.map(|input| Run { output: chain.attempt(&input), input });
     runs.filter(|run| run.output.as_ref().err().is_none_or(|failure| failure.kind.is_fault())).collect()
 }
@@ -51,7 +51,7 @@ fn exactness(
     post: &Query,
     shares: &mut Shares,
 ) -> Result<Checked, Unsupported> {
-    let (steps, runs, test) = (chain.transformations(), runs(generator, chain), program(post));
+    let (steps, runs, test) = (chain.transformations(), runs(generator, chain, MODELS), program(post));
     let outcomes: Vec<(&Run, Option<bool>)> = (runs.iter())
         .filter_map(|run| {
             let Ok(output) = &run.output else { return Some((run, None)) };
@@ -129,7 +129,7 @@ fn obligations_hold_exactly_if_the_run_succeeds() {
         let chain = generator.chain(1);
         let Ok(obligations) = Backward::obligations(&chain.steps[0].checked) else { return Ok(()) };
         let programs: Vec<_> = obligations.iter().map(|each| program(&each.constraint)).collect();
-        for Run { input, output } in runs(generator, &chain) {
+        for Run { input, output } in runs(generator, &chain, MODELS) {
             let broken = |is_wanted: &dyn Fn(Fault) -> bool| {
                 let wanted = obligations.iter().zip(&programs).filter(|(each, _)| is_wanted(each.fault));
                 wanted
@@ -161,10 +161,15 @@ fn obligations_hold_exactly_if_the_run_succeeds() {
 
 /// A chain of steps from one small metamodel to itself.
 fn chain_of(steps: &[&str]) -> WrittenChain {
-    let text = "class N { s: String[0..1], next: N[0..1], label: String = 'none' }";
+    written("class N { s: String[0..1], next: N[0..1], label: String = 'none' }", steps, false)
+}
+
+/// A chain of steps from a metamodel to itself.
+pub fn written(text: &str, steps: &[&str], is_refining: bool) -> WrittenChain {
     let checked = Metamodel::parse("m", text).unwrap();
     let step = |&rules: &&str| Written {
-        checked: RuleSet::parse("Step", rules, &checked, &checked, false).unwrap(),
+        checked: RuleSet::parse("Step", rules, &checked, &checked, is_refining)
+            .unwrap_or_else(|error| panic!("{error}")),
         text: rules.into(),
     };
     WrittenChain {
