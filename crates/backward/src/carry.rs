@@ -84,6 +84,8 @@ impl Carried {
         for node in nodes {
             match (node.kind(), node.ty().innermost()) {
                 (ExprKind::Part(_, name), _) => _ = self.parts.insert(name.clone()),
+                (ExprKind::Is(_, test), _) => self.note_parts(&test.ty),
+                (ExprKind::Cast(_, ty), _) => self.note_parts(ty),
                 (ExprKind::Tuple(_) | ExprKind::Op(Op::Product, _), Type::Tuple(parts)) => {
                     let names = parts.iter().map(|(name, _)| name.clone());
                     self.parts.extend(names.clone());
@@ -91,6 +93,21 @@ impl Carried {
                 }
                 _ => {}
             }
+        }
+    }
+
+    /// No target object may pass for a tuple of a type that is tested.
+    fn note_parts(&mut self, ty: &Type) {
+        match ty {
+            Type::Collection(_, element) => self.note_parts(element),
+            Type::Map(key, value) => [key, value].into_iter().for_each(|ty| self.note_parts(ty)),
+            Type::Tuple(parts) => {
+                for (name, part) in parts.iter() {
+                    self.parts.insert(name.clone());
+                    self.note_parts(part);
+                }
+            }
+            _ => {}
         }
     }
 

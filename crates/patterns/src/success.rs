@@ -161,7 +161,9 @@ impl Conditions<'_> {
             let next = Variable::fresh(parameter.name.clone(), parameter.ty.clone());
             let all =
                 earlier(holes[0], &scope[0]).looped(Loop::Closure, next.clone(), earlier(holes[0], &next));
-            all.with(Op::Excludes, scope[0].expr())
+            // A closure stops at `null`, which the printer takes as an argument like any other.
+            let is_there = scope[0].expr().with(Op::NotEqual, Expr::null());
+            is_there.with(Op::And, all.with(Op::Excludes, scope[0].expr()))
         })
     }
 

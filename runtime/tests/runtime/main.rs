@@ -15,4 +15,6 @@ mod modules;
 mod naming;
 mod outputs;
 mod readers;
+#[cfg(feature = "solver")]
+mod static_types;
 mod values;

@@ -19,6 +19,10 @@ const ASSUMED: usize = 24;
 /// From so many questions, an input for each is guessed at before the solver is asked.
 const MANY: usize = 300;
 
+/// The share of the usual effort for a thorough search through a recursion. Its formula grows exponentially with
+/// the scope, so the whole would take minutes for each question, and gain about one object.
+const THROUGH_RECURSION: f64 = 0.05;
+
 /// What the interpreter makes of one input.
 struct Trial {
     failure: Option<Failure>,
@@ -193,6 +197,12 @@ impl<'l> Linter<'l> {
         }
         let open =
             self.earlier(index).filter(|(earlier, _)| is_open.is_some_and(|is_open| is_open[*earlier]));
+        let is_recursive = safe.query.defs.recursive_from([&safe.query.body]).contains(&true);
+        let mut settings = clock.settings();
+        if is_open.is_some() && is_recursive {
+            settings.effort *= THROUGH_RECURSION;
+        }
+        let clock = clock.with(settings);
         let mut assumed = Vec::from_iter(open.map(|(_, safe)| safe).take(ASSUMED));
         loop {
             let finder = self.finder(&clock, question, safe, &assumed);

@@ -171,12 +171,18 @@ impl Translator<'_> {
             ExprKind::InModel(..) if may_hold_target(&known) && self.may_be_built_in(class_of(&known)) => {
                 return self.refuse("it asks which output model holds an object that may be built in");
             }
-            ExprKind::InModel(_, model) if matches!(known, Type::Object(Side::Target, _)) => {
-                let root = sequence([first()])
-                    .each(Loop::Closure, "object", |object| self.container(object))
-                    .then(Op::Last);
-                return root.shared("root", |root| {
-                    self.document(&root).with(Op::Equal, Expr::integer(*model as i64))
+            // The simplifier may have widened the operand to `OclAny`, by dropping a cast.
+            ExprKind::InModel(_, model) if matches!(known, Type::Any | Type::Object(Side::Target, _)) => {
+                let on_object = |translator: &mut Self, object: Expr| {
+                    let root = sequence([object])
+                        .each(Loop::Closure, "object", |object| translator.container(object))
+                        .then(Op::Last);
+                    root.shared("root", |root| {
+                        translator.document(&root).with(Op::Equal, Expr::integer(*model as i64))
+                    })
+                };
+                return self.if_target(first(), &known, on_object, |_, other| {
+                    Expr::new(ExprKind::InModel(other, *model), Type::Boolean)
                 });
             }
             ExprKind::Sources(_) => return self.sources(first(), class_of(&known)),

@@ -59,7 +59,7 @@ impl<'a> Cx<'a> {
             (Op::ToString, ..) => self.to_text(receiver),
             (Op::TypeName, ..) => Some(Val::String(self.type_name(receiver))),
             (Op::ToCollection, Val::Null, _) => Some(Val::Values(Kind::Set, &[])),
-            (Op::ToCollection, Val::Objects(..) | Val::Values(..) | Val::Map(_), _) => Some(receiver),
+            (Op::ToCollection, Val::Objects(..) | Val::Values(..), _) => Some(receiver),
             (Op::ToCollection, ..) => Some(self.gathered(Kind::Set, operands)),
             (Op::Contents, Val::Object(side, object), _) => {
                 let contents: Vec<_> = self.readable(side)?.contents(object).collect();

@@ -115,6 +115,8 @@ impl Checker<'_> {
                 let annotation =
                     self.sources.all.get(access.name.span.source as usize).and_then(|each| each.annotation);
                 if annotation.is_some_and(|annotation| annotation.is_classic) {
+                    // The first step is flattened at every depth.
+                    self.widen(access.name.span, &element, step.innermost());
                     let ty = looped(Loop::Closure, source.clone(), body.clone()).ty().clone();
                     let first = Variable::fresh(variable.name.clone(), element.clone());
                     let step = body.substitute([(variable.clone(), first.expr())]);

@@ -196,6 +196,11 @@ impl Checker<'_> {
             "toDegrees" => receiver.with(op, Expr::real(1f64.to_degrees())),
             "toRadians" => receiver.with(op, Expr::real(1f64.to_radians())),
             "includingAll" | "appendAll" => {
+                // With nothing to add, the receiver is the result, and no step has looked at it.
+                let receiver = match receiver.ty() {
+                    Type::Any => receiver.cast(Type::Collection(None, Type::Any.into())),
+                    _ => receiver,
+                };
                 let element = Variable::fresh("element", operands[1].ty().element());
                 let ty = self.op(op, [receiver.clone(), element.expr()]).ty().clone();
                 let accumulator = Variable::fresh("result", ty.clone());

@@ -174,7 +174,16 @@ impl<'a> Checker<'a> {
             && !(self.is_atl() && matches!(name, "max" | "min"));
         let is_overridden = !self.candidates(receiver.ty(), word, arguments.as_deref()).is_empty()
             && (self.is_atl() || !access.is_arrow);
-        let receiver = if needs_collection && !is_overridden { wrapped() } else { receiver };
+        let map = Type::Map(Type::Any.into(), Type::Any.into());
+        let may_be_map =
+            self.is_atl() && *receiver.ty() == Type::Any && library::names(&map).any(|known| known == name);
+        let receiver = match needs_collection && !is_overridden {
+            true if may_be_map => receiver.shared("value", |value| {
+                Expr::if_else(value.clone().is_a(map), value.clone(), value.then(Op::ToCollection))
+            }),
+            true => wrapped(),
+            false => receiver,
+        };
         let ty = receiver.ty().clone();
         self.member(receiver, word, arguments.as_deref()).unwrap_or_else(|| self.unknown_member(&ty, access))
     }
@@ -391,10 +400,8 @@ impl<'a> Checker<'a> {
                 }
             }
             Meaning::Helper(callable) => {
-                let context = callable
-                    .context
-                    .clone()
-                    .filter(|context| *context != Type::Void && !self.scope.conforms(receiver.ty(), context));
+                let context =
+                    callable.context.clone().filter(|context| !self.scope.conforms(receiver.ty(), context));
                 self.call(
                     callable,
                     Some(context.map_or(receiver.clone(), |context| receiver.cast(context))),

@@ -60,6 +60,12 @@ impl<'a> Checker<'a> {
             });
             self.parameters.push(Parameter { name: declared.name.name.clone(), ty, default });
         }
+        if syntax.refining
+            && !self.scope.schema(Side::Source).has_same_models(self.scope.schema(Side::Target))
+        {
+            let span = syntax.name.as_ref().map(|name| name.span).unwrap_or_default();
+            self.error(span, "the output of a refining transformation has the metamodel of its input");
+        }
         self.in_rules = true;
         self.declare_helpers(&syntax.helpers);
         self.declare_rules(&syntax.rules);

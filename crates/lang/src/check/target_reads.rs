@@ -74,6 +74,7 @@ pub(super) fn is_read(node: &Expr) -> bool {
         ExprKind::Op(Op::Container | Op::Contents, operands) => {
             matches!(operands[0].ty(), Type::Object(Side::Target, _))
         }
+        ExprKind::InModel(object, _) => matches!(object.ty(), Type::Object(Side::Target, _)),
         _ => false,
     }
 }
@@ -121,6 +122,7 @@ impl Reads<'_> {
             ExprKind::Op(Op::Container | Op::Contents, operands) if matches!(operands[0].ty(), Type::Object(Side::Target, _)) => {
                 self.refuse(rule, "rules cannot ask for the container or the contents of a target object; read a feature instead".into())
             }
+            ExprKind::InModel(..) if is_read(&node) => self.refuse(rule, "rules cannot ask which model holds a target object".into()),
             _ => node,
         })
     }

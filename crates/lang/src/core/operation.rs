@@ -193,7 +193,7 @@ operations! {
     /// The ordered set of the objects that an object contains directly.
     Contents = "oclContents" { total(Object), Strict, NeverNull, order [], repeats Ignored }
 
-    /// The empty set for `null`, a collection or a map itself, and a set of any other value.
+    /// The empty set for `null`, a collection itself, and a set of any other value.
     ToCollection = "oclAsSet" { total(Any), Strict, NeverNull, order [Carried], repeats Carried }
     /// As a set. All four conversions keep the order, and the first of duplicates.
     AsSet = "asSet" { total(Collection), Strict, NeverNull, order [Merged], repeats Ignored }

@@ -39,7 +39,6 @@ impl Op {
                 Type::Collection(kind, element) => {
                     Type::Collection(kind.filter(|kind| *kind == Kind::Set), element.clone())
                 }
-                Type::Map(..) => Type::Any,
                 single => Type::collection(Kind::Set, single.clone()),
             },
             AsSet => Type::collection(Kind::Set, a.element()),

@@ -64,7 +64,7 @@ fn a_mistake_has_its_place_and_a_suggestion() {
 
 #[test]
 fn each_mistake_in_the_rules_is_reported_once() {
-    let text = "rule R { from b: Book to c: Book (title <- b.nothing.size(), pages <- b.neither) }";
+    let text = "rule R { from b: Book to c: Book (title <- b.nothing, pages <- b.neither) }";
     let error = RuleSet::parse("Copy", text, &library(), &library(), false).unwrap_err();
     assert_eq!(columns(error), ["nothing", "neither"].map(|name| text.find(name).unwrap() + 1));
 }

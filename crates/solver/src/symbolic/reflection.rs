@@ -12,7 +12,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         let Evaluator { universe, values, .. } = self;
         Some(match (op, atom) {
             (Reflection::TypeName, _) => return self.type_name(atom),
-            (Reflection::ToCollection, Atom::Collection(_) | Atom::Map(_)) => values.just(atom.clone()),
+            (Reflection::ToCollection, Atom::Collection(_)) => values.just(atom.clone()),
             (Reflection::ToCollection, _) => {
                 let item = (*atom != Atom::Null).then(|| Item::new(TRUE, values.just(atom.clone())));
                 values.collection(Collection::listed(Kind::Set, item))

@@ -66,6 +66,8 @@ impl Case {
     }
 
     pub fn is_proved_alone(&self, claim: &Claim) -> bool {
-        patient(&self.0.chain, 0.1).deciding(claim, false).unwrap().refute_unaudited().unwrap().is_ok()
+        patient(&self.0.chain, 0.1)
+            .deciding(claim, false)
+            .is_ok_and(|finder| finder.refute_unaudited().unwrap().is_ok())
     }
 }

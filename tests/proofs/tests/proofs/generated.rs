@@ -4,7 +4,7 @@
 
 use crate::case::patient;
 use backchain::dynamic::{Checker, Environment, Format, Limits, Model, Program, Query};
-use backchain::solve::{Claim, Extent, Inputs, Severity, Verdict};
+use backchain::solve::{Cause, Claim, Extent, Inputs, Severity, Verdict};
 use backchain_generator::{Generator, Options, Values, WrittenChain, all_models, seeds};
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -105,6 +105,7 @@ impl Trial {
                 );
                 "holds up to a scope"
             }
+            Verdict::Unknown(reason) if reason.cause == Cause::NoInput => "without inputs",
             Verdict::Unknown(_) => "unknown",
         }
     }

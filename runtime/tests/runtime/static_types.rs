@@ -1,0 +1,97 @@
+//! The prover trusts static types, so a value that is not of its type would be a false proof. In each case here the
+//! contract is false for one quantity, which no random input is likely to have.
+
+use crate::desk::Desk;
+
+const RARE: &str = "o.quantity - 7000 = 116457";
+const FILES: &str = "-m campaign/Orders.ecore -m campaign/Bills.ecore";
+
+/// A desk with `M.atl`, whose one rule gives a bill 1 cent if a test holds, and else none.
+fn billing(helpers: &str, test: &str) -> Desk {
+    let desk = Desk::new();
+    let rule = format!(
+        "rule R {{ from o : Orders!Order to b : Bills!Bill (cents <- if {test} then 1 else 0 endif) }}"
+    );
+    desk.write(
+        "M.atl",
+        &format!("module M; create OUT : Bills from IN : Orders; {helpers} {rule}").replace("RARE", RARE),
+    );
+    let order = desk.read("campaign/out/tests/t-307935cb.xmi");
+    desk.write("rare.xmi", &order.replace("\"1001\"", "\"123457\""));
+    desk
+}
+
+/// Asserts that the prover says of "each bill has 1 cent" just what the run on the rare input shows, or is undecided.
+#[track_caller]
+fn assert_not_wrongly_proved(helpers: &str, test: &str) {
+    let (desk, post) = (billing(helpers, test), "Bill.allInstances()->forAll(b | b.cents = 1)");
+    assert!(desk.read("rare.xmi").contains("123457"));
+    let holds = desk.run(&format!("run M.atl {FILES} rare.xmi -o out.xmi")).0 == 0
+        && desk.succeeds(&format!("eval -m campaign/Bills.ecore out.xmi -e | {post}")).trim() == "true";
+    let (status, out, err) = desk.run(&format!("prove M.atl {FILES} --effort 0.1 --post | {post}"));
+    assert!(status == 3 || status == i32::from(!holds), "status {status}: {out}{err}");
+}
+
+#[test]
+fn a_helper_of_null_is_not_applied_to_an_object() {
+    assert_not_wrongly_proved(
+        "helper context OclUndefined def : me() : Boolean = self;",
+        "not (RARE) or o.me().oclIsUndefined()",
+    );
+}
+
+#[test]
+fn a_map_is_no_collection() {
+    let helper = "helper def : m(o : Orders!Order) : OclAny =
+        Sequence{1}->iterate(i; r : OclAny = 0 | if RARE then Map{(1, 2)} else Sequence{1} endif);";
+    assert_not_wrongly_proved(
+        helper,
+        "thisModule.m(o).oclIsUndefined() or thisModule.m(o)->forAll(x | true)",
+    );
+}
+
+#[test]
+fn adding_nothing_to_a_number_gives_no_collection() {
+    let test = "let v : OclAny = if RARE then 5 else Set{} endif in
+        let w : OclAny = v.includingAll(Set{}) in w.oclIsUndefined() or w->forAll(x | true)";
+    assert_not_wrongly_proved("", test);
+}
+
+#[test]
+fn a_target_object_is_no_tuple() {
+    let helper = "helper def : m(o : Orders!Order, b : OclAny) : OclAny = if RARE then b else o endif;";
+    let test = "not (RARE) or thisModule.m(o, b).oclIsKindOf(TupleType(tag : String, o : Orders!Order))";
+    assert_not_wrongly_proved(helper, test);
+}
+
+#[test]
+fn a_rule_cannot_ask_for_the_model_of_a_target_object() {
+    billing("", "b.oclIsInModel(0)").refuses(&format!("lint M.atl {FILES}"), &["which model holds"]);
+}
+
+#[test]
+fn a_refining_step_keeps_its_metamodel() {
+    let desk = Desk::new();
+    for outputs in ["OUT : Bills", "OUT : Orders, MORE : Bills"] {
+        desk.write("M.atl", &format!("module M; create {outputs} refining IN : Orders;"));
+        desk.refuses(&format!("lint M.atl {FILES}"), &["the metamodel of its input"]);
+    }
+}
+
+#[test]
+fn the_model_of_an_object_is_known_through_ocl_any() {
+    let desk = billing("", "true");
+    let split = "module Split; create A : Orders, B : Orders from IN : Orders; rule R { from o : Orders!Order
+        to a : Orders!Order in A (quantity <- 0), b : Orders!Order in B (quantity <- o.quantity) }";
+    let pick = format!(
+        "module Pick; create OUT : Bills from A : Orders, B : Orders; rule R {{ from o : Orders!Order in B ({RARE} and
+            (let x : OclAny = if o.quantity.mod(2) = 1 then o else o.quantity endif in
+             if x.oclIsKindOf(Orders!Order) then x.oclAsType(Orders!Order).oclIsInModel(1) else OclUndefined endif))
+         to b : Bills!Bill (cents <- 1) }}"
+    );
+    desk.write("Split.atl", split);
+    desk.write("Pick.atl", &pick);
+    let post = "--post | Bill.allInstances()->notEmpty()";
+    desk.write("pre.ocl", &desk.succeeds(&format!("pre Split.atl Pick.atl {FILES} {post}")));
+    assert_eq!(desk.succeeds("eval -m campaign/Orders.ecore rare.xmi -e @pre.ocl").trim(), "true");
+}
