@@ -16,5 +16,7 @@ mod naming;
 mod outputs;
 mod readers;
 #[cfg(feature = "solver")]
+mod saved;
+#[cfg(feature = "solver")]
 mod static_types;
 mod values;

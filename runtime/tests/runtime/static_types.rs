@@ -95,3 +95,17 @@ fn the_model_of_an_object_is_known_through_ocl_any() {
     desk.write("pre.ocl", &desk.succeeds(&format!("pre Split.atl Pick.atl {FILES} {post}")));
     assert_eq!(desk.succeeds("eval -m campaign/Orders.ecore rare.xmi -e @pre.ocl").trim(), "true");
 }
+
+#[test]
+fn a_lazy_rule_finds_a_target_object_in_no_input() {
+    let desk = Desk::new();
+    let rules = format!(
+        "module M; create OUT : Bills from A : Orders, B : Orders;
+         lazy rule L {{ from x : Orders!Order in A to c : Bills!Bill (cents <- 1) }}
+         rule R {{ from o : Orders!Order to b : Bills!Bill (cents <- 1), d : Bills!Bill (cents <-
+            if thisModule.L(if {RARE} then b else o endif).oclIsUndefined() then 0 else 1 endif) }}"
+    );
+    desk.write("M.atl", &rules);
+    let (status, out, err) = desk.run(&format!("prove M.atl {FILES} --post true"));
+    assert_eq!(status, 1, "{out}{err}");
+}

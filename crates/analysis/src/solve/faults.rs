@@ -6,7 +6,7 @@ use super::{Fault, Inputs, requirements};
 use crate::dynamic::{Place, Query, RuleSet, Schema};
 use crate::{Error, Result};
 use backchain_lang::core::{Contribution, Expr, ExprKind, Literal};
-use backchain_model::{FeatureId, FeatureType};
+use backchain_model::{FeatureId, FeatureType, Primitive, Slot};
 use std::sync::OnceLock;
 
 /// Whether one thing can go wrong.
@@ -122,6 +122,19 @@ impl Question {
                 Err(format!("it is not applied: {}", invariant.reason)),
             )
         }));
+        let schema = &target.schema;
+        for feature in schema.features().filter(|&feature| has_bad_default(schema, feature)) {
+            let mut creations = transformation.module.rules.iter().flat_map(|rule| &rule.creations);
+            if let Some(creation) = creations.find(|creation| schema.has_feature(creation.class, feature)) {
+                let feature = schema.qualified_name(feature);
+                questions.push(question(
+                    None,
+                    Some(creation.place.clone()),
+                    format!("the output of `{name}` has the default of `{feature}`, which is not valid"),
+                    Err("the prover knows nothing of that".into()),
+                ));
+            }
+        }
         let bindings = transformation.module.rules.iter().flat_map(|rule| &rule.contributions);
         questions.extend(bindings.filter_map(|binding| {
             let what = format!("the output of `{name}` has {}", doubt(&transformation, binding)?);
@@ -158,6 +171,25 @@ fn is_date(step: &RuleSet, ty: &FeatureType, value: &Expr) -> bool {
     }
 }
 
+/// Whether an object that leaves a feature unset is not valid, for the value that it then has.
+fn has_bad_default(schema: &Schema, feature: FeatureId) -> bool {
+    let declared = &schema[feature];
+    let is_bad = match schema.default_of(feature) {
+        Slot::Real(real) => !real.is_finite(),
+        Slot::String(text) => declared.ty.is_date() && declared.ty.date(text).is_none(),
+        _ => false,
+    };
+    is_bad && (schema.is_stored(feature) || !declared.derived)
+}
+
+/// Whether a feature is a real ID that is compared by its spelling, with its default or with another ID.
+fn is_spelled_real(schema: &Schema, feature: FeatureId) -> bool {
+    let has_rival = || schema.features().any(|other| other != feature && schema.identifies(other));
+    matches!(&schema[feature].ty, FeatureType::Data(data) if data.primitive == Primitive::Real)
+        && schema.identifies(feature)
+        && (!schema.demands(feature).is_id || has_rival())
+}
+
 /// What may be wrong with the output of a binding, and cannot be put to the solver.
 fn doubt(step: &RuleSet, binding: &Contribution) -> Option<&'static str> {
     let (schema, declared): (&Schema, _) = (&step.target.schema, &step.target.schema[binding.feature]);
@@ -168,6 +200,13 @@ fn doubt(step: &RuleSet, binding: &Contribution) -> Option<&'static str> {
         Some("an object in a containment that is not saved")
     } else if step.module.refining && schema.identifies(binding.feature) {
         Some("an ID that is another object's `xmi:id`")
+    } else if is_spelled_real(schema, binding.feature) {
+        Some("a real ID that is spelled like another ID")
+    } else if step.module.refining
+        && step.module.inputs.len() > 1
+        && (declared.containment || schema.is_container_end(binding.feature))
+    {
+        Some("an object from another input, whose `xmi:id` is taken")
     } else {
         None
     }

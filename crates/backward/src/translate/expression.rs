@@ -171,8 +171,11 @@ impl Translator<'_> {
             ExprKind::InModel(..) if may_hold_target(&known) && self.may_be_built_in(class_of(&known)) => {
                 return self.refuse("it asks which output model holds an object that may be built in");
             }
-            // The simplifier may have widened the operand to `OclAny`, by dropping a cast.
-            ExprKind::InModel(_, model) if matches!(known, Type::Any | Type::Object(Side::Target, _)) => {
+            // The simplifier may have widened the operand to `OclAny`, by dropping a cast. In rules, the
+            // question is `invalid` for a target object, as it is for its tuple.
+            ExprKind::InModel(_, model)
+                if !within.in_rules && matches!(known, Type::Any | Type::Object(Side::Target, _)) =>
+            {
                 let on_object = |translator: &mut Self, object: Expr| {
                     let root = sequence([object])
                         .each(Loop::Closure, "object", |object| translator.container(object))

@@ -5,9 +5,10 @@ use super::types::class_of;
 use super::within::{Firing, Within};
 use super::{End, Maker, Piece, Translator, all, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
-    Contribution, CreationId, Expr, Kind, Loop, Op, Order, Owner, Rule, RuleId, Side, Trigger, Type,
+    Contribution, CreationId, Expr, ExprKind, Kind, Literal, Loop, Op, Order, Owner, Rule, RuleId, Side,
+    Trigger, Type,
 };
-use backchain_model::FeatureId;
+use backchain_model::{FeatureId, FeatureType};
 
 impl<'a> Translator<'a> {
     /// The contributions to a feature, each with its rule.
@@ -309,6 +310,38 @@ impl<'a> Translator<'a> {
         )
     }
 
+    /// Whether a value is nothing, or dates in the form that a file of some type of dates is read in.
+    fn is_read_date(&self, ty: &FeatureType, value: &Expr) -> bool {
+        const DAY: &str = "2000-01-01";
+        match value.kind() {
+            ExprKind::Get(_, Side::Source, feature) => self.source[*feature].ty.date(DAY) == ty.date(DAY),
+            ExprKind::If(_, yes, no) => self.is_read_date(ty, yes) && self.is_read_date(ty, no),
+            ExprKind::Op(Op::AsSequence, inner) => self.is_read_date(ty, &inner[0]),
+            ExprKind::Literal(Literal::String(text)) => ty.date(text).is_some_and(|date| *date == **text),
+            ExprKind::Literal(literal) => *literal == Literal::Null,
+            _ => false,
+        }
+    }
+
+    /// Why a feature may read otherwise once the output has been saved and loaded.
+    fn changed_by_saving(&self, feature: FeatureId, order: Order) -> Option<&'static str> {
+        let declared = &self.target[feature];
+        let mut bound = self.contributions(feature);
+        if let FeatureType::Enum(id) = &declared.ty {
+            let literals = &self.target[*id].literals;
+            let texts: hashbrown::HashSet<&str> = literals.iter().map(|each| &*each.literal).collect();
+            (texts.len() < literals.len() && bound.next().is_some())
+                .then_some("it binds an enumeration of which files spell two literals alike")
+        } else if declared.ty.is_date() {
+            bound
+                .any(|(_, each)| !self.is_read_date(&declared.ty, &each.value))
+                .then_some("it binds a date to a text that may be read back in another form")
+        } else {
+            (declared.transient && declared.is_many() && order == Order::Kept)
+                .then_some("the order of a transient reference is read, which no file keeps")
+        }
+    }
+
     /// What a feature holds in an object that the step made or copied.
     fn held(&mut self, object: Expr, feature: FeatureId, order: Order) -> Expr {
         let (target, declared) = (self.target, &self.target[feature]);
@@ -317,6 +350,9 @@ impl<'a> Translator<'a> {
         // No rule can bind a transient feature, and no copy keeps its values.
         if !target.is_stored(feature) {
             return kind.map_or(default, |kind| Expr::collection(kind, []));
+        }
+        if let Some(reason) = self.changed_by_saving(feature, order) {
+            return self.refuse(reason);
         }
         let old = self.original(&object, Some(declared.owner)).get(target, self.from, feature);
         if self.is_simple(feature) {

@@ -179,7 +179,7 @@ impl Schema {
 
     /// Whether a feature has values once its model is saved and loaded.
     pub fn is_stored(&self, feature: FeatureId) -> bool {
-        !self[feature].transient || self[feature].opposite.is_some_and(|other| !self[other].transient)
+        self.is_saved(feature) || self[feature].opposite.is_some_and(|other| self.is_saved(other))
     }
 
     /// Whether a conforming model respects a feature's multiplicity.

@@ -1,7 +1,7 @@
 //! The concrete value that a symbolic one stands for.
 
 use super::interpretation::{Datum, Interpretation};
-use crate::formula::{Head, T};
+use crate::formula::{Head, Term};
 use crate::value::{Atom, Collection, Order, Sym};
 use backchain_engine::Value;
 use backchain_lang::core::Side;
@@ -32,7 +32,7 @@ impl Interpretation<'_, '_> {
         })
     }
 
-    fn of_term(&mut self, term: T) -> Result<Value, String> {
+    fn of_term(&mut self, term: Term) -> Result<Value, String> {
         if let Head::Real(bits) = self.formula.values[term].head {
             return Ok(Value::Real(f64::from_bits(bits)));
         }

@@ -5,7 +5,7 @@ use super::expressions::NODES;
 use super::interpretation::{Datum, Formula, Interpretation};
 use super::ratio::Ratio;
 use super::{random, scaled};
-use crate::formula::{Builtin, Head, Range, Sort, Strings, T, UNBOUNDED, Writer};
+use crate::formula::{Builtin, Head, Range, Sort, Strings, Term, UNBOUNDED, Writer};
 use crate::value::Values;
 use backchain_lang::core::{Expr, Metamodel, Query};
 use backchain_model::Model;
@@ -32,7 +32,7 @@ const SORTS: [Sort; 4] = [Sort::Bool, Sort::Int, Sort::Real, Sort::Text];
 struct Twins {
     plain: Values,
     folded: Values,
-    inputs: Vec<T>,
+    inputs: Vec<Term>,
     random: Rng,
     /// Whether to keep to truth values, so that quantifiers often meet.
     is_logical: bool,
@@ -79,9 +79,9 @@ impl Twins {
         Twins { plain, folded, inputs, random: Rng::with_seed(seed), is_logical: false }
     }
 
-    fn leaf(&mut self, sort: Sort) -> [T; 2] {
+    fn leaf(&mut self, sort: Sort) -> [Term; 2] {
         if self.random.usize(..5) < 3 {
-            let inputs: Vec<T> =
+            let inputs: Vec<Term> =
                 self.inputs.iter().copied().filter(|&input| self.plain[input].sort == sort).collect();
             return [self.random.choice(inputs).unwrap(); 2];
         }
@@ -91,7 +91,7 @@ impl Twins {
     }
 
     /// A term as it is written, and as it folds.
-    fn term(&mut self, sort: Sort, depth: usize) -> [T; 2] {
+    fn term(&mut self, sort: Sort, depth: usize) -> [Term; 2] {
         use Sort::{Bool, Int, Real, Text};
         if depth == 0 || self.random.usize(..6) == 0 {
             return self.leaf(sort);
@@ -139,7 +139,7 @@ impl Twins {
         forms.push((Head::Ite, vec![Bool, sort, sort]));
         forms.retain(|(_, sorts)| !self.is_logical || sorts.iter().all(|&sort| sort == Bool));
         let (head, sorts) = self.random.choice(forms).unwrap();
-        let mut operands: Vec<[T; 2]> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
+        let mut operands: Vec<[Term; 2]> = sorts.into_iter().map(|sort| self.term(sort, depth - 1)).collect();
         if head == Head::Exists {
             operands.insert(0, [self.inputs[self.random.usize(..3)]; 2]);
         } else if let Head::Named(Builtin::Div | Builtin::Mod) = head {
@@ -161,7 +161,7 @@ impl Twins {
             }
         }
         let [plain, folded] =
-            [0, 1].map(|twin| operands.iter().map(|operand| operand[twin]).collect::<Vec<T>>());
+            [0, 1].map(|twin| operands.iter().map(|operand| operand[twin]).collect::<Vec<Term>>());
         let folded = match head {
             Head::Named(Builtin::Concatenate) => self.folded.concatenate(folded[0], folded[1]),
             _ => self.folded.folded(head.clone(), &folded, sort, UNBOUNDED),
@@ -175,7 +175,7 @@ impl Twins {
 }
 
 /// The value of a term at some inputs, unless a number is too large.
-fn value(formula: &mut Formula<'_>, inputs: &[T], data: &[Datum], term: T) -> Option<Datum> {
+fn value(formula: &mut Formula<'_>, inputs: &[Term], data: &[Datum], term: Term) -> Option<Datum> {
     let model = Model::new(formula.query.source.clone());
     let mut at = Interpretation::new(formula, &model);
     for (points, datum) in at.points.iter_mut().zip(&data[VARIABLES..]) {
@@ -233,12 +233,12 @@ fn z3_reads_the_text_of_a_term_as_having_its_value() {
         let data: Vec<Datum> = constants.iter().map(datum).collect();
         let Some(truth) = value(&mut written, &inputs, &data, term) else { continue };
         let values = &mut written.values;
-        let pin = |(&input, head): (&T, Head)| {
+        let pin = |(&input, head): (&Term, Head)| {
             let sort = values[input].sort;
             let constant = values.make(head, &[], sort, UNBOUNDED);
             values.make(Head::Equal, &[input, constant], Sort::Bool, UNBOUNDED)
         };
-        let pins: Vec<T> = inputs.iter().zip(constants).map(pin).collect();
+        let pins: Vec<Term> = inputs.iter().zip(constants).map(pin).collect();
         for (claim, is_true) in
             [(term, true), (values.make(Head::Not, &[term], Sort::Bool, UNBOUNDED), false)]
         {

@@ -1,7 +1,7 @@
 //! The value of a term in a concrete model, as SMT-LIB defines it, with no solver.
 
 use super::ratio::Ratio;
-use crate::formula::{Builtin, Head, Sort, T, UNBOUNDED};
+use crate::formula::{Builtin, Head, Sort, Term, UNBOUNDED};
 use crate::symbolic::approximate::sites::Occurrence;
 use crate::value::Values;
 use backchain_engine::{Program, Value};
@@ -83,7 +83,7 @@ pub struct Interpretation<'i, 'f> {
     /// Whether a real zero, whose sign a formula does not know, was read from a term.
     pub has_read_zero: bool,
     /// A term that left the range which it claims.
-    pub stray: Option<T>,
+    pub stray: Option<Term>,
 }
 
 impl<'i, 'f> Interpretation<'i, 'f> {
@@ -102,12 +102,12 @@ impl<'i, 'f> Interpretation<'i, 'f> {
         }
     }
 
-    pub fn is_bound(&self, variable: T) -> bool {
+    pub fn is_bound(&self, variable: Term) -> bool {
         self.known[variable.0 as usize].is_some()
     }
 
     /// Does something while some variables have some values.
-    pub fn with<R>(&mut self, variables: &[T], data: &[Datum], work: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn with<R>(&mut self, variables: &[Term], data: &[Datum], work: impl FnOnce(&mut Self) -> R) -> R {
         self.clock += 1;
         let mut before = Vec::with_capacity(variables.len());
         for (variable, datum) in variables.iter().zip(data) {
@@ -128,8 +128,8 @@ impl<'i, 'f> Interpretation<'i, 'f> {
     /// tries those that a guard compares the variable with, or without a guard those that have been met.
     pub fn search(
         &mut self,
-        variables: &[T],
-        guard: Option<T>,
+        variables: &[Term],
+        guard: Option<Term>,
         stops: &mut dyn FnMut(&mut Self) -> bool,
     ) -> bool {
         let Some((&first, rest)) = variables.split_first() else { return stops(self) };
@@ -138,7 +138,7 @@ impl<'i, 'f> Interpretation<'i, 'f> {
     }
 
     /// `open` are the variables that have no value yet, and `outer` those whose domains wait for this one.
-    fn domain(&mut self, variable: T, guard: Option<T>, open: &[T], outer: &[T]) -> Vec<Datum> {
+    fn domain(&mut self, variable: Term, guard: Option<Term>, open: &[Term], outer: &[Term]) -> Vec<Datum> {
         let values = &self.formula.values;
         let (sort, guard) = match (values[variable].sort, guard) {
             (Sort::Bool, _) => return vec![Datum::Bool(false), Datum::Bool(true)],
@@ -165,8 +165,8 @@ impl<'i, 'f> Interpretation<'i, 'f> {
         let (mut found, mut bounds) = (vec![Datum::any(sort)], BTreeSet::new());
         for (neighbour, is_bound) in neighbours {
             let values = &self.formula.values;
-            let is_open = |each: &T| open.contains(each) || !values[guard].free().contains(each);
-            let inner: Vec<T> = values[neighbour].free().iter().copied().filter(is_open).collect();
+            let is_open = |each: &Term| open.contains(each) || !values[guard].free().contains(each);
+            let inner: Vec<Term> = values[neighbour].free().iter().copied().filter(is_open).collect();
             let outer = [outer, &[variable]].concat();
             for datum in self.all_values(neighbour, &inner, guard, &[open, &inner].concat(), &outer) {
                 if is_bound {
@@ -187,7 +187,14 @@ impl<'i, 'f> Interpretation<'i, 'f> {
     }
 
     /// The values of a term in a guard, for all values of some of its variables.
-    fn all_values(&mut self, term: T, variables: &[T], guard: T, open: &[T], outer: &[T]) -> Vec<Datum> {
+    fn all_values(
+        &mut self,
+        term: Term,
+        variables: &[Term],
+        guard: Term,
+        open: &[Term],
+        outer: &[Term],
+    ) -> Vec<Datum> {
         let Some((&first, rest)) = variables.split_first() else { return vec![self.value(term)] };
         let mut scope = guard;
         let values = &self.formula.values;
@@ -200,17 +207,17 @@ impl<'i, 'f> Interpretation<'i, 'f> {
             true
         });
         let unbound = values[scope].free().iter().copied().filter(|&each| !self.is_bound(each));
-        let open: Vec<T> = open.iter().copied().chain(unbound).collect();
+        let open: Vec<Term> = open.iter().copied().chain(unbound).collect();
         let (domain, later) =
             (self.domain(first, Some(scope), &open, outer), open.iter().filter(|&&each| each != first));
-        let later: Vec<T> = later.copied().collect();
+        let later: Vec<Term> = later.copied().collect();
         let each =
             |datum| self.with(&[first], &[datum], |this| this.all_values(term, rest, guard, &later, outer));
         domain.into_iter().flat_map(each).collect()
     }
 
     /// The values of some variables that make a guard true.
-    pub fn solutions(&mut self, variables: &[T], guard: T) -> Vec<Vec<Datum>> {
+    pub fn solutions(&mut self, variables: &[Term], guard: Term) -> Vec<Vec<Datum>> {
         let mut found = Vec::new();
         self.search(variables, Some(guard), &mut |this| {
             if this.holds(guard) {
@@ -221,21 +228,20 @@ impl<'i, 'f> Interpretation<'i, 'f> {
         found
     }
 
-    pub fn holds(&mut self, term: T) -> bool {
+    pub fn holds(&mut self, term: Term) -> bool {
         match self.value(term) {
             Datum::Bool(truth) => truth,
             other => panic!("{other:?} is no truth value"),
         }
     }
 
-    pub fn values_of(&mut self, terms: &[T]) -> Vec<Datum> {
+    pub fn values_of(&mut self, terms: &[Term]) -> Vec<Datum> {
         terms.iter().map(|&term| self.value(term)).collect()
     }
 
-    pub fn value(&mut self, term: T) -> Datum {
+    pub fn value(&mut self, term: Term) -> Datum {
         if let Some((time, datum)) = &self.known[term.0 as usize] {
-            let is_older =
-                |variable: &T| matches!(&self.known[variable.0 as usize], Some((since, _)) if since <= time);
+            let is_older = |variable: &Term| matches!(&self.known[variable.0 as usize], Some((since, _)) if since <= time);
             if self.formula.values[term].free().iter().all(is_older) {
                 return datum.clone();
             }
@@ -255,7 +261,7 @@ impl<'i, 'f> Interpretation<'i, 'f> {
     }
 
     /// `None` if an integer is too large.
-    fn computed(&mut self, term: T) -> Option<Datum> {
+    fn computed(&mut self, term: Term) -> Option<Datum> {
         use Datum::{Bool, Int, Real, Text};
         let node = &self.formula.values[term];
         let (head, operands) = (node.head.clone(), node.operands.clone());

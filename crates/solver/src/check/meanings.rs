@@ -2,7 +2,7 @@
 
 use super::interpretation::{Datum, Interpretation};
 use super::ratio::Ratio;
-use crate::formula::{Aspect, Function, Meaning, Reading, Solutions, Sort, T};
+use crate::formula::{Aspect, Function, Meaning, Reading, Solutions, Sort, Term};
 use crate::symbolic::approximate::sites::Subject;
 use crate::value::{Collection, Sym};
 use backchain_engine::{Limits, Program, Value};
@@ -130,13 +130,13 @@ impl Interpretation<'_, '_> {
             let values: Vec<Sym> = occurrence.env.iter().map(|(_, value)| *value).collect();
             let free = self.formula.values.free_in(values);
             let (given, more) = arguments.split_at(own.len());
-            let (direct, data): (Vec<T>, Vec<Datum>) = own
+            let (direct, data): (Vec<Term>, Vec<Datum>) = own
                 .iter()
                 .copied()
                 .zip(given.iter().cloned())
                 .filter(|(term, _)| free.contains(term))
                 .unzip();
-            let open: Vec<T> = free.into_iter().filter(|variable| !direct.contains(variable)).collect();
+            let open: Vec<Term> = free.into_iter().filter(|variable| !direct.contains(variable)).collect();
             if is_as_bound && !open.iter().all(|&variable| self.is_bound(variable))
                 || self.open.contains(&(site, index))
             {
@@ -269,8 +269,8 @@ impl Interpretation<'_, '_> {
 
     fn of_graph(
         &mut self,
-        variables: [T; 2],
-        [is_node, edge]: [T; 2],
+        variables: [Term; 2],
+        [is_node, edge]: [Term; 2],
         aspect: Aspect,
         more: &[Datum],
     ) -> Option<Datum> {

@@ -4,7 +4,9 @@ use super::SolveError;
 use super::constants::{BLOCKS, BOUNDED_TERMS, REFINEMENTS, SUMS, WORK, WORK_PER_TERM};
 use super::facts::Origin;
 use super::problem::Problem;
-use crate::formula::{Answer, Control, Head, LAST_CHARACTER, Node, Session, Sort, Strings, T, TRUE, Tuning};
+use crate::formula::{
+    Answer, Control, Head, LAST_CHARACTER, Node, Session, Sort, Strings, TRUE, Term, Tuning,
+};
 use crate::symbolic::{Bounds, Evaluator, Exact, TOO_LARGE};
 use crate::universe::{Bounded, Decoded, Skeleton, Space};
 use crate::value::Values;
@@ -43,7 +45,7 @@ pub(super) enum Aim {
 pub(super) enum Solved {
     Model(Box<Decoded>),
     /// With the assumptions that conflict.
-    None(Vec<T>),
+    None(Vec<Term>),
     Unknown(String),
 }
 
@@ -61,13 +63,13 @@ pub(super) struct Attempt<'p> {
     /// The facts that it leaves out until a model breaks them.
     waiting: Vec<usize>,
     /// What has been asserted besides the facts.
-    learnt: Vec<T>,
+    learnt: Vec<Term>,
     /// Whether to stop if one of the waiting facts makes it [hard](Attempt::is_hard).
     pub stops_if_hard: bool,
     /// By fact of the problem.
-    pub facts: Vec<T>,
+    pub facts: Vec<Term>,
     /// That every string is one that a file can hold, which is asserted only if one was not.
-    storable: Vec<T>,
+    storable: Vec<Term>,
     /// Whether it has a model wherever the scope does.
     pub is_complete: bool,
 }
@@ -249,21 +251,21 @@ impl<'p> Attempt<'p> {
         result
     }
 
-    fn learn(&mut self, formula: T) {
+    fn learn(&mut self, formula: Term) {
         let (session, evaluator) = self.session();
         session.assert(&mut evaluator.values, formula);
         self.learnt.push(formula);
     }
 
     /// Rules out the assignments in which some terms are all true.
-    pub fn block(&mut self, terms: &[T]) {
+    pub fn block(&mut self, terms: &[Term]) {
         let all = self.evaluator.values.all(terms.iter().copied());
         let none = self.evaluator.values.not(all);
         self.learn(none);
     }
 
     /// Whether the formula and some assumptions are satisfiable, without replay.
-    pub fn check(&mut self, assumptions: &[T]) -> Answer {
+    pub fn check(&mut self, assumptions: &[Term]) -> Answer {
         if let Err(failure) = self.evaluator.outcome() {
             return Answer::Unknown(failure);
         } else if !self.tracks && self.facts.contains(&crate::formula::FALSE) {
@@ -283,7 +285,7 @@ impl<'p> Attempt<'p> {
         Some(universe.skeleton(values, &mut assignment))
     }
 
-    pub fn solve(&mut self, assumptions: &[T]) -> Result<Solved, SolveError> {
+    pub fn solve(&mut self, assumptions: &[Term]) -> Result<Solved, SolveError> {
         let mut blocks = 0;
         let rounds = (REFINEMENTS as f64 * (4.0 * self.share).min(1.0)) as usize;
         for _ in 0..self.problem.finder.settings.scaled(rounds).max(BLOCKS + 1) + self.waiting.len() {

@@ -5,7 +5,7 @@ use super::constants::REPEATS;
 use super::problem::Problem;
 use super::strategies::{Tried, level, slots};
 use super::{Outcome, SolveError};
-use crate::formula::{Control, T};
+use crate::formula::{Control, Term};
 use crate::universe::{Pool, Space};
 use backchain_lang::core::Type;
 use backchain_model::{Model, diff, fingerprint, shape_fingerprint};
@@ -38,7 +38,7 @@ impl Enumeration<'_> {
         &mut self,
         attempt: &mut Attempt<'_>,
         sizes: impl Iterator<Item = usize>,
-        base: &[T],
+        base: &[Term],
         by_shape: bool,
     ) -> Result<Result<(), String>, SolveError> {
         for size in sizes {

@@ -2,16 +2,19 @@
 
 use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::problem::Problem;
-use crate::formula::{Control, T, TRUE};
+use crate::formula::{Control, TRUE, Term};
 use crate::universe::Space;
 
 /// The indexes of some facts that conflict, of which none can be left out as far as the solver can
 /// tell. `conflict` gives a part of some assumptions that cannot all hold, if it finds one.
-pub(super) fn minimal(facts: &[T], mut conflict: impl FnMut(&[T]) -> Option<Vec<T>>) -> Option<Vec<usize>> {
+pub(super) fn minimal(
+    facts: &[Term],
+    mut conflict: impl FnMut(&[Term]) -> Option<Vec<Term>>,
+) -> Option<Vec<usize>> {
     let mut core = conflict(facts)?;
     core.dedup();
     for fact in core.clone().into_iter().rev() {
-        let rest: Vec<T> = core.iter().copied().filter(|&other| other != fact).collect();
+        let rest: Vec<Term> = core.iter().copied().filter(|&other| other != fact).collect();
         if let Some(smaller) = (rest.len() < core.len()).then(|| conflict(&rest)).flatten() {
             core = smaller;
         }
@@ -55,7 +58,7 @@ pub(super) fn core(problem: &Problem<'_>, control: &Control) -> Option<Vec<usize
 }
 
 impl Attempt<'_> {
-    fn conflict(&mut self, facts: &[T]) -> Option<Vec<T>> {
+    fn conflict(&mut self, facts: &[Term]) -> Option<Vec<Term>> {
         if let Ok(Solved::None(core)) = self.solve(facts) { Some(core) } else { None }
     }
 }

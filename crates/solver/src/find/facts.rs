@@ -64,7 +64,8 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
     let demands = schema.demands(feature);
     match (declared.is_many(), demands.lower) {
         (_, 0) => {}
-        (false, _) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
+        (false, 1) => add(format!("`{name}` is required"), &|value| value.with(Op::NotEqual, Expr::null())),
+        (false, lower) => add(format!("`{name}` has at least {lower} values"), &|_| Expr::boolean(false)),
         (true, 1) => add(format!("`{name}` has at least 1 value"), &|values| values.then(Op::NotEmpty)),
         (true, lower) => {
             add(format!("`{name}` has at least {lower} values"), &size(Op::GreaterOrEqual, lower))

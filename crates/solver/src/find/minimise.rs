@@ -5,18 +5,18 @@ use super::attempt::{Attempt, Solved};
 use super::constants::{BRIEF, MINIMISED, POLISHED, READABLE_CHECKS, SMALL};
 use super::problem::Problem;
 use super::strategies::{Tried, level};
-use crate::formula::{Answer, Control, T, TRUE};
+use crate::formula::{Answer, Control, TRUE, Term};
 use crate::universe::{Decoded, Pool};
 use backchain_model::Model;
 
 impl Attempt<'_> {
-    pub fn at_most(&mut self, objects: usize) -> T {
+    pub fn at_most(&mut self, objects: usize) -> Term {
         let (universe, values) = self.parts();
         values.at_most(universe.existence(), objects as i128)
     }
 
     /// That there is one root, or with `or_none` at most one.
-    pub fn one_root(&mut self, or_none: bool) -> T {
+    pub fn one_root(&mut self, or_none: bool) -> Term {
         let (universe, values) = self.parts();
         let roots = universe.roots(values);
         let both = [values.at_most(roots.clone(), 1), if or_none { TRUE } else { values.any(roots) }];
@@ -27,9 +27,9 @@ impl Attempt<'_> {
     fn minimise(
         &mut self,
         found: &mut Decoded,
-        counted: &[T],
+        counted: &[Term],
         mut least: usize,
-        assumptions: &mut Vec<T>,
+        assumptions: &mut Vec<Term>,
     ) -> Result<(), SolveError> {
         let count = |found: &Decoded| {
             found
@@ -65,7 +65,7 @@ impl Attempt<'_> {
                 match self.briefly(20, |attempt| attempt.check(&[&assumptions[..], &preferred].concat())) {
                     Answer::Satisfiable(_) => assumptions.append(&mut preferred),
                     Answer::Unsatisfiable(core) => {
-                        let conflicting: Vec<T> =
+                        let conflicting: Vec<Term> =
                             preferred.iter().copied().filter(|term| core.contains(term)).collect();
                         let dropped = if budget > READABLE_CHECKS / 2 && !conflicting.is_empty() {
                             &conflicting[conflicting.len() - 1..]
@@ -93,8 +93,8 @@ fn best(
     problem: &Problem<'_>,
     attempt: &mut Attempt<'_>,
     mut found: Decoded,
-    mut assumptions: Vec<T>,
-) -> Result<(Decoded, Vec<T>), SolveError> {
+    mut assumptions: Vec<Term>,
+) -> Result<(Decoded, Vec<Term>), SolveError> {
     let one_root = attempt.one_root(problem.finder.may_be_empty);
     if !is_rooted(problem, &found.model)
         && let Solved::Model(rooted) =

@@ -4,7 +4,7 @@ use super::constants::{CROWDED, UNBOUNDED_TERMS};
 use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
-use crate::formula::{Answer, Control, FALSE, Session, Strings, T, TRUE, Tuning, Writer};
+use crate::formula::{Answer, Control, FALSE, Session, Strings, TRUE, Term, Tuning, Writer};
 use crate::symbolic::{Approximate, Evaluator};
 use crate::universe::Unbounded;
 use crate::value::Values;
@@ -59,7 +59,7 @@ fn encode<'p>(
     detail: Detail,
     core: &[usize],
     explains: bool,
-) -> Result<(Evaluator<'p, Approximate>, Vec<T>), String> {
+) -> Result<(Evaluator<'p, Approximate>, Vec<Term>), String> {
     let mut values = Values::new();
     let universe = Unbounded::new(&mut values, problem.schema().clone(), !explains, detail.names_links);
     let mut env =
@@ -88,7 +88,7 @@ fn encode<'p>(
     evaluator.outcome().map(|()| (evaluator, facts))
 }
 
-fn strings(values: &Values, facts: &[T]) -> Strings {
+fn strings(values: &Values, facts: &[Term]) -> Strings {
     Strings::needed(values, facts.iter().chain(values.axioms.iter()).copied(), Strings::Sequences)
 }
 

@@ -4,7 +4,7 @@ use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::constants::{BANDED, SMALL, WITH_PALETTE, WITH_PALETTE_AND_WITNESSES};
 use super::problem::Problem;
 use super::{Scope, SolveError};
-use crate::formula::{Control, T};
+use crate::formula::{Control, Term};
 use crate::universe::{Decoded, Pool, Space};
 
 /// Which links a formula allows.
@@ -64,7 +64,7 @@ pub(super) fn level<'p>(
     (level, is_thorough): (usize, bool),
     share: f64,
     control: &'p Control,
-    wanted: &dyn Fn(&mut Attempt<'p>) -> Vec<T>,
+    wanted: &dyn Fn(&mut Attempt<'p>) -> Vec<Term>,
 ) -> Result<Tried<'p>, SolveError> {
     let largest = pools.iter().map(|pool| pool.capacity).max().unwrap_or(0);
     let is_large = slots(pools) > BANDED

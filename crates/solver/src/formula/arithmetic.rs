@@ -2,7 +2,7 @@
 
 use super::builtin::Builtin;
 use super::terms::{Node, UNBOUNDED};
-use super::{FALSE, Head, Range, Sort, T, TRUE, Terms};
+use super::{FALSE, Head, Range, Sort, TRUE, Term, Terms};
 use backchain_lang::core::Name;
 
 /// The lengths that a string can have while resources suffice.
@@ -16,24 +16,24 @@ fn is_finite(range: Range) -> bool {
 }
 
 impl Terms {
-    pub fn int(&mut self, value: impl Into<i128>) -> T {
+    pub fn int(&mut self, value: impl Into<i128>) -> Term {
         let value = value.into();
         self.make(Head::Int(value), &[], Sort::Int, (value, value))
     }
 
-    pub fn real(&mut self, value: f64) -> T {
+    pub fn real(&mut self, value: f64) -> Term {
         self.make(Head::Real(value.to_bits()), &[], Sort::Real, UNBOUNDED)
     }
 
-    pub fn text(&mut self, value: impl Into<Name>) -> T {
+    pub fn text(&mut self, value: impl Into<Name>) -> Term {
         self.make(Head::Text(value.into()), &[], Sort::Text, UNBOUNDED)
     }
 
-    pub fn as_int(&self, term: T) -> Option<i128> {
+    pub fn as_int(&self, term: Term) -> Option<i128> {
         if let Head::Int(value) = self[term].head { Some(value) } else { None }
     }
 
-    pub fn named(&mut self, builtin: Builtin, operands: &[T]) -> T {
+    pub fn named(&mut self, builtin: Builtin, operands: &[Term]) -> Term {
         let most = |operand: usize| self[operands[operand]].range.1.max(0);
         let (sort, range) = match builtin {
             Builtin::Divide => (Sort::Real, UNBOUNDED),
@@ -50,8 +50,8 @@ impl Terms {
         self.make(Head::Named(builtin), operands, sort, range)
     }
 
-    pub fn count(&mut self, operands: impl IntoIterator<Item = T>) -> T {
-        let mut open: Vec<T> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
+    pub fn count(&mut self, operands: impl IntoIterator<Item = Term>) -> Term {
+        let mut open: Vec<Term> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
         let sure = self.int(open.extract_if(.., |operand| *operand == TRUE).count() as i128);
         if open.is_empty() {
             return sure;
@@ -61,7 +61,7 @@ impl Terms {
     }
 
     /// An integer as a term and a constant that is added to it.
-    fn offset(&self, term: T) -> (Option<T>, i128) {
+    fn offset(&self, term: Term) -> (Option<Term>, i128) {
         match (&self[term].head, &self[term].operands[..]) {
             (Head::Int(value), _) => (None, *value),
             (Head::Add, &[rest, last]) if let Some(value) = self.as_int(last) => (Some(rest), value),
@@ -69,8 +69,8 @@ impl Terms {
         }
     }
 
-    pub fn add(&mut self, a: T, b: T) -> T {
-        let raw = |terms: &mut Terms, a: T, b: T| {
+    pub fn add(&mut self, a: Term, b: Term) -> Term {
+        let raw = |terms: &mut Terms, a: Term, b: Term| {
             let (x, y) = (terms[a].range, terms[b].range);
             terms.make(
                 Head::Add,
@@ -98,8 +98,8 @@ impl Terms {
     }
 
     /// An integer as a term and a step, which is a constant or a choice among a few near ones.
-    fn stepped(&self, term: T) -> Option<(T, T)> {
-        let is_step = |term: T| match &self[term] {
+    fn stepped(&self, term: Term) -> Option<(Term, Term)> {
+        let is_step = |term: Term| match &self[term] {
             Node { head: Head::Ite, range: (low, high), .. } => high - low < 256,
             node => matches!(node.head, Head::Int(_)),
         };
@@ -109,7 +109,7 @@ impl Terms {
 
     /// A choice between two steps from one term, as that term and a choice of the step. The solver can then
     /// bound the result before it has chosen.
-    pub(super) fn factored(&mut self, test: T, yes: T, no: T) -> Option<T> {
+    pub(super) fn factored(&mut self, test: Term, yes: Term, no: Term) -> Option<Term> {
         let (base, steps) = match (self.stepped(yes), self.stepped(no)) {
             (Some((base, step)), _) if base == no => (base, (step, self.int(0))),
             (_, Some((base, step))) if base == yes => (base, (self.int(0), step)),
@@ -120,12 +120,12 @@ impl Terms {
         Some(self.add(base, step))
     }
 
-    pub fn plus(&mut self, term: T, constant: i128) -> T {
+    pub fn plus(&mut self, term: Term, constant: i128) -> Term {
         let constant = self.int(constant);
         self.add(term, constant)
     }
 
-    pub fn multiply(&mut self, a: T, b: T) -> T {
+    pub fn multiply(&mut self, a: Term, b: Term) -> Term {
         let (x, y) = (self[a].range, self[b].range);
         let corners = [(x.0, y.0), (x.0, y.1), (x.1, y.0), (x.1, y.1)].map(|(x, y)| x.saturating_mul(y));
         match (self.as_int(a), self.as_int(b)) {
@@ -146,28 +146,28 @@ impl Terms {
         }
     }
 
-    pub fn negate(&mut self, term: T) -> T {
+    pub fn negate(&mut self, term: Term) -> Term {
         let minus_one = if self[term].sort == Sort::Int { self.int(-1) } else { self.real(-1.0) };
         self.multiply(minus_one, term)
     }
 
-    pub fn subtract(&mut self, a: T, b: T) -> T {
+    pub fn subtract(&mut self, a: Term, b: Term) -> Term {
         let b = self.negate(b);
         self.add(a, b)
     }
 
-    pub fn zero(&mut self, sort: Sort) -> T {
+    pub fn zero(&mut self, sort: Sort) -> Term {
         if sort == Sort::Int { self.int(0) } else { self.real(0.0) }
     }
 
-    pub fn absolute(&mut self, term: T) -> T {
+    pub fn absolute(&mut self, term: Term) -> Term {
         let (zero, negated) = (self.zero(self[term].sort), self.negate(term));
         let is_positive = self.less_or_equal(zero, term);
         self.ite(is_positive, term, negated)
     }
 
     /// A number as a real, exactly.
-    pub fn widened(&mut self, term: T) -> T {
+    pub fn widened(&mut self, term: Term) -> Term {
         if self[term].sort == Sort::Real {
             term
         } else {
@@ -175,7 +175,7 @@ impl Terms {
         }
     }
 
-    pub fn less_or_equal(&mut self, a: T, b: T) -> T {
+    pub fn less_or_equal(&mut self, a: Term, b: Term) -> Term {
         if self[a].sort == Sort::Text {
             let above = self.less(b, a);
             return self.not(above);
@@ -184,9 +184,9 @@ impl Terms {
         let is_strict = |bound: i128| bound.abs() < UNBOUNDED.1;
         match (self.offset(a), self.offset(b)) {
             _ if let (Head::Real(x), Head::Real(y)) = (&self[a].head, &self[b].head) => {
-                T::from(f64::from_bits(*x) <= f64::from_bits(*y))
+                Term::from(f64::from_bits(*x) <= f64::from_bits(*y))
             }
-            ((a, x), (b, y)) if a == b => T::from(x <= y),
+            ((a, x), (b, y)) if a == b => Term::from(x <= y),
             _ if x.1 <= y.0 && is_strict(x.1) && is_strict(y.0) => TRUE,
             _ if x.0 > y.1 && is_strict(x.0) && is_strict(y.1) => FALSE,
             ((Some(count), x), (None, y)) if self[count].head == Head::Count => {
@@ -205,10 +205,10 @@ impl Terms {
         }
     }
 
-    pub fn less(&mut self, a: T, b: T) -> T {
+    pub fn less(&mut self, a: Term, b: Term) -> Term {
         let not_less = match (&self[a].head, &self[b].head) {
             _ if self[a].sort != Sort::Text => self.less_or_equal(b, a),
-            (Head::Text(x), Head::Text(y)) => T::from(x >= y),
+            (Head::Text(x), Head::Text(y)) => Term::from(x >= y),
             (_, Head::Text(y)) if y.is_empty() => TRUE,
             (Head::Text(x), _) if x.is_empty() => self.equal(a, b),
             _ if a == b => TRUE,
@@ -217,22 +217,22 @@ impl Terms {
         self.not(not_less)
     }
 
-    pub fn between(&mut self, low: T, term: T, high: T) -> T {
+    pub fn between(&mut self, low: Term, term: Term, high: Term) -> Term {
         let both = [self.less_or_equal(low, term), self.less_or_equal(term, high)];
         self.all(both)
     }
 
-    pub fn within(&mut self, term: T, range: Range) -> T {
+    pub fn within(&mut self, term: Term, range: Range) -> Term {
         let (low, high) = (self.int(range.0), self.int(range.1));
         self.between(low, term, high)
     }
 
-    pub fn equals_int(&mut self, term: T, value: impl Into<i128>) -> T {
+    pub fn equals_int(&mut self, term: Term, value: impl Into<i128>) -> Term {
         let value = self.int(value);
         self.equal(term, value)
     }
 
-    pub fn length(&mut self, text: T) -> T {
+    pub fn length(&mut self, text: Term) -> Term {
         match &self[text].head {
             Head::Text(text) => self.int(text.chars().count() as i128),
             _ => self.make(Head::Length, &[text], Sort::Int, LENGTHS),
@@ -240,7 +240,7 @@ impl Terms {
     }
 
     /// Whether a regular expression matches a whole string, if SMT-LIB can say so.
-    pub fn matches(&mut self, text: T, pattern: &str) -> Option<T> {
+    pub fn matches(&mut self, text: Term, pattern: &str) -> Option<Term> {
         Some(self.make(
             Head::Matches(super::regex::smt_regex(pattern)?.into()),
             &[text],
@@ -250,7 +250,7 @@ impl Terms {
     }
 
     /// Nested to the left, so that two spellings of one concatenation are one term.
-    pub fn concatenate(&mut self, a: T, b: T) -> T {
+    pub fn concatenate(&mut self, a: Term, b: Term) -> Term {
         match (&self[a].head, &self[b].head) {
             (Head::Text(x), Head::Text(y)) => self.text(format!("{x}{y}")),
             (Head::Text(x), _) if x.is_empty() => b,

@@ -1,6 +1,6 @@
 //! Reads the values of terms from one of Z3's models.
 
-use super::{Function, Head, Sort, Strings, T, TRUE, Terms, Writer};
+use super::{Function, Head, Sort, Strings, TRUE, Term, Terms, Writer};
 use backchain_lang::core::Name;
 use hashbrown::HashMap;
 use z3::ast::{Bool, Dynamic};
@@ -10,11 +10,11 @@ pub struct Assignment {
     model: z3::Model,
     strings: Strings,
     literals: Vec<Name>,
-    values: HashMap<T, T>,
+    values: HashMap<Term, Term>,
     /// The string that each of Z3's values stands for, where those are no strings.
     names: HashMap<String, Name>,
     /// What a string constant should be called, if nothing else decides.
-    pub hints: HashMap<T, Name>,
+    pub hints: HashMap<Term, Name>,
 }
 
 impl Assignment {
@@ -29,28 +29,28 @@ impl Assignment {
         }
     }
 
-    pub(super) fn takes_as_true(&self, quantifier: T) -> bool {
+    pub(super) fn takes_as_true(&self, quantifier: Term) -> bool {
         self.model
             .get_const_interp(&Bool::new_const(format!("t{}", quantifier.0)))
             .and_then(|value| value.as_bool())
             == Some(true)
     }
 
-    pub fn holds(&mut self, terms: &mut Terms, term: T) -> bool {
+    pub fn holds(&mut self, terms: &mut Terms, term: Term) -> bool {
         self.value(terms, term) == TRUE
     }
 
     /// The value of a term, as a constant. An operation that does not fold stays a term of constants.
-    pub fn value(&mut self, terms: &mut Terms, term: T) -> T {
+    pub fn value(&mut self, terms: &mut Terms, term: Term) -> Term {
         if let Some(&known) = self.values.get(&term) {
             return known;
         }
         let value = match terms[term].head {
             _ if terms.is_constant(term) => return term,
             Head::Apply(function) => self.constant(terms, term, function),
-            Head::Exists => T::from(self.takes_as_true(term)),
+            Head::Exists => Term::from(self.takes_as_true(term)),
             _ => {
-                let operands: Vec<T> = terms[term]
+                let operands: Vec<Term> = terms[term]
                     .operands
                     .clone()
                     .iter()
@@ -74,7 +74,7 @@ impl Assignment {
         self.model.get_const_interp(&Dynamic::new_const(name, &sort))
     }
 
-    fn constant(&mut self, terms: &mut Terms, term: T, function: Function) -> T {
+    fn constant(&mut self, terms: &mut Terms, term: Term, function: Function) -> Term {
         let (sort, range) = (terms[term].sort, terms[term].range);
         let raw = self.raw(Writer::function_name(terms, function), sort);
         match sort {
@@ -86,11 +86,11 @@ impl Assignment {
                 let text = self.text(terms, term, raw);
                 terms.text(text)
             }
-            _ => T::from(raw.and_then(|raw| raw.as_bool()?.as_bool()) == Some(true)),
+            _ => Term::from(raw.and_then(|raw| raw.as_bool()?.as_bool()) == Some(true)),
         }
     }
 
-    fn text(&mut self, terms: &Terms, term: T, raw: Option<Dynamic>) -> Name {
+    fn text(&mut self, terms: &Terms, term: Term, raw: Option<Dynamic>) -> Name {
         let hint = self.hints.get(&term).cloned().unwrap_or_else(|| "text".into());
         let Some(raw) = raw else { return hint };
         if self.strings == Strings::Theory {

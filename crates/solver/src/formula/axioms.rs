@@ -1,6 +1,6 @@
 //! What a formula takes for granted. Each axiom has a name, and there is no other way to state one.
 
-use super::T;
+use super::Term;
 
 macro_rules! lemmas {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -100,22 +100,22 @@ pub enum Restriction {
 /// The axioms of a formula. It dereferences to their closed terms.
 #[derive(Default)]
 pub struct Axioms {
-    pub(super) facts: Vec<T>,
+    pub(super) facts: Vec<Term>,
     /// Those that are lemmas, with their names.
-    pub(super) lemmas: Vec<(Lemma, T)>,
+    pub(super) lemmas: Vec<(Lemma, Term)>,
 }
 
 impl std::ops::Deref for Axioms {
-    type Target = [T];
+    type Target = [Term];
 
-    fn deref(&self) -> &[T] {
+    fn deref(&self) -> &[Term] {
         &self.facts
     }
 }
 
 #[cfg(test)]
 impl Axioms {
-    pub fn lemmas(&self) -> &[(Lemma, T)] {
+    pub fn lemmas(&self) -> &[(Lemma, Term)] {
         &self.lemmas
     }
 }

@@ -69,7 +69,7 @@ impl Control {
 
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so
     /// that its result does not depend on what was solved before.
-    pub(crate) fn isolated<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    pub(crate) fn isolated<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
         let (mut work, mut result) = (Some(work), None);
         let (working, worked) = std::sync::mpsc::channel::<()>();
         let watched = || {

@@ -1,7 +1,7 @@
 //! What each uninterpreted function stands for. Z3 is never told. The module `check` gives the functions these
 //! values on concrete models, where every lemma must then be true.
 
-use super::T;
+use super::Term;
 use backchain_model::FeatureId;
 use std::rc::Rc;
 
@@ -33,7 +33,7 @@ pub enum Meaning {
     /// The same, for a region of a Venn diagram. No constraint speaks of one.
     Region(Solutions),
     /// One variable's value in the solution with this index, in some fixed order.
-    Solution(Solutions, usize, T),
+    Solution(Solutions, usize, Term),
     /// The symbolic value with this number, as a whole. The arguments are its free variables.
     Whole(u32),
     /// Something of the expression at the sites with this number.
@@ -59,9 +59,9 @@ pub enum Reading {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Solutions {
     /// The guard's other variables, which are the function's arguments.
-    pub parameters: Rc<[T]>,
-    pub variables: Rc<[T]>,
-    pub guard: T,
+    pub parameters: Rc<[Term]>,
+    pub variables: Rc<[Term]>,
+    pub guard: Term,
 }
 
 /// What a function says of an expression. The first six speak of its value or, given positions as further

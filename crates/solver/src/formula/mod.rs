@@ -25,7 +25,7 @@ pub(crate) use meaning::{Aspect, Meaning, Reading, Solutions};
 pub(crate) use quantifiers::Substitution;
 pub(crate) use session::{Answer, Session, Tuning};
 pub(crate) use smt::{LAST_CHARACTER, Strings, Writer};
-pub(crate) use term::{FALSE, T, TRUE};
+pub(crate) use term::{FALSE, TRUE, Term};
 #[cfg(test)]
 pub(crate) use terms::UNBOUNDED;
 pub(crate) use terms::{Function, Head, Node, Range, Sort, Terms};

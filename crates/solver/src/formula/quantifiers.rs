@@ -1,7 +1,7 @@
 //! Quantifiers, and substitution, which renames a quantifier's variables wherever it could capture one.
 
 use super::terms::UNBOUNDED;
-use super::{Head, Sort, T, TRUE, Terms};
+use super::{Head, Sort, TRUE, Term, Terms};
 use backchain_lang::core::deeper;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
@@ -9,21 +9,21 @@ use smallvec::SmallVec;
 /// Variables or constants to replace, with what has been made of the terms that hold them.
 pub struct Substitution {
     /// In order.
-    replaced: Vec<T>,
-    replacements: Vec<T>,
-    done: HashMap<T, T>,
+    replaced: Vec<Term>,
+    replacements: Vec<Term>,
+    done: HashMap<Term, Term>,
 }
 
 impl Substitution {
-    pub fn new(pairs: impl IntoIterator<Item = (T, T)>) -> Substitution {
-        let done: HashMap<T, T> = pairs.into_iter().collect();
-        let (mut replaced, replacements): (Vec<T>, _) = done.iter().map(|(old, new)| (*old, *new)).unzip();
+    pub fn new(pairs: impl IntoIterator<Item = (Term, Term)>) -> Substitution {
+        let done: HashMap<Term, Term> = pairs.into_iter().collect();
+        let (mut replaced, replacements): (Vec<Term>, _) = done.iter().map(|(old, new)| (*old, *new)).unzip();
         replaced.sort_unstable();
         Substitution { replaced, replacements, done }
     }
 
     /// Whether it would replace one of some bound variables, or bring one in.
-    pub fn clashes(&self, terms: &Terms, variables: &[T]) -> bool {
+    pub fn clashes(&self, terms: &Terms, variables: &[Term]) -> bool {
         variables.iter().any(|variable| {
             self.replaced.binary_search(variable).is_ok()
                 || terms.is_variable(*variable)
@@ -32,24 +32,25 @@ impl Substitution {
     }
 
     /// Whether it plainly leaves alone what has only these free variables.
-    pub fn misses(&self, terms: &Terms, free: &[T]) -> bool {
+    pub fn misses(&self, terms: &Terms, free: &[Term]) -> bool {
         self.replaced.iter().all(|old| terms.is_variable(*old) && !free.contains(old))
     }
 }
 
 impl Terms {
-    pub fn is_variable(&self, term: T) -> bool {
+    pub fn is_variable(&self, term: Term) -> bool {
         matches!(self[term].head, Head::Bound(_))
     }
 
     /// New variables like some others. Those of a bounded search are flags.
-    pub fn variables_like(&mut self, variables: &[T]) -> Vec<T> {
-        let like = |&old: &T| if self.is_variable(old) { self.variable(self[old].sort) } else { self.flag() };
+    pub fn variables_like(&mut self, variables: &[Term]) -> Vec<Term> {
+        let like =
+            |&old: &Term| if self.is_variable(old) { self.variable(self[old].sort) } else { self.flag() };
         variables.iter().map(like).collect()
     }
 
     /// The variables and the body of a quantifier, renamed so that nothing else has those.
-    fn opened(&mut self, quantifier: T) -> (Vec<T>, T) {
+    fn opened(&mut self, quantifier: Term) -> (Vec<Term>, Term) {
         let mut variables = self[quantifier].operands.to_vec();
         let body = variables.pop().unwrap_or(TRUE);
         let fresh = self.variables_like(&variables);
@@ -58,11 +59,11 @@ impl Terms {
     }
 
     /// A term with values in place of some variables.
-    pub fn instance(&mut self, term: T, variables: &[T], values: &[T]) -> T {
+    pub fn instance(&mut self, term: Term, variables: &[Term], values: &[Term]) -> Term {
         self.substitute(term, &mut Substitution::new(variables.iter().copied().zip(values.iter().copied())))
     }
 
-    pub fn substitute(&mut self, term: T, substitution: &mut Substitution) -> T {
+    pub fn substitute(&mut self, term: Term, substitution: &mut Substitution) -> Term {
         if substitution.replaced.first().is_none_or(|least| term < *least) {
             return term;
         } else if let Some(&known) = substitution.done.get(&term) {
@@ -76,7 +77,7 @@ impl Terms {
             let body = deeper(|| self.substitute(body, substitution));
             self.exists(&variables, body)
         } else {
-            let operands: SmallVec<[T; 4]> =
+            let operands: SmallVec<[Term; 4]> =
                 old.iter().map(|&operand| deeper(|| self.substitute(operand, substitution))).collect();
             if operands == old { term } else { self.rebuilt(term, &operands) }
         };
@@ -85,7 +86,7 @@ impl Terms {
     }
 
     /// One of some variables, with the term that a formula says it equals.
-    fn point(&self, variables: &[T], formula: T) -> Option<(T, T)> {
+    fn point(&self, variables: &[Term], formula: Term) -> Option<(Term, Term)> {
         if !self.is_variable(*variables.first()?) {
             return None;
         }
@@ -96,9 +97,9 @@ impl Terms {
             .find(|(variable, value)| variables.contains(variable) && !self[*value].free().contains(variable))
     }
 
-    pub fn exists(&mut self, variables: &[T], body: T) -> T {
-        let is_used = |variable: &T| !self.is_variable(*variable) || self[body].free().contains(variable);
-        let mut operands: Vec<T> = variables.iter().copied().filter(is_used).collect();
+    pub fn exists(&mut self, variables: &[Term], body: Term) -> Term {
+        let is_used = |variable: &Term| !self.is_variable(*variable) || self[body].free().contains(variable);
+        let mut operands: Vec<Term> = variables.iter().copied().filter(is_used).collect();
         if operands.is_empty() || self.is_constant(body) {
             return body;
         }
@@ -108,7 +109,7 @@ impl Terms {
             return self.exists(&operands, body);
         }
         let mut tests = self.conjuncts(body);
-        let pins = |test: &T| match (&self[*test].head, self[*test].operands.last()) {
+        let pins = |test: &Term| match (&self[*test].head, self[*test].operands.last()) {
             (Head::Exists, Some(&inner)) => self.point(&operands, inner).is_some(),
             _ => false,
         };
@@ -122,7 +123,7 @@ impl Terms {
         self.make(Head::Exists, &operands, Sort::Bool, UNBOUNDED)
     }
 
-    pub fn for_all(&mut self, variables: &[T], body: T) -> T {
+    pub fn for_all(&mut self, variables: &[Term], body: Term) -> Term {
         if variables.is_empty() {
             return body;
         }

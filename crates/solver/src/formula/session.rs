@@ -4,7 +4,7 @@
 //! be false is left out until a model breaks it, and then gains the instance that does.
 
 use super::transcript::Transcript;
-use super::{Assignment, Control, FALSE, Head, Strings, Substitution, T, Terms, Writer};
+use super::{Assignment, Control, FALSE, Head, Strings, Substitution, Term, Terms, Writer};
 use hashbrown::{HashMap, HashSet};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -37,7 +37,7 @@ pub struct Tuning {
 pub enum Answer {
     Satisfiable(Assignment),
     /// With the assumptions that it rests on.
-    Unsatisfiable(Vec<T>),
+    Unsatisfiable(Vec<Term>),
     Unknown(String),
 }
 
@@ -73,12 +73,12 @@ pub struct Session {
     /// How many of the axioms it has been told.
     axioms: usize,
     /// The terms that have been asserted, or are in one that has, each with whether as true.
-    polarities: HashSet<(T, bool)>,
+    polarities: HashSet<(Term, bool)>,
     has_quantifiers: bool,
     /// The quantifiers that a formula may need to be false.
-    denied: Vec<T>,
+    denied: Vec<Term>,
     /// The constant that stands for each assumption.
-    assumptions: HashMap<T, Bool>,
+    assumptions: HashMap<Term, Bool>,
     transcript: Option<Transcript>,
 }
 
@@ -86,7 +86,7 @@ impl Session {
     /// A solver that knows the axioms and some formulas. Later ones must make do with `strings`.
     pub fn new(
         terms: &mut Terms,
-        formulas: &[T],
+        formulas: &[Term],
         strings: Strings,
         tuning: Tuning,
         control: &Control,
@@ -107,7 +107,7 @@ impl Session {
         session
     }
 
-    pub fn assert(&mut self, terms: &mut Terms, formula: T) {
+    pub fn assert(&mut self, terms: &mut Terms, formula: Term) {
         self.writer.assert(terms, formula);
         let mut pending = if self.has_quantifiers { vec![(formula, true)] } else { Vec::new() };
         while let Some((term, is_true)) = pending.pop() {
@@ -115,7 +115,7 @@ impl Session {
             match terms[term].head {
                 _ if !self.polarities.insert((term, is_true)) => {}
                 Head::Exists if is_true => {
-                    let witness: Vec<T> = operands[1..].iter().map(|_| terms.flag()).collect();
+                    let witness: Vec<Term> = operands[1..].iter().map(|_| terms.flag()).collect();
                     let instance = Self::instance(terms, term, &witness);
                     let meaning = terms.implies(term, instance);
                     self.writer.assert(terms, meaning);
@@ -131,7 +131,7 @@ impl Session {
         }
     }
 
-    fn instance(terms: &mut Terms, quantifier: T, values: &[T]) -> T {
+    fn instance(terms: &mut Terms, quantifier: Term, values: &[Term]) -> Term {
         let operands = terms[quantifier].operands.clone();
         terms.substitute(
             operands[values.len()],
@@ -141,7 +141,7 @@ impl Session {
 
     /// Whether the formulas and some assumptions can all be true, with each quantifier that must be
     /// false taken at its known instances.
-    pub fn check(&mut self, terms: &mut Terms, assumptions: &[T]) -> Answer {
+    pub fn check(&mut self, terms: &mut Terms, assumptions: &[Term]) -> Answer {
         for &assumption in assumptions {
             if !self.assumptions.contains_key(&assumption) {
                 let flag = terms.flag();
@@ -245,7 +245,7 @@ impl Session {
             .collect::<Vec<_>>()
         {
             let variables = terms[quantifier].operands.len() - 1;
-            let (mut bound, mut constants) = (HashSet::<T>::new(), Vec::new());
+            let (mut bound, mut constants) = (HashSet::<Term>::new(), Vec::new());
             terms.visit([quantifier], |term| {
                 match (&terms[term].head, terms[term].operands.split_last()) {
                     (Head::Exists, Some((_, variables))) => bound.extend(variables),
@@ -254,16 +254,16 @@ impl Session {
                 }
                 true
             });
-            let values: Vec<(T, T)> = constants
+            let values: Vec<(Term, Term)> = constants
                 .into_iter()
                 .filter(|constant| !bound.contains(constant))
                 .map(|constant| (constant, assignment.value(terms, constant)))
                 .collect();
-            let witness: Vec<T> = (0..variables).map(|_| terms.flag()).collect();
+            let witness: Vec<Term> = (0..variables).map(|_| terms.flag()).collect();
             let open = Self::instance(terms, quantifier, &witness);
             let closed = terms.substitute(open, &mut Substitution::new(values));
             if let Some(mut found) = self.solve_alone(terms, closed)? {
-                let values: Vec<T> = witness.iter().map(|&flag| found.value(terms, flag)).collect();
+                let values: Vec<Term> = witness.iter().map(|&flag| found.value(terms, flag)).collect();
                 let instance = Self::instance(terms, quantifier, &values);
                 let meaning = terms.implies(instance, quantifier);
                 is_refined |= !self.polarities.contains(&(meaning, true));
@@ -274,7 +274,7 @@ impl Session {
     }
 
     /// A formula on its own, with its quantifiers' full meaning.
-    fn solve_alone(&self, terms: &mut Terms, formula: T) -> Result<Option<Assignment>, String> {
+    fn solve_alone(&self, terms: &mut Terms, formula: Term) -> Result<Option<Assignment>, String> {
         if formula == FALSE {
             return Ok(None);
         }

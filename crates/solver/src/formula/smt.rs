@@ -1,7 +1,7 @@
 //! Writes terms as SMT-LIB, each declaration and each shared term once.
 
 use super::terms::UNBOUNDED;
-use super::{Head, Meaning, Reading, Sort, T, Terms};
+use super::{Head, Meaning, Reading, Sort, Term, Terms};
 use backchain_lang::core::Name;
 use std::fmt::Write;
 
@@ -20,7 +20,7 @@ pub enum Strings {
 
 impl Strings {
     /// The cheapest that some formulas allow, where `full` is the dearest.
-    pub fn needed(terms: &Terms, formulas: impl IntoIterator<Item = T>, full: Strings) -> Strings {
+    pub fn needed(terms: &Terms, formulas: impl IntoIterator<Item = Term>, full: Strings) -> Strings {
         let mut needed = Strings::Atoms;
         terms.visit(formulas, |term| {
             needed = needed.max(match terms[term].head {
@@ -145,12 +145,12 @@ impl Writer {
         };
     }
 
-    fn is_atom(&self, terms: &Terms, term: T) -> bool {
+    fn is_atom(&self, terms: &Terms, term: Term) -> bool {
         terms[term].operands.is_empty() || terms[term].head == Head::Not
     }
 
     /// The terms in one that are yet to be named and that pass a test, each after its operands.
-    fn unnamed(&self, terms: &Terms, term: T, mut test: impl FnMut(T) -> bool) -> Vec<T> {
+    fn unnamed(&self, terms: &Terms, term: Term, mut test: impl FnMut(Term) -> bool) -> Vec<Term> {
         let mut found = Vec::new();
         terms.visit([term], |term| {
             let is_wanted = self.is_defined.get(term.0 as usize) != Some(&true) && test(term);
@@ -162,7 +162,7 @@ impl Writer {
     }
 
     /// Declares and defines all that a closed term needs, and gives its text.
-    pub fn prepare(&mut self, terms: &Terms, term: T) -> String {
+    pub fn prepare(&mut self, terms: &Terms, term: Term) -> String {
         let needed = self.unnamed(terms, term, |_| true);
         self.is_defined.resize(terms.len(), false);
         for term in needed {
@@ -201,7 +201,7 @@ impl Writer {
         }
     }
 
-    pub fn assert(&mut self, terms: &Terms, term: T) {
+    pub fn assert(&mut self, terms: &Terms, term: Term) {
         let text = self.prepare(terms, term);
         _ = writeln!(self.out, "(assert {text})");
     }
@@ -224,7 +224,7 @@ impl Writer {
         }
     }
 
-    fn mention(&self, terms: &Terms, term: T, out: &mut String) {
+    fn mention(&self, terms: &Terms, term: Term, out: &mut String) {
         if self.is_atom(terms, term) {
             self.node(terms, term, &[], out)
         } else {
@@ -233,7 +233,7 @@ impl Writer {
     }
 
     /// `bound` are the variables in scope.
-    fn node(&self, terms: &Terms, term: T, bound: &[T], out: &mut String) {
+    fn node(&self, terms: &Terms, term: Term, bound: &[Term], out: &mut String) {
         let node = &terms[term];
         let around = |out: &mut String, open: &str, each: [&str; 2], close: &str| {
             *out += open;
@@ -293,7 +293,7 @@ impl Writer {
     }
 
     /// A term with free variables is named by a `let` in the innermost quantifier of any of them.
-    fn quantifier(&self, terms: &Terms, term: T, outer: &[T], out: &mut String) {
+    fn quantifier(&self, terms: &Terms, term: Term, outer: &[Term], out: &mut String) {
         let Some((&body, variables)) = terms[term].operands.split_last() else { return };
         *out += "(exists (";
         for &variable in variables {
@@ -301,7 +301,7 @@ impl Writer {
             self.node(terms, variable, &[], out);
             _ = write!(out, " {})", self.sort(terms[variable].sort));
         }
-        let triggers: Vec<Vec<T>> = match terms.triggers.get(&term) {
+        let triggers: Vec<Vec<Term>> = match terms.triggers.get(&term) {
             Some(given) => given.iter().map(|&trigger| vec![trigger]).collect(),
             None => Vec::from_iter(
                 links(terms, variables, body).or_else(|| class_if_counted(terms, variables, body)),
@@ -335,12 +335,12 @@ impl Writer {
 
 /// The links that the variables of a quantifier range over, if each has one. Matching only these takes it
 /// from an object to its neighbours, where Z3's own choice would take it to every object.
-fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
-    fn is_path(terms: &Terms, term: T) -> bool {
+fn links(terms: &Terms, variables: &[Term], body: Term) -> Option<Vec<Term>> {
+    fn is_path(terms: &Terms, term: Term) -> bool {
         matches!(terms[term].head, Head::Bound(_) | Head::Apply(_))
             && terms[term].operands.iter().all(|&operand| is_path(terms, operand))
     }
-    let is_plain = |&operand: &T| {
+    let is_plain = |&operand: &Term| {
         variables.contains(&operand)
             || is_path(terms, operand) && !terms.free([operand]).iter().any(|free| variables.contains(free))
     };
@@ -356,7 +356,7 @@ fn links(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
 
 /// The class of a quantifier's object, if it also has a count. Z3 would match the count alone, and so never
 /// learn of one that only this quantifier speaks of.
-fn class_if_counted(terms: &Terms, variables: &[T], body: T) -> Option<Vec<T>> {
+fn class_if_counted(terms: &Terms, variables: &[Term], body: Term) -> Option<Vec<Term>> {
     let (mut class, mut is_counted) = (None, false);
     terms.visit([body], |term| {
         match terms.meaning(term).filter(|_| terms[term].operands[..] == *variables) {

@@ -2,14 +2,14 @@
 
 /// A term. Its operands have smaller numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct T(pub u32);
+pub struct Term(pub u32);
 
-pub const FALSE: T = T(0);
+pub const FALSE: Term = Term(0);
 
-pub const TRUE: T = T(1);
+pub const TRUE: Term = Term(1);
 
-impl From<bool> for T {
-    fn from(value: bool) -> T {
+impl From<bool> for Term {
+    fn from(value: bool) -> Term {
         if value { TRUE } else { FALSE }
     }
 }

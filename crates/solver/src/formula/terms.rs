@@ -1,7 +1,7 @@
 //! Terms, each made once, and the logic of them. Z3 is slow to take in a node, so constants fold here.
 
 use super::axioms::{Axioms, Lemma, Restriction};
-use super::term::{FALSE, T, TRUE};
+use super::term::{FALSE, TRUE, Term};
 use super::{Builtin, Meaning};
 use backchain_lang::core::Name;
 use hashbrown::{HashMap, HashTable};
@@ -68,22 +68,22 @@ pub enum Head {
 
 pub struct Node {
     pub head: Head,
-    pub operands: SmallVec<[T; 4]>,
+    pub operands: SmallVec<[Term; 4]>,
     pub sort: Sort,
     pub range: Range,
-    free: Option<Rc<[T]>>,
+    free: Option<Rc<[Term]>>,
 }
 
 impl Node {
     /// The [bound](Head::Bound) variables that are free in it, in order.
-    pub fn free(&self) -> &[T] {
+    pub fn free(&self) -> &[Term] {
         self.free.as_deref().unwrap_or_default()
     }
 }
 
 pub struct Terms {
     nodes: Vec<Node>,
-    table: HashTable<T>,
+    table: HashTable<Term>,
     hasher: hashbrown::DefaultHashBuilder,
     pub functions: Vec<Signature>,
     bound: u32,
@@ -92,13 +92,13 @@ pub struct Terms {
     /// What the fresh functions and the universe are known to satisfy.
     pub axioms: Axioms,
     /// For some of their quantifiers, the terms of which any one is to set it off.
-    pub(super) triggers: HashMap<T, Vec<T>>,
+    pub(super) triggers: HashMap<Term, Vec<Term>>,
 }
 
-impl std::ops::Index<T> for Terms {
+impl std::ops::Index<Term> for Terms {
     type Output = Node;
 
-    fn index(&self, term: T) -> &Node {
+    fn index(&self, term: Term) -> &Node {
         &self.nodes[term.0 as usize]
     }
 }
@@ -130,7 +130,7 @@ impl Terms {
     }
 
     /// The node itself, with no folding.
-    pub fn make(&mut self, head: Head, operands: &[T], sort: Sort, range: Range) -> T {
+    pub fn make(&mut self, head: Head, operands: &[Term], sort: Sort, range: Range) -> Term {
         let (nodes, hasher) = (&self.nodes, &self.hasher);
         let hash = hasher.hash_one((&head, operands));
         if let Some(&known) = self.table.find(hash, |term| {
@@ -138,7 +138,7 @@ impl Terms {
         }) {
             return known;
         }
-        let term = T(nodes.len() as u32);
+        let term = Term(nodes.len() as u32);
         self.table.insert_unique(hash, term, |other| {
             hasher.hash_one((&nodes[other.0 as usize].head, &nodes[other.0 as usize].operands[..]))
         });
@@ -161,8 +161,9 @@ impl Terms {
     }
 
     /// The bound variables that are free in some terms.
-    pub fn free(&self, terms: impl IntoIterator<Item = T>) -> Vec<T> {
-        let mut free: Vec<T> = terms.into_iter().flat_map(|term| self[term].free().iter().copied()).collect();
+    pub fn free(&self, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
+        let mut free: Vec<Term> =
+            terms.into_iter().flat_map(|term| self[term].free().iter().copied()).collect();
         free.sort();
         free.dedup();
         free
@@ -186,56 +187,62 @@ impl Terms {
         Function(self.functions.len() as u32 - 1)
     }
 
-    pub fn apply(&mut self, function: Function, arguments: &[T]) -> T {
+    pub fn apply(&mut self, function: Function, arguments: &[Term]) -> Term {
         let Signature { sort, range, .. } = self.functions[function.0 as usize];
         self.make(Head::Apply(function), arguments, sort, range)
     }
 
     /// What the function that a term applies stands for.
-    pub fn meaning(&self, term: T) -> Option<&Meaning> {
+    pub fn meaning(&self, term: Term) -> Option<&Meaning> {
         let Head::Apply(function) = self[term].head else { return None };
         Some(&self.functions[function.0 as usize].meaning)
     }
 
-    pub fn sorts(&self, terms: &[T]) -> Vec<Sort> {
+    pub fn sorts(&self, terms: &[Term]) -> Vec<Sort> {
         terms.iter().map(|&term| self[term].sort).collect()
     }
 
     /// An application of a new function.
-    pub fn unknown(&mut self, meaning: Meaning, sort: Sort, range: Option<Range>, arguments: &[T]) -> T {
+    pub fn unknown(
+        &mut self,
+        meaning: Meaning,
+        sort: Sort,
+        range: Option<Range>,
+        arguments: &[Term],
+    ) -> Term {
         static UNNAMED: std::sync::LazyLock<Name> = std::sync::LazyLock::new(Name::default);
         let function = self.function(UNNAMED.clone(), self.sorts(arguments), sort, range, meaning);
         self.apply(function, arguments)
     }
 
     /// A new constant for a bounded search to choose.
-    pub fn fresh(&mut self, sort: Sort, range: Option<Range>) -> T {
+    pub fn fresh(&mut self, sort: Sort, range: Option<Range>) -> Term {
         self.unknown(Meaning::Choice, sort, range, &[])
     }
 
-    pub fn flag(&mut self) -> T {
+    pub fn flag(&mut self) -> Term {
         self.fresh(Sort::Bool, None)
     }
 
-    pub fn variable(&mut self, sort: Sort) -> T {
+    pub fn variable(&mut self, sort: Sort) -> Term {
         self.bound += 1;
         self.make(Head::Bound(self.bound), &[], sort, UNBOUNDED)
     }
 
-    pub fn is_constant(&self, term: T) -> bool {
+    pub fn is_constant(&self, term: Term) -> bool {
         matches!(self[term].head, Head::Bool(_) | Head::Int(_) | Head::Real(_) | Head::Text(_))
     }
 
-    pub fn not(&mut self, term: T) -> T {
+    pub fn not(&mut self, term: Term) -> Term {
         match self[term].head {
-            Head::Bool(value) => T::from(!value),
+            Head::Bool(value) => Term::from(!value),
             Head::Not => self[term].operands[0],
             _ => self.make(Head::Not, &[term], Sort::Bool, UNBOUNDED),
         }
     }
 
-    fn junction(&mut self, head: Head, neutral: T, operands: impl IntoIterator<Item = T>) -> T {
-        let (decisive, mut kept) = (T(1 - neutral.0), SmallVec::<[T; 8]>::new());
+    fn junction(&mut self, head: Head, neutral: Term, operands: impl IntoIterator<Item = Term>) -> Term {
+        let (decisive, mut kept) = (Term(1 - neutral.0), SmallVec::<[Term; 8]>::new());
         for operand in operands {
             match &self[operand] {
                 _ if operand == decisive => return decisive,
@@ -248,8 +255,9 @@ impl Terms {
         }
         kept.sort_unstable();
         kept.dedup();
-        let is_denied =
-            |term: &T| self[*term].head == Head::Not && kept.binary_search(&self[*term].operands[0]).is_ok();
+        let is_denied = |term: &Term| {
+            self[*term].head == Head::Not && kept.binary_search(&self[*term].operands[0]).is_ok()
+        };
         match kept[..] {
             [] => neutral,
             [only] => only,
@@ -258,33 +266,33 @@ impl Terms {
         }
     }
 
-    pub fn all(&mut self, operands: impl IntoIterator<Item = T>) -> T {
+    pub fn all(&mut self, operands: impl IntoIterator<Item = Term>) -> Term {
         self.junction(Head::And, TRUE, operands)
     }
 
-    pub fn any(&mut self, operands: impl IntoIterator<Item = T>) -> T {
+    pub fn any(&mut self, operands: impl IntoIterator<Item = Term>) -> Term {
         self.junction(Head::Or, FALSE, operands)
     }
 
-    pub fn and(&mut self, a: T, b: T) -> T {
+    pub fn and(&mut self, a: Term, b: Term) -> Term {
         self.all([a, b])
     }
 
-    pub fn or(&mut self, a: T, b: T) -> T {
+    pub fn or(&mut self, a: Term, b: Term) -> Term {
         self.any([a, b])
     }
 
-    pub fn and_not(&mut self, a: T, b: T) -> T {
+    pub fn and_not(&mut self, a: Term, b: Term) -> Term {
         let b = self.not(b);
         self.and(a, b)
     }
 
-    pub fn implies(&mut self, a: T, b: T) -> T {
+    pub fn implies(&mut self, a: Term, b: Term) -> Term {
         let a = self.not(a);
         self.or(a, b)
     }
 
-    pub fn ite(&mut self, test: T, yes: T, no: T) -> T {
+    pub fn ite(&mut self, test: Term, yes: Term, no: Term) -> Term {
         match (test, yes, no) {
             (TRUE, ..) => yes,
             (FALSE, ..) => no,
@@ -301,13 +309,13 @@ impl Terms {
         }
     }
 
-    pub fn equal(&mut self, a: T, b: T) -> T {
+    pub fn equal(&mut self, a: Term, b: Term) -> Term {
         let (a, b) = if self.is_constant(a) || !self.is_constant(b) && a > b { (b, a) } else { (a, b) };
         match (&self[a].head, &self[b].head) {
             _ if a == b => TRUE,
             (_, Head::Bool(true)) => a,
             (_, Head::Bool(false)) => self.not(a),
-            (Head::Real(x), Head::Real(y)) => T::from(f64::from_bits(*x) == f64::from_bits(*y)),
+            (Head::Real(x), Head::Real(y)) => Term::from(f64::from_bits(*x) == f64::from_bits(*y)),
             _ if self.is_constant(a)
                 || self[a].range.0 > self[b].range.1
                 || self[a].range.1 < self[b].range.0 =>
@@ -324,8 +332,8 @@ impl Terms {
         }
     }
 
-    pub fn at_most(&mut self, operands: impl IntoIterator<Item = T>, mut most: i128) -> T {
-        let mut open: Vec<T> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
+    pub fn at_most(&mut self, operands: impl IntoIterator<Item = Term>, mut most: i128) -> Term {
+        let mut open: Vec<Term> = operands.into_iter().filter(|&operand| operand != FALSE).collect();
         most -= open.extract_if(.., |operand| *operand == TRUE).count() as i128;
         match most {
             ..0 => FALSE,
@@ -342,7 +350,7 @@ impl Terms {
         }
     }
 
-    pub fn conjuncts(&self, formula: T) -> Vec<T> {
+    pub fn conjuncts(&self, formula: Term) -> Vec<Term> {
         let mut tests = Vec::new();
         self.visit([formula], |term| {
             tests.extend((self[term].head != Head::And).then_some(term));
@@ -352,12 +360,12 @@ impl Terms {
     }
 
     /// A node like another, over other operands, folded.
-    pub fn rebuilt(&mut self, old: T, operands: &[T]) -> T {
+    pub fn rebuilt(&mut self, old: Term, operands: &[Term]) -> Term {
         self.folded(self[old].head.clone(), operands, self[old].sort, self[old].range)
     }
 
     /// A node, folded. It has the sort and the range that are given unless its operands decide those.
-    pub fn folded(&mut self, head: Head, operands: &[T], sort: Sort, range: Range) -> T {
+    pub fn folded(&mut self, head: Head, operands: &[Term], sort: Sort, range: Range) -> Term {
         match head {
             Head::Exists => self.exists(&operands[..operands.len() - 1], operands[operands.len() - 1]),
             Head::Not => self.not(operands[0]),
@@ -385,8 +393,9 @@ impl Terms {
     }
 
     /// Each node of some terms once, before its operands, as far as `enters` says.
-    pub fn visit(&self, terms: impl IntoIterator<Item = T>, mut enters: impl FnMut(T) -> bool) {
-        let (mut pending, mut seen): (Vec<T>, _) = (terms.into_iter().collect(), hashbrown::HashSet::new());
+    pub fn visit(&self, terms: impl IntoIterator<Item = Term>, mut enters: impl FnMut(Term) -> bool) {
+        let (mut pending, mut seen): (Vec<Term>, _) =
+            (terms.into_iter().collect(), hashbrown::HashSet::new());
         while let Some(term) = pending.pop() {
             if seen.insert(term) && enters(term) {
                 pending.extend(self[term].operands.iter().rev());
@@ -397,12 +406,12 @@ impl Terms {
 
 impl Terms {
     /// States a lemma for all values of its free variables.
-    pub fn lemma(&mut self, name: Lemma, fact: T) {
+    pub fn lemma(&mut self, name: Lemma, fact: Term) {
         self.stated(name, fact);
     }
 
     /// A lemma that is of use only where one of some applications to its variables is.
-    pub fn lemma_on(&mut self, name: Lemma, triggers: &[T], fact: T) {
+    pub fn lemma_on(&mut self, name: Lemma, triggers: &[Term], fact: Term) {
         let closed = self.stated(name, fact);
         let quantifier = self.not(closed);
         if let (Head::Exists, [variables @ .., _]) = (&self[quantifier].head, &self[quantifier].operands[..])
@@ -412,7 +421,7 @@ impl Terms {
         }
     }
 
-    fn stated(&mut self, name: Lemma, fact: T) -> T {
+    fn stated(&mut self, name: Lemma, fact: Term) -> Term {
         let closed = self.for_all(&self.free([fact]), fact);
         if closed != TRUE {
             self.axioms.facts.push(closed);
@@ -422,7 +431,7 @@ impl Terms {
     }
 
     /// States a condition of a bounded search.
-    pub fn restrict(&mut self, _: Restriction, fact: T) {
+    pub fn restrict(&mut self, _: Restriction, fact: Term) {
         if fact != TRUE {
             self.axioms.facts.push(fact);
         }

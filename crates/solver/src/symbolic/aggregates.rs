@@ -4,7 +4,7 @@
 
 use super::families::Aggregate;
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{Sort, T, TRUE};
+use crate::formula::{Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Sym, Values};
 use backchain_lang::core::{Expr, Op, Type};
 
@@ -39,12 +39,12 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.reduced(binary, first, all)
     }
 
-    pub(super) fn has_null(&mut self, all: &Collection) -> T {
+    pub(super) fn has_null(&mut self, all: &Collection) -> Term {
         self.some(all, |evaluator, value| evaluator.values.is_null(value))
     }
 
     /// The integer that a value is, where it is one.
-    pub(super) fn integer(&mut self, value: Sym) -> T {
+    pub(super) fn integer(&mut self, value: Sym) -> Term {
         self.values.term(value, Sort::Int).map_or_else(|| self.values.int(0), |(_, term)| term)
     }
 

@@ -4,13 +4,13 @@
 
 use super::families::{OnCollection, OnTwo};
 use super::{Encoding, Evaluator};
-use crate::formula::{FALSE, T, TRUE};
+use crate::formula::{FALSE, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Kind, deeper};
 
 impl<E: Encoding> Evaluator<'_, E> {
     /// Whether some element passes a test.
-    pub(super) fn some(&mut self, all: &Collection, mut test: impl FnMut(&mut Self, Sym) -> T) -> T {
+    pub(super) fn some(&mut self, all: &Collection, mut test: impl FnMut(&mut Self, Sym) -> Term) -> Term {
         let mut cases = Vec::with_capacity(all.items.len());
         for item in all.items.iter() {
             if self.is_over() {
@@ -24,7 +24,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.values.any(cases)
     }
 
-    pub(super) fn every(&mut self, all: &Collection, mut test: impl FnMut(&mut Self, Sym) -> T) -> T {
+    pub(super) fn every(&mut self, all: &Collection, mut test: impl FnMut(&mut Self, Sym) -> Term) -> Term {
         let fails = self.some(all, |evaluator, value| {
             let passes = test(evaluator, value);
             evaluator.values.not(passes)
@@ -32,7 +32,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.values.not(fails)
     }
 
-    pub(super) fn includes(&mut self, all: &Collection, value: Sym) -> T {
+    pub(super) fn includes(&mut self, all: &Collection, value: Sym) -> Term {
         self.some(all, |evaluator, element| evaluator.equal(element, value))
     }
 
@@ -41,7 +41,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         &mut self,
         all: &Collection,
         keeps: bool,
-        mut test: impl FnMut(&mut Self, Sym) -> T,
+        mut test: impl FnMut(&mut Self, Sym) -> Term,
     ) -> Collection {
         let items: Vec<Item> = all
             .items
@@ -109,7 +109,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.filtered(all, true, |evaluator, element| evaluator.equal(element, value))
     }
 
-    pub(super) fn size(&mut self, all: &Collection) -> T {
+    pub(super) fn size(&mut self, all: &Collection) -> Term {
         E::count(self, all, None)
     }
 
@@ -231,7 +231,7 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// How often some listed items have a value.
-    pub(super) fn occurrences(&mut self, items: &[Item], value: Sym) -> T {
+    pub(super) fn occurrences(&mut self, items: &[Item], value: Sym) -> Term {
         let items = if self.values.must_stop() { Vec::new() } else { items.to_vec() };
         E::count(self, &Collection::listed(Kind::Bag, items), Some(value))
     }

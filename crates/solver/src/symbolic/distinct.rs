@@ -1,7 +1,7 @@
 //! Taking the repeats out of a collection.
 
 use super::{Encoding, Evaluator};
-use crate::formula::{FALSE, Head, Sort, T, TRUE};
+use crate::formula::{FALSE, Head, Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Name, deeper};
 use hashbrown::{HashMap, HashSet};
@@ -58,7 +58,7 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// A value as the constants that it may be, each with its guard, unless it is no such choice.
-    pub(super) fn constants(&mut self, value: Sym) -> Option<Vec<(T, Sym)>> {
+    pub(super) fn constants(&mut self, value: Sym) -> Option<Vec<(Term, Sym)>> {
         let mut found = Vec::new();
         for (guard, atom) in self.values.cases(value).iter() {
             match atom {
@@ -122,7 +122,8 @@ impl<E: Encoding> Evaluator<'_, E> {
             };
             return items.iter().enumerate().map(is_first).collect();
         };
-        let (mut places, mut groups, mut firsts) = (HashMap::new(), Vec::<(Sym, Vec<T>)>::new(), Vec::new());
+        let (mut places, mut groups, mut firsts) =
+            (HashMap::new(), Vec::<(Sym, Vec<Term>)>::new(), Vec::new());
         for item in split.into_iter().filter(|item| item.guard != FALSE) {
             let place = *places.entry(item.value).or_insert(groups.len());
             groups.resize_with(groups.len().max(place + 1), || (item.value, Vec::new()));
@@ -142,7 +143,7 @@ impl<E: Encoding> Evaluator<'_, E> {
 
     /// Whether an item's value tells which values its variables have.
     fn is_injective(&self, item: &Item) -> bool {
-        fn carries(values: &Values, value: Sym, variable: T) -> bool {
+        fn carries(values: &Values, value: Sym, variable: Term) -> bool {
             match &values.cases(value)[..] {
                 [(_, Atom::Object(term) | Atom::Plain(term))] => *term == variable,
                 [(_, Atom::Tuple(parts))] => parts.iter().any(|(_, part)| carries(values, *part, variable)),

@@ -2,7 +2,7 @@
 
 use super::families::Aggregate;
 use super::{Env, Evaluator};
-use crate::formula::T;
+use crate::formula::Term;
 use crate::universe::Universe;
 use crate::value::{Collection, Item, Sym};
 use backchain_lang::core::{DefId, Expr, Op, Type, Variable};
@@ -24,8 +24,11 @@ pub(crate) trait Encoding: Sized {
     fn unknown(evaluator: &mut Evaluator<'_, Self>, expr: &Expr, operands: Option<&[Sym]>, env: &Env) -> Sym;
 
     /// A test of some values that has no encoding. `test` writes it, given an expression for each.
-    fn unknown_test(evaluator: &mut Evaluator<'_, Self>, values: &[Sym], test: &dyn Fn(&[Expr]) -> Expr)
-    -> T;
+    fn unknown_test(
+        evaluator: &mut Evaluator<'_, Self>,
+        values: &[Sym],
+        test: &dyn Fn(&[Expr]) -> Expr,
+    ) -> Term;
 
     /// The value that a node has computed, with an identity for each collection whose order is not known.
     fn identified(evaluator: &mut Evaluator<'_, Self>, value: Sym, expr: &Expr, env: &Env) -> Sym;
@@ -37,10 +40,10 @@ pub(crate) trait Encoding: Sized {
     fn keeps_repeats(&self, expr: &Expr) -> bool;
 
     /// Whether an object, of a static type, has a feature.
-    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: T, ty: &Type, feature: FeatureId) -> T;
+    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: Term, ty: &Type, feature: FeatureId) -> Term;
 
     /// The integers from one to another, of which there may be `most`: too many to list as a matter of course.
-    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: T, high: T, most: i128) -> Collection;
+    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: Term, high: Term, most: i128) -> Collection;
 
     /// A number for the recursive calls that are under way. A value is reused only under the same number.
     fn nesting(&mut self, open: &[DefId]) -> usize;
@@ -54,7 +57,7 @@ pub(crate) trait Encoding: Sized {
     ) -> Option<Sym>;
 
     /// A call's value and where it is stuck, if those follow from calls that are known.
-    fn derived_call(evaluator: &mut Evaluator<'_, Self>, call: &super::Call) -> Option<(Sym, T)>;
+    fn derived_call(evaluator: &mut Evaluator<'_, Self>, call: &super::Call) -> Option<(Sym, Term)>;
 
     /// The elements of a closure, as a sequence, and whether a body fails.
     fn closure(
@@ -63,10 +66,10 @@ pub(crate) trait Encoding: Sized {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Collection, T)>;
+    ) -> Option<(Collection, Term)>;
 
     /// How many elements a collection has, or how many that equal a value.
-    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> T;
+    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> Term;
 
     /// The element, if there is any, that a node picks from a collection whose order is not known.
     fn pick(evaluator: &mut Evaluator<'_, Self>, expr: &Expr, all: &Collection, env: &Env) -> Option<Sym>;
@@ -81,17 +84,17 @@ pub(crate) trait Encoding: Sized {
     ) -> Option<Sym>;
 
     /// The `f64` nearest to a real that was computed from some operands.
-    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: T, operands: &[T]) -> T;
+    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: Term, operands: &[Term]) -> Term;
 
     /// An operation on numbers or strings that the evaluator has no encoding for.
-    fn on_plain(evaluator: &mut Evaluator<'_, Self>, op: Op, operands: &[T]) -> Option<Sym>;
+    fn on_plain(evaluator: &mut Evaluator<'_, Self>, op: Op, operands: &[Term]) -> Option<Sym>;
 }
 
 /// Where a body leads from one value.
 pub(super) struct Step {
     pub next: Vec<Item>,
-    pub fails: T,
-    pub stuck: T,
+    pub fails: Term,
+    pub stuck: Term,
 }
 
 /// A closure's body, by its address and the values of its other free variables.

@@ -1,14 +1,14 @@
 //! OCL's `=`.
 
 use super::{Encoding, Evaluator};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{FALSE, Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Sym, Values};
 use backchain_lang::core::{Kind, Op, deeper};
 use hashbrown::HashMap;
 
 impl<E: Encoding> Evaluator<'_, E> {
     /// OCL's `=`, of values that are valid.
-    pub(super) fn equal(&mut self, a: Sym, b: Sym) -> T {
+    pub(super) fn equal(&mut self, a: Sym, b: Sym) -> Term {
         let (ours, theirs) = (self.values.cases(a), self.values.cases(b));
         if let (
             [(_, x @ (Atom::Object(_) | Atom::Plain(_)))],
@@ -28,7 +28,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         };
         let (keyed, others): (Vec<_>, Vec<_>) =
             theirs.iter().partition(|(_, atom)| is_key(&self.values, atom));
-        let (by_key, mut cases): (HashMap<&Atom, T>, _) =
+        let (by_key, mut cases): (HashMap<&Atom, Term>, _) =
             (keyed.iter().map(|(guard, atom)| (atom, *guard)).collect(), Vec::new());
         for (guard, atom) in ours.iter() {
             let is_keyed = is_key(&self.values, atom);
@@ -44,7 +44,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         equal
     }
 
-    fn equal_atoms(&mut self, a: &Atom, b: &Atom, whole: [Sym; 2]) -> T {
+    fn equal_atoms(&mut self, a: &Atom, b: &Atom, whole: [Sym; 2]) -> Term {
         match (a, b) {
             (Atom::Null, _) | (_, Atom::Null) => FALSE,
             (Atom::Unknown(_), _) | (_, Atom::Unknown(_)) => self.unknown_equality(whole),
@@ -71,7 +71,7 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Two numbers or two strings, or two truth values, as terms of one sort.
-    pub(super) fn comparable(&mut self, a: T, b: T) -> Option<(T, T)> {
+    pub(super) fn comparable(&mut self, a: Term, b: Term) -> Option<(Term, Term)> {
         let exact =
             |values: &mut Values, term| match values.as_int(term).filter(|value| value.abs() < 1 << 53) {
                 Some(value) => values.real(value as f64),
@@ -86,12 +86,12 @@ impl<E: Encoding> Evaluator<'_, E> {
         }
     }
 
-    fn unknown_equality(&mut self, both: [Sym; 2]) -> T {
+    fn unknown_equality(&mut self, both: [Sym; 2]) -> Term {
         E::unknown_test(self, &both, &|sides| sides[0].clone().with(Op::Equal, sides[1].clone()))
     }
 
     /// `whole` are the values of which these are cases.
-    fn equal_collections(&mut self, a: &Collection, b: &Collection, whole: [Sym; 2]) -> T {
+    fn equal_collections(&mut self, a: &Collection, b: &Collection, whole: [Sym; 2]) -> Term {
         if a.is_listed() && b.is_listed() && a.kind != Kind::Set {
             let mut tests = vec![[a, b].map(|all| self.size(all))]
                 .into_iter()
@@ -111,7 +111,7 @@ impl<E: Encoding> Evaluator<'_, E> {
             }
             return self.values.all(tests);
         }
-        let mut tests: Vec<T> = [(a, b), (b, a)]
+        let mut tests: Vec<Term> = [(a, b), (b, a)]
             .into_iter()
             .map(|(a, b)| self.every(a, |evaluator, element| evaluator.includes(b, element)))
             .collect();

@@ -2,7 +2,7 @@
 
 use super::families::{Connective, Definedness};
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{FALSE, Sort, TRUE, Term};
 use crate::universe::Universe;
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{self as core, DefId, Expr, ExprKind, Kind, Type, Variable, deeper};
@@ -85,7 +85,7 @@ impl<E: Encoding> Evaluator<'_, E> {
 
     /// Each end of a tree of `if`s, with the condition on which it is reached. Choosing among them all at once
     /// is linear, where choosing at each level is not.
-    fn branches(&mut self, expr: &Expr, path: T, env: &mut Env, ends: &mut Vec<(T, Sym)>) {
+    fn branches(&mut self, expr: &Expr, path: Term, env: &mut Env, ends: &mut Vec<(Term, Sym)>) {
         let ExprKind::If(test, yes, no) = expr.kind() else {
             return ends.push((path, self.when(path, |evaluator| evaluator.expr(expr, env))));
         };
@@ -281,13 +281,13 @@ impl<E: Encoding> Evaluator<'_, E> {
         Some(self.values.either(is_defined, all, Values::INVALID))
     }
 
-    fn range(&mut self, low: T, high: T) -> Collection {
+    fn range(&mut self, low: Term, high: Term) -> Collection {
         let most = (self.values[high].range.1 - self.values[low].range.0 + 1).max(0);
         if most <= LISTED { self.range_start(low, high, most) } else { E::long_range(self, low, high, most) }
     }
 
     /// The first so many integers from one to another.
-    pub(super) fn range_start(&mut self, low: T, high: T, count: i128) -> Collection {
+    pub(super) fn range_start(&mut self, low: Term, high: Term, count: i128) -> Collection {
         let items = (0..count).map(|offset| {
             let element = self.values.plus(low, offset);
             Item::new(self.values.less_or_equal(element, high), self.values.plain(element))

@@ -3,7 +3,7 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{FALSE, Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Variable};
 
@@ -39,8 +39,8 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Whether the body's value passes a test for some item.
-    fn for_some(&mut self, bodies: &[Item], test: impl Fn(&mut Values, Sym) -> T) -> T {
-        let cases: Vec<T> = bodies
+    fn for_some(&mut self, bodies: &[Item], test: impl Fn(&mut Values, Sym) -> Term) -> Term {
+        let cases: Vec<Term> = bodies
             .iter()
             .map(|item| {
                 let passes = test(&mut self.values, item.value);
@@ -79,7 +79,7 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Whether a body makes a `select`, or another strict loop, `invalid`.
-    pub(super) fn spoils(values: &mut Values, kind: Loop, body: Sym) -> T {
+    pub(super) fn spoils(values: &mut Values, kind: Loop, body: Sym) -> Term {
         if kind != Loop::Select {
             return values.is_invalid(body);
         }
@@ -167,12 +167,12 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Whether no two elements are equal.
-    fn are_distinct(&mut self, items: &[Item]) -> T {
+    fn are_distinct(&mut self, items: &[Item]) -> Term {
         let mut tests = Vec::new();
         if let Some(split) =
             items.iter().all(|item| item.variables.is_empty()).then(|| self.split(items)).flatten()
         {
-            let (mut places, mut groups) = (hashbrown::HashMap::new(), Vec::<Vec<T>>::new());
+            let (mut places, mut groups) = (hashbrown::HashMap::new(), Vec::<Vec<Term>>::new());
             for item in split {
                 let place = *places.entry(item.value).or_insert(groups.len());
                 groups.resize_with(groups.len().max(place + 1), Vec::new);
@@ -191,7 +191,7 @@ impl<E: Encoding> Evaluator<'_, E> {
                 .filter(|(other, b)| *other < index || !b.variables.is_empty())
             {
                 let b = self.values.renamed(b);
-                let same: Vec<T> = a
+                let same: Vec<Term> = a
                     .variables
                     .iter()
                     .zip(&b.variables)

@@ -4,12 +4,12 @@
 
 use super::families::OnMap;
 use super::{Encoding, Evaluator};
-use crate::formula::{FALSE, T, TRUE};
+use crate::formula::{FALSE, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 
 impl<E: Encoding> Evaluator<'_, E> {
-    pub(super) fn entry(&mut self, guard: T, key: Sym, value: Sym) -> Item {
+    pub(super) fn entry(&mut self, guard: Term, key: Sym, value: Sym) -> Item {
         Item::new(guard, self.values.tuple(vec![("key".into(), key), ("value".into(), value)]))
     }
 

@@ -26,7 +26,7 @@ pub(crate) use approximate::Approximate;
 pub(crate) use encoding::Encoding;
 pub(crate) use exact::{Bounds, Exact, Observed};
 
-use crate::formula::{Control, FALSE, T};
+use crate::formula::{Control, FALSE, Term};
 use crate::value::{Sym, Values};
 use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Loop, Variable};
 use backchain_model::Schema;
@@ -68,14 +68,14 @@ pub(crate) struct Evaluator<'a, E: Encoding> {
     control: &'a Control,
     steps: usize,
     /// Whether evaluation so far goes beyond the depth.
-    stuck: T,
+    stuck: Term,
     /// Under which the evaluation has got here, from the operands of the innermost strict node.
-    conditions: Vec<T>,
+    conditions: Vec<Term>,
     /// The recursive calls that are under way.
     open: Vec<DefId>,
-    calls: HashMap<Call, (Sym, T)>,
+    calls: HashMap<Call, (Sym, Term)>,
     /// The value of each loop, by its address and the values of its free variables.
-    loops: HashMap<(usize, Vec<Sym>, usize), (Sym, T)>,
+    loops: HashMap<(usize, Vec<Sym>, usize), (Sym, Term)>,
     free: HashMap<usize, Rc<[Variable]>>,
     edges: closure::Edges,
     pub notes: Notes,
@@ -114,7 +114,7 @@ impl<'a, E: Encoding> Evaluator<'a, E> {
     }
 
     /// The formula that says that a constraint is `true`, and evaluates within the depth.
-    fn is_true(&mut self, constraint: &Expr, env: &mut Env) -> T {
+    fn is_true(&mut self, constraint: &Expr, env: &mut Env) -> Term {
         let (value, stuck) = self.apart(|evaluator| evaluator.test(constraint, env));
         let holds = self.values.is(value, true);
         self.values.and_not(holds, stuck)
@@ -162,14 +162,14 @@ impl<'a, E: Encoding> Evaluator<'a, E> {
     }
 
     /// Evaluates something, and gives separately where that goes beyond the depth.
-    fn apart<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> R) -> (R, T) {
+    fn apart<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> R) -> (R, Term) {
         let outer = std::mem::replace(&mut self.stuck, FALSE);
         let result = evaluate(self);
         (result, std::mem::replace(&mut self.stuck, outer))
     }
 
     /// Evaluates something that a concrete evaluation reaches only under a condition.
-    fn when<R>(&mut self, condition: T, evaluate: impl FnOnce(&mut Self) -> R) -> R {
+    fn when<R>(&mut self, condition: Term, evaluate: impl FnOnce(&mut Self) -> R) -> R {
         self.conditions.push(condition);
         let (result, stuck) = self.apart(evaluate);
         self.conditions.pop();

@@ -7,7 +7,7 @@
 
 use super::families::{Aggregate, ByPosition, Equality, OnCollection, OnMap, OnTwo, Reflection};
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{FALSE, Sort, T};
+use crate::formula::{FALSE, Sort, Term};
 use crate::value::{Atom, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Op, Operand};
 
@@ -46,7 +46,7 @@ pub(super) fn refuses(values: &Values, op: Op, count: usize, first: &[Atom]) -> 
 /// What the table of operations says of the result of a node that has no encoding.
 pub(super) struct Outcomes {
     /// Where it is not `invalid`.
-    pub is_total: T,
+    pub is_total: Term,
     pub may_be_null: bool,
 }
 
@@ -63,7 +63,7 @@ impl Outcomes {
                     taken.retain(|(_, atom)| takes(values, operand, atom) == Some(true));
                     values.guard(value, |atom| taken.iter().any(|(_, other)| other == atom))
                 });
-                let fitting: Vec<T> = fitting.collect();
+                let fitting: Vec<Term> = fitting.collect();
                 ways.push(values.all(fitting));
             }
         }

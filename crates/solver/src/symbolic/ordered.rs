@@ -4,7 +4,7 @@
 
 use super::families::ByPosition;
 use super::{Encoding, Env, Evaluator};
-use crate::formula::{FALSE, Sort, T, TRUE};
+use crate::formula::{FALSE, Sort, TRUE, Term};
 use crate::value::{Collection, Item, Sym, Values};
 use backchain_lang::core::Expr;
 
@@ -87,15 +87,15 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Whether some positions, from 0, are a stretch of a collection.
-    fn is_inside(&mut self, all: &Collection, low: T, high: T) -> T {
+    fn is_inside(&mut self, all: &Collection, low: Term, high: Term) -> Term {
         let (zero, size) = (self.values.int(0), self.size(all));
         let both = [self.values.between(zero, low, high), self.values.less(high, size)];
         self.values.all(both)
     }
 
-    fn stretch(&mut self, items: &[Item], low: T, high: T) -> Vec<Item> {
+    fn stretch(&mut self, items: &[Item], low: Term, high: Term) -> Vec<Item> {
         let positions = self.values.positions(items);
-        let is_kept = |(item, position): (&Item, T)| {
+        let is_kept = |(item, position): (&Item, Term)| {
             let is_within = if low == high {
                 self.values.equal(position, low)
             } else {
@@ -112,7 +112,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         expr: &Expr,
         op: ByPosition,
         all: &Collection,
-        indexes: &[T],
+        indexes: &[Term],
         otherwise: Sym,
         env: &mut Env,
     ) -> Option<Sym> {

@@ -2,7 +2,7 @@
 
 use super::families::Reflection;
 use super::{Encoding, Evaluator};
-use crate::formula::{Sort, T, TRUE};
+use crate::formula::{Sort, TRUE, Term};
 use crate::universe::Universe;
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Side, Type, deeper};
@@ -48,10 +48,10 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// Whether an atom is `null` or of a type.
-    pub(super) fn is(&mut self, atom: &Atom, ty: &Type, exact: bool) -> T {
+    pub(super) fn is(&mut self, atom: &Atom, ty: &Type, exact: bool) -> Term {
         let admits = |evaluator: &mut Self, value: Sym, ty: &Type| {
             let cases = evaluator.values.cases(value);
-            let fitting: Vec<T> = cases
+            let fitting: Vec<Term> = cases
                 .iter()
                 .map(|(guard, atom)| {
                     let fits = if matches!(atom, Atom::Unknown(_)) && *ty != Type::Any {
@@ -86,7 +86,7 @@ impl<E: Encoding> Evaluator<'_, E> {
             (Atom::Tuple(parts), Type::Tuple(types))
                 if parts.iter().map(|part| &part.0).eq(types.iter().map(|part| &part.0)) =>
             {
-                let fitting: Vec<T> =
+                let fitting: Vec<Term> =
                     parts.iter().zip(types.iter()).map(|(part, ty)| admits(self, part.1, &ty.1)).collect();
                 return self.values.all(fitting);
             }
@@ -102,6 +102,6 @@ impl<E: Encoding> Evaluator<'_, E> {
             }
             _ => false,
         };
-        T::from(is)
+        Term::from(is)
     }
 }

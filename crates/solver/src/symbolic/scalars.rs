@@ -5,7 +5,7 @@
 use super::families::{Comparison, Extreme, OnIntegers, OnReals, OnText, OnTruth};
 use super::operations::refuses;
 use super::{Encoding, Evaluator};
-use crate::formula::{Builtin, FALSE, INTEGERS, Sort, T, TRUE};
+use crate::formula::{Builtin, FALSE, INTEGERS, Sort, TRUE, Term};
 use crate::value::{Atom, Sym, Values};
 use backchain_engine::fold;
 use backchain_lang::core::Op;
@@ -47,7 +47,7 @@ impl<E: Encoding> Evaluator<'_, E> {
             return Some(folded);
         }
         let terms = chosen.iter().map(|atom| if let Atom::Plain(term) = atom { Some(*term) } else { None });
-        let terms: Vec<T> = terms.collect::<Option<_>>()?;
+        let terms: Vec<Term> = terms.collect::<Option<_>>()?;
         let encoded = match self.values[terms[0]].sort {
             _ if let Some(op) = Comparison::of(op) => {
                 self.compared(op, terms[0], terms[1]).map(|result| self.values.plain(result))
@@ -60,7 +60,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         encoded.or_else(|| E::on_plain(self, op, &terms))
     }
 
-    fn on_truth(&mut self, op: OnTruth, terms: &[T]) -> Sym {
+    fn on_truth(&mut self, op: OnTruth, terms: &[Term]) -> Sym {
         let values = &mut self.values;
         let result = match op {
             OnTruth::Not => values.not(terms[0]),
@@ -78,7 +78,7 @@ impl<E: Encoding> Evaluator<'_, E> {
     }
 
     /// The order of two numbers or two strings.
-    pub(super) fn compared(&mut self, op: Comparison, a: T, b: T) -> Option<T> {
+    pub(super) fn compared(&mut self, op: Comparison, a: Term, b: Term) -> Option<Term> {
         let (a, b) = self.comparable(a, b)?;
         Some(match op {
             Comparison::Less => self.values.less(a, b),
@@ -88,19 +88,19 @@ impl<E: Encoding> Evaluator<'_, E> {
         })
     }
 
-    fn provided(&mut self, condition: T, term: T) -> Sym {
+    fn provided(&mut self, condition: Term, term: Term) -> Sym {
         let value = self.values.plain(term);
         self.values.either(condition, value, Values::INVALID)
     }
 
     /// An integer, or `invalid` if it overflows.
-    pub(super) fn fitting(&mut self, term: T) -> Sym {
+    pub(super) fn fitting(&mut self, term: Term) -> Sym {
         let fits = self.values.within(term, INTEGERS);
         self.provided(fits, term)
     }
 
     /// A number as an `f64`.
-    fn float(&mut self, term: T) -> T {
+    fn float(&mut self, term: Term) -> Term {
         if let Some(value) = self.values.as_int(term) {
             return self.values.real(value as f64);
         }
@@ -113,7 +113,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.values.ite(is_exact, real, rounded)
     }
 
-    fn on_numbers(&mut self, op: Op, terms: &[T]) -> Option<Sym> {
+    fn on_numbers(&mut self, op: Op, terms: &[Term]) -> Option<Sym> {
         let (a, b) = (terms[0], terms.get(1).copied().unwrap_or(terms[0]));
         if let Some(op) = Extreme::of(op) {
             let order = match op {
@@ -132,7 +132,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         }
     }
 
-    fn on_reals(&mut self, op: OnReals, a: T, b: T) -> Sym {
+    fn on_reals(&mut self, op: OnReals, a: Term, b: Term) -> Sym {
         use OnReals::*;
         let (a, b) = (self.float(a), self.float(b));
         let (values, mut is_defined) = (&mut self.values, TRUE);
@@ -173,7 +173,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         self.provided(is_defined, rounded)
     }
 
-    fn on_integers(&mut self, op: OnIntegers, a: T, b: T) -> Option<Sym> {
+    fn on_integers(&mut self, op: OnIntegers, a: Term, b: Term) -> Option<Sym> {
         use OnIntegers::*;
         let values = &mut self.values;
         let exact = match op {
@@ -208,7 +208,7 @@ impl<E: Encoding> Evaluator<'_, E> {
         Some(self.fitting(exact))
     }
 
-    fn on_text(&mut self, op: OnText, terms: &[T]) -> Sym {
+    fn on_text(&mut self, op: OnText, terms: &[Term]) -> Sym {
         use OnText::*;
         let (values, text, last) = (&mut self.values, terms[0], terms[terms.len() - 1]);
         let (length, one) = (values.length(text), values.int(1));

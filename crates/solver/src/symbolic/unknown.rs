@@ -3,12 +3,12 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use super::operations::Outcomes;
-use crate::formula::{Aspect, INTEGERS, Range, Sort, T, TRUE};
+use crate::formula::{Aspect, INTEGERS, Range, Sort, TRUE, Term};
 use crate::value::{Sym, Values};
 use backchain_lang::core::Type;
 
 /// Gives the term for one aspect of an unknown value, with its sort and its range.
-pub(super) type Unknowns<'u> = &'u mut dyn FnMut(&mut Values, Aspect, Sort, Option<Range>) -> T;
+pub(super) type Unknowns<'u> = &'u mut dyn FnMut(&mut Values, Aspect, Sort, Option<Range>) -> Term;
 
 /// Any value of a type of truth values, numbers or strings, other than `null`.
 pub(super) fn plain(values: &mut Values, ty: &Type, unknown: Unknowns<'_>) -> Option<Sym> {

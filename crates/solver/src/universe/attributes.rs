@@ -2,7 +2,7 @@
 
 use super::bounded::one_of;
 use super::{Bounded, is_required, kind_of};
-use crate::formula::{Builtin, FALSE, Restriction, Sort, T, TRUE};
+use crate::formula::{Builtin, FALSE, Restriction, Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Name};
 use backchain_model::{FeatureId, FeatureType, Primitive};
@@ -110,7 +110,7 @@ impl Bounded {
                 term
             }
             (Primitive::Real | Primitive::String, Some(palette)) => {
-                let terms: Vec<T> = match primitive {
+                let terms: Vec<Term> = match primitive {
                     Primitive::Real => {
                         [1.5].iter().chain(&palette.reals).map(|&real| values.real(real)).collect()
                     }
@@ -146,8 +146,9 @@ impl Bounded {
     }
 
     /// With Z3's own strings: that each is one that a file can hold, and what would make it readable.
-    pub fn spell_strings(&mut self, values: &mut Values) -> Vec<T> {
-        let mut hints: Vec<(T, Name)> = self.hints.iter().map(|(term, hint)| (*term, hint.clone())).collect();
+    pub fn spell_strings(&mut self, values: &mut Values) -> Vec<Term> {
+        let mut hints: Vec<(Term, Name)> =
+            self.hints.iter().map(|(term, hint)| (*term, hint.clone())).collect();
         hints.sort();
         let storable = hints.into_iter().map(|(term, hint)| {
             let hint = values.text(hint);

@@ -5,7 +5,7 @@
 //! constraint could observe.
 
 use super::{Palette, Universe};
-use crate::formula::{Assignment, FALSE, Restriction, T, TRUE};
+use crate::formula::{Assignment, FALSE, Restriction, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Kind, Name};
 use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema};
@@ -53,9 +53,9 @@ pub(super) struct Slot {
     pub pool: usize,
     /// Its place in the pool.
     pub place: usize,
-    pub exists: T,
+    pub exists: Term,
     /// Whether it is of each class of the pool, if it exists.
-    pub classes: Vec<T>,
+    pub classes: Vec<Term>,
 }
 
 pub(crate) struct Bounded {
@@ -64,31 +64,31 @@ pub(crate) struct Bounded {
     /// By the feature that stands for each pair of opposites.
     pub(super) links: HashMap<FeatureId, Links>,
     /// By slot: each link that may contain it, with the container and the feature.
-    pub(super) holders: Vec<Vec<(T, usize, FeatureId)>>,
+    pub(super) holders: Vec<Vec<(Term, usize, FeatureId)>>,
     pub(super) features: HashMap<(usize, FeatureId), Sym>,
     pub(super) ranks: Ranks,
     /// What each string should be called, if nothing else decides.
-    pub hints: HashMap<T, Name>,
+    pub hints: HashMap<Term, Name>,
     /// What makes a model readable, from the most wanted.
-    pub preferences: [Vec<T>; 3],
+    pub preferences: [Vec<Term>; 3],
     /// The bounds that it has come to rely on, besides its pools.
     pub bounds: Vec<String>,
 }
 
 /// By slot, each link with the slot at its other end: from the owner, and from the target.
-pub(super) struct Links(pub [Vec<Vec<(T, usize)>>; 2]);
+pub(super) struct Links(pub [Vec<Vec<(Term, usize)>>; 2]);
 
 /// Numbers that put objects in order. Equal ones leave them in the order of their slots.
 #[derive(Default)]
 pub(super) struct Ranks {
     /// By slot, once they are needed. They order the roots, and the contents of each containment.
-    pub slots: Vec<T>,
+    pub slots: Vec<Term>,
     /// Whether they are the document order too.
     pub(super) is_preorder: bool,
     /// For each link of a reference that is no containment.
-    pub links: HashMap<(usize, FeatureId), Vec<T>>,
+    pub links: HashMap<(usize, FeatureId), Vec<Term>>,
     /// By slot, if there are several documents.
-    pub documents: Vec<T>,
+    pub documents: Vec<Term>,
 }
 
 impl Bounded {
@@ -142,7 +142,7 @@ impl Bounded {
         (0..self.slots.len()).filter(move |&slot| may_hold[self.slots[slot].pool])
     }
 
-    fn has_class(&self, values: &mut Values, slot: usize, test: impl Fn(ClassId) -> bool) -> T {
+    fn has_class(&self, values: &mut Values, slot: usize, test: impl Fn(ClassId) -> bool) -> Term {
         let classes = || self.pool_of(slot).classes.iter().zip(&self.slots[slot].classes);
         if classes().all(|(&class, _)| test(class)) {
             TRUE
@@ -152,7 +152,7 @@ impl Bounded {
     }
 
     /// Whether a slot holds an object of a class.
-    pub(super) fn holds(&self, values: &mut Values, slot: usize, class: Option<ClassId>) -> T {
+    pub(super) fn holds(&self, values: &mut Values, slot: usize, class: Option<ClassId>) -> Term {
         let is_typed = self
             .has_class(values, slot, |own| class.is_none_or(|class| self.space.schema.conforms(own, class)));
         values.and(self.slots[slot].exists, is_typed)
@@ -172,7 +172,7 @@ impl Bounded {
     }
 
     /// Whether each slot holds an object.
-    pub fn existence(&self) -> Vec<T> {
+    pub fn existence(&self) -> Vec<Term> {
         self.slots.iter().map(|slot| slot.exists).collect()
     }
 
@@ -189,11 +189,11 @@ impl Bounded {
     }
 
     /// Whether each slot holds a root.
-    pub fn roots(&self, values: &mut Values) -> Vec<T> {
+    pub fn roots(&self, values: &mut Values) -> Vec<Term> {
         (0..self.slots.len()).map(|slot| self.is_root(values, slot)).collect()
     }
 
-    pub(super) fn is_root(&self, values: &mut Values, slot: usize) -> T {
+    pub(super) fn is_root(&self, values: &mut Values, slot: usize) -> Term {
         let is_held = values.any(self.holders[slot].iter().map(|(link, ..)| *link));
         values.and_not(self.slots[slot].exists, is_held)
     }
@@ -205,7 +205,7 @@ impl Bounded {
     }
 
     /// The one of some slots whose guard is true, or `null`.
-    pub(super) fn single(values: &mut Values, slots: &[(T, usize)]) -> Sym {
+    pub(super) fn single(values: &mut Values, slots: &[(Term, usize)]) -> Sym {
         let has_any = values.any(slots.iter().map(|(guard, _)| *guard));
         let none = (values.not(has_any), Atom::Null);
         let cases: Vec<_> = slots
@@ -216,14 +216,14 @@ impl Bounded {
         values.of(cases)
     }
 
-    pub(super) fn items(values: &mut Values, slots: &[(T, usize)]) -> Vec<Item> {
+    pub(super) fn items(values: &mut Values, slots: &[(Term, usize)]) -> Vec<Item> {
         slots.iter().map(|&(guard, slot)| Item::new(guard, Bounded::object(values, slot))).collect()
     }
 }
 
 /// Flags of which exactly one is true.
-pub(super) fn one_of(values: &mut Values, count: usize) -> Vec<T> {
-    let mut flags: Vec<T> = (1..count).map(|_| values.flag()).collect();
+pub(super) fn one_of(values: &mut Values, count: usize) -> Vec<Term> {
+    let mut flags: Vec<Term> = (1..count).map(|_| values.flag()).collect();
     let (is_one, has_any) = (values.at_most(flags.clone(), 1), values.any(flags.clone()));
     values.restrict(Restriction::OneChoice, is_one);
     flags.insert(0, values.not(has_any));
@@ -231,19 +231,19 @@ pub(super) fn one_of(values: &mut Values, count: usize) -> Vec<T> {
     flags
 }
 
-fn slot(values: &Values, object: T) -> usize {
+fn slot(values: &Values, object: Term) -> usize {
     values.as_int(object).unwrap_or_default() as usize
 }
 
 impl Universe for Bounded {
-    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
+    fn is_of(&mut self, values: &mut Values, object: Term, class: Option<ClassId>, exact: bool) -> Term {
         self.has_class(values, slot(values, object), |own| {
             class.map_or(!exact, |class| own == class || !exact && self.space.schema.conforms(own, class))
         })
     }
 
     fn instances(&mut self, values: &mut Values, class: Option<ClassId>, is_ordered: bool) -> Sym {
-        let slots: Vec<(T, usize)> = self
+        let slots: Vec<(Term, usize)> = self
             .slots_of(class)
             .map(|slot| (self.holds(values, slot, class), slot))
             .filter(|(guard, _)| *guard != FALSE)
@@ -256,7 +256,7 @@ impl Universe for Bounded {
         values.collection(Collection::listed(Kind::Set, items))
     }
 
-    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
+    fn get(&mut self, values: &mut Values, object: Term, feature: FeatureId) -> Sym {
         let key = (slot(values, object), feature);
         self.features.get(&key).copied().unwrap_or_else(|| {
             let schema = &self.space.schema;
@@ -275,7 +275,7 @@ impl Universe for Bounded {
         })
     }
 
-    fn container(&mut self, values: &mut Values, object: T) -> Sym {
+    fn container(&mut self, values: &mut Values, object: Term) -> Sym {
         Bounded::single(
             values,
             &self.holders[slot(values, object)]
@@ -285,7 +285,7 @@ impl Universe for Bounded {
         )
     }
 
-    fn contents(&mut self, values: &mut Values, object: T, is_ordered: bool) -> Sym {
+    fn contents(&mut self, values: &mut Values, object: Term, is_ordered: bool) -> Sym {
         let container = slot(values, object);
         let held = |child: usize| {
             (
@@ -295,7 +295,7 @@ impl Universe for Bounded {
                 child,
             )
         };
-        let slots: Vec<(T, usize)> =
+        let slots: Vec<(Term, usize)> =
             (0..self.slots.len()).map(held).filter(|(guard, _)| *guard != FALSE).collect();
         let items = if is_ordered {
             self.in_document_order(values, &slots, true)
@@ -305,7 +305,7 @@ impl Universe for Bounded {
         values.collection(Collection::listed(Kind::OrderedSet, items))
     }
 
-    fn document(&mut self, values: &mut Values, object: T) -> T {
+    fn document(&mut self, values: &mut Values, object: Term) -> Term {
         self.ranks.documents.get(slot(values, object)).copied().unwrap_or_else(|| values.int(0))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::Bounded;
 use super::links::primary;
-use crate::formula::{Assignment, Sort, T};
+use crate::formula::{Assignment, Sort, Term};
 use crate::value::{Atom, Sym, Values};
 use backchain_model::{Document, FeatureId, FeatureType, Model, ObjId, Primitive, Slot};
 
@@ -10,28 +10,28 @@ use backchain_model::{Document, FeatureId, FeatureType, Model, ObjId, Primitive,
 pub(crate) struct Decoded {
     pub model: Model,
     /// What is true of its objects and links.
-    pub shape: Vec<T>,
+    pub shape: Vec<Term>,
     /// What is true of its order and its attributes.
-    pub detail: Vec<T>,
+    pub detail: Vec<Term>,
 }
 
 struct Reader<'r> {
     values: &'r mut Values,
     assignment: &'r mut Assignment,
     /// All that has been read, as terms that are true.
-    read: Vec<T>,
+    read: Vec<Term>,
     /// Whether a term may name a string that the formula does not have.
     spells_strings: bool,
 }
 
 impl Reader<'_> {
-    fn holds(&mut self, term: T) -> bool {
+    fn holds(&mut self, term: Term) -> bool {
         let holds = self.assignment.holds(self.values, term);
         self.read.push(if holds { term } else { self.values.not(term) });
         holds
     }
 
-    fn value(&mut self, term: T) -> T {
+    fn value(&mut self, term: Term) -> Term {
         let value = self.assignment.value(self.values, term);
         if self.values[term].sort != Sort::Text || self.spells_strings {
             self.read.push(self.values.equal(term, value));
@@ -48,7 +48,7 @@ impl Reader<'_> {
     }
 
     /// Sorts by ranks, where there are any.
-    fn sort<E>(&mut self, list: &mut [(Option<T>, E)]) {
+    fn sort<E>(&mut self, list: &mut [(Option<Term>, E)]) {
         list.sort_by_cached_key(|(rank, _)| {
             rank.map(|rank| self.assignment.value(self.values, rank))
                 .and_then(|rank| self.values.as_int(rank))

@@ -2,7 +2,7 @@
 
 use super::bounded::Links;
 use super::{Bounded, is_required, kind_of};
-use crate::formula::{FALSE, Restriction, Sort, T, TRUE};
+use crate::formula::{FALSE, Restriction, Sort, TRUE, Term};
 use crate::value::{Collection, Sym, Values};
 use backchain_model::{FeatureId, Schema};
 use petgraph::graphmap::DiGraphMap;
@@ -24,7 +24,12 @@ impl Bounded {
     }
 
     /// The links at one end of a slot.
-    pub(super) fn linked(&mut self, values: &mut Values, slot: usize, feature: FeatureId) -> Vec<(T, usize)> {
+    pub(super) fn linked(
+        &mut self,
+        values: &mut Values,
+        slot: usize,
+        feature: FeatureId,
+    ) -> Vec<(Term, usize)> {
         let (primary, end) = primary(&self.space.schema, feature);
         if !self.links.contains_key(&primary) {
             self.build_links(values, primary);
@@ -37,7 +42,7 @@ impl Bounded {
         let (declared, opposite) =
             (&schema[feature], schema[feature].opposite.map(|opposite| &schema[opposite]));
         let mut links = Links([(); 2].map(|()| vec![Vec::new(); self.slots.len()]));
-        let typed = |values: &mut Values, classes: [Option<_>; 2]| -> Vec<(usize, T)> {
+        let typed = |values: &mut Values, classes: [Option<_>; 2]| -> Vec<(usize, Term)> {
             let slots = self.slots_of(classes[0]).filter(|_| schema.is_stored(feature));
             slots
                 .map(|slot| {
@@ -59,7 +64,7 @@ impl Bounded {
                 break;
             }
             // A container comes before its contents.
-            let is_possible = |&&(to, _): &&(usize, T)| match &skeleton {
+            let is_possible = |&&(to, _): &&(usize, Term)| match &skeleton {
                 Some(skeleton) => skeleton[to].1 == Some((from, feature)),
                 None => {
                     self.may_link(from, to)
@@ -115,8 +120,8 @@ impl Bounded {
     }
 
     /// The links that no multiplicity asks for, and that hold nothing.
-    pub fn optional_links(&self) -> Vec<T> {
-        let mut links: Vec<T> = self
+    pub fn optional_links(&self) -> Vec<Term> {
+        let mut links: Vec<Term> = self
             .links
             .iter()
             .filter(|(feature, _)| !self.space.schema[**feature].containment)
@@ -149,7 +154,7 @@ impl Bounded {
         let groups = petgraph::algo::tarjan_scc(&pools);
         let group_of = |pool: usize| groups.iter().position(|group| group.len() > 1 && group.contains(&pool));
         let nests: Vec<Option<usize>> = (0..self.space.pools.len()).map(group_of).collect();
-        let depths: Vec<Option<T>> =
+        let depths: Vec<Option<Term>> =
             self.slots.iter().map(|slot| nests[slot.pool].map(|_| values.fresh(Sort::Int, None))).collect();
         for child in 0..self.slots.len() {
             if values.must_stop() {
@@ -180,7 +185,7 @@ impl Bounded {
     /// earlier feature of one class do.
     fn follow_containers(&self, values: &mut Values, child: usize, is_flat: impl Fn(usize) -> bool) {
         let schema = &self.space.schema;
-        let key = |&(_, container, feature): &(T, usize, FeatureId)| {
+        let key = |&(_, container, feature): &(Term, usize, FeatureId)| {
             let owner = schema[feature].owner;
             (
                 (self.slots[container].pool, owner),
@@ -213,7 +218,7 @@ impl Bounded {
 }
 
 /// Links need their end to be there, and a single-valued end has at most one.
-fn restrict(values: &mut Values, links: &[(T, usize)], is_there: T, is_single: bool) {
+fn restrict(values: &mut Values, links: &[(Term, usize)], is_there: Term, is_single: bool) {
     let has_any = values.any(links.iter().map(|(link, _)| *link));
     let facts = [
         values.implies(has_any, is_there),

@@ -15,7 +15,7 @@ pub(crate) use decode::Decoded;
 pub(crate) use palette::Palette;
 pub(crate) use unbounded::Unbounded;
 
-use crate::formula::T;
+use crate::formula::Term;
 use crate::value::{Sym, Values};
 use backchain_lang::core::Kind;
 use backchain_model::{ClassId, Feature, FeatureId, Schema};
@@ -23,19 +23,19 @@ use backchain_model::{ClassId, Feature, FeatureId, Schema};
 /// An object that is passed in is one of the model's, wherever the answer matters.
 pub(crate) trait Universe {
     /// Whether an object is of a class, or with `None` of any.
-    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T;
+    fn is_of(&mut self, values: &mut Values, object: Term, class: Option<ClassId>, exact: bool) -> Term;
 
     fn instances(&mut self, values: &mut Values, class: Option<ClassId>, is_ordered: bool) -> Sym;
 
     /// A feature of an object that has it.
-    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym;
+    fn get(&mut self, values: &mut Values, object: Term, feature: FeatureId) -> Sym;
 
-    fn container(&mut self, values: &mut Values, object: T) -> Sym;
+    fn container(&mut self, values: &mut Values, object: Term) -> Sym;
 
-    fn contents(&mut self, values: &mut Values, object: T, is_ordered: bool) -> Sym;
+    fn contents(&mut self, values: &mut Values, object: Term, is_ordered: bool) -> Sym;
 
     /// The number of the document that an object is in.
-    fn document(&mut self, values: &mut Values, object: T) -> T;
+    fn document(&mut self, values: &mut Values, object: Term) -> Term;
 }
 
 fn kind_of(feature: &Feature) -> Kind {

@@ -1,7 +1,7 @@
 //! Order in a bounded universe, where a constraint observes it.
 
 use super::Bounded;
-use crate::formula::{Restriction, Sort, T};
+use crate::formula::{Restriction, Sort, Term};
 use crate::value::{Item, Values};
 use backchain_model::FeatureId;
 
@@ -10,7 +10,7 @@ impl Bounded {
     pub(super) fn in_document_order(
         &mut self,
         values: &mut Values,
-        slots: &[(T, usize)],
+        slots: &[(Term, usize)],
         is_whole: bool,
     ) -> Vec<Item> {
         let items = Bounded::items(values, slots);
@@ -39,9 +39,9 @@ impl Bounded {
         &mut self,
         values: &mut Values,
         list: (usize, FeatureId),
-        slots: &[(T, usize)],
+        slots: &[(Term, usize)],
     ) -> Vec<Item> {
-        let (items, ranks): (_, Vec<T>) =
+        let (items, ranks): (_, Vec<Term>) =
             (Bounded::items(values, slots), slots.iter().map(|_| values.fresh(Sort::Int, None)).collect());
         let sorted =
             values.sorted(&items, |values, later, earlier| values.less(ranks[later], ranks[earlier]));
@@ -65,7 +65,7 @@ impl Bounded {
     fn build_preorder(&mut self, values: &mut Values) {
         self.build_ranks(values);
         let (schema, ranks) = (&self.space.schema, &self.ranks.slots);
-        let [ends, parents, places]: [Vec<T>; 3] =
+        let [ends, parents, places]: [Vec<Term>; 3] =
             [(); 3].map(|()| ranks.iter().map(|_| values.fresh(Sort::Int, None)).collect());
         for child in 0..ranks.len() {
             let (is_root, document) = (
@@ -129,7 +129,7 @@ impl Bounded {
                 values.restrict(Restriction::Documents, fact);
             }
             for (class, &flag) in self.pool_of(slot).classes.iter().zip(&self.slots[slot].classes) {
-                let homes: Vec<T> = (0..all.len())
+                let homes: Vec<Term> = (0..all.len())
                     .filter(|&home| all[home].contains(class))
                     .map(|home| values.equals_int(document, home as i128))
                     .collect();

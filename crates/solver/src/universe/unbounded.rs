@@ -8,7 +8,7 @@
 
 use super::links::primary;
 use super::{Universe, is_required, kind_of};
-use crate::formula::{FALSE, Function, Lemma, Meaning, Range, Reading, Sort, T, TRUE};
+use crate::formula::{FALSE, Function, Lemma, Meaning, Range, Reading, Sort, TRUE, Term};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 use backchain_model::{ClassId, ECORE_URI, FeatureId, FeatureType, Primitive, Schema};
@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub(crate) struct Unbounded {
     schema: Arc<Schema>,
-    nil: T,
+    nil: Term,
     /// Whether each required feature has a value.
     conforms: bool,
     /// Whether each reference has a relation of its own, for quantifiers to match.
@@ -49,7 +49,7 @@ impl Unbounded {
 
     /// Objects that stand for those of a partial model.
     pub fn given(values: &mut Values, count: usize) -> Vec<Sym> {
-        let objects: Vec<T> =
+        let objects: Vec<Term> =
             (0..count).map(|id| values.unknown(Meaning::Given(id), Sort::Object, None, &[])).collect();
         for (index, &object) in objects.iter().enumerate() {
             for &earlier in &objects[..index] {
@@ -62,7 +62,7 @@ impl Unbounded {
     }
 
     /// A number that is greater for an object than for its container, if containment has been read.
-    pub fn depth(&mut self, values: &mut Values, object: T) -> Option<T> {
+    pub fn depth(&mut self, values: &mut Values, object: Term) -> Option<Term> {
         self.stated.contains(&None).then(|| self.apply(values, Meaning::Depth, &[object], Sort::Int, None))
     }
 
@@ -70,10 +70,10 @@ impl Unbounded {
         &mut self,
         values: &mut Values,
         meaning: Meaning,
-        arguments: &[T],
+        arguments: &[Term],
         sort: Sort,
         range: Option<Range>,
-    ) -> T {
+    ) -> Term {
         let function = *self.functions.entry(meaning).or_insert_with_key(|meaning| {
             let name = match meaning {
                 Meaning::Feature(feature, reading) => format!("{}{reading:?}", self.schema[*feature].name),
@@ -100,10 +100,10 @@ impl Unbounded {
     fn has_class(
         &mut self,
         values: &mut Values,
-        object: T,
+        object: Term,
         counts_built_in: bool,
         test: impl Fn(ClassId) -> bool,
-    ) -> T {
+    ) -> Term {
         let own = self.apply(values, Meaning::Class, &[object], Sort::Int, None);
         let mut cases = Vec::new();
         for class in self.schema.classes().filter(|&class| !self.schema[class].is_abstract && test(class)) {
@@ -116,7 +116,7 @@ impl Unbounded {
     }
 
     /// Whether an object is the input's own, and not built in.
-    fn is_own(&mut self, values: &mut Values, object: T) -> T {
+    fn is_own(&mut self, values: &mut Values, object: Term) -> Term {
         let class = self.apply(values, Meaning::Class, &[object], Sort::Int, None);
         let classes = values.int(self.schema.classes().len() as i128);
         values.less(class, classes)
@@ -124,7 +124,7 @@ impl Unbounded {
 
     /// That a link keeps to its side: a built-in object links only to others, and the input links to one only
     /// where it may.
-    fn keeps_side(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
+    fn keeps_side(&mut self, values: &mut Values, from: Term, feature: FeatureId, to: Term) -> Term {
         let ends = [Some(self.schema[feature].owner), self.schema[feature].target()];
         if !ends.into_iter().any(|class| self.may_be_built_in(class)) {
             return TRUE;
@@ -142,7 +142,7 @@ impl Unbounded {
     }
 
     /// Whether a list has a position, from 0.
-    fn is_inside(&mut self, values: &mut Values, feature: FeatureId, object: T, position: T) -> T {
+    fn is_inside(&mut self, values: &mut Values, feature: FeatureId, object: Term, position: Term) -> Term {
         let meaning = Meaning::Feature(feature, Reading::Length);
         let length = self.apply(values, meaning, &[object], Sort::Int, Some((0, i32::MAX.into())));
         let zero = values.int(0);
@@ -151,7 +151,7 @@ impl Unbounded {
     }
 
     /// States what some applications to an object imply. Where links are followed, no other object gets them.
-    fn state(&self, values: &mut Values, name: Lemma, applications: &[T], fact: T) {
+    fn state(&self, values: &mut Values, name: Lemma, applications: &[Term], fact: Term) {
         values.lemma_on(name, if self.names_links { applications } else { &[] }, fact);
     }
 
@@ -162,20 +162,20 @@ impl Unbounded {
     }
 
     /// States that every object of a feature's class passes the test that the feature is set.
-    fn state_of_owners(&mut self, values: &mut Values, feature: FeatureId, object: T, test: T) {
+    fn state_of_owners(&mut self, values: &mut Values, feature: FeatureId, object: Term, test: Term) {
         let is_owner = self.is_of(values, object, Some(self.schema[feature].owner), false);
         let fact = values.implies(is_owner, test);
         values.lemma(Lemma::RequiredIsSet, fact);
     }
 
     /// An object that may be `nil`.
-    fn or_null(&self, values: &mut Values, object: T) -> Sym {
+    fn or_null(&self, values: &mut Values, object: Term) -> Sym {
         let (is_nil, object) = (values.equal(object, self.nil), values.just(Atom::Object(object)));
         values.either(is_nil, Values::NULL, object)
     }
 
     /// The objects that pass a test.
-    fn all(values: &mut Values, kind: Kind, test: impl FnOnce(&mut Values, T) -> T) -> Sym {
+    fn all(values: &mut Values, kind: Kind, test: impl FnOnce(&mut Values, Term) -> Term) -> Sym {
         let variable = values.variable(Sort::Object);
         let item = Item {
             variables: vec![variable],
@@ -186,11 +186,11 @@ impl Unbounded {
     }
 
     /// An object's container, and the number of the feature that holds it.
-    fn holder(&mut self, values: &mut Values, object: T) -> (T, T) {
+    fn holder(&mut self, values: &mut Values, object: Term) -> (Term, Term) {
         if self.stated.insert(None) {
             let (schema, child) = (self.schema.clone(), values.variable(Sort::Object));
             let (container, holder) = self.holder(values, child);
-            let ways: Vec<T> = schema
+            let ways: Vec<Term> = schema
                 .features()
                 .filter(|&feature| schema[feature].containment)
                 .map(|feature| {
@@ -218,7 +218,7 @@ impl Unbounded {
     }
 
     /// Whether a reference leads from one object to another.
-    fn leads(&mut self, values: &mut Values, from: T, feature: FeatureId, to: T) -> T {
+    fn leads(&mut self, values: &mut Values, from: Term, feature: FeatureId, to: Term) -> Term {
         let (stored, end) =
             if self.opposite(feature).is_some() { primary(&self.schema, feature) } else { (feature, 0) };
         let ends = if end == 0 { [from, to] } else { [to, from] };
@@ -237,8 +237,8 @@ impl Unbounded {
                 .into_iter()
                 .flat_map(|test| values[test].operands.iter().copied().chain([test]));
             let is_feature =
-                |term: &T| values.meaning(*term).is_some_and(|meaning| *meaning != Meaning::Class);
-            let features: Vec<T> = sides.filter(is_feature).collect();
+                |term: &Term| values.meaning(*term).is_some_and(|meaning| *meaning != Meaning::Class);
+            let features: Vec<Term> = sides.filter(is_feature).collect();
             for (premise, conclusion, triggers) in
                 [(named, meaning, &[named][..]), (meaning, named, &features)]
             {
@@ -250,7 +250,7 @@ impl Unbounded {
     }
 
     /// The same in terms of functions, where an end is single, for the feature that stands for a pair.
-    fn are_linked(&mut self, values: &mut Values, stored: FeatureId, [owner, held]: [T; 2]) -> T {
+    fn are_linked(&mut self, values: &mut Values, stored: FeatureId, [owner, held]: [Term; 2]) -> Term {
         let schema = self.schema.clone();
         if schema[stored].containment {
             let (container, holder) = self.holder(values, held);
@@ -281,7 +281,7 @@ impl Unbounded {
     }
 
     /// The target of a single-valued reference that is no container end, or `nil`.
-    fn target(&mut self, values: &mut Values, object: T, feature: FeatureId) -> T {
+    fn target(&mut self, values: &mut Values, object: Term, feature: FeatureId) -> Term {
         if self.stated.insert(Some(feature)) {
             let (schema, [from, to]) = (self.schema.clone(), [(); 2].map(|()| values.variable(Sort::Object)));
             let (declared, target) = (&schema[feature], self.target(values, from, feature));
@@ -316,7 +316,7 @@ impl Unbounded {
     }
 
     /// One value of an attribute, or of a reference that may repeat an object.
-    fn element(&mut self, values: &mut Values, feature: FeatureId, at: &[T]) -> Sym {
+    fn element(&mut self, values: &mut Values, feature: FeatureId, at: &[Term]) -> Sym {
         let (schema, is_set) = (self.schema.clone(), self.is_set(feature));
         let mut term = |values: &mut Values, reading, sort, range| {
             self.apply(values, Meaning::Feature(feature, reading), at, sort, range)
@@ -370,7 +370,7 @@ impl Unbounded {
 }
 
 impl Universe for Unbounded {
-    fn is_of(&mut self, values: &mut Values, object: T, class: Option<ClassId>, exact: bool) -> T {
+    fn is_of(&mut self, values: &mut Values, object: Term, class: Option<ClassId>, exact: bool) -> Term {
         let schema = self.schema.clone();
         self.has_class(values, object, true, |own| {
             class.map_or(!exact, |class| own == class || !exact && schema.conforms(own, class))
@@ -384,7 +384,7 @@ impl Universe for Unbounded {
         })
     }
 
-    fn get(&mut self, values: &mut Values, object: T, feature: FeatureId) -> Sym {
+    fn get(&mut self, values: &mut Values, object: Term, feature: FeatureId) -> Sym {
         let schema = self.schema.clone();
         let declared = &schema[feature];
         match (declared.target(), declared.is_many()) {
@@ -429,19 +429,19 @@ impl Universe for Unbounded {
         }
     }
 
-    fn container(&mut self, values: &mut Values, object: T) -> Sym {
+    fn container(&mut self, values: &mut Values, object: Term) -> Sym {
         let (container, _) = self.holder(values, object);
         self.or_null(values, container)
     }
 
-    fn contents(&mut self, values: &mut Values, object: T, _: bool) -> Sym {
+    fn contents(&mut self, values: &mut Values, object: Term, _: bool) -> Sym {
         Self::all(values, Kind::OrderedSet, |values, child| {
             let (container, _) = self.holder(values, child);
             values.equal(container, object)
         })
     }
 
-    fn document(&mut self, values: &mut Values, object: T) -> T {
+    fn document(&mut self, values: &mut Values, object: Term) -> Term {
         self.apply(values, Meaning::Document, &[object], Sort::Int, None)
     }
 }

@@ -1,7 +1,7 @@
 //! Symbolic collections: their items, and what is known of their order.
 
 use super::{Atom, Sym, Values};
-use crate::formula::{FALSE, Meaning, Sort, T};
+use crate::formula::{FALSE, Meaning, Sort, Term};
 use backchain_lang::core::Kind;
 use std::rc::Rc;
 
@@ -20,20 +20,20 @@ pub enum Order {
     /// The items are the possible elements, one by one and in order. None has a variable.
     Listed,
     /// Nothing. It gets its identity once the node that computes it has been evaluated.
-    Unknown(Option<T>),
+    Unknown(Option<Term>),
 }
 
 /// An element for each choice of the variables that makes the guard true. Over a bounded universe
 /// there is no variable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Item {
-    pub variables: Vec<T>,
-    pub guard: T,
+    pub variables: Vec<Term>,
+    pub guard: Term,
     pub value: Sym,
 }
 
 impl Item {
-    pub fn new(guard: T, value: Sym) -> Item {
+    pub fn new(guard: Term, value: Sym) -> Item {
         Item { variables: Vec::new(), guard, value }
     }
 }
@@ -84,7 +84,7 @@ impl Collection {
     }
 
     /// The same, with the term that stands for all of it.
-    pub fn identified(self, identity: T) -> Collection {
+    pub fn identified(self, identity: Term) -> Collection {
         Collection { order: Order::Unknown(Some(identity)), ..self }
     }
 
@@ -104,7 +104,7 @@ impl Collection {
 
 impl Values {
     /// The one of some collections whose guard is true.
-    pub(super) fn one_of(&mut self, kind: Kind, parts: &[(T, &Rc<Collection>)]) -> Collection {
+    pub(super) fn one_of(&mut self, kind: Kind, parts: &[(Term, &Rc<Collection>)]) -> Collection {
         let mut whole = Collection::listed(kind, []);
         for &(guard, part) in parts {
             whole.depend_on(part);
@@ -116,14 +116,14 @@ impl Values {
         }
         whole.items.retain(|item| item.guard != FALSE);
         if !whole.is_listed() {
-            let identities: Option<Vec<(T, T)>> =
+            let identities: Option<Vec<(Term, Term)>> =
                 parts.iter().map(|&(guard, part)| Some((guard, self.identity(part)?))).collect();
             whole.order = Order::Unknown(identities.map(|identities| self.chosen(&identities)));
         }
         whole
     }
 
-    fn identity(&mut self, all: &Rc<Collection>) -> Option<T> {
+    fn identity(&mut self, all: &Rc<Collection>) -> Option<Term> {
         if let Order::Unknown(identity) = all.order {
             return identity;
         }
@@ -141,7 +141,7 @@ impl Values {
     }
 
     /// A value in which each such collection has this identity.
-    pub fn identified(&mut self, value: Sym, identity: T) -> Sym {
+    pub fn identified(&mut self, value: Sym, identity: Term) -> Sym {
         let mut cases = self.cases(value).to_vec();
         for (_, atom) in &mut cases {
             if let Some(all) = lacking(atom) {

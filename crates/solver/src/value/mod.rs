@@ -11,7 +11,7 @@ mod variables;
 
 pub use collection::{Collection, Item, Order};
 
-use crate::formula::{Control, FALSE, Head, Sort, T, TRUE, Terms};
+use crate::formula::{Control, FALSE, Head, Sort, TRUE, Term, Terms};
 use backchain_engine::Value;
 use backchain_lang::core::{Kind, Name, deeper};
 use hashbrown::HashMap;
@@ -27,10 +27,10 @@ pub enum Atom {
     Invalid,
     Null,
     /// A truth value, a number or a string.
-    Plain(T),
+    Plain(Term),
     Enum(Name),
     /// Over a bounded universe, the number of a slot.
-    Object(T),
+    Object(Term),
     /// With its parts sorted by name.
     Tuple(Rc<[(Name, Sym)]>),
     Collection(Rc<Collection>),
@@ -38,7 +38,7 @@ pub enum Atom {
     Map(Rc<Collection>),
     /// Only over all sizes: a value that is neither `null` nor `invalid`, of which only the identity is
     /// known.
-    Unknown(T),
+    Unknown(Term),
 }
 
 impl Atom {
@@ -49,7 +49,7 @@ impl Atom {
     }
 }
 
-pub type Cases = Rc<[(T, Atom)]>;
+pub type Cases = Rc<[(Term, Atom)]>;
 
 /// The cases that become one when a value is put together.
 #[derive(PartialEq, Eq, Hash)]
@@ -74,12 +74,12 @@ pub struct Values {
     /// What stops the making of them.
     pub control: Option<Control>,
     /// The free variables of each value, once they are asked for.
-    free_variables: HashMap<Sym, Rc<[T]>>,
+    free_variables: HashMap<Sym, Rc<[Term]>>,
     /// The identities of listed collections.
-    identities: HashMap<Sym, T>,
-    pub equalities: HashMap<(Sym, Sym), T>,
+    identities: HashMap<Sym, Term>,
+    pub equalities: HashMap<(Sym, Sym), Term>,
     /// For a part of a tuple that is one of two others: when it is the first, and those two.
-    pub merged: HashMap<Sym, (T, [Sym; 2])>,
+    pub merged: HashMap<Sym, (Term, [Sym; 2])>,
 }
 
 impl std::ops::Deref for Values {
@@ -140,7 +140,7 @@ impl Values {
     }
 
     /// The value with just these cases.
-    fn number(&mut self, cases: &[(T, Atom)]) -> Sym {
+    fn number(&mut self, cases: &[(Term, Atom)]) -> Sym {
         self.numbers.get(cases).copied().unwrap_or_else(|| {
             self.held += cases
                 .iter()
@@ -157,7 +157,7 @@ impl Values {
         self.number(&[(TRUE, atom)])
     }
 
-    pub fn plain(&mut self, term: T) -> Sym {
+    pub fn plain(&mut self, term: Term) -> Sym {
         self.just(Atom::Plain(term))
     }
 
@@ -186,8 +186,8 @@ impl Values {
     }
 
     /// The value with these cases.
-    pub fn of(&mut self, cases: impl IntoIterator<Item = (T, Atom)>) -> Sym {
-        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<(T, Atom)>>::new());
+    pub fn of(&mut self, cases: impl IntoIterator<Item = (Term, Atom)>) -> Sym {
+        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<(Term, Atom)>>::new());
         for (guard, atom) in cases.into_iter().filter(|(guard, _)| *guard != FALSE) {
             if guard == TRUE {
                 return self.just(atom);
@@ -197,7 +197,7 @@ impl Values {
             groups[place].push((guard, atom));
         }
         let is_only = groups.len() == 1;
-        let joined: Vec<(T, Atom)> = groups
+        let joined: Vec<(Term, Atom)> = groups
             .into_iter()
             .map(|group| {
                 (
@@ -209,7 +209,7 @@ impl Values {
         if joined.is_empty() { Values::INVALID } else { self.number(&joined) }
     }
 
-    fn joined(&mut self, mut group: Vec<(T, Atom)>) -> Atom {
+    fn joined(&mut self, mut group: Vec<(Term, Atom)>) -> Atom {
         if group.iter().all(|(_, atom)| *atom == group[0].1) {
             return group.swap_remove(0).1;
         }
@@ -245,9 +245,9 @@ impl Values {
     }
 
     /// A choice among the parts of some tuples, which is remembered if there are just two.
-    fn merge(&mut self, parts: Vec<(T, Sym)>) -> Sym {
+    fn merge(&mut self, parts: Vec<(Term, Sym)>) -> Sym {
         let last = parts[parts.len() - 1].1;
-        let others: Vec<(T, Sym)> = parts.iter().copied().filter(|(_, part)| *part != last).collect();
+        let others: Vec<(Term, Sym)> = parts.iter().copied().filter(|(_, part)| *part != last).collect();
         let Some(&(_, first)) = others.first().filter(|first| others.iter().all(|other| other.1 == first.1))
         else {
             return self.choice(parts);
@@ -259,9 +259,9 @@ impl Values {
     }
 
     /// The term whose guard is true.
-    pub fn chosen(&mut self, terms: &[(T, T)]) -> T {
+    pub fn chosen(&mut self, terms: &[(Term, Term)]) -> Term {
         if terms.len() > 2 && self[terms[0].1].sort == Sort::Bool {
-            let cases: Vec<T> = terms.iter().map(|&(guard, term)| self.and(guard, term)).collect();
+            let cases: Vec<Term> = terms.iter().map(|&(guard, term)| self.and(guard, term)).collect();
             return self.any(cases);
         }
         terms
@@ -273,8 +273,8 @@ impl Values {
     }
 
     /// The one of some values whose guard is true.
-    pub fn choice(&mut self, values: impl IntoIterator<Item = (T, Sym)>) -> Sym {
-        let values: Vec<(T, Sym)> = values.into_iter().filter(|(guard, _)| *guard != FALSE).collect();
+    pub fn choice(&mut self, values: impl IntoIterator<Item = (Term, Sym)>) -> Sym {
+        let values: Vec<(Term, Sym)> = values.into_iter().filter(|(guard, _)| *guard != FALSE).collect();
         if let Some(&(_, only)) =
             values.first().filter(|first| values.iter().all(|(_, value)| *value == first.1))
         {
@@ -289,18 +289,18 @@ impl Values {
         self.of(cases)
     }
 
-    pub fn either(&mut self, test: T, yes: Sym, no: Sym) -> Sym {
+    pub fn either(&mut self, test: Term, yes: Sym, no: Sym) -> Sym {
         let otherwise = self.not(test);
         self.choice([(test, yes), (otherwise, no)])
     }
 
     /// A value, but `invalid` under a condition.
-    pub fn unless(&mut self, fails: T, value: Sym) -> Sym {
+    pub fn unless(&mut self, fails: Term, value: Sym) -> Sym {
         self.either(fails, Values::INVALID, value)
     }
 
     /// Whether the value is of a form that passes a test.
-    pub fn guard(&mut self, value: Sym, test: impl Fn(&Atom) -> bool) -> T {
+    pub fn guard(&mut self, value: Sym, test: impl Fn(&Atom) -> bool) -> Term {
         let cases = self.cases(value);
         if cases.iter().all(|(_, atom)| test(atom)) {
             TRUE
@@ -309,11 +309,11 @@ impl Values {
         }
     }
 
-    pub fn is_invalid(&mut self, value: Sym) -> T {
+    pub fn is_invalid(&mut self, value: Sym) -> Term {
         self.guard(value, |atom| *atom == Atom::Invalid)
     }
 
-    pub fn is_null(&mut self, value: Sym) -> T {
+    pub fn is_null(&mut self, value: Sym) -> Term {
         self.guard(value, |atom| *atom == Atom::Null)
     }
 
@@ -328,7 +328,7 @@ impl Values {
     }
 
     /// Whether a value is plain, and of one of some sorts.
-    pub fn is_of_sort(&mut self, value: Sym, sorts: &[Sort]) -> T {
+    pub fn is_of_sort(&mut self, value: Sym, sorts: &[Sort]) -> Term {
         let mut fitting = self.cases(value).to_vec();
         fitting.retain(|(_, atom)| self.sort_of(atom).is_some_and(|sort| sorts.contains(&sort)));
         self.guard(value, |atom| fitting.iter().any(|(_, other)| other == atom))
@@ -345,7 +345,7 @@ impl Values {
     }
 
     /// The guard and the term of the case of a sort that is no string and no real.
-    pub fn term(&self, value: Sym, sort: Sort) -> Option<(T, T)> {
+    pub fn term(&self, value: Sym, sort: Sort) -> Option<(Term, Term)> {
         self.cases[value.0 as usize].iter().find_map(|(guard, atom)| match atom {
             Atom::Plain(term) if self[*term].sort == sort => Some((*guard, *term)),
             _ => None,
@@ -353,24 +353,24 @@ impl Values {
     }
 
     /// Whether a value is `true`, or `false`.
-    pub fn is(&mut self, value: Sym, truth: bool) -> T {
+    pub fn is(&mut self, value: Sym, truth: bool) -> Term {
         let Some((guard, term)) = self.term(value, Sort::Bool) else { return FALSE };
         if truth { self.and(guard, term) } else { self.and_not(guard, term) }
     }
 
     /// Whether a value is `invalid` as a test: anything but a truth value or `null`.
-    pub fn is_no_test(&mut self, value: Sym) -> T {
+    pub fn is_no_test(&mut self, value: Sym) -> Term {
         let cases = self.cases(value);
-        let is_bad = |(_, atom): &&(T, Atom)| {
+        let is_bad = |(_, atom): &&(Term, Atom)| {
             !matches!(atom, Atom::Null)
                 && !matches!(atom, Atom::Plain(term) if self[*term].sort == Sort::Bool)
         };
-        let guards: Vec<T> = cases.iter().filter(is_bad).map(|(guard, _)| *guard).collect();
+        let guards: Vec<Term> = cases.iter().filter(is_bad).map(|(guard, _)| *guard).collect();
         self.any(guards)
     }
 
     /// `truth` if that is decided; else `invalid`, else `null`, under their conditions; else not `truth`.
-    pub fn four_valued(&mut self, truth: bool, is_decided: T, is_invalid: T, is_null: T) -> Sym {
+    pub fn four_valued(&mut self, truth: bool, is_decided: Term, is_invalid: Term, is_null: Term) -> Sym {
         let (term, invalid) =
             (if truth { is_decided } else { self.not(is_decided) }, self.and_not(is_invalid, is_decided));
         let (settled, open) = (self.or(is_decided, is_invalid), self.or(is_invalid, is_null));
@@ -383,7 +383,7 @@ impl Values {
         let term = match value {
             Value::Invalid | Value::Object(..) => return Values::INVALID,
             Value::Null => return Values::NULL,
-            Value::Boolean(value) => T::from(*value),
+            Value::Boolean(value) => Term::from(*value),
             Value::Integer(value) => self.int(*value),
             Value::Real(value) => self.real(*value),
             Value::String(text) => self.text(text.as_str()),
@@ -415,7 +415,11 @@ impl Values {
     }
 
     /// The value of an atom that holds no object and no map, with each term taken as a function says.
-    pub fn concrete(&mut self, atom: &Atom, value_of: &mut dyn FnMut(&mut Terms, T) -> T) -> Option<Value> {
+    pub fn concrete(
+        &mut self,
+        atom: &Atom,
+        value_of: &mut dyn FnMut(&mut Terms, Term) -> Term,
+    ) -> Option<Value> {
         let mut inner = |values: &mut Values, value: Sym| {
             let cases = values.cases(value);
             let (_, atom) = cases.iter().find(|(guard, _)| value_of(values, *guard) == TRUE)?;

@@ -1,17 +1,17 @@
 //! The positions of items that may be missing.
 
 use super::{Item, Sym, Values};
-use crate::formula::{T, TRUE};
+use crate::formula::{TRUE, Term};
 
 impl Values {
     /// The items that fill the positions from the first, given each one's position from 0.
-    fn placed(&mut self, items: &[Item], positions: &[T]) -> Vec<Item> {
+    fn placed(&mut self, items: &[Item], positions: &[Term]) -> Vec<Item> {
         let places = (0..items.len()).map(|place| {
-            let is_here = |(item, &position): (&Item, &T)| {
+            let is_here = |(item, &position): (&Item, &Term)| {
                 let is_here = self.equals_int(position, place as i128);
                 (self.and(item.guard, is_here), item.value)
             };
-            let choices: Vec<(T, Sym)> = items.iter().zip(positions).map(is_here).collect();
+            let choices: Vec<(Term, Sym)> = items.iter().zip(positions).map(is_here).collect();
             let is_beyond = self.at_most(items.iter().map(|item| item.guard), place as i128);
             Item::new(self.not(is_beyond), self.choice(choices))
         });
@@ -22,7 +22,7 @@ impl Values {
     pub fn sorted(
         &mut self,
         items: &[Item],
-        mut is_less: impl FnMut(&mut Values, usize, usize) -> T,
+        mut is_less: impl FnMut(&mut Values, usize, usize) -> Term,
     ) -> Vec<Item> {
         if !self.fits(items.len().saturating_pow(2).saturating_mul(8)) {
             return Vec::new();
@@ -42,10 +42,10 @@ impl Values {
         } else if !self.fits(items.len().saturating_pow(3)) {
             return Vec::new();
         }
-        let positions: Vec<T> = before
+        let positions: Vec<Term> = before
             .iter()
             .map(|others| {
-                let ahead: Vec<T> =
+                let ahead: Vec<Term> =
                     others.iter().map(|&(other, test)| self.and(items[other].guard, test)).collect();
                 self.count(ahead)
             })
@@ -65,7 +65,7 @@ impl Values {
     }
 
     /// For each item, how many elements come before it.
-    pub fn positions(&mut self, items: &[Item]) -> Vec<T> {
+    pub fn positions(&mut self, items: &[Item]) -> Vec<Term> {
         let open = items.iter().filter(|item| !self.is_constant(item.guard)).count();
         let fits = self.fits(items.len().saturating_mul(open) / 2);
         let position = |index| {

@@ -1,18 +1,18 @@
 //! The variables of quantifiers in symbolic values, and substitution for them.
 
 use super::{Atom, Item, Order, Sym, Values};
-use crate::formula::{Substitution, T};
+use crate::formula::{Substitution, Term};
 use backchain_lang::core::deeper;
 use std::rc::Rc;
 
 impl Values {
     /// The variables of quantifiers that are free in some values, in order.
-    pub fn free_in(&mut self, values: impl IntoIterator<Item = Sym>) -> Vec<T> {
-        let free: Vec<T> = values.into_iter().flat_map(|value| self.free_in_one(value).to_vec()).collect();
+    pub fn free_in(&mut self, values: impl IntoIterator<Item = Sym>) -> Vec<Term> {
+        let free: Vec<Term> = values.into_iter().flat_map(|value| self.free_in_one(value).to_vec()).collect();
         self.free(free)
     }
 
-    fn free_in_one(&mut self, value: Sym) -> Rc<[T]> {
+    fn free_in_one(&mut self, value: Sym) -> Rc<[Term]> {
         if let Some(known) = self.free_variables.get(&value) {
             return known.clone();
         }
@@ -35,7 +35,7 @@ impl Values {
                 }
             }
         }
-        let free: Rc<[T]> = self.free(terms).into();
+        let free: Rc<[Term]> = self.free(terms).into();
         self.free_variables.insert(value, free.clone());
         free
     }
@@ -77,7 +77,7 @@ impl Values {
     }
 
     /// An item at some values of its variables.
-    pub fn at(&mut self, item: &Item, values: Vec<T>) -> Item {
+    pub fn at(&mut self, item: &Item, values: Vec<Term>) -> Item {
         let substitution = &mut Substitution::new(item.variables.iter().copied().zip(values.iter().copied()));
         Item {
             guard: self.substitute(item.guard, substitution),

@@ -5,29 +5,30 @@
 use crate::cases::{Checked, for_each_seed, program};
 use crate::preconditions::{Run, agrees, runs, written};
 use backchain_backward::Backward;
-use backchain_generator::{Generator, Options, WrittenChain};
+use backchain_generator::{Generator, Options, Written, WrittenChain};
 use backchain_lang::check::Environment;
 use backchain_lang::core::{Metamodel, Query};
+use backchain_lang::{Atl, Unit};
 
 /// An OCL sequence of integers.
 fn census(metamodel: &Metamodel, models: usize) -> String {
     let schema = &metamodel.schema;
     let names = Vec::from_iter(schema.classes().map(|class| format!("'{}'", schema[class].name))).join(", ");
+    let rank = format!("Sequence{{{names}}}->select(name | name <= v.toString())->size()");
+    let hash = |values: &str, factor: u32, weight: &str| {
+        format!("{values}->iterate(v; h: Integer = 0 | (h * {factor} + 1 + {weight}).mod(997))")
+    };
     let mut counts = Vec::new();
     for class in schema.classes() {
         let all = format!("{}.allInstances()", schema[class].name);
-        counts.push(format!("{all}->size()"));
+        counts.push(hash(&all, 3, &rank));
         counts.push(format!("{all}->select(o | o.oclContainer() = null)->size()"));
         counts.extend((1..models).map(|model| format!("{all}->select(o | o.oclIsInModel({model}))->size()")));
     }
     for feature in schema.features().map(|feature| &schema[feature]) {
         let values = format!("Sequence{{o.{}}}->flatten()->excluding(null)", feature.name);
-        let weight = match feature.target() {
-            Some(_) => format!("Sequence{{{names}}}->select(name | name <= v.toString())->size()"),
-            None => "v.toString().size()".into(),
-        };
-        let factor = if feature.ordered { 3 } else { 1 };
-        let hash = format!("{values}->iterate(v; h: Integer = 0 | (h * {factor} + 1 + {weight}).mod(997))");
+        let weight = if feature.target().is_some() { &rank } else { "v.toString().size()" };
+        let hash = hash(&values, if feature.ordered { 3 } else { 1 }, weight);
         let all = format!("{}.allInstances()", schema[feature.owner].name);
         counts.push(format!("{all}->collect(o | let h = {hash} in h * h)->sum()"));
     }
@@ -87,7 +88,10 @@ const REFINING: [&str; 9] = [
     "rule R { from a: M to b: M (spare <- c), c: N (kids <- a.kids) }",
 ];
 
-const MAKING: [&str; 12] = [
+const MAKING: [&str; 14] = [
+    "rule R { from a: N to b: M (peers <- a.many), c: N (peers <- a.many) }",
+    "lazy rule L { from a: N to b: M }
+     rule R { from a: N to b: N (n <- if a.many->collect(m | if thisModule.L(m) = null then 1 else null endif).oclIsInvalid() then 1 else 22 endif) }",
     "rule R { from a: N to b: M (label <- a.s, tags <- a.tags->reverse(), many <- a.many, peers <- Sequence{a.next, a.next}) }",
     "rule A { from a: M to b: M } rule B { from a: N (not a.oclIsKindOf(M)) to b: N (many <- a.kids->reverse()->including(a.next)) }",
     "rule A { from a: M (a.n > 0) to b: M (only <- a.next) } rule B { from a: N (a.n <= 0) to b: N }",
@@ -119,4 +123,21 @@ fn steps_on_a_dense_metamodel_have_the_census_of_their_runs() {
         let outputs = is_exact(&chain, &runs).unwrap_or_else(|report| panic!("{report}"));
         assert!(outputs > Some(3), "{outputs:?} outputs of {rules}");
     }
+}
+
+/// The objects of several outputs are listed model by model, and not as they were made.
+#[test]
+fn a_step_with_two_outputs_has_the_census_of_its_runs() {
+    let text = "module Split; create A : m, B : m from IN : m; rule R { from a : m!N to b : m!M in B, c : m!N in A }";
+    let metamodels = [Metamodel::parse("m", DENSE).unwrap()];
+    let atl = Atl { metamodels: &metamodels, libraries: &[], parameters: &[] };
+    let Ok(Unit::Module(step, _)) = atl.read(text) else { panic!("it is a module") };
+    let chain = WrittenChain {
+        metamodels: [&step.source, &step.target]
+            .map(|side| Written { text: DENSE.into(), checked: side.clone() })
+            .into(),
+        steps: vec![Written { text: text.into(), checked: *step }],
+    };
+    let runs = runs(&mut Generator::new(0, Options::ALL), &chain, 8);
+    assert_eq!(is_exact(&chain, &runs), Ok(Some(8)));
 }

@@ -2,7 +2,7 @@
 
 use super::Approximate;
 use super::sites::{Site, Subject};
-use crate::formula::{Aspect, Lemma, Sort, T};
+use crate::formula::{Aspect, Lemma, Sort, Term};
 use crate::symbolic::encoding::Walk;
 use crate::symbolic::{Env, Evaluator};
 use crate::universe::Universe;
@@ -14,10 +14,10 @@ use backchain_model::ClassId;
 struct Graph {
     site: Site,
     class: Option<ClassId>,
-    nodes: [T; 3],
-    x_to_y: T,
-    x_to_z: T,
-    z_to_y: T,
+    nodes: [Term; 3],
+    x_to_y: Term,
+    x_to_z: Term,
+    z_to_y: Term,
 }
 
 impl Evaluator<'_, Approximate> {
@@ -28,7 +28,7 @@ impl Evaluator<'_, Approximate> {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Collection, T)> {
+    ) -> Option<(Collection, Term)> {
         let Type::Object(_, class) = walk.variable.ty else { return None };
         let is_object =
             |item: &Item| self.values.cases(item.value).iter().all(|case| matches!(case.1, Atom::Object(_)));
@@ -36,7 +36,7 @@ impl Evaluator<'_, Approximate> {
             return None;
         }
         let nodes @ [x, y, z] = [(); 3].map(|()| self.values.variable(Sort::Object));
-        let mut edge = |from: T, to: T| {
+        let mut edge = |from: Term, to: Term| {
             let [from_value, to_value] = [from, to].map(|end| self.values.just(Atom::Object(end)));
             let step = self.step(walk, from_value, env)?;
             let tests = [from, to].map(|end| self.is_node(end, class));
@@ -62,7 +62,7 @@ impl Evaluator<'_, Approximate> {
                     let Atom::Object(from) = atom else { return None };
                     Some((*guard, evaluator.reaches(&graph, *from, y)))
                 });
-                let ways: Vec<(T, T)> = ways.collect();
+                let ways: Vec<(Term, Term)> = ways.collect();
                 evaluator.values.chosen(&ways)
             });
         let is_node = self.is_node(y, class);
@@ -72,11 +72,11 @@ impl Evaluator<'_, Approximate> {
         Some((Collection::unlisted(Kind::Sequence, [item]), self.values.exists(&[y], fails)))
     }
 
-    fn is_node(&mut self, object: T, class: Option<ClassId>) -> T {
+    fn is_node(&mut self, object: Term, class: Option<ClassId>) -> Term {
         self.universe.is_of(&mut self.values, object, class, false)
     }
 
-    fn reaches(&mut self, graph: &Graph, from: T, to: T) -> T {
+    fn reaches(&mut self, graph: &Graph, from: Term, to: Term) -> Term {
         self.encoding.sites.apply(
             &mut self.values,
             (&graph.site, &[from, to]),

@@ -2,7 +2,7 @@
 
 use super::sites::Subject;
 use super::{Approximate, OBJECTS};
-use crate::formula::{Aspect, FALSE, Function, Head, Lemma, Meaning, Solutions, Sort, T, TRUE, Terms};
+use crate::formula::{Aspect, FALSE, Function, Head, Lemma, Meaning, Solutions, Sort, TRUE, Term, Terms};
 use crate::symbolic::Evaluator;
 use crate::value::{Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Op, deeper};
@@ -19,29 +19,35 @@ pub(super) struct Counts {
     /// The functions that are tied to their elements for all arguments.
     tied: Vec<Function>,
     /// The counts of objects, each with its one variable and its guard.
-    of_objects: Vec<(T, T, T)>,
+    of_objects: Vec<(Term, Term, Term)>,
 }
 
 /// The variables in which guards are restated, by whether they are parameters, their number and their sort.
-type Placeholders = HashMap<(bool, usize, Sort), T>;
+type Placeholders = HashMap<(bool, usize, Sort), Term>;
 
 /// Restates a guard over placeholders, so that guards become one if they differ only in the names of their
 /// variables and in their largest parts without those.
 struct Pattern<'p> {
     placeholders: &'p mut Placeholders,
     /// Those parts.
-    arguments: Vec<T>,
+    arguments: Vec<Term>,
     variables: usize,
 }
 
 impl Pattern<'_> {
-    fn placeholder(&mut self, terms: &mut Terms, is_parameter: bool, number: usize, like: T) -> T {
+    fn placeholder(&mut self, terms: &mut Terms, is_parameter: bool, number: usize, like: Term) -> Term {
         let sort = terms[like].sort;
         *self.placeholders.entry((is_parameter, number, sort)).or_insert_with(|| terms.variable(sort))
     }
 
     /// The placeholders of some variables, and a body under them. `outer` are the variables around it.
-    fn under(&mut self, terms: &mut Terms, outer: &[(T, T)], variables: &[T], body: T) -> (Vec<T>, T) {
+    fn under(
+        &mut self,
+        terms: &mut Terms,
+        outer: &[(Term, Term)],
+        variables: &[Term],
+        body: Term,
+    ) -> (Vec<Term>, Term) {
         let mut scope = outer.to_vec();
         for &variable in variables {
             self.variables += 1;
@@ -51,7 +57,13 @@ impl Pattern<'_> {
         (scope[outer.len()..].iter().map(|pair| pair.1).collect(), body)
     }
 
-    fn restated(&mut self, terms: &mut Terms, term: T, scope: &[(T, T)], done: &mut HashMap<T, T>) -> T {
+    fn restated(
+        &mut self,
+        terms: &mut Terms,
+        term: Term,
+        scope: &[(Term, Term)],
+        done: &mut HashMap<Term, Term>,
+    ) -> Term {
         if let Some(&known) = done.get(&term) {
             return known;
         }
@@ -68,8 +80,8 @@ impl Pattern<'_> {
             let (variables, body) = deeper(|| self.under(terms, scope, variables, *body));
             terms.exists(&variables, body)
         } else {
-            let each = |&operand: &T| deeper(|| self.restated(terms, operand, scope, done));
-            let operands: Vec<T> = operands.iter().map(each).collect();
+            let each = |&operand: &Term| deeper(|| self.restated(terms, operand, scope, done));
+            let operands: Vec<Term> = operands.iter().map(each).collect();
             terms.rebuilt(term, &operands)
         };
         done.insert(term, new);
@@ -79,7 +91,7 @@ impl Pattern<'_> {
 
 impl Evaluator<'_, Approximate> {
     /// How many elements a collection has, or how many that equal a value.
-    pub(super) fn counted(&mut self, all: &Collection, only: Option<Sym>) -> T {
+    pub(super) fn counted(&mut self, all: &Collection, only: Option<Sym>) -> Term {
         let counted = self.matching(all, only);
         if !all.is_exact() {
             let operands: Vec<Sym> = [self.values.collection(all.clone())].into_iter().chain(only).collect();
@@ -102,7 +114,7 @@ impl Evaluator<'_, Approximate> {
     }
 
     /// How many values of an item's variables pass its guard. Guards with one [pattern](Pattern) share a function.
-    fn solutions(&mut self, item: &Item) -> T {
+    fn solutions(&mut self, item: &Item) -> Term {
         let (values, counts) = (&mut self.values, &mut self.encoding.counts);
         let mut pattern =
             Pattern { placeholders: &mut counts.placeholders, arguments: Vec::new(), variables: 0 };
@@ -137,12 +149,12 @@ impl Evaluator<'_, Approximate> {
 
     /// Names the first elements of a count, up to `most`. As many as it counts are elements and differ,
     /// and unless it counts all of them, there is no other element.
-    fn tie(&mut self, item: &Item, count: T, most: usize) {
-        let (values, mut named, mut cases) = (&mut self.values, Vec::<Vec<T>>::new(), Vec::new());
+    fn tie(&mut self, item: &Item, count: Term, most: usize) {
+        let (values, mut named, mut cases) = (&mut self.values, Vec::<Vec<Term>>::new(), Vec::new());
         let mut free = values.free([item.guard, count]);
         free.retain(|variable| !item.variables.contains(variable));
-        let are_same = |values: &mut Values, ours: &[T], theirs: &[T]| {
-            let same: Vec<T> = ours.iter().zip(theirs).map(|(&a, &b)| values.equal(a, b)).collect();
+        let are_same = |values: &mut Values, ours: &[Term], theirs: &[Term]| {
+            let same: Vec<Term> = ours.iter().zip(theirs).map(|(&a, &b)| values.equal(a, b)).collect();
             values.all(same)
         };
         let solutions = Solutions {
@@ -156,9 +168,9 @@ impl Evaluator<'_, Approximate> {
                     (Meaning::Solution(solutions.clone(), number - 1, variable), values[variable].sort);
                 values.unknown(meaning, sort, None, &free)
             });
-            let next: Vec<T> = next.collect();
+            let next: Vec<Term> = next.collect();
             let is_element = values.instance(item.guard, &item.variables, &next);
-            let repeats: Vec<T> = named.iter().map(|other| are_same(values, other, &next)).collect();
+            let repeats: Vec<Term> = named.iter().map(|other| are_same(values, other, &next)).collect();
             let (repeats, least) = (values.any(repeats), values.int(number as i128));
             let (is_new, is_counted) =
                 (values.and_not(is_element, repeats), values.less_or_equal(least, count));
@@ -177,33 +189,33 @@ impl Evaluator<'_, Approximate> {
     /// Venn diagram of those that have the same free variables.
     pub fn relate_counts(&mut self) {
         let all = std::mem::take(&mut self.encoding.counts.of_objects);
-        let mut groups: Vec<Vec<T>> = all.iter().map(|(count, ..)| self.values.free([*count])).collect();
+        let mut groups: Vec<Vec<Term>> = all.iter().map(|(count, ..)| self.values.free([*count])).collect();
         groups.sort();
         groups.dedup();
         for free in groups {
-            let is_member = |(count, ..): &&(T, T, T)| {
+            let is_member = |(count, ..): &&(Term, Term, Term)| {
                 self.values.free([*count]).iter().all(|variable| free.contains(variable))
             };
-            let members: Vec<(T, T, T)> = all.iter().filter(is_member).copied().collect();
+            let members: Vec<(Term, Term, Term)> = all.iter().filter(is_member).copied().collect();
             let pairs = (0..members.len())
                 .flat_map(|a| (0..a).map(move |b| [a, b]))
                 .take(30)
                 .map(|pair| pair.map(|index| members[index]).to_vec());
-            let diagrams: Vec<Vec<(T, T, T)>> =
+            let diagrams: Vec<Vec<(Term, Term, Term)>> =
                 if members.len() <= REGIONS { vec![members.clone()] } else { pairs.collect() };
             diagrams.iter().filter(|sets| sets.len() > 1).for_each(|sets| self.venn(sets, &free));
         }
     }
 
-    fn venn(&mut self, sets: &[(T, T, T)], free: &[T]) {
+    fn venn(&mut self, sets: &[(Term, Term, Term)], free: &[Term]) {
         let object = self.values.variable(Sort::Object);
-        let guards: Vec<T> = sets
+        let guards: Vec<Term> = sets
             .iter()
             .map(|&(_, variable, guard)| self.values.instance(guard, &[variable], &[object]))
             .collect();
         let mut sums = vec![self.values.int(0); sets.len()];
         for region in 1..1usize << sets.len() {
-            let sides: Vec<T> = guards
+            let sides: Vec<Term> = guards
                 .iter()
                 .enumerate()
                 .map(|(index, &guard)| if region >> index & 1 == 1 { guard } else { self.values.not(guard) })

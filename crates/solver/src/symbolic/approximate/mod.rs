@@ -14,7 +14,7 @@ mod unknown;
 use super::encoding::Walk;
 use super::families::Aggregate;
 use super::{Call, Encoding, Env, Evaluator};
-use crate::formula::{Aspect, Function, Sort, T, TRUE};
+use crate::formula::{Aspect, Function, Sort, TRUE, Term};
 use crate::universe::{Unbounded, Universe};
 use crate::value::{Collection, Item, Sym};
 use backchain_lang::core::{DefId, Expr, Kind, Op, Type};
@@ -61,7 +61,7 @@ fn is_sure_to_have(schema: &Schema, ty: &Type, feature: FeatureId) -> bool {
 
 impl Evaluator<'_, Approximate> {
     /// A formula that is true wherever a constraint is.
-    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> T {
+    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> Term {
         self.is_true(constraint, env)
     }
 }
@@ -83,7 +83,7 @@ impl Encoding for Approximate {
         evaluator: &mut Evaluator<'_, Self>,
         values: &[Sym],
         test: &dyn Fn(&[Expr]) -> Expr,
-    ) -> T {
+    ) -> Term {
         let site = evaluator.question(values, test, Subject::None);
         evaluator.aspect(&site, Aspect::Value, Sort::Bool, None)
     }
@@ -107,7 +107,7 @@ impl Encoding for Approximate {
         true
     }
 
-    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: T, ty: &Type, feature: FeatureId) -> T {
+    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: Term, ty: &Type, feature: FeatureId) -> Term {
         let Evaluator { universe, values, schema, .. } = evaluator;
         if is_sure_to_have(schema, ty, feature) {
             TRUE
@@ -116,7 +116,7 @@ impl Encoding for Approximate {
         }
     }
 
-    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: T, high: T, _: i128) -> Collection {
+    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: Term, high: Term, _: i128) -> Collection {
         let values = &mut evaluator.values;
         let variable = values.variable(Sort::Int);
         let (guard, value) = (values.between(low, variable, high), values.plain(variable));
@@ -139,7 +139,7 @@ impl Encoding for Approximate {
         (depth >= UNROLLED).then(|| evaluator.unknown_call(id, arguments))
     }
 
-    fn derived_call(_: &mut Evaluator<'_, Self>, _: &Call) -> Option<(Sym, T)> {
+    fn derived_call(_: &mut Evaluator<'_, Self>, _: &Call) -> Option<(Sym, Term)> {
         None
     }
 
@@ -149,11 +149,11 @@ impl Encoding for Approximate {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Collection, T)> {
+    ) -> Option<(Collection, Term)> {
         evaluator.related(expr, walk, start, env)
     }
 
-    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> T {
+    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> Term {
         evaluator.counted(all, only)
     }
 
@@ -171,11 +171,11 @@ impl Encoding for Approximate {
         Some(evaluator.aggregated(expr, op, all, env))
     }
 
-    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: T, operands: &[T]) -> T {
+    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: Term, operands: &[Term]) -> Term {
         evaluator.nearest(exact, operands)
     }
 
-    fn on_plain(_: &mut Evaluator<'_, Self>, _: Op, _: &[T]) -> Option<Sym> {
+    fn on_plain(_: &mut Evaluator<'_, Self>, _: Op, _: &[Term]) -> Option<Sym> {
         None
     }
 }

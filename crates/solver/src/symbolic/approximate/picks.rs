@@ -2,14 +2,14 @@
 
 use super::sites::Site;
 use super::{Approximate, OBJECTS};
-use crate::formula::{Aspect, INTEGERS, Lemma, Sort, T, TRUE};
+use crate::formula::{Aspect, INTEGERS, Lemma, Sort, TRUE, Term};
 use crate::symbolic::families::Aggregate;
 use crate::symbolic::{Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Expr, Type};
 
 /// That one integer is at most another, or with `false` at least.
-fn ordered(values: &mut Values, rises: bool, a: T, b: T) -> T {
+fn ordered(values: &mut Values, rises: bool, a: Term, b: Term) -> Term {
     if rises { values.less_or_equal(a, b) } else { values.less_or_equal(b, a) }
 }
 

@@ -1,12 +1,12 @@
 //! Rounding to `f64`, as one unknown function on the reals.
 
 use super::Approximate;
-use crate::formula::{Head, Lemma, Meaning, Sort, T};
+use crate::formula::{Head, Lemma, Meaning, Sort, Term};
 use crate::symbolic::Evaluator;
 
 impl Evaluator<'_, Approximate> {
     /// The `f64` nearest to a real that was computed from some operands.
-    pub(super) fn nearest(&mut self, exact: T, operands: &[T]) -> T {
+    pub(super) fn nearest(&mut self, exact: Term, operands: &[Term]) -> Term {
         let values = &mut self.values;
         let round = *self.encoding.rounding.get_or_insert_with(|| {
             values.function("round", vec![Sort::Real], Sort::Real, None, Meaning::Rounding)

@@ -5,7 +5,7 @@
 //! other site has functions of its own, of the quantifiers' variables that it depends on.
 
 use super::{Approximate, is_sure_to_have};
-use crate::formula::{Aspect, Function, Lemma, Meaning, Range, Sort, T, TRUE};
+use crate::formula::{Aspect, Function, Lemma, Meaning, Range, Sort, TRUE, Term};
 use crate::symbolic::{Encoding, Env, Evaluator};
 use crate::value::{Atom, Collection, Sym, Values};
 use backchain_lang::core::{Expr, ExprKind, Type, Variable};
@@ -18,9 +18,9 @@ pub(crate) struct Occurrence {
     pub env: Env,
     pub subject: Subject,
     /// What the functions are applied to.
-    pub arguments: Vec<T>,
+    pub arguments: Vec<Term>,
     /// Where its values are what they seem. Elsewhere, two occurrences with equal arguments may disagree.
-    pub premise: T,
+    pub premise: Term,
 }
 
 /// What a site's lemmas speak of.
@@ -30,9 +30,9 @@ pub(crate) enum Subject {
     Collection(Collection),
     /// The objects that pass a test of the first variable, with an edge wherever a formula in both is true.
     Graph {
-        variables: [T; 2],
-        is_node: T,
-        edge: T,
+        variables: [Term; 2],
+        is_node: Term,
+        edge: Term,
     },
 }
 
@@ -63,8 +63,8 @@ pub(crate) struct Sites {
 /// An occurrence, as the user of its site's functions.
 pub(super) struct Site {
     number: usize,
-    arguments: Vec<T>,
-    premise: T,
+    arguments: Vec<Term>,
+    premise: Term,
 }
 
 impl Sites {
@@ -72,11 +72,11 @@ impl Sites {
     pub(super) fn apply(
         &mut self,
         values: &mut Values,
-        (site, more): (&Site, &[T]),
+        (site, more): (&Site, &[Term]),
         aspect: Aspect,
         sort: Sort,
         range: Option<Range>,
-    ) -> T {
+    ) -> Term {
         let arguments = [&site.arguments[..], more].concat();
         let sorts = values.sorts(&arguments);
         let key = (site.number, aspect, [&sorts[..], &[sort]].concat(), range);
@@ -135,7 +135,7 @@ impl Evaluator<'_, Approximate> {
     }
 
     /// Terms that determine a value wholly, if there are any. A real's term does not say whether it is -0.
-    pub(super) fn determining(&mut self, value: Sym) -> Option<Vec<T>> {
+    pub(super) fn determining(&mut self, value: Sym) -> Option<Vec<Term>> {
         let (mut terms, mut forms) = (Vec::new(), Vec::new());
         for (guard, atom) in self.values.cases(value).iter() {
             let form = match atom {
@@ -195,12 +195,12 @@ impl Evaluator<'_, Approximate> {
         sites.join(number, occurrence)
     }
 
-    pub(super) fn aspect(&mut self, site: &Site, aspect: Aspect, sort: Sort, range: Option<Range>) -> T {
+    pub(super) fn aspect(&mut self, site: &Site, aspect: Aspect, sort: Sort, range: Option<Range>) -> Term {
         self.encoding.sites.apply(&mut self.values, (site, &[]), aspect, sort, range)
     }
 
     /// States something of a site's functions, where its premise holds.
-    pub(super) fn lemma(&mut self, site: &Site, name: Lemma, fact: T) {
+    pub(super) fn lemma(&mut self, site: &Site, name: Lemma, fact: Term) {
         let fact = self.values.implies(site.premise, fact);
         self.values.lemma(name, fact);
     }

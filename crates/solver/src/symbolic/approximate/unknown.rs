@@ -2,7 +2,7 @@
 
 use super::sites::{Site, Subject, over};
 use super::{Approximate, OBJECTS};
-use crate::formula::{Aspect, Sort, T};
+use crate::formula::{Aspect, Sort, Term};
 use crate::symbolic::operations::Outcomes;
 use crate::symbolic::{Env, Evaluator, unknown};
 use crate::universe::Universe;
@@ -11,7 +11,7 @@ use backchain_lang::core::{DefId, Expr, ExprKind, Type, Variable};
 
 impl Evaluator<'_, Approximate> {
     /// Any value of a type: that of a site or, at some positions, of an element of it.
-    fn arbitrary(&mut self, ty: &Type, outcomes: &Outcomes, site: &Site, positions: &[T]) -> Sym {
+    fn arbitrary(&mut self, ty: &Type, outcomes: &Outcomes, site: &Site, positions: &[Term]) -> Sym {
         let element = if let Type::Collection(Some(_), element) = ty {
             let position = self.values.variable(Sort::Int);
             Some((

@@ -1,7 +1,7 @@
 //! `closure`, unrolled.
 
 use super::Exact;
-use crate::formula::{FALSE, Restriction, Sort, T, TRUE};
+use crate::formula::{FALSE, Restriction, Sort, TRUE, Term};
 use crate::symbolic::encoding::{Step, Walk};
 use crate::symbolic::{Encoding, Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
@@ -20,7 +20,7 @@ impl Evaluator<'_, Exact<'_>> {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Vec<Item>, T)> {
+    ) -> Option<(Vec<Item>, Term)> {
         let is_ordered = self.encoding.keeps_order(expr);
         if !is_ordered && let Some(reached) = self.reached(walk, start, env) {
             return Some(reached);
@@ -35,9 +35,9 @@ impl Evaluator<'_, Exact<'_>> {
         &mut self,
         walk: &Walk<'_>,
         next: &[Item],
-        guard: T,
+        guard: Term,
         path: &mut Vec<Item>,
-        found: (&mut Vec<Item>, &mut Vec<T>),
+        found: (&mut Vec<Item>, &mut Vec<Term>),
         env: &mut Env,
     ) -> Option<()> {
         for item in self.split(next).unwrap_or_else(|| next.to_vec()) {
@@ -68,7 +68,7 @@ impl Evaluator<'_, Exact<'_>> {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Vec<(Sym, Rc<Step>, Vec<(T, usize)>)>, Vec<(T, usize)>)> {
+    ) -> Option<(Vec<(Sym, Rc<Step>, Vec<(Term, usize)>)>, Vec<(Term, usize)>)> {
         let (mut places, mut values, mut nodes) = (HashMap::new(), Vec::new(), Vec::new());
         let mut edges = |evaluator: &mut Self, values: &mut Vec<Sym>, items: &[Item]| {
             let split = evaluator.split(items)?;
@@ -89,7 +89,7 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// Reachability, by as many rounds as the longest path may need.
-    fn reached(&mut self, walk: &Walk<'_>, start: &[Item], env: &mut Env) -> Option<(Vec<Item>, T)> {
+    fn reached(&mut self, walk: &Walk<'_>, start: &[Item], env: &mut Env) -> Option<(Vec<Item>, Term)> {
         let (nodes, first) = self.graph(walk, start, env)?;
         let mut incoming = vec![Vec::new(); nodes.len()];
         nodes.iter().enumerate().for_each(|(from, node)| {
@@ -108,7 +108,7 @@ impl Evaluator<'_, Exact<'_>> {
         );
         for group in petgraph::algo::tarjan_scc(&graph) {
             for &to in group.iter().cycle().take(group.len() * group.len()) {
-                let ways: Vec<T> =
+                let ways: Vec<Term> =
                     incoming[to].iter().map(|&(guard, from)| self.values.and(guard, reached[from])).collect();
                 reached[to] = self.values.any(ways.into_iter().chain([reached[to]]));
                 if self.is_over() {
@@ -116,7 +116,7 @@ impl Evaluator<'_, Exact<'_>> {
                 }
             }
         }
-        let failures: Vec<T> = nodes
+        let failures: Vec<Term> = nodes
             .iter()
             .zip(&reached)
             .map(|((_, step, _), &guard)| {
@@ -156,11 +156,11 @@ impl Evaluator<'_, Exact<'_>> {
         })
     }
 
-    fn rank(&mut self, walk: &Walk<'_>, node: Sym, env: &mut Env) -> Option<T> {
+    fn rank(&mut self, walk: &Walk<'_>, node: Sym, env: &mut Env) -> Option<Term> {
         let key = |node| (walk.key.clone(), node);
         if !self.encoding.ranks.contains_key(&key(node)) {
             let (nodes, _) = self.graph(walk, &[Item::new(TRUE, node)], env)?;
-            let ranks: Vec<T> = nodes
+            let ranks: Vec<Term> = nodes
                 .iter()
                 .map(|node| {
                     *self

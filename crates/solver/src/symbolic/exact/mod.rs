@@ -12,7 +12,7 @@ pub(crate) use observed::Observed;
 use super::encoding::{Key, Walk};
 use super::families::{Aggregate, Spelling};
 use super::{Call, Encoding, Env, Evaluator};
-use crate::formula::{FALSE, T, TRUE};
+use crate::formula::{FALSE, TRUE, Term};
 use crate::universe::{Bounded, Universe};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{DefId, Expr, Kind, Op, Type};
@@ -42,7 +42,7 @@ pub(crate) struct Exact<'a> {
     pub bounds: Bounds,
     observed: &'a Observed,
     /// For each node of a closure's graph, a number that every edge makes greater.
-    ranks: HashMap<(Key, Sym), T>,
+    ranks: HashMap<(Key, Sym), Term>,
     pending: Vec<refinement::Pending>,
     witnesses: witness::Witnesses,
 }
@@ -60,7 +60,7 @@ impl<'a> Exact<'a> {
 
 impl Evaluator<'_, Exact<'_>> {
     /// The formula that says that a constraint is `true`, and evaluates within the depth.
-    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> T {
+    pub fn holds(&mut self, constraint: &Expr, env: &mut Env) -> Term {
         let pending = self.encoding.pending.len();
         let holds = self.is_true(constraint, env);
         if !std::mem::take(&mut self.notes.needs_listing) {
@@ -75,7 +75,7 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// Leaves out of the scope the models in which evaluation gets here with a condition true.
-    fn cut(&mut self, condition: T) {
+    fn cut(&mut self, condition: Term) {
         self.notes.has_cut_depth |= condition != FALSE;
         self.notes.needs_listing |= condition != FALSE && self.encoding.witnesses.is_choosing();
         self.stuck = self.values.or(self.stuck, condition);
@@ -96,7 +96,7 @@ impl Encoding for Exact<'_> {
         evaluator.learnt(expr, operands)
     }
 
-    fn unknown_test(evaluator: &mut Evaluator<'_, Self>, _: &[Sym], _: &dyn Fn(&[Expr]) -> Expr) -> T {
+    fn unknown_test(evaluator: &mut Evaluator<'_, Self>, _: &[Sym], _: &dyn Fn(&[Expr]) -> Expr) -> Term {
         evaluator.give_up("a test has no encoding");
         FALSE
     }
@@ -113,11 +113,11 @@ impl Encoding for Exact<'_> {
         !self.observed.as_sets.contains(&expr.address())
     }
 
-    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: T, _: &Type, feature: FeatureId) -> T {
+    fn has_feature(evaluator: &mut Evaluator<'_, Self>, object: Term, _: &Type, feature: FeatureId) -> Term {
         evaluator.universe.is_of(&mut evaluator.values, object, Some(evaluator.schema[feature].owner), false)
     }
 
-    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: T, high: T, most: i128) -> Collection {
+    fn long_range(evaluator: &mut Evaluator<'_, Self>, low: Term, high: Term, most: i128) -> Collection {
         let is_constant = evaluator.values.is_constant(low) && evaluator.values.is_constant(high);
         let depth = evaluator.encoding.bounds.depth as i128;
         let count = if is_constant && most <= CONSTANT_RANGE { most } else { depth };
@@ -149,7 +149,10 @@ impl Encoding for Exact<'_> {
 
     /// A call on one of two values for which it is known. Late in a chain, that saves going down the whole
     /// derivation of an object again.
-    fn derived_call(evaluator: &mut Evaluator<'_, Self>, (id, arguments, depth): &Call) -> Option<(Sym, T)> {
+    fn derived_call(
+        evaluator: &mut Evaluator<'_, Self>,
+        (id, arguments, depth): &Call,
+    ) -> Option<(Sym, Term)> {
         let [argument] = &arguments[..] else { return None };
         let (is_first, both) = *evaluator.values.merged.get(argument)?;
         let [a, b] = both.map(|each| evaluator.calls.get(&(*id, vec![each], *depth)).copied());
@@ -163,12 +166,12 @@ impl Encoding for Exact<'_> {
         walk: &Walk<'_>,
         start: &[Item],
         env: &mut Env,
-    ) -> Option<(Collection, T)> {
+    ) -> Option<(Collection, Term)> {
         let (items, fails) = evaluator.unrolled(expr, walk, start, env)?;
         Some((Collection::listed(Kind::Sequence, items), fails))
     }
 
-    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> T {
+    fn count(evaluator: &mut Evaluator<'_, Self>, all: &Collection, only: Option<Sym>) -> Term {
         let counted = evaluator.matching(all, only);
         evaluator.values.count(counted.items.iter().map(|item| item.guard))
     }
@@ -188,12 +191,12 @@ impl Encoding for Exact<'_> {
     }
 
     /// The real itself. Replay judges the model.
-    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: T, _: &[T]) -> T {
+    fn rounded(evaluator: &mut Evaluator<'_, Self>, exact: Term, _: &[Term]) -> Term {
         evaluator.notes.has_exact_reals = true;
         exact
     }
 
-    fn on_plain(evaluator: &mut Evaluator<'_, Self>, op: Op, operands: &[T]) -> Option<Sym> {
+    fn on_plain(evaluator: &mut Evaluator<'_, Self>, op: Op, operands: &[Term]) -> Option<Sym> {
         evaluator.spelled(Spelling::of(op)?, operands)
     }
 }

@@ -2,7 +2,7 @@
 //! lemma, which gives its true value at one point.
 
 use super::Exact;
-use crate::formula::{Assignment, FALSE, Restriction, Sort, T, TRUE, Terms};
+use crate::formula::{Assignment, FALSE, Restriction, Sort, TRUE, Term, Terms};
 use crate::symbolic::operations::Outcomes;
 use crate::symbolic::{Evaluator, unknown};
 use crate::value::{Atom, Collection, Item, Sym, Values};
@@ -87,7 +87,12 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// What a pending application gives at the point that some operands have.
-    fn lemma(&mut self, index: usize, at: &[Sym], value_of: &mut dyn FnMut(&mut Terms, T) -> T) -> Option<T> {
+    fn lemma(
+        &mut self,
+        index: usize,
+        at: &[Sym],
+        value_of: &mut dyn FnMut(&mut Terms, Term) -> Term,
+    ) -> Option<Term> {
         let whole = self.values.collection(Collection::listed(
             Kind::Sequence,
             at.iter().map(|&operand| Item::new(TRUE, operand)),
@@ -108,7 +113,7 @@ impl Evaluator<'_, Exact<'_>> {
                 Program::new(&Query::new(schema.clone(), call)).evaluate(&Model::new(schema)).ok()?
             }
         };
-        let is_there: Vec<T> = operands
+        let is_there: Vec<Term> = operands
             .iter()
             .zip(point.elements())
             .map(|(&operand, constant)| self.is_just(operand, constant))
@@ -120,7 +125,7 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// Whether a value is a constant in every way: not 1.0 for 1, nor a set in another order.
-    fn is_just(&mut self, value: Sym, constant: &Value) -> T {
+    fn is_just(&mut self, value: Sym, constant: &Value) -> Term {
         let mut ways = Vec::new();
         for (guard, atom) in self.values.cases(value).iter() {
             let tests = match (atom, constant) {
@@ -153,7 +158,7 @@ impl Evaluator<'_, Exact<'_>> {
     }
 
     /// The lemmas that an assignment has not learnt.
-    pub fn refinements(&mut self, assignment: &mut Assignment) -> Vec<T> {
+    pub fn refinements(&mut self, assignment: &mut Assignment) -> Vec<Term> {
         let all = (0..self.encoding.pending.len()).filter_map(|index| {
             let operands = self.encoding.pending[index].operands.clone();
             self.lemma(index, &operands, &mut |terms, term| assignment.value(terms, term))

@@ -3,14 +3,14 @@
 #![deny(clippy::wildcard_enum_match_arm)]
 
 use super::Exact;
-use crate::formula::{Builtin, Head, Sort, T};
+use crate::formula::{Builtin, Head, Sort, Term};
 use crate::symbolic::Evaluator;
 use crate::symbolic::families::Spelling;
 use crate::value::{Collection, Item, Sym, Values};
 use backchain_lang::core::Kind;
 
 impl Evaluator<'_, Exact<'_>> {
-    pub(super) fn spelled(&mut self, op: Spelling, operands: &[T]) -> Option<Sym> {
+    pub(super) fn spelled(&mut self, op: Spelling, operands: &[Term]) -> Option<Sym> {
         let (values, receiver) = (&mut self.values, operands[0]);
         if values[receiver].sort != if op == Spelling::ToString { Sort::Int } else { Sort::Text } {
             return None;

@@ -5,7 +5,7 @@
 //! size of one derivation. A *position* is a place in that derivation, such as one side of a join.
 
 use super::Exact;
-use crate::formula::{FALSE, T, TRUE};
+use crate::formula::{FALSE, TRUE, Term};
 use crate::symbolic::{Env, Evaluator};
 use crate::value::{Atom, Collection, Item, Sym, Values};
 use backchain_lang::core::{Def, DefId, Expr, ExprKind, Kind, Literal, Loop, Name, Op, Type, deeper};
@@ -18,16 +18,16 @@ const LISTED: f64 = 3000.0;
 #[derive(Clone, Copy)]
 struct Pick {
     /// Whether those give an element.
-    guard: T,
+    guard: Term,
     value: Sym,
     /// Whether they show that the collection is `invalid`.
-    fails: T,
+    fails: Term,
 }
 
 #[derive(Default)]
 pub(super) struct Witnesses {
     /// For each quantifier that is being built, its variables.
-    open: Vec<Vec<T>>,
+    open: Vec<Vec<Term>>,
     positions: HashMap<(u32, usize), u32>,
     next_position: u32,
     /// How many joins the position that is being built is inside.
@@ -156,13 +156,13 @@ impl Evaluator<'_, Exact<'_>> {
         Some(self.values.unless(fails, result))
     }
 
-    fn choice_variable(&mut self) -> T {
+    fn choice_variable(&mut self) -> Term {
         let variable = self.values.flag();
         self.encoding.witnesses.open.last_mut().into_iter().for_each(|variables| variables.push(variable));
         variable
     }
 
-    fn either_pick(&mut self, test: T, a: Pick, b: Pick) -> Pick {
+    fn either_pick(&mut self, test: Term, a: Pick, b: Pick) -> Pick {
         Pick {
             guard: self.values.ite(test, a.guard, b.guard),
             value: if a.guard == FALSE {
