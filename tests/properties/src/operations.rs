@@ -69,7 +69,7 @@ pub fn apply(op: Op, operands: &[Value]) -> Option<Value> {
     Some(match (op, operands) {
         (Op::Equal | Op::NotEqual, [a, b]) => Value::Boolean(equal(a, b) == (op == Op::Equal)),
         (Op::ToCollection, [Value::Null]) => collection(Kind::Set, []),
-        (Op::ToCollection, [whole @ (Value::Collection(..) | Value::Map(_))]) => whole.clone(),
+        (Op::ToCollection, [whole @ Value::Collection(..)]) => whole.clone(),
         (Op::ToCollection, [single]) => collection(Kind::Set, [single.clone()]),
         (Op::Sum | Op::Greatest | Op::Least | Op::ToString | Op::TypeName, _) => fold(op, operands)?,
         (_, [Value::Collection(kind, all), rest @ ..]) => on_collection(op, *kind, all, rest)?,

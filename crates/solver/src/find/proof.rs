@@ -1,11 +1,11 @@
 //! The proof that no model of any size has the facts. Only `unsat` counts here.
 
-use super::constants::{CROWDED, UNBOUNDED_TERMS};
+use super::constants::{CROWDED, UNBOUNDED_TERMS, UNROLLED_BODY};
 use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
 use crate::formula::{Answer, Control, FALSE, Session, Strings, TRUE, Term, Tuning, Writer};
-use crate::symbolic::{Approximate, Evaluator};
+use crate::symbolic::{Approximate, Evaluator, TOO_LARGE};
 use crate::universe::Unbounded;
 use crate::value::Values;
 
@@ -183,6 +183,12 @@ impl<'p> Prover<'p> {
         };
         if let Some(index) = facts.iter().position(|&fact| fact == FALSE) {
             return Some(vec![index]);
+        }
+        let is_unrolled =
+            problem.query.defs.recursive_from(problem.facts.iter().map(|fact| &fact.expr)).contains(&true);
+        if is_unrolled && evaluator.values.has_body_over(settings.scaled(UNROLLED_BODY).max(UNROLLED_BODY)) {
+            *why = TOO_LARGE.into();
+            return None;
         }
         let (strings, values) = (strings(&evaluator.values, &facts), &mut evaluator.values);
         let formula = (values.len(), values.axioms.len(), method);
