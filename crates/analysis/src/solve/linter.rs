@@ -23,6 +23,14 @@ const MANY: usize = 300;
 /// the scope, so the whole would take minutes for each question, and gain about one object.
 const THROUGH_RECURSION: f64 = 0.05;
 
+fn thoroughly(finder: Finder) -> Result<Outcome<Model>, SolveError> {
+    let mut settings = finder.settings();
+    if finder.is_recursive() {
+        settings.effort *= THROUGH_RECURSION;
+    }
+    finder.with(settings).find()
+}
+
 /// What the interpreter makes of one input.
 struct Trial {
     failure: Option<Failure>,
@@ -197,12 +205,6 @@ impl<'l> Linter<'l> {
         }
         let open =
             self.earlier(index).filter(|(earlier, _)| is_open.is_some_and(|is_open| is_open[*earlier]));
-        let is_recursive = safe.query.defs.recursive_from([&safe.query.body]).contains(&true);
-        let mut settings = clock.settings();
-        if is_open.is_some() && is_recursive {
-            settings.effort *= THROUGH_RECURSION;
-        }
-        let clock = clock.with(settings);
         let mut assumed = Vec::from_iter(open.map(|(_, safe)| safe).take(ASSUMED));
         loop {
             let finder = self.finder(&clock, question, safe, &assumed);
@@ -214,7 +216,7 @@ impl<'l> Linter<'l> {
                     Outcome::Found(input)
                 }
                 (None, Ok(finder)) => finder.find_briefly()?,
-                (Some(_), Ok(finder)) => match finder.find()? {
+                (Some(_), Ok(finder)) => match thoroughly(finder.clone())? {
                     outcome @ (Outcome::Found(_) | Outcome::Impossible) => outcome,
                     undecided => finder
                         .among(self.samples, &|input| finder.is_in_scope(input))

@@ -26,9 +26,9 @@ pub const BOUNDED_TERMS: usize = 3_000_000;
 /// The most terms of a formula for all sizes. It is lower, since each term may start instances of a quantifier.
 pub const UNBOUNDED_TERMS: usize = 400_000;
 
-/// The most terms under one quantifier where a recursion is unrolled. Z3 infers triggers in time that grows with
-/// their square, and neither counts that as work nor can be interrupted in it.
-pub const UNROLLED_BODY: usize = 3000;
+/// The same where a recursion is unrolled, which nests hundreds of quantifiers. Z3 then takes minutes to infer their
+/// triggers, and neither counts that as work nor can be interrupted in it. A low effort does not lower this one.
+pub const UNROLLED_TERMS: usize = 10_000;
 
 /// From so many nodes, with those of each call, a fact is heavy: it joins the formula only once a model breaks it.
 pub const HEAVY: usize = 150;

@@ -266,6 +266,12 @@ impl Finder {
         decide::decide(self, decide::Rounds::All)
     }
 
+    /// Whether one of its constraints calls a recursive definition.
+    pub fn is_recursive(&self) -> bool {
+        let mut queries = self.constraints.iter().map(|each| &each.query);
+        queries.any(|query| query.defs.recursive_from([&query.body]).contains(&true))
+    }
+
     /// Like [`Finder::find`], but it ends after the first small search and the first short try at a proof.
     pub fn find_briefly(&self) -> Result<Outcome<Model>, SolveError> {
         decide::decide(self, decide::Rounds::First)

@@ -1,6 +1,6 @@
 //! The proof that no model of any size has the facts. Only `unsat` counts here.
 
-use super::constants::{CROWDED, UNBOUNDED_TERMS, UNROLLED_BODY};
+use super::constants::{CROWDED, UNBOUNDED_TERMS, UNROLLED_TERMS};
 use super::explain::{self, minimal};
 use super::facts::Origin;
 use super::problem::Problem;
@@ -185,8 +185,8 @@ impl<'p> Prover<'p> {
             return Some(vec![index]);
         }
         let is_unrolled =
-            problem.query.defs.recursive_from(problem.facts.iter().map(|fact| &fact.expr)).contains(&true);
-        if is_unrolled && evaluator.values.has_body_over(settings.scaled(UNROLLED_BODY).max(UNROLLED_BODY)) {
+            || problem.query.defs.recursive_from(problem.facts.iter().map(|fact| &fact.expr)).contains(&true);
+        if evaluator.values.len() > settings.scaled(UNROLLED_TERMS).max(UNROLLED_TERMS) && is_unrolled() {
             *why = TOO_LARGE.into();
             return None;
         }

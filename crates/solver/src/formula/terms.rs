@@ -160,19 +160,6 @@ impl Terms {
         term
     }
 
-    /// Whether the body of some quantifier has more than so many terms that read a bound variable.
-    pub fn has_body_over(&self, most: usize) -> bool {
-        self.nodes().filter(|node| node.head == Head::Exists).any(|quantifier| {
-            let (mut pending, mut seen) = (quantifier.operands.to_vec(), hashbrown::HashSet::new());
-            while let Some(term) = pending.pop().filter(|_| seen.len() <= most) {
-                if !self[term].free().is_empty() && seen.insert(term) {
-                    pending.extend(&self[term].operands);
-                }
-            }
-            seen.len() > most
-        })
-    }
-
     /// The bound variables that are free in some terms.
     pub fn free(&self, terms: impl IntoIterator<Item = Term>) -> Vec<Term> {
         let mut free: Vec<Term> =
