@@ -73,3 +73,18 @@ fn lint_does_not_pass_an_output_that_check_rejects() {
         assert!(matches!(desk.run(&format!("lint {FILES}")).0, 1 | 3), "{made}");
     }
 }
+
+#[test]
+fn what_would_be_read_back_otherwise_is_not_saved() {
+    let kind = "<eAnnotations source='http:///org/eclipse/emf/ecore/util/ExtendedMetaData'><details key='kind' value='simple'/></eAnnotations>";
+    let text = format!(
+        "<eStructuralFeatures xsi:type='e:EAttribute' name='v' eType='E:EString'>{kind}</eStructuralFeatures>"
+    );
+    for (features, made, words) in [
+        (attribute("n", "E:EInt", "") + &attribute("a:n", "E:EInt", ""), "o : T!O (\"a:n\" <- 1)", "`a:n`"),
+        (text + &attribute("s", "E:EString", "upperBound='-1'"), "o : T!O (s <- Sequence{'a'})", "only text"),
+    ] {
+        let desk = step([features, String::new()], made);
+        desk.refuses(&format!("run {FILES} rare.xmi -o out.xmi"), &[words]);
+    }
+}

@@ -109,3 +109,19 @@ fn a_lazy_rule_finds_a_target_object_in_no_input() {
     let (status, out, err) = desk.run(&format!("prove M.atl {FILES} --post true"));
     assert_eq!(status, 1, "{out}{err}");
 }
+
+#[test]
+fn the_objects_of_two_rules_are_told_apart_whatever_their_names() {
+    let desk = Desk::new();
+    let rules = format!(
+        r#"module M; create OUT : Bills from IN : Orders;
+         rule "A.b" {{ from o : Orders!Order (not ({RARE})) to c : Bills!Bill (cents <- 1) }}
+         rule A {{ from o : Orders!Order ({RARE}) to "b.c" : Bills!Bill (cents <- 0) }}"#
+    );
+    desk.write("M.atl", &rules);
+    desk.ends(
+        &format!("prove M.atl {FILES} --post | Bill.allInstances()->forAll(cents = 1)"),
+        1,
+        &["123457"],
+    );
+}

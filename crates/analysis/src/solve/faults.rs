@@ -5,6 +5,7 @@ use super::hazards::Hazard;
 use super::{Fault, Inputs, requirements};
 use crate::dynamic::{Place, Query, RuleSet, Schema};
 use crate::{Error, Result};
+use backchain_backward::{Assume, simplified};
 use backchain_lang::core::{Contribution, Expr, ExprKind, Literal};
 use backchain_model::{FeatureId, FeatureType, Primitive, Slot};
 use std::sync::OnceLock;
@@ -105,6 +106,9 @@ impl Question {
             // An invariant that never ends is not `true`, whatever the prover makes of its equation.
             let endless = Hazard::of_query(step + 1, &requirement).map(Question::from);
             questions.extend(endless.map(|each| Question { step, fault: None, ..each }));
+            // What every model has, such as a value of a required number, need not be carried through the rules.
+            let plain = simplified(&requirement, Assume::Structure);
+            let requirement = if plain.body == Expr::boolean(true) { plain } else { requirement };
             questions.push(question(
                 None,
                 reason.place,

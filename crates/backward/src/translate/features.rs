@@ -330,8 +330,8 @@ impl<'a> Translator<'a> {
         if let FeatureType::Enum(id) = &declared.ty {
             let literals = &self.target[*id].literals;
             let texts: hashbrown::HashSet<&str> = literals.iter().map(|each| &*each.literal).collect();
-            (texts.len() < literals.len() && bound.next().is_some())
-                .then_some("it binds an enumeration of which files spell two literals alike")
+            (texts.len() < literals.len() && (self.module.refining || bound.next().is_some()))
+                .then_some("it writes an enumeration of which files spell two literals alike")
         } else if declared.ty.is_date() {
             bound
                 .any(|(_, each)| !self.is_read_date(&declared.ty, &each.value))

@@ -131,7 +131,12 @@ impl<'a> Translator<'a> {
         let is_total = |rule: &backchain_lang::core::Rule| definedness.of(rule, &rule.guard).is_defined();
         let mut names = HashSet::new();
         let rule_tags = step.module.rules().map(|(id, rule)| {
-            if names.insert(&rule.name) { rule.name.to_string() } else { format!("{} {}", rule.name, id.0) }
+            // In a tag, a dot ends the rule's name, and a space comes before its number.
+            if names.insert(&rule.name) && !rule.name.contains(['.', ' ']) {
+                rule.name.to_string()
+            } else {
+                format!("{} {}", rule.name.replace('.', "_"), id.0)
+            }
         });
         Translator {
             rule_tags: rule_tags.collect(),

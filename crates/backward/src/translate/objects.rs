@@ -24,12 +24,16 @@ impl Translator<'_> {
     }
 
     fn variable_part(&self, rule: RuleId, index: usize) -> Name {
-        let name = &self.module[rule].variables[index].name;
-        self.part(&if ["tag", "path", "element", "position"].contains(&&**name) {
-            format!("{name}{index}")
-        } else {
-            name.to_string()
-        })
+        let variables = &self.module[rule].variables;
+        let name = &variables[index].name;
+        if !["tag", "path", "element", "position"].contains(&&**name) {
+            return self.part(name);
+        }
+        let mut other = format!("{name}{index}");
+        while variables.iter().any(|each| &*each.name == other.as_str()) {
+            other.push('_');
+        }
+        self.part(&other)
     }
 
     pub(super) fn rule_tag(&self, rule: RuleId) -> String {

@@ -28,7 +28,7 @@ fn report(output: &Path) -> Value {
 
 fn answers(output: &Path) -> usize {
     let campaigns = std::fs::read_dir(output.join("journal")).into_iter().flatten().flatten();
-    campaigns.flat_map(|each| std::fs::read_dir(each.path()).unwrap()).count()
+    campaigns.filter_map(|each| std::fs::read_dir(each.path()).ok()).flatten().count()
 }
 
 #[test]

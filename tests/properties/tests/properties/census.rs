@@ -88,7 +88,8 @@ const REFINING: [&str; 9] = [
     "rule R { from a: M to b: M (spare <- c), c: N (kids <- a.kids) }",
 ];
 
-const MAKING: [&str; 14] = [
+const MAKING: [&str; 15] = [
+    "rule R { from tag: N, tag0: N (tag <> tag0) to b: N (n <- tag0.n, s <- tag.s) }",
     "rule R { from a: N to b: M (peers <- a.many), c: N (peers <- a.many) }",
     "lazy rule L { from a: N to b: M }
      rule R { from a: N to b: N (n <- if a.many->collect(m | if thisModule.L(m) = null then 1 else null endif).oclIsInvalid() then 1 else 22 endif) }",

@@ -74,14 +74,53 @@ impl<'m> Conventions<'m> {
 
     /// Refuses a model that needs a name which XML does not allow.
     pub fn check(&self, model: &Model) -> Result<(), String> {
+        self.check_classes(model)?;
         let is_bad = |name: &str| !name.splitn(2, ':').all(is_name);
         let is_used = |id: FeatureId| model.objects().any(|object| model.is_set(object, id));
         let classes = self.classes.iter().map(|class| &class.name).filter(|name| !name.is_empty());
         let fields = self.classes.iter().flat_map(|class| class.fields.iter().map(|field| field.id));
-        let features = fields.filter(|&id| is_bad(&self.features[id.index()]) && is_used(id));
+        let is_misread = |id: FeatureId| {
+            let name = self.features[id.index()].as_str();
+            is_bad(name) || name.contains(':') && name == &*self.schema[id].name
+        };
+        let features = fields.filter(|&id| is_misread(id) && is_used(id));
         let mut bad =
             classes.filter(|name| is_bad(name)).chain(features.map(|id| &self.features[id.index()]));
         bad.next().map_or(Ok(()), |name| Err(format!("XML does not allow the name `{name}`; JSON does")))
+    }
+
+    /// Refuses a model with an object that would not be read back: its class has the name and the namespace of
+    /// another, or it needs child elements where a reader expects text.
+    fn check_classes(&self, model: &Model) -> Result<(), String> {
+        let schema = self.schema;
+        let namespace = |class: ClassId| schema[schema[class].package].namespace();
+        for class in schema.classes().filter(|&class| model.rows(class) > 0) {
+            let name = &*schema[class].name;
+            let has_children = |object| {
+                let mut fields = self.classes[class.index()].fields.iter();
+                fields.any(|field| {
+                    matches!(field.form, Form::Values | Form::Objects) && model.is_set(object, field.id)
+                })
+            };
+            if simple_content(schema, class).is_some()
+                && model.objects().any(|object| model.class_of(object) == class && has_children(object))
+            {
+                return Err(format!(
+                    "a `{name}` holds only text in XML, so its lists and children cannot be saved; JSON can"
+                ));
+            }
+            let first = schema.classes_named(name).find(|&other| namespace(other) == namespace(class));
+            let is_named = |&object: &crate::ObjId| {
+                model.class_of(object) == class
+                    && model.containing_feature(object).is_none_or(|id| schema[id].target() != Some(class))
+            };
+            if first != Some(class) && model.document_order().iter().any(is_named) {
+                return Err(format!(
+                    "two classes named `{name}` share a namespace, so XMI cannot tell them apart"
+                ));
+            }
+        }
+        Ok(())
     }
 
     fn detail<'a>(&self, annotations: &'a [Annotation], key: &str) -> Option<&'a str> {
