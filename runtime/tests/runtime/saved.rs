@@ -88,3 +88,16 @@ fn what_would_be_read_back_otherwise_is_not_saved() {
         desk.refuses(&format!("run {FILES} rare.xmi -o out.xmi"), &[words]);
     }
 }
+
+#[test]
+fn lint_does_not_pass_a_copy_that_falls_back_to_a_bad_default() {
+    let desk = step(
+        [attribute("n", "E:EDouble", "transient='true' defaultValueLiteral='NaN'"), String::new()],
+        "o : T!O",
+    );
+    desk.write("Same.atl", "module Same; create OUT : T refining IN : T;");
+    desk.write("in.xmi", "<O xmlns='urn:T' n='1.5'/>");
+    desk.succeeds("check -m T.ecore in.xmi");
+    desk.ends("run Same.atl -m T.ecore in.xmi -o out.xmi", 1, &["not valid"]);
+    desk.ends("lint Same.atl -m T.ecore", 3, &["default"]);
+}

@@ -18,6 +18,11 @@ fn it_writes_the_tests_and_a_picture() {
     let read = |name: &str| std::fs::read_to_string(folder.path().join("out").join(name)).unwrap();
     let file: Value = serde_json::from_str(&read("tests.json")).unwrap();
     assert_eq!((&file["unreachable"], &file["undecided"]), (&json!(["drift"]), &json!([])));
+    let old: Value = serde_json::from_str(include_str!("../released/tests.json")).unwrap();
+    for at in ["", "/tests/0", "/tests/0/start", "/tests/0/steps/0"] {
+        let [old, new] = [&old, &file].map(|suite| suite.pointer(at).unwrap().as_object().unwrap());
+        assert!(old.keys().all(|key| new.contains_key(key)), "a key of version 1 is gone from `{at}`");
+    }
     let step = &file["tests"][0]["steps"][0];
     assert_eq!(
         (&step["event"], &step["state"], &step["outputs"]),

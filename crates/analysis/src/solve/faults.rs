@@ -129,11 +129,13 @@ impl Question {
         let schema = &target.schema;
         for feature in schema.features().filter(|&feature| has_bad_default(schema, feature)) {
             let mut creations = transformation.module.rules.iter().flat_map(|rule| &rule.creations);
-            if let Some(creation) = creations.find(|creation| schema.has_feature(creation.class, feature)) {
+            let creation = creations.find(|creation| schema.has_feature(creation.class, feature));
+            // A copy loses the value of a feature that is not stored, whether or not a rule matches it.
+            if creation.is_some() || transformation.module.refining && !schema.is_stored(feature) {
                 let feature = schema.qualified_name(feature);
                 questions.push(question(
                     None,
-                    Some(creation.place.clone()),
+                    creation.map(|creation| creation.place.clone()),
                     format!("the output of `{name}` has the default of `{feature}`, which is not valid"),
                     Err("the prover knows nothing of that".into()),
                 ));

@@ -99,7 +99,7 @@ pub struct Linter<'l> {
 impl<'l> Linter<'l> {
     /// Derives the questions. `samples` are of these inputs.
     pub fn new(inputs: &Inputs, samples: &'l Samples) -> Result<Self> {
-        Ok(Linter {
+        let mut linter = Linter {
             inputs: Inputs { finder: inputs.finder.clone().or_empty().sampled_by_caller(), ..inputs.clone() },
             questions: Question::of_chain(inputs)?,
             samples,
@@ -110,7 +110,28 @@ impl<'l> Linter<'l> {
                 .map(|each| Checker::new(each).limited(Limits::SMALL))
                 .collect(),
             trials: OnceLock::new(),
-        })
+        };
+        (0..inputs.chain.steps().len()).try_for_each(|step| linter.prove_together(step))?;
+        Ok(linter)
+    }
+
+    /// Tries to prove many requirements on a step's output at once, since each alone would be carried through all its rules.
+    fn prove_together(&mut self, step: usize) -> Result<()> {
+        let own = self.questions.iter_mut().filter(|each| each.step == step && each.fault.is_none());
+        let open = own.filter_map(|each| each.safe.as_mut().ok());
+        let open =
+            Vec::from_iter(open.filter(|safe| safe.is_exact && safe.query.body != Expr::boolean(true)));
+        if open.len() < MANY {
+            return Ok(());
+        }
+        let all = open[1..].iter().fold(open[0].query.clone(), |all, safe| all.and(&safe.query));
+        let inputs = Inputs { finder: self.inputs.finder.clone().started(), ..self.inputs.clone() };
+        if let Ok(finder) = inputs.reaching(step + 1, "the fault", &all.negated())
+            && let Outcome::Impossible = finder.find_briefly()?
+        {
+            open.into_iter().for_each(|safe| safe.query.body = Expr::boolean(true));
+        }
+        Ok(())
     }
 
     /// Runs the samples, as far as the time allows.

@@ -186,3 +186,16 @@ fn the_invariants_of_a_model_in_the_middle_are_not_assumed() {
     let kinds: Vec<_> = found.iter().map(|finding| (finding.step, finding.fault, finding.severity)).collect();
     assert_eq!(kinds, [(0, None, Severity::Fault), (1, Some(Fault::Invalid), Severity::Fault)]);
 }
+
+/// So many requirements are first tried all at once.
+#[test]
+fn one_broken_requirement_among_hundreds_is_not_passed() {
+    let classes = String::from_iter((0..300).map(|index| format!("class C{index} {{ s: String }}")));
+    for (last, is_clean) in [("a.s", true), ("if a.s = 'rare' then null else a.s endif", false)] {
+        let value = |index| if index == 299 { last } else { "a.s" };
+        let rule =
+            |index| format!("rule R{index} {{ from a: C{index} to b: C{index} (s <- {}) }}", value(index));
+        let case = Case::new(&[&classes, &String::from_iter((0..300).map(rule)), &classes]);
+        assert_eq!(case.0.lint().unwrap().is_clean(), is_clean);
+    }
+}
