@@ -52,17 +52,32 @@ pub(crate) fn has_values(
         (true, Extent::Whole) => {
             read.with(Op::Equal, Expr::collection(Kind::new(declared.ordered, declared.unique), given))
         }
-        // The values of an attribute come first, as they were given.
-        (true, Extent::Partial) if declared.target().is_none() => Expr::all(
-            given
-                .into_iter()
-                .zip(1..)
-                .map(|(value, index)| read.clone().with(Op::At, Expr::integer(index)).with(Op::Equal, value)),
-        ),
         (true, Extent::Partial) => {
-            Expr::all(given.into_iter().map(|target| read.clone().with(Op::Includes, target)))
+            let has = |value: &Expr| match given.iter().filter(|other| *other == value).count() as i64 {
+                1 => read.clone().with(Op::Includes, value.clone()),
+                times => {
+                    read.clone().with(Op::Count, value.clone()).with(Op::GreaterOrEqual, Expr::integer(times))
+                }
+            };
+            let keeps_order = declared.ordered && declared.target().is_none() && given.len() > 1;
+            let order = keeps_order.then(|| has_in_order(read.clone(), &given));
+            Expr::all(given.iter().map(has).chain(order))
         }
     }
+}
+
+/// That a list has some values in their order. Others may come before, between and after them.
+fn has_in_order(list: Expr, values: &[Expr]) -> Expr {
+    let element = Variable::fresh("value", list.ty().element());
+    let seen = Variable::fresh("seen", Type::Integer);
+    let is_next = Expr::any(values.iter().zip(0..).map(|(value, index)| {
+        let is_its_turn = seen.expr().with(Op::Equal, Expr::integer(index));
+        is_its_turn.with(Op::And, element.expr().with(Op::Equal, value.clone()))
+    }));
+    let body = Expr::if_else(is_next, seen.expr().with(Op::Add, Expr::integer(1)), seen.expr());
+    let count =
+        ExprKind::Iterate { source: list, element, accumulator: seen, initial: Expr::integer(0), body };
+    Expr::new(count, Type::Integer).with(Op::Equal, Expr::integer(values.len() as i64))
 }
 
 /// A variable for each object of a model.

@@ -310,7 +310,11 @@ impl<'p> Attempt<'p> {
                 return Ok(Solved::Model(Decoded { model, shape, detail }.into()));
             }
             let mut lemmas = self.evaluator.refinements(&mut assignment);
-            lemmas.extend(if lemmas.is_empty() { std::mem::take(&mut self.storable) } else { Vec::new() });
+            if lemmas.is_empty() && !self.storable.is_empty() {
+                lemmas = std::mem::take(&mut self.storable);
+                // A JSON input can hold these, so the scope must say that they are left out.
+                self.parts().0.note_bound("no U+0000, U+FFFE or U+FFFF in a string".into());
+            }
             lemmas.iter().for_each(|&lemma| self.learn(lemma));
             let (session, evaluator) = self.session();
             match session.refine(&mut evaluator.values, &mut assignment) {

@@ -296,7 +296,7 @@ impl Problem<'_> {
                     .map_or(String::new(), |end| end.to_string())
             )
         });
-        bounds.extend(asked.take(12));
+        bounds.extend(asked);
         Scope {
             objects: pools
                 .iter()

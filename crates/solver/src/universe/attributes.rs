@@ -154,7 +154,7 @@ impl Bounded {
             let hint = values.text(hint);
             self.preferences[1].push(values.equal(term, hint));
             self.preferences[2].push(values.matches(term, "[a-zA-Z0-9]+").unwrap_or(TRUE));
-            values.matches(term, r"[\t\n\r -\x{d7ff}\x{e000}-\x{fffd}\x{10000}-\x{10ffff}]*").unwrap_or(TRUE)
+            values.matches(term, r"[\x{1}-\x{d7ff}\x{e000}-\x{fffd}\x{10000}-\x{10ffff}]*").unwrap_or(TRUE)
         });
         storable.collect()
     }

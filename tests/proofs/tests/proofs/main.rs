@@ -10,6 +10,7 @@ mod generated;
 mod lint;
 mod metamodels;
 mod nodes;
+mod odd_files;
 mod paths;
 mod printers;
 mod rare;

@@ -51,3 +51,16 @@ fn what_is_false_only_for_a_very_long_string_is_not_proved() {
         case.assert_unproved("true", &each(&format!("c.s = null or {test}")), &witness);
     }
 }
+
+#[test]
+fn a_control_character_can_refute_a_contract() {
+    let case = crate::case::Case::new(&[
+        "class P { s: String }",
+        "rule R { from p: P to m: M (s <- p.s) }",
+        "class M { s: String }",
+    ]);
+    case.assert_refuted(
+        "true",
+        "M.allInstances()->forAll(m | not (m.s.size() = 3 and m.s.startsWith('id') and m.s.substring(3, 3) < '\\t'))",
+    );
+}

@@ -4,6 +4,7 @@ mod cases;
 mod census;
 mod engine;
 mod growth;
+mod namesakes;
 mod outside;
 mod preconditions;
 mod rewriting;
