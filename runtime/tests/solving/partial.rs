@@ -72,7 +72,7 @@ fn so_is_a_partial_model_in_the_middle_of_a_chain() {
 
 #[test]
 fn other_values_may_come_before_and_between_the_given_ones() {
-    use backchain::dynamic::{Environment, Format, Metamodel, Program, Query, Value};
+    use backchain::dynamic::{Environment, Format, Metamodel, Program, Query};
     use backchain::solve::{Extent, Finder};
 
     let lists =
@@ -86,8 +86,8 @@ fn other_values_may_come_before_and_between_the_given_ones() {
     let given = Model::parse(lists.schema.clone(), Format::Xmi, &given).unwrap();
     let wanted = ocl("L.allInstances()->forAll(l | l.set->asSequence()->first() = 1 and l.list->at(2) = 0)");
     let finder = Finder::new(&lists).completing(given, Extent::Partial).require("it", &wanted);
-    let model = finder.find().unwrap().into_model().unwrap();
+    let model = finder.find().unwrap().model().unwrap().clone();
     let least =
         ocl("L.allInstances()->forAll(l | l.set = Set{1, 5} and l.list->excluding(0) = Sequence{7, 7, 6})");
-    assert_eq!(Program::new(&least).evaluate(&model), Ok(Value::Boolean(true)));
+    assert_eq!(Program::new(&least).holds(&model), Ok(true));
 }

@@ -61,7 +61,8 @@ impl Writer {
     }
 
     fn attribute(&mut self) -> Vec<Feature> {
-        let (owner, (ty, values)) = (self.0.below(2), self.one_of(&TYPES));
+        let (owner, (ty, values)) = (self.one_of(&[0, 0, 1]), self.one_of(&TYPES));
+        let values = self.one_of(&[values, &values[..2]]);
         let default = format!("defaultValueLiteral='{}'", self.one_of(values));
         let more = self.one_of(&["", "iD='true'", "iD='true'", &default]);
         let rest = format!("xsi:type='ecore:EAttribute' eType='ecore:EDataType {ECORE}#//{ty}' {more}");
@@ -103,7 +104,8 @@ impl Writer {
             let class = self.0.below(3);
             objects += &format!("<m:{}", CLASSES[class]);
             for feature in features.iter().filter(|each| [0, class].contains(&each.owner)) {
-                let count = self.one_of(&[0, 1, 1, 1 + usize::from(feature.is_many)]);
+                let count =
+                    self.one_of(&[0, 1, 1, 1, 1]) << usize::from(feature.is_many && self.0.below(2) == 0);
                 let values = Vec::from_iter((0..count).map(|_| self.one_of(feature.values)));
                 if count > 0 {
                     objects += &format!(" {}='{}'", feature.name, values.join(" "));
