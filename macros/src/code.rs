@@ -167,8 +167,8 @@ impl Generator<'_> {
                 quote!(cx.looped(Loop::#kind, #source, &|#name| #body))
             }
             Node::Iterate(indexes, parts) => {
-                let ([element, accumulator], [source, initial, body]) =
-                    (indexes.map(local), self.parts(parts));
+                let [element, accumulator] = indexes.map(local);
+                let [source, initial, body] = self.parts(parts);
                 quote!(cx.iterate(#source, &|| #initial, &|#element, #accumulator| #body))
             }
             Node::Probe(probe) => {

@@ -40,10 +40,8 @@ fn compiled(
     expansion.is_clean().then(|| {
         query.renumber();
         let (krate, plan) = (&expansion.krate, Plan::of_query(&query, false));
-        let (code, bytes) = (
-            crate::code::generate(krate, &plan),
-            Literal::byte_string(&store(&(&query.defs, &query.body, &plan.outline))),
-        );
+        let code = crate::code::generate(krate, &plan);
+        let bytes = Literal::byte_string(&store(&(&query.defs, &query.body, &plan.outline)));
         let embedded = quote!({
             #code
             static QUERY: #krate::__private::Embedded = #krate::__private::Embedded::new(#bytes, code::ROOTS);

@@ -72,10 +72,8 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
         Carried::Pending(call) => return Ok(call),
         Carried::Broken => None,
         Carried::Ready([sources, targets]) => {
-            let (scope, parser) = (
-                Environment::new(&sources, &targets),
-                expansion.lexer.parser(with_docs(body.stream(), true), body.span()),
-            );
+            let scope = Environment::new(&sources, &targets);
+            let parser = expansion.lexer.parser(with_docs(body.stream(), true), body.span());
             backchain_patterns::front::compile(
                 &mut expansion.sources,
                 &scope,

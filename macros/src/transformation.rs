@@ -27,8 +27,8 @@ struct Header {
 
 impl Parse for Header {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
-        let (declaration, parameters) =
-            (input.parse()?, input.peek(syn::token::Paren).then(|| input.parse()).transpose()?);
+        let declaration = input.parse()?;
+        let parameters = input.peek(syn::token::Paren).then(|| input.parse()).transpose()?;
         input.parse::<Token![:]>()?;
         let (is_refining, source) = (input.parse::<Option<refining>>()?.is_some(), input.parse()?);
         let target =
@@ -87,10 +87,8 @@ fn checked(expansion: &mut Expansion, header: &Header, mut models: [Named; 2]) -
     let mut module = match &header.body {
         Err(file) => included(expansion, file, refining, &mut models)?,
         Ok(body) => {
-            let (mut module, parser) = (
-                tree::Module { refining, ..tree::Module::default() },
-                expansion.lexer.parser(body.stream(), body.span()),
-            );
+            let mut module = tree::Module { refining, ..tree::Module::default() };
+            let parser = expansion.lexer.parser(body.stream(), body.span());
             expansion.sources.parse_with(parser, |parser| {
                 parser.module_items(&mut module);
                 Ok(())
@@ -122,18 +120,15 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     let chain = transformation.map_or(quote!(#krate::__private::mistaken()), |mut transformation| {
         transformation.module.renumber();
         let plan = Plan::of_transformation(&transformation, false);
-        let (code, bytes) = (
-            crate::code::generate(krate, &plan),
-            Literal::byte_string(&store(&(&transformation.module, &plan.outline))),
-        );
+        let code = crate::code::generate(krate, &plan);
+        let bytes = Literal::byte_string(&store(&(&transformation.module, &plan.outline)));
         quote!({
             #code
             #krate::__private::step::<Self>(#bytes, code::ROOTS)
         })
     });
-    let (reports, declared) = (
-        expansion.reports(),
-        header.declaration.transformation(krate, [header.source.ty(), target.ty()], chain, quote!()),
-    );
+    let reports = expansion.reports();
+    let declared =
+        header.declaration.transformation(krate, [header.source.ty(), target.ty()], chain, quote!());
     Ok(quote!(#reports #declared))
 }

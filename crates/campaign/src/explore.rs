@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, HashSet};
 const BATCH: usize = 16;
 
 /// How many models that achieved nothing new are kept to vary.
-const DRIFTING: usize = 32;
+const RECENT: usize = 32;
 
 /// A search ends after this many times its patience, even if it still gains.
 const LONGEST: usize = 8;
@@ -27,9 +27,9 @@ pub struct Explorer<'s> {
     pub found: Vec<(Run, BTreeSet<Goal>)>,
     /// The models that gained something, and the latest of the others.
     parents: Vec<Model>,
-    drifting: Vec<Model>,
-    /// The mutants that some model has made a difference to, if only within the chain.
-    stirred: HashSet<usize>,
+    recent: Vec<Model>,
+    /// The mutants that some model weakly kills: their step's output differs, though the chain's does not.
+    infected: HashSet<usize>,
     failed: BTreeSet<Goal>,
     /// Whether it puts each run to the oracles.
     seeks_failures: bool,
@@ -39,7 +39,7 @@ pub struct Explorer<'s> {
 struct Trial {
     run: Run,
     achieved: BTreeSet<Goal>,
-    stirred: Vec<usize>,
+    infected: Vec<usize>,
 }
 
 impl<'s> Explorer<'s> {
@@ -50,8 +50,8 @@ impl<'s> Explorer<'s> {
             open,
             found: Vec::new(),
             parents: Vec::new(),
-            drifting: vec![Model::new(subject.campaign.chain.source().schema.clone())],
-            stirred: HashSet::new(),
+            recent: vec![Model::new(subject.campaign.chain.source().schema.clone())],
+            infected: HashSet::new(),
             failed: BTreeSet::new(),
             seeks_failures: true,
         }
@@ -65,37 +65,39 @@ impl<'s> Explorer<'s> {
     fn trial(&self, run: Run) -> Trial {
         let mut achieved =
             if self.seeks_failures { self.subject.achieved(&run, &[]) } else { BTreeSet::new() };
-        let mut stirred = Vec::new();
+        let mut infected = Vec::new();
         for goal in self.open.iter().take_while(|_| !self.subject.campaign.clock.ends_search()) {
             let is_achieved = match *goal {
                 Goal::Kill(mutant) => {
                     let effect = self.subject.effect(&run, mutant);
-                    stirred.extend((effect == Effect::Masked).then_some(mutant));
+                    infected.extend((effect == Effect::Masked).then_some(mutant));
                     effect >= Effect::Stopped
                 }
                 _ => self.subject.achieves(&run, goal),
             };
             achieved.extend(is_achieved.then(|| goal.clone()));
         }
-        Trial { run, achieved, stirred }
+        Trial { run, achieved, infected }
     }
 
     /// Takes in a trial, and says whether it gained anything.
-    fn admit(&mut self, Trial { run, achieved, stirred }: Trial) -> bool {
-        let before = (self.open.len(), self.failed.len(), self.stirred.len());
+    fn admit(&mut self, Trial { run, achieved, infected }: Trial) -> bool {
+        let before = (self.open.len(), self.failed.len(), self.infected.len());
         self.open.retain(|goal| !achieved.contains(goal));
         self.failed.extend(achieved.iter().filter(|goal| matches!(goal, Goal::Fail(_))).cloned());
-        self.stirred.extend(stirred);
+        self.infected.extend(infected);
         let is_first = (self.open.len(), self.failed.len()) != (before.0, before.1);
-        let has_gained = is_first || self.stirred.len() != before.2;
+        let has_gained = is_first || self.infected.len() != before.2;
         if has_gained {
             self.parents.push(run.input().clone());
-        } else if self.drifting.len() < DRIFTING {
-            self.drifting.push(run.input().clone());
+        } else if self.recent.len() < RECENT {
+            self.recent.push(run.input().clone());
         } else {
-            self.drifting[self.rng.usize(1..DRIFTING)] = run.input().clone();
+            self.recent[self.rng.usize(1..RECENT)] = run.input().clone();
         }
-        self.found.extend(is_first.then_some((run, achieved)));
+        if is_first {
+            self.found.push((run, achieved));
+        }
         has_gained
     }
 
@@ -109,7 +111,7 @@ impl<'s> Explorer<'s> {
 
     /// Takes in some models from elsewhere, and keeps those that gain something.
     pub fn take_in(&mut self, mut runs: Vec<Run>) {
-        // What the first few achieve, the others need not be tried on.
+        // Batches start small and double, since a goal that an early model achieves need not be tried on the rest.
         let mut count = 1;
         while !runs.is_empty() {
             let trials = runs.par_drain(..count.min(runs.len())).map(|run| self.trial(run));
@@ -127,7 +129,7 @@ impl<'s> Explorer<'s> {
 
     /// The models that it varies.
     pub fn models(&self) -> impl Iterator<Item = &Model> {
-        self.parents.iter().chain(&self.drifting)
+        self.parents.iter().chain(&self.recent)
     }
 
     /// Goes on until so many models in a row gain nothing. `see` is told how many goals are open.
@@ -141,7 +143,7 @@ impl<'s> Explorer<'s> {
             let trials = seeds.into_par_iter().filter_map(|seed| {
                 let rng = &mut Rng::with_seed(seed);
                 let parents =
-                    if rng.bool() && !self.parents.is_empty() { &self.parents } else { &self.drifting };
+                    if rng.bool() && !self.parents.is_empty() { &self.parents } else { &self.recent };
                 let (varier, parent) = (&self.subject.varier, rng.choice(parents)?);
                 let model = match rng.u8(..10) {
                     0 => varier.crossed(parent, rng.choice(&self.parents)?, rng),

@@ -1,6 +1,7 @@
 //! The search for the goals of a step with very many rules, which a search of the whole metamodel would seldom hit.
 //!
-//! The goals are taken a few at a time. Those get tiny models of their own classes, with their own constants.
+//! The goals are taken a few at a time. Each group is tried on tiny models of the class that it is about, whose values
+//! come from the constants in its rules.
 
 use super::explore::Explorer;
 use super::goals::{Condition, Goal};
@@ -26,7 +27,7 @@ fn expressions<'s>(subject: &'s Subject<'s>, goal: &Goal) -> Vec<&'s Expr> {
     match goal {
         _ if subject.step_of(goal) > 0 => Vec::new(),
         Goal::Meet(index) if let Condition::Input(query) = &subject.requirements[*index].condition => {
-            query.defs.0.iter().map(|def| &def.body).chain([&query.body]).rev().collect()
+            query.bodies().rev().collect()
         }
         Goal::Kill(index) => {
             subject.variant(*index).rule().iter().flat_map(|rule| rule.expressions()).collect()
@@ -69,7 +70,7 @@ fn search(subject: &Subject<'_>, goals: &[Goal], rng: &mut Rng) -> (Vec<Model>, 
     (found.into_iter().map(|(model, _)| model).collect(), failing)
 }
 
-/// Fewer valid models that have the objects of some.
+/// Joins small models into fewer valid ones, each within the limit of objects.
 fn packed(varier: &Varier, models: impl Iterator<Item = Model>) -> Vec<Model> {
     let mut packs = Vec::<Model>::new();
     for model in models {

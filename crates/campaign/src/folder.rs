@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 
 const MANIFEST: &str = "manifest.json";
 
-/// The file whose lock a campaign holds. It is beside the journal, which is nobody's to keep.
+/// The file whose lock a campaign holds. It is in the journal's folder, which users do not keep.
 const LOCK: &str = "journal/lock";
 
 /// The files that a campaign must be able to write.
@@ -117,8 +117,8 @@ impl Folder {
 
     /// The files that hold the expected output with a name, whoever wrote them, each with its text.
     pub fn expected(&self, stem: &str) -> Result<BTreeMap<String, String>> {
-        let (mut pending, mut found) =
-            (vec![format!("expected/{stem}.xmi"), format!("expected/{stem}")], BTreeMap::new());
+        let mut pending = vec![format!("expected/{stem}.xmi"), format!("expected/{stem}")];
+        let mut found = BTreeMap::new();
         while let Some(name) = pending.pop() {
             let path = self.root.join(&name);
             let fail = |error| FileError::new(&path, error);

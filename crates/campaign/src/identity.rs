@@ -32,33 +32,28 @@ fn stored_claim(claim: &Claim) -> Vec<u8> {
 /// The hash of each thing but the tests that a campaign's answers depend on.
 pub fn hashes(subject: &Subject<'_>) -> Vec<Hashed> {
     let campaign = subject.campaign;
-    let mut all = vec![(
-        format!("metamodel {}", campaign.chain.source().name),
-        stored_metamodel(campaign.chain.source()),
-    )];
+    let mut all = Vec::new();
+    let mut add = |kind: &str, name: &str, bytes: Vec<u8>| {
+        all.push(Hashed { name: format!("{kind} {name}"), sha256: sha256(bytes) })
+    };
+    add("metamodel", &campaign.chain.source().name, stored_metamodel(campaign.chain.source()));
     for code in &subject.codes {
         let (mut module, target) = (code.module().clone(), &code.transformation.target);
         module.renumber();
-        all.push((format!("step {}", module.name), store(&module)));
-        all.push((format!("metamodel {}", target.name), stored_metamodel(target)));
+        add("step", &module.name, store(&module));
+        add("metamodel", &target.name, stored_metamodel(target));
     }
-    let patterns = [campaign.text.printer, campaign.text.specification].into_iter().flatten();
-    all.extend(patterns.map(|set| (format!("patterns {}", set.name()), set.to_bytes())));
-    all.extend(
-        campaign.assumptions.iter().map(|(name, query)| (format!("assumption {name}"), stored_query(query))),
-    );
-    all.extend(
-        campaign.contracts.iter().map(|(name, claim)| (format!("contract {name}"), stored_claim(claim))),
-    );
+    for set in [campaign.text.printer, campaign.text.specification].into_iter().flatten() {
+        add("patterns", set.name(), set.to_bytes());
+    }
+    campaign.assumptions.iter().for_each(|(name, query)| add("assumption", name, stored_query(query)));
+    campaign.contracts.iter().for_each(|(name, claim)| add("contract", name, stored_claim(claim)));
     for given in &campaign.given {
         if let Condition::Input(query) = &given.condition {
-            all.push((
-                format!("requirement {}", given.description),
-                [store(&given.step), stored_query(query)].concat(),
-            ));
+            add("requirement", &given.description, [store(&given.step), stored_query(query)].concat());
         }
     }
-    all.into_iter().map(|(name, bytes)| Hashed { name, sha256: sha256(bytes) }).collect()
+    all
 }
 
 /// The hash of all that a campaign's answers depend on, given those of its inputs.

@@ -46,13 +46,10 @@ impl Campaign {
         let mut work = Work::start(&subject)?;
         let emptiness = work.emptiness()?;
         let answers = if self.settings.fills_gaps { work.fill(|_| true)?.0 } else { BTreeMap::new() };
-        let found = answers.iter().filter_map(|(goal, answer)| match answer {
-            Answer::Found(text) => Some((goal, subject.run_text(text)?)),
-            _ => None,
-        });
-        let found = found.map(|(goal, run)| {
+        let found = answers.iter().filter_map(|(goal, answer)| {
+            let run = if let Answer::Found(text) = answer { subject.run_text(text)? } else { return None };
             let achieved = subject.achieved(&run, std::slice::from_ref(goal));
-            (run, achieved)
+            Some((run, achieved))
         });
         work.propose(found.collect())?;
         if self.settings.fills_gaps {
@@ -67,7 +64,9 @@ impl Campaign {
             CampaignReport::new(&subject, work.suite.tests, &answers, work.inputs, work.rejected)?;
         report.notes.append(&mut work.notes);
         report.emptiness = emptiness;
-        work.folder.map(|folder| save(&mut report, folder, self.accepts)).transpose()?;
+        if let Some(folder) = work.folder {
+            save(&mut report, folder, self.accepts)?;
+        }
         Ok(report)
     }
 
@@ -154,10 +153,8 @@ impl Campaign {
             (path.display().to_string(), model.map_err(|error| error.to_string()))
         });
         let given = self.tests.iter().map(|(name, model)| (name.clone(), Ok(model.clone())));
-        Ok(given
-            .chain(loaded)
-            .map(|(name, model)| (name, model.and_then(|model| self.admitted(model))))
-            .collect())
+        let admit = |(name, model): (_, Result<_, _>)| (name, model.and_then(|model| self.admitted(model)));
+        Ok(given.chain(loaded).map(admit).collect())
     }
 }
 
@@ -223,8 +220,8 @@ impl<'s> Work<'s> {
 
     /// Why the campaign's verdicts would say nothing, if that is so.
     fn emptiness(&self) -> Result<Option<String>> {
-        let (campaign, inputs) =
-            (self.subject.campaign, self.subject.inputs(self.subject.campaign.settings.lint()));
+        let campaign = self.subject.campaign;
+        let inputs = self.subject.inputs(self.subject.campaign.settings.lint());
         let unmet = campaign.contracts.iter().find_map(|(name, claim)| {
             let emptiness = inputs.unmet(claim, &self.samples).transpose()?;
             Some(emptiness.map(|emptiness| format!("of the contract `{name}`: {emptiness}")))
@@ -337,13 +334,11 @@ impl<'s> Work<'s> {
     fn fill(&mut self, is_wanted: impl Fn(usize) -> bool) -> Result<(BTreeMap<Goal, Answer>, usize)> {
         let (subject, open) = (self.subject, self.explore()?);
         let mut asker = Asker::new(subject, open.len());
-        let mut asked =
-            open.clone().into_iter().enumerate().filter(|(number, _)| is_wanted(*number)).collect::<Vec<_>>();
         let faults = self.lint(&is_wanted)?;
-        asked.retain(|(_, goal)| {
-            !self.candidates.iter().any(|test| test.origin == Origin::Kept && test.achieved.contains(goal))
-        });
-        let mut asked = Vec::from_iter(asked.into_iter().map(|(_, goal)| goal));
+        let kept = Vec::from_iter(self.candidates.iter().filter(|test| test.origin == Origin::Kept));
+        let wanted = open.iter().enumerate().filter(|(number, _)| is_wanted(*number));
+        let mut asked = Vec::from_iter(wanted.map(|(_, goal)| goal.clone()));
+        asked.retain(|goal| !kept.iter().any(|test| test.achieved.contains(goal)));
         subject.campaign.show("auditing", 0, 0);
         let Some(audit) = Audit::new(subject, &self.samples, &asked) else {
             return Ok((BTreeMap::new(), faults));
@@ -384,10 +379,9 @@ fn save(report: &mut CampaignReport, mut folder: Folder, accepts: bool) -> Resul
         let before = folder.expected(&stem)?;
         if test.problems.is_empty() && (accepts || before.is_empty()) {
             let now = expected::files(&stem, test.output.as_ref(), test.files.as_ref())?;
-            let changed = before.iter().filter(|(path, text)| now.get(*path) != Some(text));
-            report
-                .notes
-                .extend(changed.map(|(path, _)| format!("{path} has changed, and the change is accepted")));
+            for (path, _) in before.iter().filter(|(path, text)| now.get(*path) != Some(text)) {
+                report.notes.push(format!("{path} has changed, and the change is accepted"));
+            }
             folder.adopt(&before);
             files.extend(now);
         } else {
@@ -397,10 +391,7 @@ fn save(report: &mut CampaignReport, mut folder: Folder, accepts: bool) -> Resul
     report.notes.extend(
         folder.obstacles(&files).map(|path| format!("{path} is not the campaign's, and was left as it is")),
     );
-    files.extend(REPORTS.map(String::from).into_iter().zip([
-        report.to_html(),
-        report.to_json(),
-        report.to_junit(),
-    ]));
+    let reports = [report.to_html(), report.to_json(), report.to_junit()];
+    files.extend(REPORTS.map(String::from).into_iter().zip(reports));
     folder.replace(files)
 }

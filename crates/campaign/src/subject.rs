@@ -54,6 +54,7 @@ pub struct Subject<'c> {
 }
 
 /// The original chain's run on one model.
+#[derive(Default)]
 pub struct Run {
     /// The input, and the output of each step that succeeded.
     pub models: Vec<Model>,
@@ -256,17 +257,7 @@ impl<'c> Subject<'c> {
     }
 
     fn run_up_to(&self, input: Model, level: u32) -> Run {
-        let mut run = Run {
-            models: vec![input],
-            files: None,
-            failure: None,
-            left_out: Vec::new(),
-            fired: Vec::new(),
-            level: 0,
-            fingerprint: OnceLock::new(),
-            problems: OnceLock::new(),
-            stopped: Mutex::default(),
-        };
+        let mut run = Run { models: vec![input], ..Run::default() };
         while let Some(step) = self.campaign.chain.steps().get(run.models.len() - 1) {
             match step.clone().limited(limits(run.level)).attempt(&run.models[run.models.len() - 1]) {
                 Ok(output) => {
@@ -279,13 +270,8 @@ impl<'c> Subject<'c> {
                 Err(failure) => return Run { failure: Some(failure), ..run },
             }
         }
-        match self
-            .campaign
-            .text
-            .printer
-            .map(|printer| printer.generate(&run.models[run.models.len() - 1]))
-            .transpose()
-        {
+        let last = &run.models[run.models.len() - 1];
+        match self.campaign.text.printer.map(|printer| printer.generate(last)).transpose() {
             Ok(files) => Run { files, ..run },
             Err(failure) => Run { failure: Some(failure), ..run },
         }
@@ -381,49 +367,45 @@ impl<'c> Subject<'c> {
         for (index, model) in run.models.iter().enumerate() {
             let (step, role) = (index.saturating_sub(1), if index == 0 { "input" } else { "output" });
             let shortfall = model.breaches_with(1).into_iter().find(|breach| breach.is_shortfall);
-            warnings.extend(shortfall.filter(|_| self.codes[step].module().is_atl).map(|breach| {
-                format!(
-                    "in the {role} of `{}`, {}: {}",
-                    chain.name_of(step),
-                    model.describe(breach.object),
-                    breach.message
-                )
-            }));
+            if let Some(breach) = shortfall.filter(|_| self.codes[step].module().is_atl) {
+                let (name, object) = (chain.name_of(step), model.describe(breach.object));
+                warnings.push(format!("in the {role} of `{name}`, {object}: {}", breach.message));
+            }
         }
-        let left_out = run.left_out.iter().enumerate().filter(|(_, count)| **count > 0);
-        warnings.extend(left_out.map(|(step, &count)| {
-            format!(
-                "the bindings of `{}` leave out {} that no rule matches",
-                chain.name_of(step),
-                counted(count, "object")
-            )
-        }));
+        for (step, &count) in run.left_out.iter().enumerate().filter(|(_, count)| **count > 0) {
+            let (name, objects) = (chain.name_of(step), counted(count, "object"));
+            warnings.push(format!("the bindings of `{name}` leave out {objects} that no rule matches"));
+        }
         warnings
     }
 
     fn judge(&self, run: &Run) -> Vec<Problem> {
-        let (campaign, mut problems) = (self.campaign, Vec::new());
+        let (campaign, mut problems) = (self.campaign, Vec::<Problem>::new());
+        let mut add = |oracle: String, message: String| {
+            if problems.iter().all(|earlier| earlier.oracle != oracle) {
+                problems.push(Problem { oracle, message });
+            }
+        };
         if let Some(failure) = &run.failure {
             let place = failure.place.iter().map(|place| format!(" at {place}")).collect::<String>();
-            problems.push((
-                format!("the run of `{}`{place}", campaign.chain.name_of(run.models.len() - 1)),
-                failure.to_string(),
-            ));
+            let step = campaign.chain.name_of(run.models.len() - 1);
+            add(format!("the run of `{step}`{place}"), failure.to_string());
         }
-        for (index, (model, (validity, checker))) in run.models[1..].iter().zip(&self.checks).enumerate() {
+        let outputs = run.models[1..].iter().zip(&self.checks).enumerate();
+        for (index, (model, (_, checker))) in outputs.filter(|(_, (model, (quick, _)))| !quick.admits(model))
+        {
             let output = format!("the output of `{}`", campaign.chain.name_of(index));
-            match (!validity.admits(model)).then(|| checker.violations(model)) {
-                Some(Ok(mut violations)) => {
-                    violations.retain(|each| !(each.is_shortfall && self.codes[index].module().is_atl));
-                    problems.extend(violations.iter().map(|each| match &each.invariant {
-                        Some((name, _)) => (format!("the invariant `{name}` on {output}"), each.to_string()),
-                        None => (format!("the conformance of {output}"), each.to_string()),
-                    }))
+            let violations = checker.violations(model).unwrap_or_else(|failure| {
+                add(format!("the conformance of {output}"), failure.to_string());
+                Vec::new()
+            });
+            for each in
+                violations.iter().filter(|each| !(each.is_shortfall && self.codes[index].module().is_atl))
+            {
+                match &each.invariant {
+                    Some((name, _)) => add(format!("the invariant `{name}` on {output}"), each.to_string()),
+                    None => add(format!("the conformance of {output}"), each.to_string()),
                 }
-                Some(Err(failure)) => {
-                    problems.push((format!("the conformance of {output}"), failure.to_string()))
-                }
-                None => {}
             }
         }
         for (index, (name, _)) in campaign.contracts.iter().enumerate() {
@@ -432,28 +414,25 @@ impl<'c> Subject<'c> {
                 Ok(false) => "it does not hold for this input".into(),
                 Err(error) => format!("it cannot be evaluated: {error}"),
             };
-            problems.push((format!("the contract `{name}`"), message));
+            add(format!("the contract `{name}`"), message);
         }
         if let Some((specification, files)) = campaign.text.specification.zip(run.files.as_ref()) {
             match specification.check(run.input(), files) {
-                Ok(report) => problems.extend(
-                    report
-                        .findings
-                        .iter()
-                        .map(|each| (format!("the template `{}`", each.template.0), each.to_string())),
-                ),
-                Err(failure) => {
-                    problems.push((format!("the patterns `{}`", specification.name()), failure.to_string()))
+                Ok(report) => {
+                    for each in &report.findings {
+                        add(format!("the template `{}`", each.template.0), each.to_string());
+                    }
                 }
+                Err(failure) => add(format!("the patterns `{}`", specification.name()), failure.to_string()),
             }
         }
         for (oracle, check) in &campaign.oracles {
-            let objection =
-                run.output().and_then(|output| check(run.input(), output, run.files.as_ref()).err());
-            problems.extend(objection.map(|message| (oracle.clone(), message)));
+            if let Some(Err(message)) =
+                run.output().map(|output| check(run.input(), output, run.files.as_ref()))
+            {
+                add(oracle.clone(), message);
+            }
         }
-        let mut seen = BTreeSet::new();
-        let first = problems.into_iter().filter(|(oracle, _)| seen.insert(oracle.clone()));
-        first.map(|(oracle, message)| Problem { oracle, message }).collect()
+        problems
     }
 }

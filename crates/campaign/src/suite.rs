@@ -8,7 +8,7 @@ use backchain_sample::{joined, shrunk};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 
-/// How many other tests one of a wide step is tried with, to be packed.
+/// If a step has very many rules, a test is tried with only so many others for being packed into one.
 const PARTNERS: usize = 8;
 
 /// Where a test comes from.
@@ -59,7 +59,7 @@ impl Test {
         self.origin == Origin::Generated || self.origin == Origin::Kept && self.is_measured
     }
 
-    /// Failures are the last in the order of goals.
+    /// Whether it fails no oracle. A `Goal::Fail` sorts after every other goal.
     fn passes(&self) -> bool {
         !matches!(self.achieved.last(), Some(Goal::Fail(_)))
     }
@@ -101,9 +101,9 @@ impl<'s> Suite<'s> {
         self.measured(Test::generated(run, achieved))
     }
 
-    /// What the tests at some indexes achieve and no other does. What a passing test achieves, a failing
-    /// one does not replace.
-    fn resting_on(&self, indexes: &[usize]) -> Vec<Goal> {
+    /// The goals that only the tests at some indexes achieve. If those tests all pass, a failing test does not count as
+    /// another that achieves a goal.
+    fn achieved_only_by(&self, indexes: &[usize]) -> Vec<Goal> {
         let all_pass = indexes.iter().all(|&index| self.tests[index].passes());
         let others = self
             .tests
@@ -143,7 +143,7 @@ impl<'s> Suite<'s> {
 
     fn drop_redundant(&mut self) {
         for index in (0..self.tests.len()).rev() {
-            if self.tests[index].is_dispensable() && self.resting_on(&[index]).is_empty() {
+            if self.tests[index].is_dispensable() && self.achieved_only_by(&[index]).is_empty() {
                 self.tests.remove(index);
             }
         }
@@ -163,7 +163,7 @@ impl<'s> Suite<'s> {
 
     /// Deletes objects from a test for as long as it achieves what no other does.
     fn shrink(&mut self, index: usize) {
-        let (test, mut goals) = (&self.tests[index], self.resting_on(&[index]));
+        let (test, mut goals) = (&self.tests[index], self.achieved_only_by(&[index]));
         if let Some(run) =
             shrunk(test.run.input(), Run::input, |smaller| self.serving(&smaller, &mut goals, test))
         {
@@ -180,7 +180,7 @@ impl<'s> Suite<'s> {
     /// One test that can take the place of two.
     fn packed(&self, first: usize, second: usize) -> Option<Test> {
         let (a, b, varier) = (&self.tests[first], &self.tests[second], &self.subject.varier);
-        let mut goals = self.resting_on(&[first, second]);
+        let mut goals = self.achieved_only_by(&[first, second]);
         let ways = [(true, ""), (true, "b"), (false, ""), (false, "b")].into_iter();
         let mut models =
             ways.filter_map(|(one_root, suffix)| joined(a.run.input(), b.run.input(), one_root, suffix));

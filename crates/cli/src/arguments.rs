@@ -73,8 +73,9 @@ pub struct Run {
     pub picture: Option<PathBuf>,
 }
 
+// The options of `check` and `diff`.
 #[derive(Args)]
-pub struct Check {
+pub struct Inspect {
     #[command(flatten)]
     pub sources: Sources,
     /// Report as JSON
@@ -101,15 +102,6 @@ pub struct Convert {
     /// The file to write, whose extension gives the format
     #[arg(short, long, value_name = "FILE")]
     pub output: PathBuf,
-}
-
-#[derive(Args)]
-pub struct Diff {
-    #[command(flatten)]
-    pub sources: Sources,
-    /// Report as JSON
-    #[arg(long)]
-    pub json: bool,
 }
 
 #[derive(Args)]

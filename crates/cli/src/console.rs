@@ -56,6 +56,11 @@ pub fn print(result: impl Display) -> Result<()> {
     print_all([result])
 }
 
+/// Prints a report as [`json`].
+pub fn print_json(report: serde_json::Value) -> Result<()> {
+    print(json(report))
+}
+
 /// A report as JSON, with the version of its format first.
 pub fn json(report: serde_json::Value) -> String {
     let mut whole = serde_json::Map::from_iter([("version".into(), 1.into())]);

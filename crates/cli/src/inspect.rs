@@ -1,6 +1,6 @@
 //! The verbs on models alone: `check`, `eval`, `convert` and `diff`.
 
-use super::arguments::{Check, Convert, Diff, Eval};
+use super::arguments::{Convert, Eval, Inspect};
 use super::console::{self, Status, counted, note_skipped};
 use super::project::{Project, ocl, usage};
 use backchain_analysis::Result;
@@ -27,7 +27,7 @@ fn note_some(mut lines: impl Iterator<Item = String>) {
     }
 }
 
-pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
+pub fn check(project: &Project<'_>, verb: &Inspect) -> Result<Status> {
     let [file] = project.expect_models("one model")?;
     let (model, scope) = project.model(file)?;
     let (metamodel, unresolved) = (&scope.source, model.unresolved());
@@ -53,7 +53,7 @@ pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
             let file = each.file.as_ref().map(|file| file.display().to_string());
             json!({"path": model.path(each.object), "object": each.description, "file": file, "line": each.line, "invariant": invariant, "message": each.message})
         });
-        console::print(console::json(json!({
+        console::print_json(json!({
             "objects": model.object_count(),
             "selfContained": model.is_self_contained(),
             "violations": listed.collect::<Vec<_>>(),
@@ -62,7 +62,7 @@ pub fn check(project: &Project<'_>, verb: &Check) -> Result<Status> {
             "unresolved": unresolved.iter().map(|(href, _)| href).collect::<Vec<_>>(),
             "unreadable": unresolved.iter().map(|(href, cause)| json!({"href": href, "error": cause})).collect::<Vec<_>>(),
             "skipped": model.documents()[0].skipped,
-        })))?;
+        }))?;
     } else {
         note_skipped(&model);
         let level = if verb.sources.lenient { "warning" } else { "undecided" };
@@ -120,18 +120,15 @@ pub fn eval(project: &Project<'_>, verb: &Eval) -> Result<Status> {
     let query = Query::parse(&scope, ocl("-e", &verb.expression))?;
     let value = Program::new(&query).evaluate(&model)?;
     if value == Value::Invalid {
-        let cause = Program::watched(&query, &[(Vec::new(), query.body.clone())]).with(
-            &model,
-            None,
-            |evaluator| evaluator.value(0, &[]).ok().and(evaluator.cause()),
-        )?;
-        cause.inspect(|cause| console::note(format_args!("note: {cause}")));
+        let watched = Program::watched(&query, &[(Vec::new(), query.body.clone())]);
+        if let Some(cause) = watched.with(&model, None, |it| it.value(0, &[]).ok().and(it.cause()))? {
+            console::note(format_args!("note: {cause}"));
+        }
     }
-    console::print(if verb.json {
-        console::json(json!({"value": value_json(&value, &model)}))
-    } else {
-        value.shown(&model).to_string()
-    })?;
+    match verb.json {
+        true => console::print_json(json!({"value": value_json(&value, &model)}))?,
+        false => console::print(value.shown(&model))?,
+    }
     Ok(Status::Yes)
 }
 
@@ -167,15 +164,13 @@ pub fn convert(project: &Project<'_>, verb: &Convert) -> Result<Status> {
     Ok(write_file(&verb.output, &drawn(&picture, &verb.output)?).map(|()| Status::Yes)?)
 }
 
-pub fn diff(project: &Project<'_>, verb: &Diff) -> Result<Status> {
+pub fn diff(project: &Project<'_>, verb: &Inspect) -> Result<Status> {
     let [a, b] = project.expect_models("two models")?;
     let models = [project.model(a)?.0, project.model(b)?.0];
     models.iter().for_each(note_skipped);
-    let differences = dynamic::diff(&models[0], &models[1]);
+    let differences = Vec::from_iter(dynamic::diff(&models[0], &models[1]).iter().map(ToString::to_string));
     match verb.json {
-        true => console::print(console::json(
-            json!({"differences": differences.iter().map(ToString::to_string).collect::<Vec<_>>()}),
-        ))?,
+        true => console::print_json(json!({"differences": differences}))?,
         false => console::print_all(&differences)?,
     }
     Ok(differences.is_empty().into())

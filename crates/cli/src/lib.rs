@@ -71,8 +71,8 @@ fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &Os
         #[cfg(feature = "solver")]
         Verb::Qualify(verb) => qualify::qualify(&Project::new(chain, &verb.sources), text, &verb),
         Verb::Completions { shell } => {
-            let (mut script, name) =
-                (Vec::new(), std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy());
+            let mut script = Vec::new();
+            let name = std::path::Path::new(program).file_stem().unwrap_or_default().to_string_lossy();
             clap_complete::generate(shell, &mut Cli::command(), name, &mut script);
             console::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Yes)
         }

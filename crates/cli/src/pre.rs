@@ -18,24 +18,17 @@ pub fn requirement(
     let Some(step) = before else {
         return Ok((project.postcondition(chain, "--post", post)?, chain.steps().len()));
     };
-    let numbered = step
-        .parse::<usize>()
-        .ok()
-        .and_then(|number| number.checked_sub(1))
-        .filter(|&index| index < chain.steps().len());
-    match numbered
-        .or_else(|| chain.steps().iter().position(|each| &**each.name() == step))
-        .map(|index| (index, chain.first(index)))
-    {
-        Some((index, Some(earlier))) => Ok((project.postcondition(&earlier, "--post", post)?, index)),
-        Some((index, None)) => {
-            Ok((Query::constraint(&Environment::of(chain.source()), ocl("--post", post))?, index))
-        }
-        None => usage(format!(
-            "there is no step `{step}`; the steps are `{}`",
-            chain.steps().iter().map(|step| &**step.name()).collect::<Vec<_>>().join("`, `")
-        )),
-    }
+    let names = Vec::from_iter(chain.steps().iter().map(|step| &**step.name()));
+    let numbered = step.parse::<usize>().ok().filter(|number| (1..=names.len()).contains(number));
+    let Some(index) = numbered.map(|number| number - 1).or(names.iter().position(|name| *name == step))
+    else {
+        return usage(format!("there is no step `{step}`; the steps are `{}`", names.join("`, `")));
+    };
+    let requirement = match chain.first(index) {
+        Some(earlier) => project.postcondition(&earlier, "--post", post)?,
+        None => Query::constraint(&Environment::of(chain.source()), ocl("--post", post))?,
+    };
+    Ok((requirement, index))
 }
 
 /// A line with escapes in place of the characters that could end a comment, or reorder it.
@@ -51,10 +44,8 @@ pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
     let (post, steps) = requirement(project, &chain, &verb.post, verb.before.as_deref())?;
     let post = if verb.before.is_none() && !verb.liberal { printed(&chain, &post) } else { post };
     let (pre, stages) = backward(&chain, steps, |backward| {
-        Ok((
-            if verb.liberal { backward.liberal(&post)? } else { backward.total_precondition(&post)? },
-            if verb.explain { backward.stages(&post)? } else { Vec::new() },
-        ))
+        let pre = if verb.liberal { backward.liberal(&post)? } else { backward.total_precondition(&post)? };
+        Ok((pre, if verb.explain { backward.stages(&post)? } else { Vec::new() }))
     })?;
     let (syntax, comment) = if verb.macro_syntax { (Syntax::Macro, "//") } else { (Syntax::Ocl, "--") };
     let text = |query: &Query| print::query(query, syntax);
@@ -63,27 +54,18 @@ pub fn pre(project: &Project<'_>, verb: &Pre) -> Result<Status> {
             let shaped_by = stage.shaped_by.iter().map(|(part, place)| json!({"part": part, "place": place.to_string()}));
             json!({"step": stage.step, "constraint": text(&stage.constraint), "shapedBy": shaped_by.collect::<Vec<_>>()})
         });
-        return console::print(console::json(
-            json!({"precondition": text(&pre), "stages": stages.collect::<Vec<_>>()}),
-        ))
-        .map(|()| Status::Yes);
+        console::print_json(json!({"precondition": text(&pre), "stages": Vec::from_iter(stages)}))?;
+        return Ok(Status::Yes);
     }
     let mut explanation = String::new();
     for stage in &stages {
-        explanation += &format!(
-            "On the input of {}:\n  {}\n",
-            stage.step,
-            text(&stage.constraint).replace('\n', "\n  ")
-        );
-        explanation
-            .extend(stage.shaped_by.iter().map(|(part, place)| format!("shaped by {part}, at {place}\n")));
+        let constraint = text(&stage.constraint).replace('\n', "\n  ");
+        explanation += &format!("On the input of {}:\n  {constraint}\n", stage.step);
+        for (part, place) in &stage.shaped_by {
+            explanation += &format!("shaped by {part}, at {place}\n");
+        }
         explanation.push('\n');
     }
-    console::print_all(
-        explanation
-            .lines()
-            .map(|line| format!("{comment} {}", visible(line)).trim_end().to_owned())
-            .chain([text(&pre)]),
-    )
-    .map(|()| Status::Yes)
+    let comments = explanation.lines().map(|line| format!("{comment} {}", visible(line)).trim_end().into());
+    console::print_all(comments.chain([text(&pre)])).map(|()| Status::Yes)
 }

@@ -2,7 +2,7 @@
 
 use super::arguments::Sources;
 use backchain_analysis::dynamic::{
-    Atl, Chain, Environment, Input, Loader, Metamodel, Model, Query, RuleSet, Side, Unit,
+    Atl, Chain, Environment, FileError, Input, Loader, Metamodel, Model, Query, RuleSet, Side, Unit,
 };
 use backchain_analysis::{Error, Result};
 use std::cell::OnceCell;
@@ -44,12 +44,10 @@ impl<'a> Project<'a> {
             file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("atl"))
         });
         let metamodels = sources.metamodel.iter().map(|argument| {
-            match argument.split_once('=').filter(|_| !Path::new(argument).exists()) {
+            let path = Path::new(argument);
+            match argument.split_once('=').filter(|_| !path.exists()) {
                 Some((name, file)) => (name.into(), file.into()),
-                None => (
-                    Path::new(argument).file_stem().unwrap_or_default().to_string_lossy().into(),
-                    argument.into(),
-                ),
+                None => (path.file_stem().unwrap_or_default().to_string_lossy().into(), path.into()),
             }
         });
         Project {
@@ -96,17 +94,14 @@ impl<'a> Project<'a> {
             all.dedup();
             return self.constrained(all);
         }
-        let named = |name: &String| {
-            (0..self.metamodels.len()).filter(|&index| self.metamodels[index].0 == *name).collect::<Vec<_>>()
-        };
-        let groups: Vec<Vec<usize>> = self
-            .metamodels
-            .iter()
-            .enumerate()
-            .map(|(index, (name, _))| (index, named(name)))
-            .filter(|(index, group)| group[0] == *index)
-            .map(|(_, group)| group)
-            .collect();
+        // The files of each name make one metamodel.
+        let mut groups: Vec<Vec<usize>> = Vec::new();
+        for (index, (name, _)) in self.metamodels.iter().enumerate() {
+            match groups.iter_mut().find(|group| self.metamodels[group[0]].0 == *name) {
+                Some(group) => group.push(index),
+                None => groups.push(vec![index]),
+            }
+        }
         let schemas =
             if groups.is_empty() { Vec::new() } else { self.loader.schemas(&self.paths(), &groups)? };
         let metamodels = groups.iter().zip(schemas).map(|(group, (schema, _))| {
@@ -140,11 +135,10 @@ impl<'a> Project<'a> {
                 "this program has its chain compiled in, so without .atl files it takes no -m or --lib",
             );
         }
-        let chain = self
-            .sources
-            .param
-            .iter()
-            .try_fold(chain.clone(), |chain, (name, value)| chain.with(name, value))?;
+        let mut chain = chain.clone();
+        for (name, value) in &self.sources.param {
+            chain = chain.with(name, value)?;
+        }
         if self.sources.constraints.is_empty() {
             return Ok(chain);
         }
@@ -159,12 +153,10 @@ impl<'a> Project<'a> {
         if let Some(chain) = self.compiled.filter(|_| self.steps.is_empty()) {
             return self.configured(chain).map(Program::Chain);
         }
-        let (metamodels, libraries) =
-            (self.metamodels()?, self.sources.lib.iter().map(|file| Input::File(file)).collect::<Vec<_>>());
-        let (atl, mut chain) = (
-            Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param },
-            None::<Chain>,
-        );
+        let metamodels = self.metamodels()?;
+        let libraries = self.sources.lib.iter().map(|file| Input::File(file)).collect::<Vec<_>>();
+        let atl = Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param };
+        let mut chain = None::<Chain>;
         let (files, mut warnings) = (self.steps.iter().map(|file| Input::File(file)), Vec::new());
         let units = atl.read_all(files, self.sources.lenient.then_some(&mut warnings))?;
         warnings.iter().for_each(super::console::note);
@@ -184,10 +176,8 @@ impl<'a> Project<'a> {
                 None => step.into(),
             });
         }
-        chain.map_or_else(
-            || usage("expected the steps, as one or more .atl files"),
-            |chain| Ok(Program::Chain(chain)),
-        )
+        let Some(chain) = chain else { return usage("expected the steps, as one or more .atl files") };
+        Ok(Program::Chain(chain))
     }
 
     /// The chain for an analysis. With `--lenient`, its inputs may miss their lower bounds.
@@ -213,7 +203,8 @@ impl<'a> Project<'a> {
     /// Reads a model of any of the metamodels, and gives the scope of OCL on it.
     pub fn model(&self, path: &Path) -> Result<(Model, Environment)> {
         self.expect_no_steps()?;
-        let mut first_error = None;
+        // Of the metamodels that do not fit, the one that got furthest into the file gives the error.
+        let mut furthest = None::<FileError>;
         let compiled = if self.compiled.is_some() && self.metamodels.is_empty() {
             self.metamodels()?
         } else {
@@ -226,16 +217,12 @@ impl<'a> Project<'a> {
                     scope.elsewhere = compiled;
                     return Ok((model, scope));
                 }
-                Err(error) => {
-                    first_error = first_error
-                        .filter(|first: &backchain_analysis::dynamic::FileError| first.line >= error.line)
-                        .or(Some(error))
-                }
+                Err(error) => furthest = furthest.filter(|other| other.line >= error.line).or(Some(error)),
             }
         }
         let loaded =
             self.loader.schema_for(path, &self.paths()).and_then(|schema| self.loader.model(schema, path));
-        let model = loaded.map_err(|error| first_error.unwrap_or(error))?;
+        let model = loaded.map_err(|error| furthest.unwrap_or(error))?;
         let (name, file) =
             self.metamodels.first().map_or((model.schema().name(), path), |(name, file)| (name, file));
         let metamodel = Arc::new(Metamodel::of(name, model.schema().clone(), &file.display().to_string()));
@@ -249,12 +236,9 @@ impl<'a> Project<'a> {
     pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
         let mut scope = Environment::of(chain.source());
         scope.elsewhere = self.metamodels()?;
-        chain.steps()[0]
-            .transformation()
-            .module
-            .inputs
-            .iter()
-            .for_each(|name| scope.alias(name.clone(), Side::Source));
+        for name in &chain.steps()[0].transformation().module.inputs {
+            scope.alias(name.clone(), Side::Source);
+        }
         Ok(Query::constraint(&scope, ocl(option, argument))?)
     }
 
@@ -262,8 +246,8 @@ impl<'a> Project<'a> {
     pub fn postcondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
         let mut scope = Environment::between(chain.source(), chain.target());
         (scope.is_strict, scope.elsewhere) = (true, self.metamodels()?);
-        let (first, last) =
-            (&chain.steps()[0].transformation().module, &chain.last().transformation().module);
+        let first = &chain.steps()[0].transformation().module;
+        let last = &chain.last().transformation().module;
         for (side, names) in [(Side::Source, &first.inputs), (Side::Target, &last.outputs)] {
             names.iter().for_each(|name| scope.alias(name.clone(), side));
         }

@@ -130,17 +130,12 @@ impl Qualify {
         }
         for argument in &self.post {
             let always = project.precondition(&chain, "--post", "true")?;
-            campaign = campaign.contract(
-                argument,
-                &Claim::Implies(always, project.postcondition(&chain, "--post", argument)?),
-            )?;
+            let post = project.postcondition(&chain, "--post", argument)?;
+            campaign = campaign.contract(argument, &Claim::Implies(always, post))?;
         }
         for (step, there, text) in self.require.iter().map(|argument| located(&chain, argument)) {
-            campaign = campaign.require(
-                step,
-                &format!("`{text}`"),
-                &Query::constraint(&Environment::of(&there), ocl("--require", text))?,
-            )?;
+            let constraint = Query::constraint(&Environment::of(&there), ocl("--require", text))?;
+            campaign = campaign.require(step, &format!("`{text}`"), &constraint)?;
         }
         for (step, there, file) in self.partial.iter().map(|argument| located(&chain, argument)) {
             let model =
@@ -187,16 +182,17 @@ impl Qualify {
             ("coverage", report.coverage(), self.min_coverage),
             ("mutation score", report.score(), self.min_score),
         ];
-        let missed = thresholds.into_iter().filter_map(|(name, tally, least)| {
-            least
-                .filter(|least| tally.percent() < *least)
-                .map(|least| console::note(format_args!("the {name} is {tally}, below {least}%")))
-        });
-        Ok(match (missed.count(), Control::is_interrupted()) {
+        let mut is_below = false;
+        for (name, tally, least) in thresholds {
+            if let Some(least) = least.filter(|least| tally.percent() < *least) {
+                console::note(format_args!("the {name} is {tally}, below {least}%"));
+                is_below = true;
+            }
+        }
+        Ok(match report.passed() && !Control::is_interrupted() {
             _ if report.has_failures() => Status::No,
-            (0, false) if report.passed() => Status::Yes,
-            (1.., false) if report.passed() => Status::No,
-            _ => Status::Undecided,
+            true => Status::from(!is_below),
+            false => Status::Undecided,
         })
     }
 }
@@ -206,11 +202,11 @@ pub fn qualify(project: &Project<'_>, text: Text<'static>, verb: &Qualify) -> Re
         return usage("--min-score needs mutants, and --mutation is off");
     }
     let _alarm = verb.budget.map(Alarm::after);
-    let (start, campaign) = (Instant::now(), verb.campaign(project, text)?);
-    let campaign = verb
-        .budget
-        .iter()
-        .fold(campaign, |campaign, budget| campaign.budget(budget.saturating_sub(start.elapsed())));
+    let start = Instant::now();
+    let mut campaign = verb.campaign(project, text)?;
+    if let Some(budget) = verb.budget {
+        campaign = campaign.budget(budget.saturating_sub(start.elapsed()));
+    }
     match verb.conduct(if verb.accept { campaign.accept() } else { campaign }) {
         Err(error @ Error::Stopped) => {
             console::note(error);

@@ -26,16 +26,8 @@ fn files<'p>(
         return usage(format!("{option} names `{unknown}`, and the models are `{}`", models.join("`, `")));
     }
     let mut others = others.iter().copied();
-    let files = models
-        .iter()
-        .map(|model| {
-            named
-                .iter()
-                .find(|(name, _)| **name == **model)
-                .map(|(_, file)| &**file)
-                .or_else(|| others.next())
-        })
-        .collect();
+    let file_of = |model: &Name| named.iter().find(|(name, _)| **name == **model).map(|(_, file)| &**file);
+    let files = models.iter().map(|model| file_of(model).or_else(|| others.next())).collect();
     others.next().map_or(Ok(files), |extra| usage(format!("{} is one file too many", extra.display())))
 }
 
@@ -64,15 +56,12 @@ fn intermediate_files(chain: &Chain, folder: &Path, has_printer: bool) -> Vec<Pa
 /// Says what bindings left out, for each rule and feature.
 fn note_left_out(chain: &Chain, output: &Output) {
     let mut counts = BTreeMap::<_, usize>::new();
-    output
-        .trace
-        .unresolved()
-        .for_each(|each| *counts.entry((each.step, each.rule, each.feature)).or_default() += 1);
+    for each in output.trace.unresolved() {
+        *counts.entry((each.step, each.rule, each.feature)).or_default() += 1;
+    }
     let bindings = counts.iter().map(|((step, rule, feature), count)| {
-        format!(
-            "{count} of `{}` in rule `{rule}`",
-            chain.steps()[*step].transformation().target.schema[*feature].name
-        )
+        let schema = &chain.steps()[*step].transformation().target.schema;
+        format!("{count} of `{}` in rule `{rule}`", schema[*feature].name)
     });
     if !counts.is_empty() {
         console::note(format_args!(
@@ -141,8 +130,8 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
     let (running, checking, saving) =
         (ran - checked, checked - loading + (start.elapsed() - ran), Instant::now());
 
-    let (mut batch, models) =
-        (Batch::default(), Vec::from_iter([&input].into_iter().chain(&between).chain([&output.model])));
+    let mut batch = Batch::default();
+    let models = Vec::from_iter([&input].into_iter().chain(&between).chain([&output.model]));
     if let Some(file) = &verb.picture {
         batch.add_text(file, &drawn(&picture(&input, &output), file)?)?;
     }

@@ -1,6 +1,6 @@
 //! The verbs of the command line.
 
-use super::arguments::{Check, Convert, Diff, Eval, Pre, Run};
+use super::arguments::{Convert, Eval, Inspect, Pre, Run};
 use clap::{Parser, Subcommand};
 
 /// Run, check and prove model transformations.
@@ -23,7 +23,7 @@ pub enum Verb {
     Run(Run),
     /// Check that a model conforms to its metamodel and meets its invariants
     #[command(after_help = "Example:\n  backchain check -m Families.ecore -c rules.ocl in.xmi")]
-    Check(Check),
+    Check(Inspect),
     /// Print the value of an OCL expression
     #[command(
         after_help = "Example:\n  backchain eval -m Families.ecore in.xmi -e 'Member.allInstances()->size()'"
@@ -34,7 +34,7 @@ pub enum Verb {
     Convert(Convert),
     /// Compare two models, ignoring ids, the order of roots and the order of unordered features
     #[command(after_help = "Example:\n  backchain diff -m Persons.ecore out.xmi expected.xmi")]
-    Diff(Diff),
+    Diff(Inspect),
     /// Print the constraint on the input that holds exactly if the run succeeds and a postcondition holds
     #[command(
         after_help = "Example:\n  backchain pre F2P.atl -m Families.ecore -m Persons.ecore --post 'Male.allInstances()->isEmpty()'"

@@ -28,7 +28,7 @@ impl Span {
 /// A mistake at a span.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Diagnostic {
-    /// The guilty text.
+    /// The faulty text.
     pub span: Span,
     /// What is wrong.
     pub message: String,
@@ -122,7 +122,7 @@ impl Sources {
         Place { file: file.unwrap_or_default(), position: span.position }
     }
 
-    /// The mistakes in order, one for each guilty span.
+    /// The mistakes in order, one for each faulty span.
     pub fn mistakes(&self) -> Vec<Diagnostic> {
         in_order(self.diagnostics.clone())
     }
@@ -141,10 +141,10 @@ impl Sources {
         };
         let line_end =
             text[start as usize..].find(['\r', '\n']).map_or(text.len(), |end| start as usize + end);
-        let guilty = AnnotationKind::Primary.span(start as usize..line_end.min(end as usize));
+        let faulty = AnnotationKind::Primary.span(start as usize..line_end.min(end as usize));
         let group = Level::ERROR
             .primary_title(&*mistake.message)
-            .element(Snippet::source(text).path(&**name).annotation(guilty));
+            .element(Snippet::source(text).path(&**name).annotation(faulty));
         Renderer::plain().render(&[group])
     }
 

@@ -86,17 +86,11 @@ impl Completeness {
 impl fmt::Display for Completeness {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for verdict @ GroupVerdict { group, .. } in &self.0 {
-            verdict
-                .missing
-                .iter()
-                .try_for_each(|case| writeln!(f, "{group}: no template for `{}`", case.condition))?;
-            for case in &verdict.overlapping {
-                writeln!(
-                    f,
-                    "{group}: `{}` overlap for `{}`",
-                    case.templates.join("` and `"),
-                    case.condition
-                )?;
+            for case in &verdict.missing {
+                writeln!(f, "{group}: no template for `{}`", case.condition)?;
+            }
+            for Configuration { templates, condition, .. } in &verdict.overlapping {
+                writeln!(f, "{group}: `{}` overlap for `{condition}`", templates.join("` and `"))?;
             }
             let other = if verdict.is_refuted() { "other " } else { "" };
             match &verdict.rest {
@@ -137,7 +131,8 @@ fn gather(guard: &Expr, tests: &mut Vec<Expr>) {
     }
 }
 
-/// Whether the values of some tests leave a guard no way to be `wanted`, or else (`is_sure`) no other way.
+/// Evaluates a guard on the known values of some of its tests. With `is_sure`, whether it must be `wanted`, and
+/// without, whether it cannot be.
 fn decides(guard: &Expr, known: &[(Expr, Value)], wanted: bool, is_sure: bool) -> bool {
     let part = |part: &Expr, wanted| decides(part, known, wanted, is_sure);
     // Whether every operand must be so, rather than one.
@@ -269,11 +264,8 @@ impl PatternSet {
             rest,
         };
         let Some(domains) = self.domains(group) else {
-            return Ok(verdict(
-                Vec::new(),
-                Vec::new(),
-                Coverage::Unknown("a parameter's type is no class".into()),
-            ));
+            let rest = Coverage::Unknown("a parameter's type is no class".into());
+            return Ok(verdict(Vec::new(), Vec::new(), rest));
         };
         let guards: Vec<Expr> = group
             .templates

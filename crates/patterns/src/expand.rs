@@ -52,11 +52,10 @@ struct Expansion<'e, 's, 'c, 'a> {
 
 impl<'s, 'c, 'a> Session<'s, 'c, 'a> {
     fn expansion(&mut self, indent: &str) -> Expansion<'_, 's, 'c, 'a> {
-        let (items, indent) = (Vec::new(), indent.into());
         Expansion {
             session: self,
-            items,
-            indent,
+            items: Vec::new(),
+            indent: indent.into(),
             is_line_start: true,
             written: 0,
             steps: 0,
@@ -143,7 +142,7 @@ impl Expansion<'_, '_, '_, '_> {
         self.written += 1;
     }
 
-    /// Goes on in the last line, if anything was written since `mark`.
+    /// Takes back the last line break, so that text continues on that line, if anything was written since `mark`.
     fn rejoin(&mut self, mark: usize) {
         if self.written > mark {
             chomp(&mut self.items);
@@ -295,6 +294,6 @@ impl Expansion<'_, '_, '_, '_> {
                 return Ok(());
             }
         }
-        Err(self.session.failure(&group.place, format!("no template of `{}` applies", group.name), arguments))
+        Err(self.session.failure(&group.place, group.uncovered(), arguments))
     }
 }

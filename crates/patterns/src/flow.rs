@@ -28,17 +28,9 @@ impl PatternSet {
             Module { name: self.form.name.clone(), defs: self.query.defs.clone(), ..Module::default() };
         for (index, group) in self.form.groups.iter().enumerate() {
             let (name, place, variables) = (group.name.clone(), group.place.clone(), self.parameters(group));
-            let fresh = variables.iter().map(|each| Variable::fresh(each.name.clone(), each.ty.clone()));
-            let parameters: Vec<Variable> = fresh.collect();
-            module.defs.push(Def {
-                name: name.clone(),
-                place: place.clone(),
-                body: self.group_flow(group, &parameters),
-                parameters,
-                has_receiver: false,
-                cached: false,
-                ty: Type::Boolean,
-            });
+            let parameters = self.fresh_parameters(group);
+            let body = self.group_flow(group, &parameters);
+            module.defs.push(Def::predicate(name.clone(), place.clone(), parameters, body));
             if !matches!(group.role, Role::Fragment) {
                 module.rules.push(Rule {
                     name,

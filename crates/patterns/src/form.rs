@@ -54,6 +54,13 @@ pub struct Group {
     pub templates: Vec<Template>,
 }
 
+impl Group {
+    /// The message for arguments that pass its guard, and that of none of its templates.
+    pub fn uncovered(&self) -> String {
+        format!("no template of `{}` applies", self.name)
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Role {
     /// The outline of a whole file, with the file's name.

@@ -40,7 +40,7 @@ struct Printer<'p, 's, 'c, 'a> {
     session: &'p mut Session<'s, 'c, 'a>,
     instances: &'p Instances<'s>,
     /// By file and section, the instances that go there, in order.
-    contents: HashMap<(usize, Option<Name>), Vec<usize>>,
+    contents: HashMap<(usize, Name), Vec<usize>>,
 }
 
 impl PatternSet {
@@ -50,11 +50,7 @@ impl PatternSet {
         self.session(model, |session| {
             let instances = session.instances()?;
             if let Some((group, arguments)) = instances.uncovered.first() {
-                return Err(session.failure(
-                    &group.place,
-                    format!("no template of `{}` applies", group.name),
-                    arguments,
-                ));
+                return Err(session.failure(&group.place, group.uncovered(), arguments));
             }
             let mut printer = Printer { session, instances: &instances, contents: HashMap::new() };
             printer.distribute()?;
@@ -104,9 +100,7 @@ impl Printer<'_, '_, '_, '_> {
             }
             let section = instance.template.location.as_ref().and_then(|location| location.section.clone());
             match (self.session.files(self.instances, index)?.as_deref(), section) {
-                (Some(&[file]), section @ Some(_)) => {
-                    self.contents.entry((file, section)).or_default().push(index)
-                }
+                (Some(&[file]), Some(name)) => self.contents.entry((file, name)).or_default().push(index),
                 _ => {
                     return Err(
                         self.failure(index, "cannot be printed, since it names no one section of one file")
@@ -146,9 +140,7 @@ impl Printer<'_, '_, '_, '_> {
                 Item::Repeat(_) => {}
                 Item::Section(section) => {
                     let start = out.len();
-                    for inner in
-                        self.contents.remove(&(index, Some(section.name.clone()))).unwrap_or_default()
-                    {
+                    for inner in self.contents.remove(&(index, section.name.clone())).unwrap_or_default() {
                         let instance = &self.instances.all[inner];
                         let items = self.session.expand(instance, &section.indent)?;
                         (0..self.session.bounds(instance)?.0)

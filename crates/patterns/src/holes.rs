@@ -4,7 +4,7 @@
 //! types, and all are the items of one sequence. [`unwrapped`] takes the wrapping off again.
 
 use backchain_lang::Span;
-use backchain_lang::core::{Expr, ExprKind, Item, Kind, Literal, Variable};
+use backchain_lang::core::{Expr, ExprKind, Item, Kind, Literal, Op, Variable};
 use backchain_lang::syntax::tree::{Access, Declared, Path, Term, TermKind, TypeName, Word};
 
 /// A variable in scope, with an expression of its type.
@@ -57,6 +57,11 @@ pub fn as_sequence(collection: Term) -> Term {
     operation(collection, true, "asSequence")
 }
 
+/// A checked collection without the conversion that [`as_sequence`] adds.
+pub fn as_written(collection: &Expr) -> &Expr {
+    collection.as_op(Op::AsSequence).map_or(collection, |inner| &inner[0])
+}
+
 /// An expression of the type of a sequence's elements.
 pub fn element(sequence: Term) -> Term {
     operation(sequence, true, "first")
@@ -66,14 +71,8 @@ pub fn element(sequence: Term) -> Term {
 pub fn wrapped(scope: &[Binder], value: Term, ty: Option<TypeName>) -> Term {
     let span = value.span;
     let own = (Declared { name: Word { name: "value".into(), span }, ty }, value);
-    scope
-        .iter()
-        .cloned()
-        .chain([own])
-        .rev()
-        .fold(literal(Literal::Boolean(true), span), |body, (name, value)| {
-            term(TermKind::Let(name, value, body), span)
-        })
+    let bind = |body, (name, value)| term(TermKind::Let(name, value, body), span);
+    scope.iter().cloned().chain([own]).rfold(literal(Literal::Boolean(true), span), bind)
 }
 
 pub fn sequence(items: Vec<Term>) -> Term {

@@ -101,15 +101,19 @@ impl PatternSet {
 
     /// A hole as OCL.
     pub(crate) fn shown(&self, hole: Hole) -> String {
-        let expr = &self.holes[hole].1;
-        backchain_lang::print::expression(
-            &self.query,
-            expr.as_op(Op::AsSequence).map_or(expr, |inner| &inner[0]),
-        )
+        backchain_lang::print::expression(&self.query, holes::as_written(&self.holes[hole].1))
     }
 
     pub(crate) fn parameters(&self, group: &Group) -> &[Variable] {
         &self.holes[group.guard].0
+    }
+
+    /// New variables with the names and the types of a group's parameters.
+    pub(crate) fn fresh_parameters(&self, group: &Group) -> Vec<Variable> {
+        self.parameters(group)
+            .iter()
+            .map(|each| Variable::fresh(each.name.clone(), each.ty.clone()))
+            .collect()
     }
 
     /// A hole's expression, with other variables in place of its own.
@@ -128,10 +132,7 @@ impl PatternSet {
         let parameters = self.parameters(group);
         let domain = |(index, parameter): (usize, &Variable)| match (group.domains.get(index), &parameter.ty)
         {
-            (Some(&domain), _) => {
-                let domain = self.over(domain, parameters);
-                Some(domain.as_op(Op::AsSequence).map_or(domain.clone(), |inner| inner[0].clone()))
-            }
+            (Some(&domain), _) => Some(holes::as_written(&self.over(domain, parameters)).clone()),
             (None, backchain_lang::core::Type::Object(side, class)) => {
                 Some(Expr::all_instances(*side, *class))
             }

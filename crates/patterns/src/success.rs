@@ -1,8 +1,9 @@
-//! "Printing succeeds", as constraints on the model. They follow `instances`, `expand` and `generate`
-//! failure by failure.
+//! "Printing succeeds", as constraints on the model. Each way in which the modules `instances`, `expand` and `generate`
+//! can fail has a constraint here that rules it out.
 
 use crate::PatternSet;
 use crate::form::{Count, Group, Hole, Line, Part, Piece, Role, Template};
+use crate::holes::as_written;
 use backchain_engine::{Failure, Printer, PrinterCheck};
 use backchain_lang::core::{
     Def, DefId, Expr, ExprKind, Kind, Loop, Op, Place, Query, Type, Variable, deeper,
@@ -110,10 +111,6 @@ fn branch(condition: Expr, yes: Expr, no: Expr) -> Expr {
     })
 }
 
-fn extended(scope: &[Variable], variable: &Variable) -> Vec<Variable> {
-    [scope, std::slice::from_ref(variable)].concat()
-}
-
 impl Conditions<'_> {
     /// What stands for a condition that no constraint states.
     fn unknown(&self) -> Expr {
@@ -121,14 +118,9 @@ impl Conditions<'_> {
         Expr::boolean(false)
     }
 
-    fn fresh_parameters(&self, group: &Group) -> Vec<Variable> {
-        let parameters = self.set.parameters(group).iter();
-        parameters.map(|each| Variable::fresh(each.name.clone(), each.ty.clone())).collect()
-    }
-
     /// A loop of one kind over the tuples that a group ranges over.
     fn over_tuples(&self, kind: Loop, group: &Group, body: Test<'_>) -> Expr {
-        let scope = self.fresh_parameters(group);
+        let scope = self.set.fresh_parameters(group);
         scope.iter().zip(&group.domains).rev().fold(body(&scope), |body, (variable, &domain)| {
             self.set.over(domain, &scope).looped(kind, variable.clone(), body)
         })
@@ -148,8 +140,7 @@ impl Conditions<'_> {
             returning.map(|after| after.objects.filter(|_| after.group == index)).collect();
         let (Some(holes), [parameter]) = (holes, self.set.parameters(group)) else { return unknown };
         let earlier = |hole, variable: &Variable| {
-            let objects = self.set.over(hole, std::slice::from_ref(variable));
-            objects.as_op(Op::AsSequence).map_or(objects.clone(), |inner| inner[0].clone())
+            as_written(&self.set.over(hole, std::slice::from_ref(variable))).clone()
         };
         let objects = earlier(holes[0], parameter);
         if objects.ty().element() != parameter.ty
@@ -182,21 +173,14 @@ impl Conditions<'_> {
 
     /// That a call of a fragment succeeds. Text in a choice that is not taken is expanded, and not printed.
     fn fragment(&self, group: &Group, is_printed: bool) -> Def {
-        let parameters = self.fresh_parameters(group);
+        let parameters = self.set.fresh_parameters(group);
         let templates = group.templates.iter().rev().filter(|_| matches!(group.role, Role::Fragment));
         let first = templates.fold(Expr::boolean(false), |later, template| {
             let body = self.block(&template.body, &parameters, is_printed);
             branch(self.set.over(template.guard, &parameters), body, later)
         });
-        Def {
-            name: group.name.clone(),
-            place: group.place.clone(),
-            body: branch(self.set.over(group.guard, &parameters), first, Expr::boolean(true)),
-            parameters,
-            has_receiver: false,
-            cached: false,
-            ty: Type::Boolean,
-        }
+        let body = branch(self.set.over(group.guard, &parameters), first, Expr::boolean(true));
+        Def::predicate(group.name.clone(), group.place.clone(), parameters, body)
     }
 
     fn template(&self, group: &Group, template: &Template) -> Expr {
@@ -245,12 +229,8 @@ impl Conditions<'_> {
         let is_plain = |ty: &Type| {
             matches!(ty, Type::Object(..) | Type::String | Type::Integer | Type::Boolean | Type::Enum(_))
         };
-        if !arguments
-            .iter()
-            .map(Expr::ty)
-            .chain(self.set.parameters(file).iter().map(|each| &each.ty))
-            .all(is_plain)
-        {
+        let parameters = self.set.parameters(file).iter().map(|each| &each.ty);
+        if !arguments.iter().map(Expr::ty).chain(parameters).all(is_plain) {
             return self.unknown();
         }
         let are_equal = |own: &[Variable], others: &[Expr]| {
@@ -306,14 +286,14 @@ impl Conditions<'_> {
     fn for_each(&self, kind: Loop, name: &str, collection: Hole, scope: &[Variable], body: Test<'_>) -> Expr {
         let source = self.set.over(collection, scope);
         let variable = Variable::fresh(name, source.ty().element());
-        let body = body(&extended(scope, &variable));
+        let body = body(&[scope, std::slice::from_ref(&variable)].concat());
         source.looped(kind, variable, body)
     }
 
     fn with_local(&self, name: &str, value: Hole, scope: &[Variable], body: Test<'_>) -> Expr {
         let value = self.set.over(value, scope);
         let variable = Variable::fresh(name, value.ty().clone());
-        let body = all([is_valid(variable.expr()), body(&extended(scope, &variable))]);
+        let body = all([is_valid(variable.expr()), body(&[scope, std::slice::from_ref(&variable)].concat())]);
         Expr::let_in(variable, value, body)
     }
 
@@ -372,11 +352,8 @@ impl Conditions<'_> {
         let lexis = &self.set.form.lexis;
         let Some((_, close)) = lexis.comments.first() else { return Expr::boolean(false) };
         // The printer puts spaces around the text, which could be part of such a mark.
-        if lexis
-            .comments
-            .iter()
-            .any(|(open, close)| close.iter().chain([open]).any(|mark| mark.contains(' ')))
-        {
+        let mut marks = lexis.comments.iter().flat_map(|(open, close)| close.iter().chain([open]));
+        if marks.any(|mark| mark.contains(' ')) {
             return self.unknown();
         }
         let breaks = ["\n", "\r"].into_iter().filter(|_| close.is_none() || lexis.has_preprocessor);

@@ -70,14 +70,12 @@ impl Lexis {
         let opened = self.comments.iter().filter(|(open, _)| text.starts_with(open));
         let (open, close) = opened.max_by_key(|(open, _)| open.len())?;
         let (start, rest) = (open.len(), &text[open.len()..]);
+        let (inside, close) = match close {
+            Some(close) => (rest.find(close), close.len()),
+            None => (Some(line_length(rest)), 0),
+        };
         Some(
-            match close
-                .as_ref()
-                .map_or(Some((line_length(rest), 0)), |close| Some((rest.find(close)?, close.len())))
-            {
-                Some((inside, close)) => (Some(start..start + inside), start + inside + close),
-                None => (None, text.len()),
-            },
+            inside.map_or((None, text.len()), |inside| (Some(start..start + inside), start + inside + close)),
         )
     }
 

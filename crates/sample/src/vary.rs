@@ -95,7 +95,9 @@ impl Varier {
 
     /// A valid model with the objects of two, if they fit.
     pub fn crossed(&self, first: &Model, second: &Model, rng: &mut Rng) -> Option<Model> {
-        (first.len() + second.len() <= self.objects).then_some(())?;
+        if first.len() + second.len() > self.objects {
+            return None;
+        }
         let both = joined(first, second, true, "b").or_else(|| joined(first, second, false, "b"))?;
         self.repaired(both, rng).filter(|model| !model.is_empty() && model.len() <= self.objects)
     }
@@ -289,6 +291,7 @@ impl Editor<'_> {
     /// Gives a feature one more value, or another if it has only one.
     fn extend(&mut self, object: ObjId, feature: FeatureId, depth: usize) {
         let (declared, text) = (&self.schema[feature], self.text(object));
+        let reals = &self.varier.constants.reals;
         let value = match &declared.ty {
             FeatureType::Class(class) => {
                 let existing = self.rng.choice(self.model.instances(*class)).copied();
@@ -315,19 +318,13 @@ impl Editor<'_> {
                 Primitive::String if declared.is_many() && self.rng.bool() => Slot::Null,
                 Primitive::String => self.rng.choice(EXTREME_WORDS).map_or(Slot::Null, Slot::String),
             },
-            FeatureType::Data(data) => {
-                match (backchain_lang::core::Type::of_primitive(data.primitive), data.primitive) {
-                    (_, Primitive::Boolean) => Slot::Boolean(self.rng.bool()),
-                    (_, Primitive::Integer { .. }) => Slot::Integer(self.integer(object)),
-                    (backchain_lang::core::Type::Real, _) if self.rng.bool() => {
-                        Slot::Real(self.integer(object) as f64)
-                    }
-                    (backchain_lang::core::Type::Real, _) => Slot::Real(
-                        self.varier.constants.reals[self.rng.usize(..self.varier.constants.reals.len())],
-                    ),
-                    _ => Slot::String(&text),
-                }
-            }
+            FeatureType::Data(data) => match data.primitive {
+                Primitive::Boolean => Slot::Boolean(self.rng.bool()),
+                Primitive::Integer { .. } => Slot::Integer(self.integer(object)),
+                Primitive::Real if self.rng.bool() => Slot::Real(self.integer(object) as f64),
+                Primitive::Real => Slot::Real(reals[self.rng.usize(..reals.len())]),
+                Primitive::String => Slot::String(&text),
+            },
         };
         put(&mut self.model, object, feature, value);
     }

@@ -1,7 +1,7 @@
 //! A model as a constraint: that another is the same, or has it as a part.
 
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Query, Side, Type, TypeTest, Variable};
-use backchain_model::{FeatureId, Model, ObjId, Schema, Slot};
+use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema, Slot};
 use petgraph::unionfind::UnionFind;
 use std::sync::Arc;
 
@@ -82,15 +82,10 @@ fn has_in_order(list: Expr, values: &[Expr]) -> Expr {
 
 /// A variable for each object of a model.
 pub(crate) fn variables(schema: &Schema, model: &Model) -> Vec<Variable> {
-    model
-        .objects()
-        .map(|object| {
-            Variable::fresh(
-                schema[model.class_of(object)].name.to_lowercase(),
-                Type::Object(Side::Source, Some(model.class_of(object))),
-            )
-        })
-        .collect()
+    let variable = |class: ClassId| {
+        Variable::fresh(schema[class].name.to_lowercase(), Type::Object(Side::Source, Some(class)))
+    };
+    model.objects().map(|object| variable(model.class_of(object))).collect()
 }
 
 /// The constraint on models of `schema` that a model describes. That may be of the
@@ -131,20 +126,20 @@ pub fn description(schema: &Arc<Schema>, model: &Model, extent: Extent) -> Query
         let (class, variable) = (model.class_of(object), &all[object.index()]);
         let test =
             TypeTest { ty: variable.ty.clone(), exact: !schema[class].is_abstract, null_is_false: true };
-        let is_exact = (schema.concrete_subclasses(class).len() > 1 && test.exact)
-            .then(|| Expr::new(ExprKind::Is(variable.expr(), test), Type::Boolean));
+        let has_subclasses = schema.concrete_subclasses(class).len() > 1;
+        let is_exact = (has_subclasses && test.exact).then(|| variable.expr().tested(test));
         let holder = model.container(object).zip(model.containing_feature(object));
         let is_root = (holder.is_none() && extent == Extent::Whole)
             .then(|| variable.expr().then(Op::Container).with(Op::Equal, Expr::null()));
-        let source = holder.map_or_else(
-            || Expr::all_instances(Side::Source, class),
-            |(container, feature)| {
+        let source = match holder {
+            None => Expr::all_instances(Side::Source, class),
+            Some((container, feature)) => {
+                let held = all[container.index()].expr().get(schema, Side::Source, feature);
                 let held =
-                    all[container.index()].expr().get(schema, Side::Source, feature).then(Op::ToCollection);
-                held.each(Loop::Select, "held", |held| held.is_a(variable.ty.clone()))
-                    .with_type(Type::Collection(None, variable.ty.clone().into()))
-            },
-        );
+                    held.then(Op::ToCollection).each(Loop::Select, "held", |it| it.is_a(variable.ty.clone()));
+                held.with_type(Type::Collection(None, variable.ty.clone().into()))
+            }
+        };
         let inner = &mut nested[groups.find(place)];
         let body = Expr::all(
             is_exact.into_iter().chain(is_root).chain(std::mem::take(&mut tests[place])).chain(inner.take()),

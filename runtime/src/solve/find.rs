@@ -24,10 +24,6 @@ impl<M> AsRef<Term<M>> for Constraint<M> {
     }
 }
 
-pub(super) fn classifiers<M>(terms: &[AnyTerm<'_, M>]) -> Result<Vec<Classifier>> {
-    terms.iter().map(|term| Classifier::new(term.as_ref().query())).collect()
-}
-
 /// Asks for models that conform, meet their invariants, and satisfy a constraint.
 ///
 /// ```
@@ -55,10 +51,6 @@ impl<M> Clone for Find<M> {
     fn clone(&self) -> Self {
         Find { finder: self.finder.clone(), models: PhantomData }
     }
-}
-
-pub(super) fn typed<M: Models>(outcome: Outcome<Model>) -> Result<Outcome<M>> {
-    outcome.try_map(M::from_dynamic)
 }
 
 /// Up to `count` models of a finder, and how the search ended.
@@ -142,7 +134,7 @@ impl<M: Models> Find<M> {
 
     /// A smallest model, under one root if it can be; or why there is none.
     pub fn outcome(&self) -> Result<Outcome<M>> {
-        typed(self.finder.find()?)
+        self.finder.find()?.try_map(M::from_dynamic)
     }
 
     /// A smallest model, or an error that says what was searched and what conflicts.
@@ -170,14 +162,13 @@ impl<M: Models> Find<M> {
 
     /// A representative for each class that some Boolean or integer terms divide the models into.
     pub fn classify(&self, terms: &[AnyTerm<'_, M>]) -> Result<Vec<Class<M>>> {
-        self.classify_by(&classifiers(terms)?)
+        let terms = terms.iter().map(|term| Classifier::new(term.as_ref().query()));
+        self.classify_by(&terms.collect::<Result<Vec<_>>>()?)
     }
 
     /// Like [`Find::classify`], with terms that may be [on a chain's output](super::Solve::classifier).
     pub fn classify_by(&self, terms: &[Classifier]) -> Result<Vec<Class<M>>> {
-        Classifier::classes(&self.finder, terms)?
-            .into_iter()
-            .map(|class| class.try_map(M::from_dynamic))
-            .collect()
+        let classes = Classifier::classes(&self.finder, terms)?;
+        classes.into_iter().map(|class| class.try_map(M::from_dynamic)).collect()
     }
 }

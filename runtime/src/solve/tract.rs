@@ -2,7 +2,7 @@
 //! on the target, and on both. With no implementation, a source and a target are solved for as the
 //! two documents of one model.
 
-use super::find::{classifiers, gathered};
+use super::find::{Find, gathered};
 use super::shared::Pairs;
 use super::{AnyTerm, Claim, Claims, Class, Classifier, Finder, NoModel, Outcome, Scope, Settings};
 use crate::dynamic::{Model, Query, Side, diff};
@@ -146,23 +146,18 @@ impl<S: Models, T: Models> Tract<S, T> {
 
     /// A representative for each class of the sources that it speaks of.
     pub fn representatives(&self, terms: &[AnyTerm<'_, S>]) -> Result<Vec<Class<S>>> {
-        let terms = classifiers(terms)?;
-        Classifier::classes(&self.side::<S>(Side::Source), &terms)?
-            .into_iter()
-            .map(|class| class.try_map(S::from_dynamic))
-            .collect()
+        Find::new(self.side::<S>(Side::Source)).classify(terms)
     }
 
     /// The names of what a run breaks: of the constraints on the target and on both, and of the target's metamodel.
     pub fn broken(&self, input: &S, output: &Output<T>) -> Result<Vec<String>> {
         let mut broken: Vec<String> = output.model.violations()?.iter().map(ToString::to_string).collect();
-        let values = self
-            .target
-            .iter()
-            .map(|(name, each)| (name, each.evaluate(&output.model)))
-            .chain(self.both.iter().map(|(name, each)| (name, each.evaluate(input, output))));
-        for (name, value) in values {
-            broken.extend((!value?.is_true()).then(|| name.clone()));
+        let on_target = self.target.iter().map(|(name, each)| (name, each.evaluate(&output.model)));
+        let on_both = self.both.iter().map(|(name, each)| (name, each.evaluate(input, output)));
+        for (name, value) in on_target.chain(on_both) {
+            if !value?.is_true() {
+                broken.push(name.clone());
+            }
         }
         Ok(broken)
     }
@@ -174,12 +169,11 @@ impl<S: Models, T: Models> Tract<S, T> {
     ) -> Result<Vec<Trial<S, T>>> {
         let trials = self.representatives(terms)?.into_iter().map(|class| {
             let run = class.outcome.model().map(Implementation::run);
-            let broken = class
-                .outcome
-                .model()
-                .zip(run.as_ref().and_then(|run| run.as_ref().ok()))
-                .map(|(input, output)| self.broken(input, output));
-            Ok(Trial { broken: broken.transpose()?.unwrap_or_default(), class, run })
+            let broken = match (class.outcome.model(), &run) {
+                (Some(input), Some(Ok(output))) => self.broken(input, output)?,
+                _ => Vec::new(),
+            };
+            Ok(Trial { broken, class, run })
         });
         trials.collect()
     }
@@ -287,13 +281,9 @@ impl<S: Models, T: Models> Tract<S, T> {
                     |(term, side)| Classifier::new(term).map(|term| joint.query(&term.valued(), Some(side))),
                 );
             let differ = source?.combined(&target?, |a, b| a.with(Op::Equal, b)).negated();
-            match finder.clone().require("that the terms differ", &differ).find()?.into_model() {
-                Ok(pair) => Ok(Outcome::Found((
-                    part(&joint, &pair, Side::Source)?,
-                    part(&joint, &pair, Side::Target)?,
-                ))),
-                Err(none) => Ok(none),
-            }
+            let outcome = finder.clone().require("that the terms differ", &differ).find()?;
+            outcome
+                .try_map(|pair| Ok((part(&joint, &pair, Side::Source)?, part(&joint, &pair, Side::Target)?)))
         });
         outcomes.collect()
     }

@@ -117,8 +117,9 @@ fn a_time_out_stops_the_replay_of_a_model() {
     let query = Query::constraint(&scope, Input::Text("test", endless));
     let program = Program::new(&query.unwrap());
     let settings = Settings { timeout: Duration::from_millis(500), ..Default::default() };
-    let finder =
-        Finder::new(&metamodel).with(settings).confirming(move |model| program.holds(model) == Ok(true));
+    let finder = Finder::new(&metamodel)
+        .with(settings)
+        .confirming_within(move |model, _| program.holds(model) == Ok(true));
     assert!(matches!(finder.find().unwrap(), Outcome::Unknown(why) if why.cause == Cause::TimeLimit));
 }
 

@@ -1,7 +1,7 @@
 //! What a contract says, with no types, and whether that is so of one run.
 
 use crate::Result;
-use crate::dynamic::{self, Chain, Limits, Model, Program, Query};
+use crate::dynamic::{Chain, Limits, Model, Program, Query};
 use backchain_engine::{Failure, Output, Value};
 
 /// The untyped form of a contract: something that is true or false of each input of a chain.
@@ -25,15 +25,8 @@ pub trait Claims {
 }
 
 impl Claim {
-    /// The constraint that holds of the inputs for which the claim is `truth`, if each recursion ends.
-    pub fn on_input(&self, chain: &Chain, truth: bool) -> Result<Query> {
-        self.carried(truth, &|_, post| {
-            let post = dynamic::printed(chain, post);
-            dynamic::backward(chain, chain.steps().len(), |backward| backward.precondition(&post))
-        })
-    }
-
-    /// The same, where `carry` gives what a postcondition asks of the inputs that meet a precondition.
+    /// The constraint that holds of the inputs for which the claim is `truth`, if each recursion ends. `carry` gives
+    /// what a postcondition asks of the inputs that meet a precondition.
     pub(super) fn carried(
         &self,
         truth: bool,
@@ -72,7 +65,7 @@ impl Claim {
     }
 }
 
-/// A query that is planned, on one model or on a run.
+/// A constraint on one model or on a run, planned for the interpreter.
 pub struct Condition {
     program: Program,
     has_both_sides: bool,
@@ -83,7 +76,7 @@ impl Condition {
         Condition { program: Program::new(query), has_both_sides: query.target.is_some() }
     }
 
-    /// Whether it holds of an input, or of what came of that. One that never ends does not.
+    /// Whether it holds of an input, or of that input's output. One that never ends does not.
     pub fn holds(&self, input: &Model, output: Option<&Output>, limits: Limits) -> Result<bool, Failure> {
         let program = self.program.clone().limited(limits);
         let value = match output {

@@ -31,11 +31,8 @@ pub struct Class<M> {
 impl<M> Class<M> {
     /// Its values, as in `true, 3, other`.
     pub fn label(&self) -> String {
-        self.values
-            .iter()
-            .map(|value| value.as_ref().map_or("other".into(), Value::to_string))
-            .collect::<Vec<_>>()
-            .join(", ")
+        let values = self.values.iter().map(|value| value.as_ref().map_or("other".into(), Value::to_string));
+        Vec::from_iter(values).join(", ")
     }
 
     /// The same with each model replaced.
@@ -83,18 +80,9 @@ impl Classifier {
     }
 
     fn narrowed(&self, finder: &Finder, test: Expr) -> Result<Finder> {
-        let (steps, query) = (
-            self.through.as_ref().map_or(0, |chain| chain.steps().len()),
-            Query { body: test, ..self.term.clone() },
-        );
-        match &self.through {
-            Some(chain) => Inputs { chain: chain.clone(), finder: finder.clone() }.reaching(
-                steps,
-                "a classifying term",
-                &query,
-            ),
-            None => Ok(finder.clone().require("a classifying term", &query)),
-        }
+        let (name, query) = ("a classifying term", Query { body: test, ..self.term.clone() });
+        let Some(chain) = &self.through else { return Ok(finder.clone().require(name, &query)) };
+        Inputs { chain: chain.clone(), finder: finder.clone() }.reaching(chain.steps().len(), name, &query)
     }
 
     /// Every class of some terms among a finder's models, with `true` before `false`.
@@ -116,13 +104,10 @@ impl Classifier {
         values.sort_by_key(|value| if let Value::Integer(value) = value { Some(*value) } else { None });
         let mut classes = Vec::new();
         for value in values {
-            let inner = Classifier::classes(&first.narrowed(finder, first.has(&value))?, rest)?;
-            classes.extend(
-                inner.into_iter().map(|class| Class {
-                    values: [vec![Some(value.clone())], class.values].concat(),
-                    ..class
-                }),
-            );
+            for mut class in Classifier::classes(&first.narrowed(finder, first.has(&value))?, rest)? {
+                class.values.insert(0, Some(value.clone()));
+                classes.push(class);
+            }
         }
         Ok(classes.into_iter().chain(remainder).collect())
     }

@@ -61,10 +61,10 @@ impl fmt::Display for Diagnosis {
             ("no rule creates", &self.never_made),
             ("not applied, as they do not type-check", &self.unapplied),
         ];
-        lists
-            .into_iter()
-            .filter(|(_, names)| !names.is_empty())
-            .try_for_each(|(what, names)| writeln!(f, "{what}: {}", names.join(", ")))
+        for (what, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
+            writeln!(f, "{what}: {}", names.join(", "))?;
+        }
+        Ok(())
     }
 }
 
@@ -86,7 +86,8 @@ impl Inputs {
         Ok(output.map(|output| self.fired(&output)))
     }
 
-    /// The rules that fire on all the inputs that a finder has, as far as it can tell.
+    /// The rules that fire on every input that a finder allows, as far as it can tell. `idle` has each rule, with the
+    /// constraint that it does not fire.
     fn common(&self, finder: &Finder, idle: &[(String, Query)]) -> Result<Vec<String>> {
         let mut common = self.fired_on(finder)?.unwrap_or_default();
         loop {
@@ -101,7 +102,7 @@ impl Inputs {
         }
     }
 
-    /// The least part of some rules that is all that fires on one of a finder's inputs.
+    /// A minimal subset of some rules such that, on an input that a finder allows, only those fire.
     fn least(
         &self,
         finder: &Finder,
@@ -140,15 +141,10 @@ impl Inputs {
 
     fn look_into(&self, claim: &Claim, verdict: &Verdict<Model>, diagnosis: &mut Diagnosis) -> Result<()> {
         let settings = self.finder.settings();
-        let brief = Inputs {
-            finder: self.finder.clone().started().or_empty().rough().with(Settings {
-                effort: settings.effort / 4.0,
-                objects: 3,
-                timeout: settings.timeout / 4,
-                ..settings
-            }),
-            ..self.clone()
-        };
+        let brief =
+            Settings { effort: settings.effort / 4.0, objects: 3, timeout: settings.timeout / 4, ..settings };
+        let brief =
+            Inputs { finder: self.finder.clone().started().or_empty().rough(), ..self.clone() }.with(brief);
         let (last, unapplied) = (self.chain.last().transformation(), &self.finder.metamodel().unapplied);
         diagnosis.unapplied = unapplied.iter().map(|each| each.name.to_string()).collect();
         for (_, post) in claim.simple() {
@@ -159,22 +155,16 @@ impl Inputs {
                         each.making != Making::Keep && last.target.schema.conforms(each.class, class)
                     })
             };
-            let named = post.body.nodes().flat_map(Expr::binders).map(|variable| &variable.ty).chain(
-                post.body
-                    .nodes()
-                    .filter(|node| matches!(node.kind(), ExprKind::AllInstances(..)))
-                    .map(|node| node.ty().innermost()),
-            );
-            diagnosis.never_made.extend(named.filter_map(|ty| {
+            let variables = post.body.nodes().flat_map(Expr::binders).map(|variable| &variable.ty);
+            let extents = post.body.nodes().filter(|node| matches!(node.kind(), ExprKind::AllInstances(..)));
+            for ty in variables.chain(extents.map(|node| node.ty().innermost())) {
                 if let Type::Object(own, Some(class)) = *ty
                     && own == side
                     && !is_made(class)
                 {
-                    Some(last.target.schema[class].name.to_string())
-                } else {
-                    None
+                    diagnosis.never_made.push(last.target.schema[class].name.to_string());
                 }
-            }));
+            }
         }
         diagnosis.never_made.sort();
         diagnosis.never_made.dedup();

@@ -46,14 +46,12 @@ impl Inputs {
         self.with(settings)
     }
 
-    /// Random ones, which favour the constants of the chain and of some queries.
+    /// Random inputs, which favour the constants of the chain and of some queries.
     #[doc(hidden)]
     pub fn samples<'q>(&'q self, queries: impl IntoIterator<Item = &'q Query>) -> Samples {
         let rules = self.chain.steps().iter().flat_map(|step| step.transformation().module.expressions());
         let invariants = self.chain.metamodels().flat_map(|each| &each.invariants).map(|each| &each.body);
-        let queries = queries
-            .into_iter()
-            .flat_map(|query| query.defs.0.iter().map(|def| &def.body).chain([&query.body]));
+        let queries = queries.into_iter().flat_map(Query::bodies);
         Samples::new(&self.finder, Constants::of(rules.chain(invariants).chain(queries)))
     }
 
@@ -87,7 +85,7 @@ impl Inputs {
         })
     }
 
-    /// Those on which the first `steps` steps succeed, and give a model that meets a requirement. It is
+    /// The inputs on which the first `steps` steps succeed, and give a model that meets a requirement. It is
     /// a constraint on that model, or on the input and that model.
     pub fn reaching(&self, steps: usize, name: &str, requirement: &Query) -> Result<Finder> {
         let Some(chain) = self.chain.first(steps) else {
@@ -96,7 +94,7 @@ impl Inputs {
         Ok(self.through(chain, name, requirement, &self.precondition(steps, requirement)?))
     }
 
-    /// Those on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds
+    /// The inputs on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds
     /// of them.
     fn through(&self, chain: Chain, name: &str, requirement: &Query, pre: &Query) -> Finder {
         let condition = Condition::new(requirement);
@@ -106,19 +104,19 @@ impl Inputs {
         })
     }
 
-    /// Those on which the whole run succeeds, and gives a model that meets a constraint with a name.
+    /// The inputs on which the whole run succeeds, and gives a model that meets a constraint with a name.
     #[doc(hidden)]
     pub fn ending_with(&self, name: &str, post: &Query) -> Result<Finder> {
         let pre = self.precondition(self.chain.steps().len(), &dynamic::printed(&self.chain, post))?;
         Ok(self.through(self.chain.clone(), name, post, &pre))
     }
 
-    /// Those on which the run succeeds and a postcondition holds.
+    /// The inputs on which the run succeeds and a postcondition holds.
     pub fn find_inputs(&self, post: &Query) -> Result<Finder> {
         self.ending_with("the precondition of the postcondition", post)
     }
 
-    /// Those on which the run succeeds.
+    /// The inputs on which the run succeeds.
     pub fn succeeding(&self) -> Result<Finder> {
         self.ending_with(
             "that the run succeeds",
@@ -126,39 +124,28 @@ impl Inputs {
         )
     }
 
-    /// Those whose output has every object, value and link of a partial one.
+    /// The inputs whose output has every object, value and link of a partial one.
     pub fn producing(&self, partial: &Model) -> Result<Finder> {
         self.producing_after(self.chain.steps().len(), partial)
     }
 
     /// The same, of the model after some steps.
     pub fn producing_after(&self, steps: usize, partial: &Model) -> Result<Finder> {
-        match self.chain.first(steps) {
-            Some(chain) => self
-                .reaching(
-                    steps,
-                    "the precondition of the partial model",
-                    &described(&chain, partial, Extent::Partial)?,
-                )
-                .map(|finder| finder.expecting(partial.len())),
-            None => Ok(self.finder.clone().completing(partial.clone(), Extent::Partial)),
-        }
+        let Some(chain) = self.chain.first(steps) else {
+            return Ok(self.finder.clone().completing(partial.clone(), Extent::Partial));
+        };
+        let wanted = described(&chain, partial, Extent::Partial)?;
+        Ok(self.reaching(steps, "the precondition of the partial model", &wanted)?.expecting(partial.len()))
     }
 
-    /// Those whose output is a model, but for ids, the order of roots and that of unordered features.
+    /// The inputs whose output is a model, but for ids, the order of roots and that of unordered features.
     pub fn run_backward(&self, output: &Model) -> Result<Finder> {
-        let finder = self.reaching(
-            self.chain.steps().len(),
-            "the precondition of the output",
-            &described(&self.chain, output, Extent::Whole)?,
-        )?;
+        let exactly = described(&self.chain, output, Extent::Whole)?;
+        let finder = self.reaching(self.chain.steps().len(), "the precondition of the output", &exactly)?;
         let (chain, wanted) = (self.chain.clone(), output.clone());
         Ok(finder.expecting(output.len()).confirming_within(move |input, limits| {
-            chain
-                .clone()
-                .limited(limits)
-                .attempt(input)
-                .is_ok_and(|output| diff(&output.model, &wanted).is_empty())
+            let run = chain.clone().limited(limits).attempt(input);
+            run.is_ok_and(|output| diff(&output.model, &wanted).is_empty())
         }))
     }
 }

@@ -5,6 +5,7 @@ use crate::dynamic::{Evaluator, Model, Program, Query};
 use backchain_engine::{Output, Value};
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
 use backchain_lang::print::expression;
+use std::cmp::Reverse;
 
 /// Finds how far into a postcondition one run gets.
 struct Search<'q> {
@@ -30,7 +31,7 @@ impl Search<'_> {
         }
     }
 
-    /// The lines that lead to a part that is not `true`; `None` if the expression is.
+    /// How deep the deepest part that is not `true` lies, and the lines that lead to it. `None` if the expression holds.
     fn missing(
         &self,
         evaluator: &mut Evaluator<'_, '_>,
@@ -38,54 +39,31 @@ impl Search<'_> {
         values: &[Value],
     ) -> Option<(usize, Vec<String>)> {
         let mut value_of = |expr: &Expr| {
-            self.parts
-                .iter()
-                .position(|(frame, part)| frame.len() == values.len() && part.address() == expr.address())
-                .and_then(|index| evaluator.value(index, values).ok())
+            let is_it = |(frame, part): &(Vec<_>, Expr)| {
+                frame.len() == values.len() && part.address() == expr.address()
+            };
+            evaluator.value(self.parts.iter().position(is_it)?, values).ok()
         };
         if value_of(expr)?.is_true() {
             return None;
         }
         let inner = match expr.kind() {
             ExprKind::Loop(kind @ (Loop::ForAll | Loop::Exists), source, variable, body) => {
-                let ty = self.query.spell(&variable.ty);
-                let tries =
-                    value_of(source).unwrap_or(Value::Null).elements().to_vec().into_iter().filter_map(
-                        |element| {
-                            let (depth, lines) = self.missing(
-                                evaluator,
-                                body,
-                                &[values, std::slice::from_ref(&element)].concat(),
-                            )?;
-                            let shown = if let Value::Object(side, object) = element {
-                                self.models[side as usize].describe(object)
-                            } else {
-                                element.to_string()
-                            };
-                            Some((
-                                depth + 1,
-                                [
-                                    vec![format!(
-                                        "{} {} = {shown}",
-                                        if *kind == Loop::ForAll { "for" } else { "with" },
-                                        variable.name
-                                    )],
-                                    lines,
-                                ]
-                                .concat(),
-                            ))
-                        },
-                    );
-                let furthest = tries.collect::<Vec<_>>().into_iter().rev().max_by_key(|(depth, _)| *depth);
-                furthest.or_else(|| {
-                    Some((
-                        0,
-                        vec![format!(
-                            "missing: {} : {ty}, in `{}`",
-                            variable.name,
-                            expression(self.query, source)
-                        )],
-                    ))
+                let (name, word) = (&variable.name, if *kind == Loop::ForAll { "for" } else { "with" });
+                let elements = value_of(source).unwrap_or(Value::Null);
+                let tries = elements.elements().iter().filter_map(|element| {
+                    let values = [values, std::slice::from_ref(element)].concat();
+                    let (depth, mut lines) = self.missing(evaluator, body, &values)?;
+                    let shown = match element {
+                        Value::Object(side, object) => self.models[*side as usize].describe(*object),
+                        _ => element.to_string(),
+                    };
+                    lines.insert(0, format!("{word} {name} = {shown}"));
+                    Some((depth + 1, lines))
+                });
+                tries.min_by_key(|(depth, _)| Reverse(*depth)).or_else(|| {
+                    let (ty, source) = (self.query.spell(&variable.ty), expression(self.query, source));
+                    Some((0, vec![format!("missing: {name} : {ty}, in `{source}`")]))
                 })
             }
             ExprKind::Op(Op::And, _) => {

@@ -47,16 +47,11 @@ impl Inputs {
         for (index, step) in self.chain.steps().iter().enumerate() {
             let idle =
                 self.obligations(index)?.into_iter().filter(|obligation| obligation.fault == Fault::Idle);
-            for (name, obligation) in step
-                .transformation()
-                .module
-                .rules
-                .iter()
-                .map(|rule| self.rule_name(index, &rule.name))
-                .zip(idle)
-                .filter(|(name, _)| is_wanted(name))
-            {
-                found.push((name, self.precondition(index, &obligation.constraint)?));
+            for (rule, obligation) in step.transformation().module.rules.iter().zip(idle) {
+                let name = self.rule_name(index, &rule.name);
+                if is_wanted(&name) {
+                    found.push((name, self.precondition(index, &obligation.constraint)?));
+                }
             }
         }
         Ok(found)

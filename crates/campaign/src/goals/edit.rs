@@ -70,4 +70,5 @@ pub enum Edit {
     Recast(CreationId, ClassId),
 }
 
+/// Edits, each with the operator, the place and the description of the mutant that it belongs to.
 pub type Found = Vec<((Operator, Place, String), Edit)>;

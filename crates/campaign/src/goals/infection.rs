@@ -115,8 +115,8 @@ impl<'a> Differ<'a> {
 
     /// Whether the loss of a binding can show.
     fn gives_something(&self, rule: RuleId, index: usize) -> Expr {
-        let (binding, target) =
-            (&self.code.module()[rule].contributions[index], self.code.schema(Side::Target));
+        let binding = &self.code.module()[rule].contributions[index];
+        let target = self.code.schema(Side::Target);
         let (feature, value) = (&target[binding.feature], binding.value.clone());
         match value.ty() {
             _ if self.code.module().refining || value.reaches(&self.impure, needs_run) => Expr::boolean(true),

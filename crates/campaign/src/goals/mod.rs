@@ -19,6 +19,8 @@ pub(super) use mutants::{Mutant, mutants};
 pub use requirements::Criterion;
 pub(super) use requirements::{Condition, Requirement, requirements};
 
+use indexmap::IndexMap;
+
 /// One thing that a test can be kept for.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Goal {
@@ -32,14 +34,10 @@ pub(super) enum Goal {
 
 /// Values by key, in the order in which the keys first came. Rule inheritance copies a rule's
 /// expressions, and this gathers the copies.
-fn grouped<K: Clone + Eq + std::hash::Hash, V>(items: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
-    let (mut groups, mut places) = (Vec::<(K, Vec<V>)>::new(), std::collections::HashMap::new());
+fn grouped<K: Eq + std::hash::Hash, V>(items: impl IntoIterator<Item = (K, V)>) -> Vec<(K, Vec<V>)> {
+    let mut groups = IndexMap::<K, Vec<V>>::new();
     for (key, value) in items {
-        let place = *places.entry(key.clone()).or_insert_with(|| {
-            groups.push((key, Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(value);
+        groups.entry(key).or_default().push(value);
     }
-    groups
+    groups.into_iter().collect()
 }

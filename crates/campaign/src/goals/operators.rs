@@ -93,17 +93,14 @@ impl Mutator<'_> {
             Literal::String(text) => vec![Expr::string(if text.is_empty() { "x" } else { "" })],
             Literal::Enum(name) => {
                 let schemas = [Side::Source, Side::Target].map(|side| self.code.schema(side));
-                let next = schemas
-                    .into_iter()
-                    .flat_map(|schema| schema.enums().map(move |id| &schema[id]))
-                    .find_map(|declared| {
-                        let is_it = *self.node.ty() == Type::Enum(Some(declared.name.clone()));
-                        let position = declared.literal_named(name).filter(|_| is_it)? as usize;
-                        Some(declared.literals[(position + 1) % declared.literals.len()].name.clone())
-                    });
-                Vec::from_iter(
-                    next.map(|next| Expr::from(Literal::Enum(next)).with_type(self.node.ty().clone())),
-                )
+                let mut enums =
+                    schemas.into_iter().flat_map(|schema| schema.enums().map(move |id| &schema[id]));
+                Vec::from_iter(enums.find_map(|declared| {
+                    let is_it = *self.node.ty() == Type::Enum(Some(declared.name.clone()));
+                    let position = declared.literal_named(name).filter(|_| is_it)? as usize;
+                    let next = declared.literals[(position + 1) % declared.literals.len()].name.clone();
+                    Some(Expr::from(Literal::Enum(next)).with_type(self.node.ty().clone()))
+                }))
             }
             Literal::Null | Literal::Invalid => Vec::new(),
         };
@@ -141,9 +138,8 @@ impl Mutator<'_> {
             NotEmpty => (Operator::Comparison, &[IsEmpty]),
             Includes => (Operator::Comparison, &[Excludes]),
             Excludes => (Operator::Comparison, &[Includes]),
-            And => (Operator::Connective, &[Or]),
+            And | Xor => (Operator::Connective, &[Or]),
             Or | Implies => (Operator::Connective, &[And]),
-            Xor => (Operator::Connective, &[Or]),
             Not => return self.becomes(Operator::Connective, operands[0].clone()),
             Negate | Abs | Reverse => return self.choose(Operator::Operation, [operands[0].clone()]),
             Add if *self.node.ty() == Type::String => {
@@ -283,9 +279,7 @@ impl Mutator<'_> {
                 .any(|above| schema[*tested].supertypes.contains(above) || above == tested)
                 && ty.overlaps(value.ty(), &|_| schema)
         });
-        let tests = others.map(|(_, ty)| {
-            Expr::new(ExprKind::Is(value.clone(), TypeTest { ty, ..test.clone() }), Type::Boolean)
-        });
+        let tests = others.map(|(_, ty)| value.clone().tested(TypeTest { ty, ..test.clone() }));
         self.choose(Operator::Cfcp, tests);
     }
 }

@@ -21,7 +21,7 @@ pub struct Probe {
 /// The constraint that some probe's test is true at some time.
 pub struct Reached {
     pub query: Query,
-    /// Whether it left nothing out.
+    /// Whether it holds only if a run gets there: no condition had to be taken as true.
     pub is_exact: bool,
 }
 
@@ -233,15 +233,9 @@ impl<'a> Reach<'a> {
     fn call(&mut self, holder: Holder, call: &Expr) -> Expr {
         let (parameters, has_receiver) = self.parameters(holder);
         let entry = self.entries.get(&holder).copied().unwrap_or_else(|| {
-            let entry = self.defs.push(Def {
-                name: "reaches".into(),
-                place: Default::default(),
-                parameters: parameters.iter().filter(|each| is_plain(each)).cloned().collect(),
-                has_receiver: has_receiver && is_plain(&parameters[0]),
-                cached: false,
-                ty: Type::Boolean,
-                body: Expr::boolean(false),
-            });
+            let plain = parameters.iter().filter(|each| is_plain(each)).cloned().collect();
+            let def = Def::predicate("reaches".into(), Default::default(), plain, Expr::boolean(false));
+            let entry = self.defs.push(Def { has_receiver: has_receiver && is_plain(&parameters[0]), ..def });
             self.entries.insert(holder, entry);
             let hidden = parameters.iter().filter(|each| !is_plain(each)).cloned().collect();
             let outer = std::mem::replace(&mut self.unknown, hidden);

@@ -49,8 +49,8 @@ impl Criterion {
 pub enum Condition {
     /// A step's input, of which this is true.
     Input(Query),
-    /// No test is known to, since the requirement depends on what the rules have made. This is true of
-    /// any input that does.
+    /// The requirement depends on what the rules have made, so no test can be seen to meet it. This is a necessary
+    /// condition on the input, which may prove it unreachable.
     AtMost(Query),
     /// A run that breaks the contract at this index.
     Breaks(usize),
@@ -176,13 +176,10 @@ fn on_metamodel(code: &Code) -> Vec<(Criterion, String, Expr)> {
     let mut all = Vec::new();
     for (class, _) in grouped(matched.map(|class| (*class, ()))) {
         let test = TypeTest { ty: Type::Object(Side::Source, Some(class)), exact: true, null_is_false: true };
-        let exists = Expr::all_instances(Side::Source, class)
-            .each(Loop::Exists, "each", |object| Expr::new(ExprKind::Is(object, test), Type::Boolean));
-        all.push((
-            Criterion::Ranges,
-            format!("there is an object of class `{}`", schema[class].name),
-            exists,
-        ));
+        let exists =
+            Expr::all_instances(Side::Source, class).each(Loop::Exists, "each", |it| it.tested(test));
+        let words = format!("there is an object of class `{}`", schema[class].name);
+        all.push((Criterion::Ranges, words, exists));
     }
     for feature in partitions::footprint(code) {
         let name = format!("`{}.{}`", schema[schema[feature].owner].name, schema[feature].name);

@@ -127,8 +127,8 @@ fn a_mutant_that_is_passed_over_or_cut_down_does_what_the_whole_one_does() {
             case.inputs.iter().take(8).filter_map(|input| Some((input, original.attempt(input).ok()?)));
         let runs = Vec::from_iter(runs);
         for mutant in &mutants(code) {
-            let (variant, whole) =
-                (Variant { code, uses, mutant, faulty: &Faulty::default() }, mutant.applied(code));
+            let variant = Variant { code, uses, mutant, faulty: &Faulty::default() };
+            let whole = mutant.applied(code);
             let whole = Chain::from(whole);
             for (input, output) in &runs {
                 let result = |chain: Chain| {

@@ -12,40 +12,35 @@ fn suite(xml: &mut Writer<Vec<u8>>, name: &str, cases: &[Case]) -> io::Result<()
     let count = |element| {
         cases.iter().filter(|(_, verdict)| verdict.as_ref().is_some_and(|(own, _)| *own == element)).count()
     };
-    let counts = [
-        ("tests", cases.len()),
-        ("failures", count("failure")),
-        ("errors", count("error")),
-        ("skipped", count("skipped")),
-    ];
-    let counts = counts.map(|(attribute, count)| (attribute, count.to_string()));
-    let suite = xml.create_element("testsuite").with_attribute(("name", name));
-    suite
-        .with_attributes(counts.iter().map(|(attribute, count)| (*attribute, &**count)))
-        .write_inner_content(|xml| {
-            for (case, verdict) in cases {
-                let case =
-                    xml.create_element("testcase").with_attributes([("classname", name), ("name", case)]);
-                match verdict {
-                    None => case.write_empty()?,
-                    Some((element, text)) => case.write_inner_content(|xml| {
-                        let message = ("message", text.lines().next().unwrap_or_default());
-                        xml.create_element(*element)
-                            .with_attribute(message)
-                            .write_text_content(BytesText::new(text))
-                            .map(drop)
-                    })?,
-                };
-            }
-            Ok(())
-        })?;
+    let counts = [cases.len(), count("failure"), count("error"), count("skipped")].map(|n| n.to_string());
+    let counts = ["tests", "failures", "errors", "skipped"].into_iter().zip(counts.iter().map(|n| &**n));
+    let suite = xml.create_element("testsuite").with_attribute(("name", name)).with_attributes(counts);
+    suite.write_inner_content(|xml| {
+        for (case, verdict) in cases {
+            let case = xml.create_element("testcase").with_attributes([("classname", name), ("name", case)]);
+            match verdict {
+                None => case.write_empty()?,
+                Some((element, text)) => case.write_inner_content(|xml| {
+                    let message = ("message", text.lines().next().unwrap_or_default());
+                    xml.create_element(*element)
+                        .with_attribute(message)
+                        .write_text_content(BytesText::new(text))
+                        .map(drop)
+                })?,
+            };
+        }
+        Ok(())
+    })?;
     Ok(())
 }
 
-fn goal(id: String, description: &str, status: &Status) -> Case {
-    let skipped =
-        if let Status::Undecided(reason) = status { Some(("skipped", reason.clone())) } else { None };
-    (format!("{id} {description}"), skipped)
+/// A case for each requirement or mutant, numbered after a letter.
+fn goals<'r>(letter: char, all: impl Iterator<Item = (&'r str, &'r Status)>) -> Vec<Case> {
+    let case = |(number, (description, status)): (usize, (&str, &Status))| {
+        let reason = if let Status::Undecided(reason) = status { Some(reason.clone()) } else { None };
+        (format!("{letter}{number} {description}"), reason.map(|reason| ("skipped", reason)))
+    };
+    (1..).zip(all).map(case).collect()
 }
 
 impl CampaignReport {
@@ -69,17 +64,13 @@ impl CampaignReport {
                 (!failing.is_empty()).then(|| ("failure", format!("it fails {}", failing.join(", ")))),
             )
         });
-        let requirements = (1..)
-            .zip(&self.requirements)
-            .map(|(id, each)| goal(format!("R{id}"), &each.description, &each.status));
-        let mutants = (1..)
-            .zip(&self.mutants)
-            .map(|(id, each)| goal(format!("M{id}"), &each.description, &each.status));
+        let requirements = self.requirements.iter().map(|each| (&*each.description, &each.status));
+        let mutants = self.mutants.iter().map(|each| (&*each.description, &each.status));
         let suites: [(&str, Vec<Case>); 4] = [
             ("tests", tests.chain(rejected).chain(empty).collect()),
             ("oracles", oracles.collect()),
-            ("requirements", requirements.collect()),
-            ("mutants", mutants.collect()),
+            ("requirements", goals('R', requirements)),
+            ("mutants", goals('M', mutants)),
         ];
         let mut suites = suites.iter().filter(|(name, cases)| *name != "oracles" || !cases.is_empty());
         let mut xml = Writer::new_with_indent(Vec::new(), ' ', 2);

@@ -186,11 +186,11 @@ impl Tally {
     pub fn of<'s>(statuses: impl IntoIterator<Item = &'s Status>) -> Tally {
         let mut tally = Tally::default();
         for status in statuses {
-            *match status {
-                Status::Covered | Status::Killed | Status::Stopped => &mut tally.tested,
-                Status::Unreachable(_) | Status::Equivalent(_) => &mut tally.proved,
-                Status::Undecided(_) => &mut tally.undecided,
-            } += 1;
+            match status {
+                Status::Covered | Status::Killed | Status::Stopped => tally.tested += 1,
+                Status::Unreachable(_) | Status::Equivalent(_) => tally.proved += 1,
+                Status::Undecided(_) => tally.undecided += 1,
+            }
         }
         tally
     }
@@ -287,23 +287,19 @@ impl CampaignReport {
         let unapplied = campaign.chain.metamodels().flat_map(|metamodel| &metamodel.unapplied);
         let unapplied: std::collections::BTreeSet<String> = unapplied.map(ToString::to_string).collect();
         let (mut notes, is_cut_short) = (Vec::from_iter(unapplied), campaign.clock.ends_search());
-        notes.extend(
-            is_cut_short.then(|| "the campaign was stopped early; the same command resumes it".into()),
-        );
-        let status = |goal: Goal, tested: Option<Status>, proved: fn(String) -> Status| match (
-            tested,
-            answers.get(&goal),
-        ) {
-            (Some(tested), _) => tested,
-            (None, Some(Answer::Impossible(reason))) => proved(reason.clone()),
-            (None, Some(Answer::Undecided(reason))) => Status::Undecided(reason.clone()),
-            (None, Some(Answer::Found(_))) => {
-                Status::Undecided("the solver's model did not achieve it when it was run".into())
-            }
-            (None, None) if is_cut_short => {
-                Status::Undecided("the campaign was stopped before this was settled".into())
-            }
-            (None, None) => Status::Undecided("no test achieves it, and none was searched for".into()),
+        if is_cut_short {
+            notes.push("the campaign was stopped early; the same command resumes it".into());
+        }
+        let status = |goal: Goal, tested: Option<Status>, proved: fn(String) -> Status| {
+            let reason = match (tested, answers.get(&goal)) {
+                (Some(tested), _) => return tested,
+                (_, Some(Answer::Impossible(reason))) => return proved(reason.clone()),
+                (_, Some(Answer::Undecided(reason))) => reason,
+                (_, Some(Answer::Found(_))) => "the solver's model did not achieve it when it was run",
+                (_, None) if is_cut_short => "the campaign was stopped before this was settled",
+                (_, None) => "no test achieves it, and none was searched for",
+            };
+            Status::Undecided(reason.into())
         };
         let any = |row: fn(&TestReport) -> &Vec<usize>, index| {
             tests.iter().any(|test| row(test).binary_search(&index).is_ok())

@@ -56,17 +56,13 @@ fn completing(project: &Project<'_>, finder: Finder, chain: Option<&Chain>, file
         Ok(partial) => return Ok(finder.completing(partial, Extent::Partial)),
         Err(error) => error,
     };
-    let later = chain.into_iter().flat_map(|chain| {
-        chain.steps().iter().enumerate().rev().map(move |(index, step)| (chain, index + 1, step))
-    });
-    match later.into_iter().find_map(|(chain, steps, step)| {
-        Some((chain, steps, load(&step.transformation().target.schema).ok()?))
-    }) {
-        Some((chain, steps, partial)) => {
-            Inputs { chain: chain.clone(), finder }.producing_after(steps, &partial)
+    let Some(chain) = chain else { return Err(first_error.into()) };
+    for (index, step) in chain.steps().iter().enumerate().rev() {
+        if let Ok(partial) = load(&step.transformation().target.schema) {
+            return Inputs { chain: chain.clone(), finder }.producing_after(index + 1, &partial);
         }
-        None => Err(first_error.into()),
     }
+    Err(first_error.into())
 }
 
 fn question(
@@ -85,10 +81,10 @@ fn question(
     };
     let (mut finder, scope) = (verb.solving.finder(&metamodel, deadline)?, Environment::of(&metamodel));
     for text in &verb.wanted {
-        let constraint = chain.as_ref().map_or_else(
-            || Ok(Query::constraint(&scope, ocl("--where", text))?),
-            |chain| project.precondition(chain, "--where", text),
-        )?;
+        let constraint = match &chain {
+            Some(chain) => project.precondition(chain, "--where", text)?,
+            None => Query::constraint(&scope, ocl("--where", text))?,
+        };
         finder = finder.require("--where", &constraint);
     }
     if let Some(file) = &verb.from {
@@ -126,47 +122,34 @@ fn question(
 
 fn classify(verb: &Find, finder: &Finder, terms: &[Classifier], mut folder: Numbered<'_>) -> Result<Status> {
     let classes = Classifier::classes(finder, terms)?;
-    let files = classes
-        .iter()
-        .map(|class| class.outcome.model().map(|model| folder.write(model)).transpose())
-        .collect::<Result<Vec<_>>>()?;
-    if verb.solving.json {
-        let classes = classes.iter().zip(&files).map(|(class, file)| json!({"values": class.label(), "outcome": outcome_json(&class.outcome), "file": file}));
-        console::print(console::json(
-            json!({"classes": classes.collect::<Vec<_>>(), "unapplied": unapplied_json(finder)}),
-        ))?;
-    } else {
-        console::print_all(classes.iter().zip(&files).map(|(class, file)| {
-            format!(
-                "{}: {}",
-                class.label(),
-                file.as_ref().map_or_else(|| class.outcome.to_string(), |file| file.display().to_string())
-            )
-        }))?;
+    let mut listed = Vec::new();
+    let mut lines = Vec::new();
+    for class in &classes {
+        let file = class.outcome.model().map(|model| folder.write(model)).transpose()?;
+        listed.push(json!({"values": class.label(), "outcome": outcome_json(&class.outcome), "file": file}));
+        let result = file.map_or_else(|| class.outcome.to_string(), |file| file.display().to_string());
+        lines.push(format!("{}: {result}", class.label()));
     }
-    Ok(match classes.iter().map(|class| &class.outcome) {
-        all if all.clone().any(|outcome| matches!(outcome, Outcome::Unknown(_))) => Status::Undecided,
-        _ if !folder.files.is_empty() => Status::Yes,
-        mut all => {
-            if all.all(|outcome| matches!(outcome, Outcome::Impossible)) {
-                Status::No
-            } else {
-                Status::Undecided
-            }
-        }
+    match verb.solving.json {
+        true => console::print_json(json!({"classes": listed, "unapplied": unapplied_json(finder)}))?,
+        false => console::print_all(lines)?,
+    }
+    let mut outcomes = classes.iter().map(|class| &class.outcome);
+    Ok(match folder.files.is_empty() {
+        _ if outcomes.clone().any(|outcome| matches!(outcome, Outcome::Unknown(_))) => Status::Undecided,
+        false => Status::Yes,
+        true if outcomes.all(|outcome| matches!(outcome, Outcome::Impossible)) => Status::No,
+        true => Status::Undecided,
     })
 }
 
 pub fn find(project: &Project<'_>, verb: &Find, deadline: Option<Instant>) -> Result<Status> {
     let (finder, terms) = question(project, verb, deadline)?;
-    let Some(folder) = verb.output.as_deref().filter(|_| verb.export_relaxed.is_none()) else {
-        let relaxed = finder.metamodel().schema.relaxed().to_ecore()?;
-        return Ok(verb
-            .export_relaxed
-            .iter()
-            .try_for_each(|file| relaxed.save(file))
-            .map(|()| Status::Yes)?);
-    };
+    if let Some(file) = &verb.export_relaxed {
+        finder.metamodel().schema.relaxed().to_ecore()?.save(file)?;
+        return Ok(Status::Yes);
+    }
+    let Some(folder) = &verb.output else { return usage("expected -o DIR") };
     let (mut folder, spinner) = (Numbered::open(folder)?, progress("searching"));
     if !terms.is_empty() {
         return classify(verb, &finder, &terms, folder);
@@ -181,23 +164,16 @@ pub fn find(project: &Project<'_>, verb: &Find, deadline: Option<Instant>) -> Re
     drop(spinner);
     if verb.solving.json {
         let conflict = none.iter().flat_map(|none| &none.conflict).map(|reason| json!({"description": reason.description, "place": reason.place.as_ref().map(ToString::to_string)}));
-        console::print(console::json(
+        console::print_json(
             json!({"outcome": outcome_json(&outcome), "files": folder.files, "conflict": conflict.collect::<Vec<_>>(), "unapplied": unapplied_json(&finder)}),
-        ))?;
-    } else {
-        console::print_all(
-            folder
-                .files
-                .iter()
-                .filter(|file| !console::is_standard(file))
-                .map(|file| file.display().to_string())
-                .chain(none.as_ref().map(ToString::to_string)),
         )?;
+    } else {
+        let files = folder.files.iter().filter(|file| !console::is_standard(file));
+        console::print_all(files.map(|file| file.display()))?;
+        console::print_all(&none)?;
         if none.is_none() && outcome.model().is_none() {
-            console::note(format_args!(
-                "only {}; as for another, {outcome}",
-                counted(folder.files.len(), "model")
-            ));
+            let found = counted(folder.files.len(), "model");
+            console::note(format_args!("only {found}; as for another, {outcome}"));
         }
     }
     Ok(if none.is_none() && matches!(outcome, Outcome::NoneWithin(_)) {

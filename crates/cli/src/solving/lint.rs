@@ -58,10 +58,8 @@ pub fn lint(project: &Project<'_>, verb: &Lint, deadline: Option<Instant>) -> Re
             let shown = match (&file, input) {
                 (Some(file), _) => format!("\n  shown by {}", file.display()),
                 (None, Some(input)) => {
-                    format!(
-                        "\n  shown by:\n    {}",
-                        input.to_text(Format::Xmi)?.trim_end().replace('\n', "\n    ")
-                    )
+                    let text = input.to_text(Format::Xmi)?;
+                    format!("\n  shown by:\n    {}", text.trim_end().replace('\n', "\n    "))
                 }
                 (None, None) => String::new(),
             };
@@ -83,17 +81,17 @@ pub fn lint(project: &Project<'_>, verb: &Lint, deadline: Option<Instant>) -> Re
     drop(spinner);
     let [faults, undecided] = [Severity::Fault, Severity::Undecided].map(|severity| lint.count(severity));
     match verb.solving.json {
-        true => console::print(console::json(
+        true => console::print_json(
             json!({"findings": listed, "proved": lint.proved, "unapplied": unapplied_json(&inputs.finder)}),
-        ))?,
+        )?,
         false => console::print(lint.summary())?,
     }
     Ok(if faults == 0 && undecided > 0 { Status::Undecided } else { (faults == 0).into() })
 }
 
 pub fn paths(project: &Project<'_>, verb: &Paths, deadline: Option<Instant>) -> Result<Status> {
-    let (inputs, slice) =
-        (verb.solving.inputs(project, deadline)?, verb.rule.iter().map(String::as_str).collect::<Vec<_>>());
+    let inputs = verb.solving.inputs(project, deadline)?;
+    let slice = verb.rule.iter().map(String::as_str).collect::<Vec<_>>();
     let (mut folder, mut listed, mut end) =
         (verb.output.as_deref().map(Numbered::open).transpose()?, Vec::new(), Outcome::Found(()));
     for outcome in inputs.path_conditions(&slice)?.take(verb.count.get()) {
@@ -101,9 +99,8 @@ pub fn paths(project: &Project<'_>, verb: &Paths, deadline: Option<Instant>) -> 
         let file = folder.as_mut().map(|folder| folder.write(&path.input)).transpose()?;
         if !verb.solving.json {
             let rules = if path.rules.is_empty() { "(none)".into() } else { path.rules.join(", ") };
-            console::print(
-                file.as_ref().map_or(rules.clone(), |file| format!("{rules}: {}", file.display())),
-            )?;
+            let file = String::from_iter(file.iter().map(|file| format!(": {}", file.display())));
+            console::print(rules + &file)?;
         }
         listed.push(json!({"rules": path.rules, "input": path.input, "file": file}));
         if console::is_closed() && folder.is_none() {
@@ -113,9 +110,7 @@ pub fn paths(project: &Project<'_>, verb: &Paths, deadline: Option<Instant>) -> 
     match verb.solving.json {
         true => {
             let (another, unapplied) = (outcome_json(&end), unapplied_json(&inputs.finder));
-            console::print(console::json(
-                json!({"combinations": listed, "another": another, "unapplied": unapplied}),
-            ))?
+            console::print_json(json!({"combinations": listed, "another": another, "unapplied": unapplied}))?
         }
         false if end.model().is_none() => console::note(format_args!("as for another combination, {end}")),
         false => {}

@@ -79,7 +79,7 @@ pub fn prove(project: &Project<'_>, verb: &Prove, deadline: Option<Instant>) -> 
     };
     if verb.solving.json {
         let failure = diagnosis.run.as_ref().and_then(|(_, run)| run.as_ref().err().map(ToString::to_string));
-        console::print(console::json(json!({
+        console::print_json(json!({
             "verdict": name,
             "message": verdict.to_string(),
             "counterexample": verdict.counterexample(),
@@ -91,14 +91,11 @@ pub fn prove(project: &Project<'_>, verb: &Prove, deadline: Option<Instant>) -> 
             "vacuous": diagnosis.is_vacuous,
             "neverMade": diagnosis.never_made,
             "unapplied": unapplied_json(&inputs.finder),
-        })))?;
+        }))?;
     } else {
-        console::print_all(
-            [verdict.to_string()]
-                .into_iter()
-                .chain(diagnosis.to_string().lines().map(String::from))
-                .chain(shown),
-        )?;
+        console::print(&verdict)?;
+        console::print_all(diagnosis.to_string().lines())?;
+        console::print_all(shown)?;
     }
     Ok(status)
 }

@@ -193,7 +193,11 @@ impl Expr {
 
     /// Whether this is of a type or a subtype; `false` for `null`.
     pub fn is_a(self, ty: Type) -> Expr {
-        let test = TypeTest { ty, exact: false, null_is_false: true };
+        self.tested(TypeTest { ty, exact: false, null_is_false: true })
+    }
+
+    /// Whether this passes a type test.
+    pub fn tested(self, test: TypeTest) -> Expr {
         Expr::new(ExprKind::Is(self, test), Type::Boolean)
     }
 

@@ -29,6 +29,13 @@ pub struct Def {
     pub body: Expr,
 }
 
+impl Def {
+    /// A Boolean function with no receiver, whose results are not kept.
+    pub fn predicate(name: Name, place: Place, parameters: Vec<Variable>, body: Expr) -> Def {
+        Def { name, place, parameters, has_receiver: false, cached: false, ty: Type::Boolean, body }
+    }
+}
+
 /// The definitions that the calls in some expressions refer to.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definitions(pub Vec<Def>);
@@ -289,6 +296,11 @@ impl Query {
     pub fn with_body(&self, mut body: Expr) -> Query {
         let defs = self.defs.needed_by([&mut body]);
         Query { source: self.source.clone(), target: self.target.clone(), defs, body }
+    }
+
+    /// The body of each definition, and then its own.
+    pub fn bodies(&self) -> impl DoubleEndedIterator<Item = &Expr> {
+        self.defs.0.iter().map(|def| &def.body).chain([&self.body])
     }
 
     /// The number of nodes in the body and the definitions.

@@ -111,11 +111,6 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// Whether it is never `invalid` on valid operands that it takes, in any of its forms.
-    pub fn is_total(&self) -> bool {
-        self.forms.iter().all(|form| form.is_total)
-    }
-
     /// The form that takes all operands of these types, `null`s aside.
     pub fn form(&self, types: &[&Type]) -> Option<&'static Form> {
         self.forms.iter().find(|form| {
@@ -143,16 +138,6 @@ impl Signature {
     /// Whether the result can be `null`.
     pub fn can_be_null(&self) -> bool {
         self.nullness != Nullness::NeverNull
-    }
-
-    /// Whether the order of a collection can change more of the result than its order.
-    pub fn sees_order(&self) -> bool {
-        self.order.contains(&Effect::Seen)
-    }
-
-    /// Whether a repeated element can change more of the result than how often it has its elements.
-    pub fn sees_repeats(&self) -> bool {
-        self.repeats == Effect::Seen
     }
 }
 

@@ -67,18 +67,13 @@ impl Planner<'_> {
                 [within(test, false), if is_total { within(yes, outcome) } else { Vec::new() }].concat()
             }
             (ExprKind::Let(variable, value, rest), _) => {
-                let tests = within(rest, outcome).into_iter();
-                tests
-                    .map(|test| {
-                        if test.reads(variable) {
-                            test.substitute([(variable.clone(), value.clone())])
-                        } else {
-                            test
-                        }
-                    })
-                    // Each `let` can double a test, and leaving one out only misses an index.
-                    .filter(|test| test.size() <= body.size().max(256))
-                    .collect()
+                let inlined = |test: Expr| match test.reads(variable) {
+                    true => test.substitute([(variable.clone(), value.clone())]),
+                    false => test,
+                };
+                let tests = within(rest, outcome).into_iter().map(inlined);
+                // Each `let` can double a test, and leaving one out only misses an index.
+                tests.filter(|test| test.size() <= body.size().max(256)).collect()
             }
             (ExprKind::Call(def, arguments), _)
                 if arguments.iter().all(is_safe) && self.defs[*def].body.calls().next().is_none() =>
@@ -177,7 +172,8 @@ impl Planner<'_> {
                     is_not_false(Expr::all(tests)),
                 ),
             };
-            // The guard makes every test, so the last variable needs only those that can be made once.
+            // The whole guard is evaluated once the last variable is chosen, so that one is filtered only by the tests
+            // that read no other variable, which can be hoisted.
             let is_last = open.len() == 1;
             let only = single(module, &filtered(if is_last { Vec::new() } else { ready.clone() }))
                 .filter(|_| !order.is_empty());

@@ -130,13 +130,8 @@ impl Lowering<'_, '_> {
 
     fn act(&mut self, action: Action, operands: Vec<Node>) -> Node {
         let actions = &mut self.planner.outline.actions;
-        let recent = actions
-            .iter()
-            .rev()
-            .take(64)
-            .position(|other| *other == action)
-            .map(|back| actions.len() - 1 - back);
-        let index = recent.unwrap_or_else(|| {
+        let index = (0..actions.len()).rev().take(64).find(|&index| actions[index] == action);
+        let index = index.unwrap_or_else(|| {
             actions.push(action);
             actions.len() - 1
         });

@@ -131,15 +131,11 @@ impl<'a> Planner<'a> {
         let first_contribution = rule.expressions().count() - rule.contributions.len();
         for (index, expr) in rule.expressions().enumerate().skip(rule.domains.len()) {
             let mut frame = frame.clone();
-            if let Some(Owner::Created(creation)) =
-                index.checked_sub(first_contribution).map(|index| &rule.contributions[index].owner)
+            if let Some(binding) = index.checked_sub(first_contribution)
+                && let Owner::Created(creation) = rule.contributions[binding].owner
+                && let Some(each) = rule.creations[creation].each()
             {
-                frame.extend(
-                    rule.creations[*creation]
-                        .each()
-                        .into_iter()
-                        .flat_map(|each| [each.element.clone(), each.position.clone()]),
-                );
+                frame.extend([each.element.clone(), each.position.clone()]);
             }
             let expr =
                 self.hoisted(&if index < first_contribution { expr.clone() } else { nested(expr) }, true);

@@ -120,23 +120,12 @@ impl Retyper<'_> {
                     (self.collection(source), self.expr(initial), self.declared(&accumulator.ty));
                 let element = self.bind(element, source.ty().element());
                 let (accumulator, body) = self.under(accumulator, ty.clone(), body);
-                Expr::new(
-                    ExprKind::Iterate {
-                        source,
-                        element,
-                        accumulator,
-                        initial: self.fitted(initial, &ty),
-                        body: self.fitted(body, &ty),
-                    },
-                    ty,
-                )
+                let (initial, body) = (self.fitted(initial, &ty), self.fitted(body, &ty));
+                Expr::new(ExprKind::Iterate { source, element, accumulator, initial, body }, ty)
             }
             ExprKind::Is(value, test @ TypeTest { null_is_false: true, .. }) => {
                 self.expr(value).shared("value", |value| {
-                    let test = Expr::new(
-                        ExprKind::Is(value.clone(), TypeTest { null_is_false: false, ..test.clone() }),
-                        Type::Boolean,
-                    );
+                    let test = value.clone().tested(TypeTest { null_is_false: false, ..test.clone() });
                     value.with(Op::NotEqual, Expr::null()).with(Op::And, test)
                 })
             }
@@ -213,10 +202,9 @@ impl Retyper<'_> {
             ExprKind::Get(object, side, feature) => {
                 let schema = self.query.schema(*side);
                 let owner = Type::Object(*side, Some(schema[*feature].owner));
-                let object = if *object.ty() == Type::Void {
-                    object.clone().cast(owner)
-                } else {
-                    self.fitted(object.clone(), &owner)
+                let object = match object.ty() {
+                    Type::Void => object.clone().cast(owner),
+                    _ => self.fitted(object.clone(), &owner),
                 };
                 object.get(schema, *side, *feature)
             }
@@ -224,12 +212,10 @@ impl Retyper<'_> {
             ExprKind::Op(op, operands) => {
                 let types: Vec<&Type> = operands.iter().map(Expr::ty).collect();
                 let is_accepted = accepts(*op, &types) && futile(*op, &types).is_none();
-                let operands: Vec<Expr> = operands
-                    .iter()
-                    .map(
-                        |operand| if is_accepted { operand.clone() } else { operand.clone().cast(Type::Any) },
-                    )
-                    .collect();
+                let mut operands = operands.clone();
+                if !is_accepted {
+                    operands = operands.into_iter().map(|operand| operand.cast(Type::Any)).collect();
+                }
                 let ty =
                     op.result(&operands.iter().map(Expr::ty).collect::<Vec<_>>(), &|a, b| self.join(a, b));
                 Expr::new(ExprKind::Op(*op, operands), ty)

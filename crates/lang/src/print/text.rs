@@ -95,14 +95,8 @@ impl<'q> Printer<'q> {
 
     pub fn for_message(query: &'q Query) -> Self {
         let names = query.defs.0.iter().map(|def| def.name.to_string()).collect();
-        Printer {
-            query,
-            syntax: Syntax::Ocl,
-            taken: Taken::new(query),
-            names,
-            variables: Vec::new(),
-            is_message: true,
-        }
+        let (syntax, taken) = (Syntax::Ocl, Taken::new(query));
+        Printer { query, syntax, taken, names, variables: Vec::new(), is_message: true }
     }
 
     /// `None` for a Rust helper that has been declared already.
@@ -182,25 +176,18 @@ impl<'q> Printer<'q> {
                 let items: Vec<String> = items.collect();
                 self.room().listed(&format!("{}{{", kind.name()), &items, "}")
             }
-            ExprKind::Tuple(parts) => self.room().listed(
-                "Tuple{",
-                &parts
-                    .iter()
-                    .map(|(name, part)| {
-                        self.room()
-                            .hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))
-                    })
-                    .collect::<Vec<_>>(),
-                "}",
-            ),
-            ExprKind::Map(entries) => self.room().listed(
-                "Map{",
-                &entries
-                    .iter()
-                    .map(|(key, value)| self.room().listed("(", &self.all([key, value]), ")"))
-                    .collect::<Vec<_>>(),
-                "}",
-            ),
+            ExprKind::Tuple(parts) => {
+                let parts = Vec::from_iter(parts.iter().map(|(name, part)| {
+                    self.room().hanging(&format!("{} =", self.syntax.name(name)), &self.expr(part).within(1))
+                }));
+                self.room().listed("Tuple{", &parts, "}")
+            }
+            ExprKind::Map(entries) => {
+                let entries =
+                    entries.iter().map(|(key, value)| self.room().listed("(", &self.all([key, value]), ")"));
+                let entries = Vec::from_iter(entries);
+                self.room().listed("Map{", &entries, "}")
+            }
             ExprKind::Part(tuple, name) => {
                 format!("{}.{}", self.expr(tuple).within(ATOM), self.syntax.name(name))
             }
@@ -219,18 +206,15 @@ impl<'q> Printer<'q> {
             ExprKind::Op(op, operands) => return self.operation(expr, *op, operands),
             ExprKind::Loop(kind, source, variable, body) => self.looped(*kind, source, variable, body, None),
             ExprKind::Iterate { source, element, accumulator, initial, body } => {
-                let (initial, (names, body)) =
-                    (self.expr(initial).within(1), self.under(&[element, accumulator], body));
-                self.iterator(
-                    source,
-                    &format!(
-                        "iterate({}; {} : {} = {initial} |",
-                        names[0],
-                        names[1],
-                        self.ty(&accumulator.ty)
-                    ),
-                    &body.text,
-                )
+                let initial = self.expr(initial).within(1);
+                let (names, body) = self.under(&[element, accumulator], body);
+                let head = format!(
+                    "iterate({}; {} : {} = {initial} |",
+                    names[0],
+                    names[1],
+                    self.ty(&accumulator.ty)
+                );
+                self.iterator(source, &head, &body.text)
             }
             ExprKind::Call(def, arguments) => {
                 let name = self.names[def.index()].clone();
@@ -351,17 +335,9 @@ impl<'q> Printer<'q> {
         name: Option<&str>,
     ) -> String {
         if let Some(test) = selected_type(kind, variable, body) {
-            let selected = self.receiver(source, true)
-                + &format!(
-                    "{}({})",
-                    if test.exact { "selectByType" } else { "selectByKind" },
-                    self.ty(&test.ty)
-                );
-            return selected
-                + match name {
-                    Some("any") => "->first()",
-                    _ => "",
-                };
+            let select = if test.exact { "selectByType" } else { "selectByKind" };
+            let first = if name == Some("any") { "->first()" } else { "" };
+            return format!("{}{select}({}){first}", self.receiver(source, true), self.ty(&test.ty));
         }
         let mut variables = vec![variable];
         let name = name.unwrap_or_else(|| match (kind, body.as_op(Op::Not)) {
@@ -408,43 +384,25 @@ impl<'q> Printer<'q> {
             let is_chain = matches!(op, Op::And | Op::Or);
             let operands = if is_chain { expr.operands_of(op) } else { operands.iter().collect() };
             // Readers disagree on how `and`, `or` and comparisons mix, so parentheses settle it.
-            let least = |index| {
-                if op == Op::Implies {
-                    3
-                } else if precedence <= 4 {
-                    5
-                } else if index == 0 && precedence > 6 {
-                    precedence
-                } else {
-                    precedence.max(6) + 1
-                }
+            let least = |index| match precedence {
+                _ if op == Op::Implies => 3,
+                ..=4 => 5,
+                7.. if index == 0 => precedence,
+                _ => precedence.max(6) + 1,
             };
-            let texts: Vec<String> = operands
-                .into_iter()
-                .enumerate()
-                .map(|(index, operand)| self.expr(operand).within(least(index)))
-                .collect();
-            let line = Some(texts.join(&format!(" {} ", op.name())))
-                .filter(|line| self.room().fits(line) || precedence > 4 && texts[1].len() < 20);
-            return Text {
-                text: line.unwrap_or_else(|| {
-                    texts.join(&format!("\n{}{} ", if precedence > 4 { "  " } else { "" }, op.name()))
-                }),
-                precedence,
-            };
+            let texts = operands.iter().enumerate().map(|(index, each)| self.expr(each).within(least(index)));
+            let texts = Vec::from_iter(texts);
+            let mut text = texts.join(&format!(" {} ", op.name()));
+            if !(self.room().fits(&text) || precedence > 4 && texts[1].len() < 20) {
+                text = texts.join(&format!("\n{}{} ", if precedence > 4 { "  " } else { "" }, op.name()));
+            }
+            return Text { text, precedence };
         }
         Text::atom(match (op, operands[0].kind()) {
-            (Op::Not, _) => {
-                return Text {
-                    text: format!("not {}", self.expr(&operands[0]).within(ATOM)),
-                    precedence: PREFIX,
-                };
-            }
-            (Op::Negate, _) => {
-                return Text {
-                    text: format!("-{}", self.expr(&operands[0]).within(ATOM)),
-                    precedence: PREFIX,
-                };
+            (Op::Not | Op::Negate, _) => {
+                let sign = if op == Op::Not { "not " } else { "-" };
+                let text = format!("{sign}{}", self.expr(&operands[0]).within(ATOM));
+                return Text { text, precedence: PREFIX };
             }
             (Op::Flatten, ExprKind::Loop(Loop::Map, source, variable, body))
                 if body.ty().may_be_collection() =>

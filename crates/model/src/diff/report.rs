@@ -97,11 +97,11 @@ impl Report<'_, '_> {
             return;
         }
         let (model, object) = (graph.model, graph.object(node));
-        let is_news = |&id: &FeatureId| {
+        let is_shown = |&id: &FeatureId| {
             model.is_set(object, id)
                 && model.string(object, id).is_none_or(|text| Some(text) != model.label(object))
         };
-        let attributes = graph.plan(node).attributes.iter().map(|field| field.id).filter(is_news);
+        let attributes = graph.plan(node).attributes.iter().map(|field| field.id).filter(is_shown);
         let mut details: Vec<String> = attributes
             .map(|id| format!("{} = {}", model.schema()[id].name, shown(graph, object, Some(id))))
             .collect();
@@ -138,15 +138,12 @@ impl Report<'_, '_> {
                 self.note(Change::Changed, nodes, format!(": its text from '{old}' to '{new}'"));
             }
         }
-        let image = |edge: &super::graph::Edge| (edge.kind, self.partners[0][edge.node as usize]);
-        if !first.edges[nodes[0]]
-            .iter()
-            .map(image)
-            .eq(second.edges[nodes[1]].iter().map(|edge| (edge.kind, edge.node)))
-        {
-            align(&plans[0].references, &plans[1].references)
-                .into_iter()
-                .for_each(|ids| self.reference(nodes, ids));
+        let mapped =
+            first.edges[nodes[0]].iter().map(|edge| (edge.kind, self.partners[0][edge.node as usize]));
+        if !mapped.eq(second.edges[nodes[1]].iter().map(|edge| (edge.kind, edge.node))) {
+            for ids in align(&plans[0].references, &plans[1].references) {
+                self.reference(nodes, ids);
+            }
         }
     }
 
@@ -211,10 +208,10 @@ impl Report<'_, '_> {
             })
         });
         // A child that comes or goes is reported itself, and so is one end of each two-way link.
-        let other_end_speaks = feature.opposite.is_some_and(|other| {
+        let is_reported_at_other_end = feature.opposite.is_some_and(|other| {
             schema.is_saved(other) && (schema[other].is_many(), other) < (feature.is_many(), id)
         });
-        if feature.containment || other_end_speaks {
+        if feature.containment || is_reported_at_other_end {
             lost.retain(|&target| !self.graphs[0].is_own(target));
             gained.retain(|&target| !self.graphs[1].is_own(target));
         }

@@ -141,11 +141,8 @@ impl Picture {
     /// Adds an object of another file.
     fn add_outsider(&mut self, model: &Model, object: ObjId) -> NodeId {
         let name = model.label(object).map_or_else(|| model.path(object), Into::into);
-        let name = name
-            .split('#')
-            .next()
-            .and_then(|file| name.get(file.rfind('/').filter(|_| name.contains('#'))? + 1..))
-            .unwrap_or(&name);
+        let start = name.split_once('#').and_then(|(file, _)| file.rfind('/')).map_or(0, |slash| slash + 1);
+        let name = &name[start..];
         self.node(&model.schema()[model.class_of(object)].name, [name], Highlight::Faded)
     }
 }

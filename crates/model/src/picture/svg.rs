@@ -41,8 +41,8 @@ pub(super) fn draw(picture: &Picture) -> String {
          <rect x='-{MARGIN}' y='-{top}' width='{wide:.0}' height='{high:.0}' fill='white'/>"
     ));
     for (heading, columns) in picture.panels.iter().zip(&layout.columns.panels) {
-        let (left, right) =
-            (canvas.spans[columns.start].0 - PADDING, canvas.spans[columns.end - 1].1 + PADDING);
+        let left = canvas.spans[columns.start].0 - PADDING;
+        let right = canvas.spans[columns.end - 1].1 + PADDING;
         let (y, wide, high) = (PADDING - top, right - left, high - 2.0 * PADDING);
         canvas.add(format_args!(
             "<rect x='{left:.1}' y='{y}' width='{wide:.1}' height='{high:.1}' rx='6' fill='#f6f6f2'/>"

@@ -46,21 +46,6 @@ impl DataType {
         Self::of_java_class("EString", "java.lang.String")
     }
 
-    /// `ELong`.
-    pub fn integer() -> Self {
-        Self::of_java_class("ELong", "long")
-    }
-
-    /// `EDouble`.
-    pub fn real() -> Self {
-        Self::of_java_class("EDouble", "double")
-    }
-
-    /// `EBoolean`.
-    pub fn boolean() -> Self {
-        Self::of_java_class("EBoolean", "boolean")
-    }
-
     /// A type, in no package, whose values EMF holds in this Java class.
     pub fn of_java_class(name: impl Into<Name>, class: &str) -> Self {
         let signed =

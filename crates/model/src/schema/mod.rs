@@ -109,11 +109,6 @@ impl Schema {
         self.hierarchy.by_name.get(name).into_iter().flatten().copied()
     }
 
-    /// The first enumeration with this name, in any package.
-    pub fn enum_named(&self, name: &str) -> Option<EnumId> {
-        self.enums().find(|&id| &*self[id].name == name)
-    }
-
     /// A class's feature, its own or inherited.
     pub fn feature_named(&self, class: ClassId, name: &str) -> Option<FeatureId> {
         self.all_features(class).iter().copied().find(|&id| &*self[id].name == name)

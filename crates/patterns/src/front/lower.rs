@@ -250,10 +250,8 @@ impl<'a> Lowering<'a> {
         let suitable = self.units.iter().enumerate().filter(|(_, unit)| suits(unit.keyword));
         let found = suitable.clone().find(|(_, unit)| unit.head.name.name == name.name);
         if found.is_none() {
-            let (message, known) = (
-                format!("there is no {what} `{}`", name.name),
-                suitable.map(|(_, unit)| &unit.head.name.name),
-            );
+            let message = format!("there is no {what} `{}`", name.name);
+            let known = suitable.map(|(_, unit)| &unit.head.name.name);
             self.sources.diagnostics.push(Diagnostic::unknown(name.span, message, &name.name, known));
         }
         found
@@ -362,8 +360,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn part(&mut self, head: &str, regex: Option<&str>, span: Span) -> Option<Part> {
-        let (source, units) =
-            (self.sources.add(self.sources.place(span).file, Some(head.into())), self.units);
+        let source = self.sources.add(self.sources.place(span).file, Some(head.into()));
+        let units = self.units;
         self.strings.insert(source, span);
         let is_template =
             |parser: &Parser| units.iter().any(|unit| parser.at(&unit.head.name.name) && parser.is(1, "("));

@@ -2,7 +2,7 @@
 //! the product of the lengths of the pattern and the code, for each way to bind the pattern's names.
 
 use super::code::Code;
-use super::pattern::{Instruction, Pattern, Syllable};
+use super::pattern::{Instruction, Pattern, Segment};
 use crate::expand::{Binding, Section};
 use hashbrown::{HashMap, HashSet};
 use regex_automata::hybrid::dfa::{Cache, DFA};
@@ -28,12 +28,8 @@ pub struct Regexes(Vec<Option<(DFA, Cache)>>);
 
 impl Regexes {
     pub fn new(regexes: &[String]) -> Regexes {
-        Regexes(
-            regexes
-                .iter()
-                .map(|regex| automaton(regex).ok().map(|dfa| (dfa.clone(), dfa.create_cache())))
-                .collect(),
-        )
+        let with_cache = |dfa: DFA| (dfa.clone(), dfa.create_cache());
+        Regexes(regexes.iter().map(|regex| automaton(regex).ok().map(with_cache)).collect())
     }
 
     /// The lengths of the prefixes of a text that a regular expression matches, shortest first.
@@ -147,7 +143,7 @@ impl<'m, 'i> Attempt<'m, 'i> {
         self.seen.insert((thread.instruction, thread.token, thread.names)).then_some(())
     }
 
-    /// The thread after one instruction. Its other ways on are left pending.
+    /// The thread after one instruction, unless that fails. Its alternatives are left pending, to backtrack to.
     fn advance(&mut self, thread: Thread) -> Option<Thread> {
         let (code, next) = (self.target.code, Thread { instruction: thread.instruction + 1, ..thread });
         let reads = |text: &str| {
@@ -178,10 +174,10 @@ impl<'m, 'i> Attempt<'m, 'i> {
                 self.boundaries.push((thread.boundaries, section, thread.token));
                 Some(Thread { boundaries: Some(self.boundaries.len() - 1), ..next })
             }
-            Instruction::Spelled(syllables) => {
+            Instruction::Spelled(segments) => {
                 self.enter(thread)?;
                 let before = self.pending.len();
-                self.spell(syllables, next);
+                self.spell(segments, next);
                 (self.pending.len() > before).then(|| self.pending.pop()).flatten()
             }
         }
@@ -201,19 +197,19 @@ impl<'m, 'i> Attempt<'m, 'i> {
         })
     }
 
-    /// Leaves pending a thread for each way in which whole tokens spell some syllables, longest last.
-    fn spell(&mut self, syllables: &[Syllable<'i>], next: Thread) {
+    /// Leaves pending a thread for each way in which whole tokens spell some segments, longest last.
+    fn spell(&mut self, segments: &[Segment<'i>], next: Thread) {
         let code = self.target.code;
         let tokens = code.tokens.get(next.token..self.target.end).unwrap_or_default();
         let start = tokens.first().map_or(0, |first| first.joined.start);
         let text = &code.joined[..tokens.last().map_or(0, |last| last.joined.end)];
         let mut ways = vec![(start, next.names)];
-        for syllable in syllables {
+        for segment in segments {
             for (at, names) in std::mem::take(&mut ways) {
-                let (known, regex, name) = match syllable {
-                    Syllable::Text(range) => (Some(&self.pattern.text[range.clone()]), None, None),
-                    Syllable::Regex(regex) => (None, Some(*regex), None),
-                    Syllable::Name(name, regex) => (self.lookup(names, name), *regex, Some(*name)),
+                let (known, regex, name) = match segment {
+                    Segment::Text(range) => (Some(&self.pattern.text[range.clone()]), None, None),
+                    Segment::Regex(regex) => (None, Some(*regex), None),
+                    Segment::Name(name, regex) => (self.lookup(names, name), *regex, Some(*name)),
                 };
                 if let Some(known) = known {
                     ways.extend(text[at..].starts_with(known).then_some((at + known.len(), names)));

@@ -103,12 +103,8 @@ impl<'o> Oracle<'o, '_, '_, '_> {
     fn finding(&mut self, kind: FindingKind, index: usize, message: String) -> usize {
         let instance = &self.instances.all[index];
         let template = (instance.template.id.clone(), instance.template.place.clone());
-        self.report.findings.push(Finding::new(
-            kind,
-            message,
-            template,
-            self.session.described(&instance.arguments),
-        ));
+        let objects = self.session.described(&instance.arguments);
+        self.report.findings.push(Finding::new(kind, message, template, objects));
         self.report.findings.len() - 1
     }
 
@@ -191,8 +187,8 @@ impl<'o> Oracle<'o, '_, '_, '_> {
     fn outline(&mut self, index: usize, file: usize) -> Result<(), Failure> {
         let instance = &self.instances.all[index];
         let items = self.session.expand(instance, "")?;
-        let (pattern, code) =
-            (Pattern::new(&items, &self.session.set.form.lexis, &self.bound), &self.files[file].code);
+        let pattern = Pattern::new(&items, &self.session.set.form.lexis, &self.bound);
+        let code = &self.files[file].code;
         let target =
             Target { code, end: code.tokens.len(), is_whole: !instance.template.body.is_empty(), taken: &[] };
         match pattern.match_at(&target, 0, &mut self.regexes) {
@@ -257,8 +253,8 @@ impl<'o> Oracle<'o, '_, '_, '_> {
         }
         for &region in &regions {
             let items = self.session.expand(instance, self.regions[region].indent())?;
-            let (pattern, within) =
-                (Pattern::new(&items, &self.session.set.form.lexis, &self.bound), &self.regions[region]);
+            let pattern = Pattern::new(&items, &self.session.set.form.lexis, &self.bound);
+            let within = &self.regions[region];
             let found = self.files[within.file].best(&pattern, within, &mut self.regexes);
             if let Some(found) = found.map_err(|_| self.too_ambiguous(index))? {
                 self.accept(index, region, found);
@@ -322,22 +318,13 @@ impl<'o> Oracle<'o, '_, '_, '_> {
             let Region { file, tokens: Range { end, .. }, .. } = self.regions[region];
             let Some(nearest) = self.files[file].nearest(&pattern, &self.regions[region], &mut self.regexes)
             else {
-                let start = pattern
-                    .prefix()
-                    .take(12)
-                    .collect::<Vec<_>>()
-                    .join(if self.files[file].code.is_exact { "" } else { " " });
-                let start = if start.is_empty() {
-                    pattern.expectation(0, &self.session.set.form.regexes)
-                } else {
-                    shown(start.trim_end())
+                let gap = if self.files[file].code.is_exact { "" } else { " " };
+                let start = match &*Vec::from_iter(pattern.prefix().take(12)).join(gap) {
+                    "" => pattern.expectation(0, &self.session.set.form.regexes),
+                    start => shown(start.trim_end()),
                 };
-                self.point(
-                    finding,
-                    file,
-                    end..end + 1,
-                    format!("expected code that starts with {start} before this"),
-                );
+                let label = format!("expected code that starts with {start} before this");
+                self.point(finding, file, end..end + 1, label);
                 continue;
             };
             places.push((file, nearest.start));
@@ -362,17 +349,11 @@ impl<'o> Oracle<'o, '_, '_, '_> {
             if let Some(other) = self.session.predecessors(self.instances, index)?.into_iter().find(is_later)
             {
                 let other = &self.instances.all[other];
-                let objects = self
-                    .session
-                    .described(&other.arguments)
-                    .into_iter()
-                    .map(|(_, object)| format!(" for {object}"));
-                let message = format!(
-                    "`{}` must come after `{}`{}",
-                    instance.template.id,
-                    other.template.id,
-                    objects.collect::<String>()
-                );
+                let mut message =
+                    format!("`{}` must come after `{}`", instance.template.id, other.template.id);
+                for (_, object) in self.session.described(&other.arguments) {
+                    message += &format!(" for {object}");
+                }
                 let finding = self.finding(FindingKind::Order, index, message);
                 self.point(finding, file, tokens, "this comes too early".into());
             }
@@ -382,11 +363,10 @@ impl<'o> Oracle<'o, '_, '_, '_> {
 
     /// Code that was shown as the nearest to a missing pattern is not reported again.
     fn check_closed(&mut self, explained: &[(usize, usize)]) {
-        let mut closed: Vec<(usize, usize)> = self
-            .outlines
-            .iter()
-            .flat_map(|(&index, regions)| regions.iter().map(move |&region| (index, region)))
-            .collect();
+        let mut closed = Vec::new();
+        for (&index, regions) in &self.outlines {
+            closed.extend(regions.iter().map(|&region| (index, region)));
+        }
         closed.retain(|&(_, region)| self.regions[region].is_closed());
         closed.sort_unstable();
         for (index, region) in closed {
@@ -403,15 +383,13 @@ impl<'o> Oracle<'o, '_, '_, '_> {
 
     fn check_coverage(&mut self) {
         for (group, arguments) in &self.instances.uncovered {
-            let (message, template) = (
-                format!("no template of `{}` applies", group.name),
-                (group.name.clone(), group.place.clone()),
-            );
+            let template = (group.name.clone(), group.place.clone());
+            let objects = self.session.described(arguments);
             self.report.findings.push(Finding::new(
                 FindingKind::Uncovered,
-                message,
+                group.uncovered(),
                 template,
-                self.session.described(arguments),
+                objects,
             ));
         }
     }

@@ -12,7 +12,7 @@ pub enum Instruction<'i> {
     Token(Range<usize>),
     DirectiveEnd,
     /// One or more tokens that holes and the text next to them spell together.
-    Spelled(Vec<Syllable<'i>>),
+    Spelled(Vec<Segment<'i>>),
     Comment(String),
     /// Any tokens whose brackets match, and as few as will do.
     Anything,
@@ -23,7 +23,8 @@ pub enum Instruction<'i> {
     Jump(usize),
 }
 
-pub enum Syllable<'i> {
+/// A part of a token, or of a run of tokens: fixed text, or a hole.
+pub enum Segment<'i> {
     Text(Range<usize>),
     Regex(usize),
     Name(&'i Binding, Option<usize>),
@@ -31,7 +32,7 @@ pub enum Syllable<'i> {
 
 /// What a placeholder in the text stands for.
 enum Mark<'i> {
-    Syllable(Syllable<'i>),
+    Segment(Segment<'i>),
     Comment(&'i str),
     Anything,
     Section(&'i Section),
@@ -57,7 +58,7 @@ struct Masked<'i, 'b> {
 
 impl<'i> Masked<'i, '_> {
     fn mark(&mut self, mark: Mark<'i>) {
-        let placeholder = if matches!(mark, Mark::Syllable(_)) { '_' } else { ' ' };
+        let placeholder = if matches!(mark, Mark::Segment(_)) { '_' } else { ' ' };
         self.marks.push((self.text.len(), mark));
         self.text.push(placeholder);
     }
@@ -80,10 +81,10 @@ impl<'i> Masked<'i, '_> {
         for item in items {
             match item {
                 Item::Text(text) => self.text += text,
-                Item::Regex(regex) => self.mark(Mark::Syllable(Syllable::Regex(*regex))),
+                Item::Regex(regex) => self.mark(Mark::Segment(Segment::Regex(*regex))),
                 Item::Name(name, regex) => match self.bound.get(name) {
                     Some(text) => self.text += text,
-                    None => self.mark(Mark::Syllable(Syllable::Name(name, *regex))),
+                    None => self.mark(Mark::Segment(Segment::Name(name, *regex))),
                 },
                 Item::Anything => self.mark(Mark::Anything),
                 Item::Comment(text) if self.lexis.is_exact => self.text.extend(self.lexis.comment(text)),
@@ -113,14 +114,14 @@ impl<'i> Pattern<'i> {
         let (text, mut marks) = (layout.text, layout.marks.into_iter().peekable());
         let (mut instructions, mut labels) = (Vec::new(), vec![0; layout.labels]);
         let mut see = |class, token: Range<usize>| {
-            let (mut syllables, mut from) = (Vec::new(), token.start);
+            let (mut segments, mut from) = (Vec::new(), token.start);
             while let Some((at, mark)) = marks.next_if(|(at, _)| *at < token.end) {
                 if at >= from && class == Class::Code {
-                    syllables.extend((at > from).then_some(Syllable::Text(from..at)));
+                    segments.extend((at > from).then_some(Segment::Text(from..at)));
                     from = at + 1;
                 }
                 match mark {
-                    Mark::Syllable(syllable) => syllables.extend((class == Class::Code).then_some(syllable)),
+                    Mark::Segment(segment) => segments.extend((class == Class::Code).then_some(segment)),
                     Mark::Comment(text) => instructions.push(Instruction::Comment(words(text))),
                     Mark::Anything => instructions.push(Instruction::Anything),
                     Mark::Section(section) => instructions.extend([
@@ -137,10 +138,10 @@ impl<'i> Pattern<'i> {
             instructions.extend(match class {
                 Class::Comment => None,
                 Class::DirectiveEnd => Some(Instruction::DirectiveEnd),
-                Class::Code if syllables.is_empty() => rest.map(Instruction::Token),
-                Class::Code => Some(Instruction::Spelled(
-                    syllables.into_iter().chain(rest.map(Syllable::Text)).collect(),
-                )),
+                Class::Code if segments.is_empty() => rest.map(Instruction::Token),
+                Class::Code => {
+                    Some(Instruction::Spelled(segments.into_iter().chain(rest.map(Segment::Text)).collect()))
+                }
             });
         };
         lexis.scan(&text, &mut see);
@@ -163,16 +164,16 @@ impl<'i> Pattern<'i> {
 
     /// What an instruction asks for, in words.
     pub fn expectation(&self, index: usize, regexes: &[String]) -> String {
-        let syllable = |syllable: &Syllable<'_>| match syllable {
-            Syllable::Text(text) => self.text[text.clone()].into(),
-            Syllable::Regex(regex) | Syllable::Name(_, Some(regex)) => format!("/{}/", regexes[*regex]),
-            Syllable::Name((name, _), None) => format!("?{name}"),
+        let segment = |segment: &Segment<'_>| match segment {
+            Segment::Text(text) => self.text[text.clone()].into(),
+            Segment::Regex(regex) | Segment::Name(_, Some(regex)) => format!("/{}/", regexes[*regex]),
+            Segment::Name((name, _), None) => format!("?{name}"),
         };
         match self.instructions.get(index) {
             Some(Instruction::Token(token)) => shown(&self.text[token.clone()]),
             Some(Instruction::DirectiveEnd) => shown("\n"),
-            Some(Instruction::Spelled(syllables)) => {
-                format!("`{}`", syllables.iter().map(syllable).collect::<String>())
+            Some(Instruction::Spelled(segments)) => {
+                format!("`{}`", segments.iter().map(segment).collect::<String>())
             }
             Some(Instruction::Comment(text)) => format!("the comment `{text}`"),
             Some(_) => "more code".into(),

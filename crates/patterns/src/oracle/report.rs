@@ -48,7 +48,7 @@ pub struct Finding {
     pub place: Option<Place>,
     /// What is wrong at that place, such as the first token that differs.
     pub label: String,
-    /// The line of that place, and the guilty bytes in it.
+    /// The line of that place, and the faulty bytes in it.
     line: (String, Range<usize>),
 }
 
@@ -91,11 +91,11 @@ impl Finding {
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let snippet = self.place.as_ref().map(|place| {
-            let guilty = AnnotationKind::Primary.span(self.line.1.clone()).label(&*self.label);
+            let faulty = AnnotationKind::Primary.span(self.line.1.clone()).label(&*self.label);
             Snippet::source(&*self.line.0)
                 .path(&*place.file)
                 .line_start(place.position.line as usize)
-                .annotation(guilty)
+                .annotation(faulty)
         });
         let declared = format!("`{}` is declared at {}", self.template.0, self.template.1);
         let notes = self.objects.iter().map(|(_, object)| format!("for {object}")).chain([declared]);

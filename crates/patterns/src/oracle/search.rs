@@ -103,8 +103,8 @@ impl<'t> File<'t> {
         region: &Region,
         regexes: &mut Regexes,
     ) -> Result<Option<Match<'i>>, TooAmbiguous> {
-        let (start, depth) =
-            (region.tokens.start, |at: usize| self.code.tokens.get(at).map(|token| token.depth));
+        let start = region.tokens.start;
+        let depth = |at: usize| self.code.tokens.get(at).map(|token| token.depth);
         let is_statement = |at: usize| at == start || self.code.is_start(at) && depth(at) == depth(start);
         let mut found = self.first(pattern, region, (start, true), is_statement, regexes)?;
         for is_exclusive in [true, false] {

@@ -7,12 +7,11 @@
 use super::contradiction::Contradiction;
 use super::problem::{Problem, Reach};
 use super::search::{Pass, Search};
-use super::{Finder, Samples, Sampling, SolveError};
+use super::{Finder, Samples, SolveError};
 use crate::formula::Control;
 use backchain_engine::{Limits, Program};
 use backchain_model::Model;
 use backchain_sample::Constants;
-use std::sync::Arc;
 
 /// The bounded search that a proof must survive.
 pub(super) const SEARCH: Pass = Pass { is_small: true, is_brief: true };
@@ -30,22 +29,13 @@ impl Finder {
     }
 
     /// Its samples, unless they are the caller's business. No random model completes a partial one.
-    fn samples(&self) -> Option<Arc<Samples>> {
-        match &self.sampling {
-            _ if self.partial.is_some() => None,
-            Sampling::Own => {
-                let queries = self.constraints.iter().map(|each| &each.query);
-                let code =
-                    queries.flat_map(|query| query.defs.0.iter().map(|def| &def.body).chain([&query.body]));
-                let invariants = self.metamodel.invariants.iter().map(|invariant| &invariant.body);
-                Some(Arc::new(Samples::new(
-                    &self.about(&self.metamodel),
-                    Constants::of(code.chain(invariants)),
-                )))
-            }
-            Sampling::Shared(samples) => Some(samples.clone()),
-            Sampling::ByCaller => None,
+    fn samples(&self) -> Option<Samples> {
+        if self.partial.is_some() || self.is_sampled_by_caller {
+            return None;
         }
+        let code = self.constraints.iter().flat_map(|each| each.query.bodies());
+        let invariants = self.metamodel.invariants.iter().map(|invariant| &invariant.body);
+        Some(Samples::new(&self.about(&self.metamodel), Constants::of(code.chain(invariants))))
     }
 
     /// A model from the audit's search alone.
@@ -82,7 +72,7 @@ pub(super) fn audit(
     is_searched: bool,
 ) -> Result<Result<(), String>, SolveError> {
     let searched = if is_searched { None } else { finder.small_model(control)? };
-    match searched.or_else(|| finder.among(&*finder.samples()?, &|_| true)) {
+    match searched.or_else(|| finder.among(&finder.samples()?, &|_| true)) {
         Some(model) => Err(Contradiction::of(finder, &model).into()),
         None => Ok(control.stop().map_or(Ok(()), Err)),
     }
@@ -90,5 +80,5 @@ pub(super) fn audit(
 
 /// A sample that a finder asks for, for when the solver has found no model.
 pub(super) fn sampled_model(finder: &Finder) -> Option<Model> {
-    finder.among(&*finder.samples()?, &|model| finder.is_in_scope(model))
+    finder.among(&finder.samples()?, &|model| finder.is_in_scope(model))
 }

@@ -1,6 +1,7 @@
 //! A minimal set of facts that conflict.
 
 use super::attempt::{Aim, Attempt, Plan, Solved};
+use super::facts::Origin;
 use super::problem::Problem;
 use crate::formula::{Control, TRUE, Term};
 use crate::universe::Space;
@@ -29,27 +30,23 @@ pub(super) fn minimal(
 /// The facts that conflict within a level. Its pools get a little more room than the user's scopes
 /// allow, so that those take their part of the blame.
 pub(super) fn within(problem: &Problem<'_>, level: usize, control: &Control) -> Vec<usize> {
-    let levels = [level.min(4), level];
-    let cores = levels.into_iter().rev().flat_map(|level| [(level, false), (level, true)]).filter_map(
-        |(level, is_tight)| {
-            let space = problem.space(problem.pools(level, is_tight).ok()?, level);
-            let plan = Plan::new(Space { conforms: false, ..space }, 0.5, Aim::Conflict);
-            let mut attempt = Attempt::new(problem, &plan, control).ok()?;
-            let core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
-            let is_capped =
-                |index: &usize| is_tight && problem.facts[*index].origin == super::facts::Origin::Scope;
-            Some((0..problem.facts.len()).filter(|index| core.contains(index) || is_capped(index)).collect())
-        },
-    );
-    cores.into_iter().next().unwrap_or_default()
+    let conflict = |(level, is_tight)| {
+        let space = problem.space(problem.pools(level, is_tight).ok()?, level);
+        let plan = Plan::new(Space { conforms: false, ..space }, 0.5, Aim::Conflict);
+        let core = Attempt::new(problem, &plan, control).ok()?.minimal_conflict()?;
+        let is_capped = |index: &usize| is_tight && problem.facts[*index].origin == Origin::Scope;
+        Some((0..problem.facts.len()).filter(|index| core.contains(index) || is_capped(index)).collect())
+    };
+    let mut tries = [level, level.min(4)].into_iter().flat_map(|level| [(level, false), (level, true)]);
+    tries.find_map(conflict).unwrap_or_default()
 }
 
 /// Some facts, none in the background, that leave no small model. They are likely to leave none at all.
 pub(super) fn core(problem: &Problem<'_>, control: &Control) -> Option<Vec<usize>> {
     let plan = Plan::new(problem.space(problem.pools(3, true).ok()?, 3), 0.25, Aim::Core);
     let mut attempt = Attempt::new(problem, &plan, control).ok()?;
-    let mut core = minimal(&attempt.facts.clone(), |facts| attempt.conflict(facts))?;
-    // Those that the universe had built in.
+    let mut core = attempt.minimal_conflict()?;
+    // A fact that the universe meets by construction has no assumption, but may be part of the conflict.
     core.extend(
         (0..problem.facts.len())
             .filter(|&index| attempt.facts[index] == TRUE && !problem.is_background[index]),
@@ -58,7 +55,10 @@ pub(super) fn core(problem: &Problem<'_>, control: &Control) -> Option<Vec<usize
 }
 
 impl Attempt<'_> {
-    fn conflict(&mut self, facts: &[Term]) -> Option<Vec<Term>> {
-        if let Ok(Solved::None(core)) = self.solve(facts) { Some(core) } else { None }
+    fn minimal_conflict(&mut self) -> Option<Vec<usize>> {
+        minimal(&self.facts.clone(), |facts| match self.solve(facts) {
+            Ok(Solved::None(core)) => Some(core),
+            _ => None,
+        })
     }
 }

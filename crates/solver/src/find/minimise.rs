@@ -5,7 +5,7 @@ use super::attempt::{Attempt, Solved};
 use super::constants::{BRIEF, MINIMISED, POLISHED, READABLE_CHECKS, SMALL};
 use super::problem::Problem;
 use super::strategies::{Tried, level};
-use crate::formula::{Answer, Control, TRUE, Term};
+use crate::formula::{Answer, Control, FALSE, TRUE, Term};
 use crate::universe::{Decoded, Pool};
 use backchain_model::Model;
 
@@ -32,12 +32,8 @@ impl Attempt<'_> {
         assumptions: &mut Vec<Term>,
     ) -> Result<(), SolveError> {
         let count = |found: &Decoded| {
-            found
-                .shape
-                .iter()
-                .filter(|term| counted.binary_search(term).is_ok())
-                .collect::<hashbrown::HashSet<_>>()
-                .len()
+            let terms = found.shape.iter().filter(|term| counted.binary_search(term).is_ok());
+            terms.collect::<hashbrown::HashSet<_>>().len()
         };
         while least < count(found) {
             let most = least + (count(found) - 1 - least) / 2;
@@ -54,9 +50,8 @@ impl Attempt<'_> {
 
     /// A model of the same shape, with as many of the preferences as are cheap to have.
     pub fn readable(&mut self, found: Decoded) -> Result<Decoded, SolveError> {
-        let (mut assumptions, mut budget) = (found.shape.clone(), READABLE_CHECKS);
-        let shape = self.parts().1.all(std::mem::take(&mut assumptions));
-        assumptions.push(shape);
+        let mut assumptions = vec![self.parts().1.all(found.shape.clone())];
+        let mut budget = READABLE_CHECKS;
         for mut preferred in
             self.parts().0.preferences.clone().into_iter().filter(|preferred| !preferred.is_empty())
         {
@@ -65,13 +60,11 @@ impl Attempt<'_> {
                 match self.briefly(20, |attempt| attempt.check(&[&assumptions[..], &preferred].concat())) {
                     Answer::Satisfiable(_) => assumptions.append(&mut preferred),
                     Answer::Unsatisfiable(core) => {
-                        let conflicting: Vec<Term> =
-                            preferred.iter().copied().filter(|term| core.contains(term)).collect();
-                        let dropped = if budget > READABLE_CHECKS / 2 && !conflicting.is_empty() {
-                            &conflicting[conflicting.len() - 1..]
-                        } else {
-                            &conflicting[..]
-                        };
+                        let mut dropped =
+                            Vec::from_iter(preferred.iter().copied().filter(|each| core.contains(each)));
+                        if budget > READABLE_CHECKS / 2 {
+                            dropped = Vec::from_iter(dropped.pop());
+                        }
                         preferred.retain(|term| !dropped.is_empty() && !dropped.contains(term));
                     }
                     Answer::Unknown(_) => break,
@@ -88,7 +81,7 @@ impl Attempt<'_> {
     }
 }
 
-/// The best model that an attempt has, and whether that is under one root.
+/// The smallest model that an attempt has, under one root if it can be, and the assumptions that keep it so.
 fn best(
     problem: &Problem<'_>,
     attempt: &mut Attempt<'_>,
@@ -139,18 +132,11 @@ pub(super) fn smallest<'p>(
         && wider.iter().zip(pools).any(|(wide, narrow)| wide.capacity > narrow.capacity)
     {
         let wanted = |attempt: &mut Attempt<'p>| {
-            let (one_root, is_no_larger, is_smaller) = (
-                attempt.one_root(problem.finder.may_be_empty),
-                attempt.at_most(most),
-                attempt.at_most(size.saturating_sub(1)),
-            );
-            vec![
-                is_no_larger,
-                attempt.parts().1.or(
-                    one_root,
-                    if is_rooted_already || size == 0 { crate::formula::FALSE } else { is_smaller },
-                ),
-            ]
+            let one_root = attempt.one_root(problem.finder.may_be_empty);
+            let is_no_larger = attempt.at_most(most);
+            let is_smaller = attempt.at_most(size.saturating_sub(1));
+            let is_smaller = if is_rooted_already || size == 0 { FALSE } else { is_smaller };
+            vec![is_no_larger, attempt.parts().1.or(one_root, is_smaller)]
         };
         if let Tried::Model(better) = level(problem, &wider, (room.max(1), true), BRIEF, control, &wanted)? {
             (attempt, found) = *better;

@@ -79,16 +79,6 @@ struct Constraint {
     is_derived: bool,
 }
 
-/// Where the models come from that a proof is tried on.
-#[derive(Clone)]
-enum Sampling {
-    /// Each question makes its own.
-    Own,
-    Shared(Arc<Samples>),
-    /// Whoever asks has a wider claim, and tries that on its own models.
-    ByCaller,
-}
-
 /// A question: is there a model that conforms to a metamodel, meets its invariants, and satisfies
 /// some constraints?
 #[derive(Clone)]
@@ -102,7 +92,8 @@ pub struct Finder {
     may_be_empty: bool,
     is_rough: bool,
     settings: Settings,
-    sampling: Sampling,
+    /// Whether the caller tries a wider claim on random models, so that an audit need not make any.
+    is_sampled_by_caller: bool,
     deadline: Option<Instant>,
     withdrawn: Arc<AtomicBool>,
 }
@@ -120,7 +111,7 @@ impl Finder {
             may_be_empty: false,
             is_rough: false,
             settings: Settings::default(),
-            sampling: Sampling::Own,
+            is_sampled_by_caller: false,
             deadline: None,
             withdrawn: Arc::default(),
         }
@@ -149,14 +140,9 @@ impl Finder {
         self.confirming_within(test)
     }
 
-    /// Audits its proofs with some samples, rather than with new ones for each question.
-    pub fn sampling(self, samples: &Arc<Samples>) -> Finder {
-        Finder { sampling: Sampling::Shared(samples.clone()), ..self }
-    }
-
     /// Audits its proofs only by a bounded search. The caller must try its own claim on [`Samples`].
     pub fn sampled_by_caller(self) -> Finder {
-        Finder { sampling: Sampling::ByCaller, ..self }
+        Finder { is_sampled_by_caller: true, ..self }
     }
 
     /// The same question with no scope, no partial model and no test.
@@ -189,12 +175,8 @@ impl Finder {
         Finder { partial: Some((Arc::new(partial), extent)), ..self }
     }
 
-    /// Adds a test to the replay of each model, such as a run of the chain that a constraint came from.
-    pub fn confirming(self, confirm: impl Fn(&Model) -> bool + Send + Sync + 'static) -> Finder {
-        self.confirming_within(move |model, _| confirm(model))
-    }
-
-    /// The same, for a test that is told the limits to keep to. They are tight on a random model.
+    /// Adds a test to the replay of each model, such as a run of the chain that a constraint came from. The test is
+    /// told the limits to keep to, which are tight on a random model.
     pub fn confirming_within(
         self,
         confirm: impl Fn(&Model, Limits) -> bool + Send + Sync + 'static,

@@ -12,6 +12,11 @@ impl Problem<'_> {
         self.schema().conforms(class, wanted)
     }
 
+    /// Whether a feature is a reference that can lead to an object of one of some classes.
+    fn leads_to(&self, feature: FeatureId, group: &[ClassId]) -> bool {
+        self.schema()[feature].target().is_some_and(|target| group.iter().any(|&own| self.is_a(own, target)))
+    }
+
     /// The most objects that one scope asks for.
     fn largest_scope(&self) -> usize {
         self.finder.scopes.iter().map(|(_, objects)| *objects.start()).max().unwrap_or(0)
@@ -39,26 +44,15 @@ impl Problem<'_> {
     /// Classes share slots if a reference or a scope does not tell them apart.
     fn groups(&self) -> Vec<Vec<ClassId>> {
         let schema = self.schema();
-        let is_closed = |class: ClassId| {
-            self.finder
-                .scopes
-                .iter()
-                .any(|(scoped, objects)| self.is_a(class, *scoped) && *objects.end() == 0)
-        };
+        let scopes = &self.finder.scopes;
+        let is_closed =
+            |class| scopes.iter().any(|(scoped, objects)| self.is_a(class, *scoped) && *objects.end() == 0);
         let is_used = |feature: &FeatureId| schema[*feature].containment || self.features.contains(feature);
-        let types = schema
-            .features()
-            .filter(is_used)
-            .filter_map(|feature| schema[feature].target())
-            .chain(self.finder.scopes.iter().map(|(class, _)| *class));
+        let targets = schema.features().filter(is_used).filter_map(|feature| schema[feature].target());
         let mut sets = UnionFind::new(schema.classes().len());
-        for ty in types.filter(|&ty| !schema.is_eobject(ty)) {
-            let members: Vec<usize> = self
-                .classes
-                .iter()
-                .filter(|&&class| self.is_a(class, ty) && !is_closed(class))
-                .map(|class| class.index())
-                .collect();
+        for ty in targets.chain(scopes.iter().map(|(class, _)| *class)).filter(|&ty| !schema.is_eobject(ty)) {
+            let members = self.classes.iter().filter(|&&class| self.is_a(class, ty) && !is_closed(class));
+            let members = Vec::from_iter(members.map(|class| class.index()));
             members.iter().for_each(|&member| _ = sets.union(members[0], member));
         }
         let mut groups: Vec<Vec<ClassId>> = Vec::new();
@@ -75,65 +69,43 @@ impl Problem<'_> {
     fn given_pools(&self) -> Vec<Pool> {
         let Some((partial, _)) = &self.finder.partial else { return Vec::new() };
         let pools = partial.document_order().iter().map(|&object| {
-            let class = partial.class_of(object);
-            Pool {
-                classes: if self.schema()[class].is_abstract {
-                    self.schema().concrete_subclasses(class).to_vec()
-                } else {
-                    vec![class]
-                },
-                capacity: 1,
-                given: Some(object),
-            }
+            let (schema, class) = (self.schema(), partial.class_of(object));
+            let classes =
+                if schema[class].is_abstract { schema.concrete_subclasses(class) } else { &[class] };
+            Pool { classes: classes.to_vec(), capacity: 1, given: Some(object) }
         });
         pools.collect()
     }
 
     /// The fewest objects that the scopes ask of a group, at a guess, and the most that they allow.
     fn bounds(&self, group: &[ClassId], given: &[Pool]) -> (usize, usize) {
-        let scopes = || {
-            self.finder
-                .scopes
-                .iter()
-                .filter(|(scoped, _)| group.iter().any(|&class| self.is_a(class, *scoped)))
-        };
-        let is_inner = |scoped: ClassId| {
-            scopes()
-                .any(|(other, objects)| *other != scoped && self.is_a(scoped, *other) && *objects.start() > 0)
-        };
-        let total = |is_wanted: bool| {
-            scopes()
-                .filter(|(scoped, _)| is_inner(*scoped) == is_wanted)
-                .fold(0usize, |sum, (_, objects)| sum.saturating_add(*objects.start()))
-        };
-        let room = |scoped: ClassId, most: usize| {
-            most.saturating_sub(
-                given
-                    .iter()
-                    .filter(|pool| pool.classes.iter().all(|&class| self.is_a(class, scoped)))
-                    .count(),
-            )
-        };
+        let touches = |scoped: ClassId| group.iter().any(|&class| self.is_a(class, scoped));
+        let covers =
+            |scoped: ClassId, classes: &[ClassId]| classes.iter().all(|&class| self.is_a(class, scoped));
+        let scopes = || self.finder.scopes.iter().filter(|(scoped, _)| touches(*scoped));
+        // The objects that a scope asks for also count towards the scope of a superclass.
+        let (mut inner, mut outer) = (0usize, 0usize);
+        for (scoped, objects) in scopes() {
+            let mut others = scopes().filter(|(other, objects)| other != scoped && *objects.start() > 0);
+            let sum =
+                if others.any(|(other, _)| self.is_a(*scoped, *other)) { &mut inner } else { &mut outer };
+            *sum = sum.saturating_add(*objects.start());
+        }
         let most_of = |classes: &[ClassId]| {
-            scopes()
-                .filter(|(scoped, _)| classes.iter().all(|&class| self.is_a(class, *scoped)))
-                .map(|(scoped, objects)| room(*scoped, *objects.end()))
-                .min()
-                .unwrap_or(usize::MAX)
+            let rooms = scopes().filter(|(scoped, _)| covers(*scoped, classes)).map(|(scoped, objects)| {
+                let taken = given.iter().filter(|pool| covers(*scoped, &pool.classes)).count();
+                objects.end().saturating_sub(taken)
+            });
+            rooms.min().unwrap_or(usize::MAX)
         };
-        (
-            total(true).max(total(false)),
-            most_of(group).min(group.chunks(1).map(most_of).fold(0, usize::saturating_add)),
-        )
+        (inner.max(outer), most_of(group).min(group.chunks(1).map(most_of).fold(0, usize::saturating_add)))
     }
 
     /// How many objects of a group one object of a class needs for itself, and how many it may share.
     fn needs(&self, class: ClassId, group: &[ClassId]) -> (usize, usize) {
         let schema = self.schema();
-        let leads_there = |feature: &&FeatureId| {
-            schema[**feature].target().is_some_and(|target| group.iter().any(|&own| self.is_a(own, target)))
-        };
-        schema.all_features(class).iter().filter(leads_there).fold((0, 0), |(own, shared), &feature| {
+        let references = schema.all_features(class).iter().filter(|&&feature| self.leads_to(feature, group));
+        references.fold((0, 0), |(own, shared), &feature| {
             let (declared, lower) = (&schema[feature], schema.demands(feature).lower as usize);
             if declared.containment || declared.opposite.is_some_and(|opposite| !schema[opposite].is_many()) {
                 (own + lower, shared)
@@ -155,62 +127,45 @@ impl Problem<'_> {
             )));
         }
         let (given, groups) = (pools.len(), self.groups());
+        let room = |most: usize| if is_tight { most } else { most.saturating_add(2) };
         let bounds: Vec<(usize, usize)> = groups.iter().map(|group| self.bounds(group, &pools)).collect();
         for (classes, &(fewest, most)) in groups.into_iter().zip(&bounds) {
-            let is_held = schema.features().any(|feature| {
-                schema[feature].containment
-                    && schema[feature]
-                        .target()
-                        .is_some_and(|held| classes.iter().any(|&class| self.is_a(class, held)))
-            });
+            let is_held =
+                schema.features().any(|each| schema[each].containment && self.leads_to(each, &classes));
             let wanted = if self.is_large() && is_held && fewest == 0 {
                 least.saturating_mul(level)
             } else {
                 level.saturating_add(fewest.saturating_sub(1))
             };
-            pools.push(Pool {
-                classes,
-                capacity: wanted.min(if is_tight { most } else { most.saturating_add(2) }),
-                given: None,
-            });
+            pools.push(Pool { classes, capacity: wanted.min(room(most)), given: None });
         }
         for _ in 0..3 {
             for (index, &(_, most)) in (given..).zip(&bounds) {
-                let others =
-                    pools.iter().enumerate().filter(|(other, pool)| *other != index && pool.capacity > 0);
-                let needed = others.fold((0usize, 0), |(own, shared), (_, pool)| {
-                    let each = pool
-                        .classes
-                        .iter()
-                        .map(|&class| self.needs(class, &pools[index].classes))
-                        .fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
-                    (
-                        if pool.given.is_some() {
-                            own + each.0
-                        } else {
-                            own.max(pool.capacity.saturating_mul(each.0))
-                        },
-                        shared.max(each.1),
-                    )
-                });
-                let ceiling = level.max(least).saturating_add(given).saturating_mul(4).max(64 / level.max(1));
-                pools[index].capacity =
-                    pools[index].capacity.max(needed.0.min(ceiling).max(needed.1).min(if is_tight {
-                        most
+                let (mut own, mut shared) = (0usize, 0);
+                for (_, pool) in
+                    pools.iter().enumerate().filter(|(other, pool)| *other != index && pool.capacity > 0)
+                {
+                    let needs = pool.classes.iter().map(|&class| self.needs(class, &pools[index].classes));
+                    let each = needs.fold((0, 0), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+                    own = if pool.given.is_some() {
+                        own + each.0
                     } else {
-                        most.saturating_add(2)
-                    }));
+                        own.max(pool.capacity.saturating_mul(each.0))
+                    };
+                    shared = shared.max(each.1);
+                }
+                let ceiling = level.max(least).saturating_add(given).saturating_mul(4).max(64 / level.max(1));
+                let needed = own.min(ceiling).max(shared).min(room(most));
+                pools[index].capacity = pools[index].capacity.max(needed);
             }
         }
-        match pools.iter().fold(0usize, |sum, pool| sum.saturating_add(pool.capacity)) {
-            ..=SLOTS => Ok(pools
-                .into_iter()
-                .filter(|pool| !pool.classes.is_empty() || pool.given.is_none())
-                .collect()),
-            slots => Err(SolveError::TooLarge(format!(
-                "it needs room for {slots} objects, and the limit is {SLOTS}"
-            ))),
+        let slots = pools.iter().fold(0usize, |sum, pool| sum.saturating_add(pool.capacity));
+        if slots > SLOTS {
+            let message = format!("it needs room for {slots} objects, and the limit is {SLOTS}");
+            return Err(SolveError::TooLarge(message));
         }
+        pools.retain(|pool| !pool.classes.is_empty() || pool.given.is_none());
+        Ok(pools)
     }
 
     /// The most times that a reference of the partial model has one object.
@@ -246,32 +201,21 @@ impl Problem<'_> {
 
     /// The levels to try in turn, each with whether to try every link at it.
     pub fn levels(&self) -> Vec<(usize, bool)> {
-        let asked = self
-            .finder
-            .scopes
-            .iter()
-            .map(|(_, objects)| *objects.end())
-            .filter(|&most| most < usize::MAX)
-            .max();
-        let last =
-            if self.is_large() { 3 } else { self.finder.settings.objects.max(asked.unwrap_or(0).min(64)) };
-        let steps = std::iter::successors(Some(1usize), |level| {
-            Some(if *level < 4 { level + 1 } else { level + level / 2 })
-        })
-        .take_while(|&level| level < last);
-        let hints = self
-            .constants
-            .iter()
-            .filter(|&&constant| constant >= last as i64 && constant < 2000 && !self.is_large())
-            .take(3)
-            .map(|&constant| (constant as usize + 1, constant < 24));
-        self.finder
-            .expected
-            .map(|objects| (objects.max(1), true))
-            .into_iter()
-            .chain(steps.chain([last]).map(|level| (level, true)))
-            .chain(hints)
-            .collect()
+        let ends = self.finder.scopes.iter().map(|(_, objects)| *objects.end());
+        let asked = ends.filter(|&most| most < usize::MAX).max().unwrap_or(0);
+        let last = if self.is_large() { 3 } else { self.finder.settings.objects.max(asked.min(64)) };
+        let mut levels = Vec::from_iter(self.finder.expected.map(|objects| (objects.max(1), true)));
+        let mut level = 1;
+        while level < last {
+            levels.push((level, true));
+            level += if level < 4 { 1 } else { level / 2 };
+        }
+        levels.push((last, true));
+        // A large constant may be a number of objects that some constraint asks for.
+        let hints =
+            self.constants.iter().filter(|each| (last as i64..2000).contains(each) && !self.is_large());
+        levels.extend(hints.take(3).map(|&constant| (constant as usize + 1, constant < 24)));
+        levels
     }
 
     pub fn scope(&self, pools: &[Pool], level: usize, mut bounds: Vec<String>) -> Scope {
@@ -287,25 +231,12 @@ impl Problem<'_> {
             )
         };
         let asked = self.finder.scopes.iter().map(|(class, objects)| {
-            format!(
-                "{}={}..{}",
-                schema[*class].name,
-                objects.start(),
-                Some(*objects.end())
-                    .filter(|&end| end < usize::MAX)
-                    .map_or(String::new(), |end| end.to_string())
-            )
+            let end = if *objects.end() == usize::MAX { String::new() } else { objects.end().to_string() };
+            format!("{}={}..{end}", schema[*class].name, objects.start())
         });
         bounds.extend(asked);
-        Scope {
-            objects: pools
-                .iter()
-                .filter(|pool| pool.given.is_none())
-                .map(|pool| (name(&pool.classes), pool.capacity))
-                .collect(),
-            bounds,
-            unproved: String::new(),
-            level,
-        }
+        let free = pools.iter().filter(|pool| pool.given.is_none());
+        let objects = free.map(|pool| (name(&pool.classes), pool.capacity)).collect();
+        Scope { objects, bounds, unproved: String::new(), level }
     }
 }

@@ -227,7 +227,9 @@ fn a_scope_names_the_values_that_it_leaves_out() {
     let case = copying();
     let zero = "Node.allInstances()->forAll(a | a.x = 0.0)";
     let (post, Inputs { chain, finder }) = (each("c.x.toString() = '0.0'"), &case.0);
-    let broken = case.claim(zero, &post).on_input(chain, false).unwrap();
+    let backchain::solve::Claim::Implies(pre, wanted) = case.claim(zero, &post) else { unreachable!() };
+    let carried = backchain::dynamic::backward(chain, 1, |backward| backward.precondition(&wanted)).unwrap();
+    let broken = pre.and(&carried.negated());
     match finder.clone().sampled_by_caller().require("it", &broken).find().unwrap() {
         Outcome::NoneWithin(scope) => assert!(scope.to_string().contains("-0.0"), "{scope}"),
         outcome => panic!("{outcome}"),
