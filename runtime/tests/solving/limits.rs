@@ -6,6 +6,8 @@ use backchain::solve::{Cause, Finder, Outcome, Settings};
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 const MM: &str = "-m S.ecore -m T.ecore";
@@ -141,4 +143,21 @@ fn lint_shows_the_fault_in_each_of_very_many_rules() {
     let (status, said) = end(start(&desk, &format!("exec $0 lint M.atl {MM}")));
     assert!(status == Some(1) && said.contains("160 faults, 0 undecided"), "{said}");
     assert_eq!(said.matches(&format!("n=\"{}\"", i64::MAX)).count(), 160);
+}
+
+/// The test of a model stands for any work that does not listen. It ends only once the question has.
+#[test]
+fn a_time_out_leaves_work_behind_that_cannot_be_stopped() {
+    let metamodel = Metamodel::parse("m", "class A { n: Integer }").unwrap();
+    for passed in [0, 1] {
+        let ((_answered, waiting), calls) = (std::sync::mpsc::channel::<()>(), AtomicUsize::new(0));
+        let (waiting, settings) =
+            (Mutex::new(waiting), Settings { timeout: Duration::from_millis(500), ..Default::default() });
+        let finder = Finder::new(&metamodel).with(settings).rough().confirming(move |_| {
+            calls.fetch_add(1, Ordering::Relaxed) < passed || waiting.lock().unwrap().recv().is_err()
+        });
+        assert!(
+            matches!(finder.each(2, |_| true).unwrap(), Outcome::Unknown(why) if why.cause == Cause::TimeLimit)
+        );
+    }
 }

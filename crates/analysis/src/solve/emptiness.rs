@@ -54,8 +54,7 @@ impl Inputs {
     /// or a class that a rule matches and that the metamodel allows no object of. `samples` are of these inputs.
     #[doc(hidden)]
     pub fn emptiness(&self, samples: &Samples) -> Result<Option<Emptiness>> {
-        let (source, mut matched) = (self.chain.source(), self.matched());
-        matched.retain(|(class, _)| !samples.has_object_of(*class));
+        let (source, is_empty) = (self.chain.source(), samples.models().is_empty());
         let lacks = |(class, rule): (ClassId, &str)| {
             let exists = Query::new(
                 source.schema.clone(),
@@ -66,10 +65,9 @@ impl Inputs {
             lacking(finder, format!("has an object of the class `{name}`, which `{rule}` matches"))
                 .transpose()
         };
-        match matched.into_par_iter().find_map_first(lacks) {
-            None if samples.models().is_empty() => {
-                lacking(self.finder.unbounded(), "meets what is assumed".into())
-            }
+        let unseen = self.matched().into_par_iter().filter(|(class, _)| !samples.has_object_of(*class));
+        match unseen.find_map_first(lacks) {
+            None if is_empty => lacking(self.finder.unbounded(), "meets what is assumed".into()),
             found => found.transpose(),
         }
     }

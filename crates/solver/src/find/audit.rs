@@ -5,7 +5,6 @@
 //! alone, which trusts neither the backward translation, the simplifier nor any encoding.
 
 use super::contradiction::Contradiction;
-use super::problem::{Problem, Reach};
 use super::search::{Pass, Search};
 use super::{Finder, Samples, SolveError};
 use crate::formula::Control;
@@ -41,8 +40,9 @@ impl Finder {
     /// A model from the audit's search alone.
     pub(super) fn small_model(&self, control: &Control) -> Result<Option<Model>, SolveError> {
         let rough = Finder { scopes: Vec::new(), expected: None, is_rough: true, ..self.clone() };
-        let problem = Problem::new(&rough, Reach::Needed)?;
-        control.isolated(|| Search::new(&problem, control).pass(SEARCH))
+        rough
+            .solve(control, |problem, control| Search::new(problem, control).pass(SEARCH))?
+            .unwrap_or(Ok(None))
     }
 
     /// A model that it asks for, if one of a few random ones that are aimed at its last constraint is. That takes far less

@@ -53,8 +53,11 @@ enum Ending {
 pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, SolveError> {
     let finder = &finder.clone().started();
     let control = finder.control();
-    let problem = Problem::new(finder, Reach::Needed)?;
-    let (outcome, unproved) = match take_turns(&problem, &control, rounds)? {
+    let own = finder.clone();
+    let ending =
+        control.detached(move |control| take_turns(&Problem::new(&own, Reach::Needed)?, control, rounds));
+    let ending = ending.unwrap_or_else(|late| Ok(Ending::Neither(Outcome::Unknown(late), String::new())));
+    let (outcome, unproved) = match ending? {
         Ending::Model(model) => return Ok(Outcome::Found(model)),
         Ending::Proof => {
             let audited =

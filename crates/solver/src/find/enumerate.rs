@@ -2,9 +2,9 @@
 
 use super::attempt::{Aim, Attempt, Plan, Solved};
 use super::constants::REPEATS;
-use super::problem::Problem;
+use super::problem::{Problem, Reach};
 use super::strategies::{Tried, level, slots};
-use super::{Outcome, SolveError};
+use super::{Finder, Outcome, SolveError};
 use crate::formula::{Control, Term};
 use crate::universe::{Pool, Space};
 use backchain_lang::core::Type;
@@ -60,16 +60,17 @@ impl Enumeration<'_> {
     }
 }
 
-/// The problems vary the classes, and everything.
+/// Passes on a first model, and then others.
 pub(super) fn others(
-    problems: &[Problem<'_>; 2],
+    finder: &Finder,
     control: &Control,
     first: Model,
     count: usize,
     take: &mut (dyn FnMut(Model) -> bool + Send),
 ) -> Result<Outcome<()>, SolveError> {
-    let (mut enumeration, [shapes, values]) =
-        (Enumeration { shapes: HashSet::new(), models: HashMap::new(), left: count, take }, problems);
+    let (shapes, values) =
+        (&Problem::new(finder, Reach::Classes)?, &Problem::new(finder, Reach::Everything)?);
+    let mut enumeration = Enumeration { shapes: HashSet::new(), models: HashMap::new(), left: count, take };
     let (smallest, is_rooted) = (first.len(), first.roots().len() == 1);
     enumeration.offer(first, true);
     let mut levels: Vec<(usize, Vec<_>)> = shapes

@@ -26,14 +26,16 @@ pub use outcome::{Outcome, Reason, Scope, SolveError};
 pub use samples::Samples;
 
 use crate::Extent;
-use crate::formula::Control;
+use crate::formula::{Control, Undecided};
 use backchain_engine::Limits;
 use backchain_lang::core::{Metamodel, Query};
 use backchain_model::{ClassId, Model};
 use problem::Problem;
+use std::ops::ControlFlow::{Break, Continue};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::sync::mpsc::Sender;
 use std::time::{Duration, Instant};
 
 /// How hard to try.
@@ -276,8 +278,23 @@ impl Finder {
     }
 
     fn proof(&self, control: &Control) -> Result<Result<(), String>, SolveError> {
-        let problem = Problem::new(self, problem::Reach::Needed)?;
-        Ok(control.isolated(|| proof::Prover::alone(&problem, control, false)).map(drop))
+        let proof =
+            self.solve(control, |problem, control| proof::Prover::alone(problem, control, false).map(drop))?;
+        Ok(proof.unwrap_or_else(|late| Err(late.to_string())))
+    }
+
+    /// Does some work with Z3 on its problem, unless that goes on when it must stop.
+    fn solve<R: Send + 'static>(
+        &self,
+        control: &Control,
+        work: impl FnOnce(&Problem<'_>, &Control) -> R + Send + 'static,
+    ) -> Result<Result<R, Undecided>, SolveError> {
+        let finder = self.clone();
+        let result = control.detached(move |control| {
+            Problem::new(&finder, problem::Reach::Needed)
+                .map(|problem| control.isolated(|| work(&problem, control)))
+        });
+        result.map_or_else(|late| Ok(Err(late)), |done| done.map(Ok))
     }
 
     /// Gives a function up to `count` models, no two of them isomorphic, until it returns `false`.
@@ -291,11 +308,21 @@ impl Finder {
         let control = self.control();
         match self.find()?.into_model() {
             Ok(first) if count > 1 => {
-                let problems = [
-                    Problem::new(self, problem::Reach::Classes)?,
-                    Problem::new(self, problem::Reach::Everything)?,
-                ];
-                control.isolated(|| enumerate::others(&problems, &control, first, count, &mut take))
+                let finder = self.clone();
+                let work = move |control: &Control, report: Sender<_>| {
+                    let mut offer = |model| {
+                        let (reply, goes_on) = std::sync::mpsc::channel();
+                        report.send(Continue((model, reply))).is_ok() && goes_on.recv() == Ok(true)
+                    };
+                    _ = report.send(Break(
+                        control.isolated(|| enumerate::others(&finder, control, first, count, &mut offer)),
+                    ));
+                };
+                let outcome = control.reporting(work, |report| match report {
+                    Continue((model, reply)) => reply.send(take(model)).ok().and(None),
+                    Break(outcome) => Some(outcome),
+                });
+                outcome.unwrap_or_else(|late| Ok(Outcome::Unknown(late)))
             }
             Ok(first) => Ok(Outcome::Found(_ = count == 0 || take(first))),
             Err(none) => Ok(none),
@@ -305,23 +332,20 @@ impl Finder {
     /// For an outcome with no model, a minimal set of the constraints, invariants, multiplicities, scopes
     /// and given facts that conflict. It is empty if none was found in time.
     pub fn explain<M>(&self, outcome: &Outcome<M>) -> Vec<Reason> {
-        let (Ok(problem), control) = (
-            Problem::new(self, problem::Reach::Needed),
-            Control::new(self.settings.timeout / 4, self.deadline, &self.withdrawn),
-        ) else {
-            return Vec::new();
+        let level = match outcome {
+            Outcome::Impossible => None,
+            Outcome::NoneWithin(scope) => Some(scope.level),
+            _ => return Vec::new(),
         };
-        let facts = match outcome {
-            Outcome::Impossible => {
-                control.isolated(|| proof::Prover::alone(&problem, &control, true).unwrap_or_default())
-            }
-            Outcome::NoneWithin(scope) => {
-                control.isolated(|| explain::within(&problem, scope.level, &control))
-            }
-            _ => Vec::new(),
-        };
-        let mut reasons =
-            Vec::from_iter(facts.into_iter().map(|index| problem.facts[index].reason(&problem.query)));
+        let control = Control::new(self.settings.timeout / 4, self.deadline, &self.withdrawn);
+        let reasons = self.solve(&control, move |problem, control| {
+            let facts = match level {
+                None => proof::Prover::alone(problem, control, true).unwrap_or_default(),
+                Some(level) => explain::within(problem, level, control),
+            };
+            Vec::from_iter(facts.into_iter().map(|index| problem.facts[index].reason(&problem.query)))
+        });
+        let Ok(Ok(mut reasons)) = reasons else { return Vec::new() };
         reasons.dedup();
         reasons
     }

@@ -98,7 +98,8 @@ impl Samples {
     pub fn has_object_of(&self, class: ClassId) -> bool {
         let (varier, models) = self.made.get_or_init(|| self.make());
         models.iter().any(|model| !model.instances(class).is_empty())
-            || varier.containing(class, &mut Rng::with_seed(class.0.into())).is_some()
+            || self.finder.unlimited_control().cause().is_none()
+                && varier.containing(class, &mut Rng::with_seed(class.0.into())).is_some()
     }
 
     /// A model as it is once it is saved and loaded, if it is then valid and passes a test.

@@ -4,10 +4,14 @@ use super::memory::{self, Allowance};
 use super::undecided::{Cause, Undecided};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
 /// How often work with Z3 is looked in on.
 const WATCH: Duration = Duration::from_millis(4);
+
+/// How long work that is [late](Control::is_late) is waited for.
+const PATIENCE: Duration = Duration::from_millis(300);
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
@@ -67,6 +71,39 @@ impl Control {
         self.cause().unwrap_or(Cause::Effort).explained(explanation)
     }
 
+    /// Does some work on a thread that is left behind if it does not stop when it must. Z3 cannot be interrupted while it
+    /// reads a formula, or infers its triggers.
+    pub(crate) fn detached<R: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Control) -> R + Send + 'static,
+    ) -> Result<R, Undecided> {
+        self.reporting(|control, report| _ = report.send(work(control)), Some)
+    }
+
+    /// The same, for work that sends reports. They go to a function until that gives the result.
+    pub(crate) fn reporting<M: Send + 'static, R>(
+        &self,
+        work: impl FnOnce(&Control, Sender<M>) + Send + 'static,
+        mut take: impl FnMut(M) -> Option<R>,
+    ) -> Result<R, Undecided> {
+        let ((report, reports), own, mut late) = (std::sync::mpsc::channel(), self.clone(), None);
+        let Ok(thread) = std::thread::Builder::new().spawn(move || work(&own, report)) else {
+            self.is_out_of_memory.store(true, Ordering::Relaxed);
+            return Err(Cause::MemoryLimit.into());
+        };
+        while !self.is_late() || late.get_or_insert_with(Instant::now).elapsed() < PATIENCE {
+            match reports.recv_timeout(PATIENCE / 10).map(&mut take) {
+                Ok(Some(result)) => return Ok(result),
+                Ok(None) | Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => {
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                    break;
+                }
+            }
+        }
+        Err(self.cause().unwrap_or(Cause::Interrupted).into())
+    }
+
     /// Does some work with Z3 on a thread of its own. That gives it a deep stack, and a new context, so
     /// that its result does not depend on what was solved before.
     pub(crate) fn isolated<R: Send>(&self, work: impl FnOnce() -> R + Send) -> R {
@@ -79,7 +116,7 @@ impl Control {
             backchain_engine::stop_this_thread_when(move || own.stop().is_some());
             std::thread::scope(|scope| {
                 scope.spawn(move || {
-                    while ended.recv_timeout(WATCH) == Err(std::sync::mpsc::RecvTimeoutError::Timeout) {
+                    while ended.recv_timeout(WATCH) == Err(RecvTimeoutError::Timeout) {
                         self.is_out_of_memory.fetch_or(allowance.is_spent(), Ordering::Relaxed);
                         if self.stop().is_some() {
                             handle.interrupt();
