@@ -37,11 +37,16 @@ type Piece<'b> = (&'b Block, Range<usize>);
 type Timed<T> = (Result<T, Failure>, Duration);
 
 /// The result must hold no value but those that have been kept.
-fn timed<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Timed<T> {
-    let (start, result) = (Instant::now(), work(cx));
+fn swept<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Result<T, Failure> {
+    let result = work(cx);
     // SAFETY: each caller gives ids, logs and kept values.
     unsafe { cx.sweep_all() };
-    (cx.outcome().map(|()| result), start.elapsed())
+    cx.outcome().map(|()| result)
+}
+
+fn timed<'a, T>(cx: &Cx<'a>, work: impl FnOnce(&Cx<'a>) -> T) -> Timed<T> {
+    let start = Instant::now();
+    (swept(cx, work), start.elapsed())
 }
 
 /// Does each piece of work in a context of its own.
@@ -182,7 +187,7 @@ impl<'a> Schedule<'_, 'a> {
                 Instant::now(),
                 Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] },
             );
-            let first = timed(&self.main, |cx| search.start(cx)).0?;
+            let first = swept(&self.main, |cx| search.start(cx))?;
             if first.iter().next().is_none() {
                 continue;
             }
@@ -193,7 +198,7 @@ impl<'a> Schedule<'_, 'a> {
                     &pieces(first.len()).collect::<Vec<_>>(),
                     |cx, piece| search.tuples(cx, first.slice(piece.clone())),
                 ),
-                false => vec![timed(&self.main, |cx| search.tuples(cx, first))],
+                false => vec![(swept(&self.main, |cx| search.tuples(cx, first)), Duration::ZERO)],
             };
             let tuples = found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
             if !tuples.is_empty() {

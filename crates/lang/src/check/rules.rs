@@ -7,6 +7,7 @@ use crate::core::{
 use crate::syntax::tree::{self, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::ClassId;
+use hashbrown::HashMap;
 
 /// What other rules and helpers need to know of a rule.
 #[derive(Clone)]
@@ -14,6 +15,8 @@ pub(super) struct Signature<'a> {
     pub syntax: &'a tree::Rule,
     /// It and the rules that it extends, outermost first, by index.
     pub lineage: Vec<usize>,
+    /// The rules that extend it directly.
+    children: Vec<usize>,
     /// `None` if it is abstract.
     pub id: Option<RuleId>,
     /// Its source elements, in the order of the outermost rule.
@@ -106,7 +109,9 @@ impl<'a> Checker<'a> {
     }
 
     fn declare_rules(&mut self, rules: &'a [tree::Rule]) {
-        let named = |word: &Word| rules.iter().position(|rule| rule.name.name == word.name);
+        let first: HashMap<_, _> =
+            rules.iter().enumerate().rev().map(|(index, rule)| (&rule.name.name, index)).collect();
+        let named = |word: &Word| first.get(&word.name).copied();
         let mut ids = (0..).map(RuleId);
         for (index, syntax) in rules.iter().enumerate() {
             self.dialect = syntax.dialect;
@@ -164,10 +169,16 @@ impl<'a> Checker<'a> {
             self.rules.push(Signature {
                 syntax,
                 lineage,
+                children: Vec::new(),
                 id: can_fire.then(|| ids.next()).flatten(),
                 variables,
                 elements,
             });
+        }
+        for index in 0..rules.len() {
+            if let [.., parent, _] = self.rules[index].lineage[..] {
+                self.rules[parent].children.push(index);
+            }
         }
     }
 
@@ -276,9 +287,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn children(&self, rule: usize) -> Vec<usize> {
-        (0..self.rules.len())
-            .filter(|&other| self.rules[other].lineage.iter().rev().nth(1) == Some(&rule))
-            .collect()
+        self.rules[rule].children.clone()
     }
 
     fn rule(&mut self, index: usize, refining: bool) -> Rule {
@@ -343,20 +352,23 @@ impl<'a> Checker<'a> {
     }
 
     fn check_overlaps(&mut self, module: &Module) {
-        let claiming: Vec<(RuleId, &Rule)> =
-            module.rules().filter(|(_, rule)| rule.trigger == Trigger::Claiming).collect();
-        for (index, &(id, rule)) in claiming.iter().enumerate() {
-            let collides = |(_, other): &&(RuleId, &Rule)| {
-                let pairs = || other.variables.iter().zip(&rule.variables);
-                let is_always = |rule: &Rule| rule.guard == Expr::boolean(true);
-                other.variables.len() == rule.variables.len()
-                    && pairs()
-                        .all(|(a, b)| self.scope.conforms(&a.ty, &b.ty) || self.scope.conforms(&b.ty, &a.ty))
-                    && (is_always(rule) && is_always(other)
-                        || other.guard.outline() == rule.guard.outline()
-                            && other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard)
+        let (schema, mut by_guard) = (self.scope.schema(Side::Source), HashMap::<_, Vec<_>>::new());
+        for (id, rule) in module.rules().filter(|(_, rule)| rule.trigger == Trigger::Claiming) {
+            let class = match rule.variables.first().map(|variable| &variable.ty) {
+                Some(&Type::Object(_, class)) => class,
+                _ => None,
             };
-            if let Some((_, other)) = claiming[..index].iter().find(collides) {
+            let collides = |&&(theirs, other): &&(Option<ClassId>, &Rule)| {
+                // The first test is a quick form of the second.
+                class.zip(theirs).is_none_or(|(a, b)| schema.conforms(a, b) || schema.conforms(b, a))
+                    && (other.variables.iter().zip(&rule.variables))
+                        .all(|(a, b)| self.scope.conforms(&a.ty, &b.ty) || self.scope.conforms(&b.ty, &a.ty))
+                    && other.guard.rewrite(&mut |node| renamed(node, other, rule)) == rule.guard
+            };
+            let earlier = by_guard.entry((rule.guard.outline(), rule.variables.len())).or_default();
+            let rival = earlier.iter().find(collides).copied();
+            earlier.push((class, rule));
+            if let Some((_, other)) = rival {
                 let message = format!(
                     "`{}` and `{}` claim the same matches; give them guards that exclude each other",
                     other.name, rule.name

@@ -107,6 +107,7 @@ fn is_identifier(name: &str) -> bool {
 }
 
 /// The names that a new variable or definition cannot have.
+#[derive(Default)]
 pub(super) struct Taken(HashSet<String>);
 
 impl Taken {

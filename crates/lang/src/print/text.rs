@@ -95,7 +95,7 @@ impl<'q> Printer<'q> {
 
     pub fn for_message(query: &'q Query) -> Self {
         let names = query.defs.0.iter().map(|def| def.name.to_string()).collect();
-        let (syntax, taken) = (Syntax::Ocl, Taken::new(query));
+        let (syntax, taken) = (Syntax::Ocl, Taken::default());
         Printer { query, syntax, taken, names, variables: Vec::new(), is_message: true }
     }
 
