@@ -28,13 +28,18 @@ pub struct Interim {
 }
 
 impl Interim {
-    /// There is none for the first step, or where the solver would assume too much: that ids are unique, or which
-    /// of several models holds an object.
+    /// There is none for the first step, or where the solver would assume too much: that ids and keys are unique, that
+    /// floats and characters fit, or which of several models holds an object.
     pub fn new(Inputs { chain, finder }: &Inputs, step: usize) -> Option<Self> {
         let Metamodel { schema, documents, .. } =
             &*chain.steps()[step.checked_sub(1)?].transformation().target;
-        let has_ids = schema.features().any(|id| schema[id].is_id || !schema[id].keys.is_empty());
-        let metamodel = (!has_ids && documents.len() < 2)
+        let asks_more = schema.features().map(|id| &schema[id]).any(|each| {
+            each.is_id
+                || !each.keys.is_empty()
+                || each.ty.is_character()
+                || each.ty.greatest_float().is_some()
+        });
+        let metamodel = (!asks_more && documents.len() < 2)
             .then(|| Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed()))))?;
         Some(Interim {
             chain: chain.clone(),

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 use fixedbitset::FixedBitSet;
 use hashbrown::{DefaultHashBuilder, HashMap, HashSet};
 
-use crate::schema::date;
+use crate::schema::{code, date};
 use crate::store::excerpt;
 use crate::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot};
 
@@ -140,10 +140,13 @@ impl Model {
             }
             let needs_each_value = doubts_ids && schema.identifies(feature)
                 || has_narrower_opposite(schema, feature)
-                || declared.ty.is_date();
+                || declared.ty.is_date()
+                || declared.ty.is_character()
+                || declared.ty.greatest_float().is_some()
+                || schema.must_be_set(feature);
             let most = match demands.upper {
                 _ if needs_each_value || declared.containment && !schema.is_stored(feature) => 0,
-                _ if demands.distinct => 1,
+                _ if demands.distinct || !schema.keys(feature).is_empty() => 1,
                 upper => upper.unwrap_or(u32::MAX),
             };
             !survey.is_within(class, feature, demands.lower, most) || !survey.is_finite(class, feature)
@@ -193,6 +196,8 @@ impl<'m> Inspection<'m> {
 
     fn multiplicity(&mut self, object: ObjId, feature: FeatureId) {
         let (demands, count) = (self.schema.demands(feature), self.model.list(object, feature).len() as u32);
+        let is_unset = self.schema.must_be_set(feature) && !self.model.is_set(object, feature);
+        let count = if is_unset { 0 } else { count };
         let held = || if count == 1 { "1 value".into() } else { format!("{count} values") };
         if count < demands.lower && self.shortfalls > 0 {
             self.shortfalls -= 1;
@@ -211,6 +216,21 @@ impl<'m> Inspection<'m> {
         if schema[feature].containment && !schema.is_stored(feature) && !targets.is_empty() {
             self.report(object, Some(feature), "is transient, so what it contains cannot be saved".into());
         }
+        if let keys @ [_, ..] = schema.keys(feature) {
+            let values =
+                |target, id| Vec::from_iter(model.list(target, id).map(|value| key(schema, id, value)));
+            let (mut known, mut seen) =
+                (targets.iter().filter(|&&target| model.proxy(target).is_none()), HashSet::new());
+            if let Some(&twin) =
+                known.find(|&&target| !seen.insert(Vec::from_iter(keys.iter().map(|&id| values(target, id)))))
+            {
+                self.report(
+                    object,
+                    Some(feature),
+                    format!("has {}, whose keys an earlier object has", model.describe(twin)),
+                );
+            }
+        }
         let Some(opposite) = schema[feature].opposite else { return };
         let fits = schema[opposite].target().is_none_or(|back| schema.conforms(model.class_of(object), back));
         let is_misfit = |&&target: &&ObjId| {
@@ -226,11 +246,19 @@ impl<'m> Inspection<'m> {
     fn values(&mut self, object: ObjId, feature: FeatureId) {
         let (model, schema) = (self.model, self.schema);
         let values = model.list(object, feature);
-        let is_date = schema[feature].ty.is_date();
+        let (ty, is_checked) = (&schema[feature].ty, schema.is_checked(feature));
         for value in values.clone() {
             let problem = match value {
                 Slot::Real(real) if !real.is_finite() => "which is not a finite number",
-                Slot::String(text) if is_date && date::instant(text).is_none() => {
+                Slot::Real(real)
+                    if is_checked && ty.greatest_float().is_some_and(|most| real.abs() > most) =>
+                {
+                    "which is too large for 32 bits"
+                }
+                Slot::String(text) if is_checked && ty.is_character() && code(text).is_none() => {
+                    "which is not one character up to U+FFFF"
+                }
+                Slot::String(text) if ty.is_date() && date::instant(text).is_none() => {
                     "which is no date such as 2020-12-31 or 2020-12-31T23:59:00.000+0100"
                 }
                 _ => continue,

@@ -4,9 +4,10 @@
 //! A model is **valid** if its metamodel's invariants are `true` of each of its objects, and:
 //!
 //! 1. No object's class is abstract.
-//! 2. Each value fits its feature's type. An integer is within the type's range, a real is finite, and a date is
-//!    one. A value is `null` only in a single-valued feature whose type allows that, or in a list of strings.
+//! 2. Each value fits its feature's type. An integer is within the type's range, a real is finite and fits its
+//!    width, and a date or a character is one. A value is `null` only in a single-valued feature whose type allows that, or in a list of strings.
 //! 3. Each feature meets its [`Demands`], and no two objects of a file have one id, as `xmi:id` or as ID attribute.
+//!    No two objects in a reference have the same [keys](Schema::keys).
 //! 4. A reference holds an object once, if it [is distinct](Schema::is_distinct). The two ends of an opposite pair
 //!    agree, so each linked object has the other end, and fits its type.
 //! 5. Containment is a forest, and a containment that is not [stored](Schema::is_stored) is empty.
@@ -51,6 +52,24 @@ impl Schema {
             upper: declared.upper,
             distinct: declared.unique && declared.is_many() && declared.target().is_none(),
             is_id: self.identifies(feature) && self.default_of(feature) == Slot::Null,
+        }
+    }
+
+    /// Whether a valid model sets an attribute although it has a default. OCL cannot tell whether it does.
+    pub fn must_be_set(&self, feature: FeatureId) -> bool {
+        self[feature].unsettable && self.demands(feature).lower > 0 && self.default_of(feature) != Slot::Null
+    }
+
+    /// The attributes whose values tell apart the objects in a reference of a valid model.
+    pub fn keys(&self, feature: FeatureId) -> &[FeatureId] {
+        let declared = &self[feature];
+        let fits = |&key: &FeatureId| {
+            self.is_checked(key) && declared.target().is_some_and(|target| self.has_feature(target, key))
+        };
+        if declared.is_many() && self.is_checked(feature) && declared.keys.iter().all(fits) {
+            &declared.keys
+        } else {
+            &[]
         }
     }
 

@@ -4,6 +4,7 @@ mod annotations;
 mod checks;
 mod command;
 mod desk;
+mod emf;
 mod expressions;
 mod fixtures;
 mod fuzzing;

@@ -137,3 +137,14 @@ fn a_classic_closure_has_a_source_only_if_it_reaches_that() {
         desk.ends("check -m p.ecore in.xmi", status, &[]);
     }
 }
+
+#[test]
+fn classes_of_one_name_are_different_types() {
+    let nodes =
+        "let all = p::Node.allInstances()->asSequence()->union(q::Node.allInstances()->asSequence()) in";
+    let same = "all->collect(a | all->select(b | a.oclType() = b.oclType())->size())";
+    assert_eq!(
+        two_packages("").succeeds(&format!("eval -m top.ecore in.xmi -e | {nodes} {same}")).trim(),
+        "Sequence{1, 2, 2}"
+    );
+}

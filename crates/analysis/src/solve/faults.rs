@@ -6,7 +6,7 @@ use super::{Fault, Inputs, requirements};
 use crate::dynamic::{Place, Query, RuleSet, Schema};
 use crate::{Error, Result};
 use backchain_backward::{Assume, simplified};
-use backchain_lang::core::{Contribution, Expr, ExprKind, Literal};
+use backchain_lang::core::{Contribution, Expr, ExprKind, Literal, Making, Nullness, Owner, Type};
 use backchain_model::{FeatureId, FeatureType, Primitive, Slot};
 use std::sync::OnceLock;
 
@@ -126,30 +126,14 @@ impl Question {
                 Err(format!("it is not applied: {}", invariant.reason)),
             )
         }));
-        let schema = &target.schema;
-        for feature in schema.features().filter(|&feature| has_bad_default(schema, feature)) {
-            let mut creations = transformation.module.rules.iter().flat_map(|rule| &rule.creations);
-            let creation = creations.find(|creation| schema.has_feature(creation.class, feature));
-            // A copy loses the value of a feature that is not stored, whether or not a rule matches it.
-            if creation.is_some() || transformation.module.refining && !schema.is_stored(feature) {
-                let feature = schema.qualified_name(feature);
-                questions.push(question(
-                    None,
-                    creation.map(|creation| creation.place.clone()),
-                    format!("the output of `{name}` has the default of `{feature}`, which is not valid"),
-                    Err("the prover knows nothing of that".into()),
-                ));
-            }
-        }
-        let bindings = transformation.module.rules.iter().flat_map(|rule| &rule.contributions);
-        questions.extend(bindings.filter_map(|binding| {
-            let what = format!("the output of `{name}` has {}", doubt(&transformation, binding)?);
-            Some(question(
-                None,
-                Some(binding.place.clone()),
-                what,
-                Err("the prover knows nothing of that".into()),
-            ))
+        let (schema, rules) = (&target.schema, &transformation.module.rules);
+        let defaults = schema.features().filter_map(|feature| doubt_of_default(&transformation, feature));
+        let bindings = rules.iter().flat_map(|rule| &rule.contributions);
+        let bindings =
+            bindings.filter_map(|each| Some((Some(&each.place), doubt(&transformation, each)?.into())));
+        questions.extend(defaults.chain(bindings).map(|(place, what)| {
+            let what = format!("the output of `{name}` has {what}");
+            question(None, place.cloned(), what, Err("the prover knows nothing of that".into()))
         }));
         Ok(questions)
     }
@@ -177,15 +161,50 @@ fn is_date(step: &RuleSet, ty: &FeatureType, value: &Expr) -> bool {
     }
 }
 
-/// Whether an object that leaves a feature unset is not valid, for the value that it then has.
-fn has_bad_default(schema: &Schema, feature: FeatureId) -> bool {
-    let declared = &schema[feature];
+/// Whether a value is never `null` or empty, wherever the step's input is valid.
+fn is_given(step: &RuleSet, value: &Expr) -> bool {
+    let source = &step.source.schema;
+    value.ty().kind().is_none()
+        && match value.kind() {
+            ExprKind::Get(_, _, feature) => {
+                source.demands(*feature).lower > 0
+                    || matches!(&source[*feature].ty, FeatureType::Data(data) if !data.nullable)
+            }
+            ExprKind::If(_, yes, no) => is_given(step, yes) && is_given(step, no),
+            ExprKind::Op(op, _) => op.signature().nullness == Nullness::NeverNull && *value.ty() != Type::Any,
+            ExprKind::Literal(literal) => *literal != Literal::Null,
+            _ => false,
+        }
+}
+
+/// Where an object may be left with the default of a feature, if that is not valid.
+fn doubt_of_default(step: &RuleSet, feature: FeatureId) -> Option<(Option<&Place>, String)> {
+    let (schema, declared): (&Schema, _) = (&step.target.schema, &step.target.schema[feature]);
     let is_bad = match schema.default_of(feature) {
         Slot::Real(real) => !real.is_finite(),
         Slot::String(text) => declared.ty.is_date() && declared.ty.date(text).is_none(),
         _ => false,
     };
-    is_bad && (schema.is_stored(feature) || !declared.derived)
+    let is_bad = is_bad && (schema.is_stored(feature) || !declared.derived);
+    if !is_bad && !schema.must_be_set(feature) {
+        return None;
+    }
+    let place = step.module.rules.iter().find_map(|rule| {
+        let own = || rule.contributions.iter().filter(|each| each.feature == feature);
+        let unset = rule.creations.iter().enumerate().find(|&(index, creation)| {
+            let is_set =
+                creation.making == Making::Keep || own().any(|each| each.owner == Owner::Created(index));
+            schema.has_feature(creation.class, feature) && (is_bad || !is_set)
+        });
+        unset
+            .map(|(_, creation)| &creation.place)
+            .or(own().find(|each| !is_given(step, &each.value)).map(|each| &each.place))
+    });
+    // A copy loses the value of a feature that is not stored, whether or not a rule matches it.
+    let is_copied = step.module.refining
+        && (!schema.is_stored(feature) || !is_bad && !step.source.schema.must_be_set(feature));
+    let name = schema.qualified_name(feature);
+    (place.is_some() || is_copied).then(|| (place, format!("the default of `{name}`, which is not valid")))
 }
 
 /// Whether a feature is a real ID that is compared by its spelling, with its default or with another ID.

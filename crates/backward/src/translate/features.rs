@@ -323,6 +323,21 @@ impl<'a> Translator<'a> {
         }
     }
 
+    /// Whether a feature is one of Ecore's that follows from generic types, and the step binds a part of those.
+    fn is_erasure(&self, feature: FeatureId) -> bool {
+        let is_among = |id: FeatureId, names: &str| {
+            let declared = &self.target[id];
+            self.target[self.target[declared.owner].package].namespace() == backchain_model::ECORE_URI
+                && names.split(' ').any(|name| name == &*declared.name)
+        };
+        let generic = "eGenericType eGenericSuperTypes eGenericExceptions eClassifier eTypeParameter eBounds eUpperBound";
+        is_among(feature, "eType eSuperTypes eExceptions")
+            && self
+                .target
+                .features()
+                .any(|id| is_among(id, generic) && self.contributions(id).next().is_some())
+    }
+
     /// Why a feature may read otherwise once the output has been saved and loaded.
     fn changed_by_saving(&self, feature: FeatureId, order: Order) -> Option<&'static str> {
         let declared = &self.target[feature];
@@ -332,6 +347,8 @@ impl<'a> Translator<'a> {
             let texts: hashbrown::HashSet<&str> = literals.iter().map(|each| &*each.literal).collect();
             (texts.len() < literals.len() && (self.module.refining || bound.next().is_some()))
                 .then_some("it writes an enumeration of which files spell two literals alike")
+        } else if self.is_erasure(feature) {
+            Some("it writes generic types, whose erasures are filled in when the output is loaded")
         } else if declared.ty.is_date() {
             bound
                 .any(|(_, each)| !self.is_read_date(&declared.ty, &each.value))

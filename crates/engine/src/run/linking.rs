@@ -150,14 +150,20 @@ impl<'a> Linker<'a> {
         value: impl Fn(Write) -> Slot<'v>,
     ) -> Result<(), Refusal> {
         for (position, &write) in writes.iter().enumerate() {
-            let (site, value) = (&self.layout.sites[write.site as usize], value(write));
+            let (site, given) = (&self.layout.sites[write.site as usize], value(write));
+            let date = match given {
+                Slot::String(text) if column.has_spellings => self.schema[column.feature].ty.date(text),
+                _ => None,
+            };
+            let value = date.as_deref().map_or(given, Slot::String);
             if site.is_simple {
                 self.model.raw_set(write.owner, column.feature, value);
             } else if !self.add_value(&column.end, write, value)? {
                 continue;
             }
-            let spelling = match value {
+            let spelling = match given {
                 _ if !column.has_spellings => None,
+                Slot::String(text) if given != value => Some(text),
                 Slot::String(date) => self.spellings.and_then(|all| all.of_date(date)),
                 _ => self.digits.get(&(site.column, position)).map(String::as_str),
             };

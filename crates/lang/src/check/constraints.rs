@@ -2,7 +2,7 @@
 
 use super::annotations::is_invariant;
 use crate::core::{Metamodel, Place, Position, Unapplied};
-use backchain_model::{Annotation, FeatureType};
+use backchain_model::Annotation;
 
 impl Metamodel {
     /// The constraints that its Ecore files declare, and that neither they nor an `.ocl` file give a body. In EMF their
@@ -40,11 +40,10 @@ impl Metamodel {
             }
         }
         for feature in schema.features().map(|id| &schema[id]) {
-            let FeatureType::Data(data) = &feature.ty else { continue };
-            for name in &data.constraints {
+            for name in schema.constraints(&feature.ty) {
                 let place = place(feature.site.file.clone(), feature.site.line);
                 add(
-                    &data.name,
+                    schema.type_name(&feature.ty),
                     name,
                     place,
                     "it is on a data type, and only a class can have a body for one",

@@ -271,6 +271,9 @@ impl Checker<'_> {
                 (Some(left), Some(right)) if compares_types => (left, right),
                 _ => (self.beside(left, right), self.beside(right, left)),
             };
+            if compares_types && let Some(test) = self.same_class(left, right) {
+                return if op == Op::Equal { test } else { test.then(Op::Not) };
+            }
         }
         let word = Word { name: op.name().into(), span };
         self.library(&word, operands[0].0.clone(), &operands[1..]).unwrap_or_else(|| {

@@ -248,9 +248,21 @@ impl<'a> Checker<'a> {
                 break;
             }
             let schema = self.scope.schema(side);
-            let named = schema.features().filter(|&id| schema[id].name == name.name);
+            let is_named = |id: &FeatureId| schema[*id].name == name.name;
+            let mut named = match *ty {
+                Type::Object(own, _) if own != side => continue,
+                Type::Object(_, Some(class)) if schema.concrete_subclasses(class) == [class] => {
+                    schema.all_features(class).iter().copied().filter(is_named).collect()
+                }
+                _ => Vec::new(),
+            };
+            if named.len() != 1 {
+                named = schema.features().filter(is_named).collect();
+            }
             found.extend(
-                named.map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
+                named
+                    .into_iter()
+                    .map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
             );
         }
         let helpers =
@@ -392,7 +404,8 @@ impl<'a> Checker<'a> {
                 self.error(name.span, message)
             }
             Meaning::Feature(side, feature) => {
-                let value = receiver.get(self.scope.schema(*side), *side, *feature).at(name.span.position);
+                let value = super::reflection::read(receiver, self.scope.schema(*side), *side, *feature)
+                    .at(name.span.position);
                 if self.is_atl() && value.ty().kind().is_some() {
                     value.converted(Kind::Sequence)
                 } else {

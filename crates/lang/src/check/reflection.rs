@@ -1,9 +1,11 @@
-//! Checks the operations that take or give types: tests, casts, `allInstances` and `oclType`.
+//! Checks the operations that take or give types: tests, casts, `allInstances` and `oclType`, and what
+//! Ecore says of its own types.
 
 use super::Checker;
 use crate::Diagnostic;
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
 use crate::syntax::tree::{Access, Term, TermKind};
+use backchain_model::{ECORE_URI, Feature, FeatureId, Schema};
 
 pub(super) const TYPE_OPERATIONS: &[&str] =
     &["oclIsKindOf", "oclIsTypeOf", "oclAsType", "selectByKind", "selectByType"];
@@ -35,6 +37,28 @@ pub(super) fn name_of_type(value: &Expr) -> Option<Expr> {
         }
         _ => Some(value.clone().part("name")),
     }
+}
+
+/// The value of a feature. As in EMF, three of Ecore's own fall back on another where they are unset.
+pub(super) fn read(object: Expr, schema: &Schema, side: Side, feature: FeatureId) -> Expr {
+    let Feature { name, owner, .. } = &schema[feature];
+    let other = match &**name {
+        _ if schema[schema[*owner].package].namespace() != ECORE_URI => None,
+        "literal" => schema.feature_named(*owner, "name"),
+        "instanceTypeName" => schema.feature_named(*owner, "instanceClassName"),
+        "instanceClassName" => schema.feature_named(*owner, "instanceTypeName"),
+        _ => None,
+    };
+    let Some(other) = other else { return object.get(schema, side, feature) };
+    object.shared("object", |object| {
+        let [own, mut other] = [feature, other].map(|id| object.clone().get(schema, side, id));
+        let is_null = |value: &Expr| value.clone().with(Op::Equal, Expr::null());
+        if &**name == "instanceClassName" {
+            let erased = Expr::op(Op::ReplaceAll, [other.clone(), Expr::string("<.*>"), Expr::string("")]);
+            other = Expr::if_else(is_null(&other), other, erased);
+        }
+        Expr::if_else(is_null(&own), other, own)
+    })
 }
 
 impl Checker<'_> {
@@ -83,6 +107,33 @@ impl Checker<'_> {
             _ => ty,
         };
         Some(Expr::new(ExprKind::Is(value, TypeTest { ty, exact: true, null_is_false: true }), Type::Boolean))
+    }
+
+    /// `a.oclType() = b.oclType()`, if the two may be of different classes with one name.
+    pub(super) fn same_class(&self, left: &Expr, right: &Expr) -> Option<Expr> {
+        let (a, b) = (&left.as_op(Op::TypeName)?[0], &right.as_op(Op::TypeName)?[0]);
+        let twins = self.scope.sides(Side::Source).into_iter().flat_map(|side| {
+            let schema = self.scope.schema(side);
+            let twins =
+                schema.classes().filter(|&class| schema.classes_named(&schema[class].name).nth(1).is_some());
+            twins.map(move |class| Type::Object(side, Some(class)))
+        });
+        let is_near = |value: &Expr, ty: &Type| match (value.ty(), ty) {
+            (Type::Object(own, _), Type::Object(side, _)) => own == side,
+            (own, _) => *own == Type::Any,
+        };
+        let twins = twins.filter(|ty| is_near(a, ty) && is_near(b, ty) && self.scope.overlaps(a.ty(), ty));
+        let tests = Vec::from_iter(twins.map(|ty| TypeTest { ty, exact: true, null_is_false: true }));
+        tests.first()?;
+        Some(a.clone().shared("a", |a| {
+            b.clone().shared("b", |b| {
+                let agree = |of: &dyn Fn(Expr) -> Expr| of(a.clone()).with(Op::Equal, of(b.clone()));
+                let tests = tests
+                    .iter()
+                    .map(|test| agree(&|value| Expr::new(ExprKind::Is(value, test.clone()), Type::Boolean)));
+                Expr::all(tests.chain([agree(&|value| value.then(Op::TypeName))]))
+            })
+        }))
     }
 
     /// `allInstances()`, and what else a type has.

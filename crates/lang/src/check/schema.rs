@@ -72,7 +72,7 @@ pub fn schema(sources: &mut Sources, package: Package, syntax: &tree::Metamodel)
                 is_id: feature.is_id,
                 site: DeclaredAt { file: place.file, line: place.position.line },
                 default:
-                    feature.default.as_ref().map(|word| ty.date(&word.name).unwrap_or(word.name.to_string())),
+                    feature.default.as_ref().map(|word| ty.read(&word.name).unwrap_or(word.name.to_string())),
                 ..Feature::new(feature.name.name.clone(), owner, ty)
             }));
         }

@@ -78,7 +78,10 @@ const CLASSES: &[(&str, &str)] = &[
 const DERIVED: &[(&str, &str)] = &[
     ("eAttributeType", "eType.oclAsType(EDataType)"),
     ("eReferenceType", "eType.oclAsType(EClass)"),
-    ("eRawType", "eClassifier"),
+    (
+        "eRawType",
+        "if eTypeParameter = null then eClassifier else eTypeParameter.eBounds->first().eRawType endif",
+    ),
     ("eAttributes", "eStructuralFeatures->selectByKind(EAttribute)"),
     ("eReferences", "eStructuralFeatures->selectByKind(EReference)"),
     ("eAllSuperTypes", "eSuperTypes->collect(c | c.eAllSuperTypes->including(c))->asOrderedSet()"),

@@ -96,13 +96,14 @@ impl Export<'_> {
     }
 
     fn define(&mut self, object: ObjId, ty: &FeatureType) -> Result<(), ModelError> {
+        let constraints = self.schema.constraints(ty);
+        if !constraints.is_empty() {
+            let details = vec![("constraints".into(), constraints.join(" "))];
+            self.annotate(object, &[Annotation { source: ECORE_URI.into(), details, line: 0 }])?;
+        }
         match ty {
             FeatureType::Class(_) => Ok(()),
             FeatureType::Data(data) => {
-                if !data.constraints.is_empty() {
-                    let details = vec![("constraints".into(), data.constraints.join(" "))];
-                    self.annotate(object, &[Annotation { source: ECORE_URI.into(), details, line: 0 }])?;
-                }
                 let class = data.instance_class.as_deref().map_or(Slot::Null, Slot::String);
                 self.set(object, "instanceClassName", class)
             }
@@ -173,7 +174,8 @@ impl Export<'_> {
             (owner, "eStructuralFeatures"),
         )?;
         self.set(object, "lowerBound", Slot::Integer(feature.lower.into()))?;
-        self.set(object, "defaultValueLiteral", feature.default.as_deref().map_or(Slot::Null, Slot::String))?;
+        let default = feature.default.as_ref().map(|text| self.schema.spell(&feature.ty, Slot::String(text)));
+        self.set(object, "defaultValueLiteral", default.as_deref().map_or(Slot::Null, Slot::String))?;
         for (name, value) in [
             flag,
             ("unsettable", feature.unsettable),

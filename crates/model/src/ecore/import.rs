@@ -3,11 +3,12 @@
 use hashbrown::HashMap;
 
 use super::built_in::built_in;
+use super::element::Element;
 use crate::schema::Declarations;
 use crate::schema::extended;
 use crate::{
     Annotation, Class, ClassId, Culprit, DataType, EnumId, EnumLiteral, Enumeration, Feature, FeatureId,
-    FeatureType, FileError, Model, Name, ObjId, Operation, Package, PackageId, Parameter, Schema, Slot,
+    FeatureType, FileError, Model, Name, ObjId, Operation, Package, PackageId, Parameter, Schema,
 };
 
 /// The schema of the packages in some documents, and of all that they refer to.
@@ -34,7 +35,7 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
         feature.opposite = element.one("eOpposite").and_then(id);
         feature.keys = element.all("eKeys").filter_map(id).collect();
     }
-    drop_unworkable_opposites(&mut declared.features);
+    mend_opposites(&mut declared);
     if declared.packages.is_empty() {
         let file = documents.first().and_then(|&first| model.documents()[first].path.clone());
         return Err(FileError::new(file.unwrap_or_default(), "this is no metamodel: it holds no EPackage"));
@@ -46,110 +47,33 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
     })
 }
 
-/// EMF loads a metamodel whose opposites cannot be kept in step, so it must load here too.
-fn drop_unworkable_opposites(features: &mut [Feature]) {
-    let workable = |(feature, id): (&Feature, u32)| {
-        feature.opposite.filter(|other| {
-            let other = &features[other.index()];
-            other.opposite == Some(FeatureId(id))
-                && other.target().and(feature.target()).is_some()
-                && !(other.containment && feature.containment)
-        })
-    };
-    let opposites: Vec<_> = features.iter().zip(0..).map(workable).collect();
+/// EMF loads a metamodel whose opposites are no pairs, so it must load here too. An end that only one other names, and
+/// that fits it, becomes its opposite. Any other claim is dropped, and stays as a constraint with no body.
+fn mend_opposites(Declarations { features, classes, .. }: &mut Declarations) {
+    let mut claims = vec![0; features.len()];
+    features.iter().flat_map(|feature| feature.opposite).for_each(|other| claims[other.index()] += 1);
+    let mut opposites = vec![None; features.len()];
+    for (feature, id) in features.iter().zip((0..).map(FeatureId)) {
+        let Some(named) = feature.opposite else { continue };
+        let other = &features[named.index()];
+        let fits = (other.target(), feature.target()) == (Some(feature.owner), Some(other.owner));
+        let is_pair = other.opposite.map_or(fits && claims[named.index()] == 1, |back| back == id);
+        if is_pair
+            && other.target().and(feature.target()).is_some()
+            && !(other.containment && feature.containment)
+        {
+            (opposites[id.index()], opposites[named.index()]) = (Some(named), Some(id));
+        } else {
+            let details = vec![("constraints".into(), format!("oppositeOf_{}", feature.name))];
+            let note = Annotation { source: crate::ECORE_URI.into(), details, line: feature.site.line };
+            classes[feature.owner.index()].annotations.push(note);
+        }
+    }
     for (index, opposite) in opposites.into_iter().enumerate() {
         features[index].opposite = opposite;
         if opposite.is_some_and(|other| features[other.index()].containment) {
             features[index].upper = Some(1);
         }
-    }
-}
-
-/// An object of Ecore, read by the names of its features.
-#[derive(Clone, Copy)]
-struct Element<'m>(&'m Model, ObjId);
-
-impl<'m> Element<'m> {
-    fn is(self, class: &str) -> bool {
-        &*self.0.schema()[self.0.class_of(self.1)].name == class
-    }
-
-    fn feature(self, name: &str) -> Option<FeatureId> {
-        self.0.schema().feature_named(self.0.class_of(self.1), name)
-    }
-
-    fn get(self, name: &str) -> Slot<'m> {
-        self.feature(name).map_or(Slot::Null, |feature| self.0.get(self.1, feature))
-    }
-
-    fn text(self, name: &str) -> Option<&'m str> {
-        self.0.string(self.1, self.feature(name)?)
-    }
-
-    fn name(self) -> Name {
-        self.text("name").unwrap_or_default().into()
-    }
-
-    fn flag(self, name: &str) -> bool {
-        self.get(name) == Slot::Boolean(true)
-    }
-
-    fn number(self, name: &str) -> i64 {
-        self.feature(name).and_then(|feature| self.0.integer(self.1, feature)).unwrap_or(0)
-    }
-
-    fn all(self, name: &str) -> impl Iterator<Item = Element<'m>> + use<'m> {
-        let targets = self.feature(name).map_or(&[][..], |feature| self.0.references(self.1, feature));
-        targets.iter().map(move |&target| Element(self.0, target))
-    }
-
-    fn one(self, name: &str) -> Option<Element<'m>> {
-        self.all(name).next()
-    }
-
-    fn upper(self) -> Option<u32> {
-        match self.number("upperBound") {
-            -2 => Some(1),
-            bound => u32::try_from(bound).ok(),
-        }
-    }
-
-    fn annotations(self) -> Vec<Annotation> {
-        let text = |element: Element<'_>, name| element.text(name).unwrap_or_default().to_owned();
-        // Documentation is most of a large metamodel, and nothing reads it from a schema.
-        let notes = self
-            .all("eAnnotations")
-            .filter(|note| !note.text("source").is_some_and(|source| source.ends_with("/GenModel")));
-        let annotation = |note: Element<'_>| Annotation {
-            source: text(note, "source"),
-            details: note.all("details").map(|detail| (text(detail, "key"), text(detail, "value"))).collect(),
-            line: self.0.line(note.1).unwrap_or(0),
-        };
-        notes.map(annotation).collect()
-    }
-
-    /// The classifier that a generic type erases to.
-    fn erasure(self) -> Option<Element<'m>> {
-        let bounds = std::iter::successors(Some(self), |ty| {
-            ty.one("eUpperBound").or_else(|| ty.one("eTypeParameter")?.one("eBounds"))
-        });
-        bounds.take(64).find_map(|ty| ty.one("eClassifier"))
-    }
-
-    fn site(self) -> crate::DeclaredAt {
-        let file = self.0.documents()[self.0.document_of(self.1)]
-            .path
-            .as_deref()
-            .and_then(std::path::Path::file_name);
-        crate::DeclaredAt {
-            file: file.unwrap_or_default().to_string_lossy().into(),
-            line: self.0.line(self.1).unwrap_or(0),
-        }
-    }
-
-    fn error(self, cause: impl std::fmt::Display) -> FileError {
-        let file = self.0.documents()[self.0.document_of(self.1)].path.clone();
-        FileError { line: self.0.line(self.1), ..FileError::new(file.unwrap_or_default(), cause) }
     }
 }
 
@@ -192,6 +116,7 @@ impl<'m> Import<'m> {
                         name: classifier.name(),
                         package: id,
                         literals: classifier.all("eLiterals").map(literal).collect(),
+                        constraints: classifier.constraints(),
                     });
                 }
             }
@@ -231,7 +156,7 @@ impl<'m> Import<'m> {
     }
 
     fn ty(&mut self, typed: Element<'m>) -> Result<Option<FeatureType>, FileError> {
-        let Some(ty) = typed.one("eType").or_else(|| typed.one("eGenericType")?.erasure()) else {
+        let Some(ty) = typed.one("eGenericType").map_or_else(|| typed.one("eType"), Element::erasure) else {
             return Ok(None);
         };
         if let Some(href) = self.model.proxy(ty.1).filter(|_| !typed.is("EReference")) {
@@ -246,8 +171,7 @@ impl<'m> Import<'m> {
                 Some(class) => DataType::of_java_class(ty.name(), class),
                 None => known_by_name(ty.name()),
             };
-            data.constraints =
-                Annotation::constraints(&ty.annotations()).map(|(name, _)| name.into()).collect();
+            data.constraints = ty.constraints();
             if let Some(package) =
                 ty.one("ePackage").filter(|package| package.text("nsURI").and_then(built_in).is_none())
             {
@@ -328,7 +252,7 @@ impl<'m> Import<'m> {
                 || element.one("eOpposite").is_some()
                 || is_wildcard,
             containment: matches!(ty, FeatureType::Class(_)) && (element.flag("containment") || is_wildcard),
-            default: element.text("defaultValueLiteral").map(|text| ty.date(text).unwrap_or(text.into())),
+            default: element.text("defaultValueLiteral").map(|text| ty.read(text).unwrap_or(text.into())),
             unsettable: element.flag("unsettable"),
             transient: element.flag("transient") && !is_entry,
             derived: element.flag("derived") && !is_entry,

@@ -1,13 +1,16 @@
 //! Ecore: the built-in metamodel of metamodels, and the ways between its models and schemas.
 
 mod built_in;
+mod element;
 mod export;
+mod generics;
 mod import;
 
 use std::sync::Arc;
 
 pub(crate) use built_in::built_in;
 pub(crate) use export::export;
+pub(crate) use generics::{Erasure, erasures, without_erasures};
 pub(crate) use import::import;
 
 use crate::{ClassId, ECORE_URI, FeatureId, FileError, Model, ModelError, Schema};

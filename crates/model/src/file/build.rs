@@ -266,12 +266,12 @@ impl Builder<'_, '_> {
         offset: usize,
     ) -> Result<(), Fault> {
         let declared = &self.schema[feature];
-        let date;
+        let read;
         let value = match &declared.ty {
             FeatureType::Class(_) => return self.reference(object, feature, text, None, offset),
             FeatureType::Data(data) if data.primitive == Primitive::String => {
-                date = declared.ty.date(text);
-                Some(Slot::String(date.as_deref().unwrap_or(text)))
+                read = declared.ty.read(text);
+                Some(Slot::String(read.as_deref().unwrap_or(text)))
             }
             ty => self.schema.parse_value(ty, text),
         };

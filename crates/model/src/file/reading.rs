@@ -7,7 +7,7 @@ use super::spelling::Spelling;
 use super::uri::{absolute, is_relative};
 use super::{Fault, FileError, Format, Loader, json, line_at, read_text, xmi};
 use crate::store::Proxy;
-use crate::{ClassId, Document, FeatureId, Model, ModelError, ObjId, Schema, ecore};
+use crate::{ClassId, Document, FeatureId, Model, ModelError, ObjId, Schema, Slot, ecore};
 use hashbrown::HashMap;
 use std::borrow::Cow;
 use std::collections::VecDeque;
@@ -142,11 +142,24 @@ impl<'a> Reading<'a> {
         self.expect_parts().and_then(|()| self.complete()).map_err(|(object, cause)| {
             self.error(self.model.file_number(object), self.model.line(object), cause)
         })?;
+        self.erase_generics();
         if !self.stand_ins.is_empty() {
             self.model.retain(|object| self.stand_ins.binary_search(&object).is_err());
         }
         self.model.document_mut(0).skipped = self.skipped;
         Ok(self.model)
+    }
+
+    fn erase_generics(&mut self) {
+        for ecore::Erasure { object, feature, classifier } in ecore::erasures(&self.model) {
+            let classifier = classifier.ok().or_else(|| {
+                let document = self.package_document(crate::ECORE_URI)?;
+                self.fragments.find(&self.model, document, &format!("//{}", classifier.err()?))
+            });
+            let change = if self.schema[feature].is_many() { Model::push } else { Model::set };
+            // A supertype that is no class does not fit, and stays generic.
+            _ = change(&mut self.model, object, feature, classifier.map_or(Slot::Null, Slot::Object));
+        }
     }
 
     /// The document that a URI in another one leads to.

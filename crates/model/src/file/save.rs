@@ -1,5 +1,6 @@
 //! Saves a model: which of its documents goes to which file, and what forbids that.
 
+use std::borrow::Cow;
 use std::ffi::OsString;
 use std::fmt;
 use std::io::{self, Cursor, Seek, Write};
@@ -74,10 +75,12 @@ impl Model {
     /// Adds the first documents to a batch, each under its path if it has one, as [`Model::save`] would write them.
     pub fn save_in(&self, batch: &mut Batch, paths: &[Option<&Path>]) -> Result<(), FileError> {
         let Some(first) = paths.iter().flatten().next() else { return Ok(()) };
-        self.pass_gate()
-            .and_then(|()| check_links(self))
+        let model = self
+            .pass_gate()
+            .and_then(|()| {
+                self.as_saved(|document| paths.get(document).copied().flatten().is_some_and(is_stream))
+            })
             .map_err(|cause| FileError::new(first, format!("cannot write: {cause}")))?;
-        let model = self.joined(|document| paths.get(document).copied().flatten().is_some_and(is_stream));
         let places = model.places(paths)?;
         let mut addresses = Addresses::moved(&model, places.clone());
         for (document, place) in places.iter().enumerate() {
@@ -96,6 +99,12 @@ impl Model {
             let files = parts.filter_map(|(_, part)| self.documents()[part].path.as_deref());
             files.chain([path]).for_each(FileGuard::release);
         }
+    }
+
+    /// What files are to hold of it, with the parts of some documents inside their containers.
+    fn as_saved(&self, is_joined: impl Fn(usize) -> bool) -> Result<Cow<'_, Model>, String> {
+        check_links(self)?;
+        crate::ecore::without_erasures(self.joined(is_joined))
     }
 
     fn is_from(&self, document: usize, path: &Path) -> bool {
@@ -146,8 +155,7 @@ impl Model {
     pub fn to_text(&self, format: Format) -> Result<String, FileError> {
         let mut out = Cursor::new(Vec::new());
         let fail = |cause: &dyn fmt::Display| FileError::new("<text>", cause);
-        check_links(self).map_err(|cause| fail(&cause))?;
-        let model = self.joined(|document| document == 0);
+        let model = self.as_saved(|document| document == 0).map_err(|cause| fail(&cause))?;
         format.write(&mut Addresses::new(&model), &mut out).map_err(|cause| fail(&cause))?;
         String::from_utf8(out.into_inner()).map_err(|cause| fail(&cause))
     }
@@ -156,6 +164,7 @@ impl Model {
 /// The main document, in the form of the JSON files.
 impl serde::Serialize for Model {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        json::serialize(&mut Addresses::new(&self.joined(|document| document == 0)), serializer)
+        let model = self.as_saved(|document| document == 0).map_err(serde::ser::Error::custom)?;
+        json::serialize(&mut Addresses::new(&model), serializer)
     }
 }

@@ -18,7 +18,7 @@ pub enum Primitive {
     },
     /// A floating-point number.
     Real,
-    /// Text. A date is seen as its text in UTC, and a user-defined type as its text in the file.
+    /// Text. A date is seen as its text in UTC, a character as itself, and a user-defined type as its text in the file.
     String,
 }
 
@@ -78,7 +78,9 @@ impl DataType {
             return Some(format!("{}-01-01T00:00:00.{:03}{zone}", 2000 + number / 1000, number % 1000));
         }
         Some(match self.instance_class.as_deref()? {
-            "char" | "java.lang.Character" => (usize::from(b'a') + number % 0xd000).to_string(),
+            "char" | "java.lang.Character" => {
+                char::from_u32(u32::from(b'a') + (number % 0xd000) as u32)?.into()
+            }
             "byte[]" => format!("{number:08X}"),
             _ => return None,
         })

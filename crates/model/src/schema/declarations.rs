@@ -189,6 +189,9 @@ pub struct Enumeration {
     pub package: PackageId,
     /// Its values. The first is the default.
     pub literals: Vec<EnumLiteral>,
+    /// The names of the constraints that are declared on its values.
+    #[serde(default)]
+    pub constraints: Vec<Name>,
 }
 
 impl Enumeration {
@@ -201,7 +204,7 @@ impl Enumeration {
         let literals = (literals.into_iter().map(Into::into).zip(0..))
             .map(|(name, value): (Name, _)| EnumLiteral { literal: name.clone(), name, value })
             .collect();
-        Self { name: name.into(), package, literals }
+        Self { name: name.into(), package, literals, constraints: Vec::new() }
     }
 
     /// The position of the literal with this name.
@@ -269,7 +272,7 @@ pub struct Feature {
     pub containment: bool,
     /// The other end of a two-way reference.
     pub opposite: Option<FeatureId>,
-    /// Its default, spelled as in a file.
+    /// Its default, spelled as in a file; but a date or a character as it is [read](FeatureType::read).
     pub default: Option<String>,
     /// Whether being unset differs from holding the default.
     pub unsettable: bool,

@@ -20,6 +20,7 @@ pub use declarations::*;
 use hierarchy::Hierarchy;
 pub use union::Embedding;
 pub use validate::{Aspect, Culprit, SchemaError};
+pub(crate) use values::code;
 
 use crate::Slot;
 
@@ -191,6 +192,7 @@ impl Schema {
         let declared = feature.default.as_ref().and_then(|text| self.parse_value(&feature.ty, text));
         declared.unwrap_or(match &feature.ty {
             FeatureType::Enum(id) if !self[*id].literals.is_empty() => Slot::Enum(0),
+            FeatureType::Data(data) if data.instance_class.as_deref() == Some("char") => Slot::String("\0"),
             FeatureType::Data(data) if !data.nullable => match data.primitive {
                 Primitive::Boolean => Slot::Boolean(false),
                 Primitive::Integer { .. } => Slot::Integer(0),
@@ -207,6 +209,15 @@ impl Schema {
             FeatureType::Class(id) => &self[*id].name,
             FeatureType::Enum(id) => &self[*id].name,
             FeatureType::Data(data) => &data.name,
+        }
+    }
+
+    /// The names of the constraints that are declared on the values of an attribute's type.
+    pub fn constraints<'a>(&'a self, ty: &'a FeatureType) -> &'a [Name] {
+        match ty {
+            FeatureType::Class(_) => &[],
+            FeatureType::Enum(id) => &self[*id].constraints,
+            FeatureType::Data(data) => &data.constraints,
         }
     }
 

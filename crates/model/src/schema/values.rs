@@ -10,6 +10,27 @@ impl FeatureType {
         matches!(self, FeatureType::Data(data) if data.zone().is_some())
     }
 
+    /// Whether its values are characters, each of one unit of UTF-16.
+    #[inline]
+    pub fn is_character(&self) -> bool {
+        matches!(self, FeatureType::Data(data) if matches!(data.instance_class.as_deref(), Some("char" | "java.lang.Character")))
+    }
+
+    /// If its values are reals of 32 bits, the greatest.
+    pub fn greatest_float(&self) -> Option<f64> {
+        let FeatureType::Data(data) = self else { return None };
+        matches!(data.instance_class.as_deref(), Some("float" | "java.lang.Float")).then_some(3.4028235e38)
+    }
+
+    /// The text that OCL sees for one in a file, if that is a date or the code of a character.
+    #[inline]
+    pub fn read(&self, text: &str) -> Option<String> {
+        if !self.is_character() {
+            return self.date(text);
+        }
+        char::from_u32(text.parse::<u16>().ok()?.into()).map(String::from)
+    }
+
     /// Whether a model keeps [how its values were spelled](crate::Spellings).
     #[inline]
     pub fn has_spellings(&self) -> bool {
@@ -26,10 +47,21 @@ impl FeatureType {
     }
 }
 
+/// The code of a text that is one character, as Java has them.
+pub(crate) fn code(text: &str) -> Option<u16> {
+    text.parse::<char>().ok()?.try_into().ok()
+}
+
 impl Schema {
     /// An attribute's value as files spell it. Empty for `null` and for an object.
     pub fn spell<'a>(&'a self, ty: &FeatureType, value: Slot<'a>) -> std::borrow::Cow<'a, str> {
         match (value, ty) {
+            (Slot::String(text), _)
+                if ty.is_character()
+                    && let Some(code) = code(text) =>
+            {
+                code.to_string().into()
+            }
             (Slot::String(text), _) => text.into(),
             (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
             (Slot::Integer(value), _) => value.to_string().into(),

@@ -33,7 +33,11 @@ impl Counts {
         for object in model.subtrees(roots).into_iter().filter(is_counted) {
             counts.attributes += model.mixed_text(object).count();
             for &id in schema.all_features(model.class_of(object)) {
-                if !schema.is_saved(id) || schema[id].derived || !model.is_set(object, id) {
+                let generic = schema[id].name.replacen('e', "eGeneric", 1);
+                let is_erasure = schema
+                    .feature_named(model.class_of(object), &generic)
+                    .is_some_and(|other| other != id && model.is_set(object, other));
+                if is_erasure || !schema.is_saved(id) || schema[id].derived || !model.is_set(object, id) {
                     continue;
                 }
                 if schema[id].target().is_none() {

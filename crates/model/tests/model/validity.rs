@@ -107,7 +107,8 @@ fn the_survey_of_columns_misses_no_multiplicity() {
         for &object in model.document_order() {
             for &id in schema.all_features(model.class_of(object)).iter().filter(|&&id| schema.is_checked(id))
             {
-                let count = model.list(object, id).len() as u32;
+                let is_unset = schema[id].unsettable && !model.is_set(object, id);
+                let count = if is_unset { 0 } else { model.list(object, id).len() as u32 };
                 if count < schema[id].lower || schema[id].upper.is_some_and(|upper| count > upper) {
                     expected.push((object, Some(id)));
                 }

@@ -83,6 +83,42 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
             values.each(Loop::IsUnique, "value", |value| value)
         });
     }
+    let each = |test: &dyn Fn(Expr) -> Expr, values: Expr| {
+        let or_null = |value: Expr| {
+            Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::boolean(true), test(value))
+        };
+        if declared.is_many() { values.each(Loop::ForAll, "value", or_null) } else { or_null(values) }
+    };
+    if let Some(most) = declared.ty.greatest_float().filter(|_| schema.is_checked(feature)) {
+        let fits = |value: Expr| {
+            Expr::all(
+                [(Op::GreaterOrEqual, -most), (Op::LessOrEqual, most)]
+                    .map(|(op, end)| value.clone().with(op, Expr::real(end))),
+            )
+        };
+        add(format!("`{name}` fits 32 bits"), &|values| each(&fits, values));
+    } else if declared.ty.is_character() && schema.is_checked(feature) {
+        let fits = |value: Expr| {
+            let is_one = value.clone().then(Op::Size).with(Op::Equal, Expr::integer(1));
+            is_one.with(Op::And, value.with(Op::Less, Expr::string("\u{10000}")))
+        };
+        add(format!("`{name}` is one character"), &|values| each(&fits, values));
+    }
+    if let keys @ [_, ..] = schema.keys(feature) {
+        let part = |target: &Expr, key: FeatureId| {
+            let value = target.clone().get(schema, Side::Source, key);
+            (
+                format!("key{}", key.0).into(),
+                if schema[key].is_many() { value.then(Op::AsSequence) } else { value },
+            )
+        };
+        add(format!("the keys in `{name}` differ"), &|targets| {
+            targets.each(Loop::IsUnique, "target", |target| match keys {
+                [only] => part(&target, *only).1,
+                _ => Expr::tuple(keys.iter().map(|&key| part(&target, key))),
+            })
+        });
+    }
     found
 }
 

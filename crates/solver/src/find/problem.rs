@@ -218,15 +218,16 @@ impl<'f> Problem<'f> {
                     let is_reference = declared.target().is_some();
                     let is_forced = schema.demands(feature).lower > 0 && (is_reference || declared.is_many());
                     let is_paired = declared.opposite.is_some_and(|opposite| read[opposite.index()])
-                        || declared.containment && declared.upper.is_some_and(|upper| upper != 1);
+                        || declared.containment
+                            && (declared.upper.is_some_and(|upper| upper != 1) || !declared.keys.is_empty());
                     read[feature.index()] |= is_forced
                         || is_paired
                         || reach == Reach::Everything
                         || reach == Reach::Classes && is_reference;
-                    declared
-                        .target()
-                        .filter(|_| read[feature.index()])
-                        .inspect(|&target| add(&mut classes, Some(target)));
+                    if read[feature.index()] && is_reference {
+                        add(&mut classes, declared.target());
+                        schema.keys(feature).iter().for_each(|key| read[key.index()] = true);
+                    }
                 }
             }
             for (index, invariant) in metamodel.invariants.iter().enumerate() {

@@ -202,6 +202,9 @@ impl Bounded {
     /// Gives a readable value to an attribute that nothing reads, if it needs one or is a name.
     fn invent(&self, model: &mut Model, slot: usize, object: ObjId, feature: FeatureId) {
         let (schema, declared) = (&self.space.schema, &self.space.schema[feature]);
+        if schema.must_be_set(feature) {
+            model.raw_set(object, feature, schema.default_of(feature));
+        }
         let FeatureType::Data(data) = &declared.ty else { return };
         let is_name = declared.name.to_lowercase().ends_with("name")
             && data.primitive == Primitive::String

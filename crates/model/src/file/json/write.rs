@@ -147,7 +147,10 @@ impl<'m> Writer<'m, '_> {
                     && (model.is_set(entry, value) || !schema[value].unsettable)
                     && model.string(entry, key).is_some_and(|key| keys.insert(key))
             };
-            if schema.all_features(class).len() == 2 && entries.iter().all(is_plain) {
+            if schema.all_features(class).len() == 2
+                && !schema[key].ty.is_character()
+                && entries.iter().all(is_plain)
+            {
                 let pair = |&entry: &ObjId| {
                     (model.string(entry, key), Nested(self, Part::Feature(entry, value), depth + 1))
                 };

@@ -164,7 +164,7 @@ impl<'m> Conventions<'m> {
             (FeatureType::Class(_), _) if schema[package].namespace() == ECORE_URI => Form::Uris,
             (FeatureType::Class(_), _) => Form::Links,
             _ if feature.is_many() || is_element => Form::Values,
-            _ if feature.unsettable || feature.ty.has_spellings() => Form::Value,
+            _ if feature.unsettable || feature.ty.has_spellings() || feature.ty.is_character() => Form::Value,
             (FeatureType::Data(data), crate::Slot::Null) if data.primitive == Primitive::String => Form::Text,
             (FeatureType::Data(data), crate::Slot::Integer(default)) if !data.nullable => {
                 Form::Integer(default)

@@ -1,0 +1,70 @@
+//! Types that a file gives in generic form. As in EMF, a model holds their erasures too, in `eType`, `eSuperTypes` and
+//! `eExceptions`, and a file holds only the generic form.
+
+use std::borrow::Cow;
+
+use super::class;
+use super::element::Element;
+use crate::{FeatureId, Model, ObjId, Slot};
+
+/// Each feature of generic types, with the one of their erasures.
+const PAIRS: [(&str, &str); 3] =
+    [("eGenericType", "eType"), ("eGenericSuperTypes", "eSuperTypes"), ("eGenericExceptions", "eExceptions")];
+
+/// The erasure of one generic type, and where it belongs.
+pub(crate) struct Erasure {
+    pub object: ObjId,
+    pub feature: FeatureId,
+    /// The classifier; or for a type with no bound, the name of the one of Ecore that stands for it.
+    pub classifier: Result<ObjId, &'static str>,
+}
+
+/// Those of all the generic types of a model, in order.
+pub(crate) fn erasures(model: &Model) -> Vec<Erasure> {
+    let (schema, mut found) = (model.schema(), Vec::new());
+    if class(schema, "EGenericType").is_none_or(|class| model.rows(class) == 0) {
+        return found;
+    }
+    let is_of_ecore =
+        |&id: &FeatureId| schema[schema[schema[id].owner].package].namespace() == crate::ECORE_URI;
+    for element in model.objects().map(|object| Element(model, object)) {
+        for (generic, plain) in PAIRS {
+            let Some(feature) = element.feature(plain).filter(is_of_ecore) else { continue };
+            let any =
+                if element.is("EReference") || plain == "eSuperTypes" { "EObject" } else { "EJavaObject" };
+            found.extend(element.all(generic).map(|ty| Erasure {
+                object: element.1,
+                feature,
+                classifier: ty.erasure().map(|classifier| classifier.1).ok_or(any),
+            }));
+        }
+    }
+    found
+}
+
+/// A model without the erasures, which EMF would read as further types. It is an error if one has been changed alone,
+/// since loading would undo that.
+pub(crate) fn without_erasures(model: Cow<'_, Model>) -> Result<Cow<'_, Model>, String> {
+    let mut held = Vec::new();
+    for Erasure { object, feature, classifier } in erasures(&model) {
+        let is_it = |&&target: &&ObjId| match classifier {
+            Ok(classifier) => target == classifier,
+            Err(name) => model.is_built_in(target) && &*Element(&model, target).name() == name,
+        };
+        let targets = model.references(object, feature);
+        match targets.iter().find(is_it) {
+            Some(&target) => held.push((object, feature, target)),
+            None if targets.is_empty() && model.line(object).is_none() => {}
+            None => {
+                let (name, object) = (&model.schema()[feature].name, model.describe(object));
+                return Err(format!(
+                    "`{name}` of {object} does not agree with its generic type; change both"
+                ));
+            }
+        }
+    }
+    held.into_iter().try_fold(model, |mut model, (object, feature, target)| {
+        model.to_mut().remove(object, feature, Slot::Object(target)).map_err(|cause| cause.to_string())?;
+        Ok(model)
+    })
+}
