@@ -153,7 +153,7 @@ fn a_time_out_leaves_work_behind_that_cannot_be_stopped() {
         let ((_answered, waiting), calls) = (std::sync::mpsc::channel::<()>(), AtomicUsize::new(0));
         let (waiting, settings) =
             (Mutex::new(waiting), Settings { timeout: Duration::from_millis(500), ..Default::default() });
-        let finder = Finder::new(&metamodel).with(settings).rough().confirming(move |_| {
+        let finder = Finder::new(&metamodel).with(settings).rough().confirming_within(move |_, _| {
             calls.fetch_add(1, Ordering::Relaxed) < passed || waiting.lock().unwrap().recv().is_err()
         });
         assert!(
