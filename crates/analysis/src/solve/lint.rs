@@ -129,7 +129,12 @@ impl Inputs {
         for is_thorough in [false, true] {
             let was_open = is_open.clone();
             let batch = if is_thorough { rayon::current_num_threads() } else { BATCH };
-            for batch in std::mem::take(&mut pending).chunks(batch) {
+            let mut rest = &std::mem::take(&mut pending)[..];
+            while !rest.is_empty() {
+                // Once the time is up, no question takes any.
+                let batch =
+                    if self.finder.unlimited_control().cause().is_some() { rest.len() } else { batch };
+                let batch = rest.split_off(..batch.min(rest.len())).unwrap_or_default();
                 let ask = |&index: &usize| linter.ask(index, is_thorough.then_some(&was_open));
                 let outcomes: Vec<_> = batch.par_iter().with_max_len(1).map(ask).collect::<Result<_>>()?;
                 for (&index, outcome) in batch.iter().zip(outcomes) {

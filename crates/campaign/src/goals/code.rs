@@ -1,7 +1,8 @@
 //! One step's rules and helpers, with every node of them as a site that has its own address.
 
-use backchain_analysis::dynamic::{Place, Query, RuleSet, Schema, Side};
-use backchain_lang::core::{DefId, Expr, ExprKind, Module, Position, RuleId, deeper};
+use backchain_analysis::dynamic::{FeatureId, Place, Query, RuleSet, Schema, Side};
+use backchain_lang::core::{DefId, Expr, ExprKind, Literal, Module, Position, RuleId, deeper};
+use std::collections::HashMap;
 
 /// The most characters of an expression that a description shows.
 const SHOWN: usize = 90;
@@ -27,6 +28,8 @@ pub struct Code {
     pub transformation: RuleSet,
     /// For printing.
     context: Query,
+    /// By feature, and whether it is its size that is compared.
+    boundaries: HashMap<(FeatureId, bool), Vec<Literal>>,
 }
 
 impl Code {
@@ -39,7 +42,18 @@ impl Code {
             defs: transformation.module.defs.clone(),
             ..Query::new(transformation.source.schema.clone(), Expr::null())
         };
-        Code { step, transformation, context }
+        let mut boundaries = HashMap::<_, Vec<_>>::new();
+        for (subject, literal) in
+            transformation.module.expressions().flat_map(Expr::nodes).filter_map(boundary)
+        {
+            boundaries.entry(subject).or_default().push(literal);
+        }
+        Code { step, transformation, context, boundaries }
+    }
+
+    /// The literals that a feature's value, or its size, is compared with.
+    pub fn boundaries(&self, feature: FeatureId, of_size: bool) -> Vec<Literal> {
+        self.boundaries.get(&(feature, of_size)).cloned().unwrap_or_default()
     }
 
     pub fn module(&self) -> &Module {
@@ -112,6 +126,31 @@ impl Code {
             }
         }
     }
+}
+
+/// The feature of the source that a node reads.
+pub fn read(node: &Expr) -> Option<FeatureId> {
+    if let ExprKind::Get(_, Side::Source, feature) = node.kind() { Some(*feature) } else { None }
+}
+
+/// If a node compares a feature's value or its size with a literal: the feature, whether it is the size, and the literal.
+fn boundary(node: &Expr) -> Option<((FeatureId, bool), Literal)> {
+    use backchain_lang::core::Op::*;
+    let ExprKind::Op(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Min | Max, sides) =
+        node.kind()
+    else {
+        return None;
+    };
+    let subject = |operand: &Expr| match operand.as_op(Size) {
+        Some(sized) => Some((read(&sized[0])?, true)),
+        None => Some((read(operand)?, false)),
+    };
+    let constant = |operand: &Expr| match operand.as_op(Negate).map(|inner| inner[0].as_literal()) {
+        Some(Some(Literal::Integer(value))) => value.checked_neg().map(Literal::Integer),
+        Some(Some(Literal::Real(bits))) => Some(Literal::Real((-f64::from_bits(*bits)).to_bits())),
+        _ => operand.as_literal().cloned(),
+    };
+    (0..2).find_map(|side| subject(&sides[side]).zip(constant(&sides[1 - side])))
 }
 
 /// The helper or lazy rule that a node calls.

@@ -1,10 +1,10 @@
 //! Divides the values of each feature that a step reads into ranges, after Fleurey, Baudry, Muller and
 //! Le Traon.
 
-use super::code::{Code, Holder, callee};
+use super::code::{Code, Holder, callee, read};
 use super::reach::Probe;
 use backchain_analysis::dynamic::{FeatureId, Schema, Side};
-use backchain_lang::core::{Expr, ExprKind, Literal, Loop, Op, RuleId, Type, Variable};
+use backchain_lang::core::{Expr, Literal, Loop, Op, RuleId, Type, Variable};
 use backchain_model::{FeatureType, Primitive};
 
 /// The most ranges of a feature that is combined with others, and the most such features of a rule.
@@ -33,37 +33,12 @@ impl Range {
     }
 }
 
-fn read(node: &Expr) -> Option<FeatureId> {
-    if let ExprKind::Get(_, Side::Source, feature) = node.kind() { Some(*feature) } else { None }
-}
-
 /// The features of its source that a step reads.
 pub fn footprint(code: &Code) -> Vec<FeatureId> {
     let mut features: Vec<_> = code.module().expressions().flat_map(Expr::nodes).filter_map(read).collect();
     features.sort();
     features.dedup();
     features
-}
-
-/// The literals that a feature's value, or its size, is compared with.
-fn boundaries(code: &Code, feature: FeatureId, of_size: bool) -> Vec<Literal> {
-    use Op::*;
-    let is_subject = |operand: &Expr| match operand.as_op(Size) {
-        Some(sized) => of_size && read(&sized[0]) == Some(feature),
-        None => !of_size && read(operand) == Some(feature),
-    };
-    let constant = |operand: &Expr| match operand.as_op(Negate).map(|inner| inner[0].as_literal()) {
-        Some(Some(Literal::Integer(value))) => value.checked_neg().map(Literal::Integer),
-        Some(Some(Literal::Real(bits))) => Some(Literal::Real((-f64::from_bits(*bits)).to_bits())),
-        _ => operand.as_literal().cloned(),
-    };
-    let compared = code.module().expressions().flat_map(Expr::nodes).filter_map(|node| match node.kind() {
-        ExprKind::Op(Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual | Min | Max, sides) => {
-            (0..2).find_map(|side| constant(&sides[1 - side]).filter(|_| is_subject(&sides[side])))
-        }
-        _ => None,
-    });
-    compared.collect()
 }
 
 /// Each integer next to or at a boundary, or at `usual` if there is none, within limits.
@@ -86,7 +61,7 @@ pub fn ranges(code: &Code, feature: FeatureId) -> Vec<Range> {
     let is = |value: Expr| range(format!("is {}", code.text(&value)), Op::Equal, value, false);
     if declared.is_many() {
         let limits = declared.lower.into()..=declared.upper.map_or(i64::MAX, i64::from);
-        let mut sizes = around(&boundaries(code, feature, true), 1, limits.clone());
+        let mut sizes = around(&code.boundaries(feature, true), 1, limits.clone());
         sizes.extend(
             [0, 1, *limits.start(), limits.start() + 1].into_iter().filter(|size| limits.contains(size)),
         );
@@ -99,7 +74,7 @@ pub fn ranges(code: &Code, feature: FeatureId) -> Vec<Range> {
         };
         return sizes.into_iter().map(sized).collect();
     }
-    let literals = boundaries(code, feature, false);
+    let literals = code.boundaries(feature, false);
     let mut ranges = match (&declared.ty, Type::of_value(schema, Side::Source, feature)) {
         (FeatureType::Class(_), _) => vec![range("is set".into(), Op::NotEqual, Expr::null(), false)],
         (FeatureType::Enum(id), ty) => (schema[*id].literals.iter())
@@ -131,7 +106,7 @@ pub fn ranges(code: &Code, feature: FeatureId) -> Vec<Range> {
         (_, Type::String) => {
             let texts =
                 literals.into_iter().filter(|each| matches!(each, Literal::String(_))).map(Expr::from);
-            let lengths = boundaries(code, feature, true);
+            let lengths = code.boundaries(feature, true);
             let lengths = if lengths.is_empty() { Vec::new() } else { around(&lengths, 0, 1..=i64::MAX) };
             let long =
                 |length| range(format!("has {length} characters"), Op::Equal, Expr::integer(length), true);
