@@ -116,3 +116,14 @@ fn a_model_in_several_files_is_refined_as_one() {
     desk.write("part.xmi", "\n<Item xmlns='urn:shop'/>");
     desk.ends("check -m shop.ecore kit.xmi", 1, &["part.xmi:2: Item"]);
 }
+
+#[test]
+fn a_run_rounds_no_decimal_unless_it_is_told_to() {
+    for binding in
+        ["price <- i.rates->sum()", "rates <- i.rates->collect(r | -r)", "name <- i.price.toString()"]
+    {
+        with_rule("from", binding).refuses(&format!("{RUN} -"), &["would round it", "`I`"]);
+    }
+    let bindings = "rates <- i.rates->collect(r | if r > 0.2 then r * 3 else r.toReal() * 2 endif)";
+    with_rule("from", bindings).ends(&format!("{RUN} -"), 0, &["<rates>1.5<", "<rates>0.2<"]);
+}

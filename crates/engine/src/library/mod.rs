@@ -9,6 +9,7 @@ mod strings;
 pub(crate) use strings::write_real;
 
 use crate::evaluate::{Cx, Val};
+use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Op};
 
 impl<'a> Cx<'a> {
@@ -51,6 +52,14 @@ impl<'a> Cx<'a> {
 
     fn general(&self, op: Op, operands: &[Val<'a>]) -> Option<Val<'a>> {
         let (&receiver, arguments) = operands.split_first()?;
+        if self.shared.spellings.is_some()
+            && let Some(digits) = numbers::rounded_by(op, operands)
+        {
+            let message =
+                format!("computing with the decimal {digits} would round it; `toReal()` allows that");
+            self.stop(Failure::new(FailureKind::Resource, message));
+            return None;
+        }
         match (op, receiver, arguments) {
             (Op::Not, Val::Null, _)
             | (Op::Xor, Val::Null, [Val::Boolean(_) | Val::Null])

@@ -167,7 +167,9 @@ impl Step {
         let Prepared { transformation, layout, .. } = &*self.prepared;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
-        let spellings = layout.columns.iter().any(|column| column.has_spellings).then(|| input.spellings());
+        let has_decimals = input.schema().features().any(|id| matches!(&input.schema()[id].ty, backchain_model::FeatureType::Data(data) if data.is_decimal()));
+        let spellings = (has_decimals || layout.columns.iter().any(|column| column.has_spellings))
+            .then(|| input.spellings());
         let (ran, blocks) = {
             let mut shared = Shared::new(code, [input, input], self.limits);
             shared.schemas[1] = &transformation.target.schema;

@@ -88,7 +88,7 @@ impl DataType {
 
     /// Whether its values may have more digits than a real keeps.
     #[inline]
-    pub(crate) fn is_decimal(&self) -> bool {
+    pub fn is_decimal(&self) -> bool {
         self.instance_class.as_deref() == Some("java.math.BigDecimal")
     }
 
