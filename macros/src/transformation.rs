@@ -119,9 +119,15 @@ pub fn expand(expansion: &mut Expansion) -> syn::Result<TokenStream> {
     let krate = &expansion.krate;
     let chain = transformation.map_or(quote!(#krate::__private::mistaken()), |mut transformation| {
         transformation.module.renumber();
-        let plan = Plan::of_transformation(&transformation, false);
+        // A module that runs in order is interpreted, and needs no code.
+        let (module, empty) = (&transformation.module, Default::default());
+        let plan = Plan::of_module(
+            &transformation,
+            if module.imperative.is_some() { &empty } else { module },
+            false,
+        );
         let code = crate::code::generate(krate, &plan);
-        let bytes = Literal::byte_string(&store(&(&transformation.module, &plan.outline)));
+        let bytes = Literal::byte_string(&store(&(module, &plan.outline)));
         quote!({
             #code
             #krate::__private::step::<Self>(#bytes, code::ROOTS)

@@ -1,10 +1,12 @@
 //! Carries a constraint through a chain, one step at a time.
 
 use crate::Recursion;
-use crate::budget::{Budget, Unsupported};
+use crate::budget::{Budget, Obstacle, Unsupported};
 use crate::simplify::{Assume, Conjunct, conjunction, polished, simplified_with};
 use crate::translate::{Check, Fault, Translator};
-use backchain_lang::core::{Expr, ExprKind, Metamodel, Name, Op, Place, Query, RuleSet, Side, Type};
+use backchain_lang::core::{
+    Expr, ExprKind, Imperative, Metamodel, Name, Op, Place, Query, RuleSet, Side, Type,
+};
 use hashbrown::HashSet;
 use std::collections::BTreeSet;
 
@@ -310,6 +312,10 @@ fn translate<T>(
     budget: &Budget<'_>,
     work: impl FnOnce(&mut Translator<'_>) -> T,
 ) -> Result<(T, Vec<(String, Place)>), Unsupported> {
+    if let Some(Imperative { construct, place, .. }) = &step.module.imperative {
+        budget.end(Obstacle::Construct, &format!("it runs as statements, because of {construct} ({place})"));
+        budget.outcome(step)?;
+    }
     carried.note_tuples(step.module.expressions().flat_map(Expr::nodes));
     let (suffix, defs) = (carried.suffix(step, index + 1), std::mem::take(&mut carried.query.defs));
     let mut translator =

@@ -216,6 +216,8 @@ impl Campaign {
         let there = self.metamodel_after(step)?;
         if !model.schema().has_same_models(&there.schema) && **model.schema() != there.schema.relaxed() {
             return Err(Error::Usage(format!("`{name}` must be a partial model of `{}`", there.name)));
+        } else if model.document_order().len() < model.len() {
+            return Err(Error::Usage(format!("`{name}` refers to objects outside it")));
         }
         let described = solve::description(&there.schema, model, Extent::Partial);
         self.require(step, name, &described)

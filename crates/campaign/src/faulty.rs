@@ -190,7 +190,8 @@ impl<'s> Variant<'s> {
     /// Whether its step may give something else than the original, whose run on an input succeeds.
     pub fn may_differ(self, input: &Model, limits: Limits) -> bool {
         let gate = self.faulty.gate.get_or_init(|| {
-            let touched = Some(self.touched()).filter(|touched| touched.len() <= GATED)?;
+            let touched = Some(self.touched())
+                .filter(|touched| touched.len() <= GATED && !self.code.runs_in_order())?;
             let ways = touched.iter().map(|touched| self.may_depart(touched));
             let mut body = Expr::any(ways.collect::<Option<Vec<_>>>()?);
             let defs = self.code.module().defs.needed_by([&mut body]);
@@ -205,8 +206,8 @@ impl<'s> Variant<'s> {
         let whole = || Step::new(self.mutant.applied(self.code));
         if self.uses.is_planned_whole {
             self.faulty.whole.get_or_init(whole).clone()
-        } else if input.documents().iter().any(|document| document.on_demand) {
-            // Which outside objects an output has depends on every rule.
+        } else if self.code.runs_in_order() || input.documents().iter().any(|document| document.on_demand) {
+            // The state of a run in order depends on every rule, and so does which outside objects an output has.
             whole()
         } else {
             Step::new(self.sliced(fired))
@@ -243,6 +244,7 @@ impl<'s> Variant<'s> {
             parameters: Vec::new(),
             refining: whole.refining,
             is_atl: whole.is_atl,
+            imperative: None,
             defs: Definitions(defs.iter().map(|def| whole.defs[*def].clone()).collect()),
             rules: rules.iter().map(|rule| whole[*rule].clone()).collect(),
         };

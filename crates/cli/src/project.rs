@@ -236,9 +236,7 @@ impl<'a> Project<'a> {
     pub fn precondition(&self, chain: &Chain, option: &str, argument: &str) -> Result<Query> {
         let mut scope = Environment::of(chain.source());
         scope.elsewhere = self.metamodels()?;
-        for name in &chain.steps()[0].transformation().module.inputs {
-            scope.alias(name.clone(), Side::Source);
-        }
+        scope.name_models(Side::Source, &chain.steps()[0].transformation().module.inputs);
         Ok(Query::constraint(&scope, ocl(option, argument))?)
     }
 
@@ -249,7 +247,7 @@ impl<'a> Project<'a> {
         let first = &chain.steps()[0].transformation().module;
         let last = &chain.last().transformation().module;
         for (side, names) in [(Side::Source, &first.inputs), (Side::Target, &last.outputs)] {
-            names.iter().for_each(|name| scope.alias(name.clone(), side));
+            scope.name_models(side, names);
         }
         let post = Query::constraint(&scope, ocl(option, argument))?;
         Ok(post.on_one_side(Side::Target).unwrap_or(post))

@@ -76,6 +76,7 @@ fn note_left_out(chain: &Chain, output: &Output) {
 pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> Result<Status> {
     let printer = printer.filter(|_| project.steps.is_empty());
     let chain = match project.program()? {
+        Program::Chain(chain) if verb.sources.lenient => chain.tolerant(),
         Program::Chain(chain) => chain,
         Program::Query(asked) => return super::query::run(project, verb, &asked),
     };
@@ -123,6 +124,12 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
     })?;
     let ran = start.elapsed();
     note_left_out(&chain, &output);
+    for (fault, count) in output.trace.tolerated() {
+        console::note(format_args!(
+            "warning: {fault} ({}); the run went on as ATL does",
+            counted(count, "time")
+        ));
+    }
     if is_checked {
         console::note_shortfalls(input_shortfall, chain.check_output(&output.model)?);
         console::note_unchecked([chain.source(), chain.target()]);

@@ -40,6 +40,16 @@ impl Chain {
                 ),
             ));
         }
+        let [made, read] = [self.target(), next.source()].map(|metamodel| metamodel.documents.len().max(1));
+        // A step with one input may read several as one, but its copies would have no model to be in.
+        if made != read && (read > 1 || next.steps[0].transformation().module.refining) {
+            let (maker, reader) = (self.last().name(), next.steps[0].name());
+            let models = if made == 1 { "model" } else { "models" };
+            return Err(Failure::new(
+                FailureKind::Setup,
+                format!("`{maker}` makes {made} {models}, and `{reader}` reads {read}"),
+            ));
+        }
         self.steps.extend(next.steps);
         Ok(Chain { printer: next.printer, ..self })
     }
@@ -116,6 +126,12 @@ impl Chain {
     /// The same chain, within other limits.
     pub fn limited(self, limits: Limits) -> Chain {
         Chain { steps: self.steps.into_iter().map(|step| step.limited(limits)).collect(), ..self }
+    }
+
+    /// The same chain, whose steps from `.atl` files go on where ATL does: the last container or value wins, and a value
+    /// that does not fit is skipped. [`Trace::tolerated`] lists those faults. To an analysis, such a run still fails.
+    pub fn tolerant(self) -> Chain {
+        Chain { steps: self.steps.into_iter().map(Step::tolerant).collect(), ..self }
     }
 
     /// The same chain on the inputs that may miss their lower bounds, for an analysis that is to cover those too.

@@ -45,6 +45,11 @@ impl FailureKind {
     pub fn is_fault(self) -> bool {
         self < FailureKind::Resource
     }
+
+    /// Whether ATL goes on after such a fault.
+    pub(crate) fn is_tolerated_by_atl(self) -> bool {
+        matches!(self, FailureKind::Misfit | FailureKind::TooManyValues | FailureKind::TwoContainers)
+    }
 }
 
 /// A run or an evaluation that gave no result. It dereferences to its details.

@@ -1,7 +1,7 @@
 //! The trace of a run: which rule made each object, and from what.
 
-use crate::Violation;
 use crate::val::Val;
+use crate::{Failure, Violation};
 use backchain_lang::core::{Name, RuleId, Side};
 use backchain_model::{FeatureId, Model, ObjId};
 use hashbrown::{HashMap, HashSet};
@@ -54,7 +54,7 @@ pub struct Timing {
 
 impl Block {
     pub fn len(&self) -> usize {
-        self.tuples.len() / self.sides.len()
+        self.tuples.len().checked_div(self.sides.len()).unwrap_or(1)
     }
 
     #[inline]
@@ -138,6 +138,7 @@ pub(crate) struct Record {
     blocks: Vec<Block>,
     lazy: Vec<Lazy>,
     unresolved: Vec<Unresolved>,
+    pub tolerated: Vec<(Failure, usize)>,
     /// The ids below this were given to the copies of a refining step.
     copies: u32,
     /// If objects were dropped: the final id of each that was given, and the inverse of that.
@@ -165,6 +166,7 @@ impl Record {
             blocks: Vec::new(),
             lazy,
             unresolved,
+            tolerated: Vec::new(),
             copies,
             renumbered,
             targets: OnceLock::new(),
@@ -186,9 +188,8 @@ impl Record {
             .map_or(target.0, |(_, given)| given.get(target.index()).copied().unwrap_or(u32::MAX));
         match self.blocks.get(self.blocks.partition_point(|block| block.all_ids().end <= id)) {
             _ if id < self.copies => SmallVec::from_slice(&[ObjId(id)]),
-            Some(block) if id < block.first => SmallVec::new(),
-            Some(block) => block.sources(block.firing_of(id)),
-            None => self
+            Some(block) if id >= block.first => block.sources(block.firing_of(id)),
+            _ => self
                 .lazy
                 .get(self.lazy.partition_point(|firing| firing.ids.end <= id))
                 .filter(|firing| firing.ids.contains(&id))
@@ -290,6 +291,12 @@ impl Trace {
         self.records.iter().enumerate().flat_map(|(step, record)| {
             record.unresolved.iter().map(move |each| Unresolved { step, ..each.clone() })
         })
+    }
+
+    /// The faults that a [tolerant](crate::Chain::tolerant) run went on after: the first of each kind at each place, and
+    /// how many there were.
+    pub fn tolerated(&self) -> impl Iterator<Item = (&Failure, usize)> {
+        self.records.iter().flat_map(|record| &record.tolerated).map(|(fault, count)| (fault, *count))
     }
 
     /// The name of each step, with the time of each of its rules.

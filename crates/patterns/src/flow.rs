@@ -42,6 +42,7 @@ impl PatternSet {
                     locals: Vec::new(),
                     creations: Vec::new(),
                     contributions: Vec::new(),
+                    action: None,
                     drops: false,
                 });
             }

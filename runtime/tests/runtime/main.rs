@@ -10,6 +10,7 @@ mod fixtures;
 mod fuzzing;
 mod graphs;
 mod handles;
+mod imperative;
 mod limits;
 mod macros;
 mod modules;
@@ -19,5 +20,6 @@ mod readers;
 #[cfg(feature = "solver")]
 mod saved;
 #[cfg(feature = "solver")]
+mod several;
 mod static_types;
 mod values;

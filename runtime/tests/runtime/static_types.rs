@@ -65,8 +65,8 @@ fn a_target_object_is_no_tuple() {
 }
 
 #[test]
-fn a_rule_cannot_ask_for_the_model_of_a_target_object() {
-    billing("", "b.oclIsInModel(0)").refuses(&format!("lint M.atl {FILES}"), &["which model holds"]);
+fn nothing_is_proved_of_a_rule_that_asks_for_the_model_of_a_target_object() {
+    billing("", "b.oclIsInModel(0)").ends(&format!("lint M.atl {FILES}"), 3, &["a reading of the target"]);
 }
 
 #[test]

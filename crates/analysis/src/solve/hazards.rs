@@ -40,6 +40,10 @@ impl Hazard {
         let mut hazards = Vec::new();
         for (index, step) in chain.steps().iter().enumerate() {
             let step = step.closed()?;
+            // Nothing is proved of a step that runs in order, so whether it ends makes no difference.
+            if step.module.imperative.is_some() {
+                continue;
+            }
             let about = Query::new(step.source.schema.clone(), Expr::null());
             hazards.extend(
                 Recursion::of_step(&step).into_iter().map(|each| Hazard::endless(index, &about, each)),

@@ -140,6 +140,12 @@ impl Inputs {
 
     /// The inputs whose output is a model, but for ids, the order of roots and that of unordered features.
     pub fn run_backward(&self, output: &Model) -> Result<Finder> {
+        let made = self.chain.target().documents.len();
+        if output.documents().iter().filter(|document| !document.on_demand).count() < made {
+            return Err(Error::Usage(format!(
+                "the chain makes {made} models, and only some are given; give those as a partial model"
+            )));
+        }
         let exactly = described(&self.chain, output, Extent::Whole)?;
         let finder = self.reaching(self.chain.steps().len(), "the precondition of the output", &exactly)?;
         let (chain, wanted) = (self.chain.clone(), output.clone());
@@ -173,6 +179,8 @@ fn described(chain: &Chain, model: &Model, extent: Extent) -> Result<Query> {
             chain.target().name,
             model.schema().name()
         )));
+    } else if extent == Extent::Partial && model.document_order().len() < model.len() {
+        return Err(Error::Usage("the partial model refers to objects outside it".into()));
     } else if model.len() > DESCRIBED {
         return Err(super::SolveError::TooLarge(format!(
             "the model has {} objects, and the limit is {DESCRIBED}",

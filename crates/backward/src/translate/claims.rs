@@ -176,7 +176,7 @@ impl Translator<'_> {
             }
             ExprKind::Made(creations, tuple) => found.push((
                 creations.iter().map(|&creation| self.maker_of(creation)).collect(),
-                along(&tuple[0]),
+                tuple.first().map_or(Way::Unknown, along),
             )),
             _ => match value.ty().innermost() {
                 Type::Object(Side::Source, class) => {

@@ -350,7 +350,7 @@ impl Translator<'_> {
 
     /// A node that asks the trace, on operands that are not `invalid` and are cheap to repeat.
     fn traced(&mut self, expr: &Expr, values: &[Expr], known: &Type, within: &Within) -> Expr {
-        let (object, module) = (&values[0], self.module);
+        let (object, module) = (&values.first().cloned().unwrap_or_else(Expr::null), self.module);
         let may_make = |id: &CreationId| {
             module[*id]
                 .variable

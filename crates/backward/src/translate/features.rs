@@ -33,7 +33,12 @@ impl<'a> Translator<'a> {
     pub(super) fn owners(&self, rule: RuleId, contribution: &Contribution) -> Vec<Maker> {
         match contribution.owner {
             Owner::Created(index) => vec![self.maker_of(CreationId { rule, index })],
-            Owner::Matched(index) => self.makers(class_of(&self.module[rule].variables[index].ty)),
+            Owner::Matched(index) => match self.module[rule].domains[index].as_op(Op::ToCollection) {
+                Some([only]) if let ExprKind::Made(creations, _) = only.kind() => {
+                    creations.iter().map(|&creation| self.maker_of(creation)).collect()
+                }
+                _ => self.makers(class_of(&self.module[rule].variables[index].ty)),
+            },
         }
     }
 

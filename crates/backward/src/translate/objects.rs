@@ -159,8 +159,8 @@ impl Translator<'_> {
 
     /// The firing that made an object, or that took a copy.
     pub(super) fn firing_of(&self, object: &Expr, id: CreationId) -> Firing {
-        match (self.maker_of(id), &self.module[id.rule].variables[0].ty) {
-            (Maker::Copy, Type::Object(_, class)) => {
+        match (self.maker_of(id), self.module[id.rule].variables.first().map(|first| &first.ty)) {
+            (Maker::Copy, Some(Type::Object(_, class))) => {
                 Firing { rule: id.rule, tuple: vec![self.original(object, *class)], path: None }
             }
             _ => self.firing_in(object, id.rule),

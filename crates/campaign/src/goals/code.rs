@@ -60,6 +60,10 @@ impl Code {
         &self.transformation.module
     }
 
+    pub fn runs_in_order(&self) -> bool {
+        self.module().imperative.is_some()
+    }
+
     pub fn schema(&self, side: Side) -> &Schema {
         self.context.schema(side)
     }
@@ -175,6 +179,7 @@ pub fn needs_run(node: &Expr) -> bool {
             | Argument(..)
             | Sibling(..)
             | Sources(_)
+            | Instruction(..)
             | Get(_, Side::Target, _)
     ) || node.ty().on_side(Side::Source) != *node.ty()
 }

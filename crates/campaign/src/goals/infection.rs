@@ -206,6 +206,8 @@ impl<'a> Differ<'a> {
         is_searched: bool,
     ) -> Infection {
         let query = reached(self.code, &self.defs, probes, calls).query;
+        // In a run in order, a change may also move the time at which something is read.
+        self.is_sound &= !self.code.runs_in_order();
         Infection {
             query,
             proves: std::mem::replace(&mut self.is_sound, true).then_some(proves),

@@ -71,7 +71,8 @@ fn in_rule(code: &Code, id: RuleId, found: &mut Found) {
     for (index, binding) in rule.contributions.iter().enumerate() {
         let feature = &target[binding.feature];
         let operator = if feature.target().is_some() { Operator::Cacd } else { Operator::Attribute };
-        let words = format!("the binding of `{}` is deleted", feature.name);
+        // A binding that this one overrides does not take its place, as it would if the line were deleted.
+        let words = format!("the binding of `{}` gives nothing", feature.name);
         found.push(((operator, binding.place.clone(), words), Edit::Unbind(id, index)));
     }
     let bindings = || code.module().rules.iter().flat_map(|rule| &rule.contributions);

@@ -104,6 +104,8 @@ pub fn reached(code: &Code, defs: &Definitions, probes: &[Probe], calls: Calls) 
         _ if calls == Calls::Any => reach.with_any_arguments(holder, 0),
         _ => None,
     }));
+    let ends = code.module().imperative.iter().flat_map(|each| [&each.prologue, &each.epilogue]);
+    let body = either(ends.map(|end| reach.walk(end)).chain([body]));
     let query = Query::new(code.transformation.source.schema.clone(), body.unwrap_or(Expr::boolean(false)));
     Reached { query: Query { defs: reach.defs, ..query }.pruned(), is_exact: reach.is_exact }
 }
@@ -294,7 +296,7 @@ impl<'a> Reach<'a> {
                 self.bound(variable, value, |reach| reach.bindings(rule, local + 1)),
             ]);
         }
-        either(rule.contributions.iter().map(|binding| {
+        let bindings = either(rule.contributions.iter().map(|binding| {
             let each = match binding.owner {
                 backchain_lang::core::Owner::Created(index) => rule.creations[index].each(),
                 backchain_lang::core::Owner::Matched(_) => None,
@@ -303,6 +305,7 @@ impl<'a> Reach<'a> {
             self.some(&each.element, &each.of, |reach| {
                 reach.without(&[&each.position], |reach| reach.walk(&binding.value))
             })
-        }))
+        }));
+        either([bindings, rule.action.as_ref().and_then(|action| self.walk(action))])
     }
 }

@@ -9,11 +9,10 @@ use backchain_model::ClassId;
 impl<'a> Cx<'a> {
     /// One of the plan's actions, on its operands.
     pub fn act(&self, index: usize, operands: &[Val<'a>]) -> Val<'a> {
-        if operands.iter().any(Val::is_invalid) {
-            return Val::Invalid;
-        }
         let first = operands.first().copied().unwrap_or(Val::Null);
         match &self.shared.code.outline.actions[index] {
+            Action::Instruction(instruction) => self.execute(instruction, operands),
+            _ if operands.iter().any(Val::is_invalid) => Val::Invalid,
             Action::Concatenate => self.concatenated(operands),
             Action::Collection(kind) => self.collection(*kind, operands),
             Action::Range => self.range(first, operands[1]),

@@ -9,7 +9,7 @@ use crate::rules::warming::{BATCH, warm};
 use crate::trace::Block;
 use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Making, RuleId, Side, Trigger, deeper};
-use backchain_model::{Model, ObjId, Primitive};
+use backchain_model::{FeatureId, Model, ObjId, Primitive};
 use std::ops::Range;
 
 impl<'a> Cx<'a> {
@@ -35,7 +35,8 @@ impl<'a> Cx<'a> {
                     .at(site.map_or(&rule.place, |site| &rule.contributions[site.index].place));
             }
             failure.rule = Some(rule.name.clone());
-            failure.binding = site.map(|site| self.shared.schemas[1][site.feature].name.clone());
+            failure.binding =
+                site.map(|site| self.shared.schemas[1][site.feature].name.clone()).or(failure.binding.take());
             failure.objects = sources(&tuple[..rule.variables.len().min(tuple.len())])
                 .iter()
                 .take(8)
@@ -111,7 +112,7 @@ impl<'a> Cx<'a> {
 
     /// Fires a lazy rule.
     pub(crate) fn fire(&self, id: RuleId, arguments: &[Val<'a>]) -> Val<'a> {
-        let is_over = |matches: &&Matches<'a>| matches.defaults.get().is_some();
+        let is_over = |matches: &&Matches<'a>| matches.defaults.get().is_some() || self.live.get().is_some();
         let Some(matches) = self.shared.matches.as_ref().filter(is_over) else { return Val::Invalid };
         let rule = &matches.module[id];
         let callee = crate::evaluate::Callee {
@@ -125,14 +126,18 @@ impl<'a> Cx<'a> {
             self.nested(callee, arguments, &|| {
                 let passes = self.passes(id, matches.layout.rules[id.index()].guard, arguments);
                 let firing = passes.then(|| self.create(matches, id, arguments)).flatten();
-                let made =
+                let mut made =
                     firing.and_then(|firing| firing.frame.get(firing.arity).copied()).unwrap_or(Val::Null);
                 key.inspect(|&key| _ = self.remember(key, arguments, made));
                 if let Some(firing) = firing {
                     self.binder.borrow_mut().lazy.push(firing);
+                    self.add_created();
                     let mut frame = Frame::from_slice(firing.frame);
                     frame.resize(matches.layout.rules[id.index()].frame, Val::Null);
                     self.bind(matches, id, &mut frame, firing.loops);
+                    if rule.trigger == Trigger::Called {
+                        made = frame[rule.frame().count() - 1];
+                    }
                 }
                 if self.has_stopped() { Val::Invalid } else { made }
             })
@@ -153,7 +158,7 @@ impl<'a> Cx<'a> {
         let (mut room, mut region) = (Frame::from_elem(Val::Null, layout.frame), self.region());
         let frame = &mut room[..];
         for index in firings.clone().take_while(|_| !self.has_stopped()) {
-            if index % BATCH == 0 {
+            if index % BATCH == 0 && !block.sides.is_empty() {
                 let width = block.sides.len();
                 let ahead = &block.tuples[index * width..firings.end.min(index + BATCH) * width];
                 warm(self.model(Side::Source), ahead, width, &layout.reads[1]);
@@ -184,7 +189,10 @@ impl<'a> Cx<'a> {
             let place = end - layout.locals.len() + index;
             frame[place] = self.root(root, frame);
             if frame[place].is_invalid() {
-                let message = format!("`{}` is invalid", matches.module[id].locals[index].0.name);
+                let message = match &*matches.module[id].locals[index].0.name {
+                    "" => "a statement is invalid".into(),
+                    name => format!("`{name}` is invalid"),
+                };
                 return self.fail(id, None, frame, FailureKind::Invalid, message);
             }
         }
@@ -303,7 +311,7 @@ impl<'a> Cx<'a> {
         object: ObjId,
     ) {
         let write = |target: ObjId| Write { owner, site: site.number, bits: target.0.into() };
-        if site.changes_target && self.is_immovable(site, object) {
+        if site.changes_target && self.is_immovable(site.feature, object) {
             return log.unresolved.push(write(object));
         }
         match if side == Side::Source {
@@ -313,7 +321,7 @@ impl<'a> Cx<'a> {
         } {
             Val::Object(_, target) => log.writes[site.column].push(write(target)),
             Val::Objects(_, _, targets) => log.writes[site.column].extend(targets.iter().copied().map(write)),
-            _ => match self.outside(matches, site, object) {
+            _ => match self.outside(matches, site.feature, object) {
                 Some(target) => log.writes[site.column].push(write(target)),
                 None => log.unresolved.push(write(object)),
             },
@@ -321,9 +329,9 @@ impl<'a> Cx<'a> {
     }
 
     /// Whether a refining step's link would change an object outside the input in a way that no save could keep.
-    fn is_immovable(&self, site: &BindingSite, object: ObjId) -> bool {
+    pub(super) fn is_immovable(&self, feature: FeatureId, object: ObjId) -> bool {
         let (source, schema) = (self.model(Side::Source), self.shared.schemas[1]);
-        let is_tree = schema[site.feature].containment || schema.is_container_end(site.feature);
+        let is_tree = schema[feature].containment || schema.is_container_end(feature);
         source.documents().len() > 1
             && object.index() < source.len()
             && if is_tree {
@@ -333,11 +341,11 @@ impl<'a> Cx<'a> {
             }
     }
 
-    /// What stands in the target for an object outside the input, if a contribution's feature can hold it.
-    fn outside(&self, matches: &Matches<'a>, site: &BindingSite, object: ObjId) -> Option<ObjId> {
+    /// What stands in the target for an object outside the input, if a feature can hold it.
+    pub(super) fn outside(&self, matches: &Matches<'a>, feature: FeatureId, object: ObjId) -> Option<ObjId> {
         let (source, target) = (self.model(Side::Source), matches.outside.get()?[object.index()]?);
         self.shared.schemas[1]
-            .holds_outside(site.feature, source.schema(), source.class_of(object))
+            .holds_outside(feature, source.schema(), source.class_of(object))
             .then_some(target)
     }
 

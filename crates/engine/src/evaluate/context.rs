@@ -2,6 +2,7 @@
 
 use super::Val;
 use super::index::Index;
+use super::live::Live;
 use super::memory::Arena;
 use super::record::{Binder, Matches};
 use crate::stopping::{MustStop, must_stop};
@@ -10,7 +11,7 @@ use backchain_lang::core::{Kind, Place, Side};
 use backchain_lang::plan::{Cause, Outline, Plan, Reading, Root};
 use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot, Spellings};
 use hashbrown::{HashMap, HashTable};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::OnceLock;
 
 /// The bytes of stack that are added at a time, and how many must be left without that.
@@ -90,6 +91,8 @@ pub struct Cx<'a> {
     pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
     pub(crate) regexes: RefCell<HashMap<String, [Option<std::sync::Arc<regex::Regex>>; 2]>>,
     pub(crate) binder: RefCell<Binder<'a>>,
+    /// The state of a run that goes in order.
+    pub(crate) live: OnceCell<RefCell<Live<'a>>>,
     pub(crate) cause: Cell<Option<&'a Cause>>,
     /// The objects that were at hand at the cause.
     pub(crate) suspects: Cell<[Option<ObjId>; 2]>,
@@ -123,6 +126,7 @@ impl<'a> Cx<'a> {
             indexes: RefCell::default(),
             regexes: RefCell::default(),
             binder: RefCell::default(),
+            live: OnceCell::new(),
             cause: Cell::new(None),
             suspects: Cell::default(),
             files: RefCell::default(),
@@ -382,7 +386,7 @@ impl<'a> Cx<'a> {
         values[arguments.len()]
     }
 
-    /// Evaluates something that may recur without end.
+    /// Evaluates something that may recur without end. In a run in order, a repeated call may yet end, as the state changes.
     pub(crate) fn nested(
         &self,
         callee: Callee<'_>,
@@ -397,7 +401,9 @@ impl<'a> Cx<'a> {
         let repeated = self.recurrence.borrow_mut().enter(depth, is_same, || (key, arguments.to_vec()));
         if !self.spends(1) {
             return Val::Invalid;
-        } else if repeated.is_some_and(|earlier| earlier >= self.unique_depth.get()) {
+        } else if repeated.is_some_and(|earlier| earlier >= self.unique_depth.get())
+            && self.live.get().is_none()
+        {
             let message =
                 format!("`{name}` never ends: it leads to a call of itself with the same arguments");
             return self.stop(Failure::new(FailureKind::Endless, message).at(place));

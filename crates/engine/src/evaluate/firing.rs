@@ -254,6 +254,9 @@ impl<'a> Cx<'a> {
 
     /// The class of a target object, while the target is being made.
     pub(crate) fn class_made(&self, object: ObjId) -> ClassId {
+        if let Some(live) = self.live() {
+            return live.model.class_of(object);
+        }
         let (source, matches) = (self.model(Side::Source), self.shared.matches.as_ref());
         let made = matches.filter(|matches| !matches.module.refining || object.index() >= source.len());
         let class = made.and_then(|matches| {

@@ -1,8 +1,8 @@
 //! The interpreted back end, which walks a plan's nodes, and the choice between it and compiled code.
 
 use super::{Cx, Val};
-use backchain_lang::core::{Op, Side};
-use backchain_lang::plan::{Node, Pipe, Reading, Root};
+use backchain_lang::core::{Instruction, Op, Side};
+use backchain_lang::plan::{Action, Node, Pipe, Reading, Root};
 use backchain_model::{FeatureId, ObjId};
 use std::cell::Cell;
 use std::ops::ControlFlow;
@@ -162,10 +162,16 @@ impl<'a> Frame<'_, 'a> {
             many.resize(operands.len(), Val::Null);
             &mut many
         });
-        let is_strict = !matches!(node, Node::Call(index, _) if !code.outline.functions[*index].is_strict);
+        let is_strict = || match node {
+            Node::Call(index, _) => code.outline.functions[*index].is_strict,
+            Node::Act(index, _) => {
+                !matches!(code.outline.actions[*index], Action::Instruction(Instruction::Assign(_)))
+            }
+            _ => true,
+        };
         for (value, operand) in values.iter_mut().zip(operands) {
             *value = self.value(operand);
-            if value.is_invalid() && is_strict {
+            if value.is_invalid() && is_strict() {
                 return Val::Invalid;
             }
         }

@@ -2,11 +2,13 @@
 
 mod actions;
 mod arena;
+mod attributes;
 pub(crate) mod binding;
 mod context;
 pub(crate) mod firing;
 mod index;
 mod interpreter;
+pub(crate) mod live;
 mod lookup;
 mod loops;
 mod memory;

@@ -1,7 +1,7 @@
 //! What a run needs to know of each rule and binding, worked out once.
 
 use crate::rules::warming::{Read, reads};
-use backchain_lang::core::{Contribution, Expr, Literal, Making, Owner, Rule, RuleId, RuleSet, Side, Type};
+use backchain_lang::core::{Contribution, Expr, Literal, Making, Module, Owner, Rule, RuleId, Side, Type};
 use backchain_model::{ClassId, EnumId, FeatureId, FeatureType, Primitive, Schema};
 use hashbrown::{HashMap, HashSet};
 use petgraph::graph::DiGraph;
@@ -125,8 +125,7 @@ fn has_cycle(schema: &Schema, containments: &[FeatureId]) -> bool {
 }
 
 impl RunLayout {
-    pub fn new(transformation: &RuleSet) -> RunLayout {
-        let (module, schema) = (&transformation.module, &*transformation.target.schema);
+    pub fn new(module: &Module, schema: &Schema) -> RunLayout {
         let firing = module.defs.reaching(Expr::is_firing);
         let open = module.rules.iter().flat_map(|rule| &rule.contributions);
         let open =

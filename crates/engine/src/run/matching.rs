@@ -257,7 +257,7 @@ impl Claims {
         };
         block.end = target.len() as u32;
         let rival = |tuple| rivals().find(|other| matches.find(other, tuple).is_some());
-        let mut tuples = block.tuples.chunks(block.sides.len());
+        let mut tuples = (0..block.len()).map(|index| block.tuple(index));
         let contested = match (rule.trigger, &block.sides[..]) {
             (Trigger::Claiming, [Side::Source]) => {
                 self.claim(&block, rule).and_then(|index| tuples.nth(index))

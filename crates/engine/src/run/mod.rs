@@ -1,4 +1,5 @@
-//! Runs one transformation, in the three phases that the core form states: match, bind and link.
+//! Runs one transformation, in the three phases that the core form states: match, bind and link. One that is imperative
+//! runs in order instead.
 
 mod linking;
 mod matching;
@@ -10,7 +11,7 @@ use crate::evaluate::{Code, Compiled, Shared, Val};
 use crate::program::expect_schema;
 use crate::rules::layout::RunLayout;
 use crate::{Checker, Failure, FailureKind, Limits, Output};
-use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Name, RuleSet, Side, Type};
+use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Module, Name, RuleSet, Side, Type};
 use backchain_lang::plan::{Outline, Plan};
 use backchain_model::Model;
 use std::sync::{Arc, OnceLock};
@@ -22,14 +23,33 @@ pub struct Step {
     /// By parameter, the value that it was given.
     arguments: Vec<Option<Literal>>,
     limits: Limits,
+    /// Whether a run goes on where ATL does.
+    is_tolerant: bool,
 }
 
 struct Prepared {
     transformation: RuleSet,
-    layout: Arc<RunLayout>,
-    code: Arc<Code>,
+    executable: Arc<Executable>,
     /// For its source and its target, once they are needed.
     checkers: [OnceLock<Checker>; 2],
+}
+
+/// The rules of a transformation, planned.
+struct Executable {
+    /// If they run in order, the form that was planned.
+    sequenced: Option<Module>,
+    layout: RunLayout,
+    code: Code,
+}
+
+impl Executable {
+    /// With `watches`, it can say why a value is `invalid`.
+    fn interpreted(transformation: &RuleSet, in_order: bool, watches: bool) -> Executable {
+        let sequenced = in_order.then(|| transformation.sequenced());
+        let module = sequenced.as_ref().unwrap_or(&transformation.module);
+        let code = Code::interpreted(Plan::of_module(transformation, module, watches));
+        Executable { layout: RunLayout::new(module, &transformation.target.schema), sequenced, code }
+    }
 }
 
 impl std::fmt::Debug for Step {
@@ -41,40 +61,40 @@ impl std::fmt::Debug for Step {
 impl Step {
     /// Plans a transformation for the interpreter.
     pub fn new(transformation: RuleSet) -> Step {
-        Step::of(Code::interpreted(Plan::of_transformation(&transformation, false)), transformation)
+        Step::of(
+            Executable::interpreted(&transformation, transformation.module.imperative.is_some(), false),
+            transformation,
+        )
     }
 
+    /// Rules that run in order are interpreted all the same.
     #[doc(hidden)]
     pub fn compiled(transformation: RuleSet, outline: Outline, roots: &'static [Compiled]) -> Step {
-        Step::of(Code::compiled(outline, roots), transformation)
+        if transformation.module.imperative.is_some() {
+            return Step::new(transformation);
+        }
+        let layout = RunLayout::new(&transformation.module, &transformation.target.schema);
+        Step::of(Executable { sequenced: None, layout, code: Code::compiled(outline, roots) }, transformation)
     }
 
-    fn of(code: Code, transformation: RuleSet) -> Step {
-        let (layout, arguments) =
-            (RunLayout::new(&transformation).into(), vec![None; transformation.module.parameters.len()]);
-        Step {
-            prepared: Arc::new(Prepared {
-                transformation,
-                layout,
-                code: code.into(),
-                checkers: Default::default(),
-            }),
-            arguments,
-            limits: Limits::default(),
-        }
+    fn of(executable: Executable, transformation: RuleSet) -> Step {
+        let arguments = vec![None; transformation.module.parameters.len()];
+        let prepared =
+            Prepared { transformation, executable: executable.into(), checkers: Default::default() };
+        Step { prepared: prepared.into(), arguments, limits: Limits::default(), is_tolerant: false }
+    }
+
+    pub(crate) fn tolerant(self) -> Step {
+        Step { is_tolerant: self.transformation().module.is_atl, ..self }
     }
 
     /// The same rules, compiled or not as before, between other metamodels. Those may differ from its own only in their
     /// OCL and their lower bounds.
     pub fn between(&self, source: Arc<Metamodel>, target: Arc<Metamodel>) -> Step {
-        let Prepared { transformation, layout, code, .. } = &*self.prepared;
+        let Prepared { transformation, executable, .. } = &*self.prepared;
         let transformation = RuleSet { source, target, module: transformation.module.clone() };
-        let prepared = Prepared {
-            transformation,
-            layout: layout.clone(),
-            code: code.clone(),
-            checkers: Default::default(),
-        };
+        let prepared =
+            Prepared { transformation, executable: executable.clone(), checkers: Default::default() };
         Step { prepared: Arc::new(prepared), ..self.clone() }
     }
 
@@ -150,33 +170,49 @@ impl Step {
 
     /// Runs the rules alone, and checks neither the input nor the output.
     pub fn run_lenient(&self, input: &Model) -> Result<Output, Failure> {
-        self.attempt(input).or_else(|failure| match failure.kind {
+        let (transformation, own) = (self.transformation(), &self.prepared.executable);
+        let mut in_order = own.sequenced.is_some();
+        let mut result = self.run_on(own, input, self.is_tolerant);
+        // Which value wins depends on the order, and the phases are quicker where none has to.
+        if self.is_tolerant
+            && !in_order
+            && result.as_ref().is_err_and(|failure| failure.kind.is_tolerated_by_atl())
+        {
+            in_order = true;
+            result = self.run_on(&Executable::interpreted(transformation, true, false), input, true);
+        }
+        result.or_else(|failure| match failure.kind {
             FailureKind::Invalid => self
-                .run_on(&Code::interpreted(Plan::of_transformation(self.transformation(), true)), input)
+                .run_on(&Executable::interpreted(transformation, in_order, true), input, self.is_tolerant)
                 .and(Err(failure)),
             _ => Err(failure),
         })
     }
 
     /// Like [`Step::run_lenient`], but quicker to fail, since it does not look for the [cause](crate::Details::cause).
+    /// It is never [tolerant](crate::Chain::tolerant).
     pub fn attempt(&self, input: &Model) -> Result<Output, Failure> {
-        self.run_on(&self.prepared.code, input)
+        self.run_on(&self.prepared.executable, input, false)
     }
 
-    fn run_on(&self, code: &Code, input: &Model) -> Result<Output, Failure> {
-        let Prepared { transformation, layout, .. } = &*self.prepared;
+    fn run_on(&self, executable: &Executable, input: &Model, is_tolerant: bool) -> Result<Output, Failure> {
+        let (transformation, Executable { sequenced, layout, code }) = (self.transformation(), executable);
+        let schema = &transformation.target.schema;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
-        let has_decimals = input.schema().features().any(|id| matches!(&input.schema()[id].ty, backchain_model::FeatureType::Data(data) if data.is_decimal()));
-        let spellings = (has_decimals || layout.columns.iter().any(|column| column.has_spellings))
-            .then(|| input.spellings());
+        let is_spelled = |feature| input.schema()[feature].ty.has_spellings();
+        let spellings = input.schema().features().any(is_spelled).then(|| input.spellings());
         let (ran, blocks) = {
             let mut shared = Shared::new(code, [input, input], self.limits);
-            shared.schemas[1] = &transformation.target.schema;
+            shared.schemas[1] = schema;
             shared.spellings = spellings.as_ref();
             shared.parameters = self.arguments.iter().map(|given| given.as_ref().map(Val::of)).collect();
-            let blocks = shared.matches.insert(Matches::new(&transformation.module, layout)).blocks.clone();
-            (schedule::run(&shared, transformation), blocks)
+            let blocks = shared
+                .matches
+                .insert(Matches::new(sequenced.as_ref().unwrap_or(&transformation.module), layout))
+                .blocks
+                .clone();
+            (schedule::run(&shared, schema, is_tolerant), blocks)
         };
         let (model, record) = ran.map_err(|mut failure| {
             failure.step = Some((0, self.name().clone()));

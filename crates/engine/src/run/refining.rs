@@ -113,14 +113,19 @@ impl Linker<'_> {
             let roots: Vec<ObjId> = copies.filter(|&object| self.model.container(object).is_none()).collect();
             self.model.set_roots(roots).ok();
         }
-        if dropped.is_empty() {
-            return Ok(None);
-        }
-        // A dropped object may have lost its container, so each is taken as a root of its own.
-        let mut pending = dropped.to_vec();
-        while let Some(object) = pending.pop() {
-            pending.extend(self.model.contents(object).filter(|child| !rebinding.dropped.put(child.index())));
-        }
-        Ok(Some(self.model.retain(|object| !rebinding.dropped[object.index()])))
+        Ok(drop_all(&mut self.model, dropped))
     }
+}
+
+/// Takes some objects away, with all that they still contain. Gives the new id of each object, unless there are none.
+pub(super) fn drop_all(model: &mut Model, dropped: &[ObjId]) -> Option<Vec<Option<ObjId>>> {
+    dropped.first()?;
+    let mut gone = FixedBitSet::with_capacity(model.len());
+    gone.extend(dropped.iter().map(|object| object.index()));
+    // A dropped object may have lost its container, so each is taken as a root of its own.
+    let mut pending = dropped.to_vec();
+    while let Some(object) = pending.pop() {
+        pending.extend(model.contents(object).filter(|child| !gone.put(child.index())));
+    }
+    Some(model.retain(|object| !gone[object.index()]))
 }

@@ -3,14 +3,17 @@
 
 use super::linking::{Linker, Refusal};
 use super::matching::{Claims, Search};
+use super::refining::drop_all;
 use crate::evaluate::binding::sources;
+use crate::evaluate::live::Live;
 use crate::evaluate::record::{Log, Matches};
 use crate::evaluate::{Cx, Shared, Val};
 use crate::trace::{Block, Lazy, Record};
 use crate::{Failure, FailureKind, Timing, Unresolved};
-use backchain_lang::core::{RuleSet, Side};
+use backchain_lang::core::{RuleId, Side};
 use backchain_model::{Document, Model, ObjId, Schema};
 use rayon::prelude::*;
+use std::mem::take;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -70,11 +73,24 @@ fn pieces(len: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len).step_by(PIECE).map(move |start| start..len.min(start + PIECE))
 }
 
-pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &RuleSet) -> Result<(Model, Record), Failure> {
+/// The target of a run whose rules have all fired.
+struct Made {
+    model: Model,
+    unresolved: Vec<Unresolved>,
+    tolerated: Vec<(Failure, usize)>,
+    /// If objects were dropped, the new id of each.
+    renumbered: Option<Vec<Option<ObjId>>>,
+}
+
+pub(super) fn run<'a>(
+    shared: &'a Shared<'a>,
+    schema: &Arc<Schema>,
+    is_tolerant: bool,
+) -> Result<(Model, Record), Failure> {
     let (Some(matches), source) = (&shared.matches, shared.models[0]) else {
         return Err(Failure::new(FailureKind::Setup, "a run needs rules"));
     };
-    let (module, schema, idle) = (matches.module, &transformation.target.schema, Mutex::default());
+    let (module, idle) = (matches.module, Mutex::default());
     let mut schedule = Schedule {
         shared,
         matches,
@@ -82,19 +98,13 @@ pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &RuleSet) -> Resul
         idle: &idle,
         times: vec![Duration::ZERO; module.rules.len()],
     };
-    let mut target = schedule.start(schema)?;
+    let target = schedule.start(schema)?;
     let first_new = target.len();
-    let dropped = schedule.match_all(&mut target)?;
-    let mut linker = Linker::new(target, schema, matches.layout, module.refining, shared.spellings);
-    linker.outside = if module.refining { 0 } else { first_new };
-    schedule.bind_all(&mut linker)?;
-    let linked = if module.refining {
-        linker.refine(source, &dropped).map(Some)
-    } else {
-        linker.finish(|object| object.0).map(|()| None)
+    schedule.main.binder.borrow_mut().next = first_new as u32;
+    let Made { mut model, unresolved, tolerated, renumbered } = match module.imperative {
+        Some(_) => schedule.in_order(target, is_tolerant)?,
+        None => schedule.in_phases(target, schema)?,
     };
-    let renumbered = linked.map_err(|refusal| schedule.failure(refusal))?.flatten();
-    let Linker { mut model, unresolved, .. } = linker;
     let now = |object: ObjId| renumbered.as_ref().map_or(Some(object), |ids| ids[object.index()]);
     if module.outputs.len() > 1 {
         for made in (first_new..renumbered.as_ref().map_or(model.len(), Vec::len)).map(|id| ObjId(id as u32))
@@ -107,16 +117,8 @@ pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &RuleSet) -> Resul
             }
         }
     }
-    let unresolved = unresolved.into_iter().filter_map(|write| {
-        let site = &matches.layout.sites[write.site as usize];
-        Some(Unresolved {
-            step: 0,
-            rule: module[site.rule].name.clone(),
-            owner: now(write.owner)?,
-            feature: site.feature,
-            source: write.object(),
-        })
-    });
+    let unresolved =
+        unresolved.into_iter().filter_map(|each| Some(Unresolved { owner: now(each.owner)?, ..each }));
     let unresolved = unresolved.collect();
     let lazy: Vec<Lazy> = schedule
         .main
@@ -139,30 +141,91 @@ pub(super) fn run<'a>(shared: &'a Shared<'a>, transformation: &RuleSet) -> Resul
     matches.matched().for_each(|block| timings[block.rule.index()].firings = block.len());
     lazy.iter().for_each(|firing| timings[firing.rule.index()].firings += 1);
     let copies = if module.refining { source.len() as u32 } else { 0 };
-    Ok((model, Record::new(module.name.clone(), timings, lazy, unresolved, copies, renumbered)))
+    let mut record = Record::new(module.name.clone(), timings, lazy, unresolved, copies, renumbered);
+    record.tolerated = tolerated;
+    Ok((model, record))
 }
 
 impl<'a> Schedule<'_, 'a> {
-    /// Each thread counts its own work, so a run with a limit on that keeps to one.
+    /// Matches, binds and links.
+    fn in_phases(&mut self, mut target: Model, schema: &Schema) -> Result<Made, Failure> {
+        let (Matches { module, layout, .. }, first_new) = (self.matches, target.len());
+        let dropped = self.match_all(&mut target)?;
+        let mut linker = Linker::new(target, schema, layout, module.refining, self.shared.spellings);
+        linker.outside = if module.refining { 0 } else { first_new };
+        self.bind_all(&mut linker)?;
+        let linked = if module.refining {
+            linker.refine(self.shared.models[0], &dropped)
+        } else {
+            linker.finish(|object| object.0).map(|()| None)
+        };
+        let renumbered = linked.map_err(|refusal| self.failure(refusal))?;
+        let unresolved = linker.unresolved.iter().map(|write| {
+            let site = &layout.sites[write.site as usize];
+            let rule = module[site.rule].name.clone();
+            Unresolved { step: 0, rule, owner: write.owner, feature: site.feature, source: write.object() }
+        });
+        Ok(Made { unresolved: unresolved.collect(), model: linker.model, tolerated: Vec::new(), renumbered })
+    }
+
+    /// Evaluates the prologue, the rules and the epilogue, on a target that changes as they go.
+    fn in_order(&mut self, model: Model, is_tolerant: bool) -> Result<Made, Failure> {
+        let (matches, mut spare) = (self.matches, Model::new(model.schema().clone()));
+        let outside = if matches.module.refining { 0 } else { model.len() };
+        let (attributes, unresolved, tolerated) = (Vec::new(), Vec::new(), is_tolerant.then(Vec::new));
+        self.main.live.get_or_init(|| Live { model, outside, attributes, unresolved, tolerated }.into());
+        let prologue = matches.module.rules.iter().map(|rule| rule.expressions().count()).sum();
+        let evaluate = |cx: &Cx<'a>, root: usize| {
+            if cx.root(root, &[]).is_invalid() {
+                let mut failure = Failure::new(FailureKind::Invalid, "an attribute of the module is invalid");
+                failure.cause = cx.cause.get().cloned();
+                cx.stop(failure);
+            }
+        };
+        swept(&self.main, |cx| evaluate(cx, prologue))?;
+        let dropped = self.match_all(&mut spare)?;
+        for block in matches.matched() {
+            let (log, time) = timed(&self.main, |cx| cx.bind_all(matches, block, 0..block.len()));
+            self.times[block.rule.index()] += log.map(|_| time)?;
+        }
+        swept(&self.main, |cx| evaluate(cx, prologue + 1))?;
+        self.exchange(&mut spare);
+        let left = self
+            .main
+            .live()
+            .map(|mut live| (take(&mut live.unresolved), live.tolerated.take().unwrap_or_default()));
+        let ((unresolved, tolerated), renumbered) =
+            (left.unwrap_or_default(), drop_all(&mut spare, &dropped));
+        Ok(Made { model: spare, unresolved, tolerated, renumbered })
+    }
+
+    /// In a run in order, takes the target from the context in exchange for a spare model, or gives it back.
+    fn exchange(&self, model: &mut Model) {
+        if let Some(mut live) = self.main.live() {
+            std::mem::swap(&mut live.model, model);
+        }
+    }
+
+    /// Each thread counts its own work, so a run with a limit on that keeps to one. So does a run in order.
     fn is_worth_sharing(&self, count: usize) -> bool {
-        count > PIECE && self.shared.limits.work == u64::MAX
+        count > PIECE && self.matches.module.imperative.is_none() && self.shared.limits.work == u64::MAX
     }
 
     /// The target before any rule has fired: a copy of the source, or else only what it may link to outside itself.
     fn start(&self, schema: &Arc<Schema>) -> Result<Model, Failure> {
         let (Matches { module, layout, outside, .. }, source) = (self.matches, self.shared.models[0]);
         let mut target = if module.refining { source.clone() } else { Model::new(schema.clone()) };
-        (target.documents().len()..module.outputs.len())
-            .for_each(|_| _ = target.add_document(Document::default()));
+        target.reserve_documents(module.outputs.len());
         let has_outside = |(number, document): (usize, &Document)| {
             document.on_demand && !source.roots_of(number).is_empty()
         };
         let can_be_linked = |class| {
             source.rows(class) > 0
-                && layout
-                    .columns
-                    .iter()
-                    .any(|column| schema.holds_outside(column.feature, source.schema(), class))
+                && (module.imperative.is_some()
+                    || layout
+                        .columns
+                        .iter()
+                        .any(|column| schema.holds_outside(column.feature, source.schema(), class)))
         };
         if module.refining {
             target.adopt_schema(schema);
@@ -178,37 +241,41 @@ impl<'a> Schedule<'_, 'a> {
         Ok(target)
     }
 
-    /// Gives the objects that are dropped.
+    /// Gives the objects that are dropped. In a run in order, the model is a spare one.
     fn match_all(&mut self, target: &mut Model) -> Result<Vec<ObjId>, Failure> {
         let (matches, source) = (self.matches, self.shared.models[0]);
         let mut claims = Claims::new(source, matches.module.refining);
-        for (rule, _) in matches.module.rules().filter(|(_, rule)| rule.trigger.is_matched()) {
-            let (start, search) = (
-                Instant::now(),
-                Search { matches, rule, order: &self.shared.code.outline.orders[rule.index()] },
-            );
-            let first = swept(&self.main, |cx| search.start(cx))?;
-            if first.iter().next().is_none() {
-                continue;
+        for (id, rule) in matches.module.rules().filter(|(_, rule)| rule.trigger.is_matched()) {
+            let start = Instant::now();
+            let tuples = if rule.variables.is_empty() { Vec::new() } else { self.tuples(id)? };
+            if !tuples.is_empty() || rule.variables.is_empty() {
+                self.exchange(target);
+                claims.settle(&self.main, matches, id, tuples, target)?;
+                self.main.binder.borrow_mut().next = target.len() as u32;
+                self.exchange(target);
             }
-            let found = match self.is_worth_sharing(first.len()) {
-                true => side_by_side(
-                    self.shared,
-                    self.idle,
-                    &pieces(first.len()).collect::<Vec<_>>(),
-                    |cx, piece| search.tuples(cx, first.slice(piece.clone())),
-                ),
-                false => vec![(swept(&self.main, |cx| search.tuples(cx, first)), Duration::ZERO)],
-            };
-            let tuples = found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat();
-            if !tuples.is_empty() {
-                claims.settle(&self.main, matches, rule, tuples, target)?;
-            }
-            self.times[rule.index()] += start.elapsed();
+            self.times[id.index()] += start.elapsed();
         }
         matches.defaults.get_or_init(|| claims.finish());
-        self.main.binder.borrow_mut().next = target.len() as u32;
         Ok(claims.dropped)
+    }
+
+    /// The matches of a rule, end to end.
+    fn tuples(&self, rule: RuleId) -> Result<Vec<ObjId>, Failure> {
+        let search =
+            Search { matches: self.matches, rule, order: &self.shared.code.outline.orders[rule.index()] };
+        let first = swept(&self.main, |cx| search.start(cx))?;
+        let found = match first.len() {
+            0 => Vec::new(),
+            len if self.is_worth_sharing(len) => {
+                let pieces = Vec::from_iter(pieces(len));
+                side_by_side(self.shared, self.idle, &pieces, |cx, piece| {
+                    search.tuples(cx, first.slice(piece.clone()))
+                })
+            }
+            _ => return swept(&self.main, |cx| search.tuples(cx, first)),
+        };
+        Ok(found.into_iter().map(|(tuples, _)| tuples).collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     fn bind_all(&mut self, linker: &mut Linker<'_>) -> Result<(), Failure> {
@@ -225,7 +292,7 @@ impl<'a> Schedule<'_, 'a> {
         let mut link = |logs: Vec<Log>| logs.into_iter().try_for_each(|log| linker.apply(log));
         let mut logs = Vec::new();
         for wave in all.chunk_by(|a, b| is_shared(a) == is_shared(b)).flat_map(|run| run.chunks(wave)) {
-            let (earlier, main) = (std::mem::take(&mut logs), &mut self.main);
+            let (earlier, main) = (take(&mut logs), &mut self.main);
             let mut in_turn = move || {
                 let main = &mut *main;
                 wave.iter().map(|piece| timed(main, |cx| bind(cx, piece))).collect::<Vec<_>>()

@@ -49,9 +49,8 @@ impl Checker<'_> {
                     rule.locals.push((Variable::fresh(name.name.clone(), Type::Void), Expr::invalid()));
                     continue;
                 };
-                if layers[depth][..number].iter().any(is_named)
-                    && !(self.is_atl() && self.scope.schema(Side::Target)[feature].is_many())
-                {
+                let is_again = layers[depth][..number].iter().any(is_named);
+                if is_again && !self.is_atl() {
                     self.error(name.span, format!("`{}` is bound twice", name.name));
                 }
                 let value = each
@@ -59,7 +58,15 @@ impl Checker<'_> {
                     .filter(|_| self.is_atl())
                     .map_or(value.clone(), |each| distributed(value, each))
                     .unsequenced();
-                let value = self.bound_value(feature, value, term.span, refining);
+                let mut value = self.bound_value(feature, value, term.span, refining);
+                let is_same = |other: &Contribution| {
+                    other.owner == Owner::Created(position) && other.feature == feature
+                };
+                if !self.scope.schema(Side::Target)[feature].is_many()
+                    && let Some(earlier) = rule.contributions.iter().position(is_same)
+                {
+                    value = super::declarative::overwritten(rule.contributions.remove(earlier).value, value);
+                }
                 rule.contributions.push(Contribution {
                     place: self.sources.place(name.span),
                     owner: Owner::Created(position),
@@ -68,6 +75,7 @@ impl Checker<'_> {
                 });
             }
         }
+        rule.action = self.action(signature.syntax);
     }
 
     fn creation(

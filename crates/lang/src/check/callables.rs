@@ -2,7 +2,7 @@
 
 use super::{Checker, Frame};
 use crate::Span;
-use crate::core::{Def, DefId, Expr, ExprKind, Member, Name, Side, Type, Variable};
+use crate::core::{Def, DefId, Expr, ExprKind, Instruction, Member, Name, Side, Type, Variable};
 use crate::syntax::Dialect;
 use crate::syntax::tree::{Helper, TypeName, Word};
 use backchain_model::ClassId;
@@ -123,7 +123,10 @@ impl<'a> Checker<'a> {
             parameters
                 .push(Variable::fresh(declared.name.name.clone(), self.guess(declared.name.span, first)));
         }
-        let first = helper.ty.as_ref().map_or(Type::Void, |ty| self.declared_type(ty));
+        // What is assigned to an attribute says more than its declaration, which may not even tell the side.
+        let is_assigned = context.is_none() && count.is_none() && self.attribute_number(name).is_some();
+        let first =
+            helper.ty.as_ref().filter(|_| !is_assigned).map_or(Type::Void, |ty| self.declared_type(ty));
         let def = self.defs.push(Def {
             name: name.clone(),
             place: self.sources.place(*span),
@@ -155,7 +158,7 @@ impl<'a> Checker<'a> {
     /// Checks the body of each helper that is needed.
     pub(super) fn check_helpers(&mut self) {
         while let Some((id, helper)) = self.unchecked.pop() {
-            self.dialect = helper.dialect;
+            (self.dialect, self.within) = (helper.dialect, helper.name.name.clone());
             let Def { parameters, ty, .. } = self.defs[id].clone();
             let Some(term) = &helper.body else {
                 self.defs[id].body = self.native(helper, &parameters, ty);
@@ -163,14 +166,16 @@ impl<'a> Checker<'a> {
             };
             self.enter(parameters, helper.context.is_some(), helper.receiver.as_ref());
             let body = self.term(term);
-            self.defs[id].body = if self.is_atl() || helper.ty.is_none() {
-                self.widen(helper.name.span, &ty, body.ty());
-                body
-            } else if ty == Type::Void && *body.ty() != Type::Void {
-                Expr::invalid()
-            } else {
-                self.fit(body, &ty, term.span)
-            };
+            self.defs[id].body =
+                if self.is_atl() || helper.ty.is_none() || self.attribute_number(&helper.name.name).is_some()
+                {
+                    self.widen(helper.name.span, &ty, body.ty());
+                    body
+                } else if ty == Type::Void && *body.ty() != Type::Void {
+                    Expr::invalid()
+                } else {
+                    self.fit(body, &ty, term.span)
+                };
         }
     }
 
@@ -250,6 +255,13 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The attribute of the module that has a name.
+    pub(super) fn module_attribute(&self, name: &Name) -> Option<(DefId, &'a Helper)> {
+        let callable =
+            self.callables.get(name)?.iter().rfind(|each| each.context.is_none() && each.count.is_none())?;
+        callable.def.zip(callable.syntax)
+    }
+
     /// The names that need no receiver.
     pub(super) fn global_names(&self) -> Vec<Name> {
         let helpers = self
@@ -283,7 +295,11 @@ impl<'a> Checker<'a> {
             .cloned()
             .collect();
         if let Some(callable) = named.iter().rev().find(|callable| callable.takes(arguments)) {
-            return Some(self.call(callable, None, name, arguments));
+            let call = self.call(callable, None, name, arguments);
+            let attribute = self.attribute_number(&name.name).filter(|_| arguments.is_none());
+            return Some(
+                attribute.map_or(call.clone(), |number| Instruction::Load(number).of([], call.ty().clone())),
+            );
         }
         arguments.and_then(|arguments| self.rule_call(name, arguments)).or_else(|| {
             Some(match (named.last()?.count, arguments) {

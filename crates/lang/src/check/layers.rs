@@ -125,6 +125,7 @@ impl Checker<'_> {
             locals: Vec::new(),
             creations: Vec::new(),
             contributions: Vec::new(),
+            action: None,
             drops: false,
         };
         self.with_elements(&visible, |checker| checker.apply_pattern(&syntax.applied, &mut rule));

@@ -321,7 +321,9 @@ impl Checker<'_> {
 
     /// ATL's `+`, which after a string takes any value as text.
     fn concatenation(&self, left: Expr, right: Expr) -> Expr {
-        if *left.ty() != Type::Any {
+        if *left.ty() == Type::Void {
+            return left.with(Op::Add, right).with_type(Type::Void);
+        } else if *left.ty() != Type::Any {
             return left.with(Op::Add, text(right));
         }
         left.shared("left", |left| {

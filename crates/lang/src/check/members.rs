@@ -5,15 +5,12 @@ use super::callables::{Arguments, Callable};
 use super::iterators::ITERATORS;
 use super::reflection::{TYPE_OPERATIONS, is_type_query, name_of_type};
 use super::schema::ancestors;
+use super::statements::is_creation;
 use super::{Checker, library};
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
 use crate::syntax::tree::{Access, Term, TermKind, Word};
 use crate::{Diagnostic, Span};
 use backchain_model::FeatureId;
-
-/// The operations of ATL that change a model.
-const IMPERATIVE: &[&str] =
-    &["refSetValue", "refUnsetValue", "refInvokeOperation", "newInstance", "newInstanceIn"];
 
 #[derive(Clone)]
 enum Meaning<'a> {
@@ -33,10 +30,10 @@ struct Candidate<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn access(&mut self, access: &Access) -> Expr {
         let name = &access.name;
-        if self.is_atl() && IMPERATIVE.contains(&&*name.name) && !self.callables.contains_key(&name.name) {
-            let message =
-                format!("`{}` is imperative, and cannot be analysed; use bindings and lazy rules", name.name);
-            return self.error(name.span, message);
+        if let Some(class) = access.receiver.as_ref().filter(|_| self.is_atl() && is_creation(&name.name))
+            && self.as_type(class, Side::Target).is_some()
+        {
+            return self.new_instance(class, access);
         }
         let Some(term) = access.receiver.as_ref().filter(|term| !self.is_module(term)) else {
             let arguments = self.arguments(access);
@@ -77,7 +74,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn is_module(&self, term: &Term) -> bool {
+    pub(super) fn is_module(&self, term: &Term) -> bool {
         let word = if let TermKind::Path(path) = &*term.kind { path.bare() } else { None };
         word.is_some_and(|word| {
             self.variable(&word.name).is_none()
@@ -243,8 +240,8 @@ impl<'a> Checker<'a> {
     fn overlapping(&self, ty: &Type, name: &Word, arguments: Arguments<'_>) -> Vec<Candidate<'a>> {
         let mut found = Vec::new();
         for side in self.scope.sides(self.scope.prefers).into_iter().filter(|_| arguments.is_none()) {
-            // Rules read the target only where its type shows it, or where no source could be meant.
-            if *ty == Type::Any && self.in_rules && !found.is_empty() {
+            // Rules with no statements read the target only where its type shows it, or where no source could be meant.
+            if *ty == Type::Any && self.in_rules && !self.has_statements && !found.is_empty() {
                 break;
             }
             let schema = self.scope.schema(side);
@@ -358,6 +355,9 @@ impl<'a> Checker<'a> {
             ("toString", Some([]), _) if let Some(name) = name_of_type(&receiver) => Some(name),
             ("concat", Some([(ty, span)]), _) if let Some(text) = name_of_type(ty) => {
                 self.library(name, receiver, &[(text, *span)])
+            }
+            ("refSetValue" | "refUnsetValue", ..) if self.is_atl() => {
+                self.reflective_assignment(receiver, name, arguments)
             }
             ("refGetValue", Some([(feature, span)]), _) => match feature.as_literal() {
                 Some(Literal::String(feature)) => {

@@ -8,6 +8,7 @@ mod annotations;
 mod bindings;
 mod callables;
 mod constraints;
+mod declarative;
 mod expression;
 mod graph;
 mod iterators;
@@ -22,6 +23,7 @@ mod rule_calls;
 mod rules;
 mod schema;
 mod scope;
+mod statements;
 mod target_reads;
 
 pub use library::accepts;
@@ -82,6 +84,12 @@ struct Checker<'a> {
     rules: Vec<rules::Signature<'a>>,
     /// Whether this is a transformation, and not a query or a metamodel.
     in_rules: bool,
+    /// Whether some rule has statements.
+    has_statements: bool,
+    /// The attributes of the module that statements assign, in order.
+    assigned: Vec<Name>,
+    /// The rule or the helper that is being checked.
+    within: Name,
     /// The name of each rule, by its id.
     rule_spans: Vec<Span>,
     earlier: layers::Earlier,
@@ -114,6 +122,9 @@ impl<'a> Checker<'a> {
                 parameters: Vec::new(),
                 rules: Vec::new(),
                 in_rules: false,
+                has_statements: false,
+                assigned: Vec::new(),
+                within: Name::default(),
                 rule_spans: Vec::new(),
                 earlier: layers::Earlier::default(),
                 widened,

@@ -141,7 +141,7 @@ impl Checker<'_> {
         let name = &access.name;
         match (&*name.name, access.arguments.as_deref(), &ty) {
             ("allInstances", Some([]), Type::Object(side, class)) => {
-                if *side == Side::Target && self.in_rules {
+                if *side == Side::Target && self.in_rules && !self.is_atl() {
                     return self
                         .error(name.span, "rules cannot list the objects of the target; use `resolveTemp`");
                 }

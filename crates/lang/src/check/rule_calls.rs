@@ -17,7 +17,7 @@ impl Checker<'_> {
         if !syntax.is_lazy {
             return Some(self.error(
                 name.span,
-                format!("`{}` is a matched rule, and only lazy rules can be called", name.name),
+                format!("`{}` is a matched rule, and only lazy and called rules can be called", name.name),
             ));
         } else if arguments.len() != variables.len() {
             return Some(self.wrong_count(name, variables.len(), arguments.len()));
@@ -55,8 +55,15 @@ impl Checker<'_> {
     /// Fires the most specific of a lazy rule and those that extend it.
     fn fire(&self, index: usize, operands: &[Expr]) -> Expr {
         let rule = &self.rules[index];
-        let ty = if rule.elements.is_empty() { Type::Void } else { rule.element_type(0) };
+        let ty = match rule.syntax.result() {
+            None => self.guess(rule.syntax.name.span, Type::Void),
+            _ if rule.elements.is_empty() => Type::Void,
+            _ => rule.element_type(0),
+        };
         let own = rule.id.map_or_else(Expr::null, |id| Expr::new(ExprKind::Fire(id, operands.to_vec()), ty));
+        if let Some(index @ 1..) = rule.syntax.result() {
+            return Expr::new(ExprKind::Sibling(own, index), rule.element_type(index));
+        }
         self.children(index).into_iter().rev().fold(own, |otherwise, child| {
             let typed = operands.iter().zip(&self.rules[child].variables);
             let fits =

@@ -1,10 +1,13 @@
 //! Checks a module: the signatures of its rules, their inheritance and guards, and calls of them.
 
+use super::declarative::lowered;
+use super::target_reads::{expect_settled_reads, replace_target_reads};
 use super::{Checker, Environment};
 use crate::core::{
-    Expr, ExprKind, Kind, Module, Name, Op, Parameter, Rule, RuleId, RuleSet, Side, Trigger, Type, Variable,
+    Expr, ExprKind, Imperative, Kind, Module, Name, Op, Parameter, Place, Rule, RuleId, RuleSet, Side,
+    Trigger, Type, Variable,
 };
-use crate::syntax::tree::{self, TargetElement, TypeName, Word};
+use crate::syntax::tree::{self, Moment, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
 use backchain_model::ClassId;
 use hashbrown::HashMap;
@@ -70,6 +73,8 @@ impl<'a> Checker<'a> {
             self.error(span, "the output of a refining transformation has the metamodel of its input");
         }
         self.in_rules = true;
+        self.has_statements = syntax.rules.iter().any(|rule| !rule.action.is_empty());
+        self.assigned = super::statements::assigned_attributes(syntax);
         self.declare_helpers(&syntax.helpers);
         self.declare_rules(&syntax.rules);
         let mut rules = Vec::new();
@@ -85,6 +90,13 @@ impl<'a> Checker<'a> {
         }
         self.layers(&syntax.layers, &mut rules);
         self.check_helpers();
+        let [entry, end] = [Moment::Entrypoint, Moment::Endpoint].map(|moment| self.fired_at(moment));
+        let imperative = syntax.is_atl.then(|| Imperative {
+            construct: String::new(),
+            place: Place::default(),
+            prologue: Expr::block(self.initialisations(syntax).into_iter().chain(entry)),
+            epilogue: Expr::block(end),
+        });
         let [inputs, outputs] = self.scope.models.clone();
         let name = syntax.name.as_ref().map_or_else(Name::default, |name| name.name.clone());
         let (parameters, defs) = (self.parameters.clone(), std::mem::take(&mut self.defs));
@@ -97,15 +109,53 @@ impl<'a> Checker<'a> {
             is_atl: syntax.is_atl,
             defs,
             rules,
+            imperative,
         };
         self.check_phases(&module);
         let is_sound = self.latent.is_empty() || self.sources.tolerated.is_some();
         if self.diagnostics.is_empty() && is_sound && !self.has_widened {
             self.dialect = syntax.rules.first().map_or(self.dialect, |rule| rule.dialect);
             self.check_overlaps(&module);
-            self.replace_target_reads(&mut module);
+            if syntax.is_atl {
+                return self.declarative_if_possible(module);
+            } else if let Err((rule, message)) =
+                replace_target_reads(&mut module, self.scope.schema(Side::Target))
+            {
+                self.error(self.rule_span(rule), message);
+            }
         }
         module
+    }
+
+    /// The call of the entrypoint or the endpoint.
+    fn fired_at(&mut self, moment: Moment) -> Option<Expr> {
+        let name = &self.rules.iter().find(|rule| rule.syntax.moment == moment)?.syntax.name;
+        self.rule_call(name, &[])
+    }
+
+    /// A module from ATL in its declarative form, or else as it is, with the reason why it runs in order.
+    fn declarative_if_possible(&self, mut module: Module) -> Module {
+        let schema = self.scope.schema(Side::Target);
+        module.prune();
+        let lowered = lowered(&module, schema, &self.assigned).and_then(|mut lowered| {
+            // The rules that lowering adds come last, and may ask what earlier ones made.
+            if let Some((rule, _)) = early_uses(&lowered).find(|(rule, _)| rule.index() < module.rules.len())
+            {
+                return Err((
+                    format!("the guard of `{}`, which asks about the target", lowered[rule].name),
+                    lowered[rule].place.clone(),
+                ));
+            }
+            expect_settled_reads(&lowered, schema)?;
+            replace_target_reads(&mut lowered, schema).map_err(|(rule, _)| {
+                (format!("a reading of the target in `{}`", lowered[rule].name), lowered[rule].place.clone())
+            })?;
+            Ok(lowered)
+        });
+        lowered.unwrap_or_else(|(construct, place)| {
+            module.imperative = module.imperative.take().map(|ends| Imperative { construct, place, ..ends });
+            module
+        })
     }
 
     fn declare_rules(&mut self, rules: &'a [tree::Rule]) {
@@ -202,7 +252,8 @@ impl<'a> Checker<'a> {
                 let (name, span) = (&element.name.name, element.name.span);
                 let ty = match &element.ty {
                     ty if rule.is_lazy => {
-                        let declared = self.declared_type(ty);
+                        // The arguments of a called rule may be of either side, which its declaration may not tell.
+                        let declared = if rule.is_called { Type::Void } else { self.declared_type(ty) };
                         Some(self.guess(span, declared))
                     }
                     TypeName::Named(path) => Some(match self.find_class(path, &[Side::Source]) {
@@ -292,7 +343,7 @@ impl<'a> Checker<'a> {
 
     fn rule(&mut self, index: usize, refining: bool) -> Rule {
         let Signature { syntax, lineage, variables, .. } = self.rules[index].clone();
-        self.dialect = syntax.dialect;
+        (self.dialect, self.within) = (syntax.dialect, syntax.name.name.clone());
         self.enter(variables.clone(), false, None);
         let mut guards = self.guards(&lineage);
         for child in self.children(index) {
@@ -308,6 +359,7 @@ impl<'a> Checker<'a> {
                 {
                     Trigger::UniqueLazy
                 }
+                _ if syntax.result().is_none() => Trigger::Called,
                 tree::Rule { is_lazy: true, .. } => Trigger::Lazy,
                 tree::Rule { no_default: true, .. } => Trigger::Sharing,
                 _ => Trigger::Claiming,
@@ -318,6 +370,7 @@ impl<'a> Checker<'a> {
             locals: Vec::new(),
             creations: Vec::new(),
             contributions: Vec::new(),
+            action: None,
             drops: syntax.drops.is_some(),
         };
         self.body(index, &mut rule, refining);
@@ -329,25 +382,14 @@ impl<'a> Checker<'a> {
         self.rule_spans.get(id.index()).copied().unwrap_or_default()
     }
 
-    /// Matching comes before any target object exists.
     fn check_phases(&mut self, module: &Module) {
-        let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
-        let (reaching, firing) = (module.defs.reaching(needs_targets), module.defs.reaching(Expr::is_firing));
-        let reaches = |expr: &Expr| expr.reaches(&reaching, needs_targets);
-        let reading = module.defs.reaching(super::target_reads::is_read);
-        for (id, rule) in module.rules() {
-            let loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
-            let matching = rule.domains.iter().chain([&rule.guard]).filter(|_| rule.trigger.is_matched());
-            if matching.clone().any(|expr| expr.reaches(&reading, super::target_reads::is_read)) {
-                self.error(
-                    self.rule_span(id),
-                    "matching comes before any binding, so it cannot read the features of a target object",
-                );
-            }
-            let early = loops.chain(matching);
-            if early.into_iter().any(reaches) || rule.guard.reaches(&firing, Expr::is_firing) {
-                self.error(self.rule_span(id), "a guard or a `foreach` comes before any target object, so it cannot use `resolveTemp` or a lazy rule");
-            }
+        // In ATL, a guard that asks about the target only makes the module run in order.
+        for (rule, part) in early_uses(module).filter(|(_, part)| !(module.is_atl && *part == Early::Guard)) {
+            let what = if part == Early::Guard { "a guard" } else { "a `foreach`" };
+            let message = format!(
+                "{what} comes before any target object, so it cannot use `resolveTemp` or a lazy rule, and cannot read the features of a target object"
+            );
+            self.error(self.rule_span(rule), message);
         }
     }
 
@@ -377,6 +419,31 @@ impl<'a> Checker<'a> {
             }
         }
     }
+}
+
+/// A part of a rule that is evaluated before its objects are made.
+#[derive(Clone, Copy, PartialEq)]
+enum Early {
+    Guard,
+    Foreach,
+}
+
+/// The early parts of rules that ask about the target.
+fn early_uses(module: &Module) -> impl Iterator<Item = (RuleId, Early)> {
+    let needs_targets = |node: &Expr| matches!(node.kind(), ExprKind::Fire(..) | ExprKind::Made(..));
+    let tests: [fn(&Expr) -> bool; 3] = [Expr::is_firing, needs_targets, Expr::reads_target];
+    let reaching = tests.map(|test| module.defs.reaching(test));
+    module.rules().flat_map(move |(id, rule)| {
+        let count = if rule.trigger.is_matched() { tests.len() } else { 1 };
+        let reaches =
+            |expr: &Expr, count: usize| (0..count).any(|index| expr.reaches(&reaching[index], tests[index]));
+        let mut loops = rule.creations.iter().filter_map(|creation| Some(&creation.each()?.of));
+        let is_guard = rule.domains.iter().chain([&rule.guard]).any(|expr| reaches(expr, count));
+        let is_loop = loops.any(|expr| reaches(expr, if module.is_atl { count.max(2) } else { 2 }));
+        [is_guard.then_some((id, Early::Guard)), is_loop.then_some((id, Early::Foreach))]
+            .into_iter()
+            .flatten()
+    })
 }
 
 /// A node of one rule, on the variables of another.

@@ -87,6 +87,24 @@ impl Environment {
         self.namespaces.push(Namespace { name, side, classes: self.schema(side).classes().collect() });
     }
 
+    /// Lets the name of each of a side's models qualify its classes, and list the objects of that model alone.
+    pub fn name_models(&mut self, side: Side, names: &[Name]) {
+        let metamodel = self.metamodel(side).clone();
+        if metamodel.documents.len() < 2 {
+            return names.iter().for_each(|name| self.alias(name.clone(), side));
+        }
+        let pairs = names.iter().zip(&metamodel.documents).flat_map(|(model, classes)| {
+            [model, &metamodel.name].map(|name| Namespace {
+                name: name.clone(),
+                side,
+                classes: classes.clone(),
+            })
+        });
+        // The first namespaces of a side are a pair for each of its models.
+        self.namespaces.splice(0..0, pairs);
+        self.models[side as usize] = names.to_vec();
+    }
+
     pub(super) fn metamodel(&self, side: Side) -> &Arc<Metamodel> {
         self.target.as_ref().filter(|_| side == Side::Target).unwrap_or(&self.source)
     }

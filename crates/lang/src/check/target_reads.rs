@@ -1,82 +1,111 @@
 //! Replaces each reading of a target object's feature, in a rule, by what is bound there.
 
-use super::Checker;
+use super::declarative::{Obstacle, place_in};
 use crate::core::{
-    CreationId, Def, DefId, Expr, ExprKind, Kind, Loop, Making, Module, Op, Owner, Rule, Side, Trigger, Type,
-    Variable,
+    CreationId, Def, DefId, Expr, ExprKind, Kind, Loop, Making, Module, Op, Owner, Rule, RuleId, Side,
+    Trigger, Type, Variable,
 };
 use backchain_model::{FeatureId, Schema};
 use hashbrown::HashMap;
 
-impl Checker<'_> {
-    pub(super) fn replace_target_reads(&mut self, module: &mut Module) {
-        module.prune();
+/// Gives a reason, with the rule that it is in, if some reading cannot be replaced.
+pub(super) fn replace_target_reads(module: &mut Module, schema: &Schema) -> Result<(), (RuleId, String)> {
+    module.prune();
 
-        if !module.expressions().flat_map(Expr::nodes).any(is_read) {
-            return;
-        }
-        let original = module.clone();
-        let fires = original.defs.reaching(|node| fires_anew(&original, node));
-        let mut reads = Reads {
-            schema: self.scope.schema(Side::Target),
-            original: &original,
-            module,
-            fires,
-            own: HashMap::new(),
-            mistake: None,
-        };
-        for id in 0..original.defs.0.len() {
-            reads.module.defs.0[id].body = reads.replaced(&original.defs.0[id].body, None);
-        }
-        for (id, rule) in original.rules() {
-            let mut replaced = rule.clone();
-            replaced.expressions_mut().for_each(|expr| *expr = reads.replaced(expr, Some(rule)));
-            reads.module.rules[id.index()] = replaced;
-        }
-        let Reads { own, mut mistake, .. } = reads;
-        let recursive = module.defs.recursive();
-        let mut own: Vec<_> = own.into_iter().collect();
-        own.sort();
-        for ((creation, feature), def) in own {
-            let name = &self.scope.schema(Side::Target)[feature].name;
-            if recursive[def.index()] {
-                mistake.get_or_insert((
-                    Some(creation.rule),
-                    format!(
-                        "what is bound to `{}.{name}` depends on itself",
-                        original[creation].variable.name
-                    ),
-                ));
-            }
-            // The binding takes its value from the same call as its readers, so that lazy rules fire once.
-            let value = module.defs.call(def, [object_of(&original, creation)]);
-            let mut is_first = true;
-            module.rules[creation.rule.index()].contributions.retain_mut(|each| {
-                let is_same = each.owner == Owner::Created(creation.index)
-                    && each.feature == feature
-                    && module.defs[def].cached;
-                if is_same {
-                    each.value = value.clone();
-                }
-                !is_same || std::mem::take(&mut is_first)
-            });
-        }
-        if let Some((rule, message)) = mistake {
-            self.error(self.rule_span(rule.unwrap_or(crate::core::RuleId(0))), message);
-        }
+    if !module.expressions().flat_map(Expr::nodes).any(Expr::reads_target) {
+        return Ok(());
     }
+    let original = module.clone();
+    let fires = original.defs.reaching(|node| fires_anew(&original, node));
+    let mut reads = Reads { schema, original: &original, module, fires, own: HashMap::new(), mistake: None };
+    for id in 0..original.defs.0.len() {
+        reads.module.defs.0[id].body = reads.replaced(&original.defs.0[id].body, None);
+    }
+    for (id, rule) in original.rules() {
+        let mut replaced = rule.clone();
+        replaced.expressions_mut().for_each(|expr| *expr = reads.replaced(expr, Some(rule)));
+        reads.module.rules[id.index()] = replaced;
+    }
+    let Reads { own, mut mistake, .. } = reads;
+    let recursive = module.defs.recursive();
+    let mut own: Vec<_> = own.into_iter().collect();
+    own.sort();
+    for ((creation, feature), def) in own {
+        let name = &schema[feature].name;
+        if recursive[def.index()] {
+            mistake.get_or_insert((
+                Some(creation.rule),
+                format!("what is bound to `{}.{name}` depends on itself", original[creation].variable.name),
+            ));
+        }
+        // The binding takes its value from the same call as its readers, so that lazy rules fire once.
+        let value = module.defs.call(def, [object_of(&original, creation)]);
+        let mut is_first = true;
+        module.rules[creation.rule.index()].contributions.retain_mut(|each| {
+            let is_same = each.owner == Owner::Created(creation.index)
+                && each.feature == feature
+                && module.defs[def].cached;
+            if is_same {
+                each.value = value.clone();
+            }
+            !is_same || std::mem::take(&mut is_first)
+        });
+    }
+    mistake.map_or(Ok(()), |(rule, message)| Err((rule.unwrap_or(RuleId(0)), message)))
 }
 
-/// Whether a node reads the target.
-pub(super) fn is_read(node: &Expr) -> bool {
-    match node.kind() {
-        ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == Side::Target,
-        ExprKind::Op(Op::Container | Op::Contents, operands) => {
-            matches!(operands[0].ty(), Type::Object(Side::Target, _))
+/// The creations that may have made an object, which is read in a rule or else in a helper.
+fn makers(module: &Module, schema: &Schema, object: &Expr, rule: Option<&Rule>) -> Vec<CreationId> {
+    let may_make = |&(id, creation): &(CreationId, &crate::core::Creation)| match object.kind() {
+        ExprKind::Variable(variable)
+            if rule.is_some_and(|rule| rule.creations.iter().any(|own| own.variable == *variable)) =>
+        {
+            creation.variable == *variable
         }
-        ExprKind::InModel(object, _) => matches!(object.ty(), Type::Object(Side::Target, _)),
-        _ => false,
+        ExprKind::Made(creations, _) => creations.contains(&id),
+        ExprKind::Fire(fired, _) => id == CreationId { rule: *fired, index: 0 },
+        _ => creation.variable.ty.innermost().overlaps(object.ty(), &|_| schema),
+    };
+    module.creations().filter(may_make).map(|(id, _)| id).collect()
+}
+
+/// In ATL a feature reads as what has been set so far. This finds a reading that may come before some of its values.
+pub(super) fn expect_settled_reads(module: &Module, schema: &Schema) -> Result<(), Obstacle> {
+    let in_rules = module.rules().flat_map(|(id, rule)| {
+        let early = rule.expressions().count() - rule.contributions.len();
+        (rule.expressions().enumerate())
+            .map(move |(at, expr)| (expr, &rule.place, Some((id, at.saturating_sub(early)))))
+    });
+    for (expr, place, reader) in module.defs.0.iter().map(|def| (&def.body, &def.place, None)).chain(in_rules)
+    {
+        for node in expr.nodes() {
+            let ExprKind::Get(object, Side::Target, feature) = node.kind() else { continue };
+            let makers = makers(module, schema, object, reader.map(|(id, _)| &module[id]));
+            let is_settled = |writer: RuleId, index: usize, each: &crate::core::Contribution| {
+                let is_earlier = reader.is_some_and(|(id, _)| {
+                    writer < id && [writer, id].iter().all(|&rule| module[rule].trigger.is_matched())
+                });
+                match each.owner {
+                    _ if Some(each.feature) == schema[*feature].opposite => is_earlier,
+                    _ if each.feature != *feature => true,
+                    Owner::Created(own) if !makers.contains(&CreationId { rule: writer, index: own }) => true,
+                    Owner::Created(own) if module[writer].creations[own].variable.expr() == *object => {
+                        reader.is_some_and(|(_, done)| index < done)
+                    }
+                    Owner::Created(_) => is_earlier || fires_anew(module, object),
+                    Owner::Matched(_) => false,
+                }
+            };
+            if !module.rules().all(|(id, rule)| {
+                rule.contributions.iter().enumerate().all(|(index, each)| is_settled(id, index, each))
+            }) {
+                let construct =
+                    format!("the reading of `{}`, which may come before it is set", schema[*feature].name);
+                return Err((construct, place_in(place, node)));
+            }
+        }
     }
+    Ok(())
 }
 
 fn fires_anew(module: &Module, node: &Expr) -> bool {
@@ -122,7 +151,7 @@ impl Reads<'_> {
             ExprKind::Op(Op::Container | Op::Contents, operands) if matches!(operands[0].ty(), Type::Object(Side::Target, _)) => {
                 self.refuse(rule, "rules cannot ask for the container or the contents of a target object; read a feature instead".into())
             }
-            ExprKind::InModel(..) if is_read(&node) => self.refuse(rule, "rules cannot ask which model holds a target object".into()),
+            ExprKind::InModel(..) if node.reads_target() => self.refuse(rule, "rules cannot ask which model holds a target object".into()),
             _ => node,
         })
     }
@@ -140,24 +169,10 @@ impl Reads<'_> {
             );
             return self.refuse(rule, message);
         }
-        let may_make = |&(id, creation): &(CreationId, &crate::core::Creation)| match object.kind() {
-            ExprKind::Variable(variable)
-                if rule.is_some_and(|rule| rule.creations.iter().any(|own| own.variable == *variable)) =>
-            {
-                creation.variable == *variable
-            }
-            ExprKind::Made(creations, _) => creations.contains(&id),
-            ExprKind::Fire(fired, _) => id == CreationId { rule: *fired, index: 0 },
-            _ => creation.variable.ty.innermost().overlaps(object.ty(), &|_| schema),
-        };
-        let creations: Vec<CreationId> = original
-            .creations()
-            .filter(may_make)
-            .filter(|(_, creation)| {
-                schema.has_feature(creation.class, feature) || creation.making == Making::Keep
-            })
-            .map(|(id, _)| id)
-            .collect();
+        let mut creations = makers(original, schema, object, rule);
+        creations.retain(|&id| {
+            schema.has_feature(original[id].class, feature) || original[id].making == Making::Keep
+        });
         object.clone().shared("target", |object| {
             creations.into_iter().rev().fold(Expr::invalid(), |otherwise, creation| {
                 let is_made = Expr::new(ExprKind::MadeBy(object.clone(), creation), Type::Boolean);

@@ -124,6 +124,9 @@ impl Rule {
     /// The flat sequence of `body` for each tuple of a matched rule that passes `guard`, given each
     /// variable with its domain.
     pub fn over(domains: &[(Variable, Expr)], guard: Expr, body: Expr) -> Expr {
+        if domains.is_empty() {
+            return Expr::if_else(guard, Expr::flat([body]), Expr::collection(Kind::Sequence, []));
+        }
         let mut nested = body;
         for (index, (variable, domain)) in domains.iter().enumerate().rev() {
             let is_last = index + 1 == domains.len();

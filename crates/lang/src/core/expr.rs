@@ -5,7 +5,7 @@
 //! does not take, such as `null` in place of a collection. No collection, tuple or map holds
 //! `invalid`; all may hold `null`.
 
-use super::{CreationId, DefId, Kind, Name, Op, Position, RuleId, Side, Type};
+use super::{CreationId, DefId, Instruction, Kind, Name, Op, Position, RuleId, Side, Type};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -192,6 +192,8 @@ pub enum ExprKind {
     /// In constraints on both sides: the ordered set of the source objects that are in the tuple a
     /// target object was made from. Through a chain, those of the first step.
     Sources(Expr),
+    /// In a module that [runs in order](super::Imperative): a change to the state of the run, or a reading of it.
+    Instruction(Instruction, Vec<Expr>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

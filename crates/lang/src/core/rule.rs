@@ -37,7 +37,7 @@
 //! with none: copies in the source's document order, and new objects in the order of their creation.
 
 use super::ids::{CreationId, RuleId};
-use super::{Definitions, Expr, Metamodel, Name, Place, Type, Variable};
+use super::{Definitions, Expr, Imperative, Metamodel, Name, Place, Type, Variable};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -74,6 +74,8 @@ pub struct Module {
     pub defs: Definitions,
     /// Its rules, in order.
     pub rules: Vec<Rule>,
+    /// What makes it run in order, if it has no declarative meaning.
+    pub imperative: Option<Imperative>,
 }
 
 /// A plain value that is fixed for a run.
@@ -100,6 +102,8 @@ pub enum Trigger {
     /// The first call with each list of arguments; later ones give the same object, even while it
     /// is being bound.
     UniqueLazy,
+    /// Each call, which gives the value of the action. Only a module that runs in order has such a rule.
+    Called,
 }
 
 impl Trigger {
@@ -118,7 +122,7 @@ pub struct Rule {
     pub place: Place,
     /// What makes it fire.
     pub trigger: Trigger,
-    /// The tuple. In a matched rule each holds an object, of either side.
+    /// The tuple. In a matched rule each holds an object, of either side, and one with none fires once.
     pub variables: Vec<Variable>,
     /// In a matched rule, the objects that each variable ranges over, without duplicates, given the
     /// earlier variables. The last varies fastest.
@@ -131,6 +135,8 @@ pub struct Rule {
     pub creations: Vec<Creation>,
     /// The values that it gives to features.
     pub contributions: Vec<Contribution>,
+    /// In a module that runs in order, the statements that follow its contributions.
+    pub action: Option<Expr>,
     /// In refining mode, whether the object in the first variable is left out of the target.
     pub drops: bool,
 }
@@ -199,7 +205,8 @@ impl Module {
     /// Drops the definitions that no rule can reach.
     pub fn prune(&mut self) {
         let defaults = self.parameters.iter_mut().filter_map(|parameter| parameter.default.as_mut());
-        self.defs.prune(self.rules.iter_mut().flat_map(Rule::expressions_mut).chain(defaults));
+        let ends = self.imperative.iter_mut().flat_map(|each| [&mut each.prologue, &mut each.epilogue]);
+        self.defs.prune(self.rules.iter_mut().flat_map(Rule::expressions_mut).chain(defaults).chain(ends));
     }
 
     /// Each rule with its id.
@@ -218,13 +225,15 @@ impl Module {
     /// Every expression of the definitions and the rules.
     pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
         let defs = self.defs.0.iter().map(|def| &def.body);
-        defs.chain(self.rules.iter().flat_map(Rule::expressions))
+        let ends = self.imperative.iter().flat_map(|each| [&each.prologue, &each.epilogue]);
+        defs.chain(self.rules.iter().flat_map(Rule::expressions)).chain(ends)
     }
 
     /// Every expression of the definitions and the rules, to replace.
     pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let defs = self.defs.0.iter_mut().map(|def| &mut def.body);
-        defs.chain(self.rules.iter_mut().flat_map(Rule::expressions_mut))
+        let ends = self.imperative.iter_mut().flat_map(|each| [&mut each.prologue, &mut each.epilogue]);
+        defs.chain(self.rules.iter_mut().flat_map(Rule::expressions_mut)).chain(ends)
     }
 }
 
@@ -235,6 +244,7 @@ impl Rule {
         (self.domains.iter().chain([&self.guard]).chain(loops))
             .chain(self.locals.iter().map(|(_, value)| value))
             .chain(self.contributions.iter().map(|contribution| &contribution.value))
+            .chain(&self.action)
     }
 
     /// Its expressions, in the order of their evaluation, to replace.
@@ -246,6 +256,7 @@ impl Rule {
         (self.domains.iter_mut().chain([&mut self.guard]).chain(loops))
             .chain(self.locals.iter_mut().map(|(_, value)| value))
             .chain(self.contributions.iter_mut().map(|contribution| &mut contribution.value))
+            .chain(&mut self.action)
     }
 
     /// The variables that its expressions can read, but for those of a `distinct foreach`.

@@ -49,6 +49,9 @@ impl Module {
             .iter_mut()
             .filter_map(|parameter| parameter.default.as_mut())
             .for_each(|default| *default = default.renumbered(ids));
+        for expr in self.imperative.iter_mut().flat_map(|each| [&mut each.prologue, &mut each.epilogue]) {
+            *expr = expr.renumbered(ids);
+        }
         for rule in &mut self.rules {
             rule.expressions_mut().for_each(|expr| *expr = expr.renumbered(ids));
             rule.variables

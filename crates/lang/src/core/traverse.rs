@@ -38,11 +38,13 @@ impl ExprKind {
             | Argument(x, _)
             | Sibling(x, _)
             | Sources(x) => smallvec![x],
-            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => match &xs[..] {
-                [x] => smallvec![x],
-                [x, y] => smallvec![x, y],
-                _ => xs.iter().collect(),
-            },
+            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) | Instruction(_, xs) => {
+                match &xs[..] {
+                    [x] => smallvec![x],
+                    [x, y] => smallvec![x, y],
+                    _ => xs.iter().collect(),
+                }
+            }
         }
     }
 }
@@ -144,7 +146,7 @@ impl Expr {
             | Argument(x, _)
             | Sibling(x, _)
             | Sources(x) => replace(x),
-            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) => {
+            Op(_, xs) | Call(_, xs) | Native(_, xs) | Made(_, xs) | Fire(_, xs) | Instruction(_, xs) => {
                 xs.iter_mut().for_each(replace);
             }
         }

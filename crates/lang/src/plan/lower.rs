@@ -4,7 +4,8 @@ use super::join::Join;
 use super::switch::Switch;
 use super::{Action, Cause, Node, Pipe, Planner, Probe, Reading, Root, Shape, Stage};
 use crate::core::{
-    DefId, Expr, ExprKind, Item, Kind, Literal, Loop, Name, Op, Place, Side, Type, Variable, deeper,
+    DefId, Expr, ExprKind, Instruction, Item, Kind, Literal, Loop, Name, Op, Place, Side, Type, Variable,
+    deeper,
 };
 use backchain_model::FeatureId;
 
@@ -97,6 +98,11 @@ impl Lowering<'_, '_> {
                     if *expr.ty().innermost() == Type::Real { ", or is not finite" } else { "" }
                 )
             }
+            ExprKind::Instruction(Instruction::Get(feature), _) => format!(
+                "`{}` is read from null, or from a value that lacks it",
+                schema(Side::Target)[*feature].name
+            ),
+            ExprKind::Instruction(Instruction::Assign(_) | Instruction::Block, _) => return None,
             ExprKind::Part(_, name) => format!("`{name}` is read from a value that lacks it"),
             ExprKind::If(..) => "the condition is null".into(),
             ExprKind::Cast(_, ty) => format!(
@@ -226,6 +232,7 @@ impl Lowering<'_, '_> {
             ExprKind::Argument(_, index) => Action::Argument(*index),
             ExprKind::Sibling(_, index) => Action::Sibling(*index),
             ExprKind::Sources(_) => Action::Sources,
+            ExprKind::Instruction(instruction, _) => Action::Instruction(instruction.clone()),
         };
         let operands = self.nodes(expr.children());
         self.act(action, operands)

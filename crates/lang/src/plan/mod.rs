@@ -5,6 +5,7 @@ mod hoist;
 mod join;
 mod lower;
 mod node;
+mod sequence;
 mod switch;
 
 pub use node::{
@@ -12,8 +13,8 @@ pub use node::{
 };
 
 use crate::core::{
-    Definitions, Expr, ExprKind, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Place, Query, Rule,
-    RuleSet, Type, Variable, deeper,
+    Definitions, Expr, ExprKind, Imperative, Item, Kind, Loop, Module, Name, Op, Owner, Parameter, Place,
+    Query, Rule, RuleSet, Type, Variable, deeper,
 };
 use backchain_model::Schema;
 
@@ -42,7 +43,7 @@ struct Planner<'a> {
 }
 
 fn has_effect(node: &Expr) -> bool {
-    node.is_firing() || node.is_writing()
+    node.is_firing() || node.is_writing() || node.is_imperative()
 }
 
 /// A binding flattens its value, so a literal sequence can hold what it is joined to without a copy.
@@ -88,13 +89,16 @@ impl Plan {
         planner.finish(roots)
     }
 
-    /// The plan of a transformation. Its roots are the [expressions](Rule::expressions) of each rule
-    /// in turn, which read the rule's [frame](Rule::frame) and then a loop's element and position.
-    pub fn of_transformation(transformation: &RuleSet, watches: bool) -> Plan {
-        let RuleSet { source, target, module } = transformation;
+    /// The plan of a module, between the metamodels of a transformation. Its roots are the [expressions](Rule::expressions) of each rule
+    /// in turn, which read the rule's [frame](Rule::frame) and then a loop's element and position. One that runs in order
+    /// must be [sequenced](RuleSet::sequenced), and its prologue and its epilogue come last.
+    pub fn of_module(RuleSet { source, target, .. }: &RuleSet, module: &Module, watches: bool) -> Plan {
         let mut planner =
             Planner::new([&source.schema, &target.schema], &module.parameters, &module.defs, watches);
-        let roots = module.rules.iter().flat_map(|rule| planner.rule(module, rule)).collect();
+        let mut roots = Vec::from_iter(module.rules.iter().flat_map(|rule| planner.rule(module, rule)));
+        if let Some(Imperative { prologue, epilogue, place, .. }) = &module.imperative {
+            roots.extend([prologue, epilogue].map(|expr| planner.root(expr, &[], &place.file)));
+        }
         planner.finish(roots)
     }
 }

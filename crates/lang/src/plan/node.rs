@@ -1,6 +1,8 @@
 //! The form of a plan: expressions with numbered variables, fused loops and indexed lookups.
 
-use crate::core::{CreationId, Kind, Literal, Loop, Name, Op, Place, RuleId, Side, Type, TypeTest};
+use crate::core::{
+    CreationId, Instruction, Kind, Literal, Loop, Name, Op, Place, RuleId, Side, Type, TypeTest,
+};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
 
@@ -178,6 +180,8 @@ pub enum Action {
     Argument(usize),
     Sibling(usize),
     Sources,
+    /// An assignment is not strict, so that it can say what is `invalid`.
+    Instruction(Instruction),
     /// For a [`Node::Switch`]: the index beside the operand among these strings, or else 0. They are sorted by
     /// length, and then as text.
     Case(Vec<(Name, usize)>),

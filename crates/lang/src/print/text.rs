@@ -237,6 +237,7 @@ impl<'q> Printer<'q> {
             ExprKind::Sources(object) => self.call(object, "oclSources", &[]),
             // The rest are only in rules, and so only in messages.
             ExprKind::Parameter(index) => format!("parameter{}", index + 1),
+            ExprKind::Instruction(_, operands) => self.room().listed("statement(", &self.all(operands), ")"),
             ExprKind::Fire(_, arguments) => self.room().listed("lazyRule(", &self.all(arguments), ")"),
             _ => self.room().listed("resolveTemp(", &self.all(expr.children()), ")"),
         })

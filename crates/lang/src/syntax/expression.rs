@@ -62,7 +62,7 @@ impl Parser {
         Ok(Term { kind: Box::new(kind), span: self.since(start), depth })
     }
 
-    fn infix(&self) -> Option<(Op, u8)> {
+    pub(super) fn infix(&self) -> Option<(Op, u8)> {
         Op::ALL.iter().find_map(|&op| Some((op, op.precedence(self.dialect).filter(|_| self.at(op.name()))?)))
     }
 
@@ -96,7 +96,7 @@ impl Parser {
         }
     }
 
-    fn postfix(&mut self) -> Parsed<Term> {
+    pub(super) fn postfix(&mut self) -> Parsed<Term> {
         let start = self.span();
         let mut term = self.primary()?;
         while let Some(symbol) = [".", "->", "?.", "?->"].into_iter().find(|symbol| self.eat(symbol)) {

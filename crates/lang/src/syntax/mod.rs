@@ -7,6 +7,7 @@ mod lexer;
 mod metamodel;
 mod module;
 mod parser;
+mod statement;
 pub mod tree;
 
 pub use lexer::{PUNCTUATION, Token, TokenKind, lex};

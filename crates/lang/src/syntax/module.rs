@@ -1,6 +1,8 @@
 //! The grammar of rules, and of the files and macros that hold them.
 
-use super::tree::{Declared, Foreach, Module, Rule, SourceElement, TargetElement, Term, Word};
+use super::tree::{
+    Declared, Foreach, Module, Moment, Rule, SourceElement, Statement, TargetElement, Term, Word,
+};
 use super::{Dialect, Parsed, Parser};
 use crate::Diagnostic;
 
@@ -31,6 +33,7 @@ impl Parser {
             self.expect(";")?;
         }
         self.module_items(&mut module);
+        module.rules.sort_by_key(|rule| rule.moment);
         self.end().map(|()| module)
     }
 
@@ -74,18 +77,23 @@ impl Parser {
         }
         self.expect("rule")?;
         let name = self.word()?;
-        if self.at("(") {
-            let reason = "called rules are imperative, and cannot be analysed; use a lazy rule";
-            return Err(Diagnostic::new(name.span, format!("`{}` is a called rule: {reason}", name.name)));
+        if self.at("(") && self.dialect != Dialect::Atl {
+            return Err(Diagnostic::new(
+                name.span,
+                format!("`{}` is a called rule, which only ATL has; use a lazy rule", name.name),
+            ));
         }
+        let parameters = self.at("(").then(|| self.list("(", ")", Self::source_element)).transpose()?;
         let extends = self.eat("extends").then(|| self.word()).transpose()?;
         self.expect("{")?;
         if self.at("match") {
             return Err(Diagnostic::new(self.span(), "a rule with `match` and `apply` goes in a `layer`"));
         }
-        self.expect("from")?;
-        let from = self.separated(Self::source_element)?;
-        let guard = self.guard()?;
+        let is_called = parameters.is_some();
+        let (from, guard) = match parameters {
+            Some(parameters) => (parameters, None),
+            None => (self.expect("from").and_then(|_| self.separated(Self::source_element))?, self.guard()?),
+        };
         let mut using = Vec::new();
         if self.eat("using") {
             self.expect("{")?;
@@ -96,7 +104,7 @@ impl Parser {
         }
         let (mut to, mut drops) = (Vec::new(), None);
         let mut has_more = self.eat("to") || self.at("drop");
-        while has_more && !self.at("}") {
+        while has_more && !self.at("}") && !(self.at("do") && self.is(1, "{")) {
             if self.at("drop") && !self.is(1, ":") {
                 drops = Some(self.advance());
                 has_more = self.eat(",") || self.is(1, ":");
@@ -105,7 +113,7 @@ impl Parser {
                 has_more = self.eat(",");
             }
         }
-        self.action_block()?;
+        let action = self.action_block()?;
         self.expect("}")?;
         let has = |word| modifiers.contains(&word);
         let (is_abstract, is_unique, no_default) = (has("abstract"), has("unique"), has("nodefault"));
@@ -113,8 +121,14 @@ impl Parser {
             dialect: self.dialect,
             name,
             is_abstract,
-            is_lazy: has("lazy") || is_unique,
+            is_lazy: has("lazy") || is_unique || is_called,
             is_unique,
+            is_called,
+            moment: match is_called {
+                true if has("entrypoint") => Moment::Entrypoint,
+                true if has("endpoint") => Moment::Endpoint,
+                _ => Moment::Between,
+            },
             no_default,
             extends,
             from,
@@ -122,6 +136,7 @@ impl Parser {
             using,
             to,
             drops,
+            action,
         })
     }
 
@@ -133,16 +148,14 @@ impl Parser {
         self.expect(")").map(|_| Some(guard))
     }
 
-    /// Refuses a `do` block, unless it is empty.
-    fn action_block(&mut self) -> Parsed<()> {
+    fn action_block(&mut self) -> Parsed<Vec<Statement>> {
         let span = self.span();
-        if self.eat("do") && !(self.eat("{") && self.eat("}")) {
-            return Err(Diagnostic::new(
-                span,
-                "`do` blocks are imperative, and cannot be analysed; use bindings and lazy rules",
-            ));
+        if !self.eat("do") {
+            return Ok(Vec::new());
+        } else if self.dialect != Dialect::Atl && !self.is(1, "}") {
+            return Err(Diagnostic::new(span, "only ATL has `do` blocks; use bindings and lazy rules"));
         }
-        Ok(())
+        self.statements()
     }
 
     fn source_element(&mut self) -> Parsed<SourceElement> {

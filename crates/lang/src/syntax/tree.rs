@@ -197,6 +197,9 @@ pub struct Rule {
     pub is_abstract: bool,
     pub is_lazy: bool,
     pub is_unique: bool,
+    /// A called rule counts as lazy too, and has its parameters in `from`.
+    pub is_called: bool,
+    pub moment: Moment,
     pub no_default: bool,
     pub extends: Option<Word>,
     pub from: Vec<SourceElement>,
@@ -204,6 +207,29 @@ pub struct Rule {
     pub using: Vec<(Declared, Term)>,
     pub to: Vec<TargetElement>,
     pub drops: Option<Span>,
+    /// Its `do` block.
+    pub action: Vec<Statement>,
+}
+
+/// When a rule fires, in the order of a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Moment {
+    Entrypoint,
+    Between,
+    Endpoint,
+}
+
+#[derive(Clone, Debug)]
+pub enum Statement {
+    Expression(Term),
+    /// `assigned <- value`, or with `clears`, `assigned <:= value`.
+    Assign {
+        assigned: Term,
+        clears: bool,
+        value: Term,
+    },
+    If(Term, Vec<Statement>, Vec<Statement>),
+    For(Declared, Term, Vec<Statement>),
 }
 
 #[derive(Clone, Debug)]

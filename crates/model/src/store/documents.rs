@@ -99,6 +99,28 @@ impl Model {
         self.documents.len() - 1
     }
 
+    /// Adds empty documents until there are so many before the first that was loaded on demand. That one and those
+    /// after it get higher numbers.
+    pub fn reserve_documents(&mut self, count: usize) {
+        let at = self.documents.iter().position(|each| each.on_demand).unwrap_or(self.documents.len());
+        let added = count.saturating_sub(at);
+        if added == 0 {
+            return;
+        }
+        for object in self.objects() {
+            let document = self.holder(object).feature_or_document as usize;
+            if self.container(object).is_none() && document >= at {
+                self.raw_set_root(object, document + added);
+            }
+        }
+        if !self.origins.parts.is_empty() {
+            let files = self.origins_mut().parts.values_mut();
+            files.filter(|file| **file >= at).for_each(|file| *file += added);
+        }
+        self.documents.splice(at..at, std::iter::repeat_n(Document::default(), added));
+        self.forget_order();
+    }
+
     /// A document, so as to change where it is.
     pub fn document_mut(&mut self, document: usize) -> &mut Document {
         self.order.take();

@@ -133,7 +133,10 @@ impl Enumeration<'_> {
         };
         attempt.is_complete = true;
         let ended = self.drain(&mut attempt, 0..=slots(pools), &[], false)?;
-        let mut bounds = attempt.bounds();
+        let (mut bounds, schema) = (attempt.bounds(), problem.schema());
+        if schema.features().any(|feature| schema[feature].unsettable) {
+            bounds.push("no unsettable feature both unset and set to its default".into());
+        }
         bounds.extend(
             plan.space.palette.map(|_| "strings and reals from a short list, and small integers".into()),
         );

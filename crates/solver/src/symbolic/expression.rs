@@ -79,6 +79,7 @@ impl<E: Encoding> Evaluator<'_, E> {
             | ExprKind::MadeBy(..)
             | ExprKind::Argument(..)
             | ExprKind::Sibling(..)
+            | ExprKind::Instruction(..)
             | ExprKind::Sources(_) => E::unknown(self, expr, None, env),
         })
     }

@@ -36,7 +36,7 @@ fn census(metamodel: &Metamodel, models: usize) -> String {
 }
 
 /// How many of the runs succeeded, or `None` if the translation is refused.
-fn is_exact(chain: &WrittenChain, runs: &[Run]) -> Checked<Option<usize>> {
+pub fn is_exact(chain: &WrittenChain, runs: &[Run]) -> Checked<Option<usize>> {
     let (steps, scope) = (chain.transformations(), Environment::of(chain.target()));
     let text = census(chain.target(), steps[steps.len() - 1].module.outputs.len());
     let counter = program(&Query::parse(&scope, &*text).unwrap());

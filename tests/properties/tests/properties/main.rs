@@ -9,5 +9,6 @@ mod outside;
 mod preconditions;
 mod rewriting;
 mod simplifier;
+mod statements;
 mod table;
 mod worked;

@@ -1,0 +1,380 @@
+//! The target of a run that goes [in order](backchain_lang::core::Imperative), and the instructions that read and change it.
+
+use super::attributes::Attribute;
+use super::{Cx, Val};
+use crate::{Failure, FailureKind, Unresolved};
+use backchain_lang::core::{Assignment, Instruction, Kind, Op, Side, Type};
+use backchain_model::{FeatureId, FeatureType, Model, ModelError, ObjId, Slot};
+use smallvec::SmallVec;
+use std::cell::RefMut;
+
+/// The state of a run in order.
+pub(crate) struct Live<'a> {
+    pub model: Model,
+    /// The objects with ids below this are outside the target.
+    pub outside: usize,
+    pub attributes: Vec<Attribute<'a>>,
+    pub unresolved: Vec<Unresolved>,
+    /// If the run goes on where ATL does: the first fault of each kind at each place, and how many there were.
+    pub tolerated: Option<Vec<(Failure, usize)>>,
+}
+
+/// Why a value was not assigned as it stands.
+type Fault = (FailureKind, String);
+
+fn fault(error: ModelError) -> Fault {
+    let kind = match error {
+        ModelError::ContainmentCycle(_) => FailureKind::ContainmentCycle,
+        ModelError::TooManyObjects => FailureKind::Resource,
+        _ => FailureKind::Misfit,
+    };
+    (kind, error.to_string())
+}
+
+impl<'a> Cx<'a> {
+    /// The state, if the run is in order. No expression is evaluated while it is borrowed.
+    #[inline]
+    pub(crate) fn live(&self) -> Option<RefMut<'_, Live<'a>>> {
+        self.live.get().map(|live| live.borrow_mut())
+    }
+
+    /// Adds the objects of a lazy rule to the target, if the run is in order.
+    pub(super) fn add_created(&self) {
+        let Some(mut live) = self.live() else { return };
+        if let Err(error) = self
+            .binder
+            .borrow_mut()
+            .log
+            .created
+            .drain(..)
+            .try_for_each(|class| live.model.raw_add(class).map(drop))
+        {
+            self.stop(Failure::new(FailureKind::Resource, error.to_string()));
+        }
+    }
+
+    pub(super) fn execute(&self, instruction: &'a Instruction, operands: &[Val<'a>]) -> Val<'a> {
+        let Some(mut live) = self.live().filter(|_| !self.has_stopped()) else { return Val::Invalid };
+        let (live, object) = (&mut *live, |object| Val::Object(Side::Target, object));
+        let objects = |kind, all: Vec<ObjId>| Val::Objects(kind, Side::Target, self.slice(all.into_iter()));
+        match (instruction, operands) {
+            (Instruction::Assign(assignment), &[owner, name, value]) => {
+                self.assign(live, assignment, owner, name, value);
+                if self.has_stopped() { Val::Invalid } else { owner }
+            }
+            _ if operands.iter().any(Val::is_invalid) => Val::Invalid,
+            (Instruction::Block, _) => operands.last().copied().unwrap_or(Val::Null),
+            (&Instruction::New(class, document), _) => match live.model.raw_add(class) {
+                Ok(made) => {
+                    live.model.raw_set_root(made, document);
+                    self.binder.borrow_mut().next += 1;
+                    object(made)
+                }
+                Err(error) => self.stop(Failure::new(FailureKind::Resource, error.to_string())),
+            },
+            (&Instruction::Get(feature), &[Val::Object(Side::Target, owner)]) => {
+                self.so_far(&live.model, owner, feature)
+            }
+            (Instruction::Instances(class), _) => {
+                let Live { model, outside, .. } = live;
+                let is_wanted = |each: &ObjId| {
+                    class.is_none_or(|class| model.schema().conforms(model.class_of(*each), class))
+                };
+                self.spends(model.len() / 16);
+                objects(Kind::Set, model.objects().skip(*outside).filter(is_wanted).collect())
+            }
+            (Instruction::Tree(Op::Container), &[Val::Object(Side::Target, child)]) => {
+                live.model.container(child).map_or(Val::Null, object)
+            }
+            (Instruction::Tree(_), &[Val::Object(Side::Target, holder)]) => {
+                objects(Kind::OrderedSet, live.model.contents(holder).collect())
+            }
+            (Instruction::Tree(op), _) => self.apply(*op, operands),
+            (Instruction::InModel(document), &[Val::Object(side, object)]) => {
+                Val::Boolean(self.readable(side).unwrap_or(&live.model).document_of(object) == *document)
+            }
+            (&Instruction::Load(number), _) => live.attribute(number).load(self),
+            (&Instruction::Store(number), &[value]) => live.attribute(number).store(self, value),
+            (&Instruction::Consult(number, op), _) => live.attribute(number).consult(self, op, operands),
+            (&Instruction::Update(number, op), _) => live.attribute(number).update(self, op, operands),
+            _ => Val::Invalid,
+        }
+    }
+
+    /// A copy of what a feature of a target object holds.
+    fn so_far(&self, model: &Model, owner: ObjId, feature: FeatureId) -> Val<'a> {
+        let schema = self.shared.schemas[1];
+        let value = |slot: Slot<'_>| match (slot, &schema[feature].ty) {
+            (Slot::Boolean(value), _) => Val::Boolean(value),
+            (Slot::Integer(value), _) => Val::Integer(value),
+            (Slot::Real(value), _) => Val::real(value),
+            (Slot::String(text), _) => Val::String(self.joined(text.len(), [text].into_iter())),
+            (Slot::Enum(position), FeatureType::Enum(id)) => {
+                Val::Enum(&schema[*id].literals[position as usize].name)
+            }
+            (Slot::Object(object), _) => Val::Object(Side::Target, object),
+            _ => Val::Null,
+        };
+        match Type::of_feature(schema, Side::Target, feature).kind() {
+            _ if !schema.has_feature(model.class_of(owner), feature) => Val::Invalid,
+            Some(kind) if schema[feature].target().is_some() => {
+                Val::Objects(kind, Side::Target, self.slice(model.references(owner, feature).iter().copied()))
+            }
+            Some(kind) => self.collection(kind, &Vec::from_iter(model.list(owner, feature).map(value))),
+            None => value(model.get(owner, feature)),
+        }
+    }
+
+    fn assign(
+        &self,
+        live: &mut Live<'a>,
+        assignment: &Assignment,
+        owner: Val<'a>,
+        name: Val<'a>,
+        value: Val<'a>,
+    ) {
+        let schema = self.shared.schemas[1];
+        let name = if let Val::String(name) = name { name } else { "" };
+        let fail = |(kind, message): Fault| {
+            let mut failure = Failure::new(kind, message).at(&assignment.place);
+            failure.binding = Some(name.into());
+            failure
+        };
+        let invalid = |message: String| _ = self.stop(fail((FailureKind::Invalid, message)));
+        let owner = match (owner, value) {
+            (Val::Object(Side::Target, _), Val::Invalid) => {
+                return invalid(format!("the value of `{name}` is invalid"));
+            }
+            (Val::Object(Side::Target, owner), _) if owner.index() >= live.outside => owner,
+            (Val::Object(..), _) => {
+                return invalid(format!(
+                    "`{name}` is assigned in an object of an input, which no rule can change"
+                ));
+            }
+            _ => return invalid(format!("`{name}` is assigned in something that is no object")),
+        };
+        let class = live.model.class_of(owner);
+        let Some(feature) = assignment
+            .feature
+            .or_else(|| schema.feature_named(class, name))
+            .filter(|&found| schema.is_stored(found))
+        else {
+            return invalid(format!("a `{}` has no stored feature `{name}`", schema[class].name));
+        };
+        let mut faults = Vec::new();
+        if assignment.clears {
+            faults.extend(live.model.unset(owner, feature).err().map(fault));
+        }
+        let values = self.assignable(live, assignment, (owner, feature), value);
+        let (declared, mut values) = (&schema[feature], &values[..]);
+        if !declared.is_many()
+            && values
+                .iter()
+                .any(|other| !other.equals(values[0]) || !schema.is_distinct(feature) && values.len() > 1)
+        {
+            faults.push((
+                FailureKind::TooManyValues,
+                format!("`{}` would have more than 1 value", schema.qualified_name(feature)),
+            ));
+            values = &values[..1];
+        }
+        for &value in values {
+            faults.extend(self.displaced(&live.model, assignment, (owner, feature), value));
+            faults.extend(self.put(live, (owner, feature), value).err());
+            let ends = [Some((owner, feature)), value.target().zip(declared.opposite)];
+            for (holder, end) in ends.into_iter().flatten() {
+                if let Some(upper) = schema[end].upper.filter(|&upper| upper != 1)
+                    && schema.has_feature(live.model.class_of(holder), end)
+                    && live.model.list(holder, end).len() > upper as usize
+                {
+                    faults.push((
+                        FailureKind::TooManyValues,
+                        format!("`{}` would have more than {upper} values", schema.qualified_name(end)),
+                    ));
+                }
+            }
+        }
+        for failure in faults.into_iter().map(fail) {
+            let is_like = |(other, _): &&mut (Failure, usize)| {
+                (other.kind, &other.place) == (failure.kind, &failure.place)
+            };
+            match live.tolerated.as_mut().filter(|_| failure.kind.is_tolerated_by_atl()) {
+                Some(all) => match all.iter_mut().find(is_like) {
+                    Some((_, count)) => *count += 1,
+                    None => all.push((failure, 1)),
+                },
+                None => _ = self.stop(failure),
+            }
+        }
+    }
+
+    /// The values in a value, with what stands for each source object in the target.
+    fn assignable(
+        &self,
+        live: &mut Live<'a>,
+        assignment: &Assignment,
+        (owner, feature): (ObjId, FeatureId),
+        value: Val<'a>,
+    ) -> SmallVec<[Val<'a>; 4]> {
+        let (mut values, declared) = (SmallVec::new(), &self.shared.schemas[1][feature]);
+        value.leaves(&mut |leaf| match (leaf, &self.shared.matches) {
+            (Val::Null, _) => {}
+            (Val::Object(side, object), Some(matches)) if declared.target().is_some() => {
+                let (refining, before) = (matches.module.refining, values.len());
+                let target = match side {
+                    _ if refining
+                        && (declared.containment || declared.opposite.is_some())
+                        && self.is_immovable(feature, object) =>
+                    {
+                        Val::Null
+                    }
+                    Side::Target => leaf,
+                    Side::Source if assignment.is_binding || refining => self.default_target(matches, object),
+                    Side::Source => Val::Null,
+                };
+                target.leaves(&mut |target| values.extend(target.target().map(|_| target)));
+                if values.len() == before && matches!(target, Val::Null) {
+                    match self.outside(matches, feature, object).filter(|_| side == Side::Source) {
+                        Some(outside) => values.push(Val::Object(Side::Target, outside)),
+                        None => live.unresolved.push(Unresolved {
+                            step: 0,
+                            rule: assignment.within.clone(),
+                            owner,
+                            feature,
+                            source: object,
+                        }),
+                    }
+                }
+            }
+            _ => values.push(leaf),
+        });
+        values
+    }
+
+    /// The fault of a link that takes the place of another. A statement may replace the value of the feature that it
+    /// names, and any link may take the place of one that a refining step started with.
+    fn displaced(
+        &self,
+        model: &Model,
+        assignment: &Assignment,
+        (owner, feature): (ObjId, FeatureId),
+        value: Val<'a>,
+    ) -> Option<Fault> {
+        let (schema, target, source) = (self.shared.schemas[1], value.target()?, self.model(Side::Source));
+        let refining = self.shared.matches.as_ref().is_some_and(|matches| matches.module.refining);
+        let is_copy = |object: ObjId| refining && object.index() < source.len();
+        let holder = |model: &Model, child| model.container(child).zip(model.containing_feature(child));
+        let ends = [
+            Some((owner, feature, target)),
+            schema[feature].opposite.map(|opposite| (target, opposite, owner)),
+        ];
+        let is_replacing = !assignment.is_binding && !schema[feature].is_many();
+        ends.into_iter().flatten().find_map(|(from, end, to)| {
+            let is_taken = |old: Option<(ObjId, FeatureId)>| {
+                old.is_some_and(|old| old != (from, end)) && !(is_copy(to) && old == holder(source, to))
+            };
+            if schema[end].containment && is_taken(holder(model, to)) && !(is_replacing && to == owner) {
+                let message = format!("{} would have two containers", model.describe(to));
+                return Some((FailureKind::TwoContainers, message));
+            }
+            let is_checked = !(schema[end].is_many()
+                || schema.is_container_end(end)
+                || is_replacing && (from, end) == (owner, feature));
+            let old = (is_checked
+                && schema[end].opposite.is_some()
+                && schema.has_feature(model.class_of(from), end))
+            .then(|| model.reference(from, end))??;
+            (old != to && !(is_copy(from) && source.reference(from, end) == Some(old))).then(|| {
+                let message = format!(
+                    "`{}` would have more than 1 value: the two ends disagree",
+                    schema.qualified_name(end)
+                );
+                (FailureKind::TooManyValues, message)
+            })
+        })
+    }
+
+    /// Sets a feature to one value, or adds that.
+    fn put(
+        &self,
+        live: &mut Live<'a>,
+        (owner, feature): (ObjId, FeatureId),
+        value: Val<'a>,
+    ) -> Result<(), Fault> {
+        let (schema, model) = (self.shared.schemas[1], &mut live.model);
+        let declared = &schema[feature];
+        let (slot, spelling) = match (value, &declared.ty) {
+            (Val::Object(Side::Target, target), _) if target.index() < live.outside => {
+                if !declared.is_many() {
+                    model.raw_unset(owner, feature);
+                }
+                if !(declared.unique && model.references(owner, feature).contains(&target)) {
+                    model.raw_push_reference(owner, feature, target);
+                }
+                return Ok(());
+            }
+            (Val::Object(Side::Target, target), _) => (Slot::Object(target), None),
+            (Val::Enum(name) | Val::String(name), FeatureType::Enum(id))
+                if let Some(position) = schema[*id].literal_named(name) =>
+            {
+                (Slot::Enum(position), None)
+            }
+            (Val::Boolean(value), _) => (Slot::Boolean(value), None),
+            (Val::Integer(value), _) => (
+                Slot::Integer(value),
+                (value.unsigned_abs() >> f64::MANTISSA_DIGITS != 0).then(|| value.to_string()),
+            ),
+            (Val::Real(value, digits), _) => (Slot::Real(value), digits.cloned()),
+            (Val::String(text), ty) => (
+                Slot::String(
+                    self.shared
+                        .spellings
+                        .filter(|_| ty.is_date())
+                        .and_then(|all| all.of_date(text))
+                        .unwrap_or(text),
+                ),
+                None,
+            ),
+            _ => {
+                let (value, ty) = (value.kind_name(), schema.type_name(&declared.ty));
+                return Err((
+                    FailureKind::Misfit,
+                    format!("{value} does not fit `{}`, of type `{ty}`", declared.name),
+                ));
+            }
+        };
+        let count = model.list(owner, feature).len();
+        if declared.is_many() { model.push(owner, feature, slot) } else { model.set(owner, feature, slot) }
+            .map_err(fault)?;
+        let is_new = !declared.is_many() || model.list(owner, feature).len() > count;
+        if let Some(spelling) = spelling.filter(|_| is_new && declared.ty.has_spellings()) {
+            model.keep_spelling(owner, feature, &spelling);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Live<'a> {
+    fn attribute(&mut self, number: usize) -> &mut Attribute<'a> {
+        if self.attributes.len() <= number {
+            self.attributes.resize_with(number + 1, Attribute::default);
+        }
+        &mut self.attributes[number]
+    }
+}
+
+impl Val<'_> {
+    fn target(self) -> Option<ObjId> {
+        if let Val::Object(Side::Target, object) = self { Some(object) } else { None }
+    }
+
+    /// A value that no feature of some type can hold, for a message.
+    fn kind_name(self) -> String {
+        match self {
+            Val::Enum(name) => format!("#{name}"),
+            Val::Object(..) => "an object of the input".into(),
+            Val::Map(_) => "a map".into(),
+            _ => "a tuple".into(),
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! What imperative ATL adds to the core form.
+//!
+//! A module that needs any of it is [`Imperative`], and runs *in order*, on a target that changes as it goes:
+//!
+//! 1. Its prologue is evaluated.
+//! 2. Its matched rules match and make their objects, as in any module.
+//! 3. Each of those firings evaluates its locals, assigns its contributions, and evaluates its action.
+//! 4. Its epilogue is evaluated.
+//!
+//! An assignment takes effect at once, at both ends of a link. It adds to a many-valued feature and replaces the
+//! value of another, and one of `null` does nothing. The run fails for the same reasons as any other, but a statement
+//! may replace a value. No analysis translates such a module, so no proof trusts any of this.
+
+use super::{Expr, ExprKind, Name, Op, Place, Type};
+use backchain_model::{ClassId, FeatureId};
+use serde::{Deserialize, Serialize};
+
+/// The parts of a module that runs in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imperative {
+    /// The first construct that has no declarative meaning, as in "the assignment to `count`".
+    pub construct: String,
+    /// Where that is.
+    pub place: Place,
+    /// It gives the module's attributes their first values, and calls the `entrypoint` rule.
+    pub prologue: Expr,
+    /// It calls the `endpoint` rule.
+    pub epilogue: Expr,
+}
+
+/// A node that changes the state of a run, or reads what can change. The state is the target, and the attributes of
+/// the module that are assigned, which are numbered.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Instruction {
+    /// Statements in a row. Its value is the last one's, or `null`.
+    Block,
+    /// Takes a target object, the name of its feature and a value, and gives the object.
+    Assign(Box<Assignment>),
+    /// Makes an object of a class, in the output model with this index.
+    New(ClassId, usize),
+    /// A feature of a target object, as it is so far.
+    Get(FeatureId),
+    /// The target objects of a class so far, in the order of their creation.
+    Instances(Option<ClassId>),
+    /// [`Op::Container`] or [`Op::Contents`], of an object of either side.
+    Tree(Op),
+    /// Whether an object of either side is in the model with this index.
+    InModel(usize),
+    /// The value of an attribute.
+    Load(usize),
+    /// Gives an attribute a value.
+    Store(usize),
+    /// An operation with an attribute as its first operand, which need not be copied for that.
+    Consult(usize, Op),
+    /// The same, whose result then becomes the attribute's value.
+    Update(usize, Op),
+}
+
+/// How a feature of a target object gets a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Assignment {
+    /// Where it was written.
+    pub place: Place,
+    /// The rule or the helper that it is in.
+    pub within: Name,
+    /// The feature, if the object's type shows it.
+    pub feature: Option<FeatureId>,
+    /// Whether the feature first loses its values.
+    pub clears: bool,
+    /// Whether it is a contribution. A statement does not put default targets in place of source objects.
+    pub is_binding: bool,
+}
+
+impl Instruction {
+    /// Its node.
+    pub fn of(self, operands: impl IntoIterator<Item = Expr>, ty: Type) -> Expr {
+        Expr::new(ExprKind::Instruction(self, operands.into_iter().collect()), ty)
+    }
+}
+
+impl Expr {
+    /// Statements in a row.
+    pub fn block(statements: impl IntoIterator<Item = Expr>) -> Expr {
+        let statements = Vec::from_iter(statements);
+        let ty = statements.last().map_or(Type::Void, |last| last.ty().clone());
+        Instruction::Block.of(statements, ty)
+    }
+
+    /// Whether this node itself changes the state of a run, or reads an attribute that can change.
+    pub fn is_imperative(&self) -> bool {
+        matches!(self.kind(), ExprKind::Instruction(instruction, _) if *instruction != Instruction::Block)
+    }
+
+    /// Whether this node itself reads the target.
+    pub fn reads_target(&self) -> bool {
+        let is_target = |object: &Expr| matches!(object.ty(), Type::Object(super::Side::Target, _));
+        match self.kind() {
+            ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == super::Side::Target,
+            ExprKind::Op(Op::Container | Op::Contents, operands) => is_target(&operands[0]),
+            ExprKind::InModel(object, _) => is_target(object),
+            _ => false,
+        }
+    }
+}

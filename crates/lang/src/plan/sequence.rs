@@ -1,0 +1,142 @@
+//! Puts a module into the form that [runs in order](crate::core::Imperative): all that a firing does becomes one more
+//! local, and whatever reads the target becomes an instruction, which nothing hoists or remembers.
+
+use crate::core::{
+    Assignment, Contribution, Def, Definitions, Expr, ExprKind, Imperative, Instruction, Item, Kind, Loop,
+    Making, Module, Op, Owner, Place, Rule, RuleSet, Side, Type, Variable,
+};
+use backchain_model::Schema;
+
+impl RuleSet {
+    /// Its module with no contribution and no action. The last local of each rule has no name, and stands for them.
+    pub fn sequenced(&self) -> Module {
+        let mut module = self.module.clone();
+        module.imperative.get_or_insert_with(|| Imperative {
+            construct: String::new(),
+            place: Place::default(),
+            prologue: Expr::null(),
+            epilogue: Expr::null(),
+        });
+        let is_unsteady = |node: &Expr| node.is_imperative() || node.reads_target();
+        let unsteady = module.defs.reaching(is_unsteady);
+        for rule in &mut module.rules {
+            if rule.trigger.is_matched()
+                && rule.locals.iter().any(|(_, value)| value.reaches(&unsteady, is_unsteady))
+            {
+                evaluate_locals_early(rule, &mut module.defs);
+            }
+            let mut statements = assignments(rule, &self.target.schema);
+            statements.extend(rule.action.take());
+            rule.contributions.clear();
+            rule.locals.push((Variable::fresh("", Type::Any), Expr::block(statements)));
+        }
+        let is_effect = |node: &Expr| node.is_imperative() || node.is_firing();
+        let effects = module.defs.reaching(is_effect);
+        let is_pure =
+            |operands: &[Expr]| !operands.iter().any(|operand| operand.reaches(&effects, is_effect));
+        let mut live =
+            |node: Expr| instruction(&node, &is_pure).map_or(node.clone(), |own| own.at(node.position()));
+        module.expressions_mut().for_each(|expr| *expr = expr.rewrite(&mut live));
+        module
+    }
+}
+
+/// ATL evaluates a matched rule's locals as it matches. Here its guard does that, and their values are remembered.
+fn evaluate_locals_early(rule: &mut Rule, defs: &mut Definitions) {
+    let mut calls: Vec<(Variable, Expr)> = Vec::new();
+    for (variable, value) in &rule.locals {
+        let def = defs.push(Def {
+            name: variable.name.clone(),
+            place: rule.place.clone(),
+            parameters: rule.variables.clone(),
+            has_receiver: false,
+            cached: true,
+            ty: value.ty().clone(),
+            body: value.substitute(calls.iter().cloned()),
+        });
+        calls.push((variable.clone(), defs.call(def, rule.variables.iter().map(Variable::expr))));
+    }
+    let passed = Expr::block(calls.iter().map(|(_, call)| call.clone()).chain([Expr::boolean(true)]));
+    rule.guard = Expr::if_else(rule.guard.clone().is_true(), passed, Expr::boolean(false));
+    rule.locals = calls;
+}
+
+/// A rule's contributions as statements.
+fn assignments(rule: &Rule, schema: &Schema) -> Vec<Expr> {
+    let to_one_owner = |group: &[Contribution]| {
+        let (variable, making) = match group[0].owner {
+            Owner::Created(index) => (&rule.creations[index].variable, &rule.creations[index].making),
+            Owner::Matched(index) => (&rule.variables[index], &Making::One),
+        };
+        let assigned = |owner: &Expr| {
+            Expr::block(group.iter().enumerate().map(
+                |(index, Contribution { place, feature, value, .. })| {
+                    let assignment = Assignment {
+                        place: place.clone(),
+                        within: rule.name.clone(),
+                        feature: Some(*feature),
+                        clears: *making == Making::Keep
+                            && group[..index].iter().all(|other| other.feature != *feature),
+                        is_binding: true,
+                    };
+                    let operands =
+                        [owner.clone(), Expr::string(schema[*feature].name.clone()), value.clone()];
+                    Instruction::Assign(assignment.into()).of(operands, Type::Any)
+                },
+            ))
+        };
+        let Making::Each(each) = making else { return assigned(&variable.expr()) };
+        let owner = variable.expr().with(Op::At, each.position.expr());
+        let element =
+            Expr::new(ExprKind::Argument(owner.clone(), rule.variables.len()), each.element.ty.clone());
+        let range = Item::Range(Expr::integer(1), variable.expr().then(Op::Size));
+        Expr::new(
+            ExprKind::Collection(Kind::Sequence, vec![range]),
+            Type::collection(Kind::Sequence, Type::Integer),
+        )
+        .looped(
+            Loop::Map,
+            each.position.clone(),
+            Expr::let_in(each.element.clone(), element, assigned(&owner)),
+        )
+    };
+    rule.contributions.chunk_by(|a, b| a.owner == b.owner).map(to_one_owner).collect()
+}
+
+/// The instruction that takes the place of a node, whose operands have been replaced already.
+fn instruction(node: &Expr, is_pure: &dyn Fn(&[Expr]) -> bool) -> Option<Expr> {
+    let may_be_target = |object: &Expr| matches!(object.ty(), Type::Any | Type::Object(Side::Target, _));
+    let (instruction, operands) = match node.kind() {
+        ExprKind::Get(object, Side::Target, feature) => (Instruction::Get(*feature), vec![object.clone()]),
+        ExprKind::AllInstances(Side::Target, class) => (Instruction::Instances(*class), Vec::new()),
+        ExprKind::Op(op @ (Op::Container | Op::Contents), operands) if may_be_target(&operands[0]) => {
+            (Instruction::Tree(*op), operands.clone())
+        }
+        ExprKind::InModel(object, model) if may_be_target(object) => {
+            (Instruction::InModel(*model), vec![object.clone()])
+        }
+        ExprKind::Op(
+            op @ (Op::MapGet | Op::Includes | Op::Excludes | Op::Size | Op::Including | Op::Append),
+            operands,
+        ) if let ExprKind::Instruction(Instruction::Load(attribute), _) = operands[0].kind()
+            && !operands[1..].iter().any(|operand| may_store(operand, is_pure)) =>
+        {
+            (Instruction::Consult(*attribute, *op), operands[1..].to_vec())
+        }
+        ExprKind::Instruction(Instruction::Store(stored), value)
+            if let ExprKind::Instruction(Instruction::Consult(attribute, op), operands) = value[0].kind()
+                && attribute == stored =>
+        {
+            (Instruction::Update(*attribute, *op), operands.clone())
+        }
+        _ => return None,
+    };
+    Some(instruction.of(operands, node.ty().clone()))
+}
+
+/// Whether evaluating an operand may change an attribute, which must then be read before it.
+fn may_store(operand: &Expr, is_pure: &dyn Fn(&[Expr]) -> bool) -> bool {
+    operand.nodes().any(|node| {
+        node.is_firing() || matches!(node.kind(), ExprKind::Call(..)) && !is_pure(std::slice::from_ref(node))
+    })
+}
