@@ -18,7 +18,7 @@ metamodel! {
     }
 }
 
-include!("families.rs");
+include!("../../../examples/tour/src/families.rs");
 
 metamodel!(pub mod badges { class Badge { text: String, isLong: Boolean } });
 metamodel!(pub mod points { class Point { x: Integer } });

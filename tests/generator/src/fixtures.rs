@@ -195,27 +195,15 @@ pub fn simple_cmg() -> Fixture {
     Fixture::read("simple_cmg", &[("blocks", source), ("code", target)], &[("SimpleCmg", rules)], &rows)
 }
 
-const FAMILIES: &str = "
-    class Family {
-        lastName: String,
-        contains father: Member opposite familyFather,
-        contains mother: Member opposite familyMother,
-        contains sons: Member[*] opposite familySon,
-        contains daughters: Member[*] opposite familyDaughter,
-    }
-    class Member {
-        firstName: String,
-        familyFather: Family[0..1] opposite father,
-        familyMother: Family[0..1] opposite mother,
-        familySon: Family[0..1] opposite sons,
-        familyDaughter: Family[0..1] opposite daughters,
-    }
-    def Member::family: Family = self.oclContainer().oclAsType(Family);
-    def Member::isFemale: Boolean = self.familyMother <> null or self.familyDaughter <> null;
-    inv Member::inAFamily: self.oclContainer() <> null;";
-
-const PERSONS: &str =
-    "abstract class Person { fullName: String }  class Male: Person {}  class Female: Person {}";
+/// The name and the body of each of the tour's metamodels of Families to Persons.
+fn families_and_persons() -> [(&'static str, &'static str); 2] {
+    let source = include_str!("../../../examples/tour/src/families.rs");
+    ["families", "persons"].map(|name| {
+        let body =
+            source.split_once(&format!("/{name}\" {{")).and_then(|(_, rest)| rest.split_once("\n    }\n}"));
+        (name, body.expect("the tour declares it").0)
+    })
+}
 
 const FAMILIES_TO_PERSONS: &str = r#"
     rule MemberToMale {
@@ -239,7 +227,7 @@ pub fn families() -> Fixture {
         ("Person.allInstances()->size() = 3", "Member.allInstances()->size() = 3"),
         ("Person.allInstances()->forAll(p | p.fullName <> null)", "true"),
     ];
-    let metamodels = [("families", FAMILIES), ("persons", PERSONS)];
+    let metamodels = families_and_persons();
     Fixture::read("families", &metamodels, &[("FamiliesToPersons", FAMILIES_TO_PERSONS)], &rows)
 }
 
@@ -266,7 +254,8 @@ pub fn badges() -> Fixture {
             r#"Member.allInstances()->forAll(m | (m.firstName + " " + m.family.lastName).size() <= 12)"#,
         ),
     ];
-    let metamodels = [("families", FAMILIES), ("persons", PERSONS), ("badges", badges)];
+    let [families, persons] = families_and_persons();
+    let metamodels = [families, persons, ("badges", badges)];
     let steps = [("FamiliesToPersons", FAMILIES_TO_PERSONS), ("PersonsToBadges", rules)];
     Fixture::read("badges", &metamodels, &steps, &rows)
 }

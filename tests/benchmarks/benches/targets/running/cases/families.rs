@@ -2,10 +2,11 @@
 
 use super::Case;
 use crate::measure::{best, timed};
-use backchain::dynamic::Model;
+use backchain::dynamic::{Chain, Metamodel, Model};
 use backchain::prelude::*;
+use std::sync::LazyLock;
 
-include!("../../../../../../runtime/tests/solving/families.rs");
+include!("../../../../../../examples/tour/src/families.rs");
 
 transformation! {
     Families2Persons: families -> persons {
@@ -20,7 +21,14 @@ transformation! {
     }
 }
 
-pub const CASE: Case = Case { name: "Families2Persons", chain: Families2Persons::chain, input };
+pub const CASE: Case = Case { name: "Families2Persons", chain: || &CHAIN, input };
+
+/// The chain without the invariant of its source, which no peer checks.
+static CHAIN: LazyLock<Chain> = LazyLock::new(|| {
+    let chain = Families2Persons::chain();
+    let source = Metamodel { invariants: Vec::new(), ..Metamodel::clone(chain.source()) };
+    chain.last().between(source.into(), chain.target().clone()).into()
+});
 
 struct Family {
     last_name: String,

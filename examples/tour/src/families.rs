@@ -1,4 +1,4 @@
-// The metamodels of Families2Persons, which tests and benchmarks include.
+// The metamodels of Families to Persons. Tests and benchmarks include this file too.
 
 metamodel! {
     pub mod families = "http://example.org/families" {
@@ -18,6 +18,7 @@ metamodel! {
         }
         def Member::family: Family = self.oclContainer().oclAsType(Family);
         def Member::isFemale: Boolean = self.familyMother <> null or self.familyDaughter <> null;
+        inv Member::inAFamily: self.oclContainer() <> null;
     }
 }
 
