@@ -1,4 +1,4 @@
-//! What a macro declares of a chain, with no types.
+//! A chain that a macro has declared, as the analyses see it: without the Rust types of its metamodels.
 
 use backchain_engine::Chain;
 use backchain_patterns::PatternSet;

@@ -67,13 +67,13 @@ impl Default for CampaignSettings {
 }
 
 impl CampaignSettings {
-    /// Many questions share the effort that a few get.
+    /// The solver's settings for each of so many questions. The more there are, the less effort each gets.
     pub(super) fn solver(&self, questions: usize) -> solve::Settings {
         let effort = self.effort * (QUESTIONS / questions as f64).clamp(0.2, 1.0);
         solve::Settings { seed: 0, timeout: self.timeout, effort, objects: 4 }.seeded(self.seed)
     }
 
-    /// Those of `lint`'s questions, which get as much effort as in `lint` itself.
+    /// The solver's settings for `lint`'s questions, which get as much effort as in `lint` itself.
     pub(super) fn lint(&self) -> solve::Settings {
         solve::Settings { timeout: self.timeout, effort: self.effort, ..solve::Settings::default() }
             .seeded(self.seed)
@@ -107,12 +107,12 @@ pub struct Campaign {
     /// Whether outputs replace the expected ones that they differ from.
     pub(super) accepts: bool,
     pub(super) budget: Option<Duration>,
-    /// It runs only in the copy that does the work.
+    /// The deadlines. [`Campaign::run`] starts the clock in its own copy of the campaign.
     pub(super) clock: Clock,
     pub(super) progress: Option<Progress>,
 }
 
-/// The constraint that a claim says something of an input.
+/// The constraint that an input meets one of a claim's preconditions.
 fn applies(claim: &Claim) -> Query {
     match claim {
         Claim::Implies(pre, _) => pre.clone(),

@@ -57,7 +57,7 @@ impl<'s> Explorer<'s> {
         }
     }
 
-    /// One that looks for a single goal, and for nothing else.
+    /// A search for a single goal, which consults no oracle.
     pub fn aiming_at(subject: &'s Subject<'s>, goal: Goal) -> Self {
         Explorer { seeks_failures: false, ..Explorer::new(subject, vec![goal]) }
     }
@@ -101,7 +101,7 @@ impl<'s> Explorer<'s> {
         has_gained
     }
 
-    /// Takes in a model from elsewhere.
+    /// Adds a starting point, such as a user's test or the solver's model. It is varied even if it gains nothing.
     pub fn start_from(&mut self, run: Run) {
         let input = run.input().clone();
         if !self.admit(self.trial(run)) {

@@ -19,9 +19,9 @@ const GATED: usize = 16;
 
 /// How the rules and helpers of a step depend on each other.
 pub struct Uses {
-    /// For each, those that its expressions name.
+    /// For each rule or helper, the ones that its expressions name.
     named: HashMap<Holder, Vec<Holder>>,
-    /// For each, those that call it.
+    /// For each rule or helper, the ones that call it.
     callers: HashMap<Holder, Vec<Holder>>,
     /// The rules whose matches depend on what other rules have made.
     dependent: BTreeSet<RuleId>,
@@ -104,7 +104,7 @@ fn renumbered(expr: &Expr, rules: &[RuleId], defs: &[DefId]) -> Expr {
 }
 
 impl Uses {
-    /// Those of a step with so many mutants. If their whole plans fit in `room`, they take their share of it.
+    /// Analyses a step. If a plan of the whole step for each mutant fits in `room`, their size is taken from that.
     pub fn new(code: &Code, mutants: usize, room: &mut usize) -> Uses {
         let (module, mut all, mut callers) = (code.module(), HashMap::new(), HashMap::<_, Vec<_>>::new());
         for holder in code.holders() {
@@ -168,7 +168,7 @@ impl<'s> Variant<'s> {
         self.touched().first().map(|touched| &self.code.module()[touched.rule])
     }
 
-    /// A constraint on the input that is `false` only if a rule does just what it does without the fault.
+    /// A constraint on the input. If it is `false`, the rule behaves as it does without the fault.
     fn may_depart(self, touched: &Touched) -> Option<Expr> {
         let rule = &self.code.module()[touched.rule];
         let all = rule

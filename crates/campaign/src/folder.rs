@@ -22,7 +22,7 @@ type Hashes = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Manifest {
-    /// It is 1, which the first release left out.
+    /// The version of the format. A manifest without one is of version 1.
     version: Option<u32>,
     #[serde(rename = "writtenByBackchain")]
     files: Hashes,

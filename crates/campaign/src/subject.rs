@@ -23,7 +23,7 @@ const LEVELS: [u32; 2] = [2, 6];
 /// A campaign has fewer goals than this. It may keep a run for each, so that bounds its memory.
 const GOALS: usize = 50_000;
 
-/// From so many rules, a step is [wide](Subject::is_wide).
+/// A step with at least this many rules is [wide](Subject::is_wide).
 const WIDE: usize = 100;
 
 /// Limits that grow with a level. A mutant gets one level more than the original needed.
@@ -361,7 +361,7 @@ impl<'c> Subject<'c> {
         run.problems.get().map_or(&[], Vec::as_slice)
     }
 
-    /// What is amiss in a run, and does not fail it.
+    /// The warnings on a run, which do not fail its test.
     pub fn warnings(&self, run: &Run) -> Vec<String> {
         let (chain, mut warnings) = (&self.campaign.chain, Vec::new());
         for (index, model) in run.models.iter().enumerate() {

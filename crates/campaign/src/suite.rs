@@ -24,7 +24,7 @@ pub enum Origin {
 }
 
 pub struct Test {
-    /// That of its file, if it has one already.
+    /// The name of its file, if it has one already.
     pub name: Option<String>,
     pub origin: Origin,
     pub run: Run,
@@ -41,7 +41,7 @@ impl Test {
         Test { name: None, origin: Origin::Generated, run, achieved, is_measured: false, regression: None }
     }
 
-    /// The user's, or an earlier campaign's. A regression is a goal that it alone achieves, so it stays.
+    /// A test of the user's, or of an earlier campaign. A regression counts as a goal of its own, so the test is kept.
     pub fn existing(
         subject: &Subject<'_>,
         name: String,

@@ -94,7 +94,7 @@ pub struct Location {
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Count {
-    /// It is there, and accounts for one occurrence.
+    /// The pattern occurs at least once, and its instance accounts for one occurrence.
     Present,
     Never,
     /// At least so often, and perhaps at most so often.

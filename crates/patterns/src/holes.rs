@@ -1,4 +1,4 @@
-//! Has the one checker of OCL check every expression of a set of patterns.
+//! Gathers every expression of a set of patterns into one query, so that the OCL checker can check them all.
 //!
 //! Each expression is wrapped in a `let` for each of its variables, so that the checker infers their
 //! types, and all are the items of one sequence. [`unwrapped`] takes the wrapping off again.

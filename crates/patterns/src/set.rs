@@ -46,7 +46,7 @@ impl PatternSet {
         PatternSet { form, reads: reads.collect(), holes, query, program: OnceLock::new() }
     }
 
-    /// It as bytes, for a macro to embed.
+    /// The set, serialised for a macro to embed.
     #[doc(hidden)]
     pub fn to_bytes(&self) -> Vec<u8> {
         store(&(&self.form, &self.query.defs, &self.query.body))

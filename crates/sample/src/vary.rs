@@ -48,12 +48,13 @@ struct Editor<'a> {
 }
 
 impl Varier {
-    /// One whose models have up to so many objects, and ordinary values.
+    /// A varier whose models have at most `objects` objects, and ordinary values.
     pub fn new(schema: Arc<Schema>, validity: Validity, objects: usize, constants: Constants) -> Varier {
         Varier { schema, validity: validity.into(), objects, constants, is_extreme: false, focus: None }
     }
 
-    /// One for tiny models of the [first class](first_class) and the constants of some code, with a model to start from.
+    /// A varier for tiny models of the [first class](first_class) and the constants of some code, with a model
+    /// to start from.
     pub fn aimed_at(&self, code: &[&Expr], rng: &mut Rng) -> Option<(Varier, Model)> {
         let (schema, validity, class) = (self.schema.clone(), self.validity.clone(), first_class(code)?);
         let constants = Constants::of(code.iter().copied());

@@ -1,4 +1,4 @@
-//! What a contract says, with no types, and whether that is so of one run.
+//! Contracts without the Rust types of their metamodels, and their evaluation on one run.
 
 use crate::Result;
 use crate::dynamic::{Chain, Limits, Model, Program, Query};

@@ -21,8 +21,8 @@ pub struct Classifier {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Class<M> {
-    /// By term. A Boolean one is `false` wherever it is not `true`. `None` stands for all the values
-    /// that no other class has, and the terms after it are left out.
+    /// By term. A Boolean one is `false` wherever it is not `true`. `None` stands for every value that has
+    /// no class of its own. Such a class is not divided further, so it has no values for the later terms.
     pub values: Vec<Option<Value>>,
     /// Its representative, or why it has none.
     pub outcome: Outcome<M>,

@@ -33,7 +33,7 @@ pub use lint::{Lint, LintFinding, Severity};
 pub use paths::PathCondition;
 pub use verdict::Verdict;
 
-/// What campaigns and the typed API share with these.
+/// Parts of the analyses that campaigns and the typed API also use.
 #[doc(hidden)]
 pub mod shared {
     pub use super::claim::ClaimTest;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PathCondition<M> {
-    /// Those of the slice that fire, in order.
+    /// The rules of the slice that fire, in order.
     pub rules: Vec<String>,
     /// An input on which they do, and the others of the slice do not.
     pub input: M,

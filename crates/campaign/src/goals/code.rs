@@ -1,4 +1,4 @@
-//! One step's rules and helpers, with every node of them as a site that has its own address.
+//! One step's rules and helpers, prepared for mutation. No node is shared, so its address identifies one place.
 
 use backchain_analysis::dynamic::{FeatureId, Place, Query, RuleSet, Schema, Side};
 use backchain_lang::core::{DefId, Expr, ExprKind, Literal, Module, Position, RuleId, deeper};

@@ -11,7 +11,7 @@ use super::reach::{Calls, Probe, holds, not_true, reached};
 use backchain_analysis::dynamic::{Kind, Query, Recursion, Side};
 use backchain_lang::core::{DefId, Definitions, Expr, ExprKind, Op, RuleId, Type, deeper};
 
-/// One such constraint.
+/// An infection condition: one that every input which kills the mutant meets.
 pub struct Infection {
     pub query: Query,
     /// What it means if it has no model. `None` if it may miss a difference, and so that means nothing.

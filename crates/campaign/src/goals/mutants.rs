@@ -11,7 +11,7 @@ pub struct Mutant {
     pub operator: Operator,
     pub place: Place,
     pub description: String,
-    /// One for each copy of the place.
+    /// The change, once for each copy that rule inheritance has made of the code.
     pub edits: Vec<Edit>,
 }
 

@@ -1,7 +1,7 @@
 //! Turns "a run gets to this node, and there this is true" into a constraint on the step's input.
 //!
-//! Whatever such a constraint cannot say, it takes to be true. So it holds whenever a run does get
-//! there, and a proof that it has no model is a proof that no run does.
+//! The constraint is an over-approximation: a condition that cannot be stated on the input is taken to be true. So it
+//! holds whenever a run does get there, and a proof that it has no model is a proof that no run does.
 
 use super::code::{Code, Holder, callee, needs_run};
 use backchain_analysis::dynamic::{Kind, Query, Side};
@@ -28,7 +28,7 @@ pub struct Reached {
 /// Which arguments helpers and lazy rules are taken to get.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Calls {
-    /// Those of the calls that a run makes.
+    /// The arguments of the calls that a run makes.
     Actual,
     /// Any at all. That needs no reasoning about recursion.
     Any,

@@ -39,8 +39,8 @@ fn single(module: &Module, domain: &Expr) -> Option<Expr> {
 }
 
 impl Planner<'_> {
-    /// Tests of which any one, by being `false`, makes the body `outcome`. `safe` are variables that
-    /// hold objects.
+    /// Conditions within a body such that, if any one is `false`, the body has the value `outcome`.
+    /// `safe` are variables that hold objects.
     fn deciders(&self, body: &Expr, outcome: bool, safe: &[Variable], budget: &mut usize) -> Vec<Expr> {
         let Some(left) = budget.checked_sub(1) else { return Vec::new() };
         *budget = left;

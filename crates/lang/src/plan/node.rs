@@ -108,7 +108,7 @@ pub enum Node {
     Parameter(usize, Box<Node>),
     /// An expression so far down its tree that it may need more stack.
     Deep(Box<Node>),
-    /// An expression that takes the blame if it is `invalid` and no part of it was.
+    /// An expression that is recorded as the cause if it is `invalid` and none of its operands was.
     Watch(Box<Node>, Box<Cause>),
 }
 

@@ -36,11 +36,11 @@ pub(super) fn through_trees(graph: &Graph<'_>, colours: Vec<u64>) -> Vec<u64> {
 }
 
 /// Each node's colour mixed with those of the nodes that it refers to, and that refer to it.
-pub(super) fn across(graph: &Graph<'_>, colours: &[u64], heeds_order: bool) -> Vec<u64> {
+pub(super) fn across(graph: &Graph<'_>, colours: &[u64], uses_order: bool) -> Vec<u64> {
     let mut sums = vec![0u64; colours.len()];
     for node in graph.nodes() {
         for &edge in graph.edges[node].iter().filter(|edge| !edge.is_containment()) {
-            let label = if heeds_order { placed(graph, edge) } else { graph.feature_hash(edge) };
+            let label = if uses_order { placed(graph, edge) } else { graph.feature_hash(edge) };
             let (from, to) = (node as usize, edge.node as usize);
             let is_loop = u64::from(from == to);
             sums[from] = sums[from].wrapping_add(mix(label, colours[to] ^ is_loop));

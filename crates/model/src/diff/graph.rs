@@ -1,5 +1,5 @@
 //! A model as a graph: a node for each object, labelled by its class and attributes, and an edge for
-//! each link. It holds all that a comparison heeds, and nothing else.
+//! each link. It holds everything that is compared, and nothing else.
 
 use std::ops::Index;
 
@@ -100,7 +100,7 @@ impl Index<u32> for Adjacency {
     }
 }
 
-/// A feature that a comparison heeds.
+/// A feature that is compared.
 #[derive(Clone, Copy)]
 pub(super) struct Field {
     pub id: FeatureId,
@@ -109,7 +109,7 @@ pub(super) struct Field {
     hash: u64,
 }
 
-/// What a comparison heeds of the objects of a class. Fields are in order of name.
+/// The features that are compared in the objects of a class. Fields are in order of name.
 #[derive(Default)]
 pub(super) struct Plan {
     /// The number of its qualified name.
@@ -222,10 +222,10 @@ impl<'m> Graph<'m> {
                 let feature = &schema[field.id];
                 let is_guest =
                     |target: ObjId| !model.hosts().is_empty() && model.holds(object, field.id, target);
-                let is_heeded =
+                let is_compared =
                     |&&target: &&ObjId| feature.containment || !feature.transient || is_guest(target);
                 for (&target, position) in
-                    model.references(object, field.id).iter().filter(is_heeded).zip(0..)
+                    model.references(object, field.id).iter().filter(is_compared).zip(0..)
                 {
                     let node = &mut self.node_of[target.index()];
                     if *node == NONE {

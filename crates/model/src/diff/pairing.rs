@@ -9,7 +9,7 @@ use super::colours::{across, upwards};
 use super::graph::{Adjacency, Graph, NONE, align};
 use super::hash::{hash, mix};
 
-/// A node's likenesses, from the most telling: its contents and neighbours up to two links away, and
+/// Hashes by which a node is matched, from the most specific: its contents and neighbours up to two links away, and
 /// one; its contents; its attributes; its name; its class.
 type Keys = [u64; 6];
 const CONTENTS: usize = 2;

@@ -121,7 +121,7 @@ impl<'g> Partition<'g> {
         }
         self.ranges[cell as usize].len -= len;
         self.ranges.push(Cell { start: ends[0], len, is_queued: false });
-        // Once the whole cell has split the others, either part does the work of both.
+        // Hopcroft's trick: if the whole cell has already been a splitter, only its smaller part need be one.
         let next = if old.is_queued || len * 2 <= old.len { fresh } else { cell };
         self.ranges[next as usize].is_queued = true;
         self.queue.push(next);

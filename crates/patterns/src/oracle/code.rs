@@ -32,8 +32,8 @@ pub fn words(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// Text without the backslashes and line breaks that C's preprocessor removes, and for each of those
-/// its place in what is left, with the number of bytes removed so far.
+/// Joins lines that end in a backslash, as C's preprocessor does. Gives the joined text, and for each join its offset
+/// in that text, with the number of bytes removed up to there.
 fn spliced(text: &str) -> (String, Vec<(usize, usize)>) {
     let (mut left, mut cuts, mut from) = (String::new(), Vec::new(), 0);
     for (at, _) in text.match_indices(['\\', '?']) {

@@ -64,7 +64,7 @@ pub(super) struct Attempt<'p> {
     waiting: Vec<usize>,
     /// What has been asserted besides the facts.
     learnt: Vec<Term>,
-    /// Whether to stop if one of the waiting facts makes it [hard](Attempt::is_hard).
+    /// Whether to stop if adding one of the waiting facts makes the formula [hard](Attempt::is_hard).
     pub stops_if_hard: bool,
     /// By fact of the problem.
     pub facts: Vec<Term>,
@@ -141,7 +141,7 @@ impl<'p> Attempt<'p> {
         attempt.settle().map(|()| attempt)
     }
 
-    /// Suits the encoding of strings, and the limit of work, to the facts that it has.
+    /// Chooses the encoding of strings, and the limit of work, for the facts that are in the formula now.
     fn settle(&mut self) -> Result<(), String> {
         self.evaluator.outcome()?;
         let Evaluator { values, notes, encoding, .. } = &mut self.evaluator;
@@ -171,7 +171,8 @@ impl<'p> Attempt<'p> {
     }
 
     /// Takes in some of the waiting facts that a model breaks, and says whether there are any. Invariants go
-    /// first, since a run may fail only for want of them. Of the rest it takes more each time.
+    /// first, since a run may fail only for want of them. Of the rest it adds at most one more than it
+    /// has added so far.
     fn admit(&mut self, model: &Model) -> Result<bool, String> {
         let problem = self.problem;
         let (invariants, others): (Vec<usize>, _) =

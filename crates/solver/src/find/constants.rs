@@ -15,7 +15,7 @@ pub const BANDED: usize = 20;
 /// The most slots of a universe. More would not fit in a formula, even with the narrowest band.
 pub const SLOTS: usize = 20_000;
 
-/// The most strings that are built from those of a partial model, each being one more case in a palette.
+/// The most strings that are derived from those of a partial model. Each is one more case for every string attribute.
 pub const BUILT: usize = 200;
 
 // Formulas.

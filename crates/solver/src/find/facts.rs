@@ -186,7 +186,7 @@ pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
 }
 
 /// Whether a node's encoding is far larger or harder than its size suggests.
-fn is_dear(node: &Expr) -> bool {
+fn is_costly(node: &Expr) -> bool {
     match node.kind() {
         ExprKind::Loop(Loop::Closure | Loop::SortedBy, ..) | ExprKind::Iterate { .. } => true,
         ExprKind::Collection(_, items) => items.iter().any(|item| matches!(item, Item::Range(..))),
@@ -198,14 +198,14 @@ fn is_dear(node: &Expr) -> bool {
     }
 }
 
-/// For each fact, whether it is a heavy rule for all objects. Such a fact is dear to encode, and tends to
+/// For each fact, whether it is a heavy rule for all objects. Such a fact is costly to encode, and tends to
 /// hold of most models and to play no part in most proofs. That a step does not fail is one.
 pub(super) fn background(facts: &[Fact], defs: &Definitions) -> Vec<bool> {
     let mut weights = vec![HEAVY; defs.0.len()];
     let weight = |expr: &Expr, weights: &[usize]| {
         let own = expr.nodes().take(HEAVY).map(|node| match node.kind() {
             ExprKind::Call(def, _) => weights[def.index()],
-            _ if is_dear(node) => HEAVY,
+            _ if is_costly(node) => HEAVY,
             _ => 1,
         });
         own.sum::<usize>().min(HEAVY)

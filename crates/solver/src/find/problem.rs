@@ -172,8 +172,8 @@ impl<'f> Problem<'f> {
         Ok(())
     }
 
-    /// Taking the objects of the other classes out of a model changes no fact, and breaks none of the
-    /// metamodel's that is left out here.
+    /// Computes the cone of influence: the classes and features that the facts can depend on. Deleting the objects of
+    /// the other classes from a model changes no fact, and breaks no constraint of the metamodel that is left out.
     fn slice(&mut self, reach: Reach) {
         let (metamodel, schema) = (&self.finder.metamodel, &**self.schema());
         let (mut classes, mut read) =

@@ -46,7 +46,7 @@ enum Values {
 /// The strategies for values, which are tried in order under each strategy for links.
 const VALUES: [Values; 4] = [Values::ShallowJoins(0), Values::ShallowJoins(1), Values::Palette, Values::Free];
 
-/// What one scope gave.
+/// The result of searching one scope.
 pub(super) enum Tried<'p> {
     Model(Box<(Attempt<'p>, Decoded)>),
     None(Scope),
