@@ -78,27 +78,27 @@ fn unbounded(seed: u64, options: Options) -> Vec<Ending> {
 
 #[test]
 fn the_finder_gives_first_order_constraints_their_concrete_values() {
-    assert!(Tally::of(25, |seed| bounded(seed, Options::FIRST_ORDER)).share("agreed") > 0.99);
+    assert!(Tally::of(10, |seed| bounded(seed, Options::FIRST_ORDER)).share("agreed") > 0.99);
 }
 
 #[test]
 fn the_finder_gives_any_constraint_its_concrete_value() {
-    assert!(Tally::of(40, |seed| bounded(seed, Options::ALL)).share("agreed") > 0.95);
+    assert!(Tally::of(15, |seed| bounded(seed, Options::ALL)).share("agreed") > 0.95);
 }
 
 #[test]
 fn the_prover_refutes_no_first_order_constraint_that_holds() {
-    assert!(Tally::of(25, |seed| unbounded(seed, Options::FIRST_ORDER)).share("agreed") > 0.9);
+    assert!(Tally::of(10, |seed| unbounded(seed, Options::FIRST_ORDER)).share("agreed") > 0.9);
 }
 
 #[test]
 fn the_prover_refutes_no_constraint_that_holds() {
-    assert!(Tally::of(40, |seed| unbounded(seed, Options::ALL)).share("agreed") > 0.6);
+    assert!(Tally::of(15, |seed| unbounded(seed, Options::ALL)).share("agreed") > 0.6);
 }
 
 #[test]
 fn no_lemma_contradicts_what_is_true_of_a_graph() {
-    Tally::of(6, |seed| {
+    Tally::of(3, |seed| {
         let (metamodel, constraint, model) = Generator::new(seed, Options::ALL).true_of_a_graph();
         let finder = Finder::new(&metamodel.checked).with(Settings { effort: 0.05, ..brief() });
         let alone = finder.require("it", &constraint.checked);

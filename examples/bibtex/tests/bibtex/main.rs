@@ -1,7 +1,7 @@
 //! The paper's answers: eight classes, none of which the faulty tract completes.
 
 use backchain::prelude::*;
-use backchain::solve::Class;
+use backchain::solve::{Class, Settings};
 use bibtex::{BibTeXToDocBook, bib, faulty_tract, no_favours, no_self_editing, published_at_once, tract};
 use std::sync::LazyLock;
 
@@ -28,8 +28,10 @@ fn three_terms_give_eight_classes_each_with_a_smallest_representative() {
 
 #[test]
 fn the_faulty_tract_completes_no_representative() {
+    // Most of the usual effort would go into tries at a proof, which this does not ask for.
+    let tract = faulty_tract().with(Settings { effort: 0.1, ..Settings::default() });
     for source in representatives() {
-        let completion = faulty_tract().targets_for(source, 1).unwrap();
+        let completion = tract.targets_for(source, 1).unwrap();
         assert!(completion.others.is_empty());
         assert!(matches!(completion.outcome, Outcome::Impossible | Outcome::NoneWithin(_)));
     }

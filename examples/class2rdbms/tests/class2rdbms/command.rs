@@ -4,20 +4,13 @@ use serde_json::Value;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+/// `lint` cannot decide most of its questions on these recursive rules, and would spend its whole effort on each.
+const BRIEFLY: [&str; 4] = ["--effort", "0.02", "--timeout", "600"];
+
 /// A small campaign, in which the solver has most of the work.
 fn qualify(output: &Path, more: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_class2rdbms"));
-    command.args([
-        "qualify",
-        "--criteria",
-        "ranges",
-        "--mutation",
-        "off",
-        "--objects",
-        "1",
-        "--timeout",
-        "600",
-    ]);
+    command.args(["qualify", "--criteria", "ranges", "--mutation", "off", "--objects", "1"]).args(BRIEFLY);
     command.args(more).arg("-o").arg(output).stdout(Stdio::null());
     command
 }
@@ -81,7 +74,7 @@ fn partial_models_terms_and_assumptions_are_read() {
     let class = r#"<c:Class xmlns:c="http://example.org/classes" name="Invoice" is_persistent="true"/>"#;
     std::fs::write(&partial, class).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_class2rdbms"));
-    command.args(["qualify", "--criteria", "given", "--mutation", "off", "--timeout", "600", "--partial"]);
+    command.args(["qualify", "--criteria", "given", "--mutation", "off"]).args(BRIEFLY).arg("--partial");
     command.arg(&partial).args(["--term", "Association.allInstances()->notEmpty()"]);
     command.args(["--assume", "Association.allInstances()->isEmpty()", "-o"]).arg(&output);
     assert!(command.output().unwrap().status.success());
