@@ -5,6 +5,7 @@
 //! it, and the whole is checked again until none changes. So the core form's types are always sound.
 
 mod annotations;
+mod atl_library;
 mod bindings;
 mod callables;
 mod constraints;
