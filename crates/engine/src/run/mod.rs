@@ -13,7 +13,7 @@ use crate::rules::layout::RunLayout;
 use crate::{Checker, Failure, FailureKind, Limits, Output};
 use backchain_lang::core::{Expr, ExprKind, Literal, Metamodel, Module, Name, RuleSet, Side, Type};
 use backchain_lang::plan::{Outline, Plan};
-use backchain_model::Model;
+use backchain_model::{FeatureId, Model};
 use std::sync::{Arc, OnceLock};
 
 /// A transformation that is ready to run. Cloning is cheap.
@@ -200,7 +200,7 @@ impl Step {
         let schema = &transformation.target.schema;
         expect_schema(input, &transformation.source.schema)?;
         self.expect_arguments()?;
-        let is_spelled = |feature| input.schema()[feature].ty.has_spellings();
+        let is_spelled = |feature: FeatureId| input.schema()[feature].ty.has_spellings();
         let spellings = input.schema().features().any(is_spelled).then(|| input.spellings());
         let (ran, blocks) = {
             let mut shared = Shared::new(code, [input, input], self.limits);
