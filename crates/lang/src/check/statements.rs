@@ -114,7 +114,7 @@ impl Checker<'_> {
             if !changed.is_empty() {
                 done.push(
                     value.shared("state", |state| {
-                        self.from_state(state, &changed, &block[index + 1..], wanted)
+                        self.read_from_state(state, &changed, &block[index + 1..], wanted)
                     }),
                 );
                 return Expr::block(done);
@@ -128,7 +128,7 @@ impl Checker<'_> {
     }
 
     /// A [block](Self::block) that starts with the values that a state gives to some variables.
-    fn from_state(&mut self, state: Expr, names: &[Name], block: &[Statement], wanted: &[Name]) -> Expr {
+    fn read_from_state(&mut self, state: Expr, names: &[Name], block: &[Statement], wanted: &[Name]) -> Expr {
         let values = names.iter().map(|name| state.clone().part(name.clone()));
         let variables = Vec::from_iter(
             names
@@ -195,7 +195,7 @@ impl Checker<'_> {
         let ty = self.guess(span, initial.ty().clone());
         let accumulator = Variable::fresh("state", ty.clone());
         let body = self.with(std::slice::from_ref(&element), |checker| {
-            checker.from_state(accumulator.expr(), changed, body, changed)
+            checker.read_from_state(accumulator.expr(), changed, body, changed)
         });
         self.widen(span, &ty, initial.ty());
         self.widen(span, &ty, body.ty());
