@@ -60,9 +60,11 @@ fn dispatch(chain: Option<&Chain>, text: Text<'static>, verb: Verb, program: &Os
     });
     let _guard = backchain_model::FileGuard::start();
     match verb {
-        Verb::Run(verb) => transform::run(&Project::new(chain, &verb.sources), &verb, text.printer),
+        Verb::Run(verb) => {
+            transform::run(&Project::new(chain, &verb.sources).evaluating(&verb.inputs), &verb, text.printer)
+        }
         Verb::Check(verb) => inspect::check(&Project::new(chain, &verb.sources), &verb),
-        Verb::Eval(verb) => inspect::eval(&Project::new(chain, &verb.sources), &verb),
+        Verb::Eval(verb) => inspect::eval(&Project::new(chain, &verb.sources).evaluating(&[]), &verb),
         Verb::Convert(verb) => inspect::convert(&Project::new(chain, &verb.sources), &verb),
         Verb::Diff(verb) => inspect::diff(&Project::new(chain, &verb.sources), &verb),
         Verb::Pre(verb) => pre::pre(&Project::new(chain, &verb.sources), &verb),

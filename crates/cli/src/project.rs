@@ -16,6 +16,8 @@ pub struct Project<'a> {
     /// The `.atl` files among the arguments, and the other files.
     pub steps: Vec<&'a Path>,
     pub models: Vec<&'a Path>,
+    /// The models that options name.
+    inputs: Vec<&'a Path>,
     /// Each `-m`, with its name.
     metamodels: Vec<(String, PathBuf)>,
     /// What [`Project::metamodels`] has read.
@@ -56,9 +58,16 @@ impl<'a> Project<'a> {
             loader: if sources.skip_unknown { loader.skip_unknown() } else { loader },
             steps,
             models,
+            inputs: Vec::new(),
             metamodels: metamodels.collect(),
             loaded: OnceCell::new(),
         }
+    }
+
+    /// The same for a verb that evaluates expressions on its models, among which are those of `--in`.
+    pub fn evaluating(self, inputs: &'a [(String, PathBuf)]) -> Self {
+        let inputs = inputs.iter().map(|(_, file)| &**file).collect();
+        Project { inputs, loader: self.loader.clone().uml_libraries(), ..self }
     }
 
     fn paths(&self) -> Vec<&Path> {
@@ -88,6 +97,18 @@ impl<'a> Project<'a> {
         }
     }
 
+    /// The profiles of UML that the models apply or are, but for those that `-m` gives.
+    fn profiles(&self) -> Result<Vec<PathBuf>> {
+        let mut known = Vec::from_iter(self.paths().iter().filter_map(|path| path.canonicalize().ok()));
+        let given = known.len();
+        for model in self.models.iter().chain(&self.inputs).filter(|model| model.is_file()) {
+            for profile in self.loader.profiles(model)? {
+                known.extend(profile.canonicalize().ok().filter(|profile| !known.contains(profile)));
+            }
+        }
+        Ok(known.split_off(given))
+    }
+
     fn read_metamodels(&self) -> Result<Vec<Arc<Metamodel>>> {
         if let Some(chain) = self.compiled.filter(|_| self.metamodels.is_empty()) {
             let mut all: Vec<_> = chain.metamodels().cloned().collect();
@@ -102,8 +123,17 @@ impl<'a> Project<'a> {
                 None => groups.push(vec![index]),
             }
         }
-        let schemas =
+        let mut schemas =
             if groups.is_empty() { Vec::new() } else { self.loader.schemas(&self.paths(), &groups)? };
+        let has_uml = Vec::from_iter(schemas.iter().map(|(schema, _)| schema.uml().is_some()));
+        let profiles = if has_uml.contains(&true) { self.profiles()? } else { Vec::new() };
+        if !profiles.is_empty() {
+            let paths = Vec::from_iter(self.paths().into_iter().chain(profiles.iter().map(PathBuf::as_path)));
+            for (group, _) in groups.iter_mut().zip(has_uml).filter(|(_, has_uml)| *has_uml) {
+                group.extend(self.metamodels.len()..paths.len());
+            }
+            schemas = self.loader.schemas(&paths, &groups)?;
+        }
         let metamodels = groups.iter().zip(schemas).map(|(group, (schema, _))| {
             let (name, file) = &self.metamodels[group[0]];
             Arc::new(Metamodel::of(&**name, schema, &file.display().to_string()))

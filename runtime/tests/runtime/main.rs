@@ -22,4 +22,5 @@ mod saved;
 #[cfg(feature = "solver")]
 mod several;
 mod static_types;
+mod uml;
 mod values;

@@ -156,7 +156,7 @@ impl<'a> Cx<'a> {
         let class = live.model.class_of(owner);
         let Some(feature) = assignment
             .feature
-            .or_else(|| schema.feature_named(class, name))
+            .or_else(|| schema.feature_to_bind(class, name))
             .filter(|&found| schema.is_stored(found))
         else {
             return invalid(format!("a `{}` has no stored feature `{name}`", schema[class].name));

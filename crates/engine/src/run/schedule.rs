@@ -227,14 +227,19 @@ impl<'a> Schedule<'_, 'a> {
                         .iter()
                         .any(|column| schema.holds_outside(column.feature, source.schema(), class)))
         };
+        let may_apply_profiles = module.imperative.is_some() && schema.uml().is_some();
         if module.refining {
             target.adopt_schema(schema);
             target.remove_gate();
             target.clear_transients();
-        } else if source.documents().iter().enumerate().any(has_outside)
-            && source.schema().classes().any(can_be_linked)
+        } else if may_apply_profiles
+            || source.documents().iter().enumerate().any(has_outside)
+                && source.schema().classes().any(can_be_linked)
         {
-            let objects = target.import_outside(source);
+            let objects = target.import_outside(source).and_then(|mut objects| match may_apply_profiles {
+                true => target.import_profiles(source, &mut objects).map(|()| objects),
+                false => Ok(objects),
+            });
             let objects = objects.map_err(|cause| Failure::new(FailureKind::Resource, cause.to_string()))?;
             outside.get_or_init(|| objects);
         }

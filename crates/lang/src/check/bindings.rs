@@ -8,7 +8,7 @@ use crate::core::{
 };
 use crate::syntax::tree::{Foreach, Path, Term, Word};
 use crate::{Diagnostic, Span};
-use backchain_model::{ClassId, FeatureId, FeatureType, Primitive};
+use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
 
 impl Checker<'_> {
     pub(super) fn body(&mut self, index: usize, rule: &mut Rule, refining: bool) {
@@ -27,6 +27,8 @@ impl Checker<'_> {
             rule.creations.push(creation);
         }
         self.frame.variables.extend(rule.creations.iter().map(|creation| creation.variable.clone()));
+        // What bindings do to a model of UML, besides giving values to stored features.
+        let mut statements = Vec::new();
         for (position, &(element, class)) in signature.elements.iter().enumerate() {
             let each = rule.creations[position].each().cloned();
             let in_loop: Vec<Variable> =
@@ -44,6 +46,11 @@ impl Checker<'_> {
                     continue;
                 }
                 let value = self.with(&in_loop, |checker| checker.term(term));
+                let object = rule.creations[position].variable.expr();
+                if let Some(setter) = self.uml_setter(&object, name, &value, true) {
+                    statements.push(setter);
+                    continue;
+                }
                 let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else {
                     // Where the mistake is let pass, a firing fails.
                     rule.locals.push((Variable::fresh(name.name.clone(), Type::Void), Expr::invalid()));
@@ -58,24 +65,30 @@ impl Checker<'_> {
                     .filter(|_| self.is_atl())
                     .map_or(value.clone(), |each| distributed(value, each))
                     .unsequenced();
-                let mut value = self.bound_value(feature, value, term.span, refining);
-                let is_same = |other: &Contribution| {
-                    other.owner == Owner::Created(position) && other.feature == feature
-                };
-                if !self.scope.schema(Side::Target)[feature].is_many()
-                    && let Some(earlier) = rule.contributions.iter().position(is_same)
-                {
-                    value = super::declarative::overwritten(rule.contributions.remove(earlier).value, value);
+                let value = self.bound_value(feature, value, term.span, refining);
+                let schema = self.scope.schema(Side::Target);
+                let supersets =
+                    class.filter(|_| self.is_atl()).map(|class| schema.stored_supersets(class, feature));
+                // A superset reads its subset, unless the value can be had again without firing a rule.
+                let may_fire = |node: &Expr| node.is_firing() || matches!(node.kind(), ExprKind::Call(..));
+                let again =
+                    supersets.into_iter().flatten().map(|superset| match value.nodes().any(may_fire) {
+                        true if each.is_none() => {
+                            (superset, object.clone().get(schema, Side::Target, feature))
+                        }
+                        _ => (superset, value.clone()),
+                    });
+                for (feature, value) in [(feature, value.clone())].into_iter().chain(again) {
+                    let (place, owner) = (self.sources.place(name.span), Owner::Created(position));
+                    contribute(rule, schema, Contribution { place, owner, feature, value });
                 }
-                rule.contributions.push(Contribution {
-                    place: self.sources.place(name.span),
-                    owner: Owner::Created(position),
-                    feature,
-                    value,
-                });
+                statements.extend(self.uml_supersets(&object, feature, name, true));
             }
         }
         rule.action = self.action(signature.syntax);
+        if !statements.is_empty() {
+            rule.action = Some(Expr::block(statements.into_iter().chain(rule.action.take())));
+        }
     }
 
     fn creation(
@@ -151,7 +164,7 @@ impl Checker<'_> {
 
     pub(super) fn bound_feature(&mut self, class: ClassId, name: &Word) -> Option<FeatureId> {
         let schema = self.scope.schema(Side::Target);
-        let feature = schema.feature_named(class, &name.name);
+        let feature = schema.feature_to_bind(class, &name.name);
         match feature {
             None => {
                 let known = schema.all_features(class).iter().map(|&id| &schema[id].name);
@@ -287,6 +300,17 @@ impl Checker<'_> {
             _ => (!self.scope.conforms(found, &wanted)).then(misfit),
         }
     }
+}
+
+/// Adds a contribution to a rule. One to a single-valued feature takes the place of an earlier one.
+fn contribute(rule: &mut Rule, schema: &Schema, mut new: Contribution) {
+    let is_same = |other: &Contribution| other.owner == new.owner && other.feature == new.feature;
+    if !schema[new.feature].is_many()
+        && let Some(earlier) = rule.contributions.iter().position(is_same)
+    {
+        new.value = super::declarative::overwritten(rule.contributions.remove(earlier).value, new.value);
+    }
+    rule.contributions.push(new);
 }
 
 /// In ATL, a collection that is bound in a `foreach` is dealt out, one element to each object.

@@ -262,8 +262,12 @@ impl<'a> Checker<'a> {
                     .map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
             );
         }
-        let helpers =
-            self.callables.get(&name.name).into_iter().flatten().filter(|callable| callable.takes(arguments));
+        let helpers = self
+            .callables
+            .get(&name.name)
+            .into_iter()
+            .flatten()
+            .filter(|callable| callable.takes(arguments) && self.may_be_helper(name));
         found.extend(
             helpers
                 .filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))),
@@ -271,11 +275,14 @@ impl<'a> Checker<'a> {
         let applies = |(context, _): &(Type, _)| {
             matches!(context, Type::Void | Type::Any) || self.scope.overlaps(ty, context)
         };
-        found
-            .into_iter()
-            .filter(applies)
-            .map(|(context, meaning)| Candidate { context, meaning, exact: false })
-            .collect()
+        found.retain(applies);
+        if found.is_empty() {
+            let others = self.uml_names(name, arguments).into_iter();
+            let mut others = others
+                .map(|(name, is_feature)| self.overlapping(ty, &name, arguments.filter(|_| !is_feature)));
+            return others.find(|found| !found.is_empty()).unwrap_or_default();
+        }
+        found.into_iter().map(|(context, meaning)| Candidate { context, meaning, exact: false }).collect()
     }
 
     /// Like `overlapping`, but OCL wants a meaning for the type itself, where that is known.
@@ -392,6 +399,11 @@ impl<'a> Checker<'a> {
         name: &Word,
         arguments: Arguments<'_>,
     ) -> Expr {
+        if let Meaning::Feature(side, feature) = candidate.meaning
+            && let Some(value) = self.uml_feature(&receiver, side, feature, name)
+        {
+            return value;
+        }
         match &candidate.meaning {
             &Meaning::Feature(side, feature)
                 if self.scope.schema(side)[feature].derived

@@ -44,9 +44,9 @@ pub fn metamodel(
     checked
 }
 
-fn extended(sources: &Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Findings) {
+fn extended(sources: &mut Sources, base: &Metamodel, constraints: &Constraints) -> (Metamodel, Findings) {
     let scope = Environment::of(&Arc::new(base.clone()));
-    Checker::settle(&scope, sources, |checker| {
+    Checker::settle(&scope.with_uml(sources), sources, |checker| {
         let mut metamodel = base.clone();
         metamodel.members.extend(checker.declare_helpers(&constraints.helpers));
         for invariant in &constraints.invariants {

@@ -26,6 +26,7 @@ mod schema;
 mod scope;
 mod statements;
 mod target_reads;
+mod uml;
 
 pub use library::accepts;
 pub(crate) use library::{futile, takes_collection};
@@ -132,6 +133,8 @@ impl<'a> Checker<'a> {
                 has_widened: false,
             };
             checker.import_members();
+            checker.declare_helpers(&scope.uml.helpers);
+            checker.dialect = Dialect::Ocl;
             let result = check(&mut checker);
             if !checker.has_widened {
                 return (result, Findings { mistakes: checker.diagnostics, latent: checker.latent });
@@ -217,6 +220,7 @@ impl<'a> Checker<'a> {
 
 /// Checks a closed expression with its definitions, and that it is Boolean if it is a constraint.
 pub fn query(sources: &mut Sources, scope: &Environment, query: &tree::Query, is_constraint: bool) -> Query {
+    let scope = &*scope.with_uml(sources);
     let ((defs, body), findings) = Checker::settle(scope, sources, |checker| {
         checker.declare_helpers(&query.helpers);
         checker.dialect = query.dialect;

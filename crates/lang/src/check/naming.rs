@@ -44,11 +44,13 @@ impl Environment {
             let root = packages(schema, package).last();
             root.zip(path.model.as_ref()).is_some_and(|(root, model)| root.eq_ignore_ascii_case(&model.name))
         };
-        let preferences: [&dyn Fn(PackageId) -> bool; 5] = [
+        let preferences: [&dyn Fn(PackageId) -> bool; 6] = [
             &|package| is_under(schema, package, path),
             &|package| packages(schema, package).count() == path.outer.len(),
             &is_root_of_model,
             &|package| home == Some((side, package)),
+            // A stereotype hides no class.
+            &|package| schema.profile(package).is_none(),
             // Ecore is in any schema that refers to `EObject`.
             &|package| schema[package].namespace() != ECORE_URI,
         ];

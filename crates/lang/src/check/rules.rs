@@ -38,6 +38,7 @@ impl Signature<'_> {
 
 /// Checks the rules and helpers of a module, in the scope of its models.
 pub fn module(sources: &mut Sources, scope: &Environment, syntax: &tree::Module) -> RuleSet {
+    let scope = &*scope.with_uml(sources);
     let (mut module, findings) = Checker::settle(scope, sources, |checker| checker.module(syntax));
     findings.report(sources);
     module.prune();

@@ -34,6 +34,7 @@ pub struct Environment {
     namespaces: Vec<Namespace>,
     /// The names of the models, by side and document.
     pub(super) models: [Vec<Name>; 2],
+    pub(super) uml: super::uml::Library,
 }
 
 impl Environment {
@@ -79,12 +80,18 @@ impl Environment {
             elsewhere: Vec::new(),
             namespaces,
             models,
+            uml: Default::default(),
         }
     }
 
     /// Lets one more name qualify the classes of a side.
     pub fn alias(&mut self, name: Name, side: Side) {
-        self.namespaces.push(Namespace { name, side, classes: self.schema(side).classes().collect() });
+        self.alias_classes(name, side, self.schema(side).classes().collect());
+    }
+
+    /// Lets one more name qualify some classes of a side.
+    pub(super) fn alias_classes(&mut self, name: Name, side: Side, classes: Vec<ClassId>) {
+        self.namespaces.push(Namespace { name, side, classes });
     }
 
     /// Lets the name of each of a side's models qualify its classes, and list the objects of that model alone.

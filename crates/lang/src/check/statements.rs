@@ -112,11 +112,9 @@ impl Checker<'_> {
             let changed = self.changed(std::slice::from_ref(statement));
             let value = deeper(|| self.statement(statement, &changed));
             if !changed.is_empty() {
-                done.push(
-                    value.shared("state", |state| {
-                        self.read_from_state(state, &changed, &block[index + 1..], wanted)
-                    }),
-                );
+                done.push(value.shared("state", |state| {
+                    self.read_from_state(state, &changed, &block[index + 1..], wanted)
+                }));
                 return Expr::block(done);
             }
             done.push(value);
@@ -205,6 +203,13 @@ impl Checker<'_> {
     /// `owner.name <- value`, where the name is a string.
     fn assignment(&mut self, owner: Expr, name: Expr, span: Span, mut value: Expr, clears: bool) -> Expr {
         let schema = self.scope.schema(Side::Target);
+        let word = |name: &Name| Word { name: name.clone(), span };
+        if let Some(Literal::String(name)) = name.as_literal() {
+            let variable = Variable::fresh("owner", owner.ty().clone());
+            if let Some(setter) = self.uml_setter(&variable.expr(), &word(name), &value, false) {
+                return Expr::let_in(variable.clone(), owner, Expr::block([setter, variable.expr()]));
+            }
+        }
         let feature = match (owner.ty(), name.as_literal()) {
             (Type::Object(Side::Source, _), _) => {
                 return self.report_latent(crate::Diagnostic::new(
@@ -213,11 +218,11 @@ impl Checker<'_> {
                 ));
             }
             (&Type::Object(_, Some(class)), Some(Literal::String(name))) => {
-                let has_it = |&class: &_| schema.feature_named(class, name).is_some();
+                let has_it = |&class: &_| schema.feature_to_bind(class, name).is_some();
                 if !has_it(&class) && schema.concrete_subclasses(class).iter().any(has_it) {
                     None
                 } else {
-                    self.bound_feature(class, &Word { name: name.clone(), span })
+                    self.bound_feature(class, &word(name))
                 }
             }
             _ => None,
@@ -229,7 +234,19 @@ impl Checker<'_> {
         let assignment =
             Assignment { place, within: self.within.clone(), feature, clears, is_binding: false };
         let ty = owner.ty().clone();
-        Instruction::Assign(assignment.into()).of([owner, name, value], ty).at(span.position)
+        let assigned =
+            Instruction::Assign(assignment.into()).of([owner, name, value], ty.clone()).at(span.position);
+        let (variable, at) = (Variable::fresh("owner", ty), word(&Name::default()));
+        let supersets =
+            [false, true].map(|is_far_end| self.uml_supersets(&variable.expr(), feature?, &at, is_far_end));
+        if supersets == [None, None] {
+            return assigned;
+        }
+        Expr::let_in(
+            variable.clone(),
+            assigned,
+            Expr::block(supersets.into_iter().flatten().chain([variable.expr()])),
+        )
     }
 
     /// `refSetValue` or `refUnsetValue`.

@@ -198,7 +198,17 @@ impl<'m> Graph<'m> {
         let document = document.filter(|&number| !model.documents()[number].on_demand).unwrap_or(0) as u32;
         self.labels.extend([plan.name.to_le_bytes(), document.to_le_bytes()].as_flattened());
         let mut whole = mix(plan.hash, document.into());
-        for field in plan.attributes.iter().filter(|field| model.is_set(object, field.id)) {
+        // The versions of UML differ in which attributes can be set to their default, and that means nothing.
+        let schema = model.schema();
+        let is_plain = |id: FeatureId| {
+            schema[id].unsettable
+                && schema.is_uml(schema[id].owner)
+                && !schema[id].is_many()
+                && model.get(object, id) == schema.default_of(id)
+        };
+        for field in
+            plan.attributes.iter().filter(|field| model.is_set(object, field.id) && !is_plain(field.id))
+        {
             self.labels.extend(field.name.to_le_bytes());
             let start = self.labels.len();
             encode(model, &self.spellings, object, field.id, &mut self.labels);

@@ -23,6 +23,8 @@ pub(crate) fn import(model: &Model, documents: &[usize]) -> Result<Schema, FileE
     for &document in documents {
         let roots = model.roots_of(document).iter().map(|&root| Element(model, root));
         roots.filter(|root| root.is("EPackage")).for_each(|root| import.package(root, None));
+        let definitions = model.profiles(document).flat_map(|(_, packages)| packages);
+        definitions.for_each(|package| import.package(Element(model, package), None));
     }
     let mut next = 0;
     while let Some(&class) = import.classes.get(next) {
@@ -99,7 +101,8 @@ impl<'m> Import<'m> {
                 element.text("nsURI").filter(|uri| !uri.is_empty()).map(Into::into),
             );
             package.prefix = element.text("nsPrefix").map_or(package.prefix, Into::into);
-            self.declared.packages.push(Package { parent, annotations: element.annotations(), ..package });
+            let annotations = element.annotations().into_iter().chain(element.profile()).collect();
+            self.declared.packages.push(Package { parent, annotations, ..package });
             for classifier in element.all("eClassifiers") {
                 if classifier.is("EClass") {
                     self.ids.insert(classifier.1, self.classes.len() as u32);
@@ -132,7 +135,9 @@ impl<'m> Import<'m> {
             let (name, remedy) = (user.name(), "give that metamodel too, or map its URI to a file");
             return Err(user.error(format!("`{name}` refers to `{href}`, which cannot be loaded; {remedy}")));
         }
-        let root = Element(self.model, self.model.lineage(element.1).last().unwrap_or(element.1));
+        let is_package = |&above: &ObjId| Element(self.model, above).is("EPackage");
+        let root =
+            Element(self.model, self.model.lineage(element.1).filter(is_package).last().unwrap_or(element.1));
         if root.is("EPackage") {
             self.package(root, None);
         }
@@ -197,7 +202,8 @@ impl<'m> Import<'m> {
             .all("eOperations")
             .map(|operation| self.operation(operation))
             .collect::<Result<_, _>>()?;
-        let annotations = element.annotations();
+        let mut annotations = element.annotations();
+        annotations.extend(element.subsets().into_iter().chain(element.stereotype()));
         let is_mixed = extended(&annotations, "kind") == Some("mixed");
         element.all("eStructuralFeatures").try_for_each(|feature| self.feature(id, feature, is_mixed))?;
         let class = &mut self.declared.classes[id.index()];

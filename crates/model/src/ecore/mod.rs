@@ -5,6 +5,7 @@ mod element;
 mod export;
 mod generics;
 mod import;
+mod uml;
 
 use std::sync::Arc;
 

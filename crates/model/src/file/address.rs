@@ -196,11 +196,17 @@ impl<'m> Addresses<'m> {
             Some((file, fragment)) => self.relative(&file) + fragment,
             None => location.clone(),
         };
-        document
-            .schema_locations
-            .chunks_exact(2)
-            .flat_map(|pair| [pair[0].clone(), moved(&pair[1])])
-            .collect()
+        let own = document.schema_locations.chunks_exact(2).map(|pair| [pair[0].clone(), moved(&pair[1])]);
+        // A reader finds the classes of stereotypes only through their profile.
+        let (model, schema) = (self.model, self.model.schema());
+        let applied = schema.packages().filter_map(|package| {
+            let ((file, id), namespace) = (schema.profile(package)?, schema[package].namespace());
+            let is_used =
+                schema.classes().any(|class| schema[class].package == package && model.rows(class) > 0);
+            (is_used && !document.schema_locations.iter().any(|known| known == namespace))
+                .then(|| [namespace.into(), format!("{}#{id}", self.relative(Path::new(file)))])
+        });
+        own.chain(applied).flatten().collect()
     }
 }
 

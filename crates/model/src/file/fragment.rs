@@ -149,14 +149,17 @@ impl Fragments {
     }
 
     fn along(&mut self, model: &Model, object: ObjId, step: &str) -> Option<ObjId> {
-        let feature = |name| model.schema().feature_named(model.class_of(object), name);
+        let feature = |name| model.schema().feature_in_file(model.class_of(object), name);
         if let Some((name, keys)) = step.strip_suffix(']').and_then(|step| step.split_once('[')) {
             return self.by_keys(model, object, feature(name)?, keys);
         }
         let indexed = step.rsplit_once('.').and_then(|(name, index)| Some((name, index.parse().ok()?)));
         let (name, index): (_, usize) = indexed.unwrap_or((step, 0));
         match feature(name) {
-            Some(feature) => model.references(object, feature).get(index).copied(),
+            Some(feature) => {
+                let at = |feature| model.references(object, feature).get(index).copied();
+                at(feature).or_else(|| at(model.schema().saved_as(feature)?))
+            }
             None => {
                 let entries = self.feature_maps.entry((object, name.into()));
                 entries.or_insert_with(|| feature_map(model, object, name)).get(index).copied()

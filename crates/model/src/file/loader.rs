@@ -11,6 +11,10 @@ use std::sync::Arc;
 /// A schema, and the files that were read for it.
 type WithFiles = (Arc<Schema>, Vec<PathBuf>);
 
+fn is_uml_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "uml")
+}
+
 impl Loader {
     /// Reads a model.
     pub fn model(&self, schema: Arc<Schema>, path: impl AsRef<Path>) -> Result<Model, FileError> {
@@ -35,6 +39,7 @@ impl Loader {
     }
 
     /// Reads `.ecore` files, with those that they refer to, as one schema. Also gives the files read.
+    /// A `.uml` file among them is a profile of UML, and adds the classes of its stereotypes.
     pub fn schema(&self, paths: &[&Path]) -> Result<WithFiles, FileError> {
         let mut schemas = self.schemas(paths, &[(0..paths.len()).collect()])?;
         Ok(schemas.swap_remove(0))
@@ -42,8 +47,25 @@ impl Loader {
 
     /// Reads `.ecore` files together, and gives a schema for each group of indexes into `paths`.
     pub fn schemas(&self, paths: &[&Path], groups: &[Vec<usize>]) -> Result<Vec<WithFiles>, FileError> {
-        let model = Loader { skip_unknown: false, reads_metamodels: true, ..self.clone() }
-            .documents(Schema::ecore(), paths)?;
+        // A file that is given under several names is read once.
+        let files = Vec::from_iter(paths.iter().map(|path| absolute(path)));
+        let firsts =
+            Vec::from_iter((0..paths.len()).filter(|&index| !files[..index].contains(&files[index])));
+        let document = |&index: &usize| firsts.iter().position(|&first| files[first] == files[index]);
+        let groups =
+            Vec::from_iter(groups.iter().map(|group| Vec::from_iter(group.iter().filter_map(document))));
+        let paths = &Vec::from_iter(firsts.iter().map(|&index| paths[index]));
+        let loader = Loader { skip_unknown: false, reads_metamodels: true, ..self.clone() };
+        let ecore_files = Vec::from_iter(paths.iter().copied().filter(|path| !is_uml_file(path)));
+        let mut model = loader.documents(Schema::ecore(), &ecore_files)?;
+        if let Some(profile) = paths.iter().copied().find(|path| is_uml_file(path)) {
+            // A profile is a model of UML, whose metamodel includes Ecore. So that can read all the files.
+            let schema = ecore::import(&model, &Vec::from_iter(0..ecore_files.len()));
+            let Some(uml) = schema.ok().filter(|schema| schema.uml().is_some()) else {
+                return Err(FileError::new(profile, "a profile needs `UML.ecore` among the metamodels"));
+            };
+            model = loader.skip_unknown().documents(Arc::new(uml), paths)?;
+        }
         let files: Vec<PathBuf> =
             model.documents().iter().filter_map(|document| document.path.clone()).collect();
         groups.iter().map(|group| Ok((Arc::new(ecore::import(&model, group)?), files.clone()))).collect()
@@ -83,6 +105,22 @@ impl Loader {
             [only] => only.clone(),
             _ => Arc::new(Schema::union(&parts).0),
         })
+    }
+
+    /// The profiles of UML whose stereotypes a model file applies, and the file itself if it is a profile.
+    pub fn profiles(&self, model: &Path) -> Result<Vec<PathBuf>, FileError> {
+        let namespaces = self.namespaces(model)?;
+        let locations = namespaces.iter().filter_map(|(_, location)| location.as_deref()?.split('#').next());
+        let mut files = Vec::from_iter(locations.filter_map(|location| self.file(location, Some(model))));
+        // Only a profile refers to the metaclasses that it extends.
+        let is_profile = model.to_string_lossy().ends_with(".profile.uml")
+            || xml::root_attributes(model)
+                .iter()
+                .flatten()
+                .any(|(name, _)| matches!(&**name, "metaclassReference" | "metamodelReference"));
+        files.extend(is_profile.then(|| model.into()));
+        files.retain(|file| is_uml_file(file) && file.is_file());
+        Ok(files)
     }
 
     /// The namespaces that the start of a file declares, each with its schema location.

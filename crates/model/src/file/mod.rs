@@ -14,6 +14,7 @@ mod options;
 mod reading;
 mod save;
 mod spelling;
+mod uml_libraries;
 mod uri;
 mod xmi;
 mod xml;

@@ -11,6 +11,7 @@ pub struct Loader {
     pub(super) files: HashMap<String, PathBuf>,
     pub(super) skip_unknown: bool,
     pub(super) partial: bool,
+    pub(super) has_uml_libraries: bool,
     pub(super) reads_metamodels: bool,
 }
 
@@ -35,6 +36,11 @@ impl Loader {
     /// Admits objects of abstract classes, as a partial model may have.
     pub fn partial(self) -> Loader {
         Loader { partial: true, ..self }
+    }
+
+    /// Supplies UML's primitive types and metaclasses, by name, where a `pathmap:` URI that is not mapped asks for them.
+    pub fn uml_libraries(self) -> Loader {
+        Loader { has_uml_libraries: true, ..self }
     }
 
     /// The file that a URI is mapped to, or that it names.

@@ -6,6 +6,7 @@ use super::membership::Membership;
 use super::spelling::Spelling;
 use super::uri::{absolute, is_relative};
 use super::{Fault, FileError, Format, Loader, json, line_at, read_text, xmi};
+use crate::schema::uml;
 use crate::store::Proxy;
 use crate::{ClassId, Document, FeatureId, Model, ModelError, ObjId, Schema, Slot, ecore};
 use hashbrown::HashMap;
@@ -51,6 +52,11 @@ pub(super) struct Links {
     pub(super) moves: Vec<Link>,
     /// The objects that cannot have a child of another file, each with the reason.
     pub(super) bereft: Vec<(ObjId, String)>,
+}
+
+/// A document that comes from no file.
+fn supplied(uri: &str) -> Document {
+    Document { uri: Some(uri.into()), on_demand: true, ..Document::default() }
 }
 
 impl<'a> Reading<'a> {
@@ -171,6 +177,7 @@ impl<'a> Reading<'a> {
             self.package_document(uri).map_or_else(|| self.file_document(uri, from), Ok).or_else(|cause| {
                 self.given_metamodel(uri, from)
                     .or_else(|| self.declaring_document(self.schema, uri))
+                    .or_else(|| self.uml_library(uri))
                     .ok_or(cause)
             });
         self.located[from].insert(uri.into(), found.clone());
@@ -183,8 +190,12 @@ impl<'a> Reading<'a> {
         if let Some(built_in) = ecore::built_in(uri) {
             return self.declaring_document(&built_in, built_in[built_in.packages().next()?].namespace());
         }
+        let is_meant = |own: &str| uml::is_same_namespace(own, uri);
         let has_package = |&number: &usize| {
-            self.fragments.roots(number).iter().any(|&root| self.model.string(root, namespace) == Some(uri))
+            self.fragments
+                .roots(number)
+                .iter()
+                .any(|&root| self.model.string(root, namespace).is_some_and(is_meant))
         };
         (0..self.located.len()).find(has_package)
     }
@@ -192,14 +203,25 @@ impl<'a> Reading<'a> {
     /// A document that declares one of a schema's outermost packages, in objects of Ecore.
     fn declaring_document(&mut self, schema: &Schema, uri: &str) -> Option<usize> {
         ecore::namespace_feature(self.schema)?;
-        let package = schema
-            .packages()
-            .find(|&id| schema[id].parent.is_none() && schema[id].uri.as_deref() == Some(uri))?;
-        let is_known = |document: &Document| document.path.is_none() && document.uri.as_deref() == Some(uri);
-        self.model.documents().iter().position(is_known).or_else(|| {
-            let document = Document { uri: Some(uri.into()), on_demand: true, ..Document::default() };
-            self.add(document, |this, number| ecore::export(schema, &[package], &mut this.model, number)).ok()
+        let package = schema.packages().find(|&id| {
+            schema[id].parent.is_none()
+                && schema[id].uri.as_ref().is_some_and(|own| uml::is_same_namespace(own, uri))
+        })?;
+        self.supplied_document(uri).or_else(|| {
+            self.add(supplied(uri), |this, number| ecore::export(schema, &[package], &mut this.model, number))
+                .ok()
         })
+    }
+
+    fn uml_library(&mut self, uri: &str) -> Option<usize> {
+        let is_wanted = self.loader.has_uml_libraries && self.loader.file(uri, None).is_none();
+        let text = is_wanted.then(|| super::uml_libraries::text(self.schema, uri))??;
+        self.supplied_document(uri).or_else(|| self.read(supplied(uri), Format::Xmi, text.into()).ok())
+    }
+
+    fn supplied_document(&self, uri: &str) -> Option<usize> {
+        let is_known = |document: &Document| document.path.is_none() && document.uri.as_deref() == Some(uri);
+        self.model.documents().iter().position(is_known)
     }
 
     fn file_document(&mut self, uri: &str, from: usize) -> Located {

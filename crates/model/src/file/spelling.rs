@@ -1,8 +1,9 @@
 //! The names by which files know classes and features.
 
-use crate::schema::{declaration_uri, extended};
+use crate::schema::{declaration_uri, extended, uml};
 use crate::{ClassId, FeatureId, PackageId, Schema};
 use hashbrown::HashMap;
+use std::cell::Cell;
 
 /// The feature that holds the text of a class's elements.
 pub(super) fn simple_content(schema: &Schema, class: ClassId) -> Option<FeatureId> {
@@ -32,11 +33,13 @@ pub(super) struct Spelling<'s> {
     aliases: &'s HashMap<String, String>,
     /// By class, once it is needed.
     features: Vec<Option<Vec<(&'s str, FeatureId)>>>,
+    /// Whether a namespace has shown that the file is of the first version of UML2, which is read as a later one.
+    pub is_first_uml: Cell<bool>,
 }
 
 impl<'s> Spelling<'s> {
     pub fn new(schema: &'s Schema, aliases: &'s HashMap<String, String>) -> Self {
-        Self { schema, aliases, features: vec![None; schema.classes().len()] }
+        Self { schema, aliases, features: vec![None; schema.classes().len()], is_first_uml: false.into() }
     }
 
     /// The feature with this name, in Ecore or else in XML Schema.
@@ -47,7 +50,11 @@ impl<'s> Spelling<'s> {
             let features = schema.all_features(class).iter();
             let other =
                 features.clone().filter_map(|&id| Some((extended(&schema[id].annotations, "name")?, id)));
-            features.map(|&id| (&*schema[id].name, id)).chain(other).collect()
+            schema
+                .older_uml_names(class)
+                .chain(features.map(|&id| (&*schema[id].name, id)))
+                .chain(other)
+                .collect()
         });
         names.iter().find(|(known, _)| super::same(*known, name)).map(|&(_, id)| id)
     }
@@ -59,6 +66,11 @@ impl<'s> Spelling<'s> {
         let by_uri: Vec<_> = schema.packages().filter(|&id| schema[id].namespace() == namespace).collect();
         if !by_uri.is_empty() {
             return by_uri;
+        } else if let Some((package, version)) =
+            uml::version(namespace).and_then(|version| Some((schema.uml()?, version)))
+        {
+            self.is_first_uml.set(version.starts_with("1."));
+            return vec![package];
         }
         schema.packages().filter(|&id| namespace.is_empty() || &*schema[id].name == namespace).collect()
     }

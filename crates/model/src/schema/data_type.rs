@@ -92,6 +92,11 @@ impl DataType {
         self.instance_class.as_deref() == Some("java.math.BigDecimal")
     }
 
+    /// Whether it is UML's type of upper bounds, in which -1 is spelled `*`.
+    pub(crate) fn is_unlimited(&self) -> bool {
+        &*self.name == "UnlimitedNatural"
+    }
+
     /// If its values are dates, how it writes the zone of UTC.
     #[inline]
     pub(super) fn zone(&self) -> Option<&'static str> {
@@ -114,7 +119,8 @@ impl DataType {
                 _ => None,
             },
             Primitive::Integer { min, max } => {
-                let value = text.trim_ascii().parse().ok()?;
+                let unlimited = || (text == "*" && self.is_unlimited()).then_some(-1);
+                let value = text.trim_ascii().parse().ok().or_else(unlimited)?;
                 (min..=max).contains(&value).then_some(Slot::Integer(value))
             }
             Primitive::Real => {

@@ -7,6 +7,7 @@ pub(crate) mod date;
 mod declarations;
 mod hierarchy;
 mod relax;
+pub(crate) mod uml;
 mod union;
 mod validate;
 mod values;
@@ -71,7 +72,8 @@ impl Schema {
                 declared.classes[feature.owner.index()].features.push(FeatureId(id));
             }
         }
-        let hierarchy = Hierarchy::new(&declared, &order);
+        let mut hierarchy = Hierarchy::new(&declared, &order);
+        uml::add_older_classes(&declared, &mut hierarchy.by_name);
         Ok(Schema { declared, hierarchy })
     }
 

@@ -64,6 +64,7 @@ impl Schema {
             }
             (Slot::String(text), _) => text.into(),
             (Slot::Boolean(value), _) => if value { "true" } else { "false" }.into(),
+            (Slot::Integer(-1), FeatureType::Data(data)) if data.is_unlimited() => "*".into(),
             (Slot::Integer(value), _) => value.to_string().into(),
             (Slot::Real(f64::INFINITY), _) => "Infinity".into(),
             (Slot::Real(f64::NEG_INFINITY), _) => "-Infinity".into(),

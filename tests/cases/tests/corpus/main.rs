@@ -4,6 +4,7 @@ mod metamodels;
 mod outputs;
 mod rules;
 mod solving;
+mod uml;
 
 /// A file of the corpus.
 fn corpus(file: &str) -> std::path::PathBuf {

@@ -140,18 +140,21 @@ impl<'m> Conventions<'m> {
                 .iter()
                 .copied()
                 .filter(written)
-                .map(|id| self.field(id))
+                .map(|id| self.field(model, id))
                 .collect(),
             content,
             is_mixed: is_mixed(schema, class),
         }
     }
 
-    fn field(&mut self, id: FeatureId) -> Field {
+    fn field(&mut self, model: &Model, id: FeatureId) -> Field {
         let (schema, feature) = (self.schema, &self.schema[id]);
         let package = schema[feature.owner].package;
         let name =
             self.detail(&feature.annotations, "name").filter(|name| is_name(name)).unwrap_or(&feature.name);
+        // Beside guests of that name, these children could not be told apart.
+        let derived = schema.saved_as(id).filter(|derived| !model.hosts().contains(derived));
+        let name = derived.map_or(name, |derived| &schema[derived].name);
         let home = self.detail(&feature.annotations, "namespace").and_then(|uri| match uri {
             "##targetNamespace" => Some(package),
             _ => schema.packages().find(|&id| schema[id].namespace() == uri),
@@ -166,7 +169,9 @@ impl<'m> Conventions<'m> {
             _ if feature.is_many() || is_element => Form::Values,
             _ if feature.unsettable || feature.ty.has_spellings() || feature.ty.is_character() => Form::Value,
             (FeatureType::Data(data), crate::Slot::Null) if data.primitive == Primitive::String => Form::Text,
-            (FeatureType::Data(data), crate::Slot::Integer(default)) if !data.nullable => {
+            (FeatureType::Data(data), crate::Slot::Integer(default))
+                if !data.nullable && !data.is_unlimited() =>
+            {
                 Form::Integer(default)
             }
             _ => Form::Value,

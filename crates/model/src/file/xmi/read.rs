@@ -206,6 +206,12 @@ impl<'t> Reader<'_, '_, 't> {
             return Ok(());
         }
         let Some(parent) = parent else { return self.root(name) };
+        if self.builder.spelling.is_first_uml.get()
+            && name.whole == "returnResult"
+            && !self.xml.attributes.iter().any(|(name, _)| name.whole == "direction")
+        {
+            self.xml.attributes.push((Name::new("direction"), "return".into()));
+        }
         match self.builder.spelling.feature(parent.class, name.local()) {
             Some(feature) => self.child(parent, feature, self.builder.schema[feature].target()),
             None => self.foreign(parent, name),
@@ -340,7 +346,8 @@ impl<'t> Reader<'_, '_, 't> {
             let declared = &builder.schema[feature];
             if declared.target().is_some() {
                 builder.references(object, feature, text, offset)?;
-            } else if declared.is_many() {
+            } else if declared.is_many() && !builder.spelling.is_first_uml.get() {
+                // In that UML, the `body` of an expression is one string.
                 text.split_ascii_whitespace()
                     .try_for_each(|word| builder.value(object, feature, word, offset))?;
             } else {
