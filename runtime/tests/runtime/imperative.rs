@@ -15,7 +15,9 @@ fn desk(rules: &str) -> Desk {
         )
     };
     let links = "<eStructuralFeatures xsi:type='e:EReference' name='parts' eType='#//T' upperBound='-1' containment='true'/>
-        <eStructuralFeatures xsi:type='e:EReference' name='link' eType='#//T'/>";
+        <eStructuralFeatures xsi:type='e:EReference' name='link' eType='#//T'/>
+        <eStructuralFeatures xsi:type='e:EReference' name='mates' eType='#//T' upperBound='-1' eOpposite='#//T/backs'/>
+        <eStructuralFeatures xsi:type='e:EReference' name='backs' eType='#//T' upperBound='-1' eOpposite='#//T/mates'/>";
     desk.write("S.ecore", &package("s", &class("S", "")));
     desk.write("T.ecore", &package("t", &class("T", links)));
     desk.write("in.xmi", "<xmi:XMI xmlns:xmi='http://www.omg.org/XMI' xmlns='urn:s'><S word='a' n='1'/><S word='b' n='2'/><S word='a' n='3'/></xmi:XMI>");
@@ -133,4 +135,65 @@ fn statements_with_a_declarative_meaning_are_proved() {
     let prove = "prove M.atl -m S.ecore -m T.ecore --post";
     desk.ends(&format!("{prove} | T.allInstances()->forAll(t | t.n >= 0 and t.n <= 3)"), 0, &["proved"]);
     desk.ends(&format!("{prove} | T.allInstances()->forAll(t | t.n <> 3)"), 1, &["refuted"]);
+}
+
+/// Each module has a declarative look, and a meaning that depends on the order of its steps.
+#[test]
+fn what_depends_on_the_order_of_a_run_is_not_lowered() {
+    let root = "helper def : root : T!T = OclUndefined; entrypoint rule Start() { to r : T!T do { thisModule.root <- r; } }";
+    let numbers = "T.allInstances()->asSequence().n";
+    for (rules, query, expected) in [
+        ("entrypoint rule Start() { to a : T!T (n <- 1), b : T!T (n <- 2) do { b; } }", numbers, "Sequence{1, 2}"),
+        (
+            "rule A { from s : S!S (s.n = 1) to t : T!T (n <- 7) }
+             nodefault rule B { from s : S!S (s.n = 1) using { k : Integer = thisModule.resolveTemp(s, 't').n; } to v : T!T (n <- k) }",
+            numbers,
+            "Sequence{7, 0}",
+        ),
+        (
+            "helper def : up(x : OclAny) : OclAny = x.refImmediateComposite();
+             rule A { from s : S!S (s.n = 1) to t : T!T (parts <- u), u : T!T (n <- if thisModule.up(u) = t then 1 else 2 endif) }",
+            numbers,
+            "Sequence{0, 1}",
+        ),
+        (
+            "rule A { from s : S!S (s.n = 1) to t : T!T (n <- 1, word <- t.n.toString(), n <- t.n + 1) }",
+            "T.allInstances()->collect(word + n.toString())",
+            "Bag{'12'}",
+        ),
+        (
+            "rule A { from s : S!S (s.n = 1) to t : T!T (n <- 1), u : T!T (n <- 2), h : T!T do { u.mates <- h; t.mates <- h; } }",
+            "T.allInstances()->asSequence().backs.n",
+            "Sequence{2, 1}",
+        ),
+        (
+            &format!(
+                "{root} rule A {{ from s : S!S (s.n < 3) to t : T!T (n <- 1, mates <- thisModule.root), u : T!T (n <- 2, mates <- thisModule.root) }}
+                 endpoint rule End() {{ to e : T!T (word <- thisModule.root.backs->iterate(b; all : String = '' | all + b.n)) }}"
+            ),
+            "T.allInstances().word->excluding(null)",
+            "Bag{'1212'}",
+        ),
+    ] {
+        assert_gives(rules, query, expected);
+    }
+}
+
+#[test]
+fn a_rule_reads_a_copy_and_a_link_to_outside_as_they_are() {
+    let desk = desk("");
+    desk.write("in.xmi", "<T xmlns='urn:t' n='1'><parts n='2'/></T>");
+    let rule =
+        "rule A { from s : T!T (s.n = 1) to t : T!T, u : T!T (link <- s.parts->first(), n <- u.link.n * 2) }";
+    desk.write("M.atl", &format!("module M; create OUT : T refining IN : T; {rule}"));
+    desk.succeeds(RUN);
+    assert_reads(&desk, "T.allInstances()->select(link <> null).n", "Bag{4}");
+
+    let rule = "rule A { from a : Ecore!EAttribute to t : Ecore!EAttribute (eType <- a.eType, name <- t.eType.name) }";
+    desk.write("M.atl", &format!("module M; create OUT : Ecore from IN : Ecore; {rule}"));
+    desk.succeeds("run M.atl S.ecore -o out.xmi");
+    assert_eq!(
+        desk.succeeds("eval out.xmi -e | EAttribute.allInstances().name").trim(),
+        "Bag{'EString', 'EInt'}"
+    );
 }

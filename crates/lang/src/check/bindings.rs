@@ -302,11 +302,23 @@ impl Checker<'_> {
     }
 }
 
-/// Adds a contribution to a rule. One to a single-valued feature takes the place of an earlier one.
+/// Adds a contribution to a rule. One to a single-valued feature takes the place of an earlier one, unless that could
+/// have had an effect. Then both stay, and the module runs in order.
 fn contribute(rule: &mut Rule, schema: &Schema, mut new: Contribution) {
     let is_same = |other: &Contribution| other.owner == new.owner && other.feature == new.feature;
-    if !schema[new.feature].is_many()
+    let may_read = |each: &Contribution| {
+        each.value.nodes().any(|node| {
+            node.reads_target()
+                || node.is_firing()
+                || matches!(node.kind(), ExprKind::Call(..))
+                    && node.children().any(|argument| argument.ty().mentions_target())
+        })
+    };
+    let declared = &schema[new.feature];
+    if !declared.is_many()
         && let Some(earlier) = rule.contributions.iter().position(is_same)
+        && (declared.opposite.is_some()
+            || !declared.containment && !rule.contributions[earlier + 1..].iter().chain([&new]).any(may_read))
     {
         new.value = super::declarative::overwritten(rule.contributions.remove(earlier).value, new.value);
     }

@@ -9,7 +9,7 @@
 //! | an addition to an object of an earlier matched rule | one more rule, which matches that object |
 //!
 //! A module is lowered only if every run that succeeds gives what it gives in order, but for the order of roots and of
-//! links that both ends give. A property test holds it to that.
+//! links that both ends give, and for a value that does not fit and is replaced. A property test holds it to that.
 
 use crate::core::{
     Assignment, Contribution, CreationId, Definitions, Expr, ExprKind, Imperative, Instruction, Kind, Loop,
@@ -52,7 +52,7 @@ pub(super) fn overwritten(earlier: Expr, later: Expr) -> Expr {
     })
 }
 
-fn may_be_source(value: &Expr) -> bool {
+pub(super) fn may_be_source(value: &Expr) -> bool {
     matches!(value.ty().innermost(), Type::Any | Type::Object(Side::Source, _))
 }
 
@@ -62,6 +62,7 @@ fn fired(call: &Expr) -> Option<RuleId> {
 
 /// A module with no instruction and no action, given one with its statements and the names of its attributes.
 pub(super) fn lowered(module: &Module, schema: &Schema, attributes: &[Name]) -> Lowered<Module> {
+    expect_plain_rules(module, schema)?;
     let mut module = module.clone();
     if let Some(Imperative { prologue, epilogue, .. }) = module.imperative.take() {
         for call in prologue.children().chain(epilogue.children()) {
@@ -69,6 +70,9 @@ pub(super) fn lowered(module: &Module, schema: &Schema, attributes: &[Name]) -> 
                 ExprKind::Fire(rule, _) => fire_once(&mut module, *rule)?,
                 _ => {
                     // A first value that no statement will read must not be able to fail the run either.
+                    if call.nodes().any(Expr::is_firing) {
+                        return Err(obstacle(call, &Place::default(), attributes));
+                    }
                     let mut defs = call.calls().map(|def| &module.defs[def]);
                     let is_constant = |body: &Expr| match body.kind() {
                         ExprKind::Literal(_) | ExprKind::Collection(..) | ExprKind::Map(_) => {
@@ -108,6 +112,37 @@ pub(super) fn lowered(module: &Module, schema: &Schema, attributes: &[Name]) -> 
         }
     }
     Ok(module)
+}
+
+/// Refuses locals that are evaluated before the objects that they need are finished, and bindings that replace a value.
+fn expect_plain_rules(module: &Module, schema: &Schema) -> Lowered {
+    let needs_objects =
+        |node: &Expr| node.reads_target() || node.is_firing() || matches!(node.kind(), ExprKind::Made(..));
+    let (unsteady, needing) = (module.defs.reaching(Expr::is_unsteady), module.defs.reaching(needs_objects));
+    for rule in &module.rules {
+        if rule.has_early_locals(&unsteady)
+            && rule.locals.iter().any(|(_, value)| value.reaches(&needing, needs_objects))
+        {
+            return Err((
+                format!("the `using` of `{}`, which asks about the target", rule.name),
+                rule.place.clone(),
+            ));
+        }
+        for (index, later) in
+            rule.contributions.iter().enumerate().filter(|(_, each)| !schema[each.feature].is_many())
+        {
+            if rule.contributions[..index]
+                .iter()
+                .any(|each| (&each.owner, each.feature) == (&later.owner, later.feature))
+            {
+                return Err((
+                    format!("the second binding of `{}`", schema[later.feature].name),
+                    later.place.clone(),
+                ));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn obstacle(node: &Expr, declared: &Place, attributes: &[Name]) -> Obstacle {
@@ -386,7 +421,15 @@ impl Lowering<'_> {
         let (owner, place) = (Owner::Created(index), assignment.place.clone());
         let mut contribution = Contribution { place, owner, feature, value: under(controls, value.clone()) };
         let is_rival = |other: &Contribution| other.owner == contribution.owner && other.feature == feature;
-        if declared.is_many() {
+        // The opposite end gets the links of a firing by target element, and not by statement.
+        let is_later = |other: &Contribution| {
+            other.feature == feature && matches!(other.owner, Owner::Created(own) if own > index)
+        };
+        if declared.opposite.is_some_and(|end| self.schema[end].is_many())
+            && rule.contributions.iter().any(is_later)
+        {
+            return None;
+        } else if declared.is_many() {
             rule.contributions.push(contribution);
             return Some(());
         } else if contribution.value.ty().may_be_collection() || declared.opposite.is_some() {
@@ -400,7 +443,8 @@ impl Lowering<'_> {
         let earlier = rule.contributions.remove(at).value;
         let is_overtaken =
             self.fires(&earlier) && rule.contributions[at..].iter().any(|each| self.fires(&each.value));
-        if earlier.ty().may_be_collection() || may_be_source(&earlier) || is_overtaken {
+        if earlier.ty().may_be_collection() || may_be_source(&earlier) || is_overtaken || declared.containment
+        {
             return None;
         }
         contribution.value = overwritten(earlier, contribution.value);

@@ -119,9 +119,10 @@ impl<'a> Checker<'a> {
             self.check_overlaps(&module);
             if syntax.is_atl {
                 return self.declarative_if_possible(module);
-            } else if let Err((rule, message)) =
-                replace_target_reads(&mut module, self.scope.schema(Side::Target))
-            {
+            } else if let Err((rule, message)) = replace_target_reads(
+                &mut module,
+                [Side::Source, Side::Target].map(|side| self.scope.schema(side)),
+            ) {
                 self.error(self.rule_span(rule), message);
             }
         }
@@ -131,7 +132,9 @@ impl<'a> Checker<'a> {
     /// The call of the entrypoint or the endpoint.
     fn fired_at(&mut self, moment: Moment) -> Option<Expr> {
         let name = &self.rules.iter().find(|rule| rule.syntax.moment == moment)?.syntax.name;
-        self.rule_call(name, &[])
+        let call = self.rule_call(name, &[])?;
+        // Nothing takes its result.
+        Some(if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone() } else { call })
     }
 
     /// A module from ATL in its declarative form, or else as it is, with the reason why it runs in order.
@@ -148,9 +151,14 @@ impl<'a> Checker<'a> {
                 ));
             }
             expect_settled_reads(&lowered, schema)?;
-            replace_target_reads(&mut lowered, schema).map_err(|(rule, _)| {
-                (format!("a reading of the target in `{}`", lowered[rule].name), lowered[rule].place.clone())
-            })?;
+            replace_target_reads(&mut lowered, [self.scope.schema(Side::Source), schema]).map_err(
+                |(rule, _)| {
+                    (
+                        format!("a reading of the target in `{}`", lowered[rule].name),
+                        lowered[rule].place.clone(),
+                    )
+                },
+            )?;
             Ok(lowered)
         });
         lowered.unwrap_or_else(|(construct, place)| {

@@ -309,8 +309,7 @@ impl Checker<'_> {
     /// The statements that evaluate the module's attributes, as ATL does before all else. Those that can have only one
     /// value are left until they are needed. Each helper that is needed must have been checked.
     pub(super) fn initialisations(&self, module: &tree::Module) -> Vec<Expr> {
-        let is_unsteady = |node: &Expr| node.is_imperative() || node.reads_target();
-        let unsteady = self.defs.reaching(is_unsteady);
+        let unsteady = self.defs.reaching(Expr::is_unsteady);
         let each = module.helpers.iter().filter_map(|helper| {
             let (def, _) =
                 self.module_attribute(&helper.name.name).filter(|(_, own)| std::ptr::eq(*own, helper))?;

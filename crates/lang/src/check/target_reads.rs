@@ -1,15 +1,18 @@
 //! Replaces each reading of a target object's feature, in a rule, by what is bound there.
 
-use super::declarative::{Obstacle, place_in};
+use super::declarative::{Obstacle, may_be_source, place_in};
 use crate::core::{
     CreationId, Def, DefId, Expr, ExprKind, Kind, Loop, Making, Module, Op, Owner, Rule, RuleId, Side,
     Trigger, Type, Variable,
 };
-use backchain_model::{FeatureId, Schema};
+use backchain_model::{ClassId, ECORE_URI, FeatureId, Schema};
 use hashbrown::HashMap;
 
 /// Gives a reason, with the rule that it is in, if some reading cannot be replaced.
-pub(super) fn replace_target_reads(module: &mut Module, schema: &Schema) -> Result<(), (RuleId, String)> {
+pub(super) fn replace_target_reads(
+    module: &mut Module,
+    [source, schema]: [&Schema; 2],
+) -> Result<(), (RuleId, String)> {
     module.prune();
 
     if !module.expressions().flat_map(Expr::nodes).any(Expr::reads_target) {
@@ -17,7 +20,8 @@ pub(super) fn replace_target_reads(module: &mut Module, schema: &Schema) -> Resu
     }
     let original = module.clone();
     let fires = original.defs.reaching(|node| fires_anew(&original, node));
-    let mut reads = Reads { schema, original: &original, module, fires, own: HashMap::new(), mistake: None };
+    let mut reads =
+        Reads { source, schema, original: &original, module, fires, own: HashMap::new(), mistake: None };
     for id in 0..original.defs.0.len() {
         reads.module.defs.0[id].body = reads.replaced(&original.defs.0[id].body, None);
     }
@@ -76,17 +80,41 @@ pub(super) fn expect_settled_reads(module: &Module, schema: &Schema) -> Result<(
         (rule.expressions().enumerate())
             .map(move |(at, expr)| (expr, &rule.place, Some((id, at.saturating_sub(early)))))
     });
+    // A value of the type `OclAny` can be a target object only if one goes where its type is forgotten.
+    let forgets = |node: &Expr| {
+        let is_passed =
+            matches!(node.kind(), ExprKind::Call(..) | ExprKind::Fire(..) | ExprKind::Iterate { .. })
+                || matches!(node.kind(), ExprKind::Let(variable, value, _) if variable.ty != *value.ty());
+        (is_passed || node.ty().mentions(&|ty| *ty == Type::Any))
+            && node.children().any(|child| child.ty().mentions_target())
+    };
+    let is_vague = module.expressions().flat_map(Expr::nodes).any(forgets);
     for (expr, place, reader) in module.defs.0.iter().map(|def| (&def.body, &def.place, None)).chain(in_rules)
     {
         for node in expr.nodes() {
+            let is_about_place =
+                matches!(node.kind(), ExprKind::Op(Op::Container | Op::Contents, _) | ExprKind::InModel(..));
+            if is_vague && is_about_place && node.children().any(|object| *object.ty() == Type::Any) {
+                return Err((
+                    "the question where an object is, which may be of the target".into(),
+                    place_in(place, node),
+                ));
+            }
             let ExprKind::Get(object, Side::Target, feature) = node.kind() else { continue };
+            // A refining step also has copies, which no rule makes.
+            let is_own = |rule: &Rule| rule.creations.iter().any(|own| own.variable.expr() == *object);
+            let may_be_copy = module.refining
+                && !matches!(object.kind(), ExprKind::Made(..) | ExprKind::Fire(..))
+                && !reader.is_some_and(|(id, _)| is_own(&module[id]));
             let makers = makers(module, schema, object, reader.map(|(id, _)| &module[id]));
             let is_settled = |writer: RuleId, index: usize, each: &crate::core::Contribution| {
                 let is_earlier = reader.is_some_and(|(id, _)| {
                     writer < id && [writer, id].iter().all(|&rule| module[rule].trigger.is_matched())
                 });
                 match each.owner {
-                    _ if Some(each.feature) == schema[*feature].opposite => is_earlier,
+                    _ if Some(each.feature) == schema[*feature].opposite => {
+                        is_earlier && !schema[*feature].is_many()
+                    }
                     _ if each.feature != *feature => true,
                     Owner::Created(own) if !makers.contains(&CreationId { rule: writer, index: own }) => true,
                     Owner::Created(own) if module[writer].creations[own].variable.expr() == *object => {
@@ -96,9 +124,11 @@ pub(super) fn expect_settled_reads(module: &Module, schema: &Schema) -> Result<(
                     Owner::Matched(_) => false,
                 }
             };
-            if !module.rules().all(|(id, rule)| {
-                rule.contributions.iter().enumerate().all(|(index, each)| is_settled(id, index, each))
-            }) {
+            if may_be_copy
+                || !module.rules().all(|(id, rule)| {
+                    rule.contributions.iter().enumerate().all(|(index, each)| is_settled(id, index, each))
+                })
+            {
                 let construct =
                     format!("the reading of `{}`, which may come before it is set", schema[*feature].name);
                 return Err((construct, place_in(place, node)));
@@ -119,6 +149,7 @@ fn object_of(module: &Module, creation: CreationId) -> Expr {
 }
 
 struct Reads<'a> {
+    source: &'a Schema,
     schema: &'a Schema,
     original: &'a Module,
     module: &'a mut Module,
@@ -205,11 +236,32 @@ impl Reads<'_> {
             );
             return old.get(schema, Side::Source, feature);
         }
+        // What stands for an object outside the input is known only to a run. Outside ATL, that matters for Ecore's.
+        let may_be_outside = |class: ClassId| {
+            (original.is_atl || self.source[self.source[class].package].namespace() == ECORE_URI)
+                && schema.holds_outside(feature, self.source, class)
+        };
+        let gives_sources = |each: &crate::core::Contribution| {
+            each.feature == feature
+                && each.owner == Owner::Created(creation.index)
+                && may_be_source(&each.value)
+        };
+        if original[creation.rule].contributions.iter().any(gives_sources)
+            && self.source.classes().any(may_be_outside)
+        {
+            let name = &schema[feature].name;
+            return self.refuse(
+                rule,
+                format!("rules cannot read `{name}`, which may link to outside; read it on the source"),
+            );
+        }
         let mut values = self.values(object, creation, feature);
-        for (other, opposite) in original.creations().filter_map(|(id, _)| {
-            Some((id, schema[feature].opposite.filter(|&opposite| is_bound(id, opposite))?))
-        }) {
-            let maker = &original[other.rule];
+        let Some(opposite) = schema[feature].opposite else { return values.held(schema, feature) };
+        let others =
+            Vec::from_iter(original.creations().map(|(id, _)| id).filter(|&id| is_bound(id, opposite)));
+        // Links come by rule, then by match, and then by target element.
+        for others in others.chunk_by(|a, b| a.rule == b.rule) {
+            let maker = &original[others[0].rule];
             if !maker.trigger.is_matched() {
                 let message = format!(
                     "rules cannot read `{}`, since the lazy rule `{}` binds its opposite",
@@ -217,17 +269,20 @@ impl Reads<'_> {
                 );
                 return self.refuse(rule, message);
             }
-            let made = Expr::new(
-                ExprKind::Made(vec![other], maker.variables.iter().map(Variable::expr).collect()),
-                original[other].variable.ty.clone(),
-            );
-            let domains: Vec<_> =
-                maker.variables.iter().cloned().zip(maker.domains.iter().cloned()).collect();
-            let all = Rule::over(&domains, maker.guard.clone().is_true(), made).substitute([]);
-            let pointing = all.each(Loop::Select, "other", |each| {
-                self.values(&each, other, opposite).with(Op::Includes, object.clone())
+            let pointing = others.iter().map(|&other| {
+                let made = ExprKind::Made(vec![other], maker.variables.iter().map(Variable::expr).collect());
+                Expr::flat([Expr::new(made, original[other].variable.ty.clone())]).each(
+                    Loop::Select,
+                    "other",
+                    |each| self.values(&each, other, opposite).with(Op::Includes, object.clone()),
+                )
             });
-            values = values.with(Op::Union, pointing);
+            let pointing = Expr::flat(Vec::from_iter(pointing));
+            let domains = Vec::from_iter(maker.variables.iter().cloned().zip(maker.domains.iter().cloned()));
+            values = values.with(
+                Op::Union,
+                Rule::over(&domains, maker.guard.clone().is_true(), pointing).substitute([]),
+            );
         }
         values.held(schema, feature)
     }

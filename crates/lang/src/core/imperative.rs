@@ -71,6 +71,15 @@ pub struct Assignment {
     pub is_binding: bool,
 }
 
+impl super::Rule {
+    /// Whether a run in order evaluates its locals as it matches, given the definitions that reach an
+    /// [unsteady](Expr::is_unsteady) node.
+    pub(crate) fn has_early_locals(&self, unsteady: &[bool]) -> bool {
+        self.trigger.is_matched()
+            && self.locals.iter().any(|(_, value)| value.reaches(unsteady, Expr::is_unsteady))
+    }
+}
+
 impl Instruction {
     /// Its node.
     pub fn of(self, operands: impl IntoIterator<Item = Expr>, ty: Type) -> Expr {
@@ -89,6 +98,11 @@ impl Expr {
     /// Whether this node itself changes the state of a run, or reads an attribute that can change.
     pub fn is_imperative(&self) -> bool {
         matches!(self.kind(), ExprKind::Instruction(instruction, _) if *instruction != Instruction::Block)
+    }
+
+    /// Whether this node's value, or its effect, depends on when it is evaluated.
+    pub fn is_unsteady(&self) -> bool {
+        self.is_imperative() || self.reads_target()
     }
 
     /// Whether this node itself reads the target.

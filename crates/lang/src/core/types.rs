@@ -146,6 +146,11 @@ impl Type {
         }
     }
 
+    /// Whether it shows that its values are, or hold, objects of the target.
+    pub(crate) fn mentions_target(&self) -> bool {
+        self.mentions(&|ty| matches!(ty, Type::Object(Side::Target, _)))
+    }
+
     /// What is left when every level of collection is taken off.
     pub fn innermost(&self) -> &Type {
         match self {

@@ -17,12 +17,9 @@ impl RuleSet {
             prologue: Expr::null(),
             epilogue: Expr::null(),
         });
-        let is_unsteady = |node: &Expr| node.is_imperative() || node.reads_target();
-        let unsteady = module.defs.reaching(is_unsteady);
+        let unsteady = module.defs.reaching(Expr::is_unsteady);
         for rule in &mut module.rules {
-            if rule.trigger.is_matched()
-                && rule.locals.iter().any(|(_, value)| value.reaches(&unsteady, is_unsteady))
-            {
+            if rule.has_early_locals(&unsteady) {
                 evaluate_locals_early(rule, &mut module.defs);
             }
             let mut statements = assignments(rule, &self.target.schema);
