@@ -2,9 +2,11 @@
 
 use super::arguments::Sources;
 use backchain_analysis::dynamic::{
-    Atl, Chain, Environment, FileError, Input, Loader, Metamodel, Model, Query, RuleSet, Side, Unit,
+    Atl, Chain, Environment, FileError, Input, Loader, Metamodel, Model, Query, RuleSet, Schema, Side, Unit,
 };
 use backchain_analysis::{Error, Result};
+use backchain_lang::Imports;
+use backchain_model::ECORE_URI;
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -74,11 +76,43 @@ impl<'a> Project<'a> {
         self.metamodels.iter().map(|(_, path)| &**path).collect()
     }
 
-    fn constrained(&self, mut metamodels: Vec<Arc<Metamodel>>) -> Result<Vec<Arc<Metamodel>>> {
+    /// Metamodels with the declarations of `-c`, for a verb that relies on every invariant.
+    fn constrained(&self, metamodels: Vec<Arc<Metamodel>>) -> Result<Vec<Arc<Metamodel>>> {
+        self.constrained_partly(metamodels, self.sources.lenient)
+    }
+
+    fn constrained_partly(
+        &self,
+        mut metamodels: Vec<Arc<Metamodel>>,
+        may_lack_invariants: bool,
+    ) -> Result<Vec<Arc<Metamodel>>> {
         for file in &self.sources.constraints {
-            Metamodel::constrain(&mut metamodels, Input::File(file))?;
+            let left_out = Metamodel::constrain_partly(&mut metamodels, Input::File(file), &self.loader)?;
+            if let Some(left_out) = left_out.filter(|left_out| left_out.has_invariant && !may_lack_invariants)
+            {
+                return Err(left_out.mistakes.into());
+            }
         }
         Ok(metamodels)
+    }
+
+    /// The schema of a model, with what the files of `-c` import and `-m` does not give. Also gives its first `.ecore` file.
+    fn schema_for(&self, model: &Path) -> std::result::Result<(Arc<Schema>, Option<PathBuf>), FileError> {
+        let (imports, mut paths) = (Imports::of(&self.sources.constraints, &self.loader), self.paths());
+        let mut schema = self.loader.schema_for(model, &paths)?;
+        let has = |schema: &Schema, namespace: &str| {
+            schema.packages().any(|id| schema[id].namespace() == namespace)
+        };
+        for file in &imports.files {
+            if Loader::namespace_of(file).map_or(paths.is_empty(), |namespace| !has(&schema, &namespace)) {
+                paths.push(file);
+                schema = self.loader.schema_for(model, &paths)?;
+            }
+        }
+        if imports.has_ecore && !has(&schema, ECORE_URI) {
+            schema = Arc::new(Schema::union(&[schema, Schema::ecore()]).0);
+        }
+        Ok((schema, paths.first().map(|&path| path.into())))
     }
 
     /// One metamodel for each name that `-m` gives; without any, those of the compiled chain.
@@ -251,12 +285,12 @@ impl<'a> Project<'a> {
             }
         }
         let loaded =
-            self.loader.schema_for(path, &self.paths()).and_then(|schema| self.loader.model(schema, path));
-        let model = loaded.map_err(|error| furthest.unwrap_or(error))?;
-        let (name, file) =
-            self.metamodels.first().map_or((model.schema().name(), path), |(name, file)| (name, file));
-        let metamodel = Arc::new(Metamodel::of(name, model.schema().clone(), &file.display().to_string()));
-        let mut scope = Environment::of(&self.constrained(vec![metamodel])?[0]);
+            self.schema_for(path).and_then(|(schema, file)| Ok((self.loader.model(schema, path)?, file)));
+        let (model, file) = loaded.map_err(|error| furthest.unwrap_or(error))?;
+        let name = self.metamodels.first().map_or(model.schema().name(), |(name, _)| name);
+        let file = file.as_deref().unwrap_or(path).display().to_string();
+        let metamodel = Arc::new(Metamodel::of(name, model.schema().clone(), &file));
+        let mut scope = Environment::of(&self.constrained_partly(vec![metamodel], true)?[0]);
         self.metamodels.iter().skip(1).for_each(|(name, _)| scope.alias(name.as_str().into(), Side::Source));
         Ok((model, scope))
     }

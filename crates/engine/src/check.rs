@@ -101,6 +101,15 @@ impl Part {
     }
 }
 
+/// What explains the violations of invariants.
+struct Diagnosis {
+    /// By invariant.
+    parts: Vec<Part>,
+    /// By invariant, the root of its message.
+    messages: Vec<Option<usize>>,
+    program: Program,
+}
+
 /// What a check found.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -120,8 +129,7 @@ pub struct Checker {
     program: Program,
     /// By invariant.
     cycle_tests: Vec<Option<CycleTest>>,
-    /// By invariant, its parts, and the program of all of those.
-    diagnosis: OnceLock<(Vec<Part>, Program)>,
+    diagnosis: OnceLock<Diagnosis>,
 }
 
 impl Checker {
@@ -231,7 +239,7 @@ impl Checker {
         if broken.is_empty() {
             return Ok(Findings { violations, undecided });
         }
-        let (parts, program) = self.diagnosis.get_or_init(|| {
+        let Diagnosis { parts, messages, program } = self.diagnosis.get_or_init(|| {
             let mut roots = Vec::new();
             let parts = self
                 .metamodel
@@ -239,7 +247,11 @@ impl Checker {
                 .iter()
                 .map(|each| Part::new(&each.body, std::slice::from_ref(&each.variable), &mut roots))
                 .collect();
-            (parts, Program::watched(&self.query, &roots))
+            let messages = self.metamodel.invariants.iter().map(|each| {
+                roots.push((vec![each.variable.clone()], each.message.clone()?));
+                Some(roots.len() - 1)
+            });
+            Diagnosis { parts, messages: messages.collect(), program: Program::watched(&self.query, &roots) }
         });
         program.with(model, None, |evaluator| {
             for (index, object) in broken {
@@ -248,18 +260,19 @@ impl Checker {
                     vec![Value::Object(Side::Source, object)],
                     Vec::new(),
                 );
+                let own = messages[index].map(|root| evaluator.value(root, &values)).transpose()?;
                 let culprit =
                     parts[index].culprit(evaluator, &mut values, &mut loops)?.unwrap_or(&parts[index]);
                 let value = evaluator.value(culprit.root, &values)?;
-                let mut message = format!(
-                    "breaks `{}`: `{}` is {value}",
-                    invariant.name,
-                    expression(&self.query, &culprit.expr)
-                );
+                let mut message = format!("`{}` is {value}", expression(&self.query, &culprit.expr));
                 message.extend(
                     loops.iter().rev().map(|(name, value)| format!(", with {name} = {}", value.shown(model))),
                 );
                 message.extend(evaluator.cause().map(|cause| format!(", because {}", cause.reason)));
+                if let Some(Value::String(own)) = own {
+                    message = format!("{own} ({message})");
+                }
+                let message = format!("breaks `{}`: {message}", invariant.name);
                 violations.push(violation(
                     object,
                     Some((invariant.name.clone(), invariant.place.clone())),

@@ -115,6 +115,7 @@ impl Value {
             Value::Integer(value) => write!(f, "{value}"),
             Value::Real(value) => write_real(f, *value),
             Value::String(text) => f.write_str(&quoted(text, '\'')),
+            Value::Enum(name) if &**name == "*" => f.write_str(name),
             Value::Enum(name) => write!(f, "#{name}"),
             Value::Object(side, object) => match model.filter(|_| *side == Side::Source) {
                 Some(model) => f.write_str(&model.describe(*object)),
@@ -122,6 +123,12 @@ impl Value {
             },
             Value::Collection(kind, elements) => {
                 listed(f, kind.name(), elements.len(), &|f, index| inner(&elements[index], f))
+            }
+            Value::Tuple(parts)
+                if let [(_, Value::String(name)), (part, Value::String(detail))] = &parts[..]
+                    && &**part == Type::DETAIL =>
+            {
+                write!(f, "{name}{}", if detail.starts_with('(') { detail } else { "" })
             }
             Value::Tuple(parts) => listed(f, "Tuple", parts.len(), &|f, index| {
                 write!(f, "{} = ", parts[index].0).and_then(|()| inner(&parts[index].1, f))

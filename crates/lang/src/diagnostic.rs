@@ -71,6 +71,8 @@ pub struct Source {
     /// Whether it had bytes that were not text.
     pub is_malformed: bool,
     pub(crate) annotation: Option<Embedded>,
+    /// Whether it is read as an `.ocl` file of declarations.
+    pub(crate) is_document: bool,
 }
 
 /// What is known of OCL that stands in an annotation of an Ecore file.
@@ -96,7 +98,14 @@ pub struct Sources {
 impl Sources {
     /// Adds a text, or with `None` the tokens of a macro, and gives its index.
     pub fn add(&mut self, name: impl Into<Name>, text: Option<String>) -> u32 {
-        self.all.push(Source { name: name.into(), text, path: None, is_malformed: false, annotation: None });
+        self.all.push(Source {
+            name: name.into(),
+            text,
+            path: None,
+            is_malformed: false,
+            annotation: None,
+            is_document: false,
+        });
         self.all.len() as u32 - 1
     }
 
@@ -112,6 +121,7 @@ impl Sources {
             path: Some(path.into()),
             is_malformed,
             annotation: None,
+            is_document: false,
         });
         Ok(self.all.len() as u32 - 1)
     }

@@ -6,7 +6,7 @@ use crate::syntax::tree::{self, Constraints, Word};
 use crate::syntax::{Dialect, Parsed, Parser, lex};
 use crate::{CompileError, Diagnostic, Sources};
 use backchain_model::{ClassId, Package, Schema};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 impl Sources {
@@ -15,25 +15,6 @@ impl Sources {
         for name in std::mem::take(&mut syntax.includes) {
             syntax.constraints.extend(self.include_constraints(folder, &name).unwrap_or_default());
         }
-    }
-
-    /// Reads and parses the `.ocl` file that a string names, with those that it imports.
-    fn include_constraints(&mut self, folder: &Path, name: &Word) -> Option<Constraints> {
-        let path = folder.join(&*name.name);
-        let constraints = self.include(&path, name, Dialect::Ocl, Parser::constraints)?;
-        Some(self.with_imports(constraints, path.parent().unwrap_or(folder)))
-    }
-
-    /// Adds the declarations of the files that some constraints import, unless those have been read already.
-    fn with_imports(&mut self, mut constraints: Constraints, folder: &Path) -> Constraints {
-        for name in std::mem::take(&mut constraints.imports) {
-            let file = folder.join(&*name.name).canonicalize().ok();
-            let is_it = |path: &PathBuf| file.is_some() && path.canonicalize().ok() == file;
-            if !self.all.iter().filter_map(|source| source.path.as_ref()).any(is_it) {
-                constraints.extend(self.include_constraints(folder, &name).unwrap_or_default());
-            }
-        }
-        constraints
     }
 
     /// Parses one source of text. `None` if it has a mistake, which is recorded.
@@ -168,12 +149,16 @@ impl<'a> Input<'a> {
         dialect: Dialect,
         grammar: impl FnOnce(&mut Parser) -> Parsed<T>,
     ) -> Result<T, CompileError> {
-        let source = match self {
-            Input::Text(name, text) => sources.add(name, Some(text.into())),
-            Input::File(path) => sources.read(path.display().to_string(), path)?,
-        };
+        let source = self.add_to(sources)?;
         let parsed = sources.parse(source, dialect, grammar);
         sources.finish(parsed)
+    }
+
+    pub(crate) fn add_to(self, sources: &mut Sources) -> Result<u32, String> {
+        match self {
+            Input::Text(name, text) => Ok(sources.add(name, Some(text.into()))),
+            Input::File(path) => sources.read(path.display().to_string(), path),
+        }
     }
 
     pub(crate) fn folder(self) -> &'a Path {
@@ -182,19 +167,6 @@ impl<'a> Input<'a> {
             Input::Text(..) => Path::new(""),
         }
     }
-}
-
-/// The mistake of a context that means different classes in different metamodels.
-fn rival_contexts(scopes: &[Environment], context: &tree::TypeName) -> Option<Diagnostic> {
-    let tree::TypeName::Named(path) = context else { return None };
-    let meanings = scopes.iter().filter_map(|scope| {
-        let (schema, class) = (&scope.source.schema, scope.source_class(path).ok()?);
-        let features: Vec<_> = schema.all_features(class).iter().map(|&id| &schema[id].name).collect();
-        Some((&scope.source.name, (schema[schema[class].package].namespace(), features)))
-    });
-    let meanings: Vec<_> = meanings.collect();
-    let names = meanings.iter().map(|(metamodel, _)| format!("`{metamodel}!{}`", path.last.name));
-    meanings.iter().any(|(_, class)| *class != meanings[0].1).then(|| check::ambiguous(path, names))
 }
 
 impl Metamodel {
@@ -220,31 +192,6 @@ impl Metamodel {
         sources.gather(&mut syntax, Path::new(""));
         let metamodel = sources.declared(Package::new(name, None), &syntax);
         sources.finish(Some(Arc::new(metamodel)))
-    }
-
-    /// Adds the declarations of an `.ocl` file, each to the metamodel that has its context. A context that could mean
-    /// the classes of two is a mistake, unless they are one class that both have.
-    pub fn constrain(metamodels: &mut [Arc<Metamodel>], input: Input<'_>) -> Result<(), CompileError> {
-        let mut sources = Sources::default();
-        let all = input.parse(&mut sources, Dialect::Ocl, Parser::constraints)?;
-        let all = sources.with_imports(all, input.folder());
-        let scopes: Vec<Environment> = metamodels.iter().map(Environment::of).collect();
-        let contexts = all.helpers.iter().filter_map(|helper| helper.context.as_ref());
-        let contexts = contexts.chain(all.invariants.iter().map(|invariant| &invariant.context));
-        sources.diagnostics.extend(contexts.filter_map(|context| rival_contexts(&scopes, context)));
-        for (index, metamodel) in metamodels.iter_mut().enumerate() {
-            let is_here = |context: &tree::TypeName| {
-                scopes[index].knows(context) || index == 0 && !scopes.iter().any(|scope| scope.knows(context))
-            };
-            let mut own = all.clone();
-            own.invariants.retain(|invariant| is_here(&invariant.context));
-            own.helpers.retain(|helper| helper.context.as_ref().is_some_and(is_here));
-            if !(own.helpers.is_empty() && own.invariants.is_empty()) || index == 0 {
-                own.helpers.extend(all.helpers.iter().filter(|helper| helper.context.is_none()).cloned());
-                *metamodel = Arc::new(check::metamodel(&mut sources, (**metamodel).clone(), None, &own));
-            }
-        }
-        sources.finish(Some(()))
     }
 }
 

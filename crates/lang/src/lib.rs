@@ -5,6 +5,7 @@ mod atl;
 pub mod check;
 pub mod core;
 mod diagnostic;
+mod documents;
 mod front;
 pub mod plan;
 pub mod print;
@@ -13,5 +14,6 @@ pub mod syntax;
 
 pub use atl::{Atl, Unit};
 pub use diagnostic::{CompileError, Diagnostic, Source, Sources, Span};
+pub use documents::{Imports, LeftOut};
 pub use front::Input;
-pub use regex::regex_source;
+pub use regex::{FINAL_BREAK, final_break, regex_source, regex_source_before};

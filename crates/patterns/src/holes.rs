@@ -32,15 +32,7 @@ pub fn literal(literal: Literal, span: Span) -> Term {
 
 pub fn access(receiver: Option<Term>, is_arrow: bool, name: Word, arguments: Option<Vec<Term>>) -> Term {
     let span = name.span;
-    let access = Access {
-        receiver,
-        is_arrow,
-        is_safe: false,
-        name,
-        iterators: Vec::new(),
-        accumulator: None,
-        arguments,
-    };
+    let access = Access { is_arrow, arguments, ..Access::new(receiver, name) };
     term(TermKind::Access(access), span)
 }
 

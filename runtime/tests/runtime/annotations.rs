@@ -54,6 +54,6 @@ fn an_ocl_file_adds_definitions_and_invariants() -> Result<()> {
 #[test]
 fn a_violation_names_the_part_that_fails() -> Result<()> {
     let violations = staff::Model::load(file("files/team.xmi"))?.violations()?;
-    assert_eq!(violations[0].message, "breaks `small`: `self.headcount <= 2` is false");
+    assert_eq!(violations[0].message, "breaks `small`: too large (`self.headcount <= 2` is false)");
     Ok(())
 }

@@ -195,7 +195,7 @@ fn check_reports_each_violation() {
         (1, &4.into(), 5)
     );
     desk.edit("staff.ocl", "w.age", "w.aeg", "bad.ocl");
-    desk.refuses("check -m staff.ecore -c bad.ocl team.xmi", &["bad.ocl:18:", "^^^"]);
+    desk.ends("check -m staff.ecore -c bad.ocl team.xmi", 1, &["bad.ocl:18:", "did you mean `age`"]);
     desk.refuses("check team.xmi", &["team.xmi:2", "http://example.org/staff"]);
     desk.refuses("check -m trees.ecore absent.xmi", &["absent.xmi"]);
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod checks;
 mod command;
+mod complete_ocl;
 mod desk;
 mod emf;
 mod expressions;

@@ -89,7 +89,7 @@ pub struct Cx<'a> {
     pub(super) has_proxies: bool,
     pub(super) arena: Arena,
     pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
-    pub(crate) regexes: RefCell<HashMap<String, [Option<std::sync::Arc<regex::Regex>>; 2]>>,
+    pub(crate) regexes: RefCell<HashMap<String, crate::library::Variants>>,
     pub(crate) binder: RefCell<Binder<'a>>,
     /// The state of a run that goes in order.
     pub(crate) live: OnceCell<RefCell<Live<'a>>>,

@@ -2,15 +2,60 @@
 
 use crate::evaluate::{Cx, Val};
 use backchain_lang::core::{Kind, Op};
-use backchain_lang::regex_source;
-use regex::{Captures, Match, Regex};
+use backchain_lang::{FINAL_BREAK, final_break, regex_source_before};
+use regex::{Captures, Regex};
+use std::ops::Range;
 use std::sync::Arc;
 
 /// How many compiled expressions a thread holds on to.
 const CACHED: usize = 256;
 
+/// The forms of one expression that have been compiled, each by whether it matches whole texts, and by their final line break.
+pub(crate) type Variants = Vec<((bool, &'static str), Arc<Pattern>)>;
+
+/// A compiled expression.
+pub(crate) struct Pattern {
+    regex: Regex,
+    /// The crate's number for each of the user's groups.
+    groups: Vec<usize>,
+    /// The groups that take a final line break for a `$`.
+    breaks: Vec<usize>,
+}
+
+impl Pattern {
+    fn new(regex: Regex) -> Pattern {
+        let is_break = |&index: &usize| {
+            regex.capture_names().nth(index).flatten().is_some_and(|name| name.starts_with(FINAL_BREAK))
+        };
+        let (breaks, groups) = (0..regex.captures_len()).partition(is_break);
+        Pattern { regex, groups, breaks }
+    }
+
+    /// Where a group is, by the crate's number, without a line break that a `$` took.
+    fn range(&self, found: &Captures<'_>, index: usize) -> Option<Range<usize>> {
+        let end =
+            self.breaks.iter().find_map(|&index| found.get(index)).map_or(usize::MAX, |taken| taken.start());
+        found.get(index).map(|group| group.start().min(end)..group.end().min(end))
+    }
+
+    fn find(&self, text: &str, at: usize) -> Option<Range<usize>> {
+        match self.breaks[..] {
+            [] => self.regex.find_at(text, at).map(|found| found.range()),
+            _ => self.range(&self.regex.captures_at(text, at)?, 0),
+        }
+    }
+}
+
 /// Writes a replacement, in which `$1` or `${name}` is a group and a backslash escapes.
-fn expand(replacement: &str, regex: &Regex, groups: &Captures<'_>, out: &mut String) -> Option<()> {
+fn expand(
+    replacement: &str,
+    pattern: &Pattern,
+    text: &str,
+    found: &Captures<'_>,
+    out: &mut String,
+) -> Option<()> {
+    let (Pattern { regex, groups, .. }, group_text) =
+        (pattern, |index| pattern.range(found, index).map_or("", |range| &text[range]));
     let mut characters = replacement.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
@@ -18,7 +63,7 @@ fn expand(replacement: &str, regex: &Regex, groups: &Captures<'_>, out: &mut Str
             '$' if characters.next_if_eq(&'{').is_some() => {
                 let name: String = characters.by_ref().take_while(|&c| c != '}').collect();
                 let group = regex.capture_names().position(|other| other == Some(&name))?;
-                *out += groups.get(group).map_or("", |found| found.as_str());
+                *out += group_text(group);
             }
             '$' => {
                 let longer = |group: usize, digit: char| {
@@ -29,7 +74,7 @@ fn expand(replacement: &str, regex: &Regex, groups: &Captures<'_>, out: &mut Str
                     group = more;
                     characters.next();
                 }
-                *out += groups.get(group).map_or("", |found| found.as_str());
+                *out += group_text(groups[group]);
             }
             _ => out.push(character),
         }
@@ -38,15 +83,15 @@ fn expand(replacement: &str, regex: &Regex, groups: &Captures<'_>, out: &mut Str
 }
 
 /// Each match, given a search from a place. As in Java, an empty one may follow another at once.
-fn successive<'t, T>(
-    text: &'t str,
+fn successive<T>(
+    text: &str,
     search: impl Fn(usize) -> Option<T>,
-    whole: impl Fn(&T) -> Match<'t>,
+    whole: impl Fn(&T) -> Range<usize>,
 ) -> impl Iterator<Item = T> {
     let mut next = Some(0);
     std::iter::from_fn(move || {
         let found = search(next?)?;
-        let (end, is_empty) = (whole(&found).end(), whole(&found).is_empty());
+        let (end, is_empty) = (whole(&found).end, whole(&found).is_empty());
         next = if is_empty {
             text[end..].chars().next().map(|skipped| end + skipped.len_utf8())
         } else {
@@ -57,23 +102,23 @@ fn successive<'t, T>(
 }
 
 impl<'a> Cx<'a> {
-    fn regex(&self, pattern: &str, is_whole: bool) -> Option<Arc<Regex>> {
+    /// The expression that matches a whole text, or that searches one which ends in `end`.
+    fn pattern(&self, pattern: &str, is_whole: bool, end: &'static str) -> Option<Arc<Pattern>> {
         let mut all = self.regexes.borrow_mut();
         if all.len() > CACHED {
             all.clear();
         }
-        let known = &mut all.entry_ref(pattern).or_default()[usize::from(is_whole)];
-        if known.is_none() {
-            let source = regex_source(pattern).ok()?;
-            // A pattern such as `a)(b` parses only once it is wrapped.
-            let plain = Regex::new(&source).ok()?;
-            *known = Some(Arc::new(if is_whole {
-                Regex::new(&format!(r"\A(?:{source})\z")).ok()?
-            } else {
-                plain
-            }));
+        let variants = all.entry_ref(pattern).or_default();
+        if let Some((_, known)) = variants.iter().find(|(purpose, _)| *purpose == (is_whole, end)) {
+            return Some(known.clone());
         }
-        known.clone()
+        let source = regex_source_before(pattern, end).ok()?;
+        // A pattern such as `a)(b` parses only once it is wrapped.
+        let plain = Regex::new(&source).ok()?;
+        let regex = if is_whole { Regex::new(&format!(r"\A(?:{source})\z")).ok()? } else { plain };
+        let compiled = Arc::new(Pattern::new(regex));
+        variants.push(((is_whole, end), compiled.clone()));
+        Some(compiled)
     }
 
     pub(super) fn with_pattern(
@@ -83,16 +128,17 @@ impl<'a> Cx<'a> {
         pattern: &str,
         replacement: Option<&Val<'a>>,
     ) -> Option<Val<'a>> {
-        let regex = self.regex(pattern, op == Op::Matches)?;
+        let end = (op != Op::Matches && pattern.contains('$')).then(|| final_break(text)).flatten();
+        let pattern = self.pattern(pattern, op == Op::Matches, end.unwrap_or_default())?;
+        let regex = &pattern.regex;
         match (op, replacement) {
             (Op::Matches, _) => Some(Val::Boolean(regex.is_match(text))),
             (Op::Split, _) => {
                 let (mut pieces, mut start) = (Vec::new(), 0);
-                for found in successive(text, |at| regex.find_at(text, at), |found| *found)
-                    .filter(|found| found.end() > 0)
+                for found in
+                    successive(text, |at| pattern.find(text, at), Range::clone).filter(|found| found.end > 0)
                 {
-                    pieces
-                        .push(Val::String(&text[std::mem::replace(&mut start, found.end())..found.start()]));
+                    pieces.push(Val::String(&text[std::mem::replace(&mut start, found.end)..found.start]));
                 }
                 pieces.push(Val::String(&text[start..]));
                 while start > 0 && pieces.pop_if(|last| matches!(last, Val::String(""))).is_some() {}
@@ -100,11 +146,13 @@ impl<'a> Cx<'a> {
             }
             (_, Some(Val::String(replacement))) => {
                 let (mut out, mut copied) = (String::new(), 0);
-                let all = successive(text, |at| regex.captures_at(text, at), Captures::get_match);
+                let whole = |groups: &Captures<'_>| pattern.range(groups, 0).unwrap_or_default();
+                let all = successive(text, |at| regex.captures_at(text, at), whole);
                 for groups in all.take(if op == Op::ReplaceFirst { 1 } else { usize::MAX }) {
-                    let found = groups.get_match();
-                    out += &text[std::mem::replace(&mut copied, found.end())..found.start()];
-                    expand(replacement, &regex, &groups, &mut out).filter(|()| self.admits(out.len()))?;
+                    let found = whole(&groups);
+                    out += &text[std::mem::replace(&mut copied, found.end)..found.start];
+                    expand(replacement, &pattern, text, &groups, &mut out)
+                        .filter(|()| self.admits(out.len()))?;
                 }
                 Some(self.string(&(out + &text[copied..])))
             }

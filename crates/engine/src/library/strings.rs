@@ -73,7 +73,7 @@ impl<'a> Cx<'a> {
             ),
             (ToUpper, _) => self.string(&text.to_uppercase()),
             (ToLower, _) => self.string(&text.to_lowercase()),
-            (Trim, _) => Val::String(text.trim()),
+            (Trim, _) => Val::String(text.trim_matches(|character| character <= ' ')),
             (StartsWith, &[Val::String(part)]) => Val::Boolean(text.starts_with(part)),
             (EndsWith, &[Val::String(part)]) => Val::Boolean(text.ends_with(part)),
             (SubstituteAll, &[Val::String(old), Val::String(new)])

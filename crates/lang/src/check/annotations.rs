@@ -1,19 +1,14 @@
 //! Finds the OCL in the annotations of an Ecore file, in both of Eclipse's forms.
 
-use crate::core::{Kind, Name, Place, Position, Unapplied};
+use super::naming::{implicit_alias, imported_package};
+use crate::core::{Kind, Name, Position};
 use crate::diagnostic::Embedded;
-use crate::syntax::tree::{Constraints, Declared, Helper, Invariant, Path, Term, TypeName, Word};
-use crate::syntax::{Dialect, Parser, lex};
-use crate::{Diagnostic, Sources, Span};
+use crate::syntax::tree::{
+    Constraints, Declaration, Declared, Helper, Invariant, Path, Role, Term, TypeName, Word,
+};
+use crate::syntax::{Dialect, Parsed, Parser, lex};
+use crate::{Sources, Span};
 use backchain_model::{Annotation, ClassId, FeatureType, Operation, Schema};
-
-/// One invariant or body, which has a source of its own.
-pub(super) struct Annotated {
-    pub source: u32,
-    pub constraints: Result<Constraints, Diagnostic>,
-    /// What to record if it cannot be used.
-    pub unapplied: Unapplied,
-}
 
 fn details(annotations: &[Annotation]) -> impl Iterator<Item = (&str, &str, &Annotation)> {
     let is_ocl = |note: &&Annotation| {
@@ -32,80 +27,73 @@ pub(super) fn is_invariant(schema: &Schema, operation: &Operation) -> bool {
     first.is_some_and(|ty| schema.type_name(ty) == "EDiagnosticChain")
 }
 
-pub(super) fn annotated(sources: &mut Sources, schema: &Schema, file: &Name) -> Vec<Annotated> {
+/// Each invariant and body, which has a source of its own.
+pub(super) fn annotated(sources: &mut Sources, schema: &Schema, file: &Name) -> Vec<Declaration> {
+    let notes = schema.packages().flat_map(|id| &schema[id].annotations);
+    let imports = notes
+        .filter(|note| note.source == "http://www.eclipse.org/OCL/Import")
+        .flat_map(|note| &note.details);
+    let aliases = imports
+        .filter_map(|(alias, uri)| Some(((**alias).into(), imported_package(&[schema], alias, uri, None)?)));
+    let aliases: Vec<(Name, Vec<Name>)> = implicit_alias(&[schema]).into_iter().chain(aliases).collect();
     let mut found = Vec::new();
     for class in schema.classes() {
-        let mut add = |name: &str,
-                       text: &str,
-                       note: &Annotation,
-                       (is_feature, parameters),
-                       declare: &dyn Fn(Types<'_>, Term) -> Constraints| {
+        let mut parse = |text: &str, note: &Annotation, is_result_free: bool| {
             let source = sources.add(file.clone(), Some(text.into()));
             let is_classic = !note.source.contains("/Pivot");
             sources.all[source as usize].annotation =
                 Some(Embedded { package: schema[class].package, is_classic });
             let position = Position { line: note.line, column: 0 };
-            let constraints =
-                lex(&sources.all[source as usize], source, Dialect::Ocl).and_then(|mut tokens| {
-                    tokens.iter_mut().for_each(|token| token.span.position = position);
-                    let mut parser = Parser::new(tokens, Dialect::Ocl);
-                    let body = parser.term()?;
-                    parser.end().map(|()| {
-                        declare(
-                            Types { schema, class, span: Span { source, start: 0, end: 0, position } },
-                            body,
-                        )
-                    })
-                });
-            let (name, place) =
-                (format!("{}::{name}", schema[class].name).into(), Place { file: file.clone(), position });
-            found.push(Annotated {
-                source,
-                constraints,
-                unapplied: Unapplied { name, place, reason: String::new(), is_feature, parameters },
+            let body = lex(&sources.all[source as usize], source, Dialect::Ocl).and_then(|mut tokens| {
+                tokens.iter_mut().for_each(|token| token.span.position = position);
+                let mut parser = Parser::new(tokens, Dialect::Ocl);
+                (parser.aliases, parser.reads_shadows) = (aliases.clone(), true);
+                let body = parser.operation_body(is_result_free)?;
+                parser.end().map(|()| body)
             });
+            let body = body.map_err(|mut mistake| {
+                mistake.span.position = position;
+                mistake
+            });
+            (Types { schema, class, span: Span { source, start: 0, end: text.len() as u32, position } }, body)
         };
-        for (name, text, note) in details(&schema[class].annotations).filter(|(name, ..)| !name.contains('$'))
-        {
-            add(name, text, note, (false, None), &|types, body| types.invariant(name, body));
+        let declared = &schema[class];
+        for (name, text, note) in details(&declared.annotations).filter(|(name, ..)| !name.contains('$')) {
+            let message =
+                note.detail(&format!("{name}$message")).and_then(|text| parse(text, note, false).1.ok());
+            let (types, body) = parse(text, note, false);
+            found.push(types.invariant(name, body, message));
         }
-        for feature in schema[class].features.iter().map(|&id| &schema[id]) {
+        for feature in declared.features.iter().map(|&id| &schema[id]) {
             let is_derivation =
                 |key: &str| matches!(key, "derivation" | "derive") || key == "initial" && feature.derived;
             if let Some((_, text, note)) = details(&feature.annotations).find(|(key, ..)| is_derivation(key))
             {
-                add(&feature.name, text, note, (true, None), &|types, body| {
-                    types.helper(
-                        &feature.name,
-                        None,
-                        types.of(Some(&feature.ty), feature.upper, feature.ordered, feature.unique),
-                        body,
-                    )
-                });
+                let (types, body) = parse(text, note, false);
+                let ty = types.of(Some(&feature.ty), feature.upper, feature.ordered, feature.unique);
+                found.push(types.helper(&feature.name, None, ty, body));
             }
         }
-        for operation in &schema[class].operations {
+        for operation in &declared.operations {
             let Some((_, text, note)) = details(&operation.annotations).find(|(key, ..)| *key == "body")
             else {
                 continue;
             };
-            let is_invariant = is_invariant(schema, operation);
-            let parameters = (!is_invariant).then_some(operation.parameters.len());
-            add(&operation.name, text, note, (false, parameters), &|types, body| {
-                if is_invariant {
-                    return types.invariant(&operation.name, body);
-                }
-                let parameters = operation.parameters.iter().map(|each| Declared {
-                    name: types.word(&each.name),
-                    ty: types.of(each.ty.as_ref(), each.upper, each.ordered, each.unique),
-                });
-                types.helper(
-                    &operation.name,
-                    Some(parameters.collect()),
-                    types.of(operation.ty.as_ref(), operation.upper, operation.ordered, operation.unique),
-                    body,
-                )
+            // A Boolean operation may well compare a feature that is called `result`.
+            let is_test = operation.ty.as_ref().is_some_and(|ty| schema.type_name(ty).ends_with("Boolean"));
+            let has_result = operation.parameters.iter().any(|each| &*each.name == "result")
+                || is_test && schema.feature_named(class, "result").is_some();
+            let (types, body) = parse(text, note, !has_result);
+            if is_invariant(schema, operation) {
+                found.push(types.invariant(&operation.name, body, None));
+                continue;
+            }
+            let parameters = operation.parameters.iter().map(|each| Declared {
+                name: types.word(&each.name),
+                ty: types.of(each.ty.as_ref(), each.upper, each.ordered, each.unique),
             });
+            let ty = types.of(operation.ty.as_ref(), operation.upper, operation.ordered, operation.unique);
+            found.push(types.helper(&operation.name, Some(parameters.collect()), ty, body));
         }
     }
     found
@@ -121,7 +109,7 @@ struct Types<'s> {
 
 impl Types<'_> {
     fn word(self, name: &str) -> Word {
-        Word { name: name.into(), span: self.span }
+        Word { name: name.into(), span: Span { end: 0, ..self.span } }
     }
 
     fn named(self, ty: &FeatureType) -> TypeName {
@@ -160,14 +148,21 @@ impl Types<'_> {
         })
     }
 
-    fn invariant(self, name: &str, body: Term) -> Constraints {
-        let invariant = Invariant {
-            context: self.named(&FeatureType::Class(self.class)),
-            receiver: None,
-            name: self.word(name),
-            body,
-        };
-        Constraints { invariants: vec![invariant], ..Constraints::default() }
+    fn context(self) -> TypeName {
+        self.named(&FeatureType::Class(self.class))
+    }
+
+    fn declaration(self, name: &str, role: Role, parsed: Parsed<Constraints>) -> Declaration {
+        Declaration { span: self.span, context: Some(self.context()), name: self.word(name), role, parsed }
+    }
+
+    fn invariant(self, name: &str, body: Parsed<Term>, message: Option<Term>) -> Declaration {
+        let parsed = body.map(|body| {
+            let invariant =
+                Invariant { context: self.context(), receiver: None, name: self.word(name), message, body };
+            Constraints { invariants: vec![invariant], ..Constraints::default() }
+        });
+        self.declaration(name, Role::Invariant, parsed)
     }
 
     fn helper(
@@ -175,31 +170,27 @@ impl Types<'_> {
         name: &str,
         parameters: Option<Vec<Declared>>,
         ty: Option<TypeName>,
-        mut body: Term,
-    ) -> Constraints {
-        // Eclipse converts a result to the kind of collection that its feature declares.
-        if let Some(TypeName::Collection(Some(kind), _)) = &ty {
-            let access = crate::syntax::tree::Access {
-                name: self.word(kind.conversion().name()),
-                receiver: Some(body.clone()),
-                is_arrow: true,
-                is_safe: false,
-                iterators: Vec::new(),
-                accumulator: None,
-                arguments: Some(Vec::new()),
+        body: Parsed<Term>,
+    ) -> Declaration {
+        let role = parameters.as_ref().map_or(Role::Attribute, |all| Role::Operation(all.len()));
+        let parsed = body.map(|body| {
+            // Eclipse converts a result to the kind of collection that its feature declares.
+            let body = match &ty {
+                Some(TypeName::Collection(Some(kind), _)) => body.arrow(kind.conversion().name(), Vec::new()),
+                _ => body,
             };
-            *body.kind = crate::syntax::tree::TermKind::Access(access);
-        }
-        let context = Some(self.named(&FeatureType::Class(self.class)));
-        let helper = Helper {
-            dialect: Dialect::Ocl,
-            context,
-            receiver: None,
-            name: self.word(name),
-            parameters,
-            ty,
-            body: Some(body),
-        };
-        Constraints { helpers: vec![helper], ..Constraints::default() }
+            let (context, name) = (Some(self.context()), self.word(name));
+            let helper = Helper {
+                dialect: Dialect::Ocl,
+                context,
+                receiver: None,
+                name,
+                parameters,
+                ty,
+                body: Some(body),
+            };
+            Constraints { helpers: vec![helper], ..Constraints::default() }
+        });
+        self.declaration(name, role, parsed)
     }
 }

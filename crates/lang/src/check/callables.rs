@@ -1,5 +1,6 @@
 //! Declares helpers, checks their bodies, and checks the calls that need no receiver.
 
+use super::naming::plain_type;
 use super::{Checker, Frame};
 use crate::Span;
 use crate::core::{Def, DefId, Expr, ExprKind, Instruction, Member, Name, Side, Type, Variable};
@@ -13,7 +14,7 @@ pub(super) struct Callable<'a> {
     pub context: Option<Type>,
     /// How many arguments it takes, besides a receiver; `None` for an attribute.
     count: Option<usize>,
-    /// `None` if it was declared in an Ecore annotation that does not type-check.
+    /// `None` if it was declared in an Ecore annotation or an `.ocl` file, and does not type-check.
     def: Option<DefId>,
     /// Its syntax, unless a metamodel brought it in already checked.
     syntax: Option<&'a Helper>,
@@ -61,21 +62,30 @@ impl<'a> Checker<'a> {
                 });
             }
             for unapplied in metamodel.unapplied.iter().filter(|unapplied| !unapplied.is_invariant()) {
-                let (Some((class, name)), schema) = (unapplied.name.split_once("::"), &metamodel.schema)
-                else {
-                    continue;
-                };
+                let schema = &metamodel.schema;
+                let (class, name) = unapplied.name.split_once("::").unwrap_or(("", &unapplied.name));
+                // An annotation has a line and no column.
+                let is_annotation = unapplied.place.position.column == 0;
                 let declares = |&class: &ClassId| {
                     let features =
                         schema[class].features.iter().map(|&id| (&schema[id].name, &schema[id].annotations));
                     let operations =
                         schema[class].operations.iter().map(|each| (&each.name, &each.annotations));
-                    features.chain(operations).any(|(own, notes)| &**own == name && !notes.is_empty())
+                    !is_annotation
+                        || features.chain(operations).any(|(own, notes)| &**own == name && !notes.is_empty())
                 };
-                for class in schema.classes_named(class).filter(declares) {
-                    let (context, count) = (Some(Type::Object(side, Some(class))), unapplied.parameters);
+                let classes = schema
+                    .classes_named(class)
+                    .filter(declares)
+                    .map(|class| Some(Type::Object(side, Some(class))));
+                let other = match class {
+                    "" => Some(None),
+                    "OclElement" | "EObject" => Some(Some(Type::Object(side, None))),
+                    _ => plain_type(class).filter(|_| !is_annotation).map(Some),
+                };
+                for context in classes.chain(other) {
                     // Ahead of the others, so that a later definition takes its place.
-                    let callable = Callable { context, count, def: None, syntax: None };
+                    let callable = Callable { context, count: unapplied.parameters, def: None, syntax: None };
                     self.callables.entry(name.into()).or_default().insert(0, callable);
                 }
             }
@@ -107,21 +117,25 @@ impl<'a> Checker<'a> {
         };
         self.move_home(context.as_ref());
         let count = helper.parameters.as_ref().map(Vec::len);
-        let mut same = self
-            .callables
-            .get(name)
-            .into_iter()
-            .flatten()
-            .filter(|other| other.context == context && other.count == count);
-        if same.any(|other| other.syntax.is_some()) && !self.is_atl() && context != Some(Type::Void) {
-            self.error(*span, format!("`{name}` is defined twice"));
-        }
         let mut parameters: Vec<Variable> =
             context.iter().map(|context| Variable::fresh("self", context.clone())).collect();
         for declared in helper.parameters.iter().flatten() {
             let first = declared.ty.as_ref().map_or(Type::Any, |ty| self.declared_type(ty));
             parameters
                 .push(Variable::fresh(declared.name.name.clone(), self.guess(declared.name.span, first)));
+        }
+        let is_same = |other: &Callable<'_>| {
+            let theirs = other.def.iter().flat_map(|&def| &self.defs[def].parameters);
+            other.syntax.is_some()
+                && other.context == context
+                && other.count == count
+                && theirs.zip(&parameters).all(|(a, b)| a.ty == b.ty)
+        };
+        if !self.is_atl()
+            && context != Some(Type::Void)
+            && self.callables.get(name).into_iter().flatten().any(is_same)
+        {
+            self.error(*span, format!("`{name}` is defined twice"));
         }
         // What is assigned to an attribute says more than its declaration, which may not even tell the side.
         let is_assigned = context.is_none() && count.is_none() && self.attribute_number(name).is_some();
@@ -149,6 +163,54 @@ impl<'a> Checker<'a> {
         Some(Member { context, name: name.clone(), is_attribute: count.is_none(), def })
     }
 
+    /// The types of a helper's parameters, without its receiver, if they are declared and are not only guesses.
+    fn signature(
+        &self,
+        callable: &Callable<'_>,
+    ) -> Option<impl Iterator<Item = &Type> + Clone + use<'_, 'a>> {
+        let def =
+            callable.def.filter(|_| callable.syntax.is_none_or(|helper| helper.dialect == Dialect::Ocl))?;
+        let parameters = &self.defs[def].parameters[usize::from(callable.context.is_some())..];
+        Some(parameters.iter().map(|parameter| &parameter.ty))
+    }
+
+    /// Of the helpers with a name, those that a call may mean. OCL chooses among overloads by the static types of the
+    /// arguments, and ATL has no overloads.
+    pub(super) fn overloads(
+        &self,
+        name: &Word,
+        receiver: Option<&Type>,
+        arguments: Arguments<'_>,
+    ) -> Vec<&Callable<'a>> {
+        let named = self.callables.get(&name.name).into_iter().flatten();
+        let all: Vec<_> = named
+            .filter(|each| each.takes(arguments) && each.context.is_some() == receiver.is_some())
+            .collect();
+        let Some(arguments @ [_, ..]) = arguments.filter(|_| !self.is_atl() && all.len() > 1) else {
+            return all;
+        };
+        let accepts = |callable: &Callable<'_>| {
+            let fits = |(wanted, (argument, _)): (&Type, &(Expr, Span))| {
+                self.scope.conforms(self.as_declared(argument), wanted)
+            };
+            self.signature(callable).map(|types| types.zip(arguments).all(fits))
+        };
+        let beats = |rival: &Callable<'_>, own: &Callable<'_>| {
+            let covers = |ty: Option<&Type>| {
+                ty.zip(rival.context.as_ref()).is_none_or(|(ty, context)| self.scope.conforms(ty, context))
+            };
+            let is_closer = || {
+                let pairs =
+                    self.signature(rival).zip(self.signature(own)).into_iter().flat_map(|(a, b)| a.zip(b));
+                pairs.clone().all(|(a, b)| self.scope.conforms(a, b)) && pairs.clone().any(|(a, b)| a != b)
+            };
+            accepts(rival) == Some(true)
+                && (covers(own.context.as_ref()) || covers(receiver))
+                && (accepts(own) == Some(false) || rival.context == own.context && is_closer())
+        };
+        all.iter().copied().filter(|own| !all.iter().any(|rival| beats(rival, own))).collect()
+    }
+
     fn request(&mut self, def: DefId, helper: &'a Helper) {
         if self.requested.insert(def) {
             self.unchecked.push((def, helper));
@@ -166,16 +228,20 @@ impl<'a> Checker<'a> {
             };
             self.enter(parameters, helper.context.is_some(), helper.receiver.as_ref());
             let body = self.term(term);
-            self.defs[id].body =
-                if self.is_atl() || helper.ty.is_none() || self.attribute_number(&helper.name.name).is_some()
-                {
-                    self.widen(helper.name.span, &ty, body.ty());
-                    body
-                } else if ty == Type::Void && *body.ty() != Type::Void {
-                    Expr::invalid()
-                } else {
-                    self.fit(body, &ty, term.span)
-                };
+            self.defs[id].body = if self.is_atl()
+                || helper.ty.is_none()
+                || self.attribute_number(&helper.name.name).is_some()
+            {
+                self.widen(helper.name.span, &ty, body.ty());
+                body
+            } else if ty == Type::Void && *body.ty() != Type::Void {
+                Expr::invalid()
+            } else if let Some(kept) = self.with_kind_of(&body, &ty, term.span).filter(|kept| *kept != ty) {
+                self.widen(helper.name.span, &ty, &kept);
+                self.fit(body, &kept, term.span)
+            } else {
+                self.fit(body, &ty, term.span)
+            };
         }
     }
 
@@ -294,8 +360,8 @@ impl<'a> Checker<'a> {
             .filter(|callable| callable.context.is_none())
             .cloned()
             .collect();
-        if let Some(callable) = named.iter().rev().find(|callable| callable.takes(arguments)) {
-            let call = self.call(callable, None, name, arguments);
+        if let Some(callable) = self.overloads(name, None, arguments).pop().cloned() {
+            let call = self.call(&callable, None, name, arguments);
             let attribute = self.attribute_number(&name.name).filter(|_| arguments.is_none());
             return Some(
                 attribute.map_or(call.clone(), |number| Instruction::Load(number).of([], call.ty().clone())),

@@ -2,6 +2,7 @@
 
 use super::Checker;
 use super::reflection::{is_type_query, name_of_type, type_value};
+use super::unlimited::is_unlimited;
 use crate::core::{Expr, ExprKind, Item, Kind, Literal, Op, Type, Variable, deeper};
 use crate::syntax::MAX_NESTING;
 use crate::syntax::tree::{Declared, Path, Term, TermKind, TypeName, Word};
@@ -46,9 +47,17 @@ impl Checker<'_> {
 
     fn unplaced(&mut self, term: &Term) -> Expr {
         match &*term.kind {
-            TermKind::Literal(literal) => literal.clone().into(),
+            TermKind::Literal(literal) => {
+                let value = literal.clone().into();
+                self.has_unlimited |= is_unlimited(&value);
+                value
+            }
             TermKind::EnumLiteral(word) => self.enum_literal(None, word),
             TermKind::Path(path) => self.path(path),
+            TermKind::Type(name) if !self.is_atl() => {
+                let ty = self.declared_type(name);
+                self.type_literal(&ty)
+            }
             TermKind::Type(_) => self.error(term.span, "expected a value, found a type"),
             TermKind::Operator(op, span, operands) => self.operator(*op, *span, operands),
             TermKind::If(condition, yes, no) => {
@@ -56,7 +65,7 @@ impl Checker<'_> {
                 self.choice(condition, yes, no)
             }
             TermKind::Let(declared, value, body) => {
-                let (variable, value) = self.initialised(declared, value);
+                let (variable, value) = self.bound(declared, value);
                 let body = self.with(std::slice::from_ref(&variable), |checker| checker.term(body));
                 Expr::let_in(variable, value, body)
             }
@@ -94,12 +103,32 @@ impl Checker<'_> {
     /// A variable with its value. ATL takes the value's type, whatever is declared.
     pub(super) fn initialised(&mut self, declared: &Declared, term: &Term) -> (Variable, Expr) {
         let value = self.term(term);
-        let (ty, value) =
-            match declared.ty.as_ref().filter(|_| !self.is_atl()).map(|ty| self.declared_type(ty)) {
-                Some(Type::Void) | None => (value.ty().clone(), value),
-                Some(ty) => (ty.clone(), self.fit(value, &ty, term.span)),
-            };
+        let ty = declared.ty.as_ref().filter(|_| !self.is_atl()).map(|ty| self.declared_type(ty));
+        self.fitted(declared, ty, value, term.span)
+    }
+
+    fn fitted(&mut self, declared: &Declared, ty: Option<Type>, value: Expr, span: Span) -> (Variable, Expr) {
+        let (ty, value) = match ty {
+            Some(Type::Void) | None => (value.ty().clone(), value),
+            Some(ty) => (ty.clone(), self.fit(value, &ty, span)),
+        };
         (Variable::fresh(declared.name.name.clone(), ty), value)
+    }
+
+    /// The variable of a `let`, with its value. In Eclipse's files the value stays as it is, whatever is declared.
+    fn bound(&mut self, declared: &Declared, term: &Term) -> (Variable, Expr) {
+        let (value, span) = (self.term(term), term.span);
+        let ty = declared.ty.as_ref().filter(|_| !self.is_atl()).map(|ty| self.declared_type(ty));
+        let Some(ty) = ty.filter(|_| !self.keeps_unlimited(declared, &value)) else {
+            return self.fitted(declared, None, value, span);
+        };
+        if self.narrows(value.ty(), &ty, span) && self.is_eclipse(span) {
+            let (variable, value) = self.fitted(declared, None, value, span);
+            self.narrowed.insert(variable.id, ty);
+            return (variable, value);
+        }
+        let ty = self.with_kind_of(&value, &ty, span).unwrap_or(ty);
+        self.fitted(declared, Some(ty), value, span)
     }
 
     fn collection(&mut self, kind: Kind, element: Option<&TypeName>, items: &[(Term, Option<Term>)]) -> Expr {
@@ -198,7 +227,13 @@ impl Checker<'_> {
         };
         match found {
             Some(_) if self.is_atl() => type_value(Expr::string(word.name.clone())),
-            Some(_) => self.error(path.span(), format!("expected a value, found the type `{}`", word.name)),
+            Some(ty) => self.named_type_literal(path, &ty),
+            None if let Some(plain) =
+                self.unescaped(word).filter(|plain| self.variable(&plain.name).is_some()) =>
+            {
+                self.path(&Path { last: plain, ..path.clone() })
+            }
+            None if path.bare().is_some() && self.is_bare_literal(word) => self.enum_literal(None, word),
             None if path.bare().is_none() => {
                 self.report(self.scope.unknown_class(path, &self.scope.sides(self.scope.prefers)))
             }
@@ -249,14 +284,15 @@ impl Checker<'_> {
                 Expr::balanced(op, operands).unwrap_or_else(Expr::invalid)
             };
         }
-        let compares_types = matches!(op, Op::Equal | Op::NotEqual) && terms.iter().any(is_type_query);
+        let is_equality = matches!(op, Op::Equal | Op::NotEqual);
+        let compares_types = self.is_atl() && is_equality && terms.iter().any(is_type_query);
         if compares_types && let Some(test) = self.class_comparison(terms) {
             return if op == Op::Equal { test } else { test.then(Op::Not) };
         }
         let mut operand =
             |term: &Term| match self.as_type(term, self.scope.prefers).filter(|_| compares_types) {
-                Some(Ok(ty)) if self.is_atl() => type_value(Expr::string(self.type_name(&ty))),
-                Some(Ok(ty)) => Expr::string(self.type_name(&ty)),
+                Some(Ok(ty)) => type_value(Expr::string(self.type_name(&ty))),
+                _ if is_equality && terms.iter().any(is_type_query) => self.type_or_term(term),
                 _ if op == Op::Add => self.printed(term),
                 _ => self.term(term),
             };
@@ -271,7 +307,12 @@ impl Checker<'_> {
                 (Some(left), Some(right)) if compares_types => (left, right),
                 _ => (self.beside(left, right), self.beside(right, left)),
             };
-            if compares_types && let Some(test) = self.same_class(left, right) {
+            let test = if compares_types {
+                self.same_class(left, right)
+            } else {
+                (is_equality && !self.is_atl()).then(|| self.same_type([left, right], terms, span)).flatten()
+            };
+            if let Some(test) = test {
                 return if op == Op::Equal { test } else { test.then(Op::Not) };
             }
         }

@@ -1,14 +1,15 @@
 //! Checks `select`, `collect`, `iterate` and the other iterators.
 
 use super::Checker;
-use crate::core::{Expr, ExprKind, Kind, Loop, Op, Type, Variable};
-use crate::syntax::tree::{Access, Declared, Term};
+use crate::core::{Expr, ExprKind, Item, Kind, Loop, Op, Type, Variable};
+use crate::syntax::tree::{Access, Declared, Path, Term, TermKind, Word};
 
 pub(super) const ITERATORS: &[&str] = &[
     "select",
     "reject",
     "collect",
     "collectNested",
+    "collectBy",
     "exists",
     "forAll",
     "one",
@@ -18,6 +19,15 @@ pub(super) const ITERATORS: &[&str] = &[
     "closure",
     "iterate",
 ];
+
+/// The map from each element to the value of a body.
+fn map_of(source: Expr, element: Variable, body: Expr) -> Expr {
+    let ty = Type::Map(element.ty.clone().into(), body.ty().clone().into());
+    let accumulator = Variable::fresh("map", ty.clone());
+    let body = Expr::op(Op::Including, [accumulator.expr(), element.expr(), body]);
+    let initial = Expr::new(ExprKind::Map(Vec::new()), ty.clone());
+    Expr::new(ExprKind::Iterate { source, element, accumulator, initial, body }, ty)
+}
 
 impl Checker<'_> {
     /// `source` is a collection, or is in error.
@@ -33,11 +43,16 @@ impl Checker<'_> {
         if let Some((accumulator, _)) = access.accumulator.as_ref().filter(|_| name != "iterate") {
             return self.error(accumulator.name.span, "only `iterate` has an accumulator");
         }
+        if !self.is_atl() && (matches!(source.ty(), Type::Map(..)) || !access.partners.is_empty()) {
+            return self.paired(source, access, body);
+        }
         let source = if self.is_atl() && name != "closure" { source.unsequenced() } else { source };
-        let mut source = access
-            .iterators
-            .iter()
-            .fold(source, |source, declared| self.typed_source(source, declared, name));
+        let mut narrowings = Vec::new();
+        let mut source = access.iterators.iter().fold(source, |source, declared| {
+            let (source, narrowing) = self.typed_source(source, declared, name);
+            narrowings.push(narrowing);
+            source
+        });
         let mut element = source.ty().element();
         if name == "closure" {
             element = self.guess(access.name.span, element);
@@ -47,6 +62,8 @@ impl Checker<'_> {
             .iter()
             .map(|declared| Variable::fresh(declared.name.name.clone(), element.clone()));
         let mut variables: Vec<Variable> = named.collect();
+        self.narrowed
+            .extend(variables.iter().zip(narrowings).filter_map(|(variable, ty)| Some((variable.id, ty?))));
         let is_implicit = variables.is_empty();
         if is_implicit {
             variables.push(Variable::fresh("it", element.clone()));
@@ -101,6 +118,7 @@ impl Checker<'_> {
                     Op::First
                 });
             }
+            "collectBy" => return map_of(source, variable, body),
             "isUnique" => return looped(Loop::IsUnique, source, body),
             "closure" => {
                 let step = if matches!(body.ty(), Type::Collection(..)) {
@@ -154,16 +172,72 @@ impl Checker<'_> {
         if self.is_atl() { collection.converted(Kind::Sequence) } else { collection }
     }
 
-    /// The source, with the type that its variable is declared to have.
-    fn typed_source(&mut self, source: Expr, declared: &Declared, name: &str) -> Expr {
-        let Some(ty) = declared.ty.as_ref().filter(|_| !self.is_atl()) else { return source };
-        let element = self.declared_type(ty);
-        if element == Type::Void || self.scope.conforms(&source.ty().element(), &element) && name != "closure"
-        {
-            return source;
+    /// The source, with the type that its variable is declared to have, or else with the subclass that the variable narrows to.
+    fn typed_source(&mut self, source: Expr, declared: &Declared, name: &str) -> (Expr, Option<Type>) {
+        let Some(ty) = declared.ty.as_ref().filter(|_| !self.is_atl()) else { return (source, None) };
+        let (actual, element, span) = (source.ty().element(), self.declared_type(ty), declared.name.span);
+        let conforms = self.scope.conforms(&actual, &element);
+        if self.narrows(&actual, &element, span) {
+            return (source, Some(element));
+        } else if element == Type::Void || conforms && name != "closure" {
+            return (source, None);
         }
         let wanted = Type::Collection(source.ty().kind(), element.into());
-        self.fit(source, &wanted, declared.name.span).with_type(wanted)
+        (self.fit(source, &wanted, span).with_type(wanted), None)
+    }
+
+    /// An iterator over the keys of a map, or one with `with`, which names a key's value or an element's index.
+    fn paired(&mut self, source: Expr, access: &Access, body: &Term) -> Expr {
+        let (name, span) = (&*access.name.name, access.name.span);
+        let is_map = matches!(source.ty(), Type::Map(..));
+        if !is_map && !source.ty().kind().is_some_and(Kind::is_ordered) {
+            return self.error(span, "`with` needs a map, a sequence or an ordered set");
+        } else if !is_map && matches!(name, "sortedBy" | "closure" | "collectBy") {
+            return self.error(span, format!("`{name}` takes no index"));
+        }
+        // No program can spell this name.
+        let whole = Variable::fresh("the source", source.ty().clone());
+        let read =
+            |word: Word| Term::new(span, TermKind::Path(Path { model: None, outer: Vec::new(), last: word }));
+        let (mut plain, mut body) = (Access { partners: Vec::new(), ..access.clone() }, body.clone());
+        for (index, declared) in plain.iterators.iter_mut().enumerate() {
+            let partner = access.partners.iter().find(|(of, _)| *of == index).map(|(_, name)| name.clone());
+            let looked_up = if is_map {
+                partner.map(|name| Declared { name, ty: None })
+            } else {
+                // The loop is over the indexes.
+                let name = partner.unwrap_or(Word { name: format!("index {index}").into(), span });
+                Some(std::mem::replace(declared, Declared { name, ty: None }))
+            };
+            if let Some(looked_up) = looked_up {
+                let value = read(Word { name: whole.name.clone(), span })
+                    .arrow("at", vec![read(declared.name.clone())]);
+                body = Term::new(body.span, TermKind::Let(looked_up, value, body));
+            }
+        }
+        plain.arguments = Some(vec![body]);
+        let keys = if is_map {
+            whole.expr().then(Op::MapKeys)
+        } else {
+            let indexes = ExprKind::Collection(
+                Kind::Sequence,
+                vec![Item::Range(Expr::integer(1), whole.expr().then(Op::Size))],
+            );
+            Expr::new(indexes, Type::collection(Kind::Sequence, Type::Integer))
+        };
+        let found = self.with(std::slice::from_ref(&whole), |checker| checker.iterator(keys, &plain));
+        let result = match (name, source.ty().kind()) {
+            ("select" | "reject", None) => {
+                let key = Variable::fresh("key", found.ty().element());
+                map_of(found, key.clone(), whole.expr().with(Op::MapGet, key.expr()))
+            }
+            ("select" | "reject", Some(kind)) => {
+                found.each(Loop::Map, "index", |index| whole.expr().with(Op::At, index)).converted(kind)
+            }
+            ("any", Some(_)) => whole.expr().with(Op::At, found),
+            _ => found,
+        };
+        Expr::let_in(whole, source, result)
     }
 
     fn fold(&mut self, declared: &Declared, body: &Term) -> (Expr, Option<Variable>) {
@@ -184,6 +258,12 @@ impl Checker<'_> {
             self.widen(declared.name.span, &accumulator.ty, value.ty());
             return value;
         }
-        self.fit(value, &accumulator.ty, span)
+        match self.with_kind_of(&value, &accumulator.ty, span).filter(|kept| *kept != accumulator.ty) {
+            Some(kept) => {
+                self.widen(declared.name.span, &accumulator.ty, &kept);
+                self.fit(value, &kept, span)
+            }
+            None => self.fit(value, &accumulator.ty, span),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The names and operands of the standard library, as OCL has them.
 
 use super::Checker;
+use super::derived::DERIVED;
 use crate::core::{Expr, ExprKind, Literal, Op, Operand, Type, Variable};
 use crate::syntax::tree::Word;
 use crate::{Diagnostic, Span};
@@ -47,7 +48,7 @@ fn entries() -> impl Iterator<Item = (&'static str, Op, &'static [Operand])> {
 
 /// Whether a value of a type may be one that an operand takes. The elements of a collection are
 /// checked apart, for a better message.
-fn admits(operand: Operand, ty: &Type) -> bool {
+pub(super) fn admits(operand: Operand, ty: &Type) -> bool {
     *ty == Type::Any || if operand == Operand::Numbers { Operand::Collection } else { operand }.takes(ty)
 }
 
@@ -82,15 +83,19 @@ pub(crate) fn futile<'t>(op: Op, types: &[&'t Type]) -> Option<[&'t Type; 2]> {
 
 /// The operations that a value of a type has.
 pub(super) fn names(ty: &Type) -> impl Iterator<Item = &'static str> {
-    entries()
-        .filter(|(name, _, form)| name.starts_with(char::is_alphabetic) && admits(form[0], ty))
-        .map(|(name, ..)| name)
+    let all = entries()
+        .map(|(name, _, form)| (name, form))
+        .chain(DERIVED.iter().map(|&(name, form, _)| (name, form)));
+    all.filter(|(name, form)| name.starts_with(char::is_alphabetic) && admits(form[0], ty))
+        .map(|(name, _)| name)
 }
 
 /// Whether some operation with this name takes a collection first.
 pub(crate) fn takes_collection(name: &str) -> bool {
-    entries()
-        .any(|(known, _, form)| known == name && matches!(form[0], Operand::Collection | Operand::Numbers))
+    let mut all = entries()
+        .map(|(name, _, form)| (name, form))
+        .chain(DERIVED.iter().map(|&(name, form, _)| (name, form)));
+    all.any(|(known, form)| known == name && matches!(form[0], Operand::Collection | Operand::Numbers))
 }
 
 impl Checker<'_> {
@@ -108,6 +113,13 @@ impl Checker<'_> {
         receiver: Expr,
         arguments: &[(Expr, Span)],
     ) -> Option<Expr> {
+        if !self.is_atl()
+            && let Some(value) = self
+                .with_unlimited(name, &receiver, arguments)
+                .or_else(|| self.derived(name, &receiver, arguments))
+        {
+            return Some(value);
+        }
         let named: Vec<_> = entries()
             .filter(|(known, _, form)| *known == &*name.name && admits(form[0], receiver.ty()))
             .collect();
@@ -169,6 +181,9 @@ impl Checker<'_> {
         }
         if ignores_kind(op) {
             operands[0] = operands[0].clone().unsequenced();
+        }
+        if matches!(op, Op::Union | Op::Intersection) && self.is_eclipse(name.span) {
+            operands[0] = super::eclipse::unordered(op, &operands[0], &operands[1]);
         }
         Some(
             self.composite(&name.name, op, &operands)

@@ -47,14 +47,26 @@ impl<'a> Checker<'a> {
         };
         let is_member = |checker: &Self, word: &Word| {
             checker.frame.receivers.iter().any(|each| !checker.candidates(&each.ty, word, None).is_empty())
+                || !checker.global_names().contains(&name.name) && checker.implicit_owner(word).is_some()
         };
         let is_value = matches!(&*term.kind, TermKind::Path(path) if path.bare().is_some_and(|word| is_member(self, word)) && &*name.name != "allInstances");
         match self.as_type(term, self.scope.prefers).filter(|_| !is_value) {
-            Some(Ok(ty)) => return self.on_type(ty, access),
+            Some(Ok(ty))
+                if self.is_atl()
+                    || matches!(&*name.name, "allInstances" | "allInstancesFrom" | "toString") =>
+            {
+                return self.on_type(ty, access);
+            }
+            Some(Ok(_)) if &*name.name != "name" && self.global_names().contains(&name.name) => {
+                return self.access(&Access { receiver: None, ..access.clone() });
+            }
+            Some(Ok(_)) => {}
             Some(Err(mistake)) => return self.report(mistake),
             None => {}
         }
-        if let Some(value) = is_type_query(term).then(|| self.on_type_query(term, access)).flatten() {
+        if let Some(value) =
+            (self.is_atl() && is_type_query(term)).then(|| self.on_type_query(term, access)).flatten()
+        {
             return value;
         }
         let receiver = self.term(term);
@@ -104,14 +116,21 @@ impl<'a> Checker<'a> {
                 return self.member(receiver.expr(), name, arguments);
             }
         }
-        self.global(name, arguments)
+        self.global(name, arguments).or_else(|| {
+            match self.implicit_owner(name).filter(|_| arguments.is_none()) {
+                Some(receiver) => self.opposite(receiver, name),
+                None => self.implicit(&self.unescaped(name)?, arguments),
+            }
+        })
     }
 
     /// An operation of the standard library on an implicit receiver.
     fn implicit_operation(&mut self, access: &Access, arguments: Arguments<'_>) -> Expr {
         let name = &*access.name.name;
         let has_it = |receiver: &&Variable| {
-            TYPE_OPERATIONS.contains(&name) || library::names(&receiver.ty).any(|known| known == name)
+            TYPE_OPERATIONS.contains(&name)
+                || name == "eClass"
+                || library::names(&receiver.ty).any(|known| known == name)
         };
         match self.frame.receivers.iter().rev().find(has_it).filter(|_| access.receiver.is_none()) {
             Some(receiver) => self.on_value(receiver.expr(), access, arguments),
@@ -123,6 +142,9 @@ impl<'a> Checker<'a> {
     fn on_value(&mut self, receiver: Expr, access: &Access, checked: Arguments<'_>) -> Expr {
         let (word, name) = (&access.name, &*access.name.name);
         let is_collection = matches!(receiver.ty(), Type::Collection(..));
+        if let Some(value) = access.is_arrow.then(|| self.on_implicit_set(&receiver, word)).flatten() {
+            return value;
+        }
         let is_whole = access.is_arrow || self.is_atl() && access.arguments.is_some();
         let is_iterator = ITERATORS.contains(&name) && (access.is_arrow || !access.iterators.is_empty());
         if let Some(declared) = access.iterators.first().filter(|_| !is_iterator) {
@@ -136,7 +158,8 @@ impl<'a> Checker<'a> {
         }
         let names_collection =
             || access.arguments.iter().flatten().any(|term| matches!(&*term.kind, TermKind::Type(_)));
-        let is_own = matches!(name, "oclIsUndefined" | "oclIsInvalid" | "oclAsSet" | "oclType")
+        let is_own = matches!(name, "oclIsUndefined" | "oclIsInvalid" | "oclAsSet")
+            || name == "oclType" && self.is_atl()
             || TYPE_OPERATIONS.contains(&name) && names_collection();
         if is_collection
             && !is_whole
@@ -158,8 +181,10 @@ impl<'a> Checker<'a> {
         if is_iterator {
             return self.iterator(wrapped(), access);
         } else if TYPE_OPERATIONS.contains(&name) {
+            let receiver = if name.starts_with("select") { wrapped() } else { receiver };
             return self
-                .type_operation(if name.starts_with("select") { wrapped() } else { receiver }, access);
+                .unusual_test(&receiver, access)
+                .unwrap_or_else(|| self.type_operation(receiver, access));
         }
         let arguments = checked.map(<[_]>::to_vec).or_else(|| self.arguments(access));
         let is_textual = self.is_atl()
@@ -182,7 +207,14 @@ impl<'a> Checker<'a> {
             false => receiver,
         };
         let ty = receiver.ty().clone();
-        self.member(receiver, word, arguments.as_deref()).unwrap_or_else(|| self.unknown_member(&ty, access))
+        let found = self.member(receiver.clone(), word, arguments.as_deref()).or_else(|| {
+            // An operation that Ecore declares, and gives no body, is not left to the subclasses that have one.
+            self.overlapping(&ty, word, arguments.as_deref())
+                .first()
+                .filter(|_| !self.declares_operation(&ty, name))?;
+            self.member(self.of_any_class(&receiver, word.span)?, word, arguments.as_deref())
+        });
+        found.unwrap_or_else(|| self.unknown_member(&ty, access))
     }
 
     fn unknown_member(&mut self, ty: &Type, access: &Access) -> Expr {
@@ -199,6 +231,10 @@ impl<'a> Checker<'a> {
         {
             message +=
                 if access.arguments.is_some() { " with these arguments" } else { "; add `()` to call it" };
+        } else if access.arguments.is_some() && self.declares_operation(ty, name) {
+            message = format!("`{name}` has no body in OCL for a `{spelled}`; give it a definition");
+        } else if matches!(&**name, "oclIsNew" | "oclIsInState" | "oclInState") {
+            message = format!("`{name}` is about a running system, and has no meaning on a model");
         } else if !access.is_arrow && (library::takes_collection(name) || ITERATORS.contains(&&**name)) {
             message += &format!("; for a collection, write `->{name}`");
         } else if let Some(Candidate { context, .. }) = self.overlapping(ty, &access.name, None).first() {
@@ -262,12 +298,8 @@ impl<'a> Checker<'a> {
                     .map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
             );
         }
-        let helpers = self
-            .callables
-            .get(&name.name)
-            .into_iter()
-            .flatten()
-            .filter(|callable| callable.takes(arguments) && self.may_be_helper(name));
+        let helpers =
+            self.overloads(name, Some(ty), arguments).into_iter().filter(|_| self.may_be_helper(name));
         found.extend(
             helpers
                 .filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))),
@@ -295,6 +327,8 @@ impl<'a> Checker<'a> {
         if self.is_atl()
             || is_vague
             || found.iter().any(|candidate| self.scope.conforms(ty, &candidate.context))
+            || arguments.is_some()
+                && self.is_abstract_operation(ty, &name.name, found.iter().map(|each| &each.context))
         {
             found
         } else {
@@ -304,11 +338,18 @@ impl<'a> Checker<'a> {
 
     /// A feature, part, helper or library operation of one value.
     pub(super) fn member(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+        let has_it = |ty: &Type| !self.candidates(ty, name, arguments).is_empty();
+        let declared = self.as_declared(&receiver).clone();
+        let is_narrowed = declared != *receiver.ty() && !has_it(receiver.ty()) && has_it(&declared);
+        let receiver = if is_narrowed { receiver.cast(declared) } else { receiver };
         let (tests, is_total) = self.dispatch(receiver.ty(), self.candidates(receiver.ty(), name, arguments));
         if let ([only], true) = (&tests[..], is_total) {
             return Some(self.apply(only, receiver, name, arguments));
         } else if tests.is_empty() {
-            return self.built_in(receiver, name, arguments);
+            let found = self.built_in(receiver.clone(), name, arguments);
+            return found
+                .or_else(|| arguments.is_none().then(|| self.opposite(receiver.clone(), name))?)
+                .or_else(|| self.member(receiver, &self.unescaped(name)?, arguments));
         }
         // Each operand is evaluated once, whichever meaning is chosen.
         let operands = std::iter::once((receiver, name.span)).chain(arguments.into_iter().flatten().cloned());
@@ -341,6 +382,9 @@ impl<'a> Checker<'a> {
     }
 
     fn built_in(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
+        if let Some(value) = self.about_types(&receiver, name, arguments) {
+            return Some(value);
+        }
         match (&*name.name, arguments, receiver.ty()) {
             (_, None, Type::Tuple(parts)) if parts.iter().any(|(part, _)| *part == name.name) => {
                 Some(receiver.part(name.name.clone()))

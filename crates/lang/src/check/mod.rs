@@ -10,6 +10,8 @@ mod bindings;
 mod callables;
 mod constraints;
 mod declarative;
+mod derived;
+mod eclipse;
 mod expression;
 mod graph;
 mod iterators;
@@ -19,6 +21,7 @@ mod links;
 mod members;
 mod metamodel;
 mod naming;
+mod opposites;
 mod reflection;
 mod rule_calls;
 mod rules;
@@ -26,12 +29,15 @@ mod schema;
 mod scope;
 mod statements;
 mod target_reads;
+mod type_values;
 mod uml;
+mod unlimited;
 
 pub use library::accepts;
 pub(crate) use library::{futile, takes_collection};
+pub(crate) use metamodel::declarations;
 pub use metamodel::metamodel;
-pub(crate) use naming::{ambiguous, package_path};
+pub(crate) use naming::{ambiguous, implicit_alias, imported_package, is_ambiguity, package_path};
 pub use rules::module;
 pub use schema::schema;
 pub use scope::{Environment, Models};
@@ -98,6 +104,10 @@ struct Checker<'a> {
     /// What each guessed type has grown to, and in how many steps.
     widened: HashMap<Span, (Type, u32)>,
     has_widened: bool,
+    /// By the id of a variable, the subclass that it is declared to be of.
+    narrowed: HashMap<u64, Type>,
+    /// Whether `*` has been met, so that a value whose type is open may be that.
+    has_unlimited: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -131,6 +141,8 @@ impl<'a> Checker<'a> {
                 earlier: layers::Earlier::default(),
                 widened,
                 has_widened: false,
+                narrowed: HashMap::new(),
+                has_unlimited: false,
             };
             checker.import_members();
             checker.declare_helpers(&scope.uml.helpers);
@@ -202,8 +214,12 @@ impl<'a> Checker<'a> {
         }
         if self.scope.conforms(value.ty(), wanted) {
             value
+        } else if let Some(number) = self.limited(&value, wanted, span) {
+            number
         } else if is_vague(value.ty()) && self.scope.overlaps(value.ty(), wanted) {
             value.cast(wanted.clone())
+        } else if let Some(adapted) = self.adapted(&value, wanted, span) {
+            adapted
         } else {
             self.error(
                 span,

@@ -3,6 +3,7 @@
 use super::{Checker, Environment};
 use crate::Diagnostic;
 use crate::core::{Name, Side, Type};
+use crate::syntax::KINDS;
 use crate::syntax::tree::{Path, TypeName};
 use backchain_model::{ClassId, DataType, ECORE_URI, EnumId, PackageId, Schema};
 
@@ -33,7 +34,46 @@ fn is_under(schema: &Schema, package: PackageId, path: &Path) -> bool {
 /// The mistake of a name that could mean any of these.
 pub(crate) fn ambiguous(path: &Path, meanings: impl IntoIterator<Item = String>) -> Diagnostic {
     let meanings = Vec::from_iter(meanings).join(" or ");
-    Diagnostic::new(path.last.span, format!("`{}` could mean {meanings}; write which", path.last.name))
+    Diagnostic::new(path.last.span, format!("`{}` could mean {meanings}{WHICH}", path.last.name))
+}
+
+const WHICH: &str = "; write which";
+
+/// Whether a mistake is one that [`ambiguous`] made.
+pub(crate) fn is_ambiguity(mistake: &Diagnostic) -> bool {
+    mistake.message.ends_with(WHICH)
+}
+
+/// The names of the package that an import's alias stands for, given the namespace in its file if that was read. They are
+/// none if no schema has the package, and the alias then qualifies nothing. `None` if a class has the alias as its name.
+pub(crate) fn imported_package(
+    schemas: &[&Schema],
+    alias: &str,
+    uri: &str,
+    namespace: Option<&str>,
+) -> Option<Vec<Name>> {
+    let (file, fragment) = uri.split_once('#').unwrap_or((uri, ""));
+    let stem = file.rsplit('/').next().and_then(|name| name.strip_suffix(".ecore")).unwrap_or_default();
+    let packages = || schemas.iter().flat_map(|&schema| schema.packages().map(move |id| (schema, id)));
+    let root = packages()
+        .find(|&(schema, id)| schema[id].namespace() == namespace.unwrap_or(file))
+        .or_else(|| packages().find(|&(schema, id)| schema[id].name.eq_ignore_ascii_case(stem)));
+    let outer = root.into_iter().flat_map(|(schema, id)| package_path(schema, id)).cloned();
+    let inner = fragment
+        .strip_prefix("//")
+        .into_iter()
+        .flat_map(|path| path.split('/'))
+        .filter(|name| !name.is_empty());
+    schemas
+        .iter()
+        .all(|schema| schema.class_named(alias).is_none())
+        .then(|| outer.chain(inner.map(Name::from)).collect())
+}
+
+/// `ocl`, by which Eclipse names its library and its Pivot metamodel with no import, unless a package has that name.
+pub(crate) fn implicit_alias(schemas: &[&Schema]) -> Option<(Name, Vec<Name>)> {
+    let has = |name: &str| schemas.iter().any(|schema| schema.packages().any(|id| &*schema[id].name == name));
+    (!has("ocl")).then(|| ("ocl".into(), Vec::from_iter(has("pivot").then(|| "pivot".into()))))
 }
 
 impl Environment {
@@ -168,7 +208,18 @@ impl Environment {
                     .map(|id| Type::of_value(schema, first, id))
             })
         };
-        Ok(plain.or_else(declared).or_else(|| Some(Type::of_primitive(DataType::built_in(name)?.primitive))))
+        let open = || match name {
+            "EObject" => Some(Type::Object(self.sides(first)[0], None)),
+            "Collection" => Some(Type::Collection(None, Type::Any.into())),
+            _ => KINDS
+                .into_iter()
+                .find(|kind| kind.name() == name)
+                .map(|kind| Type::collection(kind, Type::Any)),
+        };
+        Ok(plain
+            .or_else(declared)
+            .or_else(open)
+            .or_else(|| Some(Type::of_primitive(DataType::built_in(name)?.primitive))))
     }
 
     /// Whether a type names only what is in scope.
@@ -184,7 +235,7 @@ impl Environment {
 }
 
 /// One of OCL's own types.
-fn plain_type(name: &str) -> Option<Type> {
+pub(super) fn plain_type(name: &str) -> Option<Type> {
     Some(match name {
         "Boolean" => Type::Boolean,
         "Integer" | "UnlimitedNatural" => Type::Integer,
@@ -233,7 +284,8 @@ impl Checker<'_> {
     pub(super) fn find_type(&self, path: &Path, first: Side) -> Found<Type> {
         let found = self.scope.named_type(path, first, self.home_of(path))?;
         Ok(found.or_else(|| {
-            (self.is_atl() && &*path.last.name == "OclType").then(super::reflection::type_of_types)
+            let of_types = if self.is_atl() { super::reflection::type_of_types } else { Type::of_types };
+            (&*path.last.name == "OclType").then(of_types)
         }))
     }
 }

@@ -18,7 +18,7 @@ pub struct Metamodel {
     pub members: Vec<Member>,
     /// What every valid model satisfies.
     pub invariants: Vec<Invariant>,
-    /// The OCL in its Ecore annotations that does not type-check.
+    /// The OCL in its Ecore annotations or its `.ocl` files that does not type-check.
     pub unapplied: Vec<Unapplied>,
     /// If its models are several documents, as those of a [union](Metamodel::union) are, the classes that
     /// each document may have. Otherwise it is empty.
@@ -51,9 +51,11 @@ pub struct Invariant {
     pub variable: Variable,
     /// It must be `true`.
     pub body: Expr,
+    /// The text to show for an object that breaks it.
+    pub message: Option<Expr>,
 }
 
-/// A declaration in an Ecore annotation that cannot be used.
+/// A declaration in an Ecore annotation or an `.ocl` file that cannot be used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Unapplied {
     /// `Class::name`.

@@ -150,7 +150,7 @@ operations! {
     ToUpper = "toUpperCase" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// In lower case.
     ToLower = "toLowerCase" { total(String), Strict, NeverNull, order [], repeats Ignored }
-    /// Without white space at either end.
+    /// Without the code points up to U+0020 at either end, as in Java.
     Trim = "trim" { total(String), Strict, NeverNull, order [], repeats Ignored }
     /// Whether a string has a prefix.
     StartsWith = "startsWith" { total(String, String), Strict, NeverNull, order [], repeats Ignored }

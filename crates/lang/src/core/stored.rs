@@ -27,6 +27,7 @@ impl Metamodel {
         for invariant in &mut self.invariants {
             invariant.variable.renumber(ids);
             invariant.body = invariant.body.renumbered(ids);
+            invariant.message = invariant.message.as_ref().map(|message| message.renumbered(ids));
         }
     }
 }

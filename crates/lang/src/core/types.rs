@@ -99,6 +99,15 @@ impl Type {
         Type::Tuple(parts.into())
     }
 
+    /// `OclType`. A type as a value is a tuple of its name and of what tells it from others of that name: the namespace
+    /// of a class, or the element type of a collection, in brackets.
+    pub fn of_types() -> Type {
+        Type::tuple([("name".into(), Type::String), (Type::DETAIL.into(), Type::String)])
+    }
+
+    /// The name of the second part of [`Type::of_types`].
+    pub const DETAIL: &str = "oclTypeDetail";
+
     /// The type of one value of a feature.
     pub fn of_value(schema: &Schema, side: Side, feature: FeatureId) -> Type {
         match &schema[feature].ty {
@@ -282,6 +291,7 @@ impl Type {
                 format!("{}({})", kind.map_or("Collection", Kind::name), element.spelled(class))
             }
             Type::Map(key, value) => format!("Map({}, {})", key.spelled(class), value.spelled(class)),
+            Type::Tuple(_) if *self == Type::of_types() => "OclType".into(),
             Type::Tuple(parts) => {
                 let parts: Vec<String> =
                     parts.iter().map(|(name, ty)| format!("{name} : {}", ty.spelled(class))).collect();

@@ -49,7 +49,7 @@ impl Metamodel {
 
     fn add_invariants(&mut self, part: &Metamodel, embedding: &Embedding, document: usize) {
         let (mut defs, mut invariants) = (part.defs.clone(), part.invariants.clone());
-        defs.prune(invariants.iter_mut().map(|invariant| &mut invariant.body));
+        defs.prune(invariants.iter_mut().flat_map(|each| each.message.iter_mut().chain([&mut each.body])));
         let confined = |whole: &Metamodel, expr: &Expr| {
             expr.embedded(embedding).rewrite(&mut |node| match *node.kind() {
                 ExprKind::AllInstances(_, class) => whole.instances_in(document, class),
@@ -65,7 +65,8 @@ impl Metamodel {
             if self.is_shared(document, Some(context)) {
                 body = is_in(variable.expr(), document).with(Op::Implies, body);
             }
-            self.invariants.push(Invariant { context, variable, body, ..invariant });
+            let message = invariant.message.as_ref().map(|message| confined(self, message).map_calls(&moved));
+            self.invariants.push(Invariant { context, variable, body, message, ..invariant });
         }
     }
 

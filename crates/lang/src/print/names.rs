@@ -27,6 +27,8 @@ const TAKEN: &[&str] = &[
     "Tuple",
     "TupleType",
     "UnlimitedNatural",
+    "OclType",
+    "not2",
     "context",
     "def",
     "extern",

@@ -1,11 +1,14 @@
-//! The grammar of expressions and types.
+//! The grammar of expressions.
 
 use super::tree::{Access, Declared, Path, Term, TermKind, TypeName, Word};
+use super::types::KINDS;
 use super::{Dialect, Parsed, Parser, RESERVED, TokenKind};
 use crate::core::{Kind, Literal, Op};
 use crate::{Diagnostic, Span};
 
-const KINDS: [Kind; 4] = [Kind::Set, Kind::OrderedSet, Kind::Bag, Kind::Sequence];
+/// Eclipse's connectives of two values, which go from left to right and are `invalid` on `null`.
+const TWO_VALUED: [(&str, Op); 4] =
+    [("and2", Op::And), ("or2", Op::Or), ("xor2", Op::Xor), ("implies2", Op::Implies)];
 
 impl Op {
     /// How tightly an infix operator binds; greater is tighter.
@@ -50,6 +53,32 @@ impl TermKind {
     }
 }
 
+impl Term {
+    /// A term that stands for what was written at a span.
+    pub(crate) fn new(span: Span, kind: TermKind) -> Term {
+        Term { depth: kind.depth(), kind: Box::new(kind), span }
+    }
+
+    /// `receiver->name(arguments)`.
+    pub(crate) fn arrow(self, name: &str, arguments: Vec<Term>) -> Term {
+        let span = self.span;
+        let access = Access::new(Some(self), Word { name: name.into(), span });
+        Term::new(span, TermKind::Access(Access { is_arrow: true, arguments: Some(arguments), ..access }))
+    }
+}
+
+/// One of [`TWO_VALUED`], or with one operand `not2`, written with `if`.
+fn two_valued(op: Op, span: Span, left: Term, right: Option<Term>) -> TermKind {
+    let constant = |value| Term::new(span, TermKind::Literal(Literal::Boolean(value)));
+    let truth = |term| Term::new(span, TermKind::If(term, constant(true), constant(false)));
+    match (op, right.map(truth)) {
+        (_, None) => TermKind::If(left, constant(false), constant(true)),
+        (Op::Or, Some(right)) => TermKind::If(left, constant(true), right),
+        (Op::Xor, Some(right)) => TermKind::Operator(op, span, vec![truth(left), right]),
+        (_, Some(right)) => TermKind::If(left, right, constant(op == Op::Implies)),
+    }
+}
+
 impl Parser {
     /// An expression.
     pub fn term(&mut self) -> Parsed<Term> {
@@ -57,21 +86,27 @@ impl Parser {
     }
 
     fn finish(&self, start: Span, kind: TermKind) -> Parsed<Term> {
-        let depth = kind.depth();
-        self.check_depth(depth - 1, self.span())?;
-        Ok(Term { kind: Box::new(kind), span: self.since(start), depth })
+        let term = Term::new(self.since(start), kind);
+        self.check_depth(term.depth - 1, self.span()).map(|()| term)
     }
 
     pub(super) fn infix(&self) -> Option<(Op, u8)> {
-        Op::ALL.iter().find_map(|&op| Some((op, op.precedence(self.dialect).filter(|_| self.at(op.name()))?)))
+        let eclipse = TWO_VALUED.into_iter().filter(|_| self.dialect == Dialect::Ocl);
+        let mut all = Op::ALL.iter().map(|&op| (op.name(), op)).chain(eclipse);
+        all.find_map(|(name, op)| Some((op, op.precedence(self.dialect).filter(|_| self.at(name))?)))
     }
 
     fn binary(&mut self, least: u8) -> Parsed<Term> {
         let start = self.span();
         let mut left = self.unary()?;
         while let Some((op, precedence)) = self.infix().filter(|(_, precedence)| *precedence >= least) {
-            let span = self.advance();
-            let mut operands = vec![left, self.binary(precedence + 1)?];
+            let (is_two_valued, span) = (!self.at(op.name()), self.advance());
+            let right = self.binary(precedence + 1)?;
+            if is_two_valued {
+                left = self.finish(start, two_valued(op, span, left, Some(right)))?;
+                continue;
+            }
+            let mut operands = vec![left, right];
             while matches!(op, Op::And | Op::Or) && self.eat(op.name()) {
                 operands.push(self.binary(precedence + 1)?);
             }
@@ -87,6 +122,12 @@ impl Parser {
             self.advance();
             return self.finish(start, TermKind::Literal(Literal::Integer(i64::MIN)));
         }
+        let is_operand = self.is_name(1) && !RESERVED.iter().any(|word| self.is(1, word))
+            || ["(", "true", "false"].iter().any(|word| self.is(1, word));
+        if self.dialect == Dialect::Ocl && is_operand && self.eat("not2") {
+            let operand = self.nested(Self::unary)?;
+            return self.finish(start, two_valued(Op::Not, start, operand, None));
+        }
         match [Op::Not, Op::Negate].into_iter().find(|op| self.eat(op.name())) {
             Some(op) => {
                 let operand = self.nested(Self::unary)?;
@@ -100,7 +141,10 @@ impl Parser {
         let start = self.span();
         let mut term = self.primary()?;
         while let Some(symbol) = [".", "->", "?.", "?->"].into_iter().find(|symbol| self.eat(symbol)) {
-            let name = self.word()?;
+            let mut name = self.word()?;
+            if self.at("::") && self.dialect == Dialect::Ocl {
+                (term, name) = self.qualified_feature(term, name)?;
+            }
             let access = Access {
                 is_arrow: symbol.ends_with('>'),
                 is_safe: symbol.starts_with('?'),
@@ -111,24 +155,46 @@ impl Parser {
             }
             term = self.finish(start, TermKind::Access(access))?;
         }
+        if self.at("@") && self.is(1, "pre") {
+            return Err(Diagnostic::new(
+                self.span(),
+                "`@pre` has a meaning only in the postcondition of an operation",
+            ));
+        } else if self.dialect == Dialect::Ocl && self.at("[") && self.is_name(1) && self.is(2, "]") {
+            return Err(Diagnostic::new(
+                self.span(),
+                "a qualified navigation, as in `role[key]`, is not supported",
+            ));
+        }
         Ok(term)
     }
 
+    /// The rest of `receiver.Class::feature`. Gives the receiver as that class, and the feature.
+    fn qualified_feature(&mut self, receiver: Term, first: Word) -> Parsed<(Term, Word)> {
+        self.expect("::")?;
+        let Path { outer, last: name, .. } = self.path()?;
+        if self.at("(") {
+            let message =
+                "a call of one class's version of an operation, as in `x.Class::name()`, is not supported";
+            return Err(Diagnostic::new(name.span, message));
+        }
+        let (span, mut outer) = (first.span, [vec![first], outer].concat());
+        let last = outer.remove(outer.len() - 1);
+        let class = Term::new(span, TermKind::Path(Path { model: None, outer: self.unaliased(outer), last }));
+        let start = receiver.span;
+        let cast = Access::new(Some(receiver), Word { name: "oclAsType".into(), span });
+        Ok((self.finish(start, TermKind::Access(Access { arguments: Some(vec![class]), ..cast }))?, name))
+    }
+
     fn access(&mut self, receiver: Option<Term>, name: Word) -> Parsed<Access> {
-        let mut access = Access {
-            receiver,
-            is_arrow: false,
-            is_safe: false,
-            name,
-            iterators: Vec::new(),
-            accumulator: None,
-            arguments: None,
-        };
+        let mut access = Access::new(receiver, name);
         if !self.eat("(") {
             return Ok(access);
         }
         let iterators = self.attempt(|parser| {
-            let iterators = parser.separated(Self::declared)?;
+            let iterators = parser.separated(|parser| {
+                Ok((parser.declared()?, parser.eat("with").then(|| parser.declared()).transpose()?))
+            })?;
             if parser.at("|") || parser.at(";") { Ok(iterators) } else { Err(parser.expected("`|`")) }
         });
         let is_fold = &*access.name.name == "iterate";
@@ -138,7 +204,10 @@ impl Parser {
         if iterators.is_some() || is_fold {
             self.expect("|")?;
         }
-        access.iterators = iterators.unwrap_or_default();
+        for (index, (declared, partner)) in iterators.into_iter().flatten().enumerate() {
+            access.iterators.push(declared);
+            access.partners.extend(partner.map(|partner| (index, partner.name)));
+        }
         access.arguments = Some(if self.at(")") { Vec::new() } else { self.separated(Self::term)? });
         self.expect(")")?;
         Ok(access)
@@ -151,7 +220,7 @@ impl Parser {
 
     /// `[: Type]`.
     pub(super) fn annotation(&mut self) -> Parsed<Option<TypeName>> {
-        self.eat(":").then(|| self.type_name()).transpose()
+        self.eat(":").then(|| self.bounded_type()).transpose()
     }
 
     /// `name [: Type] = value`.
@@ -181,6 +250,7 @@ impl Parser {
             _ if self.at("true") || self.at("false") => Literal::Boolean(self.at("true")),
             _ if self.at("OclUndefined") || self.at("null") && self.dialect == Dialect::Ocl => Literal::Null,
             _ if self.at("invalid") && self.dialect == Dialect::Ocl => Literal::Invalid,
+            _ if self.at("*") && self.dialect == Dialect::Ocl => Literal::Enum("*".into()),
             _ if self.eat("(") => {
                 let inner = self.term()?;
                 self.expect(")")?;
@@ -242,7 +312,19 @@ impl Parser {
                 _ => self.list("{", "}", Self::entry).map(TermKind::Map),
             };
         }
-        match self.type_name()? {
+        let ty = self.type_name()?;
+        if self.follows(")") || self.is(3, ")") {
+            // As in `oclAsType(Item[1])`.
+            self.attempt(Self::is_multiple);
+        }
+        let is_shadow = self.at("{")
+            && (self.is(1, "}") || self.is(2, "=") || matches!(self.peek(1), TokenKind::String(_)));
+        match ty {
+            TypeName::Map(..) if self.at("{") => self.list("{", "}", Self::entry).map(TermKind::Map),
+            TypeName::Named(path) if is_shadow && self.reads_shadows => {
+                let message = format!("a shadow object, as in `{}{{...}}`, is not supported", path.last.name);
+                Err(Diagnostic::new(path.span(), message))
+            }
             TypeName::Collection(Some(kind), element) if self.at("{") => self.items(kind, Some(*element)),
             TypeName::Named(Path { model: None, outer, last }) if self.at("(") => {
                 let span = last.span;
@@ -266,53 +348,16 @@ impl Parser {
         Ok(TermKind::Collection(kind, element, items))
     }
 
+    /// `key with value`, or as in ATL, `(key, value)`.
     fn entry(&mut self) -> Parsed<(Term, Term)> {
-        self.expect("(")?;
+        let is_open = self.eat("(");
         let key = self.term()?;
-        self.expect(",")?;
+        let is_pair = is_open && (self.dialect == Dialect::Atl || !self.eat(")"));
+        self.expect(if is_pair { "," } else { "with" })?;
         let value = self.term()?;
-        self.expect(")")?;
+        if is_pair {
+            self.expect(")")?;
+        }
         Ok((key, value))
-    }
-
-    /// `[model!][package::]Name`.
-    pub fn path(&mut self) -> Parsed<Path> {
-        let first = self.word()?;
-        let (model, last) = if self.eat("!") { (Some(first), self.word()?) } else { (None, first) };
-        let mut words = vec![last];
-        while self.eat("::") {
-            words.push(self.word()?);
-        }
-        // ATL quotes a qualified name as a whole.
-        let split = |word: &Word| {
-            word.name.split("::").map(|name| Word { name: name.into(), span: word.span }).collect::<Vec<_>>()
-        };
-        let mut outer: Vec<Word> = words.iter().flat_map(split).collect();
-        let last = outer.pop().ok_or_else(|| self.expected("a name"))?;
-        Ok(Path { model, outer, last })
-    }
-
-    /// A type.
-    pub fn type_name(&mut self) -> Parsed<TypeName> {
-        let kind = KINDS.into_iter().find(|kind| self.at(kind.name()));
-        let is_compound =
-            kind.is_some() || ["Collection", "Tuple", "TupleType", "Map"].iter().any(|word| self.at(word));
-        if !is_compound || !self.is(1, "(") {
-            return self.path().map(TypeName::Named);
-        }
-        let word = self.word()?;
-        self.nested(|parser| {
-            if word.name.starts_with("Tuple") {
-                return parser.list("(", ")", Self::declared).map(TypeName::Tuple);
-            }
-            parser.expect("(")?;
-            let first = Box::new(parser.type_name()?);
-            let ty = match &*word.name {
-                "Map" => TypeName::Map(first, parser.expect(",").and_then(|_| parser.type_name())?.into()),
-                _ => TypeName::Collection(kind, first),
-            };
-            parser.expect(")")?;
-            Ok(ty)
-        })
     }
 }

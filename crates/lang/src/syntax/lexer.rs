@@ -25,6 +25,8 @@ pub enum TokenKind {
     String(Name),
     /// One of [`PUNCTUATION`].
     Symbol(&'static str),
+    /// Text that is no token, with what is wrong with it. Only [`lex_past_mistakes`] gives it.
+    Unreadable(Name),
     /// The end of the source.
     End,
 }
@@ -39,6 +41,15 @@ pub struct Token {
 }
 
 impl TokenKind {
+    /// Whether it is this symbol or keyword.
+    pub(super) fn is(&self, text: &str) -> bool {
+        match self {
+            TokenKind::Word(word) => &**word == text,
+            TokenKind::Symbol(symbol) => *symbol == text,
+            _ => false,
+        }
+    }
+
     /// The number that digits spell, with or without a fraction and an exponent.
     pub fn number(text: &str) -> Result<TokenKind, String> {
         if text.bytes().all(|byte| byte.is_ascii_digit()) {
@@ -57,6 +68,16 @@ impl TokenKind {
 
 /// The tokens of a text, of which the last is [`TokenKind::End`].
 pub fn lex(source: &Source, index: u32, dialect: Dialect) -> Result<Vec<Token>, Diagnostic> {
+    let tokens = lex_past_mistakes(source, index, dialect);
+    let mistake = tokens.iter().find_map(|token| match &token.kind {
+        TokenKind::Unreadable(message) => Some(Diagnostic::new(token.span, &**message)),
+        _ => None,
+    });
+    mistake.map_or(Ok(tokens), Err)
+}
+
+/// Like [`lex`], but each mistake is a token.
+pub fn lex_past_mistakes(source: &Source, index: u32, dialect: Dialect) -> Vec<Token> {
     let text = source.text.as_deref().unwrap_or_default();
     let mut lexer = Lexer {
         text,
@@ -67,14 +88,14 @@ pub fn lex(source: &Source, index: u32, dialect: Dialect) -> Result<Vec<Token>, 
     };
     let mut tokens: Vec<Token> = Vec::new();
     loop {
-        let skipped = lexer.skip_blanks();
+        lexer.skip_blanks();
         let start = Span { source: index, start: lexer.offset as u32, end: 0, position: lexer.position };
-        let kind = skipped.and_then(|()| lexer.token());
+        let kind = lexer.token();
         let span = Span { end: lexer.offset as u32, ..start };
-        let kind = kind.map_err(|message| Diagnostic::new(span, message))?;
+        let kind = kind.unwrap_or_else(|message| TokenKind::Unreadable(message.into()));
         if kind == TokenKind::End {
             tokens.push(Token { kind, span: tokens.last().map_or(span, |last| last.span) });
-            return Ok(tokens);
+            return tokens;
         }
         tokens.push(Token { kind, span });
     }
@@ -117,15 +138,15 @@ impl<'t> Lexer<'t> {
         Some(character)
     }
 
-    fn skip_blanks(&mut self) -> Result<(), String> {
+    fn skip_blanks(&mut self) {
         loop {
             self.take_while(|c| c.is_whitespace() || c == '\u{feff}');
             if self.rest().starts_with("--") || self.rest().starts_with("//") {
                 self.take_while(|c| c != '\n' && c != '\r');
-            } else if self.rest().starts_with("/*") {
-                self.take(self.rest()[2..].find("*/").ok_or("this comment is never closed")? + 4);
+            } else if let Some(end) = self.rest().strip_prefix("/*").and_then(|rest| rest.find("*/")) {
+                self.take(end + 4);
             } else {
-                return Ok(());
+                return;
             }
         }
     }
@@ -134,6 +155,10 @@ impl<'t> Lexer<'t> {
         let rest = self.rest();
         Ok(match rest.chars().next() {
             None => TokenKind::End,
+            Some('/') if rest.starts_with("/*") => {
+                self.take(rest.len());
+                return Err("this comment is never closed".into());
+            }
             Some('"') if self.dialect == Dialect::Atl => TokenKind::Quoted(self.string('"')?),
             Some(quote @ ('\'' | '"')) => TokenKind::String(self.string(quote)?),
             Some('0'..='9') => self.number()?,
@@ -169,15 +194,15 @@ impl<'t> Lexer<'t> {
 
     fn string(&mut self, quote: char) -> Result<Name, String> {
         self.next();
-        let mut value = String::new();
+        let (mut value, mut mistake) = (String::new(), None);
         loop {
             match self.next().ok_or("this string is never closed")? {
                 '\u{fffd}' if self.is_malformed => {
-                    return Err("this string is not UTF-8; save the file in that encoding".into());
+                    mistake = Some("this string is not UTF-8; save the file in that encoding".into());
                 }
                 '\r' if self.rest().starts_with('\n') => {}
-                '\\' => value.push(self.escape()?),
-                character if character == quote => return Ok(value.into()),
+                '\\' => value.extend(self.escape().map_err(|cause| _ = mistake.get_or_insert(cause))),
+                character if character == quote => return mistake.map_or(Ok(value.into()), Err),
                 character => value.push(character),
             }
         }

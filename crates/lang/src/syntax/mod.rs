@@ -1,6 +1,7 @@
 //! From tokens to syntax trees. One grammar serves macros, `.ocl` files and `.atl` files.
 
 mod constraints;
+mod document;
 mod expression;
 mod graph;
 mod lexer;
@@ -9,10 +10,12 @@ mod module;
 mod parser;
 mod statement;
 pub mod tree;
+mod types;
 
-pub use lexer::{PUNCTUATION, Token, TokenKind, lex};
+pub use lexer::{PUNCTUATION, Token, TokenKind, lex, lex_past_mistakes};
 pub(crate) use parser::RESERVED;
 pub use parser::{MAX_NESTING, Parsed, Parser};
+pub(crate) use types::KINDS;
 
 /// Which language's rules an expression follows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

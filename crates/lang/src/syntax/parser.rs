@@ -2,7 +2,7 @@
 
 use super::tree::Word;
 use super::{Dialect, Token, TokenKind};
-use crate::core::deeper;
+use crate::core::{Name, deeper};
 use crate::{Diagnostic, Span};
 
 /// How deep the tree of an expression or a type may be.
@@ -20,9 +20,13 @@ pub type Parsed<T> = Result<T, Diagnostic>;
 /// A position in a list of tokens, and the mistakes that it has recovered from.
 pub struct Parser {
     tokens: Vec<Token>,
-    next: usize,
+    pub(super) next: usize,
     depth: u32,
     pub(super) dialect: Dialect,
+    /// The names that imports give to packages, each with the names that it stands for.
+    pub(crate) aliases: Vec<(Name, Vec<Name>)>,
+    /// Whether a brace after a name starts one of Eclipse's shadow objects, since no block can follow an expression.
+    pub(crate) reads_shadows: bool,
     /// The mistakes that parsing went on after.
     pub recovered: Vec<Diagnostic>,
 }
@@ -30,7 +34,15 @@ pub struct Parser {
 impl Parser {
     /// A parser of tokens that end with [`TokenKind::End`].
     pub fn new(tokens: Vec<Token>, dialect: Dialect) -> Parser {
-        Parser { tokens, next: 0, depth: 0, dialect, recovered: Vec::new() }
+        Parser {
+            tokens,
+            next: 0,
+            depth: 0,
+            dialect,
+            aliases: Vec::new(),
+            reads_shadows: false,
+            recovered: Vec::new(),
+        }
     }
 
     /// A token that is yet to be read.
@@ -56,16 +68,17 @@ impl Parser {
 
     /// Whether a token that is yet to be read is this symbol or keyword.
     pub fn is(&self, ahead: usize, text: &str) -> bool {
-        match self.peek(ahead) {
-            TokenKind::Word(word) => &**word == text,
-            TokenKind::Symbol(symbol) => *symbol == text,
-            _ => false,
-        }
+        self.peek(ahead).is(text)
     }
 
     /// Whether the next token is this symbol or keyword.
     pub fn at(&self, text: &str) -> bool {
         self.is(0, text)
+    }
+
+    /// Whether the last token that was read is this symbol or keyword.
+    pub(super) fn follows(&self, text: &str) -> bool {
+        self.tokens.get(self.next.wrapping_sub(1)).is_some_and(|last| last.kind.is(text))
     }
 
     /// Reads the next token if it is this symbol or keyword.
@@ -97,9 +110,10 @@ impl Parser {
             TokenKind::Integer(_) | TokenKind::Real(_) => "a number".into(),
             TokenKind::String(_) => "a string".into(),
             TokenKind::Symbol(symbol) => format!("`{symbol}`"),
+            TokenKind::Unreadable(message) => return Diagnostic::new(self.span(), &**message),
             TokenKind::End => "the end".into(),
         };
-        let follows = |symbol| self.next > 0 && self.tokens[self.next - 1].kind == TokenKind::Symbol(symbol);
+        let follows = |symbol| self.follows(symbol);
         let hint = match self.peek(0) {
             TokenKind::Symbol("=") if follows("=") => "; equality is `=`",
             TokenKind::Symbol("=") if follows("!") => "; inequality is `<>`",

@@ -3,8 +3,8 @@
 #![allow(missing_docs, reason = "the grammar's own words name the fields")]
 
 use super::Dialect;
-use crate::Span;
 use crate::core::{Kind, Literal, Name, Op};
+use crate::{Diagnostic, Span};
 
 /// A name, or the text of a string, with its place.
 #[derive(Clone, Debug)]
@@ -38,6 +38,17 @@ pub enum TypeName {
     Collection(Option<Kind>, Box<TypeName>),
     Tuple(Vec<Declared>),
     Map(Box<TypeName>, Box<TypeName>),
+}
+
+impl TypeName {
+    /// Where its first name is.
+    pub fn span(&self) -> Option<Span> {
+        match self {
+            TypeName::Named(path) => Some(path.span()),
+            TypeName::Collection(_, inner) | TypeName::Map(inner, _) => inner.span(),
+            TypeName::Tuple(parts) => parts.first().map(|part| part.name.span),
+        }
+    }
 }
 
 /// `name [: Type]`.
@@ -86,8 +97,26 @@ pub struct Access {
     pub is_safe: bool,
     pub name: Word,
     pub iterators: Vec<Declared>,
+    /// Each `with name`, after the place in `iterators` of the variable that it goes with.
+    pub partners: Vec<(usize, Word)>,
     pub accumulator: Option<(Declared, Term)>,
     pub arguments: Option<Vec<Term>>,
+}
+
+impl Access {
+    /// `receiver.name`.
+    pub fn new(receiver: Option<Term>, name: Word) -> Access {
+        Access {
+            receiver,
+            is_arrow: false,
+            is_safe: false,
+            name,
+            iterators: Vec::new(),
+            partners: Vec::new(),
+            accumulator: None,
+            arguments: None,
+        }
+    }
 }
 
 /// A helper, a `def`, a derived feature or the body of an operation.
@@ -110,6 +139,8 @@ pub struct Invariant {
     pub context: TypeName,
     pub receiver: Option<Word>,
     pub name: Word,
+    /// What to say of an object that breaks it.
+    pub message: Option<Term>,
     pub body: Term,
 }
 
@@ -118,8 +149,6 @@ pub struct Invariant {
 pub struct Constraints {
     pub helpers: Vec<Helper>,
     pub invariants: Vec<Invariant>,
-    /// The other `.ocl` files that it names, and that are yet to be read.
-    pub imports: Vec<Word>,
 }
 
 impl Constraints {
@@ -127,6 +156,33 @@ impl Constraints {
         self.helpers.extend(other.helpers);
         self.invariants.extend(other.invariants);
     }
+}
+
+/// An invariant or a definition, which can be left out without the others of its file.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub span: Span,
+    pub context: Option<TypeName>,
+    pub name: Word,
+    pub role: Role,
+    pub parsed: Result<Constraints, Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// An invariant, or text that may have been meant as one.
+    Invariant,
+    Attribute,
+    /// An operation with so many parameters.
+    Operation(usize),
+}
+
+/// An `.ocl` file.
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    /// The URIs that it imports or includes.
+    pub imports: Vec<Word>,
+    pub declarations: Vec<Declaration>,
 }
 
 /// Definitions, and one expression.

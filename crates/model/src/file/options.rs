@@ -1,6 +1,6 @@
 //! A loader's choices: where URIs lead, and what is let pass.
 
-use super::uri::{decoded, local_file};
+use super::uri::{absolute, decoded, local_file};
 use super::xml;
 use hashbrown::HashMap;
 use std::path::{Path, PathBuf};
@@ -54,9 +54,27 @@ impl Loader {
         self.files.get(uri).cloned().or_else(in_folder).or_else(|| local_file(uri, base))
     }
 
+    /// The file, if there is one, that an import in some folder names. For `platform:/resource/project/...`, the project is
+    /// looked for in that folder and in each above it.
+    pub fn imported(&self, uri: &str, folder: &Path) -> Option<PathBuf> {
+        let uri = uri.split('#').next()?;
+        self.file(uri, Some(&folder.join("importer"))).filter(|file| file.is_file()).or_else(|| {
+            let path = uri.strip_prefix("platform:").unwrap_or(uri);
+            let path = decoded(path.strip_prefix("/resource/").or(path.strip_prefix("/plugin/"))?);
+            absolute(&folder.join("."))
+                .ancestors()
+                .map(|above| above.join(&*path))
+                .find(|file| file.is_file())
+        })
+    }
+
+    /// The namespace of the package in an `.ecore` file.
+    pub fn namespace_of(file: &Path) -> Option<String> {
+        Some(xml::root_attributes(file).ok()?.into_iter().find(|(name, _)| name == "nsURI")?.1)
+    }
+
     /// For each mapped URI, the namespace of the package in its file.
     pub(super) fn aliases(&self) -> HashMap<String, String> {
-        let namespace = |file| xml::root_attributes(file).ok()?.into_iter().find(|(name, _)| name == "nsURI");
-        self.files.iter().filter_map(|(uri, file)| Some((uri.clone(), namespace(file)?.1))).collect()
+        self.files.iter().filter_map(|(uri, file)| Some((uri.clone(), Loader::namespace_of(file)?))).collect()
     }
 }
