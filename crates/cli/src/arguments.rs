@@ -31,6 +31,12 @@ pub struct Sources {
     /// An ATL library
     #[arg(long, value_name = "FILE.atl")]
     pub lib: Vec<PathBuf>,
+    /// An ATL module whose rules and helpers are added to the step's, in place of those with the same names
+    #[arg(long, value_name = "FILE.atl")]
+    pub superimpose: Vec<PathBuf>,
+    /// The encoding of the .atl and .ocl files, such as windows-1252, if it is not UTF-8
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
     /// The value of a parameter, or of an attribute of thisModule
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment::<String>)]
     pub param: Vec<(String, String)>,

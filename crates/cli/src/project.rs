@@ -72,6 +72,15 @@ impl<'a> Project<'a> {
         Project { inputs, loader: self.loader.clone().uml_libraries(), ..self }
     }
 
+    /// An `.atl` or `.ocl` file, in the encoding that was given.
+    fn text_file(&self, path: &'a Path) -> Input<'a> {
+        self.sources.encoding.as_deref().map_or(Input::File(path), |encoding| Input::Encoded(path, encoding))
+    }
+
+    fn has_libraries(&self) -> bool {
+        !(self.sources.lib.is_empty() && self.sources.superimpose.is_empty())
+    }
+
     fn paths(&self) -> Vec<&Path> {
         self.metamodels.iter().map(|(_, path)| &**path).collect()
     }
@@ -87,7 +96,7 @@ impl<'a> Project<'a> {
         may_lack_invariants: bool,
     ) -> Result<Vec<Arc<Metamodel>>> {
         for file in &self.sources.constraints {
-            let left_out = Metamodel::constrain_partly(&mut metamodels, Input::File(file), &self.loader)?;
+            let left_out = Metamodel::constrain_partly(&mut metamodels, self.text_file(file), &self.loader)?;
             if let Some(left_out) = left_out.filter(|left_out| left_out.has_invariant && !may_lack_invariants)
             {
                 return Err(left_out.mistakes.into());
@@ -187,14 +196,14 @@ impl<'a> Project<'a> {
             (_, Some((name, _))) => {
                 usage(format!("this verb runs no steps, so none has a parameter `{name}`"))
             }
-            _ if !self.sources.lib.is_empty() => usage("this verb runs no steps, so it takes no --lib"),
+            _ if self.has_libraries() => usage("this verb runs no steps, so it takes no --lib"),
             _ => Ok(()),
         }
     }
 
     /// The compiled chain with the values of `--param`, and with the declarations of `-c` in its metamodels.
     fn configured(&self, chain: &Chain) -> Result<Chain> {
-        if !self.metamodels.is_empty() || !self.sources.lib.is_empty() {
+        if !self.metamodels.is_empty() || self.has_libraries() {
             return usage(
                 "this program has its chain compiled in, so without .atl files it takes no -m or --lib",
             );
@@ -218,10 +227,14 @@ impl<'a> Project<'a> {
             return self.configured(chain).map(Program::Chain);
         }
         let metamodels = self.metamodels()?;
-        let libraries = self.sources.lib.iter().map(|file| Input::File(file)).collect::<Vec<_>>();
+        if !self.sources.superimpose.is_empty() && self.steps.len() > 1 {
+            return usage("--superimpose takes one step, and this is a chain");
+        }
+        let libraries = self.sources.lib.iter().chain(&self.sources.superimpose);
+        let libraries = Vec::from_iter(libraries.map(|file| self.text_file(file)));
         let atl = Atl { metamodels: &metamodels, libraries: &libraries, parameters: &self.sources.param };
         let mut chain = None::<Chain>;
-        let (files, mut warnings) = (self.steps.iter().map(|file| Input::File(file)), Vec::new());
+        let (files, mut warnings) = (self.steps.iter().map(|file| self.text_file(file)), Vec::new());
         let units = atl.read_all(files, self.sources.lenient.then_some(&mut warnings))?;
         warnings.iter().for_each(super::console::note);
         for (file, unit) in self.steps.iter().zip(units) {

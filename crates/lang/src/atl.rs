@@ -22,7 +22,8 @@ pub enum Unit {
 pub struct Atl<'a> {
     /// The metamodels, which the file names by [`Metamodel::name`] or by one of their packages.
     pub metamodels: &'a [Arc<Metamodel>],
-    /// Libraries. Others that it `uses` are looked for beside it.
+    /// Libraries. Others that it `uses` are looked for beside it. A module among them that it does not use is
+    /// superimposed on it: its rules and helpers are added, in place of those with the same names.
     pub libraries: &'a [Input<'a>],
     /// Values for the attributes of `thisModule`, as the command line spells them.
     pub parameters: &'a [(String, String)],

@@ -93,6 +93,10 @@ pub struct Sources {
     pub diagnostics: Vec<Diagnostic>,
     /// Present if the mistakes that ATL meets only when a run reaches them are let pass, and holds those.
     pub tolerated: Option<Vec<Diagnostic>>,
+    /// The libraries that were not found, which is no mistake if nothing calls them.
+    pub(crate) absent: Vec<Diagnostic>,
+    /// That of the files with no byte order mark, if it is not UTF-8.
+    pub(crate) encoding: Option<&'static encoding_rs::Encoding>,
 }
 
 impl Sources {
@@ -109,12 +113,12 @@ impl Sources {
         self.all.len() as u32 - 1
     }
 
-    /// Adds a file in UTF-8, or in UTF-16 with a byte order mark.
+    /// Adds a file. It is in UTF-8, unless a byte order mark or an earlier [`Input::Encoded`](crate::Input) says otherwise.
     pub fn read(&mut self, name: impl Into<Name>, path: &Path) -> Result<u32, String> {
         let name = name.into();
         let bytes =
             backchain_model::read_file(path).map_err(|cause| format!("cannot read {name}: {cause}"))?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let (text, _, is_malformed) = self.encoding.unwrap_or(encoding_rs::UTF_8).decode(&bytes);
         self.all.push(Source {
             name,
             text: Some(text.into()),

@@ -58,45 +58,6 @@ impl Sources {
         self.parse(source, dialect, grammar)
     }
 
-    /// Takes into a module the helpers of the files that it includes, and of the libraries that it
-    /// uses. A library is one of `libraries`, or else a file of its name in `folder`.
-    pub fn link(
-        &mut self,
-        module: &mut tree::Module,
-        folder: &Path,
-        mut libraries: Vec<tree::Module>,
-    ) -> Option<()> {
-        for name in std::mem::take(&mut module.includes) {
-            libraries.push(match name.name.ends_with(".atl") {
-                true => self.include(&folder.join(&*name.name), &name, Dialect::Atl, Parser::atl)?,
-                false => tree::Module {
-                    helpers: self.include_constraints(folder, &name)?.helpers,
-                    ..tree::Module::default()
-                },
-            });
-        }
-        let mut wanted: Vec<Word> =
-            libraries.iter().chain([&*module]).flat_map(|each| each.uses.clone()).collect();
-        let mut known: Vec<Name> = libraries
-            .iter()
-            .chain([&*module])
-            .filter_map(|each| Some(each.name.as_ref()?.name.clone()))
-            .collect();
-        let given = libraries.len();
-        while let Some(name) = wanted.pop() {
-            let file = Word { name: format!("{}.atl", name.name).into(), span: name.span };
-            if known.contains(&name.name) || given > 0 && !folder.join(&*file.name).exists() {
-                continue;
-            }
-            known.push(name.name);
-            let library = self.include(&folder.join(&*file.name), &file, Dialect::Atl, Parser::atl)?;
-            wanted.extend(library.uses.clone());
-            libraries.push(library);
-        }
-        module.helpers.splice(0..0, libraries.into_iter().flat_map(|library| library.helpers));
-        Some(())
-    }
-
     /// The metamodel of a schema that was read from a file, with the OCL in its annotations.
     pub fn ecore(
         &mut self,
@@ -127,6 +88,8 @@ pub enum Input<'a> {
     Text(&'a str, &'a str),
     /// A file.
     File(&'a Path),
+    /// A file, with the name of its encoding, such as `windows-1252`. The files that it uses have the same.
+    Encoded(&'a Path, &'a str),
 }
 
 impl<'a> From<&'a str> for Input<'a> {
@@ -158,12 +121,17 @@ impl<'a> Input<'a> {
         match self {
             Input::Text(name, text) => Ok(sources.add(name, Some(text.into()))),
             Input::File(path) => sources.read(path.display().to_string(), path),
+            Input::Encoded(path, name) => {
+                let encoding = encoding_rs::Encoding::for_label(name.as_bytes());
+                sources.encoding = Some(encoding.ok_or_else(|| format!("there is no encoding `{name}`"))?);
+                Input::File(path).add_to(sources)
+            }
         }
     }
 
     pub(crate) fn folder(self) -> &'a Path {
         match self {
-            Input::File(path) => path.parent().unwrap_or(path),
+            Input::File(path) | Input::Encoded(path, _) => path.parent().unwrap_or(path),
             Input::Text(..) => Path::new(""),
         }
     }

@@ -7,6 +7,7 @@ pub mod core;
 mod diagnostic;
 mod documents;
 mod front;
+mod linking;
 pub mod plan;
 pub mod print;
 mod regex;

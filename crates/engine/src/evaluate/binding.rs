@@ -122,13 +122,26 @@ impl<'a> Cx<'a> {
             is_unique: rule.trigger == Trigger::UniqueLazy,
         };
         let key = callee.is_unique.then_some(callee.key);
-        key.and_then(|key| self.recall(key, arguments, true)).unwrap_or_else(|| {
+        let is_by_first =
+            arguments.len() > 1 && matches.module.imperative.as_ref().is_some_and(|each| each.is_emfvm);
+        let sought = if is_by_first { &arguments[..1] } else { arguments };
+        key.and_then(|key| self.recall(key, sought, true)).unwrap_or_else(|| {
             self.nested(callee, arguments, &|| {
                 let passes = self.passes(id, matches.layout.rules[id.index()].guard, arguments);
                 let firing = passes.then(|| self.create(matches, id, arguments)).flatten();
                 let mut made =
                     firing.and_then(|firing| firing.frame.get(firing.arity).copied()).unwrap_or(Val::Null);
-                key.inspect(|&key| _ = self.remember(key, arguments, made));
+                for known in
+                    arguments.chunks(sought.len().max(1)).chain(arguments.is_empty().then_some(arguments))
+                {
+                    // What is remembered for an object can be replaced, and for a plain value cannot.
+                    let is_free = |&key: &usize| {
+                        !is_by_first
+                            || matches!(known, [Val::Object(..)])
+                            || self.recall(key, known, true).is_none()
+                    };
+                    key.filter(is_free).inspect(|&key| _ = self.remember(key, known, made));
+                }
                 if let Some(firing) = firing {
                     self.binder.borrow_mut().lazy.push(firing);
                     self.add_created();

@@ -3,8 +3,8 @@
 use super::attributes::Attribute;
 use super::{Cx, Val};
 use crate::{Failure, FailureKind, Unresolved};
-use backchain_lang::core::{Assignment, Instruction, Kind, Op, Side, Type};
-use backchain_model::{FeatureId, FeatureType, Model, ModelError, ObjId, Slot};
+use backchain_lang::core::{Assignment, Instruction, Kind, Op, Side, Type, XMI_ID};
+use backchain_model::{ECORE_URI, FeatureId, FeatureType, Model, ModelError, ObjId, Slot};
 use smallvec::SmallVec;
 use std::cell::RefMut;
 
@@ -15,6 +15,8 @@ pub(crate) struct Live<'a> {
     pub outside: usize,
     pub attributes: Vec<Attribute<'a>>,
     pub unresolved: Vec<Unresolved>,
+    /// The objects that are lost if they end with no container, since a file has them nowhere else.
+    pub uprooted: Vec<ObjId>,
     /// If the run goes on where ATL does: the first fault of each kind at each place, and how many there were.
     pub tolerated: Option<Vec<(Failure, usize)>>,
 }
@@ -29,6 +31,16 @@ fn fault(error: ModelError) -> Fault {
         _ => FailureKind::Misfit,
     };
     (kind, error.to_string())
+}
+
+/// An object's `xmi:id`, or else the value of its ID attribute, or else its path.
+fn fragment(model: &Model, object: ObjId) -> String {
+    let schema = model.schema();
+    let is_id =
+        |&&id: &&FeatureId| schema[id].is_id && schema[id].target().is_none() && model.is_set(object, id);
+    let attribute = schema.all_features(model.class_of(object)).iter().find(is_id);
+    let spelled = attribute.map(|&id| schema.spell(&schema[id].ty, model.get(object, id)).into_owned());
+    model.xmi_id(object).map(String::from).or(spelled).unwrap_or_else(|| model.path(object))
 }
 
 impl<'a> Cx<'a> {
@@ -54,6 +66,9 @@ impl<'a> Cx<'a> {
     }
 
     pub(super) fn execute(&self, instruction: &'a Instruction, operands: &[Val<'a>]) -> Val<'a> {
+        if let (Instruction::Fragment, &[Val::Object(Side::Source, object)]) = (instruction, operands) {
+            return self.string(&fragment(self.model(Side::Source), object));
+        }
         let Some(mut live) = self.live().filter(|_| !self.has_stopped()) else { return Val::Invalid };
         let (live, object) = (&mut *live, |object| Val::Object(Side::Target, object));
         let objects = |kind, all: Vec<ObjId>| Val::Objects(kind, Side::Target, self.slice(all.into_iter()));
@@ -93,6 +108,7 @@ impl<'a> Cx<'a> {
             (Instruction::InModel(document), &[Val::Object(side, object)]) => {
                 Val::Boolean(self.readable(side).unwrap_or(&live.model).document_of(object) == *document)
             }
+            (Instruction::Fragment, &[Val::Object(_, made)]) => self.string(&fragment(&live.model, made)),
             (&Instruction::Load(number), _) => live.attribute(number).load(self),
             (&Instruction::Store(number), &[value]) => live.attribute(number).store(self, value),
             (&Instruction::Consult(number, op), _) => live.attribute(number).consult(self, op, operands),
@@ -153,6 +169,13 @@ impl<'a> Cx<'a> {
             }
             _ => return invalid(format!("`{name}` is assigned in something that is no object")),
         };
+        if name == XMI_ID {
+            if let (Val::String(id), false) = (self.apply(Op::ToString, &[value]), matches!(value, Val::Null))
+            {
+                live.model.set_xmi_id(owner, id);
+            }
+            return;
+        }
         let class = live.model.class_of(owner);
         let Some(feature) = assignment
             .feature
@@ -162,6 +185,9 @@ impl<'a> Cx<'a> {
             return invalid(format!("a `{}` has no stored feature `{name}`", schema[class].name));
         };
         let mut faults = Vec::new();
+        if assignment.clears || !schema[feature].is_many() {
+            self.uproot(live, assignment, owner, feature);
+        }
         if assignment.clears {
             faults.extend(live.model.unset(owner, feature).err().map(fault));
         }
@@ -206,6 +232,28 @@ impl<'a> Cx<'a> {
                 None => _ = self.stop(failure),
             }
         }
+    }
+
+    /// Notes the objects that an assignment may take out of their containers. In ATL, a copy of an object that had a
+    /// container does not become a root, and nor does what `<:=` takes out of one of Ecore's classes.
+    fn uproot(&self, live: &mut Live<'a>, assignment: &Assignment, owner: ObjId, feature: FeatureId) {
+        let (schema, source) = (self.shared.schemas[1], self.model(Side::Source));
+        let Some(module) =
+            self.shared.matches.as_ref().map(|matches| matches.module).filter(|module| module.is_atl)
+        else {
+            return;
+        };
+        let children = match schema[feature].containment {
+            true => live.model.references(owner, feature),
+            false if schema.is_container_end(feature) => &[owner],
+            false => return,
+        };
+        let is_ecore =
+            assignment.clears && schema[schema[schema[feature].owner].package].namespace() == ECORE_URI;
+        let was_inside = |child: ObjId| {
+            module.refining && child.index() < source.len() && source.container(child).is_some()
+        };
+        live.uprooted.extend(children.iter().filter(|&&child| is_ecore || was_inside(child)));
     }
 
     /// The values in a value, with what stands for each source object in the target.

@@ -173,7 +173,8 @@ impl<'a> Schedule<'_, 'a> {
         let (matches, mut spare) = (self.matches, Model::new(model.schema().clone()));
         let outside = if matches.module.refining { 0 } else { model.len() };
         let (attributes, unresolved, tolerated) = (Vec::new(), Vec::new(), is_tolerant.then(Vec::new));
-        self.main.live.get_or_init(|| Live { model, outside, attributes, unresolved, tolerated }.into());
+        let live = Live { model, outside, attributes, unresolved, uprooted: Vec::new(), tolerated };
+        self.main.live.get_or_init(|| live.into());
         let prologue = matches.module.rules.iter().map(|rule| rule.expressions().count()).sum();
         let evaluate = |cx: &Cx<'a>, root: usize| {
             if cx.root(root, &[]).is_invalid() {
@@ -183,13 +184,15 @@ impl<'a> Schedule<'_, 'a> {
             }
         };
         swept(&self.main, |cx| evaluate(cx, prologue))?;
-        let dropped = self.match_all(&mut spare)?;
+        let mut dropped = self.match_all(&mut spare)?;
         for block in matches.matched() {
             let (log, time) = timed(&self.main, |cx| cx.bind_all(matches, block, 0..block.len()));
             self.times[block.rule.index()] += log.map(|_| time)?;
         }
         swept(&self.main, |cx| evaluate(cx, prologue + 1))?;
         self.exchange(&mut spare);
+        let uprooted = self.main.live().map(|mut live| take(&mut live.uprooted)).unwrap_or_default();
+        dropped.extend(uprooted.into_iter().filter(|&object| spare.container(object).is_none()));
         let left = self
             .main
             .live()

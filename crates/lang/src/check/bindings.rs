@@ -3,124 +3,247 @@
 use super::Checker;
 use super::rules::Signature;
 use crate::core::{
-    Contribution, Creation, Each, Expr, ExprKind, Kind, Literal, Making, Op, Owner, Rule, Side, Type,
-    Variable,
+    Contribution, Creation, Each, Expr, ExprKind, Kind, Loop, Making, Op, Owner, Rule, Side, Trigger, Type,
+    Variable, XMI_ID,
 };
-use crate::syntax::tree::{Foreach, Path, Term, Word};
+use crate::syntax::tree::{Access, Binding, Foreach, Path, Term, TermKind, Word};
 use crate::{Diagnostic, Span};
-use backchain_model::{ClassId, FeatureId, FeatureType, Primitive, Schema};
+use backchain_model::{ClassId, FeatureId, Schema};
+
+/// A rule whose bindings are being checked.
+struct Body<'r> {
+    rule: &'r mut Rule,
+    /// What they do besides giving values to stored features.
+    statements: Vec<Expr>,
+    /// Whether they all become statements, since their order matters.
+    is_sequenced: bool,
+}
 
 impl Checker<'_> {
-    pub(super) fn body(&mut self, index: usize, rule: &mut Rule, refining: bool) {
+    pub(super) fn body(&mut self, index: usize, rule: &mut Rule) {
         let signature = self.rules[index].clone();
         let lineage: Vec<_> = signature.lineage.iter().map(|&each| self.rules[each].syntax).collect();
-        if let Some(span) = signature.syntax.drops.filter(|_| !refining || !rule.trigger.is_matched()) {
-            self.error(span, "only a matched rule of a refining transformation can drop its object");
+        if let Some(span) = signature.syntax.drops.filter(|_| !self.is_refining || !rule.trigger.is_matched())
+        {
+            self.refuse(span, "only a matched rule of a refining transformation can drop its object");
         }
+        // On EMFTVM, a refining rule that makes nothing drops its object.
+        rule.drops |=
+            self.is_emftvm && self.keeps(signature.syntax, &rule.variables) && signature.elements.is_empty();
         for (declared, term) in lineage.iter().flat_map(|each| &each.using) {
             let (variable, value) = self.initialised(declared, term);
             self.frame.variables.push(variable.clone());
             rule.locals.push((variable, value));
         }
         for position in 0..signature.elements.len() {
-            let creation = self.creation(&signature, position, rule, refining);
+            let creation = self.creation(&signature, position, rule);
             rule.creations.push(creation);
         }
         self.frame.variables.extend(rule.creations.iter().map(|creation| creation.variable.clone()));
-        // What bindings do to a model of UML, besides giving values to stored features.
-        let mut statements = Vec::new();
+        let mut body = Body { rule, statements: Vec::new(), is_sequenced: false };
         for (position, &(element, class)) in signature.elements.iter().enumerate() {
-            let each = rule.creations[position].each().cloned();
-            let in_loop: Vec<Variable> =
-                each.iter().flat_map(|each| [each.position.clone(), each.element.clone()]).collect();
             let layers =
                 lineage.iter().flat_map(|each| &each.to).filter(|other| other.name.name == element.name.name);
-            let layers: Vec<&Vec<(Word, Term)>> = layers.map(|layer| &layer.bindings).collect();
-            for (depth, (number, (name, term))) in layers
-                .iter()
-                .enumerate()
-                .flat_map(|(depth, layer)| layer.iter().enumerate().map(move |binding| (depth, binding)))
-            {
-                let is_named = |(other, _): &(Word, Term)| other.name == name.name;
-                if layers[depth + 1..].iter().any(|layer| layer.iter().any(is_named)) {
-                    continue;
+            let layers = Vec::from_iter(layers);
+            for term in layers.iter().flat_map(|layer| &layer.reverse_bindings) {
+                let statement = self.reverse_binding(term, body.rule.creations[position].variable.expr());
+                self.in_turn(&mut body, statement, "this reverse binding", term.span);
+            }
+            let mut depths = Vec::from_iter(0..layers.len());
+            if self.is_emfvm() {
+                depths.reverse();
+            }
+            for depth in depths {
+                for (number, binding) in layers[depth].bindings.iter().enumerate() {
+                    let name = &binding.feature;
+                    let is_named = |other: &Binding| other.feature.name == name.name;
+                    if layers[depth].bindings[..number].iter().any(is_named) && !self.is_atl() {
+                        self.error(name.span, format!("`{}` is bound twice", name.name));
+                    }
+                    if !layers[depth + 1..].iter().any(|layer| layer.bindings.iter().any(is_named)) {
+                        self.binding(&mut body, position, class, binding);
+                    }
                 }
-                let value = self.with(&in_loop, |checker| checker.term(term));
-                let object = rule.creations[position].variable.expr();
-                if let Some(setter) = self.uml_setter(&object, name, &value, true) {
-                    statements.push(setter);
-                    continue;
-                }
-                let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else {
-                    // Where the mistake is let pass, a firing fails.
-                    rule.locals.push((Variable::fresh(name.name.clone(), Type::Void), Expr::invalid()));
-                    continue;
-                };
-                let is_again = layers[depth][..number].iter().any(is_named);
-                if is_again && !self.is_atl() {
-                    self.error(name.span, format!("`{}` is bound twice", name.name));
-                }
-                let value = each
-                    .as_ref()
-                    .filter(|_| self.is_atl())
-                    .map_or(value.clone(), |each| distributed(value, each))
-                    .unsequenced();
-                let value = self.bound_value(feature, value, term.span, refining);
-                let schema = self.scope.schema(Side::Target);
-                let supersets =
-                    class.filter(|_| self.is_atl()).map(|class| schema.stored_supersets(class, feature));
-                // A superset reads its subset, unless the value can be had again without firing a rule.
-                let may_fire = |node: &Expr| node.is_firing() || matches!(node.kind(), ExprKind::Call(..));
-                let again =
-                    supersets.into_iter().flatten().map(|superset| match value.nodes().any(may_fire) {
-                        true if each.is_none() => {
-                            (superset, object.clone().get(schema, Side::Target, feature))
-                        }
-                        _ => (superset, value.clone()),
-                    });
-                for (feature, value) in [(feature, value.clone())].into_iter().chain(again) {
-                    let (place, owner) = (self.sources.place(name.span), Owner::Created(position));
-                    contribute(rule, schema, Contribution { place, owner, feature, value });
-                }
-                statements.extend(self.uml_supersets(&object, feature, name, true));
             }
         }
+        if body.is_sequenced {
+            self.sequence(&mut body);
+        }
+        let statements = body.statements;
         rule.action = self.action(signature.syntax);
         if !statements.is_empty() {
             rule.action = Some(Expr::block(statements.into_iter().chain(rule.action.take())));
         }
     }
 
-    fn creation(
-        &mut self,
-        signature: &Signature<'_>,
-        position: usize,
-        rule: &Rule,
-        refining: bool,
-    ) -> Creation {
-        let (element, class) = signature.elements[position];
-        let schema = self.scope.schema(Side::Target);
-        let mut ty = signature.element_type(position);
-        let making = match (&element.each, class) {
-            (Some(each), _) => Making::Each(self.foreach(each, rule)),
-            (None, Some(class))
-                if refining
-                    && position == 0
-                    && rule.trigger == crate::core::Trigger::Claiming
-                    && rule.variables.len() == 1
-                    && !rule.drops =>
+    /// Turns the contributions so far into statements.
+    fn sequence(&self, body: &mut Body<'_>) {
+        let assignments = body.rule.take_assignments(self.scope.schema(Side::Target), true);
+        body.statements.extend(assignments);
+    }
+
+    /// Adds a statement that comes between the bindings of a rule, which all become statements too.
+    fn in_turn(&mut self, body: &mut Body<'_>, statement: Expr, construct: &str, span: Span) {
+        self.run_in_order(construct, span);
+        self.sequence(body);
+        body.statements.push(statement);
+        body.is_sequenced = true;
+    }
+
+    /// `-> (owner.feature)`, which adds an object to that feature of what each owner has become.
+    fn reverse_binding(&mut self, term: &Term, object: Expr) -> Expr {
+        let (owner, name) = match &*term.kind {
+            TermKind::Access(Access { receiver: Some(owner), name, arguments: None, .. }) => {
+                (owner, Expr::string(name.name.clone()))
+            }
+            TermKind::Access(Access { receiver: Some(owner), name, arguments: Some(arguments), .. })
+                if let ("refGetValue", [feature]) = (&*name.name, &arguments[..]) =>
             {
-                match rule.variables[0].ty {
-                    Type::Object(_, Some(old)) if schema.conforms(old, class) => ty = Type::Object(Side::Target, Some(old)),
-                    Type::Void => {}
-                    _ => _ = self.error(element.class.span(), "the first target element of a refining rule is the matched object, and cannot change its class; `drop` it, and make another"),
+                (owner, self.term(feature))
+            }
+            _ => {
+                return self
+                    .refuse(term.span, "a reverse binding names a feature, as in `-> (s.parent.children)`");
+            }
+        };
+        let owners = Expr::new(
+            ExprKind::Resolve(Expr::flat([self.term(owner)])),
+            Type::collection(Kind::Sequence, Type::Any),
+        );
+        owners
+            .flattened()
+            .each(Loop::Map, "owner", |owner| self.assignment(owner, name, term.span, object, false))
+    }
+
+    /// One binding of the target element at a position.
+    fn binding(&mut self, body: &mut Body<'_>, position: usize, class: Option<ClassId>, binding: &Binding) {
+        let (Binding { feature: name, value: term, .. }, schema) = (binding, self.scope.schema(Side::Target));
+        let Creation { variable, making, .. } = body.rule.creations[position].clone();
+        let (object, each) = (variable.expr(), body.rule.creations[position].each().cloned());
+        let in_loop =
+            Vec::from_iter(each.iter().flat_map(|each| [each.position.clone(), each.element.clone()]));
+        let value = self.with(&in_loop, |checker| checker.term(term));
+        if let Some(setter) = self.uml_setter(&object, name, &value, true) {
+            return body.statements.push(setter);
+        } else if &*name.name == XMI_ID && self.is_atl() && each.is_none() {
+            let statement = self.assignment(object, Expr::string(XMI_ID), name.span, value, false);
+            return self.in_turn(body, statement, "the binding of `__xmiID__`", name.span);
+        }
+        let Some(feature) = class.and_then(|class| self.bound_feature(class, name)) else {
+            // Where the mistake is let pass, a firing fails if it has something to bind.
+            let is_nothing =
+                if each.is_some() { object.then(Op::IsEmpty) } else { value.with(Op::Equal, Expr::null()) };
+            let outcome = Expr::if_else(is_nothing, Expr::null(), Expr::invalid());
+            return body.rule.locals.push((Variable::fresh(name.name.clone(), Type::Void), outcome));
+        };
+        let mut value = each
+            .as_ref()
+            .filter(|_| self.is_atl())
+            .map_or(value.clone(), |each| distributed(value, each))
+            .unsequenced();
+        if schema[feature].target().is_some() {
+            value = self.tuples_resolved(value);
+        }
+        let mut value = self.bound_value(
+            feature,
+            self.by_name(value, schema, &schema[feature].ty),
+            term.span,
+            self.is_refining,
+        );
+        if !schema.is_stored(feature) {
+            // Where the mistake is let pass, the value is lost.
+            return body
+                .rule
+                .locals
+                .extend(each.is_none().then(|| (Variable::fresh(name.name.clone(), Type::Any), value)));
+        }
+        let is_same =
+            |other: &Contribution| other.owner == Owner::Created(position) && other.feature == feature;
+        let is_again = body.rule.contributions.iter().any(is_same);
+        let may_have_values = is_again || making != Making::Keep && schema[feature].opposite.is_some();
+        if binding.clears && may_have_values && each.is_none() {
+            let clearing = self.assignment(
+                object.clone(),
+                Expr::string(name.name.clone()),
+                name.span,
+                Expr::null(),
+                true,
+            );
+            self.in_turn(body, clearing, &format!("the binding that clears `{}`", name.name), name.span);
+        } else if making == Making::Keep && !is_again {
+            value = self.refined(body.rule, feature, binding, value);
+        }
+        let supersets = class.filter(|_| self.is_atl()).map(|class| schema.stored_supersets(class, feature));
+        // A superset reads its subset, unless the value can be had again without firing a rule.
+        let may_fire = |node: &Expr| node.is_firing() || matches!(node.kind(), ExprKind::Call(..));
+        let again = supersets.into_iter().flatten().map(|superset| match value.nodes().any(may_fire) {
+            true if each.is_none() => (superset, object.clone().get(schema, Side::Target, feature)),
+            _ => (superset, value.clone()),
+        });
+        for (own, mut value) in [(feature, value.clone())].into_iter().chain(again) {
+            let (place, owner) = (self.sources.place(name.span), Owner::Created(position));
+            if making == Making::Keep && own != feature && schema[own].is_many() {
+                value = body.rule.after_old(schema, own, value);
+            }
+            contribute(body.rule, schema, Contribution { place, owner, feature: own, value });
+        }
+        body.statements.extend(self.uml_supersets(&object, feature, name, true));
+    }
+
+    /// What a feature of a refined object is to hold, given the value of its first binding. On EMFVM `<-` adds to a
+    /// many-valued feature, and ignores an undefined value.
+    fn refined(&mut self, rule: &Rule, feature: FeatureId, binding: &Binding, value: Expr) -> Expr {
+        let (schema, name) = (self.scope.schema(Side::Target), &binding.feature);
+        let (old, declared) = (rule.variables[0].expr().get(schema, Side::Source, feature), &schema[feature]);
+        let adds = self.is_emfvm() && !binding.clears;
+        if !self.is_atl() || value == old && (!adds || !declared.is_many() || schema.is_distinct(feature)) {
+            return value;
+        }
+        let may_uproot = match declared.containment {
+            true => binding.clears || adds && !declared.is_many(),
+            false => binding.clears && schema.is_container_end(feature),
+        };
+        let is_replaced = |rule: &Signature<'_>| rule.syntax.drops.is_some() && !rule.elements.is_empty();
+        if may_uproot {
+            self.run_in_order(
+                format!("the binding of `{}`, which may take objects out of the model", name.name),
+                name.span,
+            );
+        } else if adds && declared.target().is_some() && self.rules.iter().any(is_replaced) {
+            self.run_in_order(
+                format!("the binding of `{}`, which may hold an object that a rule replaces", name.name),
+                name.span,
+            );
+        }
+        match adds {
+            true if declared.is_many() => rule.after_old(schema, feature, value),
+            true if !self.is_defined(&value) => value.or_else(old),
+            _ => value,
+        }
+    }
+
+    fn creation(&mut self, signature: &Signature<'_>, position: usize, rule: &mut Rule) -> Creation {
+        let (element, class) = signature.elements[position];
+        let mut ty = signature.element_type(position);
+        let making = match &element.each {
+            Some(each) => Making::Each(self.foreach(each, rule)),
+            None if class.is_some() && position == 0 && self.keeps(signature.syntax, &rule.variables) => {
+                if rule.variables[0].ty != Type::Void {
+                    ty = rule.variables[0].ty.on_side(Side::Target);
+                }
+                if rule.trigger != Trigger::Claiming || rule.variables.len() > 1 {
+                    let construct =
+                        format!("the rule `{}`, which refines an object that it does not claim", rule.name);
+                    self.run_in_order(construct, signature.syntax.name.span);
                 }
                 Making::Keep
             }
-            _ => Making::One,
+            None => Making::One,
         };
-        if let Some(class) = class.filter(|_| signature.id.is_some() && making != Making::Keep) {
-            self.expect_concrete(class, &element.class);
+        let is_made = signature.id.is_some() && making != Making::Keep;
+        if is_made && !class.is_some_and(|class| self.expect_concrete(class, &element.class)) {
+            // Where the mistake is let pass, a firing fails.
+            rule.locals.push((Variable::fresh(element.name.name.clone(), Type::Void), Expr::invalid()));
         }
         let named =
             element.model.as_ref().and_then(|model| self.model(Side::Target, &model.name, model.span));
@@ -153,13 +276,16 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn expect_concrete(&mut self, class: ClassId, written: &Path) {
-        if self.scope.schema(Side::Target)[class].is_abstract {
+    /// Says whether a class can have objects of its own, and reports it if not.
+    pub(super) fn expect_concrete(&mut self, class: ClassId, written: &Path) -> bool {
+        let is_abstract = self.scope.schema(Side::Target)[class].is_abstract;
+        if is_abstract {
             self.error(
                 written.span(),
                 format!("`{}` is abstract, so no rule can create one", written.last.name),
             );
         }
+        !is_abstract
     }
 
     pub(super) fn bound_feature(&mut self, class: ClassId, name: &Word) -> Option<FeatureId> {
@@ -184,121 +310,6 @@ impl Checker<'_> {
             Some(_) => {}
         }
         feature
-    }
-
-    /// A value that is bound to a feature. ATL lets one of the wrong type pass if it turns out to be
-    /// nothing, so there the run checks it.
-    pub(super) fn bound_value(
-        &mut self,
-        feature: FeatureId,
-        value: Expr,
-        span: Span,
-        refining: bool,
-    ) -> Expr {
-        let value = super::expression::dated(&value, &self.scope.schema(Side::Target)[feature].ty);
-        let is_plain = |ty: &Type| !matches!(ty, Type::Object(..));
-        let wanted = Type::of_value(self.scope.schema(Side::Target), Side::Target, feature);
-        let is_mixed = is_plain(&wanted) != is_plain(value.ty().innermost())
-            && !matches!(value.ty().innermost(), Type::Void | Type::Any);
-        if self.is_atl() && is_mixed && self.may_be_nothing(&value) {
-            return value.with_type(Type::Any);
-        }
-        match self.misfit(feature, &value, refining) {
-            Some(message) => {
-                self.report_latent(Diagnostic::new(span, message));
-                value.with_type(Type::Any)
-            }
-            None => value,
-        }
-    }
-
-    /// Whether a value is an optional feature, or the element of a collection that may have none.
-    fn may_be_nothing(&self, value: &Expr) -> bool {
-        match value.kind() {
-            ExprKind::Get(_, side, feature) => self.scope.schema(*side)[*feature].lower == 0,
-            ExprKind::Op(op, _) => matches!(op, Op::FirstOrNull | Op::LastOrNull),
-            _ => false,
-        }
-    }
-
-    /// Whether a value may be an object outside the input, which a feature can hold as it is.
-    fn may_link_outside(&self, feature: FeatureId, value: &Expr) -> bool {
-        let (source, target) = (self.scope.schema(Side::Source), self.scope.schema(Side::Target));
-        let is_child =
-            matches!(value.kind(), ExprKind::Get(_, Side::Source, read) if source[*read].containment);
-        let is_possible = |&class: &ClassId| {
-            self.scope.conforms(&Type::Object(Side::Source, Some(class)), value.ty().innermost())
-        };
-        !is_child
-            && source.classes().filter(is_possible).any(|class| target.holds_outside(feature, source, class))
-    }
-
-    /// Why a feature can never take a value.
-    fn misfit(&self, feature: FeatureId, value: &Expr, refining: bool) -> Option<String> {
-        let schema = self.scope.schema(Side::Target);
-        let (declared, wanted, found) =
-            (&schema[feature], Type::of_value(schema, Side::Target, feature), value.ty().innermost());
-        let spelled = |ty| self.scope.spell(ty);
-        let misfit = || {
-            format!("`{}` holds `{}`, and this is `{}`", declared.name, spelled(&wanted), spelled(value.ty()))
-        };
-        match (found, &declared.ty, value.as_literal()) {
-            (Type::Void | Type::Any, ..) => None,
-            (_, FeatureType::Enum(id), Some(Literal::Enum(name) | Literal::String(name)))
-                if schema[*id].literal_named(name).is_none() =>
-            {
-                let known = schema[*id].literals.iter().map(|literal| &literal.name);
-                Some(
-                    Diagnostic::unknown(
-                        Span::default(),
-                        format!("`{}` has no literal `{name}`", schema[*id].name),
-                        name,
-                        known,
-                    )
-                    .message,
-                )
-            }
-            (Type::String | Type::Enum(_), FeatureType::Enum(_), _) => None,
-            (_, FeatureType::Data(data), Some(Literal::Integer(value))) if matches!(data.primitive, Primitive::Integer { min, max } if !(min..=max).contains(value)) => {
-                Some(format!("{value} does not fit `{}`, of type `{}`", declared.name, data.name))
-            }
-            (Type::Object(Side::Source, _), FeatureType::Class(_), _) => {
-                let givers = self.rules.iter().filter(|rule| {
-                    !rule.syntax.is_abstract
-                        && !rule.syntax.is_lazy
-                        && !rule.syntax.no_default
-                        && !rule.elements.is_empty()
-                });
-                let givers: Vec<_> = givers.filter(|rule| matches!(&rule.variables[..], [only] if only.ty == Type::Void || self.scope.overlaps(&only.ty, found))).collect();
-                let fits =
-                    |rule: &&Signature<'_>| self.scope.conforms(rule.element_type(0).innermost(), &wanted);
-                if refining {
-                    (!self.scope.overlaps(&found.on_side(Side::Target), &wanted) && !givers.iter().any(fits))
-                        .then(misfit)
-                } else if self.may_link_outside(feature, value) {
-                    None
-                } else if givers.is_empty() {
-                    Some(format!(
-                        "no rule matches a `{}`, so this binding could never be resolved",
-                        spelled(found)
-                    ))
-                } else {
-                    (!givers.iter().any(fits)).then(|| {
-                        format!(
-                            "`{}` holds `{}`, and no rule makes one from a `{}`",
-                            declared.name,
-                            spelled(&wanted),
-                            spelled(found)
-                        )
-                    })
-                }
-            }
-            (Type::Object(..), FeatureType::Class(_), _) => {
-                (!self.scope.overlaps(found, &wanted)).then(misfit)
-            }
-            (Type::Real, ..) if self.is_atl() && wanted == Type::Integer => None,
-            _ => (!self.scope.conforms(found, &wanted)).then(misfit),
-        }
     }
 }
 

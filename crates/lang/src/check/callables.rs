@@ -5,7 +5,7 @@ use super::{Checker, Frame};
 use crate::Span;
 use crate::core::{Def, DefId, Expr, ExprKind, Instruction, Member, Name, Side, Type, Variable};
 use crate::syntax::Dialect;
-use crate::syntax::tree::{Helper, TypeName, Word};
+use crate::syntax::tree::{Helper, Term, TypeName, Word};
 use backchain_model::ClassId;
 
 /// A helper that an expression can call.
@@ -18,6 +18,8 @@ pub(super) struct Callable<'a> {
     def: Option<DefId>,
     /// Its syntax, unless a metamodel brought it in already checked.
     syntax: Option<&'a Helper>,
+    /// Whether it is the copy, for the target's objects, of a helper whose context is a class of both sides.
+    is_twin: bool,
 }
 
 /// Checked arguments, each with its place; `None` where there are no parentheses.
@@ -26,6 +28,14 @@ pub(super) type Arguments<'e> = Option<&'e [(Expr, Span)]>;
 impl Callable<'_> {
     pub fn takes(&self, arguments: Arguments<'_>) -> bool {
         self.count == arguments.map(<[_]>::len)
+    }
+
+    /// Whether a call means it although it takes another number of arguments. EMFVM finds a helper by its name alone.
+    fn is_found_by_name(&self, arguments: Arguments<'_>, others: &[Callable<'_>]) -> bool {
+        let is_written =
+            self.syntax.is_some_and(|helper| helper.dialect == Dialect::Atl && helper.parameters.is_some());
+        let is_better = |other: &Callable<'_>| other.context == self.context && other.takes(arguments);
+        is_written && arguments.is_some() && !others.iter().any(is_better)
     }
 }
 
@@ -59,6 +69,7 @@ impl<'a> Checker<'a> {
                     count,
                     def: Some(moved(member.def)),
                     syntax: None,
+                    is_twin: false,
                 });
             }
             for unapplied in metamodel.unapplied.iter().filter(|unapplied| !unapplied.is_invariant()) {
@@ -85,7 +96,7 @@ impl<'a> Checker<'a> {
                 };
                 for context in classes.chain(other) {
                     // Ahead of the others, so that a later definition takes its place.
-                    let callable = Callable { context, count: unapplied.parameters, def: None, syntax: None };
+                    let callable = Callable { context, count: unapplied.parameters, def: None, syntax: None, is_twin: false };
                     self.callables.entry(name.into()).or_default().insert(0, callable);
                 }
             }
@@ -94,20 +105,34 @@ impl<'a> Checker<'a> {
 
     /// Makes helpers callable. Those in ATL are checked only once something calls them.
     pub(super) fn declare_helpers(&mut self, helpers: impl IntoIterator<Item = &'a Helper>) -> Vec<Member> {
-        helpers.into_iter().filter_map(|helper| self.declare_helper(helper)).collect()
+        let mut members = Vec::new();
+        for helper in helpers {
+            let member = self.declare_helper(helper, self.scope.prefers);
+            let is_on = |side, ty: Option<&Type>| matches!(ty, Some(Type::Object(own, _)) if *own == side);
+            let other = helper.context.as_ref().filter(|_| self.is_atl() && self.in_rules);
+            let other = other.and_then(|context| self.try_type(context, Side::Target).ok());
+            if is_on(Side::Target, other.as_ref())
+                && is_on(Side::Source, member.as_ref().and_then(|member| member.context.as_ref()))
+            {
+                self.declare_helper(helper, Side::Target);
+            }
+            members.extend(member);
+        }
+        members
     }
 
-    fn declare_helper(&mut self, helper: &'a Helper) -> Option<Member> {
+    /// The body of a helper, as it was written.
+    pub(super) fn written_body(&self, def: DefId) -> Option<&'a Term> {
+        let callable = self.callables.get(&self.defs[def].name)?.iter().find(|each| each.def == Some(def))?;
+        callable.syntax?.body.as_ref()
+    }
+
+    fn declare_helper(&mut self, helper: &'a Helper, side: Side) -> Option<Member> {
         self.dialect = helper.dialect;
         self.move_home(None);
         let Word { name, span } = &helper.name;
         let is_ambiguous = matches!(&helper.context, Some(TypeName::Named(path)) if self.find_type(path, self.scope.prefers).is_err());
-        let context = match helper
-            .context
-            .as_ref()
-            .map(|context| self.try_type(context, self.scope.prefers))
-            .transpose()
-        {
+        let context = match helper.context.as_ref().map(|context| self.try_type(context, side)).transpose() {
             Ok(Some(Type::Collection(kind, _))) if self.is_atl() => {
                 Some(Type::Collection(kind, Type::Any.into()))
             }
@@ -155,6 +180,7 @@ impl<'a> Checker<'a> {
             count,
             def: Some(def),
             syntax: Some(helper),
+            is_twin: side != self.scope.prefers,
         });
         if helper.dialect == Dialect::Ocl {
             self.request(def, helper);
@@ -182,9 +208,17 @@ impl<'a> Checker<'a> {
         receiver: Option<&Type>,
         arguments: Arguments<'_>,
     ) -> Vec<&Callable<'a>> {
-        let named = self.callables.get(&name.name).into_iter().flatten();
+        let named = self.callables.get(&name.name).map_or(&[][..], |named| named);
+        let may_be_target = matches!(receiver, Some(Type::Object(Side::Target, _))) || self.learned.mixes_sides;
+        let is_by_name = |each: &Callable<'_>| {
+            self.is_emfvm()
+                && each.is_found_by_name(arguments, named)
+                && receiver.is_some_and(|ty| !super::library::names(ty).any(|known| known == &*name.name))
+        };
         let all: Vec<_> = named
-            .filter(|each| each.takes(arguments) && each.context.is_some() == receiver.is_some())
+            .iter()
+            .filter(|each| each.context.is_some() == receiver.is_some() && (may_be_target || !each.is_twin))
+            .filter(|each| each.takes(arguments) || is_by_name(each))
             .collect();
         let Some(arguments @ [_, ..]) = arguments.filter(|_| !self.is_atl() && all.len() > 1) else {
             return all;
@@ -291,11 +325,15 @@ impl<'a> Checker<'a> {
             .syntax
             .filter(|helper| helper.dialect == Dialect::Atl && helper.body.is_some())
             .and_then(|helper| helper.parameters.as_ref());
-        for (index, (argument, span)) in arguments.into_iter().flatten().enumerate() {
+        // A helper that was found by its name ignores arguments that it lacks parameters for, and the reverse.
+        let missing = std::iter::repeat((Expr::null(), name.span));
+        let arguments =
+            arguments.into_iter().flatten().cloned().chain(missing).take(callable.count.unwrap_or(0));
+        for (index, (argument, span)) in arguments.enumerate() {
             let wanted = self.defs[def].parameters[operands.len()].ty.clone();
             operands.push(self.pass(
-                argument.clone(),
-                *span,
+                argument,
+                span,
                 &wanted,
                 guessed.map(|parameters| &parameters[index].name),
             ));
@@ -313,6 +351,9 @@ impl<'a> Checker<'a> {
     ) -> Expr {
         match guessed {
             Some(parameter) => {
+                let sides = [wanted, argument.ty()].map(Type::innermost);
+                self.learned.mixes_sides |=
+                    matches!(sides, [Type::Object(Side::Source, _), Type::Object(Side::Target, _)]);
                 self.widen(parameter.span, wanted, argument.ty());
                 argument
             }
@@ -369,7 +410,10 @@ impl<'a> Checker<'a> {
         }
         arguments.and_then(|arguments| self.rule_call(name, arguments)).or_else(|| {
             Some(match (named.last()?.count, arguments) {
-                (Some(wanted), Some(given)) => self.wrong_count(name, wanted, given.len()),
+                (Some(wanted), Some(given)) => {
+                    let mistake = self.wrong_count(name, wanted, given.len());
+                    if self.is_emfvm() { self.call(named.last()?, None, name, arguments) } else { mistake }
+                }
                 (Some(_), None) => {
                     self.error(name.span, format!("`{}` is an operation; add `()` to call it", name.name))
                 }

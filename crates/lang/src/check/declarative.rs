@@ -154,6 +154,7 @@ fn obstacle(node: &Expr, declared: &Place, attributes: &[Name]) -> Obstacle {
             format!("the attribute `{}`, which is assigned", attributes[*number])
         }
         ExprKind::Instruction(Instruction::New(..), _) => "`newInstance`".into(),
+        ExprKind::Instruction(Instruction::Fragment, _) => "`__xmiID__`".into(),
         ExprKind::Instruction(Instruction::Assign(_), operands) => match operands[1].as_literal() {
             Some(crate::core::Literal::String(name)) => format!("the assignment to `{name}`"),
             _ => "`refSetValue`".into(),
@@ -201,6 +202,18 @@ fn reached<'m>(
         }
     }
     (nodes, rules)
+}
+
+/// EMFVM evaluates a matched rule's locals as it matches. This finds one that asks for what is not made by then.
+pub(super) fn early_local(module: &Module) -> Option<Obstacle> {
+    module.rules().filter(|(_, rule)| rule.trigger.is_matched()).find_map(|(id, rule)| {
+        let is_late = |node: &&Expr| matches!(node.kind(), ExprKind::Made(makers, _) if makers.iter().any(|maker| maker.rule >= id));
+        let (local, _) = rule.locals.iter().find(|(_, value)| {
+            let (nodes, fired) = reached(module, [value]);
+            fired.is_empty() && nodes.iter().any(is_late)
+        })?;
+        Some((format!("the variable `{}`, which calls `resolveTemp` while rules still match", local.name), rule.place.clone()))
+    })
 }
 
 /// Replaces each attribute that the entrypoint's first statements give one of its objects, and that nothing else assigns.

@@ -61,7 +61,7 @@ impl Checker<'_> {
             TermKind::Type(_) => self.error(term.span, "expected a value, found a type"),
             TermKind::Operator(op, span, operands) => self.operator(*op, *span, operands),
             TermKind::If(condition, yes, no) => {
-                let (condition, yes, no) = (self.condition(condition), self.term(yes), self.term(no));
+                let (condition, yes, no) = (self.truth(condition), self.term(yes), self.term(no));
                 self.choice(condition, yes, no)
             }
             TermKind::Let(declared, value, body) => {

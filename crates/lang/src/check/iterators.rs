@@ -72,9 +72,8 @@ impl Checker<'_> {
         let in_scope = if is_implicit { Vec::new() } else { variables.clone() };
         let (body, fold) = self.with(&in_scope, |checker| match (&access.accumulator, name) {
             (Some((accumulator, _)), _) => checker.fold(accumulator, body),
-            (None, "select" | "reject" | "exists" | "forAll" | "one" | "any") => {
-                (checker.condition(body), None)
-            }
+            (None, "reject") => (checker.truth(body), None),
+            (None, "select" | "exists" | "forAll" | "one" | "any") => (checker.condition(body), None),
             (None, _) => (checker.term(body), None),
         });
         if is_implicit {

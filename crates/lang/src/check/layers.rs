@@ -141,7 +141,7 @@ impl Checker<'_> {
         let made = self.elements(pattern, |_| Some(Side::Target));
         for (variable, element) in made.iter().zip(&pattern.elements) {
             let class = if let Type::Object(_, class) = variable.ty { class } else { None };
-            class.inspect(|&class| self.expect_concrete(class, &element.class));
+            class.inspect(|&class| _ = self.expect_concrete(class, &element.class));
             let (class, place) =
                 (class.unwrap_or(backchain_model::ClassId(0)), self.sources.place(element.name.span));
             let model = self.scope.home(class, &element.class);

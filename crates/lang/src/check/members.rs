@@ -5,7 +5,6 @@ use super::callables::{Arguments, Callable};
 use super::iterators::ITERATORS;
 use super::reflection::{TYPE_OPERATIONS, is_type_query, name_of_type};
 use super::schema::ancestors;
-use super::statements::is_creation;
 use super::{Checker, library};
 use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
 use crate::syntax::tree::{Access, Term, TermKind, Word};
@@ -30,10 +29,8 @@ struct Candidate<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn access(&mut self, access: &Access) -> Expr {
         let name = &access.name;
-        if let Some(class) = access.receiver.as_ref().filter(|_| self.is_atl() && is_creation(&name.name))
-            && self.as_type(class, Side::Target).is_some()
-        {
-            return self.new_instance(class, access);
+        if let Some(value) = self.atl_access(access) {
+            return value;
         }
         let Some(term) = access.receiver.as_ref().filter(|term| !self.is_module(term)) else {
             let arguments = self.arguments(access);
@@ -139,7 +136,7 @@ impl<'a> Checker<'a> {
     }
 
     /// `checked` has the arguments, if they have been checked already.
-    fn on_value(&mut self, receiver: Expr, access: &Access, checked: Arguments<'_>) -> Expr {
+    pub(super) fn on_value(&mut self, receiver: Expr, access: &Access, checked: Arguments<'_>) -> Expr {
         let (word, name) = (&access.name, &*access.name.name);
         let is_collection = matches!(receiver.ty(), Type::Collection(..));
         if let Some(value) = access.is_arrow.then(|| self.on_implicit_set(&receiver, word)).flatten() {
@@ -189,7 +186,8 @@ impl<'a> Checker<'a> {
         let arguments = checked.map(<[_]>::to_vec).or_else(|| self.arguments(access));
         let is_textual = self.is_atl()
             && matches!(receiver.ty(), Type::String | Type::Any)
-            && library::names(&Type::String).any(|known| known == name);
+            && (library::names(&Type::String).any(|known| known == name)
+                || name == "isEmpty" && !access.is_arrow && *receiver.ty() == Type::String);
         let needs_collection = is_whole
             && library::takes_collection(name)
             && !is_textual
@@ -277,7 +275,11 @@ impl<'a> Checker<'a> {
         let mut found = Vec::new();
         for side in self.scope.sides(self.scope.prefers).into_iter().filter(|_| arguments.is_none()) {
             // Rules with no statements read the target only where its type shows it, or where no source could be meant.
-            if *ty == Type::Any && self.in_rules && !self.has_statements && !found.is_empty() {
+            if *ty == Type::Any
+                && self.in_rules
+                && !(self.learned.reads_target || self.learned.mixes_sides)
+                && !found.is_empty()
+            {
                 break;
             }
             let schema = self.scope.schema(side);
@@ -343,6 +345,13 @@ impl<'a> Checker<'a> {
         let is_narrowed = declared != *receiver.ty() && !has_it(receiver.ty()) && has_it(&declared);
         let receiver = if is_narrowed { receiver.cast(declared) } else { receiver };
         let (tests, is_total) = self.dispatch(receiver.ty(), self.candidates(receiver.ty(), name, arguments));
+        let is_miscounted = |each: &Candidate<'_>| matches!(&each.meaning, Meaning::Helper(helper) if !helper.takes(arguments));
+        if !tests.is_empty() && tests.iter().all(is_miscounted) {
+            self.report_latent(Diagnostic::new(
+                name.span,
+                format!("`{}` takes another number of arguments", name.name),
+            ));
+        }
         if let ([only], true) = (&tests[..], is_total) {
             return Some(self.apply(only, receiver, name, arguments));
         } else if tests.is_empty() {
@@ -382,7 +391,8 @@ impl<'a> Checker<'a> {
     }
 
     fn built_in(&mut self, receiver: Expr, name: &Word, arguments: Arguments<'_>) -> Option<Expr> {
-        if let Some(value) = self.about_types(&receiver, name, arguments) {
+        let own = self.atl_member(&receiver, name, arguments);
+        if let Some(value) = own.or_else(|| self.about_types(&receiver, name, arguments)) {
             return Some(value);
         }
         match (&*name.name, arguments, receiver.ty()) {
@@ -460,8 +470,9 @@ impl<'a> Checker<'a> {
                 self.error(name.span, message)
             }
             Meaning::Feature(side, feature) => {
-                let value = super::reflection::read(receiver, self.scope.schema(*side), *side, *feature)
-                    .at(name.span.position);
+                let schema = self.scope.schema(*side);
+                let value = super::reflection::read(receiver, schema, *side, *feature).at(name.span.position);
+                let value = self.by_literal(value, schema, &schema[*feature].ty);
                 if self.is_atl() && value.ty().kind().is_some() {
                     value.converted(Kind::Sequence)
                 } else {

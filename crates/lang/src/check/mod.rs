@@ -5,7 +5,7 @@
 //! it, and the whole is checked again until none changes. So the core form's types are always sound.
 
 mod annotations;
-mod atl_library;
+mod atl;
 mod bindings;
 mod callables;
 mod constraints;
@@ -13,7 +13,9 @@ mod declarative;
 mod derived;
 mod eclipse;
 mod expression;
+mod fitting;
 mod graph;
+mod inheritance;
 mod iterators;
 mod layers;
 mod library;
@@ -33,6 +35,7 @@ mod type_values;
 mod uml;
 mod unlimited;
 
+pub(crate) use atl::{JAVA, STRINGS};
 pub use library::accepts;
 pub(crate) use library::{futile, takes_collection};
 pub(crate) use metamodel::declarations;
@@ -42,7 +45,7 @@ pub use rules::module;
 pub use schema::schema;
 pub use scope::{Environment, Models};
 
-use crate::core::{Definitions, Expr, Name, Query, Type, Variable};
+use crate::core::{Definitions, Expr, Name, Query, Side, Type, Variable};
 use crate::syntax::{Dialect, tree};
 use crate::{Diagnostic, Sources, Span};
 use hashbrown::{HashMap, HashSet};
@@ -60,6 +63,17 @@ struct Frame {
     elements: Vec<Variable>,
 }
 
+/// What checking a module finds out that bears on its earlier parts, so that it starts again.
+#[derive(Clone, Default, PartialEq)]
+struct Learned {
+    /// The attributes of the module that are assigned, by number.
+    assigned: Vec<Name>,
+    /// Whether a value of no known type may be a target object whose features are read.
+    reads_target: bool,
+    /// Whether one may be a target object that a helper is called on.
+    mixes_sides: bool,
+}
+
 /// What a checker found wrong.
 struct Findings {
     mistakes: Vec<Diagnostic>,
@@ -68,8 +82,12 @@ struct Findings {
 
 impl Findings {
     fn report(self, sources: &mut Sources) {
+        // A library that is missing may be the cause.
+        let absent = std::mem::take(&mut sources.absent);
+        let is_clean = self.mistakes.is_empty() && self.latent.is_empty();
+        let latent = self.latent.into_iter().chain(absent.into_iter().filter(|_| !is_clean));
         sources.diagnostics.extend(self.mistakes);
-        sources.tolerated.as_mut().unwrap_or(&mut sources.diagnostics).extend(self.latent);
+        sources.tolerated.as_mut().unwrap_or(&mut sources.diagnostics).extend(latent);
     }
 }
 
@@ -92,10 +110,14 @@ struct Checker<'a> {
     rules: Vec<rules::Signature<'a>>,
     /// Whether this is a transformation, and not a query or a metamodel.
     in_rules: bool,
-    /// Whether some rule has statements.
-    has_statements: bool,
-    /// The attributes of the module that statements assign, in order.
-    assigned: Vec<Name>,
+    is_refining: bool,
+    /// Whether an `.atl` file asks for ATL's other engine.
+    is_emftvm: bool,
+    /// Whether the declarations are done with. In ATL, a mistake in a body matters only if a run reaches it.
+    is_in_body: bool,
+    learned: Learned,
+    /// The first construct that was found to have no declarative meaning.
+    obstacle: Option<declarative::Obstacle>,
     /// The rule or the helper that is being checked.
     within: Name,
     /// The name of each rule, by its id.
@@ -117,7 +139,7 @@ impl<'a> Checker<'a> {
         sources: &'a Sources,
         check: impl Fn(&mut Checker<'a>) -> T,
     ) -> (T, Findings) {
-        let mut widened = HashMap::new();
+        let (mut widened, mut learned) = (HashMap::new(), Learned::default());
         loop {
             let mut checker = Checker {
                 scope,
@@ -134,8 +156,11 @@ impl<'a> Checker<'a> {
                 parameters: Vec::new(),
                 rules: Vec::new(),
                 in_rules: false,
-                has_statements: false,
-                assigned: Vec::new(),
+                is_refining: false,
+                is_emftvm: false,
+                is_in_body: false,
+                learned: learned.clone(),
+                obstacle: None,
                 within: Name::default(),
                 rule_spans: Vec::new(),
                 earlier: layers::Earlier::default(),
@@ -148,7 +173,10 @@ impl<'a> Checker<'a> {
             checker.declare_helpers(&scope.uml.helpers);
             checker.dialect = Dialect::Ocl;
             let result = check(&mut checker);
-            if !checker.has_widened {
+            if checker.learned != learned {
+                (widened, learned) = (HashMap::new(), checker.learned);
+                continue;
+            } else if !checker.has_widened {
                 return (result, Findings { mistakes: checker.diagnostics, latent: checker.latent });
             }
             widened = checker.widened;
@@ -164,7 +192,16 @@ impl<'a> Checker<'a> {
     }
 
     fn report(&mut self, mistake: Diagnostic) -> Expr {
+        if self.is_in_body {
+            return self.report_latent(mistake);
+        }
         self.diagnostics.push(mistake);
+        Expr::invalid()
+    }
+
+    /// Reports a mistake that is never let pass.
+    fn refuse(&mut self, span: Span, message: impl Into<String>) -> Expr {
+        self.diagnostics.push(Diagnostic::new(span, message));
         Expr::invalid()
     }
 
@@ -239,7 +276,8 @@ pub fn query(sources: &mut Sources, scope: &Environment, query: &tree::Query, is
     let scope = &*scope.with_uml(sources);
     let ((defs, body), findings) = Checker::settle(scope, sources, |checker| {
         checker.declare_helpers(&query.helpers);
-        checker.dialect = query.dialect;
+        (checker.dialect, checker.is_in_body) = (query.dialect, true);
+        checker.read_compiler(query.body.span);
         let body = if is_constraint { checker.condition(&query.body) } else { checker.term(&query.body) };
         checker.check_helpers();
         (std::mem::take(&mut checker.defs), body)

@@ -3,7 +3,9 @@
 
 use super::Checker;
 use crate::Diagnostic;
-use crate::core::{Expr, ExprKind, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable};
+use crate::core::{
+    Expr, ExprKind, Instruction, Kind, Literal, Loop, Name, Op, Side, Type, TypeTest, Variable,
+};
 use crate::syntax::tree::{Access, Term, TermKind};
 use backchain_model::{ECORE_URI, Feature, FeatureId, Schema};
 
@@ -151,7 +153,8 @@ impl Checker<'_> {
                     Some(TermKind::Path(path)) => self.scope.is_in_named(&object.expr(), path),
                     _ => None,
                 };
-                is_in.map_or(all.clone(), |is_in| all.looped(Loop::Select, object, is_in))
+                let all = is_in.map_or(all.clone(), |is_in| all.looped(Loop::Select, object, is_in));
+                self.with_outputs(all, access)
             }
             ("allInstances", Some([]), Type::Boolean) => {
                 Expr::collection(Kind::Set, [true, false].map(Expr::boolean))
@@ -168,21 +171,23 @@ impl Checker<'_> {
                         .map(|literal| Expr::from(Literal::Enum(literal.name.clone())).with_type(ty.clone())),
                 )
             }
-            ("allInstancesFrom", Some([model]), Type::Object(side, Some(class))) => {
-                let TermKind::Literal(Literal::String(text)) = &*model.kind else {
-                    return self.error(model.span, "expected the name of a model, as a string");
-                };
-                let all = Expr::all_instances(*side, *class);
-                match self.model(*side, text, model.span) {
-                    Some(index) => all.each(Loop::Select, "object", |object| {
-                        Expr::new(ExprKind::InModel(object, index), Type::Boolean)
-                    }),
-                    None => all,
-                }
+            ("allInstancesFrom", Some([model]), Type::Object(..)) => self.instances_from(access, model),
+            ("getInstanceById", Some([model, id]), Type::Object(..)) if self.is_atl() => {
+                let (all, id) = (self.instances_from(access, model), self.term(id));
+                id.shared("id", |id| {
+                    let has_it =
+                        |object| Instruction::Fragment.of([object], Type::String).with(Op::Equal, id);
+                    all.each(Loop::Select, "object", has_it).then(Op::FirstOrNull)
+                })
             }
             ("name", None, _) => Expr::string(self.type_name(&ty)),
             ("toString", Some([]), Type::Object(side, Some(class))) => {
                 Expr::string(format!("{}!{}", self.scope.qualifier(*side, *class), self.type_name(&ty)))
+            }
+            ("conformsTo" | "oclIsUndefined" | "oclIsKindOf" | "oclIsTypeOf" | "debug", Some(_), _)
+                if self.is_atl() =>
+            {
+                self.on_value(type_value(Expr::string(self.type_name(&ty))), access, None)
             }
             _ => {
                 let message = format!("the type `{}` has no `{}`", self.scope.spell(&ty), name.name);
@@ -196,13 +201,59 @@ impl Checker<'_> {
         }
     }
 
+    /// The instances, in a named model, of the class that is the receiver of an access.
+    fn instances_from(&mut self, access: &Access, model: &Term) -> Expr {
+        let TermKind::Literal(Literal::String(name)) = &*model.kind else {
+            return self.refuse(model.span, "expected the name of a model, as a string");
+        };
+        let side = self.side_of_model(name);
+        match access.receiver.as_ref().and_then(|class| self.as_type(class, side)) {
+            Some(Ok(Type::Object(own, class)))
+                if own == side && (side == Side::Source || self.is_atl() || !self.in_rules) =>
+            {
+                self.in_model(Expr::all_instances(side, class), name, model.span)
+            }
+            Some(Ok(Type::Object(own, class))) => {
+                self.model(own, name, model.span);
+                Expr::all_instances(own, class)
+            }
+            _ => self.error(model.span, format!("the model `{name}` has no such class")),
+        }
+    }
+
+    /// On EMFVM, `allInstances()` of a class that the output has too lists what the rules have made so far.
+    fn with_outputs(&mut self, inputs: Expr, access: &Access) -> Expr {
+        // The module's attributes are evaluated before any rule fires, and refining mode makes its objects last.
+        let is_initial = self.frame.variables.first().is_none_or(|first| &*first.name != "self")
+            && self.module_attribute(&self.within).is_some();
+        let is_late = self.is_emfvm() && self.in_rules && !self.is_refining && !is_initial;
+        let twin = access
+            .receiver
+            .as_ref()
+            .filter(|_| is_late)
+            .and_then(|class| self.as_type(class, Side::Target)?.ok());
+        let (Some(Type::Object(Side::Target, Some(twin))), Type::Object(Side::Source, _)) =
+            (twin, inputs.ty().element())
+        else {
+            return inputs;
+        };
+        let mut made = self.rules.iter().flat_map(|rule| &rule.elements).filter_map(|(_, class)| *class);
+        if !made.any(|class| self.scope.schema(Side::Target).conforms(class, twin)) {
+            return inputs;
+        }
+        self.learned.mixes_sides = true;
+        let construct = "`allInstances()`, which lists the output too, as `allInstancesFrom` would not";
+        self.run_in_order(construct, access.name.span);
+        self.op(Op::Union, [inputs, Expr::all_instances(Side::Target, twin)])
+    }
+
     /// The document of a named model, unless its side has only that one.
     pub(super) fn model(&mut self, side: Side, name: &str, span: crate::Span) -> Option<usize> {
         let models = &self.scope.models[side as usize];
         let found = models.iter().position(|model| &**model == name);
         if found.is_none() && (models.len() > 1 || self.in_rules) {
             let role = if side == Side::Source { "input" } else { "output" };
-            self.report(Diagnostic::unknown(
+            self.diagnostics.push(Diagnostic::unknown(
                 span,
                 format!("there is no {role} model `{name}`"),
                 name,
@@ -269,6 +320,23 @@ impl Checker<'_> {
             "oclIsKindOf" | "oclIsTypeOf" if self.is_atl() && ty == Type::Void => {
                 receiver.with(Op::Equal, Expr::null())
             }
+            "oclIsKindOf" if self.is_emfvm() && ty == Type::Any => {
+                receiver.shared("value", |value| value.clone().with(Op::Equal, value))
+            }
+            "oclIsKindOf" if self.is_emfvm() && ty == Type::Real => {
+                receiver.tested(TypeTest { ty, exact: true, null_is_false: true })
+            }
+            // A class that both sides have is one class to ATL.
+            "oclIsKindOf" | "oclIsTypeOf"
+                if self.is_atl()
+                    && *receiver.ty() == Type::Any
+                    && let Some(Ok(twin)) = self.as_type(argument, Side::Target)
+                    && twin != ty =>
+            {
+                let on_target = TypeTest { ty: twin, exact, null_is_false: true };
+                receiver
+                    .shared("value", |value| test(value.clone(), true).with(Op::Or, value.tested(on_target)))
+            }
             "oclIsKindOf" | "oclIsTypeOf" => test(receiver, self.is_atl()),
             _ => {
                 let narrowed = Type::Collection(receiver.ty().kind(), ty.clone().into());
@@ -278,7 +346,7 @@ impl Checker<'_> {
     }
 
     /// A test against a type that is only known, by its name, when it runs.
-    fn named_test(&self, value: Expr, name: Expr, side: Side, exact: bool) -> Expr {
+    pub(super) fn named_test(&self, value: Expr, name: Expr, side: Side, exact: bool) -> Expr {
         value.shared("value", |value| {
             name.shared("type", |name| {
                 let same = value.clone().then(Op::TypeName).with(Op::Equal, name.clone());

@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::rules::Signature;
-use crate::core::{CreationId, Expr, ExprKind, Item, Literal, Name, Op, Type, Variable};
+use crate::core::{CreationId, Expr, ExprKind, Item, Literal, Loop, Name, Op, Type, Variable};
 use crate::syntax::tree::Word;
 use crate::{Diagnostic, Span};
 
@@ -35,7 +35,7 @@ impl Checker<'_> {
             };
             operands.push(self.pass(argument, *span, &variable.ty, guessed(position)));
         }
-        if self.children(index).is_empty() {
+        if self.rules[index].children.is_empty() {
             return Some(self.fire(index, &operands));
         }
         let shared: Vec<Variable> = variables
@@ -64,7 +64,7 @@ impl Checker<'_> {
         if let Some(index @ 1..) = rule.syntax.result() {
             return Expr::new(ExprKind::Sibling(own, index), rule.element_type(index));
         }
-        self.children(index).into_iter().rev().fold(own, |otherwise, child| {
+        rule.children.iter().copied().rev().fold(own, |otherwise, child| {
             let typed = operands.iter().zip(&self.rules[child].variables);
             let fits =
                 Expr::all(typed.clone().map(|(operand, variable)| operand.clone().is_a(variable.ty.clone())));
@@ -111,19 +111,57 @@ impl Checker<'_> {
                     format!("no rule that matches `{}` has a target element `{wanted}`", types.join(", ")),
                 )
             }
-            None => self.report(Diagnostic::unknown(
-                *span,
-                format!("no matched rule has a target element `{wanted}`"),
-                wanted,
-                names,
-            )),
+            None => {
+                let message = format!("no matched rule has a target element `{wanted}`");
+                let mistake = self.report(Diagnostic::unknown(*span, message, wanted, names));
+                if self.is_atl() { Expr::null() } else { mistake }
+            }
+        }
+    }
+
+    /// In an ATL binding, a tuple stands for the default target of the match that has its parts as source elements.
+    pub(super) fn tuples_resolved(&self, value: Expr) -> Expr {
+        let (mut shapes, ty) = (Vec::<(Type, Vec<&Signature<'_>>)>::new(), value.ty().innermost());
+        let is_giver = |rule: &&Signature<'_>| {
+            !(rule.syntax.is_lazy || rule.syntax.no_default || rule.elements.is_empty())
+                && rule.id.is_some()
+                && rule.variables.len() > 1
+        };
+        for rule in self.rules.iter().filter(is_giver) {
+            let shape = Type::tuple(rule.variables.iter().map(|each| (each.name.clone(), Type::Any)));
+            match shapes.iter_mut().find(|(other, _)| *other == shape) {
+                Some((_, rules)) => rules.push(rule),
+                None => shapes.extend(self.scope.overlaps(ty, &shape).then_some((shape, vec![rule]))),
+            }
+        }
+        let resolved = |value: Expr| {
+            shapes.iter().fold(value.clone(), |otherwise, (shape, rules)| {
+                let made = rules.iter().filter_map(|rule| {
+                    let tuple = rule.variables.iter().map(|each| value.clone().part(each.name.clone()));
+                    let first = CreationId { rule: rule.id?, index: 0 };
+                    Some(Expr::new(ExprKind::Made(vec![first], tuple.collect()), rule.element_type(0)))
+                });
+                let made = made.reduce(Expr::or_else).unwrap_or_else(Expr::null);
+                let otherwise = if *value.ty() == Type::Any { otherwise } else { Expr::null() };
+                self.choice(value.clone().is_a(shape.clone()), made, otherwise)
+            })
+        };
+        match value.ty().may_be_collection() {
+            _ if shapes.is_empty() || !self.is_atl() => value,
+            true => Expr::flat([value.clone()]).each(Loop::Map, "value", resolved),
+            false => value.clone().shared("tuple", resolved),
         }
     }
 
     /// What the target elements with a name made from some objects, or from a tuple or sequence of them.
     fn made(&self, arguments: &[Expr], element: &str) -> Option<Expr> {
         let mut groups: Vec<(Vec<Expr>, Vec<CreationId>, Type)> = Vec::new();
-        for rule in self.rules.iter().filter(|rule| !rule.syntax.is_lazy) {
+        // EMFVM finds nothing that a `nodefault` rule made.
+        for rule in self
+            .rules
+            .iter()
+            .filter(|rule| !(rule.syntax.is_lazy || rule.syntax.no_default && self.is_emfvm()))
+        {
             let Some((id, index)) =
                 rule.id.zip(rule.elements.iter().position(|(each, _)| &*each.name.name == element))
             else {
@@ -133,7 +171,7 @@ impl Checker<'_> {
                 ([whole], _, Type::Tuple(parts)) if parts.len() == rule.variables.len() => {
                     rule.variables.iter().map(|each| whole.clone().part(each.name.clone())).collect()
                 }
-                ([_], ExprKind::Collection(_, items), _) => items
+                ([_], ExprKind::Collection(_, items), _) if !self.is_emfvm() => items
                     .iter()
                     .filter_map(|item| if let Item::One(value) = item { Some(value.clone()) } else { None })
                     .collect(),

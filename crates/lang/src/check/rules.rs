@@ -1,11 +1,11 @@
 //! Checks a module: the signatures of its rules, their inheritance and guards, and calls of them.
 
-use super::declarative::lowered;
+use super::declarative::{early_local, lowered};
 use super::target_reads::{expect_settled_reads, replace_target_reads};
 use super::{Checker, Environment};
 use crate::core::{
-    Expr, ExprKind, Imperative, Kind, Module, Name, Op, Parameter, Place, Rule, RuleId, RuleSet, Side,
-    Trigger, Type, Variable,
+    Expr, ExprKind, Imperative, Kind, Module, Name, Parameter, Place, Rule, RuleId, RuleSet, Side, Trigger,
+    Type, Variable,
 };
 use crate::syntax::tree::{self, Moment, TargetElement, TypeName, Word};
 use crate::{Diagnostic, Sources, Span};
@@ -19,12 +19,12 @@ pub(super) struct Signature<'a> {
     /// It and the rules that it extends, outermost first, by index.
     pub lineage: Vec<usize>,
     /// The rules that extend it directly.
-    children: Vec<usize>,
+    pub children: Vec<usize>,
     /// `None` if it is abstract.
     pub id: Option<RuleId>,
     /// Its source elements, in the order of the outermost rule.
     pub variables: Vec<Variable>,
-    /// Its target elements with those that it inherits, each with its class unless that is unknown.
+    /// Its target elements with those that it inherits, in the order of their creation, each with its class unless that is unknown.
     pub elements: Vec<(&'a TargetElement, Option<ClassId>)>,
 }
 
@@ -74,13 +74,15 @@ impl<'a> Checker<'a> {
             self.error(span, "the output of a refining transformation has the metamodel of its input");
         }
         self.in_rules = true;
-        self.has_statements = syntax.rules.iter().any(|rule| !rule.action.is_empty());
-        self.assigned = super::statements::assigned_attributes(syntax);
+        self.is_refining = syntax.refining;
+        self.learned.reads_target |= syntax.rules.iter().any(|rule| !rule.action.is_empty());
+        syntax.rules.last().inspect(|rule| self.read_compiler(rule.name.span));
         self.declare_helpers(&syntax.helpers);
         self.declare_rules(&syntax.rules);
+        self.is_in_body = true;
         let mut rules = Vec::new();
         for index in 0..self.rules.len() {
-            let rule = self.rule(index, syntax.refining);
+            let rule = self.rule(index);
             if self.rules[index].id.is_some() {
                 self.rule_spans.push(self.rules[index].syntax.name.span);
                 rules.push(rule);
@@ -91,12 +93,14 @@ impl<'a> Checker<'a> {
         }
         self.layers(&syntax.layers, &mut rules);
         self.check_helpers();
+        self.is_in_body = false;
         let [entry, end] = [Moment::Entrypoint, Moment::Endpoint].map(|moment| self.fired_at(moment));
         let imperative = syntax.is_atl.then(|| Imperative {
             construct: String::new(),
             place: Place::default(),
             prologue: Expr::block(self.initialisations(syntax).into_iter().chain(entry)),
             epilogue: Expr::block(end),
+            is_emfvm: !self.is_emftvm,
         });
         let [inputs, outputs] = self.scope.models.clone();
         let name = syntax.name.as_ref().map_or_else(Name::default, |name| name.name.clone());
@@ -129,38 +133,47 @@ impl<'a> Checker<'a> {
         module
     }
 
-    /// The call of the entrypoint or the endpoint.
-    fn fired_at(&mut self, moment: Moment) -> Option<Expr> {
-        let name = &self.rules.iter().find(|rule| rule.syntax.moment == moment)?.syntax.name;
-        let call = self.rule_call(name, &[])?;
-        // Nothing takes its result.
-        Some(if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone() } else { call })
+    /// The calls of the entrypoints or the endpoints. EMFVM calls only the first.
+    fn fired_at(&mut self, moment: Moment) -> Vec<Expr> {
+        let rules = self.rules.iter().map(|rule| rule.syntax).filter(|rule| rule.moment == moment);
+        let rules = Vec::from_iter(rules.take(if self.is_emftvm { usize::MAX } else { 1 }));
+        rules.get(1).inspect(|second| {
+            self.run_in_order(format!("the rule `{}`", second.name.name), second.name.span)
+        });
+        let calls = rules.iter().filter_map(|rule| self.rule_call(&rule.name, &[]));
+// Nothing takes their results.
+calls.map(|call| if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone() } else { call }).collect()
     }
 
     /// A module from ATL in its declarative form, or else as it is, with the reason why it runs in order.
     fn declarative_if_possible(&self, mut module: Module) -> Module {
         let schema = self.scope.schema(Side::Target);
         module.prune();
-        let lowered = lowered(&module, schema, &self.assigned).and_then(|mut lowered| {
-            // The rules that lowering adds come last, and may ask what earlier ones made.
-            if let Some((rule, _)) = early_uses(&lowered).find(|(rule, _)| rule.index() < module.rules.len())
-            {
-                return Err((
-                    format!("the guard of `{}`, which asks about the target", lowered[rule].name),
-                    lowered[rule].place.clone(),
-                ));
-            }
-            expect_settled_reads(&lowered, schema)?;
-            replace_target_reads(&mut lowered, [self.scope.schema(Side::Source), schema]).map_err(
-                |(rule, _)| {
+        if !self.is_emftvm {
+            super::atl::eager(&mut module);
+        }
+        let obstacle = self.obstacle.clone().or_else(|| early_local(&module).filter(|_| !self.is_emftvm));
+        let lowered = obstacle
+            .map_or_else(|| lowered(&module, schema, &self.learned.assigned), Err)
+            .and_then(|mut lowered| {
+                // The rules that lowering adds come last, and may ask what earlier ones made.
+                if let Some((rule, _)) =
+                    early_uses(&lowered).find(|(rule, _)| rule.index() < module.rules.len())
+                {
+                    return Err((
+                        format!("the guard of `{}`, which asks about the target", lowered[rule].name),
+                        lowered[rule].place.clone(),
+                    ));
+                }
+                expect_settled_reads(&lowered, schema)?;
+                replace_target_reads(&mut lowered, [self.scope.schema(Side::Source), schema]).map_err(|(rule, _)| {
                     (
                         format!("a reading of the target in `{}`", lowered[rule].name),
                         lowered[rule].place.clone(),
                     )
-                },
-            )?;
-            Ok(lowered)
-        });
+                })?;
+                Ok(lowered)
+            });
         lowered.unwrap_or_else(|(construct, place)| {
             module.imperative = module.imperative.take().map(|ends| Imperative { construct, place, ..ends });
             module
@@ -215,12 +228,27 @@ impl<'a> Checker<'a> {
             }
             let variables = self.source_elements(rules, &lineage);
             let mut elements: Vec<(&TargetElement, Option<ClassId>)> = Vec::new();
-            for element in lineage.iter().flat_map(|&rule| &rules[rule].to) {
-                let class = self.expect_class(&element.class, &[Side::Target]).map(|(_, class)| class);
+            // On EMFVM a rule's own elements come first, and so give the default target.
+            let mut layers = lineage.clone();
+            if self.is_emfvm() {
+                layers.reverse();
+            }
+            for element in layers.iter().flat_map(|&rule| &rules[rule].to) {
+                let class = self.target_class(element);
                 match elements.iter_mut().find(|(other, _)| other.name.name == element.name.name) {
+                    Some(_) if self.is_emfvm() => {}
                     Some(inherited) => *inherited = (element, class),
                     None => elements.push((element, class)),
                 }
+            }
+            if let Some((element, Some(class))) =
+                elements.first_mut().filter(|_| self.keeps(syntax, &variables))
+                && let Type::Object(_, Some(old)) = variables[0].ty
+                && !self.scope.schema(Side::Target).conforms(old, *class)
+            {
+                let message = "the first target element of a refining rule is the matched object, and cannot change its class; `drop` it, and make another";
+                self.report_latent(Diagnostic::new(element.class.span(), message));
+                *class = old;
             }
             // A rule on a class that does not exist matches nothing.
             let can_fire = !syntax.is_abstract
@@ -235,10 +263,29 @@ impl<'a> Checker<'a> {
             });
         }
         for index in 0..rules.len() {
-            if let [.., parent, _] = self.rules[index].lineage[..] {
+            // EMFTVM lets a lazy rule take more arguments than the one that it extends, which then never stands for it.
+            if let [.., parent, _] = self.rules[index].lineage[..]
+                && self.rules[parent].variables.len() == self.rules[index].variables.len()
+            {
                 self.rules[parent].children.push(index);
             }
         }
+    }
+
+    /// Whether the first target element of a rule is the copy of the object that it matches.
+    pub(super) fn keeps(&self, rule: &tree::Rule, variables: &[Variable]) -> bool {
+        let is_plain = !rule.no_default && variables.len() == 1;
+        self.is_refining && !rule.is_lazy && rule.drops.is_none() && (is_plain || self.is_emfvm())
+    }
+
+    /// The class of a target element. In ATL, one that does not exist matters only if the rule fires.
+    fn target_class(&mut self, element: &TargetElement) -> Option<ClassId> {
+        let has_classes = self.scope.schema(Side::Target).classes().next().is_some();
+        if has_classes && self.find_class(&element.class, &[Side::Target]) == Ok(None) {
+            self.report_latent(self.scope.unknown_class(&element.class, &[Side::Target]));
+            return None;
+        }
+        self.expect_class(&element.class, &[Side::Target]).map(|(_, class)| class)
     }
 
     fn source_elements(&mut self, rules: &[tree::Rule], lineage: &[usize]) -> Vec<Variable> {
@@ -277,6 +324,9 @@ impl<'a> Checker<'a> {
                 let ty = ty.unwrap_or(Type::Void);
                 match variables.iter_mut().find(|variable| variable.name == *name) {
                     _ if depth == 0 => variables.push(Variable::fresh(name.clone(), ty)),
+                    None if rule.is_lazy && self.is_emftvm => {
+                        variables.push(Variable::fresh(name.clone(), ty))
+                    }
                     Some(inherited)
                         if self.scope.conforms(&ty, &inherited.ty) || inherited.ty == Type::Void =>
                     {
@@ -302,63 +352,11 @@ impl<'a> Checker<'a> {
         variables
     }
 
-    /// The guards of some rules in turn, on the variables in scope.
-    fn guards(&mut self, rules: &[usize]) -> Vec<Expr> {
-        let mut guards = Vec::new();
-        for syntax in rules.iter().map(|&rule| self.rules[rule].syntax).collect::<Vec<_>>() {
-            for element in &syntax.from {
-                if let (TypeName::Named(path), Some(variable), false) =
-                    (&element.ty, self.variable(&element.name.name), syntax.is_lazy)
-                {
-                    guards.extend(self.scope.is_in_named(&variable.expr(), path));
-                }
-                let models: Vec<_> = element
-                    .models
-                    .iter()
-                    .filter_map(|model| self.model(Side::Source, &model.name, model.span))
-                    .collect();
-                let tests = self.variable(&element.name.name).into_iter().flat_map(|variable| {
-                    models
-                        .iter()
-                        .map(|&model| Expr::new(ExprKind::InModel(variable.expr(), model), Type::Boolean))
-                });
-                guards.extend(Expr::balanced(Op::Or, tests));
-            }
-            guards.extend(syntax.guard.as_ref().map(|guard| self.condition(guard)));
-        }
-        guards
-    }
-
-    /// Whether the tuple in scope matches a rule, given that it matches the one that that extends.
-    fn matches(&mut self, variables: &[Variable], child: usize) -> Expr {
-        let own = self.rules[child]
-            .variables
-            .iter()
-            .map(|variable| Variable::fresh(variable.name.clone(), variable.ty.clone()));
-        let pairs: Vec<(&Variable, Variable)> =
-            variables.iter().zip(own).filter(|(wide, narrow)| wide.ty != narrow.ty).collect();
-        let narrowed: Vec<Variable> = pairs.iter().map(|(_, narrow)| narrow.clone()).collect();
-        let guard = in_turn(self.with(&narrowed, |checker| checker.guards(&[child])));
-        let guard = guard.substitute(
-            pairs.iter().map(|(wide, narrow)| (narrow.clone(), wide.expr().cast(narrow.ty.clone()))),
-        );
-        let tests = pairs.iter().map(|(wide, narrow)| wide.expr().is_a(narrow.ty.clone()));
-        in_turn(tests.chain((guard != Expr::boolean(true)).then(|| guard.is_true())).collect())
-    }
-
-    pub(super) fn children(&self, rule: usize) -> Vec<usize> {
-        self.rules[rule].children.clone()
-    }
-
-    fn rule(&mut self, index: usize, refining: bool) -> Rule {
+    fn rule(&mut self, index: usize) -> Rule {
         let Signature { syntax, lineage, variables, .. } = self.rules[index].clone();
         (self.dialect, self.within) = (syntax.dialect, syntax.name.name.clone());
         self.enter(variables.clone(), false, None);
-        let mut guards = self.guards(&lineage);
-        for child in self.children(index) {
-            guards.push(self.matches(&variables, child).then(Op::Not));
-        }
-
+        let guard = self.guard(index);
         let mut rule = Rule {
             name: syntax.name.name.clone(),
             place: self.sources.place(syntax.name.span),
@@ -375,14 +373,19 @@ impl<'a> Checker<'a> {
             },
             domains: variables.iter().filter(|_| !syntax.is_lazy).map(super::graph::instances).collect(),
             variables,
-            guard: in_turn(guards),
+            guard,
             locals: Vec::new(),
             creations: Vec::new(),
             contributions: Vec::new(),
             action: None,
             drops: syntax.drops.is_some(),
         };
-        self.body(index, &mut rule, refining);
+        if rule.trigger == Trigger::UniqueLazy && rule.variables.len() > 1 && self.is_emfvm() {
+            let construct =
+                format!("the unique rule `{}`, which is looked up by its first argument alone", rule.name);
+            self.run_in_order(construct, syntax.name.span);
+        }
+        self.body(index, &mut rule);
         rule
     }
 
@@ -462,13 +465,4 @@ fn renamed(node: Expr, from: &Rule, to: &Rule) -> Expr {
         .iter()
         .position(|variable| matches!(node.kind(), ExprKind::Variable(found) if found == variable));
     position.map_or(node, |position| to.variables[position].expr())
-}
-
-/// Guards of which each is evaluated only if those before it are `true`.
-fn in_turn(guards: Vec<Expr>) -> Expr {
-    let is_two_valued = |guard: &Expr| matches!(guard.kind(), ExprKind::Is(..) | ExprKind::InModel(..));
-    let chained = guards.into_iter().rev().reduce(|rest, guard| {
-        Expr::if_else(if is_two_valued(&guard) { guard } else { guard.is_true() }, rest, Expr::boolean(false))
-    });
-    chained.unwrap_or_else(|| Expr::boolean(true))
 }

@@ -5,7 +5,7 @@ use super::Checker;
 use super::callables::Arguments;
 use crate::Span;
 use crate::core::{
-    Assignment, Expr, ExprKind, Instruction, Literal, Loop, Name, Side, Type, Variable, deeper,
+    Assignment, Expr, ExprKind, Instruction, Literal, Loop, Name, Side, Type, Variable, XMI_ID, deeper,
 };
 use crate::syntax::tree::{self, Access, Declared, Statement, Term, TermKind, Word};
 
@@ -56,21 +56,6 @@ impl tree::Rule {
         let index = self.to.iter().position(|element| element.name.name == *name)?;
         (!is_assigned && (index == 0 || self.to[0].each.is_none())).then_some(index)
     }
-}
-
-/// The attributes of a module that its rules assign.
-pub(super) fn assigned_attributes(module: &tree::Module) -> Vec<Name> {
-    let statements = module.rules.iter().flat_map(|rule| nested(&rule.action));
-    let mut names = Vec::from_iter(statements.filter_map(|statement| {
-        let Statement::Assign { assigned, .. } = statement else { return None };
-        let TermKind::Access(Access { receiver: Some(receiver), name, .. }) = &*assigned.kind else {
-            return None;
-        };
-        matches!(&*bare(receiver)?.name, "thisModule" | "self").then(|| name.name.clone())
-    }));
-    names.sort();
-    names.dedup();
-    names
 }
 
 impl Checker<'_> {
@@ -164,7 +149,7 @@ impl Checker<'_> {
                 self.assignment(owner, Expr::string(name.name.clone()), name.span, value, *clears)
             }
             Statement::If(condition, yes, no) => {
-                let condition = self.condition(condition).is_true().at(condition.span.position);
+                let condition = self.truth(condition);
                 let [yes, no] = [yes, no].map(|branch| self.block(branch, changed));
                 self.choice(condition, yes, no)
             }
@@ -201,7 +186,14 @@ impl Checker<'_> {
     }
 
     /// `owner.name <- value`, where the name is a string.
-    fn assignment(&mut self, owner: Expr, name: Expr, span: Span, mut value: Expr, clears: bool) -> Expr {
+    pub(super) fn assignment(
+        &mut self,
+        owner: Expr,
+        name: Expr,
+        span: Span,
+        mut value: Expr,
+        clears: bool,
+    ) -> Expr {
         let schema = self.scope.schema(Side::Target);
         let word = |name: &Name| Word { name: name.clone(), span };
         if let Some(Literal::String(name)) = name.as_literal() {
@@ -210,6 +202,13 @@ impl Checker<'_> {
                 return Expr::let_in(variable.clone(), owner, Expr::block([setter, variable.expr()]));
             }
         }
+        // In refining mode, a statement changes the copy of an object of the input.
+        let owner = match owner.ty().on_side(Side::Target) {
+            copy if self.is_refining && copy != *owner.ty() => {
+                Expr::new(ExprKind::Resolve(owner), Type::Any).cast(copy)
+            }
+            _ => owner,
+        };
         let feature = match (owner.ty(), name.as_literal()) {
             (Type::Object(Side::Source, _), _) => {
                 return self.report_latent(crate::Diagnostic::new(
@@ -217,7 +216,7 @@ impl Checker<'_> {
                     "this object is in an input, which no rule can change",
                 ));
             }
-            (&Type::Object(_, Some(class)), Some(Literal::String(name))) => {
+            (&Type::Object(_, Some(class)), Some(Literal::String(name))) if &**name != XMI_ID => {
                 let has_it = |&class: &_| schema.feature_to_bind(class, name).is_some();
                 if !has_it(&class) && schema.concrete_subclasses(class).iter().any(has_it) {
                     None
@@ -228,7 +227,11 @@ impl Checker<'_> {
             _ => None,
         };
         if let Some(feature) = feature {
-            value = super::expression::dated(&value, &schema[feature].ty);
+            value = self.by_name(
+                super::expression::dated(&value, &schema[feature].ty),
+                schema,
+                &schema[feature].ty,
+            );
         }
         let place = self.sources.place(span);
         let assignment =
@@ -261,6 +264,7 @@ impl Checker<'_> {
             ("refUnsetValue", [feature]) => (feature, Expr::null(), true),
             _ => return None,
         };
+        self.learned.reads_target |= self.in_rules;
         Some(match self.in_rules {
             true => self.assignment(owner, feature.clone(), *span, value, clears),
             false => {
@@ -278,7 +282,9 @@ impl Checker<'_> {
             return self.error(access.name.span, "`newInstance` changes an output, and a query has none");
         }
         let Some((_, class)) = self.expect_class(path, &[Side::Target]) else { return Expr::invalid() };
-        self.expect_concrete(class, path);
+        if !self.expect_concrete(class, path) {
+            return Expr::invalid();
+        }
         let named = match access.arguments.iter().flatten().next().map(|model| (&*model.kind, model.span)) {
             Some((TermKind::Literal(Literal::String(model)), span)) => self.model(Side::Target, model, span),
             Some((_, span)) => return self.error(span, "expected the name of a model, as a string"),
@@ -286,24 +292,6 @@ impl Checker<'_> {
         };
         let model = named.unwrap_or_else(|| self.scope.home(class, path));
         Instruction::New(class, model).of([], Type::Object(Side::Target, Some(class)))
-    }
-
-    /// `thisModule.name <- value`.
-    fn store(&mut self, name: &Word, value: Expr) -> Expr {
-        let (Some(attribute), Some((def, helper))) =
-            (self.attribute_number(&name.name), self.module_attribute(&name.name))
-        else {
-            let message = format!("the module has no attribute `{}`", name.name);
-            return self.report_latent(crate::Diagnostic::new(name.span, message));
-        };
-        let guess = self.defs[def].ty.clone();
-        self.widen(helper.name.span, &guess, value.ty());
-        Instruction::Store(attribute).of([value], Type::Void).at(name.span.position)
-    }
-
-    /// The number of an attribute of the module, if it is assigned.
-    pub(super) fn attribute_number(&self, name: &Name) -> Option<usize> {
-        self.assigned.binary_search(name).ok()
     }
 
     /// The statements that evaluate the module's attributes, as ATL does before all else. Those that can have only one
@@ -321,9 +309,4 @@ impl Checker<'_> {
         });
         each.collect()
     }
-}
-
-/// Whether a name is that of an operation that makes an object.
-pub(super) fn is_creation(name: &str) -> bool {
-    matches!(name, "newInstance" | "newInstanceIn")
 }

@@ -212,6 +212,14 @@ impl Expr {
         Expr::new(ExprKind::Loop(kind, self, variable, body), ty)
     }
 
+    /// A fold over this collection to a value of some type. `step` is given the value so far, and the element.
+    pub fn folded(self, initial: Expr, ty: Type, step: impl FnOnce(Expr, Expr) -> Expr) -> Expr {
+        let element = Variable::fresh("element", self.ty().element());
+        let accumulator = Variable::fresh("result", ty.clone());
+        let body = step(accumulator.expr(), element.expr());
+        Expr::new(ExprKind::Iterate { source: self, element, accumulator, initial, body }, ty)
+    }
+
     /// An iterator over this collection, with a fresh variable that `body` is given to read.
     pub fn each(self, kind: Loop, name: impl Into<Name>, body: impl FnOnce(Expr) -> Expr) -> Expr {
         let variable = Variable::fresh(name, self.ty().element());

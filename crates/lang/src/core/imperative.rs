@@ -11,9 +11,14 @@
 //! value of another, and one of `null` does nothing. The run fails for the same reasons as any other, but a statement
 //! may replace a value. No analysis translates such a module, so no proof trusts any of this.
 
-use super::{Expr, ExprKind, Name, Op, Place, Type};
-use backchain_model::{ClassId, FeatureId};
+use super::{
+    Contribution, Expr, ExprKind, Item, Kind, Loop, Making, Name, Op, Owner, Place, Rule, Side, Type,
+};
+use backchain_model::{ClassId, FeatureId, Schema};
 use serde::{Deserialize, Serialize};
+
+/// The name under which an assignment sets the `xmi:id` of an object.
+pub const XMI_ID: &str = "__xmiID__";
 
 /// The parts of a module that runs in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +31,9 @@ pub struct Imperative {
     pub prologue: Expr,
     /// It calls the `endpoint` rule.
     pub epilogue: Expr,
+    /// Whether it follows EMFVM in two more ways. A unique lazy rule gives the object of the last firing that had the
+    /// first argument among its own, and `resolveTemp` in a matched rule's local sees only the rules before that.
+    pub is_emfvm: bool,
 }
 
 /// A node that changes the state of a run, or reads what can change. The state is the target, and the attributes of
@@ -46,6 +54,8 @@ pub enum Instruction {
     Tree(Op),
     /// Whether an object of either side is in the model with this index.
     InModel(usize),
+    /// What a link to an object of either side spells: its id, or else its path. A query can have this too.
+    Fragment,
     /// The value of an attribute.
     Load(usize),
     /// Gives an attribute a value.
@@ -71,7 +81,64 @@ pub struct Assignment {
     pub is_binding: bool,
 }
 
-impl super::Rule {
+impl Rule {
+    /// Takes its contributions out, as statements. With `adds`, one that [starts with a copy's old values](Rule::after_old)
+    /// leaves those where they are.
+    pub fn take_assignments(&mut self, schema: &Schema, adds: bool) -> Vec<Expr> {
+        let (contributions, rule) = (std::mem::take(&mut self.contributions), &*self);
+        let to_one_owner = |group: &[Contribution]| {
+            let (variable, making) = match group[0].owner {
+                Owner::Created(index) => (&rule.creations[index].variable, &rule.creations[index].making),
+                Owner::Matched(index) => (&rule.variables[index], &Making::One),
+            };
+            let assigned = |owner: &Expr| {
+                Expr::block(group.iter().enumerate().map(
+                    |(index, Contribution { place, feature, value, .. })| {
+                        let added = value.children().nth(1).filter(|added| {
+                            adds && *making == Making::Keep
+                                && *value == rule.after_old(schema, *feature, (*added).clone())
+                        });
+                        let assignment = Assignment {
+                            place: place.clone(),
+                            within: rule.name.clone(),
+                            feature: Some(*feature),
+                            clears: *making == Making::Keep
+                                && added.is_none()
+                                && group[..index].iter().all(|other| other.feature != *feature),
+                            is_binding: true,
+                        };
+                        let operands = [
+                            owner.clone(),
+                            Expr::string(schema[*feature].name.clone()),
+                            added.unwrap_or(value).clone(),
+                        ];
+                        Instruction::Assign(assignment.into()).of(operands, Type::Any)
+                    },
+                ))
+            };
+            let Making::Each(each) = making else { return assigned(&variable.expr()) };
+            let owner = variable.expr().with(Op::At, each.position.expr());
+            let element =
+                Expr::new(ExprKind::Argument(owner.clone(), rule.variables.len()), each.element.ty.clone());
+            let range = Item::Range(Expr::integer(1), variable.expr().then(Op::Size));
+            Expr::new(
+                ExprKind::Collection(Kind::Sequence, vec![range]),
+                Type::collection(Kind::Sequence, Type::Integer),
+            )
+            .looped(
+                Loop::Map,
+                each.position.clone(),
+                Expr::let_in(each.element.clone(), element, assigned(&owner)),
+            )
+        };
+        contributions.chunk_by(|a, b| a.owner == b.owner).map(to_one_owner).collect()
+    }
+
+    /// In refining mode, what a feature of the matched object held, and then a value.
+    pub fn after_old(&self, schema: &Schema, feature: FeatureId, value: Expr) -> Expr {
+        Expr::collection(Kind::Sequence, [self.variables[0].expr().get(schema, Side::Source, feature), value])
+    }
+
     /// Whether a run in order evaluates its locals as it matches, given the definitions that reach an
     /// [unsteady](Expr::is_unsteady) node.
     pub(crate) fn has_early_locals(&self, unsteady: &[bool]) -> bool {
@@ -107,9 +174,9 @@ impl Expr {
 
     /// Whether this node itself reads the target.
     pub fn reads_target(&self) -> bool {
-        let is_target = |object: &Expr| matches!(object.ty(), Type::Object(super::Side::Target, _));
+        let is_target = |object: &Expr| matches!(object.ty(), Type::Object(Side::Target, _));
         match self.kind() {
-            ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == super::Side::Target,
+            ExprKind::Get(_, side, _) | ExprKind::AllInstances(side, _) => *side == Side::Target,
             ExprKind::Op(Op::Container | Op::Contents, operands) => is_target(&operands[0]),
             ExprKind::InModel(object, _) => is_target(object),
             _ => false,

@@ -29,7 +29,7 @@ pub use definition::{Def, Definitions, Query};
 pub use expr::{Expr, ExprKind, Item, Literal, Loop, TypeTest, Variable};
 pub use ids::DefId;
 pub use ids::{CreationId, RuleId};
-pub use imperative::{Assignment, Imperative, Instruction};
+pub use imperative::{Assignment, Imperative, Instruction, XMI_ID};
 pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
 pub use operation::Op;
 pub use order::Order;

@@ -2,10 +2,9 @@
 //! local, and whatever reads the target becomes an instruction, which nothing hoists or remembers.
 
 use crate::core::{
-    Assignment, Contribution, Def, Definitions, Expr, ExprKind, Imperative, Instruction, Item, Kind, Loop,
-    Making, Module, Op, Owner, Place, Rule, RuleSet, Side, Type, Variable,
+    Def, Definitions, Expr, ExprKind, Imperative, Instruction, Module, Op, Place, Rule, RuleSet, Side, Type,
+    Variable,
 };
-use backchain_model::Schema;
 
 impl RuleSet {
     /// Its module with no contribution and no action. The last local of each rule has no name, and stands for them.
@@ -16,15 +15,19 @@ impl RuleSet {
             place: Place::default(),
             prologue: Expr::null(),
             epilogue: Expr::null(),
+            is_emfvm: false,
         });
         let unsteady = module.defs.reaching(Expr::is_unsteady);
+        let is_emfvm = module.imperative.as_ref().is_some_and(|each| each.is_emfvm);
+        let resolves = |node: &Expr| is_emfvm && matches!(node.kind(), ExprKind::Made(..));
+        let resolving = module.defs.reaching(resolves);
         for rule in &mut module.rules {
-            if rule.has_early_locals(&unsteady) {
+            let is_resolving = rule.locals.iter().any(|(_, value)| value.reaches(&resolving, resolves));
+            if rule.has_early_locals(&unsteady) || rule.trigger.is_matched() && is_resolving {
                 evaluate_locals_early(rule, &mut module.defs);
             }
-            let mut statements = assignments(rule, &self.target.schema);
+            let mut statements = rule.take_assignments(&self.target.schema, self.module.is_atl);
             statements.extend(rule.action.take());
-            rule.contributions.clear();
             rule.locals.push((Variable::fresh("", Type::Any), Expr::block(statements)));
         }
         let is_effect = |node: &Expr| node.is_imperative() || node.is_firing();
@@ -56,48 +59,6 @@ fn evaluate_locals_early(rule: &mut Rule, defs: &mut Definitions) {
     let passed = Expr::block(calls.iter().map(|(_, call)| call.clone()).chain([Expr::boolean(true)]));
     rule.guard = Expr::if_else(rule.guard.clone().is_true(), passed, Expr::boolean(false));
     rule.locals = calls;
-}
-
-/// A rule's contributions as statements.
-fn assignments(rule: &Rule, schema: &Schema) -> Vec<Expr> {
-    let to_one_owner = |group: &[Contribution]| {
-        let (variable, making) = match group[0].owner {
-            Owner::Created(index) => (&rule.creations[index].variable, &rule.creations[index].making),
-            Owner::Matched(index) => (&rule.variables[index], &Making::One),
-        };
-        let assigned = |owner: &Expr| {
-            Expr::block(group.iter().enumerate().map(
-                |(index, Contribution { place, feature, value, .. })| {
-                    let assignment = Assignment {
-                        place: place.clone(),
-                        within: rule.name.clone(),
-                        feature: Some(*feature),
-                        clears: *making == Making::Keep
-                            && group[..index].iter().all(|other| other.feature != *feature),
-                        is_binding: true,
-                    };
-                    let operands =
-                        [owner.clone(), Expr::string(schema[*feature].name.clone()), value.clone()];
-                    Instruction::Assign(assignment.into()).of(operands, Type::Any)
-                },
-            ))
-        };
-        let Making::Each(each) = making else { return assigned(&variable.expr()) };
-        let owner = variable.expr().with(Op::At, each.position.expr());
-        let element =
-            Expr::new(ExprKind::Argument(owner.clone(), rule.variables.len()), each.element.ty.clone());
-        let range = Item::Range(Expr::integer(1), variable.expr().then(Op::Size));
-        Expr::new(
-            ExprKind::Collection(Kind::Sequence, vec![range]),
-            Type::collection(Kind::Sequence, Type::Integer),
-        )
-        .looped(
-            Loop::Map,
-            each.position.clone(),
-            Expr::let_in(each.element.clone(), element, assigned(&owner)),
-        )
-    };
-    rule.contributions.chunk_by(|a, b| a.owner == b.owner).map(to_one_owner).collect()
 }
 
 /// The instruction that takes the place of a node, whose operands have been replaced already.

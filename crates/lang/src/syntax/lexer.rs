@@ -198,7 +198,7 @@ impl<'t> Lexer<'t> {
         loop {
             match self.next().ok_or("this string is never closed")? {
                 '\u{fffd}' if self.is_malformed => {
-                    mistake = Some("this string is not UTF-8; save the file in that encoding".into());
+                    mistake = Some("this string is not UTF-8; convert the file, or give --encoding".into());
                 }
                 '\r' if self.rest().starts_with('\n') => {}
                 '\\' => value.extend(self.escape().map_err(|cause| _ = mistake.get_or_insert(cause))),

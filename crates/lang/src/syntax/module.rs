@@ -1,7 +1,7 @@
 //! The grammar of rules, and of the files and macros that hold them.
 
 use super::tree::{
-    Declared, Foreach, Module, Moment, Rule, SourceElement, Statement, TargetElement, Term, Word,
+    Binding, Declared, Foreach, Module, Moment, Rule, SourceElement, Statement, TargetElement, Term, Word,
 };
 use super::{Dialect, Parsed, Parser};
 use crate::Diagnostic;
@@ -85,8 +85,19 @@ impl Parser {
         }
         let parameters = self.at("(").then(|| self.list("(", ")", Self::source_element)).transpose()?;
         let extends = self.eat("extends").then(|| self.word()).transpose()?;
+        if extends.is_some() && self.at(",") {
+            return Err(Diagnostic::new(
+                self.span(),
+                "a rule can extend only one other; EMFTVM's multiple inheritance is not supported",
+            ));
+        }
         self.expect("{")?;
-        if self.at("match") {
+        if self.at("to") && parameters.is_none() {
+            return Err(Diagnostic::new(
+                name.span,
+                format!("the rule `{}` needs `from`, or parameters as a called rule has", name.name),
+            ));
+        } else if self.at("match") {
             return Err(Diagnostic::new(self.span(), "a rule with `match` and `apply` goes in a `layer`"));
         }
         let is_called = parameters.is_some();
@@ -178,8 +189,21 @@ impl Parser {
         if self.eat("mapsTo") {
             self.word()?;
         }
-        let bindings = if self.at("(") { self.list("(", ")", Self::feature_binding)? } else { Vec::new() };
-        Ok(TargetElement { name, class, model, each, bindings })
+        let is_atl = self.dialect == Dialect::Atl;
+        let reverse_bindings =
+            if is_atl && self.eat("->") { self.list("(", ")", Self::term)? } else { Vec::new() };
+        let binding = |parser: &mut Self| {
+            if !is_atl {
+                return parser.feature_binding().map(|(feature, value)| Binding {
+                    feature,
+                    clears: false,
+                    value,
+                });
+            }
+            Ok(Binding { feature: parser.word()?, clears: parser.assigning()?, value: parser.term()? })
+        };
+        let bindings = if self.at("(") { self.list("(", ")", binding)? } else { Vec::new() };
+        Ok(TargetElement { name, class, model, each, reverse_bindings, bindings })
     }
 
     fn foreach(&mut self) -> Parsed<Foreach> {

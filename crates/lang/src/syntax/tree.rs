@@ -301,7 +301,17 @@ pub struct TargetElement {
     pub class: Path,
     pub model: Option<Word>,
     pub each: Option<Foreach>,
-    pub bindings: Vec<(Word, Term)>,
+    /// The features of other objects that it is added to, as in `-> (s.parent.children)`.
+    pub reverse_bindings: Vec<Term>,
+    pub bindings: Vec<Binding>,
+}
+
+/// `feature <- value`, or with `clears`, `feature <:= value`.
+#[derive(Clone, Debug)]
+pub struct Binding {
+    pub feature: Word,
+    pub clears: bool,
+    pub value: Term,
 }
 
 /// `foreach (element [at position] in collection)`.

@@ -179,8 +179,13 @@ fn a_declarative_step_gives_the_same_in_order() {
         let chain = generator.chain(1);
         let mut step = chain.steps[0].checked.clone();
         let (prologue, epilogue) = (Expr::null(), Expr::null());
-        step.module.imperative =
-            Some(Imperative { construct: String::new(), place: Default::default(), prologue, epilogue });
+        step.module.imperative = Some(Imperative {
+            construct: String::new(),
+            place: Default::default(),
+            prologue,
+            epilogue,
+            is_emfvm: false,
+        });
         let schema = step.target.schema.clone();
         are_alike(
             generator,
