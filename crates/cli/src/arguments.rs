@@ -46,8 +46,8 @@ pub struct Sources {
     /// Skip, and count, what a model has that its metamodel lacks
     #[arg(long)]
     pub skip_unknown: bool,
-    /// Let pass the mistakes in an .atl file that matter only if a run reaches them. `run` does not check its input and
-    /// output, `check` only warns of what it could not check, and an analysis covers inputs that miss lower bounds
+    /// Let pass the mistakes in an .atl file that matter only if a run reaches them. `run` goes on where ATL does, and
+    /// does not check its input and output, `check` only warns of what it could not check, and an analysis covers inputs that miss lower bounds
     #[arg(long)]
     pub lenient: bool,
 }

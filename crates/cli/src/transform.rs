@@ -5,7 +5,7 @@ use super::console::{self, Status, counted};
 use super::inspect::{drawn, expect_picture};
 use super::project::{Program, Project, usage};
 use backchain_analysis::Result;
-use backchain_analysis::dynamic::{Chain, Model, Step, picture};
+use backchain_analysis::dynamic::{Chain, Loader, Model, Step, picture};
 use backchain_engine::Output;
 use backchain_lang::core::Name;
 use backchain_model::{Batch, FileGuard, create_folder};
@@ -100,7 +100,15 @@ pub fn run(project: &Project<'_>, verb: &Run, printer: Option<&PatternSet>) -> R
     let inputs: Vec<&Path> = inputs.into_iter().flatten().collect();
     verb.picture.iter().try_for_each(|file| expect_picture(file))?;
     let start = Instant::now();
-    let input = project.loader.documents(chain.source().schema.clone(), &inputs)?;
+    let load = |loader: &Loader| loader.documents(chain.source().schema.clone(), &inputs);
+    let input = load(&project.loader).or_else(|fault| {
+        let is_tolerant = verb.sources.lenient && first.is_atl;
+        let Some(Ok(input)) = is_tolerant.then(|| load(&project.loader.clone().tolerant())) else {
+            return Err(fault);
+        };
+        console::note(format_args!("warning: {fault}; the input was read as ATL reads it"));
+        Ok(input)
+    })?;
     let loading = start.elapsed();
     console::note_skipped(&input);
     console::note_unresolved(&input);

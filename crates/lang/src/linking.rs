@@ -71,6 +71,13 @@ impl Sources {
         if module.is_atl {
             used.insert(0, self.built_in(JAVA)?);
         }
+        for each in &superimposed {
+            for (models, more) in [(&mut module.inputs, &each.inputs), (&mut module.outputs, &each.outputs)] {
+                let is_new =
+                    |(name, _): &&(Word, Word)| models.iter().all(|(other, _)| other.name != name.name);
+                models.extend(Vec::from_iter(more.iter().filter(is_new).cloned()));
+            }
+        }
         let own = Module {
             helpers: std::mem::take(&mut module.helpers),
             rules: std::mem::take(&mut module.rules),

@@ -118,7 +118,7 @@ fn a_run_that_cannot_finish_leaves_the_old_output() {
         ("n.size,", "n.sise,", &["Bad.atl:10:", "count <- n.sise", "^^^^", "did you mean `size`?"][..]),
         ("n.size,", "n.size", &["Bad.atl:10:", "expected `,` or `)`", "^"]),
         ("n.size,", "n.next.size,", &["Bad.atl:10:", "rule `NodeToBox`", "`count`", "Flower 'rose'"]),
-        ("uses Labels", "uses Lables", &["cannot read Lables.atl"]),
+        ("uses Labels", "uses Lables", &["there is no library `Lables`", "no feature `label`"]),
         ("IN : trees", "IN : woods", &["-m woods=FILE.ecore"]),
         (
             "helper def : least : Integer = 0",

@@ -6,6 +6,7 @@ mod command;
 mod complete_ocl;
 mod desk;
 mod emf;
+mod emfvm;
 mod expressions;
 mod fixtures;
 mod fuzzing;

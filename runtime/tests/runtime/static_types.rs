@@ -100,7 +100,8 @@ fn the_model_of_an_object_is_known_through_ocl_any() {
 fn a_lazy_rule_finds_a_target_object_in_no_input() {
     let desk = Desk::new();
     let rules = format!(
-        "module M; create OUT : Bills from A : Orders, B : Orders;
+        "-- @atlcompiler emftvm
+         module M; create OUT : Bills from A : Orders, B : Orders;
          lazy rule L {{ from x : Orders!Order in A to c : Bills!Bill (cents <- 1) }}
          rule R {{ from o : Orders!Order to b : Bills!Bill (cents <- 1), d : Bills!Bill (cents <-
             if thisModule.L(if {RARE} then b else o endif).oclIsUndefined() then 0 else 1 endif) }}"

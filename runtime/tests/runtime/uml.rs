@@ -151,7 +151,7 @@ fn bindings_of_derived_features_and_of_subsets_reach_what_is_stored() {
 #[test]
 fn the_nodes_of_an_activity_are_saved_as_uml2_saves_them() {
     let desk = desk();
-    let rules = "rule P { from p : UML!Model to t : UML!Activity (node <- UML!Class.allInstances()) }
+    let rules = "rule P { from p : UML!Model to t : UML!Activity (node <- UML!Class.allInstancesFrom('IN')) }
         rule C { from c : UML!Class to t : UML!ActivityNode (name <- c.name, next <- c.general) }";
     run(&desk, rules);
     assert!(desk.read("out.uml").contains("<node name=\"Item\""));

@@ -269,13 +269,36 @@ impl<'a> Translator<'a> {
         self.on_object(Piece::Linked(end, order), &name, sequence_type(), object, |translator, object| {
             let old = translator.module.refining.then(|| translator.staying(&object, end));
             let own = near.map(|near| translator.own(object.clone(), near, order));
+            let is_in_turn = |near: FeatureId| {
+                order == Order::Kept && translator.module.links_in_turn(translator.target, near)
+            };
+            let ends = near.filter(|&near| is_in_turn(near)).zip(far);
+            let early = ends.map(|(near, far)| translator.linked_early(&object, near, far));
             let pointing = far.map(|far| {
                 let owners = translator.objects(binders, Some(translator.target[far].owner), order);
                 owners.each(Loop::Select, "other", |other| {
                     translator.own(other, far, Order::Free).with(Op::Includes, object.clone())
                 })
             });
-            joined([old, own, pointing].into_iter().flatten())
+            joined([old, early, own, pointing].into_iter().flatten())
+        })
+    }
+
+    /// The objects that matched rules made before an object of a matched rule, and that link to it by the far end.
+    fn linked_early(&mut self, object: &Expr, near: FeatureId, far: FeatureId) -> Expr {
+        let mut makers = [self.binders(near), self.binders(far)].concat();
+        makers.retain(
+            |maker| matches!(maker, Maker::Creation(id) if self.module[id.rule].trigger.is_matched()),
+        );
+        makers.sort();
+        makers.dedup();
+        self.objects(makers, None, Order::Kept).shared("made", |all| {
+            let place = |each: &Expr| all.clone().with(Op::IndexOf, each.clone());
+            let early = all.clone().each(Loop::Select, "other", |other| {
+                let links = self.own(other.clone(), far, Order::Free).with(Op::Includes, object.clone());
+                Expr::if_else(place(&other).with(Op::Less, place(object)), links, Expr::boolean(false))
+            });
+            Expr::if_else(all.clone().with(Op::Includes, object.clone()), early, sequence([]))
         })
     }
 

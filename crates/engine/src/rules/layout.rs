@@ -69,6 +69,8 @@ pub(crate) struct Column {
     /// The feature, and its opposite if it has one.
     pub end: End,
     pub opposite: Option<End>,
+    /// Whether the opposite [has its links in turn](Module::links_in_turn).
+    pub is_in_turn: bool,
 }
 
 /// What linking needs to know of a feature, close at hand.
@@ -202,6 +204,7 @@ impl RunLayout {
                     has_spellings,
                     end: End::new(schema, feature),
                     opposite,
+                    is_in_turn: opposite.is_some_and(|end| module.links_in_turn(schema, end.feature)),
                 });
                 columns.len() - 1
             });

@@ -32,6 +32,8 @@ pub(super) struct Linker<'a> {
     pub held: Option<Held>,
     /// The objects with ids below this are outside the target, and get no opposite ends.
     pub outside: usize,
+    /// The objects with ids below this are not of lazy rules.
+    matched: usize,
     /// Those of the source.
     spellings: Option<&'a Spellings<'a>>,
     /// Those of the log that is being applied.
@@ -58,11 +60,12 @@ impl<'a> Linker<'a> {
     ) -> Self {
         let columns = || vec![Vec::new(); layout.columns.len()];
         Linker {
-            model,
             schema,
             layout,
             held: refining.then(|| Held { writes: columns(), bound: Vec::new() }),
             outside: 0,
+            matched: model.len(),
+            model,
             spellings,
             digits: HashMap::new(),
             halves: columns(),
@@ -351,15 +354,32 @@ impl<'a> Linker<'a> {
         for (column, mut halves) in self.layout.columns.iter().zip(std::mem::take(&mut self.halves)) {
             let Some(other) = &column.opposite else { continue };
             halves.sort_by_key(|half| rank(half.owner));
-            for half in halves {
+            for &half in &halves {
                 let (owner, target) = (half.owner, half.object());
                 self.expect_opposite(other, half)?;
                 if self.is_new(target, other, owner, half)? {
                     self.add_target(target, other, owner);
                 }
             }
+            if column.is_in_turn {
+                self.put_first(other.feature, halves);
+            }
         }
         self.layout.may_have_cycles.then(|| self.cycle()).flatten().map_or(Ok(()), Err)
+    }
+
+    /// Moves to the front of each list the objects that were linked to its owner before that had its own turn.
+    fn put_first(&mut self, feature: FeatureId, mut halves: Vec<Write>) {
+        halves.retain(|half| half.owner < half.object() && half.object().index() < self.matched);
+        halves.sort_by_key(|half| half.object());
+        for early in halves.chunk_by(|a, b| a.object() == b.object()) {
+            let owner = early[0].object();
+            let mut list = self.model.references(owner, feature).to_vec();
+            list.sort_by_cached_key(|&held| {
+                early.binary_search_by_key(&held, |half| half.owner).unwrap_or(usize::MAX)
+            });
+            self.model.raw_set_references(owner, feature, &list);
+        }
     }
 
     fn cycle(&self) -> Option<Refusal> {

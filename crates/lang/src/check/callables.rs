@@ -96,7 +96,13 @@ impl<'a> Checker<'a> {
                 };
                 for context in classes.chain(other) {
                     // Ahead of the others, so that a later definition takes its place.
-                    let callable = Callable { context, count: unapplied.parameters, def: None, syntax: None, is_twin: false };
+                    let callable = Callable {
+                        context,
+                        count: unapplied.parameters,
+                        def: None,
+                        syntax: None,
+                        is_twin: false,
+                    };
                     self.callables.entry(name.into()).or_default().insert(0, callable);
                 }
             }
@@ -209,9 +215,11 @@ impl<'a> Checker<'a> {
         arguments: Arguments<'_>,
     ) -> Vec<&Callable<'a>> {
         let named = self.callables.get(&name.name).map_or(&[][..], |named| named);
-        let may_be_target = matches!(receiver, Some(Type::Object(Side::Target, _))) || self.learned.mixes_sides;
+        let may_be_target =
+            matches!(receiver, Some(Type::Object(Side::Target, _))) || self.learned.mixes_sides;
         let is_by_name = |each: &Callable<'_>| {
             self.is_emfvm()
+                && !name.name.starts_with(super::uml::HIDDEN)
                 && each.is_found_by_name(arguments, named)
                 && receiver.is_some_and(|ty| !super::library::names(ty).any(|known| known == &*name.name))
         };

@@ -8,8 +8,8 @@
 //! | an assignment to an object of the same rule, perhaps under `if` or `for` | a contribution |
 //! | an addition to an object of an earlier matched rule | one more rule, which matches that object |
 //!
-//! A module is lowered only if every run that succeeds gives what it gives in order, but for the order of roots and of
-//! links that both ends give, and for a value that does not fit and is replaced. A property test holds it to that.
+//! A module is lowered only if every run that succeeds gives what it gives in order, but for the order of roots, of
+//! an unordered reference and of a refined one, and for a value that does not fit and is replaced. A property test holds it to that.
 
 use crate::core::{
     Assignment, Contribution, CreationId, Definitions, Expr, ExprKind, Imperative, Instruction, Kind, Loop,
@@ -102,6 +102,7 @@ pub(super) fn lowered(module: &Module, schema: &Schema, attributes: &[Name]) -> 
         addition.expect_in_order(&module, schema)?;
         module.rules.push(addition.rule);
     }
+    expect_no_late_links(&module, schema)?;
     module.prune();
     let bodies = module.defs.0.iter().map(|def| (&def.body, &def.place));
     let bodies =
@@ -202,6 +203,40 @@ fn reached<'m>(
         }
     }
     (nodes, rules)
+}
+
+/// ATL links the objects of a lazy rule as it is called, and the core form after all others. This finds a binding in a
+/// lazy rule where that may show: the opposite end is an ordered list, which gets other objects too.
+fn expect_no_late_links(module: &Module, schema: &Schema) -> Lowered {
+    let all = || module.rules.iter().flat_map(|rule| rule.contributions.iter().map(move |each| (rule, each)));
+    for (_, late) in all().filter(|(rule, _)| !rule.trigger.is_matched()) {
+        let Some(list) =
+            schema[late.feature].opposite.filter(|&end| schema[end].is_many() && schema[end].ordered)
+        else {
+            continue;
+        };
+        let is_rival = |(rule, each): (&Rule, &Contribution)| {
+            each.feature == late.feature && rule.trigger.is_matched()
+                || each.feature == list && !is_calls(&each.value)
+        };
+        if all().any(is_rival) {
+            let construct = format!(
+                "the binding of `{}`, whose turn gives the order of `{}`",
+                schema[late.feature].name, schema[list].name
+            );
+            return Err((construct, late.place.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// Whether a value is what a lazy rule gives, once or for each element of a collection.
+fn is_calls(value: &Expr) -> bool {
+    match value.kind() {
+        ExprKind::Loop(Loop::Map, _, _, inner) => is_calls(inner),
+        ExprKind::Op(Op::AsSequence | Op::Flatten, inner) => is_calls(&inner[0]),
+        _ => value.is_firing(),
+    }
 }
 
 /// EMFVM evaluates a matched rule's locals as it matches. This finds one that asks for what is not made by then.

@@ -141,8 +141,10 @@ impl<'a> Checker<'a> {
             self.run_in_order(format!("the rule `{}`", second.name.name), second.name.span)
         });
         let calls = rules.iter().filter_map(|rule| self.rule_call(&rule.name, &[]));
-// Nothing takes their results.
-calls.map(|call| if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone() } else { call }).collect()
+        // Nothing takes their results.
+        calls
+            .map(|call| if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone() } else { call })
+            .collect()
     }
 
     /// A module from ATL in its declarative form, or else as it is, with the reason why it runs in order.
@@ -166,12 +168,14 @@ calls.map(|call| if let ExprKind::Sibling(fired, _) = call.kind() { fired.clone(
                     ));
                 }
                 expect_settled_reads(&lowered, schema)?;
-                replace_target_reads(&mut lowered, [self.scope.schema(Side::Source), schema]).map_err(|(rule, _)| {
-                    (
-                        format!("a reading of the target in `{}`", lowered[rule].name),
-                        lowered[rule].place.clone(),
-                    )
-                })?;
+                replace_target_reads(&mut lowered, [self.scope.schema(Side::Source), schema]).map_err(
+                    |(rule, _)| {
+                        (
+                            format!("a reading of the target in `{}`", lowered[rule].name),
+                            lowered[rule].place.clone(),
+                        )
+                    },
+                )?;
                 Ok(lowered)
             });
         lowered.unwrap_or_else(|(construct, place)| {

@@ -10,7 +10,8 @@
 //!    order, flattened, without `null`, with source objects replaced by their default targets or
 //!    left out, and without later duplicates if the feature is unique. After them come the objects,
 //!    in the order of their creation, that have this one among the own values of the opposite
-//!    feature and are not there yet. A single-valued attribute with no value has its default.
+//!    feature and are not there yet; in ATL, [some come first](Module::links_in_turn). A single-valued
+//!    attribute with no value has its default.
 //!
 //! The run fails on a guard, a domain, a local or a contribution that is `invalid`, on a tuple that
 //! two rules claim, on a value that its feature's type does not admit, on more values than an upper
@@ -38,7 +39,7 @@
 
 use super::ids::{CreationId, RuleId};
 use super::{Definitions, Expr, Imperative, Metamodel, Name, Place, Type, Variable};
-use backchain_model::{ClassId, FeatureId};
+use backchain_model::{ClassId, FeatureId, Schema};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
 use std::sync::Arc;
@@ -207,6 +208,25 @@ impl Module {
         let defaults = self.parameters.iter_mut().filter_map(|parameter| parameter.default.as_mut());
         let ends = self.imperative.iter_mut().flat_map(|each| [&mut each.prologue, &mut each.epilogue]);
         self.defs.prune(self.rules.iter_mut().flat_map(Rule::expressions_mut).chain(defaults).chain(ends));
+    }
+
+    /// Whether a reference has its links in the order in which ATL makes them, where that may not be the usual one. An
+    /// object of a matched rule then first gets, by the opposite end, the objects that were made before it.
+    pub fn links_in_turn(&self, schema: &Schema, feature: FeatureId) -> bool {
+        let binders = |feature: Option<FeatureId>| {
+            let binds =
+                move |rule: &Rule| rule.contributions.iter().any(|each| Some(each.feature) == feature);
+            self.rules().filter(move |(_, rule)| rule.trigger.is_matched() && binds(rule)).map(|(id, _)| id)
+        };
+        let declared = &schema[feature];
+        self.is_atl
+            && !self.refining
+            && declared.is_many()
+            && declared.ordered
+            && binders(declared.opposite)
+                .next()
+                .zip(binders(Some(feature)).last())
+                .is_some_and(|(far, own)| far <= own)
     }
 
     /// Each rule with its id.

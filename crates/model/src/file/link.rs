@@ -75,7 +75,9 @@ impl Reading<'_> {
         }
         let target = match (found, misfit) {
             (Some(target), None) => target,
-            _ if self.loader.skip_unknown && (is_local || misfit.is_some()) => {
+            _ if self.loader.skip_unknown && (is_local || misfit.is_some())
+                || self.loader.tolerant && is_local && misfit.is_none() =>
+            {
                 self.skipped += 1;
                 return Ok(());
             }
@@ -135,7 +137,8 @@ impl Reading<'_> {
         if is_container_end && !is_local {
             return Ok(());
         }
-        if model.reference(object, feature).is_some_and(|held| held != target) {
+        let may_move = is_container_end && self.loader.tolerant;
+        if !may_move && model.reference(object, feature).is_some_and(|held| held != target) {
             let cause = if is_container_end {
                 "is not the object that contains this one"
             } else {

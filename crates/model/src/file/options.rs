@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 pub struct Loader {
     pub(super) files: HashMap<String, PathBuf>,
     pub(super) skip_unknown: bool,
+    pub(super) tolerant: bool,
     pub(super) partial: bool,
     pub(super) has_uml_libraries: bool,
     pub(super) reads_metamodels: bool,
@@ -31,6 +32,12 @@ impl Loader {
     /// Skips what the metamodel does not declare, and counts it in [`Document::skipped`].
     pub fn skip_unknown(self) -> Loader {
         Loader { skip_unknown: true, ..self }
+    }
+
+    /// Goes on where ATL's loader does: an object that names another container than the one that it stands in moves
+    /// there, and a link to nothing in its own file is [skipped](Document::skipped).
+    pub fn tolerant(self) -> Loader {
+        Loader { tolerant: true, ..self }
     }
 
     /// Admits objects of abstract classes, as a partial model may have.

@@ -52,7 +52,7 @@ impl Writer<'_> {
             4 => format!("{} <- {}", self.one_of(&["link", "links"]), self.one_of(&["a.next", "t"])),
             _ => format!(
                 "{} <- {}",
-                self.one_of(&["link", "links", "links", "parts", "spare", "mates"]),
+                self.one_of(&["link", "links", "links", "parts", "spare", "mates", "backs"]),
                 self.object()
             ),
         }
@@ -160,7 +160,7 @@ fn a_module_that_is_lowered_keeps_its_meaning_and_has_exact_preconditions() {
         let metamodels =
             sides.map(|(text, side)| Written { text: text.into(), checked: side.clone() }).into();
         let chain = WrittenChain { metamodels, steps: vec![Written { text, checked: step }] };
-        are_alike(generator, &chain, spoiled, chain.steps[0].text.contains("mates"))?;
+        are_alike(generator, &chain, spoiled, false)?;
         lowered += 1;
         outputs += is_exact(&chain, &runs(generator, &chain, 4))?.ok_or("it is not translated")?;
         Ok(())

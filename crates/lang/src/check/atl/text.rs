@@ -22,6 +22,12 @@ fn between(open: &str, text: Expr, close: &str) -> Expr {
     joined([Expr::string(open), text, Expr::string(close)])
 }
 
+/// Where a small hash table of Java's keeps a name, which gives the order of a tuple's parts.
+fn bucket(name: &str) -> u32 {
+    let hash = name.encode_utf16().fold(0u32, |hash, unit| hash.wrapping_mul(31).wrapping_add(unit.into()));
+    (hash ^ hash >> 16) % 16
+}
+
 /// The texts of a collection's elements, with commas between them.
 fn listed(all: Expr, text: impl FnOnce(Expr) -> Expr) -> Expr {
     let list = all.folded(Expr::null(), Type::String, |so_far, element| {
@@ -76,6 +82,8 @@ impl Checker<'_> {
                 between(if is_java { "{" } else { "Map {" }, entries, "}")
             }
             Type::Tuple(parts) => {
+                let mut parts = parts.to_vec();
+                parts.sort_by_key(|(name, _)| bucket(name));
                 let parts = parts.iter().enumerate().flat_map(|(index, (name, _))| {
                     let (comma, equals) =
                         (if index > 0 { ", " } else { "" }, if is_java { "=" } else { " = " });

@@ -17,7 +17,7 @@ use heck::ToUpperCamelCase;
 use std::borrow::Cow;
 
 /// How the name of each helper starts.
-const HIDDEN: &str = "UML's ";
+pub(super) const HIDDEN: &str = "UML's ";
 
 /// The helpers for each side that has UML's metamodel.
 #[derive(Clone, Debug, Default)]
