@@ -43,7 +43,7 @@ struct Planner<'a> {
 }
 
 fn has_effect(node: &Expr) -> bool {
-    node.is_firing() || node.is_writing() || node.is_imperative()
+    node.is_firing() || node.is_writing() || matches!(node.kind(), ExprKind::Instruction(..))
 }
 
 /// A binding flattens its value, so a literal sequence can hold what it is joined to without a copy.

@@ -52,7 +52,8 @@ fn evaluate_locals_early(rule: &mut Rule, defs: &mut Definitions) {
             has_receiver: false,
             cached: true,
             ty: value.ty().clone(),
-            body: value.substitute(calls.iter().cloned()),
+            // As a statement, it is remembered however cheap it is.
+            body: Expr::block([value.substitute(calls.iter().cloned())]),
         });
         calls.push((variable.clone(), defs.call(def, rule.variables.iter().map(Variable::expr))));
     }
