@@ -160,7 +160,8 @@ impl Checker<'_> {
         let is_same =
             |other: &Contribution| other.owner == Owner::Created(position) && other.feature == feature;
         let is_again = body.rule.contributions.iter().any(is_same);
-        let may_have_values = is_again || making != Making::Keep && schema[feature].opposite.is_some();
+        let may_have_values =
+            is_again || body.is_sequenced || making != Making::Keep && schema[feature].opposite.is_some();
         if binding.clears && may_have_values && each.is_none() {
             let clearing = self.assignment(
                 object.clone(),
