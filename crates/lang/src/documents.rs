@@ -29,6 +29,13 @@ pub struct Imports {
     pub has_ecore: bool,
 }
 
+/// Whether some line starts with the word `inv`.
+fn hides_invariant(text: &str) -> bool {
+    text.lines().any(|line| {
+        line.trim_start().strip_prefix("inv").is_some_and(|rest| rest.starts_with([' ', '\t', ':', '(']))
+    })
+}
+
 /// Reads one file and those that it imports.
 struct Reader<'r> {
     sources: &'r mut Sources,
@@ -52,7 +59,22 @@ impl<'r> Reader<'r> {
         };
         let mut parser = Parser::new(tokens, Dialect::Ocl);
         parser.aliases.extend(check::implicit_alias(&self.schemas));
-        let Document { imports, mut declarations } = parser.document(&meaning);
+        let Document { imports, mut declarations, skipped } = parser.document(&meaning);
+        let text = self.sources.all[source as usize].text.as_deref().unwrap_or_default();
+        declarations.extend(
+            skipped
+                .into_iter()
+                .filter(|span| hides_invariant(&text[span.start as usize..span.end as usize]))
+                .map(|span| {
+                    Declaration::unreadable(
+                        span,
+                        Diagnostic::new(
+                            span,
+                            "an invariant stands inside this, after an open bracket, quote or dot",
+                        ),
+                    )
+                }),
+        );
         for uri in imports {
             let (name, file) =
                 (uri.name.split('#').next().unwrap_or_default(), self.loader.imported(&uri.name, folder));

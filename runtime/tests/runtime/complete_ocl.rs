@@ -107,6 +107,9 @@ fn a_bad_declaration_spoils_only_itself_and_its_callers() {
             "def: f() : Integer = 1 inv bad: f() = 1 context Manual def: f() : Integer = +",
             "expected an expression",
         ),
+        ("def: open = self.\ninv bad: false", "an invariant stands inside"),
+        ("context Book::read(in page : Integer) pre: (\ninv: false", "an invariant stands inside"),
+        ("context Book::read() pre: true context Book def: open = + inv bad/name: false", "expected `:`"),
         ("context Boook inv bad: true", "no class `Boook`"),
         ("context Book:: inv bad: true", "c.ocl:2"),
     ];

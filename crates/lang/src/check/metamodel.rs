@@ -47,16 +47,21 @@ pub(crate) fn declarations(
         if pending.is_empty() {
             return (base, left_out);
         } else if let Some(stray) = mistakes.first().filter(|_| pending.len() == count) {
-            // No declaration can be trusted if a mistake is in none.
-            pending.iter_mut().for_each(|each| each.parsed = Err(stray.clone()));
-            continue;
+            // A mistake that is in no declaration is in UML's library, which does not fit this metamodel.
+            if scope.as_ref().is_some_and(|scope: &Environment| !scope.uml.helpers.is_empty()) {
+                scope = Some(Environment::of(&Arc::new(base.clone())));
+            } else {
+                pending.iter_mut().for_each(|each| each.parsed = Err(stray.clone()));
+                continue;
+            }
         }
         let mut all = Constraints::default();
         pending.iter().flat_map(|each| each.parsed.clone()).for_each(|each| all.extend(each));
         let scope = scope.get_or_insert_with(|| scope_of(sources, &base));
         let (checked, Findings { mistakes: found, latent }) = extended(sources, scope, &base, &all);
-        let is_in_document = |mistake: &Diagnostic| sources.all[mistake.span.source as usize].is_document;
-        mistakes = found.into_iter().chain(latent.into_iter().filter(is_in_document)).collect();
+        // Eclipse lets a futile comparison pass, so an annotation may have one.
+        let counts = |mistake: &Diagnostic| sources.all[mistake.span.source as usize].annotation.is_none();
+        mistakes = found.into_iter().chain(latent.into_iter().filter(counts)).collect();
         if mistakes.is_empty() {
             return (checked, left_out);
         }

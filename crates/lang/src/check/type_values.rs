@@ -247,8 +247,11 @@ impl Checker<'_> {
             Some("UnlimitedNatural") => Some(unlimited()),
             Some("OclVoid") if name == "selectByType" => Some(Expr::null()),
             _ if is_named || name == "oclAsType" => return None,
-            _ if word
-                .is_some_and(|path| path.bare().is_none_or(|word| self.variable(&word.name).is_none())) =>
+            _ if word.is_some_and(|path| {
+                path.bare().is_none_or(|word| {
+                    self.variable(&word.name).is_none() && !self.callables.contains_key(&word.name)
+                })
+            }) =>
             {
                 return None;
             }

@@ -12,7 +12,16 @@ pub(super) fn split(path: Path) -> (Option<TypeName>, Word) {
 
 impl Parser {
     pub(super) fn parameters(&mut self) -> Parsed<Option<Vec<Declared>>> {
-        self.at("(").then(|| self.list("(", ")", Self::declared)).transpose()
+        let parameter = |parser: &mut Self| {
+            // UML writes a direction.
+            _ = parser.is_name(1) && ["in", "out", "inout"].iter().any(|word| parser.eat(word));
+            parser.declared()
+        };
+        let parameters = self.at("(").then(|| self.list("(", ")", parameter)).transpose()?;
+        if self.at("(") || self.at("<") {
+            return Err(Diagnostic::new(self.span(), "a definition with type parameters is not supported"));
+        }
+        Ok(parameters)
     }
 
     /// Whether a definition starts here.

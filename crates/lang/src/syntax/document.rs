@@ -5,8 +5,8 @@ use super::tree::{
     Constraints, Declaration, Declared, Document, Helper, Invariant, Path, Role, TypeName, Word,
 };
 use super::{Parsed, Parser, TokenKind};
-use crate::Diagnostic;
 use crate::core::Name;
+use crate::{Diagnostic, Span};
 
 /// What follows `context`.
 pub(super) struct Context {
@@ -28,6 +28,14 @@ fn qualify(context: &mut TypeName, package: &[Word]) {
         })
     {
         path.outer = package.to_vec();
+    }
+}
+
+impl Declaration {
+    /// Text that cannot be read, and that may hold an invariant. It is called by its line.
+    pub(crate) fn unreadable(span: Span, mistake: Diagnostic) -> Declaration {
+        let name = Word { name: format!("line {}", span.position.line).into(), span };
+        Declaration { span, context: None, name, role: Role::Invariant, parsed: Err(mistake) }
     }
 }
 
@@ -60,23 +68,21 @@ impl Parser {
             } else if ["pre", "post", "init"].iter().any(|word| self.at(word)) && context.is_some() {
                 // These speak of calls and of new objects, and constrain no model.
                 self.skip_from(first, Self::at_clause);
+                document.skipped.push(self.since(start));
                 Ok(())
             } else if self.at_helper() || self.at_clause() && context.is_some() {
                 invariants += usize::from(self.at("inv"));
-                document.declarations.push(self.declaration(context.as_ref(), &package, invariants));
+                let declaration = self.declaration(context.as_ref(), &package, invariants);
+                let is_skipped = declaration.parsed.is_err() && declaration.role != Role::Invariant;
+                document.skipped.extend(is_skipped.then_some(declaration.span));
+                document.declarations.push(declaration);
                 Ok(())
             } else {
                 Err(self.expected("`context`"))
             };
             if let Err(mistake) = read {
                 self.skip_from(first, if is_header { Self::at_header } else { Self::at_clause });
-                document.declarations.push(Declaration {
-                    span: self.since(start),
-                    context: None,
-                    name: Word { name: format!("line {}", start.position.line).into(), span: start },
-                    role: Role::Invariant,
-                    parsed: Err(mistake),
-                });
+                document.declarations.push(Declaration::unreadable(self.since(start), mistake));
             }
         }
         document
@@ -116,6 +122,9 @@ impl Parser {
         // A name in quotes is two tokens.
         let name = if self.is(1, "_") { 2 } else { usize::from(self.is_name(1)) };
         let is_labelled = self.is(name + 1, ":") || self.is(name + 1, "(") && (name > 0 || self.at("inv"));
+        // An invariant must not be skipped with what comes before it, even if its name is malformed.
+        let is_labelled =
+            is_labelled || self.at("inv") && name > 0 && !["div", "mod"].iter().any(|word| self.is(1, word));
         let is_operator = super::RESERVED.iter().any(|word| self.is(1, word));
         let is_clause = ["inv", "pre", "post", "init", "body", "derive"].iter().any(|word| self.at(word));
         self.at_header()
@@ -141,6 +150,12 @@ impl Parser {
         let receiver = self.attempt(|parser| parser.word().and_then(|word| parser.expect(":").map(|_| word)));
         let receiver = receiver.unwrap_or(Word { name: "self".into(), span });
         Ok(match self.type_name()? {
+            _ if self.at(",") => {
+                return Err(Diagnostic::new(
+                    self.span(),
+                    "a context with several variables is not supported; use `forAll`",
+                ));
+            }
             TypeName::Named(path) if self.at("(") || self.at(":") => {
                 let (ty, name) = split(path);
                 Context { ty, receiver, member: Some((name, self.parameters()?, self.result()?)) }

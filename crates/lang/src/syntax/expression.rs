@@ -353,6 +353,12 @@ impl Parser {
         let is_open = self.eat("(");
         let key = self.term()?;
         let is_pair = is_open && (self.dialect == Dialect::Atl || !self.eat(")"));
+        if !is_open && !self.at("with") && matches!(*key.kind, TermKind::Operator(Op::Less, ..)) {
+            return Err(Diagnostic::new(
+                key.span,
+                "an entry of a map is written `key with value`, and not with `<-`",
+            ));
+        }
         self.expect(if is_pair { "," } else { "with" })?;
         let value = self.term()?;
         if is_pair {

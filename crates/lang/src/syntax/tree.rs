@@ -183,6 +183,8 @@ pub struct Document {
     /// The URIs that it imports or includes.
     pub imports: Vec<Word>,
     pub declarations: Vec<Declaration>,
+    /// The text that was passed over: clauses that constrain no model, and definitions that do not parse.
+    pub skipped: Vec<Span>,
 }
 
 /// Definitions, and one expression.
