@@ -228,7 +228,11 @@ impl<'a> Checker<'a> {
             .filter(|each| each.context.is_some() == receiver.is_some() && (may_be_target || !each.is_twin))
             .filter(|each| each.takes(arguments) || is_by_name(each))
             .collect();
-        let Some(arguments @ [_, ..]) = arguments.filter(|_| !self.is_atl() && all.len() > 1) else {
+        let differ = |pair: &[&Callable<'_>]| {
+            self.signature(pair[0]).zip(self.signature(pair[1])).is_none_or(|(a, b)| a.ne(b))
+        };
+        let Some(arguments @ [_, ..]) = arguments.filter(|_| !self.is_atl() && all.windows(2).any(differ))
+        else {
             return all;
         };
         let accepts = |callable: &Callable<'_>| {

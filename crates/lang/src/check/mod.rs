@@ -11,6 +11,7 @@ mod callables;
 mod constraints;
 mod declarative;
 mod derived;
+mod dispatch;
 mod eclipse;
 mod expression;
 mod fitting;

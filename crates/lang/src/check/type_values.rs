@@ -121,7 +121,7 @@ impl Checker<'_> {
     /// Whether two types are equal, if a simpler test than that of their values tells.
     pub(super) fn same_type(&mut self, sides: [&Expr; 2], terms: &[Term], span: Span) -> Option<Expr> {
         for (own, other) in [(0, 1), (1, 0)] {
-            if *sides[own].ty() == Type::of_types() && matches!(sides[other].ty(), Type::Object(..)) {
+            if matches!(sides[other].ty(), Type::Object(..)) && *sides[own].ty() == Type::of_types() {
                 return Some(self.error(span, "this compares a type with an object, which are never equal"));
             }
             let Some(object) = subject(sides[own]) else { continue };
@@ -191,7 +191,7 @@ impl Checker<'_> {
         name: &Word,
         arguments: Arguments<'_>,
     ) -> Option<Expr> {
-        let is_type = *receiver.ty() == Type::of_types();
+        let is_type = matches!(receiver.ty(), Type::Tuple(_)) && *receiver.ty() == Type::of_types();
         Some(match (&*name.name, arguments) {
             _ if self.is_atl() => return None,
             ("oclType", Some([])) if is_type => self.error(name.span, "the type of a type is not supported"),
