@@ -17,4 +17,4 @@ pub use atl::{Atl, Unit};
 pub use diagnostic::{CompileError, Diagnostic, Source, Sources, Span};
 pub use documents::{Imports, LeftOut};
 pub use front::Input;
-pub use regex::{FINAL_BREAK, final_break, regex_source, regex_source_before};
+pub use regex::{FINAL_BREAK, LINE_START, final_break, regex_source, regex_source_before};

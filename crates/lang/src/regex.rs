@@ -27,8 +27,11 @@ impl Flags {
     }
 }
 
-/// The start of the name of each group that [`regex_source_before`] adds. No group of Java's is called so.
+/// The start of the name of each group that [`regex_source_before`] puts at a `$`. No group of Java's is called so.
 pub const FINAL_BREAK: &str = "_break";
+
+/// The start of the name of each empty group that it puts at a `^` under `(?m)`. To Java, no line starts at the end of a text.
+pub const LINE_START: &str = "_start";
 
 fn other_case(letter: char) -> char {
     if letter.is_ascii_lowercase() { letter.to_ascii_uppercase() } else { letter.to_ascii_lowercase() }
@@ -205,6 +208,9 @@ impl<'p> Reader<'p> {
             '|' => {
                 self.has_end |= std::mem::take(&mut self.is_after_end);
                 self.source.push('|');
+            }
+            '^' if self.flags.has_lines && !self.final_break.is_empty() => {
+                self.source += &format!("(?<{LINE_START}{}>^)", self.source.len());
             }
             '$' if !self.flags.has_lines => {
                 self.is_after_end = true;

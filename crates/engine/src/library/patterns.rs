@@ -2,7 +2,7 @@
 
 use crate::evaluate::{Cx, Val};
 use backchain_lang::core::{Kind, Op};
-use backchain_lang::{FINAL_BREAK, final_break, regex_source_before};
+use backchain_lang::{FINAL_BREAK, LINE_START, final_break, regex_source_before};
 use regex::{Captures, Regex};
 use std::ops::Range;
 use std::sync::Arc;
@@ -20,15 +20,34 @@ pub(crate) struct Pattern {
     groups: Vec<usize>,
     /// The groups that take a final line break for a `$`.
     breaks: Vec<usize>,
+    /// The groups that mark where a `^` found the start of a line.
+    starts: Vec<usize>,
+    /// If there are such groups, the same expression with a `^` that never matches, for the end of a text.
+    at_end: Option<Regex>,
 }
 
 impl Pattern {
     fn new(regex: Regex) -> Pattern {
-        let is_break = |&index: &usize| {
-            regex.capture_names().nth(index).flatten().is_some_and(|name| name.starts_with(FINAL_BREAK))
-        };
-        let (breaks, groups) = (0..regex.captures_len()).partition(is_break);
-        Pattern { regex, groups, breaks }
+        let (mut groups, mut breaks, mut starts) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, name) in regex.capture_names().enumerate() {
+            match name {
+                Some(name) if name.starts_with(FINAL_BREAK) => breaks.push(index),
+                Some(name) if name.starts_with(LINE_START) => starts.push(index),
+                _ => groups.push(index),
+            }
+        }
+        let at_end =
+            starts.first().and_then(|_| Regex::new(&regex.as_str().replace(">^)", r">[^\s\S])")).ok());
+        Pattern { regex, groups, breaks, starts, at_end }
+    }
+
+    fn captures<'t>(&self, text: &'t str, at: usize) -> Option<Captures<'t>> {
+        let found = self.regex.captures_at(text, at)?;
+        let mut starts = self.starts.iter().filter_map(|&index| found.get(index));
+        match starts.all(|start| start.start() < text.len()) {
+            true => Some(found),
+            false => self.at_end.as_ref()?.captures_at(text, found.get_match().start()),
+        }
     }
 
     /// Where a group is, by the crate's number, without a line break that a `$` took.
@@ -39,9 +58,9 @@ impl Pattern {
     }
 
     fn find(&self, text: &str, at: usize) -> Option<Range<usize>> {
-        match self.breaks[..] {
-            [] => self.regex.find_at(text, at).map(|found| found.range()),
-            _ => self.range(&self.regex.captures_at(text, at)?, 0),
+        match self.groups.len() == self.regex.captures_len() {
+            true => self.regex.find_at(text, at).map(|found| found.range()),
+            false => self.range(&self.captures(text, at)?, 0),
         }
     }
 }
@@ -128,11 +147,14 @@ impl<'a> Cx<'a> {
         pattern: &str,
         replacement: Option<&Val<'a>>,
     ) -> Option<Val<'a>> {
-        let end = (op != Op::Matches && pattern.contains('$')).then(|| final_break(text)).flatten();
+        let end = match text {
+            "" => pattern.contains('^').then_some("\n"),
+            _ => final_break(text).filter(|_| op != Op::Matches && pattern.contains(['$', '^'])),
+        };
         let pattern = self.pattern(pattern, op == Op::Matches, end.unwrap_or_default())?;
-        let regex = &pattern.regex;
         match (op, replacement) {
-            (Op::Matches, _) => Some(Val::Boolean(regex.is_match(text))),
+            (Op::Matches, _) if text.is_empty() => Some(Val::Boolean(pattern.find(text, 0).is_some())),
+            (Op::Matches, _) => Some(Val::Boolean(pattern.regex.is_match(text))),
             (Op::Split, _) => {
                 let (mut pieces, mut start) = (Vec::new(), 0);
                 for found in
@@ -147,7 +169,7 @@ impl<'a> Cx<'a> {
             (_, Some(Val::String(replacement))) => {
                 let (mut out, mut copied) = (String::new(), 0);
                 let whole = |groups: &Captures<'_>| pattern.range(groups, 0).unwrap_or_default();
-                let all = successive(text, |at| regex.captures_at(text, at), whole);
+                let all = successive(text, |at| pattern.captures(text, at), whole);
                 for groups in all.take(if op == Op::ReplaceFirst { 1 } else { usize::MAX }) {
                     let found = whole(&groups);
                     out += &text[std::mem::replace(&mut copied, found.end)..found.start];
