@@ -203,7 +203,7 @@ impl<'a> Cx<'a> {
             frame[place] = self.root(root, frame);
             if frame[place].is_invalid() {
                 let message = match &*matches.module[id].locals[index].0.name {
-                    "" => "a statement is invalid".into(),
+                    "" | "do" => "a statement is invalid".into(),
                     name => format!("`{name}` is invalid"),
                 };
                 return self.fail(id, None, frame, FailureKind::Invalid, message);

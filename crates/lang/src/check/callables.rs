@@ -30,12 +30,15 @@ impl Callable<'_> {
         self.count == arguments.map(<[_]>::len)
     }
 
+    /// Whether it is a helper of an `.atl` file.
+    pub fn is_from_atl(&self) -> bool {
+        self.syntax.is_some_and(|helper| helper.dialect == Dialect::Atl)
+    }
+
     /// Whether a call means it although it takes another number of arguments. EMFVM finds a helper by its name alone.
     fn is_found_by_name(&self, arguments: Arguments<'_>, others: &[Callable<'_>]) -> bool {
-        let is_written =
-            self.syntax.is_some_and(|helper| helper.dialect == Dialect::Atl && helper.parameters.is_some());
         let is_better = |other: &Callable<'_>| other.context == self.context && other.takes(arguments);
-        is_written && arguments.is_some() && !others.iter().any(is_better)
+        self.is_from_atl() && self.count.is_some() && arguments.is_some() && !others.iter().any(is_better)
     }
 }
 

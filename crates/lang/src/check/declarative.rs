@@ -8,8 +8,8 @@
 //! | an assignment to an object of the same rule, perhaps under `if` or `for` | a contribution |
 //! | an addition to an object of an earlier matched rule | one more rule, which matches that object |
 //!
-//! A module is lowered only if every run that succeeds gives what it gives in order, but for the order of roots, of
-//! an unordered reference and of a refined one, and for a value that does not fit and is replaced. A property test holds it to that.
+//! A module is lowered only if every run that succeeds gives what it gives in order, but for the order of roots and of
+//! an unordered reference, and for a value that does not fit and is replaced. A property test holds it to that.
 
 use crate::core::{
     Assignment, Contribution, CreationId, Definitions, Expr, ExprKind, Imperative, Instruction, Kind, Loop,
@@ -205,18 +205,27 @@ fn reached<'m>(
     (nodes, rules)
 }
 
-/// ATL links the objects of a lazy rule as it is called, and the core form after all others. This finds a binding in a
-/// lazy rule where that may show: the opposite end is an ordered list, which gets other objects too.
+/// ATL links the objects of a lazy rule as it is called, and refined objects by rule. The core form has them last, and in
+/// document order. This finds a binding where that may show: its opposite is an ordered list, which gets other objects too.
 fn expect_no_late_links(module: &Module, schema: &Schema) -> Lowered {
-    let all = || module.rules.iter().flat_map(|rule| rule.contributions.iter().map(move |each| (rule, each)));
-    for (_, late) in all().filter(|(rule, _)| !rule.trigger.is_matched()) {
+    let is_idle = |rule: &Rule, each: &Contribution| {
+        let old =
+            rule.variables.first().map(|matched| matched.expr().get(schema, Side::Source, each.feature));
+        module.refining && each.owner == Owner::Created(0) && Some(&each.value) == old.as_ref()
+    };
+    let all = || {
+        let all =
+            module.rules.iter().flat_map(|rule| rule.contributions.iter().map(move |each| (rule, each)));
+        all.filter(|(rule, each)| schema[each.feature].opposite.is_some() && !is_idle(rule, each))
+    };
+    for (_, late) in all().filter(|(rule, _)| module.refining || !rule.trigger.is_matched()) {
         let Some(list) =
             schema[late.feature].opposite.filter(|&end| schema[end].is_many() && schema[end].ordered)
         else {
             continue;
         };
         let is_rival = |(rule, each): (&Rule, &Contribution)| {
-            each.feature == late.feature && rule.trigger.is_matched()
+            each.feature == late.feature && rule.trigger.is_matched() && !std::ptr::eq(each, late)
                 || each.feature == list && !is_calls(&each.value)
         };
         if all().any(is_rival) {

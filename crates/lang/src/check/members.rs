@@ -286,8 +286,14 @@ impl<'a> Checker<'a> {
         }
         let helpers =
             self.overloads(name, Some(ty), arguments).into_iter().filter(|_| self.may_be_helper(name));
+        // In ATL a helper hides a feature of its name, even one of a subclass.
+        let helpers = Vec::from_iter(helpers);
+        let hiding =
+            helpers.iter().filter(|helper| helper.is_from_atl()).filter_map(|helper| helper.context.as_ref());
+        found.retain(|(owner, _)| !hiding.clone().any(|context| self.scope.conforms(owner, context)));
         found.extend(
             helpers
+                .into_iter()
                 .filter_map(|callable| Some((callable.context.clone()?, Meaning::Helper(callable.clone())))),
         );
         let applies = |(context, _): &(Type, _)| {
@@ -466,12 +472,15 @@ impl<'a> Checker<'a> {
             Meaning::Helper(callable) => {
                 let context =
                     callable.context.clone().filter(|context| !self.scope.conforms(receiver.ty(), context));
-                self.call(
-                    callable,
-                    Some(context.map_or(receiver.clone(), |context| receiver.cast(context))),
-                    name,
-                    arguments,
-                )
+                let receiver = context.map_or(receiver.clone(), |context| receiver.cast(context));
+                let value = self.call(callable, Some(receiver), name, arguments);
+                // A derived feature reads as any other.
+                let is_feature = self.is_atl() && !callable.is_from_atl() && arguments.is_none();
+                if is_feature && value.ty().kind().is_some() {
+                    value.converted(Kind::Sequence)
+                } else {
+                    value
+                }
             }
         }
     }

@@ -279,7 +279,13 @@ impl<'a> Checker<'a> {
     /// Whether the first target element of a rule is the copy of the object that it matches.
     pub(super) fn keeps(&self, rule: &tree::Rule, variables: &[Variable]) -> bool {
         let is_plain = !rule.no_default && variables.len() == 1;
-        self.is_refining && !rule.is_lazy && rule.drops.is_none() && (is_plain || self.is_emfvm())
+        let mapped = rule.to.first().and_then(|first| first.maps_to.as_ref());
+        let is_mapped = self.is_atl()
+            && mapped.zip(variables.first()).is_some_and(|(word, first)| word.name == first.name);
+        self.is_refining
+            && !rule.is_lazy
+            && rule.drops.is_none()
+            && (is_plain || is_mapped || self.is_emfvm())
     }
 
     /// The class of a target element. In ATL, one that does not exist matters only if the rule fires.

@@ -186,9 +186,7 @@ impl Parser {
         let class = self.path()?;
         let model = self.eat("in").then(|| self.word()).transpose()?;
         let each = is_distinct.then(|| self.foreach()).transpose()?;
-        if self.eat("mapsTo") {
-            self.word()?;
-        }
+        let maps_to = self.eat("mapsTo").then(|| self.word()).transpose()?;
         let is_atl = self.dialect == Dialect::Atl;
         let reverse_bindings =
             if is_atl && self.eat("->") { self.list("(", ")", Self::term)? } else { Vec::new() };
@@ -203,7 +201,7 @@ impl Parser {
             Ok(Binding { feature: parser.word()?, clears: parser.assigning()?, value: parser.term()? })
         };
         let bindings = if self.at("(") { self.list("(", ")", binding)? } else { Vec::new() };
-        Ok(TargetElement { name, class, model, each, reverse_bindings, bindings })
+        Ok(TargetElement { name, class, model, each, maps_to, reverse_bindings, bindings })
     }
 
     fn foreach(&mut self) -> Parsed<Foreach> {

@@ -303,6 +303,8 @@ pub struct TargetElement {
     pub class: Path,
     pub model: Option<Word>,
     pub each: Option<Foreach>,
+    /// The source element that it stands for, on EMFTVM.
+    pub maps_to: Option<Word>,
     /// The features of other objects that it is added to, as in `-> (s.parent.children)`.
     pub reverse_bindings: Vec<Term>,
     pub bindings: Vec<Binding>,

@@ -70,6 +70,8 @@ impl Checker<'_> {
             Op::Contents => receiver.then(op).then(Op::AsSequence),
             Op::IndexOf => sharing(operands, |[whole, sought]| self.index_of(whole, sought)),
             Op::Sum => self.sum(receiver),
+            // A mistake that was let pass must still fail the run.
+            Op::IsUndefined if receiver == Expr::invalid() => receiver,
             _ => {
                 return self
                     .on_strings(name, op, operands)
@@ -295,8 +297,10 @@ impl Checker<'_> {
             ("refGetValue", Some([feature]), _) if is_variable(feature) => {
                 self.feature_by_name(receiver, feature.0.clone(), feature.1)
             }
-            (operation, Some(arguments), _) => return self.on_class(&receiver, operation, arguments),
-            _ => return None,
+            (_, Some(arguments), &Type::Object(side, Some(class))) => {
+                return self.accessor(receiver, (side, class), name, arguments);
+            }
+            _ => return self.on_class(&receiver, name, arguments),
         })
     }
 

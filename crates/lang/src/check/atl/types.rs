@@ -2,9 +2,12 @@
 
 use crate::Span;
 use crate::check::Checker;
+use crate::check::callables::Arguments;
 use crate::check::reflection::name_of_type;
-use crate::core::{Expr, ExprKind, Instruction, Literal, Loop, Name, Op, Side, Type, Variable};
+use crate::core::{Expr, ExprKind, Instruction, Kind, Literal, Loop, Name, Op, Side, Type, Variable};
 use crate::syntax::tree::{Path, Word};
+use backchain_model::{ClassId, ECORE_URI};
+use heck::ToLowerCamelCase;
 
 impl Checker<'_> {
     /// The value that goes with a name, among some cases, and else `invalid`.
@@ -17,12 +20,7 @@ impl Checker<'_> {
     }
 
     /// An operation of a class that is a value, such as `x.oclType()`.
-    pub(super) fn on_class(
-        &mut self,
-        class: &Expr,
-        operation: &str,
-        arguments: &[(Expr, Span)],
-    ) -> Option<Expr> {
+    pub(super) fn on_class(&mut self, class: &Expr, member: &Word, arguments: Arguments<'_>) -> Option<Expr> {
         let name = name_of_type(class)?;
         let instances = |checker: &Self, side: Side| {
             name.clone().shared("type", |name| {
@@ -30,7 +28,15 @@ impl Checker<'_> {
                 Expr::all_instances(side, None).each(Loop::Select, "object", is_one)
             })
         };
-        Some(match (operation, arguments) {
+        let is_ecore = |rest: &str| rest.starts_with(char::is_uppercase);
+        if member.name.strip_prefix("getE").or(member.name.strip_prefix('e')).is_some_and(is_ecore) {
+            let message = format!(
+                "`{}` reads a metamodel as a model, which is not supported; give it as an input",
+                member.name
+            );
+            return Some(self.error(member.span, message));
+        }
+        Some(match (&*member.name, arguments?) {
             ("allInstances", []) => instances(self, Side::Source),
             ("allInstancesFrom", [(model, span)])
                 if let Some(Literal::String(model)) = model.as_literal() =>
@@ -43,7 +49,7 @@ impl Checker<'_> {
                 let lineages = schema.classes().map(|class| {
                     let above = schema.classes().filter(|&above| schema.conforms(class, above));
                     let names = above.map(|above| Expr::string(schema[above].name.clone()));
-                    (schema[class].name.clone(), Expr::collection(crate::core::Kind::Sequence, names))
+                    (schema[class].name.clone(), Expr::collection(Kind::Sequence, names))
                 });
                 self.by_case(name, lineages).with(Op::Includes, other)
             }
@@ -61,6 +67,32 @@ impl Checker<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A getter or a setter that Java has for a feature of one of Ecore's own classes, such as `isMany` or `setEType`.
+    pub(super) fn accessor(
+        &mut self,
+        object: Expr,
+        (side, class): (Side, ClassId),
+        name: &Word,
+        arguments: &[(Expr, Span)],
+    ) -> Option<Expr> {
+        let schema = self.scope.schema(side);
+        let (verb, rest) = name.name.split_at(name.name.find(char::is_uppercase)?);
+        let feature = Word { name: rest.to_lower_camel_case().into(), span: name.span };
+        let has_it = |&class: &ClassId| schema.feature_named(class, &feature.name).is_some();
+        if schema[schema[class].package].namespace() != ECORE_URI
+            || !schema.concrete_subclasses(class).iter().any(has_it)
+        {
+            return None;
+        }
+        match (verb, arguments) {
+            ("get" | "is", []) => self.member(object, &feature, None),
+            ("set", [(value, _)]) if self.in_rules => {
+                Some(self.assignment(object, Expr::string(feature.name), name.span, value.clone(), true))
+            }
+            _ => None,
+        }
     }
 
     /// The side that has a model.
