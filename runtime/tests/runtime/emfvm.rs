@@ -64,6 +64,20 @@ fn names(desk: &Desk) -> String {
 }
 
 #[test]
+fn a_precondition_knows_the_order_of_links_that_both_ends_give() {
+    let desk = desk(
+        "rule A { from s : Net!Router to t : Net!Host (name <- s.name, server <- s.server) }
+         rule B { from s : Net!Host (s.oclIsTypeOf(Net!Host)) to t : Net!Host (name <- s.name, clients <- s.clients) }",
+    );
+    for (first, holds) in [("gate", "true"), ("desk", "false")] {
+        let post =
+            format!("Host.allInstances()->exists(clients->notEmpty() and clients->first().name = '{first}')");
+        desk.write("pre.ocl", &desk.succeeds(&format!("pre M.atl -m Net.ecore --post | {post}")));
+        assert_eq!(desk.succeeds("eval -m Net.ecore net.xmi -e @pre.ocl").trim(), holds);
+    }
+}
+
+#[test]
 fn a_superimposed_module_replaces_rules_and_helpers_and_adds_others() {
     let desk = desk(
         "helper def : mark : String = '?';
@@ -102,6 +116,8 @@ fn a_file_in_another_encoding_loads_once_that_is_named() {
     desk.refuses(&format!("{RUN} --encoding runic"), &["no encoding `runic`"]);
     desk.succeeds(&format!("{RUN} --encoding windows-1252"));
     assert_eq!(names(&desk), "Bag{'café €'}");
+    desk.write_bytes("Word.ocl", b"context Host inv isWord: name = 'caf\xe9 \x80'");
+    desk.succeeds("check -m Net.ecore out.xmi -c Word.ocl --encoding windows-1252");
 }
 
 #[test]

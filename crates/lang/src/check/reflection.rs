@@ -276,14 +276,28 @@ impl Checker<'_> {
     fn type_text(&mut self, query: &Term, is_qualified: bool) -> Option<Expr> {
         let TermKind::Access(Access { receiver: Some(value), .. }) = &*query.kind else { return None };
         let value = self.term(value);
-        Some(match (value.ty(), is_qualified) {
-            (Type::Object(side, class), true) => {
+        let (prefix, suffix) = match value.ty() {
+            Type::Object(side, class) if is_qualified => {
                 let class = class.or(self.scope.schema(*side).classes().next())?;
-                Expr::string(format!("{}!", self.scope.qualifier(*side, class)))
-                    .with(Op::Add, value.then(Op::TypeName))
+                (Some(format!("{}!", self.scope.qualifier(*side, class))), None)
             }
-            _ => value.then(Op::TypeName),
-        })
+            Type::Collection(..) if is_qualified && self.is_emfvm() => (None, Some("(OclAny)")),
+            _ => (None, None),
+        };
+        let text = |value: Expr| {
+            let pieces = prefix
+                .map(Expr::string)
+                .into_iter()
+                .chain([value.then(Op::TypeName)])
+                .chain(suffix.map(Expr::string));
+            Expr::balanced(Op::Add, pieces).unwrap_or_else(Expr::invalid)
+        };
+        if !self.is_emfvm() || self.is_defined(&value) {
+            return Some(text(value));
+        }
+        Some(value.shared("value", |value| {
+            Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::string("OclAny"), text(value))
+        }))
     }
 
     /// One of [`TYPE_OPERATIONS`], on one value or on a collection as a whole.
