@@ -78,7 +78,7 @@ fn packed(varier: &Varier, models: impl Iterator<Item = Model>) -> Vec<Model> {
         let both = last.and_then(|last| {
             let mut ways =
                 [true, false].into_iter().filter_map(|one_root| joined(last, &model, one_root, ""));
-            ways.find(|both| varier.validity.admits(both))
+            ways.find(|both| varier.admits(both))
         });
         if both.is_some() {
             packs.pop();

@@ -12,7 +12,7 @@ use backchain_engine::{Failure, FailureKind};
 use backchain_lang::core::RuleId;
 use backchain_model::fingerprint;
 use backchain_patterns::Files;
-use backchain_sample::{Constants, Validity, Varier, values};
+use backchain_sample::{Blueprint, Constants, Varier, values};
 use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::sync::{Mutex, OnceLock};
@@ -49,8 +49,8 @@ pub struct Subject<'c> {
     uses: Vec<Uses>,
     /// By mutant.
     faulty: Vec<Faulty>,
-    /// By step, the checks of its output: a quick one, and one that explains.
-    checks: Vec<(Validity, Checker)>,
+    /// By step, the check of its output.
+    checks: Vec<Checker>,
 }
 
 /// The original chain's run on one model.
@@ -155,13 +155,11 @@ impl<'c> Subject<'c> {
         let expressions =
             (codes.iter().chain(&printer).flat_map(|code| code.module().expressions()).chain(given))
                 .chain(campaign.chain.source().invariants.iter().map(|invariant| &invariant.body));
-        let validity =
-            Validity::new(campaign.chain.source(), campaign.assumptions.iter().map(|(_, query)| query));
+        let assumptions = campaign.assumptions.iter().map(|(name, query)| (&**name, query));
         Ok(Subject {
             campaign,
             varier: Varier::new(
-                campaign.chain.source().schema.clone(),
-                validity,
+                Blueprint::new(campaign.chain.source(), assumptions),
                 campaign.settings.objects,
                 Constants::of(expressions),
             ),
@@ -169,7 +167,7 @@ impl<'c> Subject<'c> {
             constraints: constraints.collect(),
             uses: uses.collect(),
             faulty: mutants.iter().map(|_| Faulty::default()).collect(),
-            checks: checks.map(|target| (Validity::new(target, []), Checker::new(target))).collect(),
+            checks: checks.map(Checker::new).collect(),
             requirements,
             mutants,
             codes,
@@ -239,7 +237,7 @@ impl<'c> Subject<'c> {
     /// The model that is in some XMI, if that is a valid input.
     pub fn valid_input(&self, text: &str) -> Option<Model> {
         let model = Model::parse(self.campaign.chain.source().schema.clone(), Format::Xmi, text).ok()?;
-        self.varier.validity.admits(&model).then_some(model)
+        self.varier.admits(&model).then_some(model)
     }
 
     /// Runs the generated model that is in some XMI, if that is a valid input.
@@ -392,7 +390,8 @@ impl<'c> Subject<'c> {
             add(format!("the run of `{step}`{place}"), failure.to_string());
         }
         let outputs = run.models[1..].iter().zip(&self.checks).enumerate();
-        for (index, (model, (_, checker))) in outputs.filter(|(_, (model, (quick, _)))| !quick.admits(model))
+        for (index, (model, checker)) in
+            outputs.filter(|(_, (model, checker))| !checker.passes(model, Limits::SAMPLE))
         {
             let output = format!("the output of `{}`", campaign.chain.name_of(index));
             let violations = checker.violations(model).unwrap_or_else(|failure| {

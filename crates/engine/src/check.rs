@@ -164,39 +164,48 @@ impl Checker {
         Checker { program: self.program.limited(limits), ..self }
     }
 
+    /// Whether a model has no violation, as far as some limits let that be known.
+    pub fn passes(&self, model: &Model, limits: Limits) -> bool {
+        let (program, mut undecided) = (self.program.clone().limited(limits), Vec::new());
+        model.breaches().is_empty()
+            && self
+                .broken(&program, model, &mut undecided)
+                .is_ok_and(|broken| broken.is_empty() && undecided.is_empty())
+    }
+
     /// Like [`Checker::violations`], but goes on past an invariant that leads into a missing file.
     pub fn findings(&self, model: &Model) -> Result<Findings, Failure> {
         self.findings_with(model, usize::MAX)
     }
 
     /// The objects that are known to pass an invariant's test against cycles.
-    fn acyclic(&self, model: &Model, invariant: usize) -> HashSet<ObjId> {
+    fn acyclic(&self, program: &Program, model: &Model, invariant: usize) -> HashSet<ObjId> {
         /// With fewer objects, a walk from each is as quick.
         const MANY: usize = 32;
         let objects = model.instances(self.metamodel.invariants[invariant].context);
         let test = self.cycle_tests[invariant].as_ref().filter(|_| objects.len() >= MANY);
-        let passing = test.and_then(|test| {
-            self.program.with(model, None, |evaluator| test.passing(evaluator, objects)).ok()?
-        });
+        let passing = test
+            .and_then(|test| program.with(model, None, |evaluator| test.passing(evaluator, objects)).ok()?);
         passing.unwrap_or_default()
     }
 
     /// Each invariant, by its index, with each object of which it is not `true`.
     fn broken(
         &self,
+        program: &Program,
         model: &Model,
         undecided: &mut Vec<(usize, Failure)>,
     ) -> Result<Vec<(usize, ObjId)>, Failure> {
         let invariants = self.metamodel.invariants.iter().enumerate();
         let mut cases = invariants.flat_map(|(index, each)| {
-            let (acyclic, test) = (self.acyclic(model, index), self.cycle_tests[index].as_ref());
+            let (acyclic, test) = (self.acyclic(program, model, index), self.cycle_tests[index].as_ref());
             model.instances(each.context).iter().map(move |&object| {
                 (index, test.filter(|_| acyclic.contains(&object)).map_or(index, |test| test.rest), object)
             })
         });
         let mut broken = Vec::new();
         // A failure ends a session, so the next takes up the cases that are left.
-        while let Err((index, failure)) = self.program.with(model, None, |evaluator| {
+        while let Err((index, failure)) = program.with(model, None, |evaluator| {
             cases.try_for_each(|(index, root, object)| {
                 if !evaluator
                     .value(root, &[Value::Object(Side::Source, object)])
@@ -229,7 +238,7 @@ impl Checker {
             message,
         };
         let mut undecided = Vec::new();
-        let broken = self.broken(model, &mut undecided)?;
+        let broken = self.broken(&self.program, model, &mut undecided)?;
         let breaches = model.breaches_with(shortfalls).into_iter();
         let breaches = breaches.map(|each| Violation {
             is_shortfall: each.is_shortfall,

@@ -102,6 +102,21 @@ impl Program {
         let cx = Cx::new(&shared);
         Ok(session(&mut Evaluator { region: cx.region(), cx: &cx, failure: None }))
     }
+
+    /// The same on a model that is being edited, which must be of its schema, within some limits.
+    #[doc(hidden)]
+    pub fn observed<T>(
+        &self,
+        model: &Model,
+        observer: &dyn crate::Observer,
+        limits: Limits,
+        session: impl FnOnce(&mut Evaluator<'_, '_>) -> T,
+    ) -> T {
+        assert!(model.schema().has_same_models(&self.source), "the model is of another schema");
+        let shared = Shared::new(&self.code, [model, model], limits);
+        let cx = Cx::new(&shared).observed(observer);
+        session(&mut Evaluator { region: cx.region(), cx: &cx, failure: None })
+    }
 }
 
 /// A [`Program`] on one model.

@@ -1,4 +1,4 @@
-//! Edits of a model that searching and shrinking share.
+//! Edits of whole models: shrinking one, and joining two.
 
 use backchain_model::{ClassId, FeatureId, Model, ObjId, Schema, Slot};
 
@@ -25,14 +25,14 @@ pub(crate) fn put(model: &mut Model, object: ObjId, feature: FeatureId, value: S
 }
 
 /// A model without an object and what that contains.
-pub(crate) fn without(model: &Model, object: ObjId) -> Model {
+fn without(model: &Model, object: ObjId) -> Model {
     let (mut smaller, gone) = (model.clone(), model.subtrees(&[object]));
     smaller.retain(|each| !gone.contains(&each));
     smaller
 }
 
 /// The same, with the references to the object sent to another, for each other that can take them.
-pub(crate) fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
+fn bypassing(model: &Model, object: ObjId) -> impl Iterator<Item = Model> {
     let (schema, gone) = (model.schema(), model.subtrees(&[object]));
     let links: Vec<_> = (model.objects().filter(|each| !gone.contains(each)))
         .flat_map(|owner| {

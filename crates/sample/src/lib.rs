@@ -1,13 +1,36 @@
-//! Makes valid models by random edits, and shrinks them. It trusts only the interpreter, so its models
-//! can audit a proof. A campaign searches with the same edits.
+//! The generator of concrete models. It grows a model, and repairs what each edit breaks. It trusts only the interpreter,
+//! so its models can audit a proof.
+//!
+//! | module | job |
+//! |---|---|
+//! | `blueprint` | what is worked out once from a metamodel |
+//! | `draft`, `monitor` | a model that is being edited, and the constraints that it breaks |
+//! | `editor` | transactions: an edit with its repairs |
+//! | `wish`, `ways`, `iterators`, `inverse` | from a broken constraint to what should change |
+//! | `grant`, `build`, `values` | the edits |
+//! | `grow` | a large, lifelike model |
+//! | `vary`, `walk`, `climb`, `edits` | small models: random ones, a guided search, and shrinking |
 
-mod constants;
+mod blueprint;
+mod build;
+mod climb;
+mod draft;
+mod editor;
 mod edits;
-mod validity;
+mod grant;
+mod grow;
+mod inverse;
+mod iterators;
+mod monitor;
+mod values;
 mod vary;
 mod walk;
+mod ways;
+mod wish;
 
-pub use constants::Constants;
+pub use blueprint::{Blueprint, first_class};
+pub use climb::distance;
 pub use edits::{joined, shrunk, values};
-pub use validity::Validity;
-pub use vary::{Varier, first_class};
+pub use grow::Order;
+pub use values::Constants;
+pub use vary::Varier;

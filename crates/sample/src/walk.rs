@@ -44,7 +44,7 @@ impl Varier {
         let proxy = linked.add_proxy(class, &format!("{ECORE_URI}#//{name}")).ok()?;
         put(&mut linked, object, feature, Slot::Object(proxy));
         let linked = Model::parse(schema.clone(), Format::Xmi, &linked.to_text(Format::Xmi).ok()?).ok()?;
-        (linked.is_self_contained() && self.validity.admits(&linked)).then_some(linked)
+        (linked.is_self_contained() && self.admits(&linked)).then_some(linked)
     }
 
     /// Up to `count` valid models, each a few edits from one of `starts` or from one before it. They are

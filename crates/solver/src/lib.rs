@@ -15,6 +15,7 @@ mod value;
 
 pub use description::{Extent, description};
 pub use find::{
-    Contradiction, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings, SolveError, requirements,
+    Contradiction, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings, SolveError, distance_query,
+    measured, requirements,
 };
 pub use formula::{Cause, Control, Undecided, interrupt};

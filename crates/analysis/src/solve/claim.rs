@@ -78,13 +78,22 @@ impl Condition {
 
     /// Whether it holds of an input, or of that input's output. One that never ends does not.
     pub fn holds(&self, input: &Model, output: Option<&Output>, limits: Limits) -> Result<bool, Failure> {
+        Ok(unless_fault(self.value(input, output, limits))?.as_ref().is_some_and(Value::is_true))
+    }
+
+    /// Its value, which need not be a truth value.
+    pub(super) fn value(
+        &self,
+        input: &Model,
+        output: Option<&Output>,
+        limits: Limits,
+    ) -> Result<Value, Failure> {
         let program = self.program.clone().limited(limits);
-        let value = match output {
+        match output {
             Some(output) if self.has_both_sides => program.evaluate_run(input, output),
             Some(output) => program.evaluate(&output.model),
             None => program.evaluate(input),
-        };
-        Ok(unless_fault(value)?.as_ref().is_some_and(Value::is_true))
+        }
     }
 }
 

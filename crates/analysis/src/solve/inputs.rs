@@ -2,16 +2,20 @@
 
 use super::claim::Condition;
 use super::{Extent, Finder, Outcome, Samples, Settings, description};
-use crate::dynamic::{self, Backward, Chain, Model, Query, diff};
+use crate::dynamic::{self, Backward, Chain, Limits, Model, Query, diff};
 use crate::{Error, Result};
 use backchain_backward::{Obligation, Obstacle, Unsupported};
 use backchain_lang::core::Expr;
 use backchain_sample::Constants;
-use backchain_solver::{Cause, Control};
+use backchain_solver::{Cause, Control, distance_query, measured};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// The most objects of a model that is to be described by a constraint.
 const DESCRIBED: usize = 300;
+
+/// What an explanation calls the constraint that a run does not fail.
+pub(super) const SUCCESS: &str = "that the run succeeds";
 
 /// The inputs of a chain that a [`Finder`] allows. Each method gives a narrower finder, whose models
 /// are confirmed by running the chain.
@@ -97,8 +101,8 @@ impl Inputs {
     /// The inputs on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds
     /// of them.
     fn through(&self, chain: Chain, name: &str, requirement: &Query, pre: &Query) -> Finder {
-        let condition = Condition::new(requirement);
-        self.finder.clone().require_derived(name, pre, move |input, limits| {
+        let (condition, guide) = (Condition::new(requirement), guide(&chain, requirement, true));
+        self.finder.clone().guided_by(guide).require_derived(name, pre, move |input, limits| {
             let output = chain.clone().limited(limits).attempt_whole(input);
             output.and_then(|output| condition.holds(input, Some(&output), limits)) == Ok(true)
         })
@@ -111,17 +115,31 @@ impl Inputs {
         Ok(self.through(self.chain.clone(), name, post, &pre))
     }
 
+    /// The same, which are looked for by running the chain if it has no precondition.
+    #[doc(hidden)]
+    pub fn giving(&self, name: &str, post: &Query) -> Result<Finder> {
+        match self.ending_with(name, post) {
+            Err(Error::Backward(unsupported)) if unsupported.obstacle != Obstacle::Stopped => {
+                let anything = Query::new(self.chain.source().schema.clone(), Expr::boolean(true));
+                Ok(self.through(self.chain.clone(), name, post, &anything).by_running(unsupported))
+            }
+            other => other,
+        }
+    }
+
     /// The inputs on which the run succeeds and a postcondition holds.
     pub fn find_inputs(&self, post: &Query) -> Result<Finder> {
-        self.ending_with("the precondition of the postcondition", post)
+        self.giving("the precondition of the postcondition", post)
     }
 
     /// The inputs on which the run succeeds.
     pub fn succeeding(&self) -> Result<Finder> {
-        self.ending_with(
-            "that the run succeeds",
-            &Query::new(self.chain.target().schema.clone(), Expr::boolean(true)),
-        )
+        self.giving(SUCCESS, &self.any_output())
+    }
+
+    /// The constraint that every output meets.
+    pub(super) fn any_output(&self) -> Query {
+        Query::new(self.chain.target().schema.clone(), Expr::boolean(true))
     }
 
     /// The inputs whose output has every object, value and link of a partial one.
@@ -153,6 +171,23 @@ impl Inputs {
             let run = chain.clone().limited(limits).attempt(input);
             run.is_ok_and(|output| diff(&output.model, &wanted).is_empty())
         }))
+    }
+}
+
+/// How far an input is from giving a postcondition a truth value. A run that fails makes it false.
+pub(super) fn guide(
+    chain: &Chain,
+    post: &Query,
+    truth: bool,
+) -> impl Fn(&Model) -> f64 + Send + Sync + use<> {
+    let (chain, post, distance) = (chain.clone().limited(Limits::SAMPLE), post.clone(), OnceLock::new());
+    move |input| match chain.attempt_whole(input) {
+        Ok(output) => {
+            let distance = distance.get_or_init(|| Condition::new(&distance_query(&post, truth)));
+            measured(distance.value(input, Some(&output), Limits::SAMPLE))
+        }
+        Err(failure) if failure.kind.is_fault() && !truth => 0.0,
+        Err(_) => f64::MAX,
     }
 }
 

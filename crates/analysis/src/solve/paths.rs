@@ -1,5 +1,6 @@
 //! The combinations of rules that can fire. After Oakes, Lúcio, Gomes and Vangheluwe.
 
+use super::inputs::SUCCESS;
 use super::{Fault, Inputs, Outcome};
 use crate::dynamic::{Limits, Metamodel, Model, Query};
 use crate::{Error, Result};
@@ -71,7 +72,8 @@ impl Inputs {
         {
             return Err(Error::Usage(format!("there is no rule `{unknown}`")));
         }
-        let (inputs, mut finder) = (self.clone(), Some(self.succeeding()?.or_empty()));
+        let (inputs, mut finder) =
+            (self.clone(), Some(self.ending_with(SUCCESS, &self.any_output())?.or_empty()));
         let names: Vec<String> = rules.iter().map(|(name, _)| name.clone()).collect();
         let combination = Arc::new(move |input: &Model, limits: Limits| {
             let fired = inputs.fired(&inputs.chain.clone().limited(limits).attempt(input)?);

@@ -4,14 +4,14 @@
 //! each [hazard](super::hazards) is ruled out; it holds of each sample, by the interpreter alone; and the
 //! inputs that it speaks of [exist](super::emptiness).
 
-use super::claim::ClaimTest;
+use super::claim::{ClaimTest, Condition};
 use super::hazards::Hazard;
-use super::inputs::found_by;
+use super::inputs::{found_by, guide};
 use super::{Claim, Contradiction, Finder, Inputs, Outcome, Samples, Settings, SolveError, Verdict};
-use crate::Result;
-use crate::dynamic::{Limits, Model, Query};
+use crate::dynamic::{Limits, Model, Obstacle, Query};
+use crate::{Error, Result};
 use backchain_lang::core::{Expr, Op};
-use backchain_solver::Cause;
+use backchain_solver::{Cause, distance_query, measured};
 use rayon::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -119,14 +119,20 @@ impl Inputs {
         let Claim::Implies(pre, post) = claim else {
             return found_by(self.carried(claim, false).map(|broken| self.requiring(claim, false, &broken)));
         };
+        let (unmet, unbroken) = (Condition::new(&distance_query(pre, true)), guide(&self.chain, post, false));
+        let guide = move |input: &Model| measured(unmet.value(input, None, Limits::SAMPLE)) + unbroken(input);
+        let guided = Inputs { finder: self.finder.clone().guided_by(guide), ..self.clone() };
         let whole = match self.precondition(self.chain.steps().len(), post) {
             Ok(whole) => whole,
+            Err(Error::Backward(unsupported)) if unsupported.obstacle != Obstacle::Stopped => {
+                return Ok(guided.requiring(claim, false, pre).by_running(unsupported).find()?);
+            }
             Err(error) => return found_by(Err(error)),
         };
         // Mostly only the last conjunct stays, so that question is put while the others are being settled.
         let last = whole.body.operands_of(Op::And).pop().unwrap_or(&whole.body).clone();
         let (hoped, withdrawn) = (whole.with_body(last), Arc::<AtomicBool>::default());
-        let breaking = |open: &Query| self.requiring(claim, false, &pre.and(&open.negated()));
+        let breaking = |open: &Query| guided.requiring(claim, false, &pre.and(&open.negated()));
         let (open, early) = std::thread::scope(|scope| {
             let early = scope.spawn(|| breaking(&hoped).until(withdrawn.clone()).find());
             let open = self.unsettled(pre, &whole);

@@ -275,7 +275,7 @@ impl CampaignReport {
             // A proof says nothing of an input that links to another file, or that misses a lower bound.
             if let Some(goal) = test.achieved.iter().filter(is_proved).find(is_shown)
                 && test.run.input().is_self_contained()
-                && subject.varier.validity.admits(test.run.input())
+                && subject.varier.admits(test.run.input())
             {
                 return Err(contradiction(subject, &test.run, subject.describe(goal)));
             }

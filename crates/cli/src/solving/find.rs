@@ -96,7 +96,7 @@ fn question(
             let (post, steps) = requirement(project, chain, text, verb.before.as_deref())?;
             finder = match verb.before {
                 Some(_) => inputs(finder).reaching(steps, "the precondition of --post", &post)?,
-                None => inputs(finder).ending_with("the precondition of --post", &post)?,
+                None => inputs(finder).giving("the precondition of --post", &post)?,
             };
         }
         finder = match &verb.gives {

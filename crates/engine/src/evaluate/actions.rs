@@ -32,6 +32,10 @@ impl<'a> Cx<'a> {
                     .map_or(Val::Invalid, |(_, value)| *value),
                 _ => Val::Invalid,
             },
+            Action::AllInstances(side, class) if let Some(observer) = self.observer => {
+                observer.read(crate::Reading::Instances(*class));
+                Val::Objects(Kind::Set, *side, observer.instances(*class))
+            }
             Action::AllInstances(side, class) => Val::Objects(
                 Kind::Set,
                 *side,

@@ -6,7 +6,7 @@ use super::live::Live;
 use super::memory::Arena;
 use super::record::{Binder, Matches};
 use crate::stopping::{MustStop, must_stop};
-use crate::{Failure, FailureKind, Limits, Recurrence, Trace};
+use crate::{Failure, FailureKind, Limits, Observer, Recurrence, Trace};
 use backchain_lang::core::{Kind, Place, Side};
 use backchain_lang::plan::{Cause, Outline, Plan, Reading, Root};
 use backchain_model::{ClassId, FeatureId, FeatureType, Model, ObjId, Schema, Slot, Spellings};
@@ -86,7 +86,9 @@ pub(crate) struct Callee<'c> {
 pub struct Cx<'a> {
     pub(crate) shared: &'a Shared<'a>,
     models: [&'a Model; 2],
-    pub(super) has_proxies: bool,
+    /// Whether a reading can do more than give a value: it may lead to a missing file, or be observed.
+    pub(super) is_careful: bool,
+    pub(crate) observer: Option<&'a dyn Observer>,
     pub(super) arena: Arena,
     pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
     pub(crate) regexes: RefCell<HashMap<String, crate::library::Variants>>,
@@ -121,7 +123,8 @@ impl<'a> Cx<'a> {
         Cx {
             shared,
             models: shared.models,
-            has_proxies: shared.models.iter().any(|model| model.has_proxies()),
+            is_careful: shared.models.iter().any(|model| model.has_proxies()),
+            observer: None,
             arena: Arena::default(),
             indexes: RefCell::default(),
             regexes: RefCell::default(),
@@ -141,6 +144,15 @@ impl<'a> Cx<'a> {
             has_stopped: Cell::new(false),
             failure: RefCell::default(),
         }
+    }
+
+    pub(crate) fn observed(self, observer: &'a dyn Observer) -> Self {
+        Cx { is_careful: true, observer: Some(observer), ..self }
+    }
+
+    #[inline]
+    pub(crate) fn note(&self, reading: crate::Reading) {
+        self.observer.iter().for_each(|observer| observer.read(reading));
     }
 
     /// Ends the evaluation, which unwinds as `invalid` does. The first failure stands.
@@ -239,7 +251,7 @@ impl<'a> Cx<'a> {
     pub fn get(&self, value: Val<'a>, side: Side, feature: FeatureId, reading: Reading) -> Val<'a> {
         let Val::Object(_, object) = value else { return Val::Invalid };
         let model = self.model(side);
-        if self.has_proxies && self.is_unresolved(model, object, feature) {
+        if self.is_careful && self.is_unresolved(model, object, feature) {
             return Val::Invalid;
         }
         match reading {
@@ -297,6 +309,10 @@ impl<'a> Cx<'a> {
 
     #[cold]
     fn is_unresolved(&self, model: &Model, object: ObjId, feature: FeatureId) -> bool {
+        self.note(crate::Reading::Feature(object, feature));
+        if !model.has_proxies() {
+            return false;
+        }
         let is_reference = model.schema()[feature].target().is_some();
         let targets = if is_reference { model.references(object, feature) } else { &[] };
         let Some(href) = targets.iter().chain([&object]).find_map(|&each| model.proxy(each)) else {

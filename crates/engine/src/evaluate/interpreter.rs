@@ -44,7 +44,7 @@ impl<'a> Cx<'a> {
     /// a file that is missing could show that it was.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn eager_logic(&self, op: Op, left: Val<'a>, right: impl FnOnce() -> Val<'a>) -> Val<'a> {
-        Self::connective(op, self.has_proxies, left, right)
+        Self::connective(op, self.is_careful, left, right)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]

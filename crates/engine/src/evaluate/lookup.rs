@@ -93,7 +93,7 @@ impl<'a> Cx<'a> {
         };
         if let (Some(class), Items::Objects(side, _), false) = (class, items, are_many[1])
             && let model = self.model(side)
-            && model.document_order().len() == model.len()
+            && (self.observer.is_some() || model.document_order().len() == model.len())
         {
             let found = match one[0] {
                 Val::Object(own, object)

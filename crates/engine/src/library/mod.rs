@@ -43,6 +43,7 @@ impl<'a> Cx<'a> {
             }
             (Op::Container, &[Val::Object(side, object)]) => match self.readable(side) {
                 Some(model) => {
+                    self.note(crate::Reading::Container(object));
                     model.container(object).map_or(Val::Null, |container| Val::Object(side, container))
                 }
                 None => Val::Invalid,
@@ -72,6 +73,7 @@ impl<'a> Cx<'a> {
             (Op::ToCollection, Val::Objects(..) | Val::Values(..), _) => Some(receiver),
             (Op::ToCollection, ..) => Some(self.gathered(Kind::Set, operands)),
             (Op::Contents, Val::Object(side, object), _) => {
+                self.note(crate::Reading::Contents(object));
                 let contents: Vec<_> = self.readable(side)?.contents(object).collect();
                 Some(Val::Objects(Kind::OrderedSet, side, self.slice(contents.into_iter())))
             }

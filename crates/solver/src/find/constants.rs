@@ -18,6 +18,26 @@ pub const SLOTS: usize = 20_000;
 /// The most strings that are derived from those of a partial model. Each is one more case for every string attribute.
 pub const BUILT: usize = 200;
 
+// Concrete models.
+
+/// The most objects of a model that is grown, which keeps it within a few gigabytes.
+pub const GROWN: usize = 5_000_000;
+
+/// How often a large model is begun.
+pub const GROWTHS: u64 = 3;
+
+/// Beyond so many objects, the solver's search is not tried where no model could be grown.
+pub const SEARCHED: usize = 1_000;
+
+/// The most objects of a model in the guided search. A partial model with more is completed by growing it.
+pub const CLIMBED: usize = 100;
+
+/// After so many models that come no nearer, the guided search ends.
+pub const CLIMB: usize = 400;
+
+/// The most nodes of a constraint that guides that search. Each part that a repair looks at has to be planned.
+pub const HINT: usize = 2_000;
+
 // Formulas.
 
 /// The most terms of a bounded formula, which keeps it within memory.

@@ -4,22 +4,30 @@
 //! depend on which thread is quicker, and a model that is found beside a proof is an error, not a winner.
 
 use super::audit::{self};
+use super::constants::{POLISHED, SEARCHED};
 use super::contradiction::Contradiction;
 use super::problem::{Problem, Reach};
 use super::proof::{Prover, Tries};
 use super::search::{Pass, Search};
 use super::{Finder, Outcome, Scope, SolveError};
-use crate::formula::Control;
+use crate::formula::{Cause, Control};
 use backchain_model::Model;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::RecvTimeoutError;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 #[derive(Clone, Copy)]
 enum Turn {
     Search(Pass),
     Prove(Tries),
+    /// The guided search among concrete models.
+    Climb,
 }
 
 /// What follows the first round, cheapest first.
-const TURNS: [Turn; 5] = [
+const TURNS: [Turn; 6] = [
+    Turn::Climb,
     Turn::Search(Pass { is_small: true, is_brief: false }),
     Turn::Prove(Tries::Quick),
     Turn::Search(Pass { is_small: false, is_brief: true }),
@@ -50,18 +58,84 @@ enum Ending {
     Neither(Outcome<Model>, String),
 }
 
+/// The guided search starts beside the solver once that has taken so long, in case it takes all the time there is.
+const HEAD_START: Duration = Duration::from_millis(500);
+
+/// The guided search, which is made at most once, by whoever first needs it.
+struct Climb {
+    finder: Finder,
+    result: OnceLock<Option<Model>>,
+    is_dropped: AtomicBool,
+}
+
+impl Climb {
+    fn model(&self, control: &Control) -> Option<&Model> {
+        let must_stop = || self.is_dropped.load(Ordering::Relaxed) || control.stop().is_some();
+        self.result.get_or_init(|| self.finder.climbed(&must_stop)).as_ref()
+    }
+}
+
 pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, SolveError> {
     let finder = &finder.clone().started();
     let control = finder.control();
     let own = finder.clone();
-    let ending =
-        control.detached(move |control| take_turns(&Problem::new(&own, Reach::Needed)?, control, rounds));
+    let grown =
+        (finder.is_grown()).then(|| control.detached(move |control| control.isolated(|| own.grown(control))));
+    let obstacles = match grown {
+        Some(Ok(grown)) => match grown? {
+            Ok(model) => return Ok(Outcome::Found(model)),
+            Err(obstacles) => obstacles,
+        },
+        Some(Err(late)) => return Ok(Outcome::Unknown(late)),
+        None => Vec::new(),
+    };
+    let outcome = match &finder.untranslated {
+        Some(reason) => {
+            let model = finder.climbed(&|| control.stop().is_some()).or_else(|| audit::sampled_model(finder));
+            let cause = control.cause().unwrap_or(Cause::Unsupported);
+            model.map_or_else(|| Outcome::Unknown(cause.explained(reason)), Outcome::Found)
+        }
+        None => solved(finder, &control, rounds)?,
+    };
+    Ok(match outcome {
+        Outcome::Unknown(reason) if !obstacles.is_empty() => {
+            let broken = format!("no model could be grown, as this stayed broken: {}", obstacles.join(", "));
+            Outcome::Unknown(reason.cause.explained(if finder.size() > SEARCHED {
+                broken
+            } else {
+                format!("{reason}; {broken}")
+            }))
+        }
+        other => other,
+    })
+}
+
+fn solved(finder: &Finder, control: &Control, rounds: Rounds) -> Result<Outcome<Model>, SolveError> {
+    let climb = Arc::new(Climb { finder: finder.clone(), result: OnceLock::new(), is_dropped: false.into() });
+    let ending = std::thread::scope(|scope| {
+        let ((working, worked), own) = (std::sync::mpsc::channel::<()>(), climb.clone());
+        if rounds == Rounds::All {
+            let climb = &climb;
+            _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+                (worked.recv_timeout(HEAD_START) == Err(RecvTimeoutError::Timeout))
+                    .then(|| climb.model(control));
+            });
+        }
+        let ending = control.detached(move |control| {
+            take_turns(&Problem::new(&own.finder, Reach::Needed)?, control, rounds, &own)
+        });
+        climb.is_dropped.store(true, Ordering::Relaxed);
+        drop(working);
+        ending
+    });
     let ending = ending.unwrap_or_else(|late| Ok(Ending::Neither(Outcome::Unknown(late), String::new())));
+    let climbed = climb.result.get().cloned().flatten();
     let (outcome, unproved) = match ending? {
         Ending::Model(model) => return Ok(Outcome::Found(model)),
+        Ending::Proof if let Some(model) = &climbed => return Err(Contradiction::of(finder, model).into()),
         Ending::Proof => {
             let audited =
-                audit::audit(finder, &control, finder.scopes.is_empty() && finder.expected.is_none())?;
+                audit::audit(finder, control, finder.scopes.is_empty() && finder.expected.is_none())?;
             return Ok(
                 audited.map_or_else(|why| Outcome::Unknown(control.undecided(why)), |()| Outcome::Impossible)
             );
@@ -70,6 +144,7 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
     };
     Ok(match outcome {
         Outcome::Found(empty) => Outcome::Found(empty),
+        _ if let Some(model) = climbed => Outcome::Found(model),
         _ if rounds == Rounds::All
             && let Some(model) = audit::sampled_model(finder) =>
         {
@@ -80,9 +155,15 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
     })
 }
 
-fn take_turns(problem: &Problem<'_>, control: &Control, rounds: Rounds) -> Result<Ending, SolveError> {
+fn take_turns(
+    problem: &Problem<'_>,
+    control: &Control,
+    rounds: Rounds,
+    climb: &Climb,
+) -> Result<Ending, SolveError> {
     let (mut search, mut prover) = (Search::new(problem, control), Prover::new(problem, control, false));
-    if !problem.is_large() {
+    let is_large = problem.finder.is_large() || problem.finder.size() > SEARCHED;
+    if !is_large {
         // The first round: the audit's search, beside one short try at a proof.
         let (found, is_proved) = std::thread::scope(|scope| {
             let proof = scope.spawn(|| control.isolated(|| prover.attempt(Tries::First).is_some()));
@@ -99,14 +180,21 @@ fn take_turns(problem: &Problem<'_>, control: &Control, rounds: Rounds) -> Resul
             return Ok(Ending::Model(model));
         }
     }
-    let turns = match (rounds, problem.is_large()) {
+    let turns = match (rounds, is_large) {
         (Rounds::First, _) => &[],
         (Rounds::All, true) => &LARGE_TURNS[..],
         (Rounds::All, false) => &TURNS[..],
     };
     control.isolated(|| {
+        let mut climbed = None;
         for &turn in turns {
             match turn {
+                Turn::Climb => climbed = climb.model(control),
+                // With a model in hand, the solver only looks briefly for one that is smaller and plainer.
+                Turn::Search(Pass { is_small, is_brief })
+                    if climbed.is_some_and(|model| model.len() > POLISHED || !is_small && !is_brief) => {}
+                Turn::Prove(_) if climbed.is_some() => {}
+                Turn::Search(_) if problem.finder.size() > SEARCHED => {}
                 Turn::Search(pass) if let Some(model) = search.pass(pass)? => {
                     return Ok(Ending::Model(model));
                 }

@@ -109,6 +109,34 @@ pub(super) fn others(
     Ok(outcome)
 }
 
+/// The same among concrete models, each from another seed.
+pub(super) fn concrete_others(
+    finder: &Finder,
+    first: Model,
+    count: usize,
+    take: &mut (dyn FnMut(Model) -> bool + Send),
+) -> Result<Outcome<()>, SolveError> {
+    let mut enumeration = Enumeration { shapes: HashSet::new(), models: HashMap::new(), left: count, take };
+    enumeration.offer(first, true);
+    let (mut repeats, mut turn) = (0, 0);
+    while enumeration.left > 0 {
+        turn += 1;
+        let settings =
+            super::Settings { seed: finder.settings.seed.wrapping_add(turn << 16), ..finder.settings };
+        let (own, control) = (finder.clone().with(settings), finder.control());
+        let model = match finder.is_grown() {
+            true => control.isolated(|| own.grown(&control))?.ok(),
+            false => own.climbed(&|| control.stop().is_some()),
+        };
+        let is_new = model.is_some_and(|model| enumeration.offer(model, repeats < REPEATS / 2));
+        repeats = if is_new { 0 } else { repeats + 1 };
+        if repeats >= REPEATS || enumeration.left > 0 && control.stop().is_some() {
+            return Ok(Outcome::Unknown(control.undecided("the search among concrete models gave no other")));
+        }
+    }
+    Ok(Outcome::Found(()))
+}
+
 impl Problem<'_> {
     fn has_palette(&self) -> bool {
         self.reads(&Type::String) || self.reads(&Type::Real)

@@ -96,9 +96,14 @@ fn best(
         found = *rooted;
     }
     assumptions.extend(is_rooted(problem, &found.model).then_some(one_root));
-    if found.model.len() <= POLISHED || !problem.is_large() && found.model.len() <= MINIMISED {
+    if found.model.len() <= POLISHED || !problem.finder.is_large() && found.model.len() <= MINIMISED {
         let objects = attempt.parts().0.existence();
-        attempt.minimise(&mut found, &objects, problem.least().max(problem.given.len()), &mut assumptions)?;
+        attempt.minimise(
+            &mut found,
+            &objects,
+            problem.finder.least().max(problem.given.len()),
+            &mut assumptions,
+        )?;
     }
     Ok((found, assumptions))
 }
@@ -128,7 +133,7 @@ pub(super) fn smallest<'p>(
     let wider: Vec<Pool> = wider.collect();
     if room <= SMALL + 2
         && !attempt.is_long()
-        && !problem.is_large()
+        && !problem.finder.is_large()
         && wider.iter().zip(pools).any(|(wide, narrow)| wide.capacity > narrow.capacity)
     {
         let wanted = |attempt: &mut Attempt<'p>| {
@@ -144,7 +149,9 @@ pub(super) fn smallest<'p>(
             (found, assumptions) = best(problem, &mut attempt, found, bound)?;
         }
     }
-    if found.model.len() - problem.given.len().min(found.model.len()) <= POLISHED && !problem.is_large() {
+    if found.model.len() - problem.given.len().min(found.model.len()) <= POLISHED
+        && !problem.finder.is_large()
+    {
         let links = attempt.parts().0.optional_links();
         attempt.minimise(&mut found, &links, 0, &mut assumptions)?;
         found = attempt.readable(found)?;

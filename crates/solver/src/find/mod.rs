@@ -2,6 +2,7 @@
 
 mod attempt;
 mod audit;
+mod concrete;
 mod constants;
 mod contradiction;
 mod decide;
@@ -19,6 +20,7 @@ mod scopes;
 mod search;
 mod strategies;
 
+pub use concrete::{distance_query, measured};
 pub use contradiction::Contradiction;
 pub use facts::requirements;
 pub use no_model::NoModel;
@@ -90,6 +92,9 @@ pub struct Finder {
     scopes: Vec<(ClassId, RangeInclusive<usize>)>,
     partial: Option<(Arc<Model>, Extent)>,
     confirm: Option<Confirm>,
+    guide: Option<concrete::Guide>,
+    /// Why the solver cannot be asked, if it cannot.
+    untranslated: Option<String>,
     expected: Option<usize>,
     may_be_empty: bool,
     is_rough: bool,
@@ -109,6 +114,8 @@ impl Finder {
             scopes: Vec::new(),
             partial: None,
             confirm: None,
+            guide: None,
+            untranslated: None,
             expected: None,
             may_be_empty: false,
             is_rough: false,
@@ -307,6 +314,13 @@ impl Finder {
     ) -> Result<Outcome<()>, SolveError> {
         let control = self.control();
         match self.find()?.into_model() {
+            Ok(first)
+                if count > 1
+                    && (self.untranslated.is_some()
+                        || self.is_grown() && first.len() > constants::BANDED) =>
+            {
+                enumerate::concrete_others(self, first, count, &mut take)
+            }
             Ok(first) if count > 1 => {
                 let finder = self.clone();
                 let work = move |control: &Control, report: Sender<_>| {

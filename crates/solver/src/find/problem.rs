@@ -67,20 +67,45 @@ pub(super) struct Programs {
     pub(super) built: OnceLock<Vec<String>>,
 }
 
+impl Finder {
+    /// Refuses constraints and a partial model that are not about its metamodel alone.
+    pub(super) fn expect_fit(&self) -> Result<(), SolveError> {
+        let (schema, own) = (&self.metamodel.schema, &self.metamodel.name);
+        let is_foreign = |each: &&super::Constraint| {
+            !each.query.source.has_same_models(schema) || each.query.target.is_some()
+        };
+        Err(SolveError::Mismatch(match (self.constraints.iter().find(is_foreign), &self.partial) {
+            (Some(super::Constraint { name, query, .. }), _) => {
+                format!(
+                    "{name} is about `{}`, and the models are of `{own}`",
+                    query.schema(Side::Target).name()
+                )
+            }
+            (_, Some((partial, _)))
+                if !partial.schema().has_same_models(schema) && **partial.schema() != schema.relaxed() =>
+            {
+                format!(
+                    "the partial model is of `{}`, and the models are of `{}`",
+                    partial.schema().name(),
+                    schema.name()
+                )
+            }
+            (_, Some((partial, _))) if partial.document_order().len() < partial.len() => {
+                "the partial model refers to objects outside it".into()
+            }
+            _ => return Ok(()),
+        }))
+    }
+}
+
 impl<'f> Problem<'f> {
     pub fn new(finder: &'f Finder, reach: Reach) -> Result<Problem<'f>, SolveError> {
         expect_recent_solver()?;
+        finder.expect_fit()?;
         let (metamodel, schema) = (&finder.metamodel, &finder.metamodel.schema);
         let mut query = Query { defs: metamodel.defs.clone(), ..Query::new(schema.clone(), Expr::null()) };
         let mut facts = Vec::new();
         for super::Constraint { name, query: constraint, .. } in &finder.constraints {
-            if !constraint.source.has_same_models(schema) || constraint.target.is_some() {
-                return Err(SolveError::Mismatch(format!(
-                    "{name} is about `{}`, and the models are of `{}`",
-                    constraint.schema(Side::Target).name(),
-                    metamodel.name
-                )));
-            }
             let body = query.absorb(constraint);
             facts.extend(body.operands_of(Op::And).into_iter().map(|expr| Fact {
                 origin: Origin::Constraint,
@@ -126,7 +151,7 @@ impl<'f> Problem<'f> {
         problem.slice(reach);
         problem.observe(reach);
         problem.is_background = background(&problem.facts, &problem.query.defs);
-        let waits = !problem.is_large();
+        let waits = !problem.finder.is_large();
         problem.is_waiting = Mutex::new(problem.is_background.iter().map(|&is_it| is_it && waits).collect());
         Ok(problem)
     }
@@ -137,15 +162,6 @@ impl<'f> Problem<'f> {
 
     fn add_given(&mut self) -> Result<(), SolveError> {
         let (Some((partial, extent)), schema) = (&self.finder.partial, self.schema()) else { return Ok(()) };
-        if !partial.schema().has_same_models(schema) && **partial.schema() != schema.relaxed() {
-            return Err(SolveError::Mismatch(format!(
-                "the partial model is of `{}`, and the models are of `{}`",
-                partial.schema().name(),
-                schema.name()
-            )));
-        } else if partial.document_order().len() < partial.len() {
-            return Err(SolveError::Mismatch("the partial model refers to objects outside it".into()));
-        }
         self.given = variables(schema, partial);
         let file = partial.documents()[0].path.as_ref().map(|path| path.display().to_string());
         for &object in partial.document_order() {

@@ -152,7 +152,7 @@ impl<'p> Prover<'p> {
     }
 
     fn is_crowded(&self) -> bool {
-        self.problem.facts.len() >= CROWDED && !self.problem.is_large()
+        self.problem.facts.len() >= CROWDED && !self.problem.finder.is_large()
     }
 
     fn core(&mut self) -> Option<Vec<usize>> {

@@ -4,7 +4,7 @@ use super::Finder;
 use backchain_engine::{Limits, Program};
 use backchain_lang::core::{Expr, Op, Query, Side};
 use backchain_model::{ClassId, Model};
-use backchain_sample::{Constants, Validity, Varier, shrunk};
+use backchain_sample::{Constants, Varier, shrunk};
 use fastrand::Rng;
 use std::sync::OnceLock;
 
@@ -40,9 +40,7 @@ impl Samples {
     }
 
     fn varier(&self, objects: usize) -> Varier {
-        let Finder { metamodel, constraints, .. } = &self.finder;
-        let validity = Validity::new(metamodel, constraints.iter().map(|each| &each.query));
-        Varier::new(metamodel.schema.clone(), validity, objects, self.constants.clone()).extreme()
+        Varier::new(self.finder.blueprint(true), objects, self.constants.clone()).extreme()
     }
 
     fn walks(&self, varier: &Varier, starts: &[Model], count: usize) -> Vec<Model> {
@@ -84,7 +82,7 @@ impl Samples {
             let linked = Vec::from_iter(models.iter().filter_map(|model| varier.with_built_in(model, rng)));
             models.extend(linked);
         }
-        models.extend(Some(varier.empty()).filter(|empty| varier.validity.admits(empty)));
+        models.extend(Some(varier.empty()).filter(|empty| varier.admits(empty)));
         models.sort_by_key(Model::len);
         (varier, models)
     }
@@ -105,7 +103,7 @@ impl Samples {
     /// A model as it is once it is saved and loaded, if it is then valid and passes a test.
     fn confirmed(&self, model: Model, test: &dyn Fn(&Model) -> bool) -> Option<Model> {
         let (varier, _) = self.made.get_or_init(|| self.make());
-        self.finder.reloaded(model).filter(|model| varier.validity.admits(model) && test(model))
+        self.finder.reloaded(model).filter(|model| varier.admits(model) && test(model))
     }
 
     /// A tiny model that meets a constraint and passes a test, if one of a few new ones does. They are made of the

@@ -1,6 +1,6 @@
 //! How much room a search has at each level, from the metamodel's multiplicities and the user's scopes.
 
-use super::constants::{BANDED, SLOTS, SMALL};
+use super::constants::SLOTS;
 use super::problem::Problem;
 use super::{Scope, SolveError};
 use crate::universe::{Pool, Space};
@@ -20,25 +20,6 @@ impl Problem<'_> {
     /// The most objects that one scope asks for.
     fn largest_scope(&self) -> usize {
         self.finder.scopes.iter().map(|(_, objects)| *objects.start()).max().unwrap_or(0)
-    }
-
-    /// A number of objects that every model has, by the scopes of classes that share none.
-    pub fn least(&self) -> usize {
-        let (mut scopes, mut counted, mut sum) = (self.finder.scopes.clone(), Vec::new(), 0usize);
-        scopes.sort_by_key(|(_, objects)| std::cmp::Reverse(*objects.start()));
-        for (class, objects) in scopes {
-            let classes = self.schema().concrete_subclasses(class);
-            if !classes.iter().any(|own| counted.contains(own)) {
-                counted.extend_from_slice(classes);
-                sum = sum.saturating_add(*objects.start());
-            }
-        }
-        sum
-    }
-
-    /// Whether the scopes ask for so many objects that finding a model matters more than polishing it.
-    pub fn is_large(&self) -> bool {
-        self.largest_scope() > SMALL || self.least() > BANDED
     }
 
     /// Classes share slots if a reference or a scope does not tell them apart.
@@ -132,7 +113,7 @@ impl Problem<'_> {
         for (classes, &(fewest, most)) in groups.into_iter().zip(&bounds) {
             let is_held =
                 schema.features().any(|each| schema[each].containment && self.leads_to(each, &classes));
-            let wanted = if self.is_large() && is_held && fewest == 0 {
+            let wanted = if self.finder.is_large() && is_held && fewest == 0 {
                 least.saturating_mul(level)
             } else {
                 level.saturating_add(fewest.saturating_sub(1))
@@ -203,7 +184,7 @@ impl Problem<'_> {
     pub fn levels(&self) -> Vec<(usize, bool)> {
         let ends = self.finder.scopes.iter().map(|(_, objects)| *objects.end());
         let asked = ends.filter(|&most| most < usize::MAX).max().unwrap_or(0);
-        let last = if self.is_large() { 3 } else { self.finder.settings.objects.max(asked.min(64)) };
+        let last = if self.finder.is_large() { 3 } else { self.finder.settings.objects.max(asked.min(64)) };
         let mut levels = Vec::from_iter(self.finder.expected.map(|objects| (objects.max(1), true)));
         let mut level = 1;
         while level < last {
@@ -212,8 +193,10 @@ impl Problem<'_> {
         }
         levels.push((last, true));
         // A large constant may be a number of objects that some constraint asks for.
-        let hints =
-            self.constants.iter().filter(|each| (last as i64..2000).contains(each) && !self.is_large());
+        let hints = self
+            .constants
+            .iter()
+            .filter(|each| (last as i64..2000).contains(each) && !self.finder.is_large());
         levels.extend(hints.take(3).map(|&constant| (constant as usize + 1, constant < 24)));
         levels
     }

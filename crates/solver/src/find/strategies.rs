@@ -68,7 +68,7 @@ pub(super) fn level<'p>(
 ) -> Result<Tried<'p>, SolveError> {
     let largest = pools.iter().map(|pool| pool.capacity).max().unwrap_or(0);
     let is_large = slots(pools) > BANDED
-        && (problem.is_large() || level > SMALL && problem.finder.expected != Some(level));
+        && (problem.finder.is_large() || level > SMALL && problem.finder.expected != Some(level));
     let plain = problem.space(pools.to_vec(), level);
     let with_band =
         |band| (is_large && 2 * band < largest).then(|| Space { band: Some(band), ..plain.clone() });

@@ -1,0 +1,182 @@
+//! Makes objects, and chooses their containers and their links.
+
+use crate::editor::Editor;
+use crate::values::Style;
+use backchain_model::{ClassId, FeatureId, ObjId};
+
+/// The depth below which nothing is put by choice. Random trees would otherwise grow long thin branches.
+const DEPTH: usize = 14;
+
+/// How many objects are tried as an owner or as a target.
+const TRIES: usize = 8;
+
+/// After so many new objects, a transaction prefers the classes that need the fewest more.
+const MANY: u64 = 6;
+
+/// The most containers that are made, one inside another, to hold one object.
+const NESTING: usize = 8;
+
+impl Editor<'_> {
+    /// Whether the caps allow one more object of a class.
+    pub fn has_room_for(&self, class: ClassId) -> bool {
+        self.caps.iter().all(|&(capped, most)| {
+            capped.is_some_and(|capped| !self.schema.conforms(class, capped))
+                || self.draft.extent(capped).len() < most
+        })
+    }
+
+    /// One of some classes, for a new object.
+    fn class_among(&mut self, classes: &[ClassId]) -> Option<ClassId> {
+        let mut classes = Vec::from_iter(
+            classes
+                .iter()
+                .copied()
+                .filter(|&class| self.has_room_for(class) && !self.schema.is_eobject(class)),
+        );
+        let weight = |class: &ClassId| self.blueprint.profile(*class).weight;
+        if self.draft.now() > self.began + MANY {
+            let least = classes.iter().map(weight).min()?;
+            classes.retain(|class| weight(class) == least);
+        }
+        self.rng.choice(classes)
+    }
+
+    /// Adds an object of a class or of a subclass, or of any class.
+    pub fn spawn_some(&mut self, kind: Option<ClassId>) -> Option<ObjId> {
+        let class = self.class_among(
+            kind.map_or(&self.blueprint.classes, |kind| self.schema.concrete_subclasses(kind)),
+        )?;
+        self.spawn(class)
+    }
+
+    /// Adds an object, in a container unless it is to be a root.
+    pub fn spawn(&mut self, class: ClassId) -> Option<ObjId> {
+        self.spawn_within(class, NESTING)
+    }
+
+    fn spawn_within(&mut self, class: ClassId, nesting: usize) -> Option<ObjId> {
+        let (profile, schema) = (self.blueprint.profile(class), self.schema);
+        for _ in 0..TRIES / 2 {
+            let weights = Vec::from_iter(
+                profile.homes.iter().map(|&home| (self.draft.extent(schema[home].owner).len() as f64).sqrt()),
+            );
+            let Some(home) = self.weighted(weights.iter().copied()).map(|index| profile.homes[index]) else {
+                break;
+            };
+            if let Some(owner) = self.owner_with_room(schema[home].owner, home) {
+                return self.create(class, Some((owner, home)));
+            }
+        }
+        // A root that is there already must not get a twin, just because it is full.
+        let is_higher = |&(_, owner): &(FeatureId, ClassId)| {
+            let rank = self.blueprint.profile(owner).rank;
+            let is_root =
+                self.blueprint.profile(owner).homes.is_empty() && self.draft.extent(owner).len() == 1;
+            rank < profile.rank && self.has_room_for(owner) && (!is_root || self.wants_roots)
+        };
+        let owners = profile.homes.iter().flat_map(|&home| {
+            schema.concrete_subclasses(schema[home].owner).iter().map(move |&owner| (home, owner))
+        });
+        let owners = Vec::from_iter(owners.filter(is_higher));
+        match self.rng.choice(owners).filter(|_| nesting > 0) {
+            Some((home, owner)) => {
+                let owner = self.spawn_within(owner, nesting - 1)?;
+                self.create(class, Some((owner, home)))
+            }
+            None if profile.rank == 0 || self.wants_roots => self.create(class, None),
+            None => None,
+        }
+    }
+
+    /// An object of a class that can take one more child in a containment.
+    pub fn owner_with_room(&mut self, kind: ClassId, home: FeatureId) -> Option<ObjId> {
+        let (draft, mut owners) = (&self.draft, self.draft.extent(kind));
+        (0..TRIES).find_map(|turn| {
+            let owner = *self.rng.choice(owners)?;
+            // Where there is room for only a few, it is mostly in the newest.
+            if turn >= TRIES / 2 {
+                owners = &owners[owners.len() / 2..];
+            }
+            (draft.has_room(owner, home) && draft.model.lineage(owner).nth(DEPTH).is_none()).then_some(owner)
+        })
+    }
+
+    /// Adds an object with values for its attributes. Its links come from the repairs.
+    pub fn create(&mut self, class: ClassId, home: Option<(ObjId, FeatureId)>) -> Option<ObjId> {
+        let object = self.has_room_for(class).then(|| self.draft.add(class))??;
+        let documents = &self.blueprint.metamodel.documents;
+        if let Some((owner, feature)) = home {
+            self.draft.link(owner, feature, object)?;
+        } else if !documents.is_empty() {
+            let welcoming =
+                Vec::from_iter((0..documents.len()).filter(|&document| documents[document].contains(&class)));
+            self.draft.model.move_to_document(object, self.rng.choice(welcoming)?).ok()?;
+        }
+        for &feature in self
+            .blueprint
+            .profile(class)
+            .features
+            .iter()
+            .filter(|&&feature| self.schema[feature].target().is_none())
+        {
+            let values = self.first_values(object, feature);
+            if !values.is_empty() {
+                self.atomic(|this| this.draft.assign(object, feature, values));
+            }
+        }
+        Some(object)
+    }
+
+    /// Gives a feature one more value, of some class if that is given. A link leads to a new object if no other will do.
+    pub fn extend(&mut self, object: ObjId, feature: FeatureId, class: Option<ClassId>) -> Option<()> {
+        let declared = &self.schema[feature];
+        let Some(kind) = class.or(declared.target()) else {
+            let (mut values, count) = (self.draft.values(object, feature), self.draft.count(object, feature));
+            values.retain(|_| declared.is_many());
+            values.push(self.other_value(object, feature));
+            self.draft.assign(object, feature, values)?;
+            return (!declared.is_many() || self.draft.count(object, feature) > count).then_some(());
+        };
+        if declared.containment {
+            let classes = class.as_ref().map_or(self.schema.concrete_subclasses(kind), std::slice::from_ref);
+            let class = self.class_among(classes)?;
+            return self.create(class, Some((object, feature))).map(drop);
+        }
+        let is_sparse = self.draft.extent(kind).len() < TRIES && self.draft.now() < self.began + MANY;
+        let known = self.target(object, feature, kind);
+        let made = (known.is_none() || is_sparse && self.one_in(4))
+            .then(|| self.atomic(|this| this.spawn_some(Some(kind))));
+        self.draft.link(object, feature, made.flatten().or(known).unwrap_or(object))
+    }
+
+    /// An object, other than its owner, that a reference can lead to. It is often near the owner in the tree.
+    pub fn target(&mut self, object: ObjId, feature: FeatureId, kind: ClassId) -> Option<ObjId> {
+        let prefers_near = self.rng.bool();
+        (0..2 * TRIES).find_map(|turn| {
+            let target = match prefers_near && turn < TRIES {
+                true => self.neighbour(object)?,
+                false => *self.rng.choice(self.draft.extent(kind))?,
+            };
+            let fits = self.schema.conforms(self.draft.model.class_of(target), kind)
+                && self.draft.can_link(object, feature, target);
+            (fits && (target != object || self.palette.style != Style::Lifelike)).then_some(target)
+        })
+    }
+
+    /// The end of a short walk up the tree and down again.
+    fn neighbour(&mut self, object: ObjId) -> Option<ObjId> {
+        let (model, up) = (&self.draft.model, self.rng.usize(1..=3));
+        let top = model.lineage(object).take(up + 1).last()?;
+        (0..self.rng.usize(up - 1..=up + 1)).try_fold(top, |above, _| {
+            let lists = self
+                .schema
+                .containments(model.class_of(above))
+                .iter()
+                .map(|&feature| model.references(above, feature));
+            let lists =
+                smallvec::SmallVec::<[_; 4]>::from_iter(lists.filter(|children| !children.is_empty()));
+            let children = self.rng.choice(lists)?;
+            self.rng.choice(children).copied()
+        })
+    }
+}

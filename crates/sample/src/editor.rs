@@ -1,0 +1,277 @@
+//! Changes a draft in transactions: an edit, and then repairs until the constraints hold again. If a few repairs do not
+//! do that, all is undone.
+
+use crate::Blueprint;
+use crate::blueprint::Planned;
+use crate::draft::Draft;
+use crate::monitor::{Case, Monitor, View};
+use crate::values::{Palette, Style};
+use crate::ways::Way;
+use crate::wish::{Goal, Scope, Wish};
+use backchain_engine::{Limits, Reading, Value};
+use backchain_lang::core::{Expr, Side, deeper};
+use backchain_model::{ClassId, FeatureId, ObjId, Schema};
+use fastrand::Rng;
+
+/// How many goals one repair may look at.
+const GOALS: usize = 400;
+
+/// How many objects a transaction may make for each repair that it is allowed, besides those that a lower bound asks for.
+const OBJECTS_PER_STEP: usize = 2;
+
+pub(crate) struct Editor<'b> {
+    pub blueprint: &'b Blueprint,
+    pub schema: &'b Schema,
+    pub draft: Draft<'b>,
+    pub monitor: Monitor<'b>,
+    pub rng: Rng,
+    pub palette: &'b Palette,
+    /// The most objects of some classes, or of any.
+    pub caps: Vec<(Option<ClassId>, usize)>,
+    /// The limits of evaluating a whole constraint.
+    pub limits: Limits,
+    /// The time at which the transaction began. Later objects are *young*.
+    pub began: u64,
+    /// What the transaction is for, which no repair may delete or empty.
+    pub pinned: Option<(ObjId, Option<FeatureId>)>,
+    /// Whether the present repair leaves the old objects alone.
+    pub spares_old: bool,
+    /// Whether an object may be a root, or get a new root to be in, where there is one already.
+    pub wants_roots: bool,
+    /// How many more goals it may look at.
+    fuel: usize,
+    /// By constraint, how many transactions have ended with it broken.
+    pub blame: Vec<usize>,
+    /// The last feature that could not get a value which it needs.
+    pub lacked: Option<FeatureId>,
+}
+
+impl<'b> Editor<'b> {
+    pub fn new(
+        blueprint: &'b Blueprint,
+        draft: Draft<'b>,
+        palette: &'b Palette,
+        seed: u64,
+        has_goals: bool,
+    ) -> Self {
+        Editor {
+            blueprint,
+            schema: blueprint.schema(),
+            began: draft.now(),
+            draft,
+            monitor: Monitor::new(blueprint, has_goals),
+            rng: Rng::with_seed(seed),
+            palette,
+            caps: Vec::new(),
+            limits: Limits::SAMPLE,
+            pinned: None,
+            spares_old: false,
+            wants_roots: palette.style != Style::Lifelike,
+            fuel: 0,
+            blame: vec![0; blueprint.constraints.len()],
+            lacked: None,
+        }
+    }
+
+    pub fn one_in(&mut self, count: usize) -> bool {
+        self.rng.usize(..count) == 0
+    }
+
+    /// The index of one of some weights, each with a chance in proportion to it.
+    pub fn weighted(&mut self, weights: impl Iterator<Item = f64> + Clone) -> Option<usize> {
+        let mut left = self.rng.f64() * weights.clone().sum::<f64>();
+        weights.into_iter().position(|weight| {
+            left -= weight;
+            weight > 0.0 && left <= 0.0
+        })
+    }
+
+    pub fn is_young(&self, object: ObjId) -> bool {
+        self.draft.birth(object) > self.began
+    }
+
+    fn arguments(planned: &Planned, scope: &Scope) -> Vec<Value> {
+        planned
+            .variables
+            .iter()
+            .map(|each| scope.get(each).map_or(Value::Invalid, |bound| bound.value.clone()))
+            .collect()
+    }
+
+    /// The value of a part of a constraint. A failure is `invalid`.
+    pub fn value(&self, expr: &Expr, scope: &Scope) -> Value {
+        let planned = self.blueprint.planned(expr);
+        View::new(&self.draft, false)
+            .value(&planned, &Self::arguments(&planned, scope), self.limits)
+            .unwrap_or(Value::Invalid)
+    }
+
+    /// What evaluating a goal's expression reads.
+    pub fn readings(&self, goal: &Goal) -> Vec<Reading> {
+        let (planned, view) = (self.blueprint.planned(&goal.expr), View::new(&self.draft, true));
+        _ = view.value(&planned, &Self::arguments(&planned, &goal.scope), Limits::SAMPLE);
+        view.readings()
+    }
+
+    /// The goal of making a case hold.
+    pub fn goal(&self, case: Case) -> Goal {
+        let (constraint, scope) = (&self.blueprint.constraints[case.constraint], Scope::default());
+        let own = constraint.context.as_ref().zip(case.object);
+        let scope = own.map_or(scope.clone(), |((_, variable), object)| {
+            scope.with(variable, Value::Object(Side::Source, object), None)
+        });
+        Goal::new(&constraint.body, &scope, Wish::truth(true))
+    }
+
+    /// Does some edits, all or none.
+    pub fn atomic<T>(&mut self, edit: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mark = self.draft.mark();
+        let done = edit(self);
+        if done.is_none() {
+            self.draft.undo(mark);
+        }
+        done
+    }
+
+    /// Makes an edit, and up to `steps` repairs. They must also meet a goal, if one is given.
+    pub fn transaction<T>(
+        &mut self,
+        steps: usize,
+        goal: Option<&Goal>,
+        edit: impl FnOnce(&mut Self) -> Option<T>,
+    ) -> Option<T> {
+        (self.began, self.pinned, self.spares_old) = (self.draft.now(), None, false);
+        self.atomic(|this| {
+            let done = edit(this)?;
+            this.restore(steps, goal).map(|()| done)
+        })
+    }
+
+    fn restore(&mut self, steps: usize, goal: Option<&Goal>) -> Option<()> {
+        let mut allowance = steps * OBJECTS_PER_STEP;
+        for step in 0..=steps {
+            while let Some((object, feature)) = self.draft.shortfall() {
+                let is_first = self.draft.count(object, feature) == 0 && self.is_young(object);
+                allowance = allowance
+                    .checked_sub(usize::from(is_first && self.schema[feature].target().is_some()))?;
+                self.spares_old = false;
+                if self.atomic(|this| this.extend(object, feature, None)).is_none() {
+                    self.lacked = Some(feature);
+                    self.atomic(|this| this.delete(object))?;
+                    allowance = allowance.checked_sub(1)?;
+                }
+            }
+            let is_open =
+                |goal: &&Goal| goal.wish.is_granted(&self.value(&goal.expr, &goal.scope)) == Some(false);
+            let open = goal.filter(is_open).cloned();
+            let next = match self.monitor.broken(&mut self.draft, &mut self.rng) {
+                Some(case) if step == steps => {
+                    self.blame[case.constraint] += 1;
+                    return None;
+                }
+                Some(case) => self.goal(case),
+                None if open.is_none() => return Some(()),
+                None => open.filter(|_| step < steps)?,
+            };
+            self.repair(&next);
+        }
+        None
+    }
+
+    /// Makes one edit that brings a goal nearer, if it finds one. It mostly tries the young objects first.
+    pub fn repair(&mut self, goal: &Goal) -> Option<()> {
+        let has_young = self.draft.now() > self.began || self.pinned.is_some();
+        for spares_old in [true, false].into_iter().skip(usize::from(!has_young || self.one_in(4))) {
+            (self.spares_old, self.fuel) = (spares_old, GOALS);
+            // A few edits are blind, so that no mistaken way is taken for ever.
+            if self.one_in(12) && self.shake(goal).is_some() || self.follow(goal).is_some() {
+                return Some(());
+            }
+        }
+        self.shake(goal)
+    }
+
+    /// Takes one of the ways to a goal at random, and then the others, until one leads to an edit.
+    fn follow(&mut self, goal: &Goal) -> Option<()> {
+        self.fuel = self.fuel.checked_sub(1)?;
+        let mut ways = self.ways(goal, false);
+        ways.extend(goal.escape.iter().map(|escape| (0.2, Way::Goals(vec![Goal::clone(escape)]))));
+        while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)) {
+            let done = match ways.swap_remove(index).1 {
+                Way::Goals(goals) => self.rng.choice(&goals).and_then(|goal| deeper(|| self.follow(goal))),
+                Way::Edit(reading, wish) => self.atomic(|this| this.grant(reading, &wish)),
+                Way::Shake => self.shake(goal),
+            };
+            if done.is_some() {
+                return done;
+            }
+        }
+        None
+    }
+
+    /// Changes something that a goal's expression reads.
+    fn shake(&mut self, goal: &Goal) -> Option<()> {
+        let mut readings = self.readings(goal);
+        self.rng.shuffle(&mut readings);
+        readings
+            .into_iter()
+            .take(GOALS / 10)
+            .find_map(|reading| self.atomic(|this| this.grant(reading, &Wish::Other)))
+    }
+
+    /// Meets a goal in one transaction.
+    pub fn pursue(&mut self, goal: &Goal, steps: usize) -> Option<()> {
+        let own = Goal { escape: None, ..goal.clone() };
+        let is_granted = own
+            .wish
+            .is_granted(&Value::Null)
+            .and_then(|_| own.wish.is_granted(&self.value(&own.expr, &own.scope)));
+        let done = match is_granted {
+            Some(true) => return Some(()),
+            Some(false) => self.transaction(steps, Some(&own), |_| Some(())),
+            None => self.transaction(steps, None, |this| this.repair(&own)),
+        };
+        done.or_else(|| self.pursue(goal.escape.as_deref().filter(|_| self.began % 4 == 0)?, steps))
+    }
+
+    /// Works on a goal that is about much of the model. It is taken apart until there are many goals, each about one
+    /// element, and each of those gets a transaction. So the whole is evaluated once for any number of edits.
+    pub fn spread(&mut self, goal: &Goal, steps: usize, must_stop: &dyn Fn() -> bool) -> Option<()> {
+        let mut ways = self.ways(goal, true);
+        while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)).filter(|_| !must_stop())
+        {
+            let done = match ways.swap_remove(index).1 {
+                Way::Goals(goals) if goals.len() == 1 && goals[0].escape.is_none() => {
+                    deeper(|| self.spread(&goals[0], steps, must_stop))
+                }
+                Way::Goals(goals) => {
+                    let each = goals.iter().take_while(|_| !must_stop()).map(|goal| match goal.escape {
+                        Some(_) => self.pursue(goal, steps),
+                        None => deeper(|| self.spread(goal, steps, must_stop)),
+                    });
+                    each.fold(None, Option::or)
+                }
+                Way::Edit(reading, wish) => {
+                    let (count, wish) = match wish {
+                        Wish::More(count, class) => (count, Wish::More(1, class)),
+                        Wish::Fewer(count) => (count, Wish::Fewer(1)),
+                        wish => (1, wish),
+                    };
+                    let each = (0..count).take_while(|_| !must_stop());
+                    let mut failures = 0;
+                    let each = each.map(|_| self.transaction(steps, None, |this| this.grant(reading, &wish)));
+                    let each = each.take_while(|done| {
+                        failures = if done.is_some() { 0 } else { failures + 1 };
+                        failures < GOALS / 10
+                    });
+                    each.fold(None, Option::or)
+                }
+                Way::Shake => self.transaction(steps, None, |this| this.shake(goal)),
+            };
+            if done.is_some() {
+                return done;
+            }
+        }
+        None
+    }
+}

@@ -1,0 +1,334 @@
+//! Grows a large, lifelike model.
+//!
+//! Each step adds an object of the class that is furthest from its scope, and then tries each of its optional links. Every
+//! one of those is a [transaction](crate::editor). The deferred constraints are reviewed each time the model has grown by
+//! a factor, and if they cannot be mended it goes back to the last review. So the whole takes near linear time.
+
+use crate::draft::Draft;
+use crate::editor::Editor;
+use crate::values::{Palette, Style};
+use crate::{Blueprint, Constants};
+use backchain_engine::Limits;
+use backchain_model::{ClassId, FeatureId, Model, ObjId};
+use hashbrown::HashMap;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// The repairs of one transaction, at first. They double for as long as none succeeds, up to [`MOST_STEPS`].
+const STEPS: usize = 24;
+const MOST_STEPS: usize = 384;
+
+/// The repairs that an optional link is worth.
+const LINK_STEPS: usize = 8;
+
+/// How many transactions in a row may bring no progress, besides one for each object that is wanted, up to [`PATIENT`].
+const PATIENCE: usize = 24;
+const PATIENT: usize = 1000;
+
+/// The rounds of repairs in a review that may bring no progress.
+const ROUNDS: usize = 8;
+
+/// A scope that lies within another is filled when that one is so far, which leaves room for what its objects need.
+const LEAD: f64 = 0.8;
+
+/// What a large model is to be like.
+pub struct Order<'a> {
+    /// The numbers of objects of some classes.
+    pub scopes: &'a [(ClassId, RangeInclusive<usize>)],
+    /// A partial model, all of which is kept.
+    pub given: Option<&'a Arc<Model>>,
+    /// A valid model to start from, if there is no partial one. Any of it may change.
+    pub start: Option<Model>,
+    /// One seed gives one model.
+    pub seed: u64,
+    /// The factor on its patience.
+    pub effort: f64,
+    /// Whether to give up.
+    pub must_stop: &'a dyn Fn() -> bool,
+}
+
+/// How often something has been tried, and has worked.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    tries: u32,
+    successes: u32,
+}
+
+impl Record {
+    fn chance(self) -> f64 {
+        f64::from(self.successes + 1) / f64::from(self.tries + 1)
+    }
+
+    fn note(&mut self, has_worked: bool) {
+        *self = Record { tries: self.tries + 1, successes: self.successes + u32::from(has_worked) };
+    }
+}
+
+struct Grower<'a> {
+    editor: Editor<'a>,
+    order: &'a Order<'a>,
+    /// By class.
+    classes: Vec<Record>,
+    links: HashMap<(ClassId, FeatureId), Record>,
+    /// Whether the scopes ask for anything. If not, a partial model gains only what it must.
+    is_lifelike: bool,
+}
+
+impl Blueprint {
+    /// A model that is meant to be one of its own, and is yet to be [checked](Blueprint::admits). Or else the names of what
+    /// stayed broken.
+    pub fn grow(&self, order: &Order<'_>) -> Result<Model, Vec<String>> {
+        let code = self
+            .constraints
+            .iter()
+            .map(|each| &each.body)
+            .chain(self.query.defs.0.iter().map(|def| &def.body));
+        let palette = Palette::new(Constants::of(code), Style::Lifelike);
+        let draft = match (order.given, &order.start) {
+            (Some(given), _) => Draft::completing(self, given).ok_or_else(Vec::new)?,
+            (None, Some(start)) => Draft::of(self, start.clone()),
+            (None, None) => Draft::new(self),
+        };
+        let is_lifelike =
+            order.scopes.iter().any(|(class, objects)| *objects.start() > draft.extent(*class).len());
+        let mut editor = Editor::new(self, draft, &palette, order.seed, true);
+        editor.limits = Limits::REPLAY;
+        editor.caps = order.scopes.iter().map(|(class, objects)| (Some(*class), *objects.end())).collect();
+        let classes = vec![Record::default(); self.profiles.len()];
+        let mut grower = Grower { editor, order, classes, links: HashMap::new(), is_lifelike };
+        match grower.grow() {
+            Some(()) => Ok(grower.editor.draft.finished()),
+            None => Err(grower.obstacles()),
+        }
+    }
+}
+
+impl Grower<'_> {
+    fn grow(&mut self) -> Option<()> {
+        let wanted: usize = self.order.scopes.iter().map(|(_, objects)| *objects.start()).sum();
+        let patience = ((PATIENCE + wanted.min(PATIENT)) as f64 * self.order.effort) as usize;
+        let size = self.editor.draft.len();
+        (0..ROUNDS).find_map(|_| self.editor.transaction(MOST_STEPS + 8 * size, None, |_| Some(())))?;
+        self.review(false)?;
+        self.editor.draft.commit();
+        let (mut best, mut idle, mut next_review, mut is_covered) =
+            (0, 0, 4 * self.editor.draft.len().max(16), false);
+        while idle <= patience && !(self.order.must_stop)() {
+            let (scope, progress) = (self.neediest(), self.progress());
+            (best, idle) = if progress > best { (progress, 0) } else { (best, idle + 1) };
+            if self.is_lifelike && !is_covered && 2 * progress >= wanted {
+                is_covered = true;
+                self.cover();
+            } else if scope.is_none() || self.editor.draft.len() >= next_review {
+                if self.review(scope.is_none()).is_none() {
+                    self.editor.draft.undo(0);
+                    self.editor.monitor.tighten().then_some(())?;
+                    idle += patience / ROUNDS;
+                    best = self.progress();
+                    continue;
+                } else if self.neediest().is_none() && scope.is_none() {
+                    return Some(());
+                }
+                self.editor.draft.commit();
+                next_review = 3 * self.editor.draft.len();
+            } else if idle % 16 == 15 {
+                self.shed();
+            } else if let Some(class) = self.next_class(scope?, idle) {
+                self.add(class, (STEPS << (idle / 8).min(8)).min(MOST_STEPS));
+            }
+        }
+        None
+    }
+
+    /// How many of the objects that the scopes ask for are there.
+    fn progress(&self) -> usize {
+        self.order
+            .scopes
+            .iter()
+            .map(|(class, objects)| self.editor.draft.extent(*class).len().min(*objects.start()))
+            .sum()
+    }
+
+    /// The class of the scope that is furthest from its lower end, unless all are there.
+    fn neediest(&self) -> Option<ClassId> {
+        let (scopes, schema) = (self.order.scopes, self.editor.schema);
+        let shares = scopes.iter().filter_map(|(class, objects)| {
+            let count = self.editor.draft.extent(*class).len();
+            let around =
+                scopes.iter().filter(|(other, _)| other != class && schema.conforms(*class, *other)).count();
+            (count < *objects.start())
+                .then(|| (*class, count as f64 / *objects.start() as f64 * LEAD.powi(around as i32)))
+        });
+        shares.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(class, _)| class)
+    }
+
+    /// A class for the next object: mostly one within a scope, and now and then one that no scope speaks of.
+    fn next_class(&mut self, scope: ClassId, idle: usize) -> Option<ClassId> {
+        let Editor { blueprint, schema, .. } = self.editor;
+        let is_unscoped =
+            |class: &ClassId| !self.order.scopes.iter().any(|(scoped, _)| schema.conforms(*class, *scoped));
+        let mut classes = schema.concrete_subclasses(scope).to_vec();
+        // Where the scope is stuck, another kind of object may be what it lacks, or its own kind may be in the way.
+        if self.editor.one_in(if idle > 4 { 2 } else { 5 }) {
+            let others = Vec::from_iter(
+                blueprint.classes.iter().copied().filter(|class| idle > 4 || is_unscoped(class)),
+            );
+            classes = if others.iter().any(|&class| !self.is_lone_root(class)) { others } else { classes };
+        }
+        let is_forced = idle > 8 || classes.iter().all(|&class| self.is_lone_root(class));
+        let weights = Vec::from_iter(classes.iter().map(|&class| match self.editor.has_room_for(class) {
+            true if is_forced && schema.conforms(class, scope) || !self.is_lone_root(class) => {
+                self.classes[class.index()].chance()
+            }
+            _ => 0.0,
+        }));
+        let class = self.editor.weighted(weights.iter().copied()).map(|index| classes[index])?;
+        // A scope on a part of one root's worth needs more roots.
+        self.editor.wants_roots = idle > 8;
+        Some(class)
+    }
+
+    /// Whether another object of a class would be a second root.
+    fn is_lone_root(&self, class: ClassId) -> bool {
+        self.editor.blueprint.profile(class).homes.is_empty() && self.editor.draft.extent(class).len() == 1
+    }
+
+    /// Adds an object with what it needs, and gives each new object some optional links.
+    fn add(&mut self, class: ClassId, steps: usize) -> bool {
+        let added = self.editor.transaction(steps, None, |editor| {
+            let object = editor.spawn(class)?;
+            editor.pinned = Some((object, None));
+            Some(())
+        });
+        self.classes[class.index()].note(added.is_some());
+        let (editor, all) = (&self.editor, self.editor.draft.extent(None));
+        let young = Vec::from_iter(all.iter().rev().take_while(|&&object| editor.is_young(object)).copied());
+        // An older object gets a turn too, or links would only lead back in time.
+        let older =
+            self.editor.rng.choice(self.editor.draft.extent(None)).copied().filter(|_| self.editor.one_in(8));
+        for object in young.into_iter().chain(older).filter(|_| added.is_some()) {
+            self.decorate(object);
+        }
+        added.is_some()
+    }
+
+    fn decorate(&mut self, object: ObjId) {
+        let Editor { blueprint, schema, .. } = self.editor;
+        let class = self.editor.draft.model.class_of(object);
+        for &feature in &blueprint.profile(class).features {
+            let Some(kind) = schema[feature].target().filter(|_| !schema[feature].containment) else {
+                continue;
+            };
+            let record = self.links.entry((class, feature)).or_default();
+            while self.editor.draft.has_room(object, feature)
+                && self.editor.rng.f64() < 0.5 * (2.0 * record.chance()).min(1.0)
+            {
+                let linked = self.editor.transaction(LINK_STEPS, None, |editor| {
+                    editor.pinned = Some((object, Some(feature)));
+                    let target = editor.target(object, feature, kind)?;
+                    editor.draft.link(object, feature, target)
+                });
+                record.note(linked.is_some());
+                if linked.is_none() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// Tries each class and each reference that the model lacks.
+    fn cover(&mut self) {
+        let Editor { blueprint, schema, .. } = self.editor;
+        let is_tight = |class: ClassId, editor: &Editor<'_>| {
+            let is_near = |(scoped, objects): &(ClassId, RangeInclusive<usize>)| {
+                schema.conforms(class, *scoped)
+                    && 4 * editor.draft.extent(*scoped).len() > objects.end().saturating_mul(3)
+            };
+            self.order.scopes.iter().any(is_near) || (self.order.must_stop)()
+        };
+        for &class in &blueprint.classes {
+            let lacks = |editor: &Editor<'_>| {
+                editor.draft.extent(class).iter().all(|&object| editor.draft.model.class_of(object) != class)
+            };
+            for _ in 0..4 {
+                if lacks(&self.editor) && !is_tight(class, &self.editor) {
+                    self.add(class, 2 * STEPS);
+                }
+            }
+        }
+        for feature in schema.features().filter(|&feature| schema.is_saved(feature)) {
+            let is_own = |&kind: &ClassId| {
+                schema.concrete_subclasses(kind).iter().any(|class| blueprint.classes.contains(class))
+            };
+            let Some(kind) = schema[feature].target().filter(is_own) else { continue };
+            let editor = &mut self.editor;
+            for _ in 0..4 {
+                let owners = editor.draft.extent(schema[feature].owner);
+                let is_used = owners.iter().any(|&owner| editor.draft.count(owner, feature) > 0);
+                let Some(&owner) = editor.rng.choice(owners).filter(|_| !is_used && !is_tight(kind, editor))
+                else {
+                    break;
+                };
+                editor.transaction(2 * STEPS, None, |editor| {
+                    editor.pinned = Some((owner, Some(feature)));
+                    editor.extend(owner, feature, None)
+                });
+            }
+        }
+    }
+
+    /// Deletes a leaf, to make room where the last few objects do not fit a scope.
+    fn shed(&mut self) {
+        let editor = &mut self.editor;
+        let is_spare =
+            |editor: &Editor<'_>, object: ObjId| editor.draft.model.contents(object).nth(2).is_none();
+        let some = (0..ROUNDS).find_map(|_| {
+            editor.rng.choice(editor.draft.extent(None)).copied().filter(|&object| is_spare(editor, object))
+        });
+        editor.transaction(STEPS, None, |editor| editor.delete(some?));
+    }
+
+    /// Mends the deferred constraints, and works on the goals. Those that were never met may stay so, until the last time.
+    fn review(&mut self, is_last: bool) -> Option<()> {
+        let (editor, must_stop) = (&mut self.editor, self.order.must_stop);
+        let (mut fewest, mut idle) = (usize::MAX, 0);
+        loop {
+            let unmet = editor.monitor.review(&mut editor.draft, editor.limits);
+            if unmet.is_empty() || idle >= ROUNDS * (1 + 3 * usize::from(is_last)) || must_stop() {
+                let faults = Vec::from_iter(unmet.iter().filter(|(_, is_goal)| is_last || !is_goal));
+                faults.iter().for_each(|(case, _)| editor.blame[case.constraint] += PATIENT);
+                return (faults.is_empty() && !must_stop()).then_some(());
+            }
+            (fewest, idle) = if unmet.len() < fewest { (unmet.len(), 0) } else { (fewest, idle + 1) };
+            for (case, _) in unmet.into_iter().take_while(|_| !must_stop()) {
+                let goal = editor.goal(case);
+                let is_there = case.object.is_none_or(|object| editor.draft.birth(object) > 0);
+                // What is small is met in one transaction, whose edits may depend on each other.
+                let is_small = editor.draft.len() < MOST_STEPS;
+                if is_there
+                    && !(is_small && editor.pursue(&goal, 4 * STEPS).is_some())
+                    && !editor.value(&goal.expr, &goal.scope).is_true()
+                {
+                    editor.spread(&goal, STEPS, must_stop);
+                }
+            }
+        }
+    }
+
+    /// The names of what most often kept a transaction from succeeding.
+    fn obstacles(&self) -> Vec<String> {
+        let Editor { blueprint, schema, blame, lacked, .. } = &self.editor;
+        let worst = blame.iter().copied().max().unwrap_or(0);
+        let blamed =
+            blueprint.constraints.iter().zip(blame).filter(|(_, count)| **count > 0 && 8 * **count >= worst);
+        let mut names = Vec::from_iter(blamed.map(|(constraint, _)| constraint.name.clone()));
+        names.dedup();
+        if names.is_empty() {
+            names.extend(
+                lacked.map(|feature| format!("the lower bound of `{}`", schema.qualified_name(feature))),
+            );
+            names.extend(self.neediest().map(|class| format!("the scope of `{}`", schema[class].name)));
+        }
+        names
+    }
+}

@@ -1,0 +1,244 @@
+//! Knows which constraints a draft breaks. After an edit it evaluates only the cases that read what changed.
+//!
+//! A *case* is a constraint on one object. One that takes long, or that reads what very many others read, is *deferred*:
+//! it is left alone until the next [review](Monitor::review), so that an edit costs the same in a model of any size.
+
+use crate::Blueprint;
+use crate::blueprint::Planned;
+use crate::draft::Draft;
+use backchain_engine::{Evaluator, Failure, FailureKind, Limits, Observer, Reading, Value};
+use backchain_lang::core::Side;
+use backchain_model::{ClassId, ObjId};
+use fastrand::Rng;
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use std::sync::{Arc, Mutex};
+
+/// The turns of loops beyond which a case is deferred, at first.
+const EFFORT: u64 = 256;
+
+/// A case that reads a value counts as so many turns, when the value changes.
+const TURNS_PER_READER: u64 = 4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Holds,
+    Broken,
+    Stale,
+    Deferred,
+    /// Its object is deleted, or it is a goal that is yet to be met.
+    Idle,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Case {
+    pub constraint: usize,
+    pub object: Option<ObjId>,
+    state: State,
+    /// It goes up with each evaluation, and so tells which readings are out of date.
+    version: u32,
+}
+
+pub(crate) struct Monitor<'b> {
+    blueprint: &'b Blueprint,
+    /// By constraint.
+    programs: Vec<Arc<Planned>>,
+    /// First those of the whole model, and then a run of them for each object.
+    cases: Vec<Case>,
+    /// By object, its first case.
+    starts: Vec<Option<u32>>,
+    /// The cases that read each thing, each with its version.
+    readers: HashMap<Reading, SmallVec<[(u32, u32); 2]>>,
+    stale: Vec<u32>,
+    /// All the broken cases, and some that are so no longer.
+    broken: Vec<u32>,
+    effort: u64,
+}
+
+/// Shows the interpreter a draft, and may note what it reads.
+pub(crate) struct View<'d> {
+    draft: &'d Draft<'d>,
+    readings: Option<Mutex<Vec<Reading>>>,
+}
+
+impl Observer for View<'_> {
+    fn read(&self, reading: Reading) {
+        self.readings.iter().flat_map(Mutex::lock).for_each(|mut all| all.push(reading));
+    }
+
+    fn instances(&self, class: Option<ClassId>) -> &[ObjId] {
+        self.draft.extent(class)
+    }
+}
+
+impl<'d> View<'d> {
+    pub fn new(draft: &'d Draft<'d>, notes: bool) -> Self {
+        View { draft, readings: notes.then(Mutex::default) }
+    }
+
+    /// What it has noted.
+    pub fn readings(self) -> Vec<Reading> {
+        self.readings.and_then(|all| all.into_inner().ok()).unwrap_or_default()
+    }
+
+    fn session<T>(
+        &self,
+        planned: &Planned,
+        limits: Limits,
+        work: impl FnOnce(&mut Evaluator<'_, '_>) -> T,
+    ) -> T {
+        planned.program.observed(&self.draft.model, self, limits, work)
+    }
+
+    pub fn value(&self, planned: &Planned, arguments: &[Value], limits: Limits) -> Result<Value, Failure> {
+        self.session(planned, limits, |evaluator| evaluator.value(0, arguments))
+    }
+}
+
+impl Case {
+    fn argument(&self) -> Option<Value> {
+        self.object.map(|object| Value::Object(Side::Source, object))
+    }
+}
+
+impl<'b> Monitor<'b> {
+    /// With `has_goals`, a goal counts only once it has been met.
+    pub fn new(blueprint: &'b Blueprint, has_goals: bool) -> Self {
+        let programs = blueprint.constraints.iter().map(|each| blueprint.planned(&each.body)).collect();
+        let global = blueprint.constraints.iter().enumerate().filter(|(_, each)| each.context.is_none());
+        let cases = Vec::from_iter(global.map(|(constraint, each)| {
+            let state = if has_goals && each.is_goal { State::Idle } else { State::Stale };
+            Case { constraint, object: None, state, version: 0 }
+        }));
+        let stale = (0..cases.len() as u32).collect();
+        Monitor {
+            blueprint,
+            programs,
+            cases,
+            starts: Vec::new(),
+            readers: HashMap::new(),
+            stale,
+            broken: Vec::new(),
+            effort: EFFORT,
+        }
+    }
+
+    fn set(&mut self, index: u32, state: State) {
+        let case = &mut self.cases[index as usize];
+        (case.state, case.version) = (state, case.version.wrapping_add(1));
+        match state {
+            State::Stale => self.stale.push(index),
+            State::Broken => self.broken.push(index),
+            State::Holds | State::Deferred | State::Idle => {}
+        }
+    }
+
+    /// Takes in what has changed in a draft.
+    fn catch_up(&mut self, draft: &mut Draft<'_>) {
+        for reading in draft.touched.drain(..) {
+            let Some(mut readers) = self.readers.remove(&reading) else { continue };
+            readers.retain(|&mut (index, version)| self.cases[index as usize].version == version);
+            let is_crowd = readers.len() as u64 * TURNS_PER_READER > self.effort;
+            readers.into_iter().for_each(|(index, _)| {
+                self.set(index, if is_crowd { State::Deferred } else { State::Stale })
+            });
+        }
+        self.starts.resize(draft.model.len(), None);
+        while let Some(object) = draft.arrivals.pop() {
+            let constraints = &self.blueprint.profile(draft.model.class_of(object)).constraints;
+            let start = *self.starts[object.index()].get_or_insert_with(|| {
+                let new =
+                    |&constraint| Case { constraint, object: Some(object), state: State::Idle, version: 0 };
+                self.cases.extend(constraints.iter().map(new));
+                (self.cases.len() - constraints.len()) as u32
+            });
+            let state = if draft.birth(object) > 0 { State::Stale } else { State::Idle };
+            (start..start + constraints.len() as u32).for_each(|index| self.set(index, state));
+        }
+    }
+
+    fn evaluate(&mut self, index: u32, draft: &Draft<'_>) {
+        let (case, view) = (self.cases[index as usize], View::new(draft, true));
+        let limits = Limits { work: self.effort, ..Limits::SMALL };
+        let state = match view.value(&self.programs[case.constraint], case.argument().as_slice(), limits) {
+            Ok(value) if value.is_true() => State::Holds,
+            Err(failure) if failure.kind == FailureKind::Resource => return self.set(index, State::Deferred),
+            _ => State::Broken,
+        };
+        self.set(index, state);
+        let own = (index, self.cases[index as usize].version);
+        for reading in view.readings() {
+            let readers = self.readers.entry(reading).or_default();
+            if readers.len() == readers.capacity() {
+                readers.retain(|&mut (index, version)| self.cases[index as usize].version == version);
+                readers.reserve(readers.len());
+            }
+            readers.extend((readers.last() != Some(&own)).then_some(own));
+        }
+    }
+
+    /// One of the cases that are broken, but for those that are deferred.
+    pub fn broken(&mut self, draft: &mut Draft<'_>, rng: &mut Rng) -> Option<Case> {
+        self.catch_up(draft);
+        while let Some(index) = self.stale.pop() {
+            if self.cases[index as usize].state == State::Stale {
+                self.evaluate(index, draft);
+            }
+        }
+        while !self.broken.is_empty() {
+            let at = rng.usize(..self.broken.len());
+            match self.cases[self.broken[at] as usize] {
+                case if case.state == State::Broken => return Some(case),
+                _ => _ = self.broken.swap_remove(at),
+            }
+        }
+        None
+    }
+
+    /// Evaluates the deferred cases and the goals, and gives those that are not met, each with whether it is a goal that
+    /// never was.
+    pub fn review(&mut self, draft: &mut Draft<'_>, limits: Limits) -> Vec<(Case, bool)> {
+        self.catch_up(draft);
+        let mut pending = vec![Vec::new(); self.programs.len()];
+        for (case, index) in self.cases.iter().zip(0..) {
+            if case.state == State::Deferred || case.state == State::Idle && case.object.is_none() {
+                pending[case.constraint].push(index);
+            }
+        }
+        let (view, mut unmet) = (View::new(draft, false), Vec::new());
+        for (constraint, indexes) in pending.into_iter().enumerate() {
+            let mut indexes = indexes.into_iter().peekable();
+            // The cases of one constraint share what they work out, until a failure ends their session.
+            while indexes.peek().is_some() {
+                view.session(&self.programs[constraint].clone(), limits, |evaluator| {
+                    for index in indexes.by_ref() {
+                        let case = self.cases[index as usize];
+                        match evaluator.value(0, case.argument().as_slice()) {
+                            Ok(value) if value.is_true() && case.state == State::Idle => {
+                                self.set(index, State::Stale)
+                            }
+                            Ok(value) if value.is_true() => {}
+                            result => {
+                                unmet.push((case, case.state == State::Idle));
+                                if result.is_err() {
+                                    return;
+                                }
+                            }
+                        }
+                    }
+                });
+            }
+        }
+        unmet
+    }
+
+    /// Defers less from now on. It says whether anything was deferred.
+    pub fn tighten(&mut self) -> bool {
+        self.effort = self.effort.saturating_mul(8);
+        let deferred = Vec::from_iter(
+            (0..self.cases.len() as u32).filter(|&index| self.cases[index as usize].state == State::Deferred),
+        );
+        deferred.iter().for_each(|&index| self.set(index, State::Stale));
+        !deferred.is_empty()
+    }
+}

@@ -1,0 +1,167 @@
+//! The search among concrete models, which goes beside the solver's. It grows a large model, or climbs to a small one. It
+//! needs no formula, and never shows that there is no model.
+
+use super::constants::{BANDED, CLIMB, CLIMBED, GROWN, GROWTHS, HINT, SMALL};
+use super::{Finder, SolveError};
+use crate::Extent;
+use crate::formula::Control;
+use backchain_engine::{Limits, Program, Value};
+use backchain_lang::core::{Expr, Query};
+use backchain_model::Model;
+use backchain_sample::{Blueprint, Constants, Order, Varier, distance, shrunk};
+use std::sync::Arc;
+
+/// How far a model is from being one that a finder asks for.
+pub(super) type Guide = Arc<dyn Fn(&Model) -> f64 + Send + Sync>;
+
+/// The query for the [distance] of a condition from a truth value.
+pub fn distance_query(condition: &Query, truth: bool) -> Query {
+    condition.with_body(distance(&condition.body, truth))
+}
+
+/// A distance as a number. One that could not be worked out is as far as can be.
+pub fn measured<E>(distance: Result<Value, E>) -> f64 {
+    match distance {
+        Ok(Value::Real(distance)) => distance,
+        _ => f64::MAX,
+    }
+}
+
+impl Finder {
+    /// Has its search among concrete models go where a function is least. That need not be 0 for a model that it asks for.
+    pub fn guided_by(self, guide: impl Fn(&Model) -> f64 + Send + Sync + 'static) -> Finder {
+        let earlier = self.guide.clone();
+        Finder {
+            guide: Some(Arc::new(move |model| {
+                earlier.as_ref().map_or(0.0, |earlier| earlier(model)) + guide(model)
+            })),
+            ..self
+        }
+    }
+
+    /// Has it look only among concrete models, since for some reason its test has no constraint.
+    pub fn by_running(self, reason: impl std::fmt::Display) -> Finder {
+        Finder { untranslated: Some(reason.to_string()), ..self }
+    }
+
+    /// A number of objects that every model has, by the scopes of classes that share none.
+    pub(super) fn least(&self) -> usize {
+        let (mut scopes, mut counted, mut sum) = (self.scopes.clone(), Vec::new(), 0usize);
+        scopes.sort_by_key(|(_, objects)| std::cmp::Reverse(*objects.start()));
+        for (class, objects) in scopes {
+            let classes = self.metamodel.schema.concrete_subclasses(class);
+            if !classes.iter().any(|own| counted.contains(own)) {
+                counted.extend_from_slice(classes);
+                sum = sum.saturating_add(*objects.start());
+            }
+        }
+        sum
+    }
+
+    /// Whether the scopes ask for so many objects that finding a model matters more than polishing it.
+    pub(super) fn is_large(&self) -> bool {
+        self.scopes.iter().any(|(_, objects)| *objects.start() > SMALL) || self.least() > BANDED
+    }
+
+    /// The objects that a model must have, by the scopes or the partial model.
+    pub(super) fn size(&self) -> usize {
+        self.least().max(self.partial.as_ref().map_or(0, |(partial, _)| partial.len()))
+    }
+
+    /// Whether its models are grown, before the solver is asked.
+    pub(super) fn is_grown(&self) -> bool {
+        let is_whole = self.partial.as_ref().is_some_and(|(partial, extent)| {
+            *extent == Extent::Whole || partial.document_order().len() < partial.len()
+        });
+        !is_whole && (self.is_large() || self.size() > CLIMBED)
+    }
+
+    /// What its models meet: every constraint, or only those that are not derived.
+    pub(super) fn blueprint(&self, with_derived: bool) -> Blueprint {
+        let constraints = self.constraints.iter().filter(|each| with_derived || !each.is_derived);
+        Blueprint::new(&self.metamodel, constraints.map(|each| (&*each.name, &each.query)))
+    }
+
+    /// A model as it is once it has been saved and loaded, if it then is one that it asks for.
+    fn accepted(&self, blueprint: &Blueprint, model: Model, limits: Limits) -> Option<Model> {
+        self.reloaded(model).filter(|model| {
+            self.is_in_scope(model)
+                && blueprint.admits(model, limits)
+                && self.confirm.as_ref().is_none_or(|confirm| confirm(model, limits))
+        })
+    }
+
+    /// A large model, or else the names of what stayed broken.
+    pub(super) fn grown(&self, control: &Control) -> Result<Result<Model, Vec<String>>, SolveError> {
+        if self.size() > GROWN {
+            return Err(SolveError::TooLarge(format!(
+                "the scopes ask for {} objects, and the limit is {GROWN}",
+                self.size()
+            )));
+        }
+        self.expect_fit()?;
+        let (blueprint, mut obstacles) = (self.blueprint(true), Vec::new());
+        for attempt in (0..GROWTHS).take_while(|_| control.stop().is_none()) {
+            // Where the repairs find no beginning, the solver may.
+            let is_seeded = attempt == 1 && self.partial.is_none();
+            let start = if is_seeded { self.about(&self.metamodel).small_model(control)? } else { None };
+            let order = Order {
+                scopes: &self.scopes,
+                given: self.partial.as_ref().map(|(partial, _)| partial),
+                start,
+                seed: u64::from(self.settings.seed) << 32 | attempt,
+                effort: self.settings.effort,
+                must_stop: &|| control.stop().is_some() || Control::is_memory_short(),
+            };
+            match blueprint
+                .grow(&order)
+                .map(|model| self.accepted(&blueprint, model, Limits { elements: 1 << 27, ..Limits::REPLAY }))
+            {
+                Ok(Some(model)) => return Ok(Ok(model)),
+                Ok(None) => obstacles = vec!["a test of the whole model".into()],
+                Err(names) => obstacles = names,
+            }
+        }
+        Ok(Err(obstacles))
+    }
+
+    /// A small model that a guided search reaches, with as few objects as it can have.
+    pub(super) fn climbed(&self, must_stop: &dyn Fn() -> bool) -> Option<Model> {
+        if self.partial.is_some() || self.is_large() {
+            return None;
+        }
+        // The walk keeps the invariants, and is drawn to the constraints.
+        let readable = self.constraints.iter().filter(|each| each.query.size() <= HINT);
+        let blueprint = readable
+            .clone()
+            .fold(Blueprint::new(&self.metamodel, []), |blueprint, each| blueprint.hinting(&each.query));
+        let measurable = readable.filter(|each| !each.is_derived || self.guide.is_none());
+        let distances = Vec::from_iter(
+            measurable.map(|each| Program::new(&distance_query(&each.query, true)).limited(Limits::SAMPLE)),
+        );
+        let code = self.constraints.iter().flat_map(|each| each.query.bodies());
+        let code: Vec<&Expr> =
+            code.chain(self.metamodel.invariants.iter().map(|invariant| &invariant.body)).collect();
+        let (varier, whole) = (Varier::new(blueprint, CLIMBED, Constants::of(code)), self.blueprint(false));
+        let accepted = |model| self.accepted(&whole, model, Limits::SAMPLE);
+        let distance = |model: &Model| {
+            let outside = self.scopes.iter().map(|(class, objects)| {
+                let count = model.instances(*class).len();
+                count.abs_diff(count.min(*objects.end()).max(*objects.start())) as f64
+            });
+            let own = distances.iter().map(|program| measured(program.evaluate(model)));
+            let sum: f64 = outside.chain(own).chain(self.guide.iter().map(|guide| guide(model))).sum();
+            if sum == 0.0 && (model.is_empty() || accepted(model.clone()).is_none()) {
+                f64::MIN_POSITIVE
+            } else {
+                sum
+            }
+        };
+        let rng = &mut fastrand::Rng::with_seed(self.settings.seed.into());
+        let model = accepted(varier.climb(&distance, self.settings.scaled(CLIMB), rng, must_stop)?)?;
+        Some(
+            shrunk(&model, |smaller| smaller, |smaller| accepted(smaller).filter(|_| !must_stop()))
+                .unwrap_or(model),
+        )
+    }
+}
