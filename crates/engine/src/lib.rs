@@ -4,6 +4,7 @@
 mod acyclic;
 mod chain;
 mod check;
+mod decimals;
 mod evaluate;
 mod failure;
 mod gate;

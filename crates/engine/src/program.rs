@@ -97,7 +97,9 @@ impl Program {
             }
             (None, _) => {}
         }
+        let spellings = Some(model.spellings()).filter(|all| target.is_none() && !all.is_empty());
         let mut shared = Shared::new(&self.code, [model, target.unwrap_or(model)], self.limits);
+        shared.spellings = spellings.as_ref();
         shared.trace = output.map(|output| &output.trace);
         let cx = Cx::new(&shared);
         Ok(session(&mut Evaluator { region: cx.region(), cx: &cx, failure: None }))
@@ -140,6 +142,11 @@ impl Evaluator<'_, '_> {
         unsafe { cx.sweep(&mut self.region, &mut []) };
         self.failure = self.failure.take().or(cx.outcome().err());
         self.failure.clone().map_or(Ok(value), Err)
+    }
+
+    /// The [work](Limits::work) that the last value took, or a little more if it failed.
+    pub fn work(&self) -> u64 {
+        self.cx.spent()
     }
 
     /// The value of the first expression, with the path and the text of each `writeTo` that it called.

@@ -166,14 +166,20 @@ impl<'a> Val<'a> {
                 .partial_cmp(&real)
                 .map(|order| order.then(i128::from(integer).cmp(&(real as i128))))
         };
-        match (self, other) {
-            (Val::Integer(a), Val::Integer(b)) => Some(a.cmp(&b)),
-            (Val::String(a), Val::String(b)) => Some(a.cmp(b)),
+        let order = match (self, other) {
+            (Val::Integer(a), Val::Integer(b)) => return Some(a.cmp(&b)),
+            (Val::String(a), Val::String(b)) => return Some(a.cmp(b)),
             (Val::Real(a, _), Val::Real(b, _)) => a.partial_cmp(&b),
             (Val::Integer(a), Val::Real(b, _)) => mixed(a, b),
             (Val::Real(a, _), Val::Integer(b)) => mixed(b, a).map(Ordering::reverse),
             _ => None,
+        };
+        if order == Some(Ordering::Equal)
+            && matches!((self, other), (Val::Real(_, Some(_)), _) | (_, Val::Real(_, Some(_))))
+        {
+            crate::decimals::note_tie(self, other);
         }
+        order
     }
 
     /// A number that never decreases along the order of [`Val::compare`], for strings that are the same

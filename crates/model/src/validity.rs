@@ -60,17 +60,19 @@ impl Schema {
         self[feature].unsettable && self.demands(feature).lower > 0 && self.default_of(feature) != Slot::Null
     }
 
-    /// The attributes whose values tell apart the objects in a reference of a valid model.
+    /// The attributes whose values tell apart the objects in a reference of a valid model. Those of a map have their `key`.
     pub fn keys(&self, feature: FeatureId) -> &[FeatureId] {
         let declared = &self[feature];
         let fits = |&key: &FeatureId| {
             self.is_checked(key) && declared.target().is_some_and(|target| self.has_feature(target, key))
         };
-        if declared.is_many() && self.is_checked(feature) && declared.keys.iter().all(fits) {
-            &declared.keys
-        } else {
-            &[]
-        }
+        let entries = declared.target().filter(|&target| declared.containment && self[target].is_map_entry);
+        let of_map = entries.into_iter().flat_map(|entry| self.all_features(entry));
+        let of_map =
+            of_map.into_iter().find(|&&key| &*self[key].name == "key" && self[key].target().is_none());
+        let keys =
+            of_map.filter(|_| declared.keys.is_empty()).map_or(&declared.keys[..], std::slice::from_ref);
+        if declared.is_many() && self.is_checked(feature) && keys.iter().all(fits) { keys } else { &[] }
     }
 
     /// Whether a feature's value, where it is set, must be no other object's ID.

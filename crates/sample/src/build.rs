@@ -155,6 +155,11 @@ impl Editor<'_> {
         (0..2 * TRIES).find_map(|turn| {
             let target = match prefers_near && turn < TRIES {
                 true => self.neighbour(object)?,
+                // A few objects get many links, and those are the oldest.
+                false if self.one_in(4) => {
+                    let all = self.draft.extent(kind);
+                    *all.get(((all.len() + 1) as f64).powf(self.rng.f64()) as usize - 1)?
+                }
                 false => *self.rng.choice(self.draft.extent(kind))?,
             };
             let fits = self.schema.conforms(self.draft.model.class_of(target), kind)

@@ -10,6 +10,7 @@ use backchain_model::{ClassId, Document, FeatureId, FeatureType, Model, ObjId, S
 use hashbrown::HashSet;
 use smallvec::SmallVec;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 enum Change {
     Born(ObjId),
@@ -38,6 +39,8 @@ pub(crate) struct Draft<'b> {
     /// A model whose objects are the first here, and keep their values.
     given: Option<Arc<Model>>,
     log: Vec<Change>,
+    /// The work of all evaluations on it, in turns of loops.
+    pub work: AtomicU64,
     /// What has changed since the constraints were last looked at.
     pub touched: Vec<Reading>,
     /// The objects that have come or gone since then.
@@ -96,6 +99,7 @@ impl<'b> Draft<'b> {
             ids: HashSet::new(),
             given: None,
             log: Vec::new(),
+            work: 0.into(),
             touched: Vec::new(),
             arrivals: Vec::new(),
             doubtful: Vec::new(),

@@ -30,6 +30,10 @@ pub(crate) struct Editor<'b> {
     pub caps: Vec<(Option<ClassId>, usize)>,
     /// The limits of evaluating a whole constraint.
     pub limits: Limits,
+    /// Whether to give up.
+    pub must_stop: &'b dyn Fn() -> bool,
+    /// The [work](Draft::work) after which it gives up too.
+    pub budget: u64,
     /// The time at which the transaction began. Later objects are *young*.
     pub began: u64,
     /// What the transaction is for, which no repair may delete or empty.
@@ -64,6 +68,8 @@ impl<'b> Editor<'b> {
             palette,
             caps: Vec::new(),
             limits: Limits::SAMPLE,
+            must_stop: &|| false,
+            budget: u64::MAX,
             pinned: None,
             spares_old: false,
             wants_roots: palette.style != Style::Lifelike,
@@ -71,6 +77,10 @@ impl<'b> Editor<'b> {
             blame: vec![0; blueprint.constraints.len()],
             lacked: None,
         }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.draft.work.load(std::sync::atomic::Ordering::Relaxed) > self.budget || (self.must_stop)()
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
@@ -165,13 +175,13 @@ impl<'b> Editor<'b> {
                 |goal: &&Goal| goal.wish.is_granted(&self.value(&goal.expr, &goal.scope)) == Some(false);
             let open = goal.filter(is_open).cloned();
             let next = match self.monitor.broken(&mut self.draft, &mut self.rng) {
-                Some(case) if step == steps => {
+                Some(case) if step == steps || step % 8 == 7 && self.is_spent() => {
                     self.blame[case.constraint] += 1;
                     return None;
                 }
                 Some(case) => self.goal(case),
                 None if open.is_none() => return Some(()),
-                None => open.filter(|_| step < steps)?,
+                None => open.filter(|_| step < steps && !self.is_spent())?,
             };
             self.repair(&next);
         }
@@ -231,40 +241,29 @@ impl<'b> Editor<'b> {
             Some(false) => self.transaction(steps, Some(&own), |_| Some(())),
             None => self.transaction(steps, None, |this| this.repair(&own)),
         };
-        done.or_else(|| self.pursue(goal.escape.as_deref().filter(|_| self.began % 4 == 0)?, steps))
+        let gives_up = self.one_in(4);
+        done.or_else(|| self.pursue(goal.escape.as_deref().filter(|_| gives_up)?, steps))
     }
 
     /// Works on a goal that is about much of the model. It is taken apart until there are many goals, each about one
     /// element, and each of those gets a transaction. So the whole is evaluated once for any number of edits.
-    pub fn spread(&mut self, goal: &Goal, steps: usize, must_stop: &dyn Fn() -> bool) -> Option<()> {
+    pub fn spread(&mut self, goal: &Goal, steps: usize) -> Option<()> {
         let mut ways = self.ways(goal, true);
-        while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)).filter(|_| !must_stop())
-        {
+        while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)) {
             let done = match ways.swap_remove(index).1 {
-                Way::Goals(goals) if goals.len() == 1 && goals[0].escape.is_none() => {
-                    deeper(|| self.spread(&goals[0], steps, must_stop))
-                }
-                Way::Goals(goals) => {
-                    let each = goals.iter().take_while(|_| !must_stop()).map(|goal| match goal.escape {
-                        Some(_) => self.pursue(goal, steps),
-                        None => deeper(|| self.spread(goal, steps, must_stop)),
-                    });
-                    each.fold(None, Option::or)
-                }
+                Way::Goals(goals) => self.repeat(goals.len(), |this, index| match &goals[index] {
+                    goal if goal.escape.is_some() => this.pursue(goal, steps),
+                    goal => deeper(|| this.spread(goal, steps)),
+                }),
                 Way::Edit(reading, wish) => {
                     let (count, wish) = match wish {
                         Wish::More(count, class) => (count, Wish::More(1, class)),
                         Wish::Fewer(count) => (count, Wish::Fewer(1)),
                         wish => (1, wish),
                     };
-                    let each = (0..count).take_while(|_| !must_stop());
-                    let mut failures = 0;
-                    let each = each.map(|_| self.transaction(steps, None, |this| this.grant(reading, &wish)));
-                    let each = each.take_while(|done| {
-                        failures = if done.is_some() { 0 } else { failures + 1 };
-                        failures < GOALS / 10
-                    });
-                    each.fold(None, Option::or)
+                    self.repeat(count, |this, _| {
+                        this.transaction(steps, None, |this| this.grant(reading, &wish))
+                    })
                 }
                 Way::Shake => self.transaction(steps, None, |this| this.shake(goal)),
             };
@@ -273,5 +272,17 @@ impl<'b> Editor<'b> {
             }
         }
         None
+    }
+
+    /// Tries something a number of times, unless it keeps failing, and says whether it ever worked.
+    fn repeat(&mut self, count: usize, each: impl Fn(&mut Self, usize) -> Option<()>) -> Option<()> {
+        let mut last = None;
+        for index in 0..count {
+            if index > last.unwrap_or(0) + GOALS / 10 || self.is_spent() {
+                break;
+            }
+            last = each(self, index).map(|()| index).or(last);
+        }
+        last.map(drop)
     }
 }

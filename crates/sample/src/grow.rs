@@ -43,6 +43,8 @@ pub struct Order<'a> {
     pub seed: u64,
     /// The factor on its patience.
     pub effort: f64,
+    /// The most work, in turns of loops of the interpreter.
+    pub work: u64,
     /// Whether to give up.
     pub must_stop: &'a dyn Fn() -> bool,
 }
@@ -92,7 +94,8 @@ impl Blueprint {
         let is_lifelike =
             order.scopes.iter().any(|(class, objects)| *objects.start() > draft.extent(*class).len());
         let mut editor = Editor::new(self, draft, &palette, order.seed, true);
-        editor.limits = Limits::REPLAY;
+        (editor.limits, editor.must_stop, editor.budget) =
+            (Limits { work: order.work, ..Limits::REPLAY }, order.must_stop, order.work);
         editor.caps = order.scopes.iter().map(|(class, objects)| (Some(*class), *objects.end())).collect();
         let classes = vec![Record::default(); self.profiles.len()];
         let mut grower = Grower { editor, order, classes, links: HashMap::new(), is_lifelike };
@@ -113,7 +116,7 @@ impl Grower<'_> {
         self.editor.draft.commit();
         let (mut best, mut idle, mut next_review, mut is_covered) =
             (0, 0, 4 * self.editor.draft.len().max(16), false);
-        while idle <= patience && !(self.order.must_stop)() {
+        while idle <= patience && !self.editor.is_spent() {
             let (scope, progress) = (self.neediest(), self.progress());
             (best, idle) = if progress > best { (progress, 0) } else { (best, idle + 1) };
             if self.is_lifelike && !is_covered && 2 * progress >= wanted {
@@ -244,7 +247,7 @@ impl Grower<'_> {
                 schema.conforms(class, *scoped)
                     && 4 * editor.draft.extent(*scoped).len() > objects.end().saturating_mul(3)
             };
-            self.order.scopes.iter().any(is_near) || (self.order.must_stop)()
+            self.order.scopes.iter().any(is_near) || editor.is_spent()
         };
         for &class in &blueprint.classes {
             let lacks = |editor: &Editor<'_>| {
@@ -290,26 +293,27 @@ impl Grower<'_> {
 
     /// Mends the deferred constraints, and works on the goals. Those that were never met may stay so, until the last time.
     fn review(&mut self, is_last: bool) -> Option<()> {
-        let (editor, must_stop) = (&mut self.editor, self.order.must_stop);
+        let editor = &mut self.editor;
         let (mut fewest, mut idle) = (usize::MAX, 0);
         loop {
             let unmet = editor.monitor.review(&mut editor.draft, editor.limits);
-            if unmet.is_empty() || idle >= ROUNDS * (1 + 3 * usize::from(is_last)) || must_stop() {
+            if unmet.is_empty() || idle >= ROUNDS * (1 + 3 * usize::from(is_last)) || editor.is_spent() {
                 let faults = Vec::from_iter(unmet.iter().filter(|(_, is_goal)| is_last || !is_goal));
                 faults.iter().for_each(|(case, _)| editor.blame[case.constraint] += PATIENT);
-                return (faults.is_empty() && !must_stop()).then_some(());
+                return (faults.is_empty() && !editor.is_spent()).then_some(());
             }
             (fewest, idle) = if unmet.len() < fewest { (unmet.len(), 0) } else { (fewest, idle + 1) };
-            for (case, _) in unmet.into_iter().take_while(|_| !must_stop()) {
+            for (case, _) in unmet {
                 let goal = editor.goal(case);
-                let is_there = case.object.is_none_or(|object| editor.draft.birth(object) > 0);
+                let is_there =
+                    !editor.is_spent() && case.object.is_none_or(|object| editor.draft.birth(object) > 0);
                 // What is small is met in one transaction, whose edits may depend on each other.
                 let is_small = editor.draft.len() < MOST_STEPS;
                 if is_there
                     && !(is_small && editor.pursue(&goal, 4 * STEPS).is_some())
                     && !editor.value(&goal.expr, &goal.scope).is_true()
                 {
-                    editor.spread(&goal, STEPS, must_stop);
+                    editor.spread(&goal, (STEPS << (idle / 2).min(4)).min(MOST_STEPS));
                 }
             }
         }

@@ -12,6 +12,7 @@ use backchain_model::{ClassId, ObjId};
 use fastrand::Rng;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
 /// The turns of loops beyond which a case is deferred, at first.
@@ -19,6 +20,9 @@ const EFFORT: u64 = 256;
 
 /// A case that reads a value counts as so many turns, when the value changes.
 const TURNS_PER_READER: u64 = 4;
+
+/// Starting an evaluation takes about as long as so many turns.
+const OVERHEAD: u64 = 32;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -91,7 +95,14 @@ impl<'d> View<'d> {
     }
 
     pub fn value(&self, planned: &Planned, arguments: &[Value], limits: Limits) -> Result<Value, Failure> {
-        self.session(planned, limits, |evaluator| evaluator.value(0, arguments))
+        self.session(planned, limits, |evaluator| self.counted(evaluator, arguments))
+    }
+
+    fn counted(&self, evaluator: &mut Evaluator<'_, '_>, arguments: &[Value]) -> Result<Value, Failure> {
+        let value = evaluator.value(0, arguments);
+        let copied: usize = arguments.iter().chain(&value).map(|value| value.elements().len()).sum();
+        self.draft.work.fetch_add(OVERHEAD + evaluator.work() + copied as u64, Ordering::Relaxed);
+        value
     }
 }
 
@@ -213,7 +224,7 @@ impl<'b> Monitor<'b> {
                 view.session(&self.programs[constraint].clone(), limits, |evaluator| {
                     for index in indexes.by_ref() {
                         let case = self.cases[index as usize];
-                        match evaluator.value(0, case.argument().as_slice()) {
+                        match view.counted(evaluator, case.argument().as_slice()) {
                             Ok(value) if value.is_true() && case.state == State::Idle => {
                                 self.set(index, State::Stale)
                             }

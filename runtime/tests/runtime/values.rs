@@ -124,6 +124,18 @@ fn a_run_rounds_no_decimal_unless_it_is_told_to() {
     {
         with_rule("from", binding).refuses(&format!("{RUN} -"), &["would round it", "`I`"]);
     }
+    for test in [
+        "i.rates->includes(0.1)",
+        "i.rates->exists(r | r <= 0.1)",
+        "i.rates->including(0.1)->asSet()->size() = 1",
+    ] {
+        let desk = with_rule("from", &format!("name <- ({test}).toString()"));
+        desk.refuses(&format!("{RUN} -"), &["comparing the decimal 0.1000000000000000000001"]);
+        desk.refuses(
+            &format!("eval -m shop.ecore kit.xmi -e | Item.allInstances()->collect(i | {test})"),
+            &["would round it"],
+        );
+    }
     let bindings = "rates <- i.rates->collect(r | if r > 0.2 then r * 3 else r.toReal() * 2 endif)";
     with_rule("from", bindings).ends(&format!("{RUN} -"), 0, &["<rates>1.5<", "<rates>0.2<"]);
 }

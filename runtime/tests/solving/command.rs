@@ -155,7 +155,7 @@ fn bad_requests_are_status_2() {
     let desk = Desk::new();
     desk.find("--scope Membre=1..2", 2, &["no class `Membre`", "Member"]);
     desk.find("--scope Member=3..2", 2, &["LO no greater than HI"]);
-    desk.find("--scope Member=1000000..", 2, &["too large"]);
+    desk.find("--scope Member=10000000..", 2, &["too large"]);
     desk.find("--where 1+1", 2, &["Boolean"]);
     desk.find("--post true", 2, &["need the steps"]);
     desk.find("--from missing.xmi", 2, &["missing.xmi"]);

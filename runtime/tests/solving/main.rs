@@ -5,6 +5,7 @@ mod classes;
 mod command;
 mod explanations;
 mod fixtures;
+mod large;
 mod limits;
 mod partial;
 mod search;

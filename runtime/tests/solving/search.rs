@@ -108,8 +108,8 @@ fn a_time_out_is_undecided() {
 }
 
 #[test]
-fn a_scope_too_large_to_encode_is_refused() {
-    for least in [1_000_000, usize::MAX] {
+fn a_scope_beyond_the_limit_is_refused() {
+    for least in [10_000_000, usize::MAX] {
         let refusal = Find::any().scope::<library::Book>(least..).one().unwrap_err();
         assert!(matches!(refusal, Error::Solve(SolveError::TooLarge(_))), "{refusal}");
     }

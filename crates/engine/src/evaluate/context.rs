@@ -33,7 +33,7 @@ pub(crate) struct Shared<'a> {
     /// In a query on both sides, how the target came about.
     pub trace: Option<&'a Trace>,
     pub matches: Option<Matches<'a>>,
-    /// In a run that binds decimals or dates, how the source spells its own.
+    /// How the source spells its decimals and dates, if it may have any.
     pub spellings: Option<&'a Spellings<'a>>,
     /// By function, its result if it has no parameters.
     constants: Vec<OnceLock<Val<'a>>>,
@@ -172,7 +172,8 @@ impl<'a> Cx<'a> {
 
     /// Takes the failure that stopped the evaluation, if any.
     pub(crate) fn outcome(&self) -> Result<(), Failure> {
-        self.failure.take().map_or(Ok(()), Err)
+        let confusion = self.shared.spellings.and_then(|_| crate::decimals::confusion());
+        self.failure.take().or(confusion).map_or(Ok(()), Err)
     }
 
     /// Whether so many more turns of loops, or calls, may be made. If not, the evaluation stops.
@@ -201,6 +202,11 @@ impl<'a> Cx<'a> {
         };
         self.stop(Failure::new(FailureKind::Resource, message));
         false
+    }
+
+    /// The work since it was last [counted anew](Cx::refuel).
+    pub(crate) fn spent(&self) -> u64 {
+        self.shared.limits.work - self.reserve.get() - self.fuel.get()
     }
 
     /// Starts to count the work anew.

@@ -55,11 +55,9 @@ impl<'a> Cx<'a> {
     fn general(&self, op: Op, operands: &[Val<'a>]) -> Option<Val<'a>> {
         let (&receiver, arguments) = operands.split_first()?;
         if self.shared.spellings.is_some()
-            && let Some(digits) = numbers::rounded_by(op, operands)
+            && let Some(failure) = crate::decimals::rounding(op, operands)
         {
-            let message =
-                format!("computing with the decimal {digits} would round it; `toReal()` allows that");
-            self.stop(Failure::new(FailureKind::Resource, message));
+            self.stop(failure);
             return None;
         }
         match (op, receiver, arguments) {

@@ -16,26 +16,6 @@ fn integer<'a>(whole: f64) -> Option<Val<'a>> {
     i64::try_from(whole as i128).ok().map(Val::Integer)
 }
 
-/// The spelling of an operand of arithmetic or of `toString` that is a decimal with more digits than a real keeps.
-pub(super) fn rounded_by<'a>(op: Op, operands: &[Val<'a>]) -> Option<&'a String> {
-    use Op::*;
-    let significant = |text: &str| {
-        let digits = text.chars().take_while(|c| !matches!(c, 'e' | 'E')).filter(char::is_ascii_digit);
-        String::from_iter(digits).trim_matches('0').to_owned()
-    };
-    let rounded = |value: Val<'a>| match value {
-        Val::Real(real, Some(text)) if significant(text) != significant(&format!("{real:e}")) => Some(text),
-        _ => None,
-    };
-    match op {
-        Add | Subtract | Multiply | Divide | Negate | Abs | ToString => {
-            operands.iter().copied().find_map(rounded)
-        }
-        Sum => operands[0].items()?.1.iter().find_map(rounded),
-        _ => None,
-    }
-}
-
 /// A sum, a difference or a product.
 #[inline]
 pub(super) fn ring(op: Op, a: i64, b: i64) -> Option<i64> {

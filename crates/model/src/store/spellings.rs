@@ -46,6 +46,11 @@ impl<'m> Spellings<'m> {
             .find_map(|at| self.all.get(&(object, feature, at, digest)).copied())
     }
 
+    /// Whether every value was spelled in the usual way.
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
     /// How the model first spelled a date, unless that was the usual way.
     pub fn of_date(&self, date: &str) -> Option<&'m str> {
         self.dates.get(date).map(|&(_, spelling)| spelling)

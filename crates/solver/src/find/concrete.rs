@@ -1,7 +1,7 @@
 //! The search among concrete models, which goes beside the solver's. It grows a large model, or climbs to a small one. It
 //! needs no formula, and never shows that there is no model.
 
-use super::constants::{BANDED, CLIMB, CLIMBED, GROWN, GROWTHS, HINT, SMALL};
+use super::constants::{BANDED, CLIMB, CLIMBED, GROWN, GROWTH, GROWTHS, HINT, SEARCHED, SMALL};
 use super::{Finder, SolveError};
 use crate::Extent;
 use crate::formula::Control;
@@ -111,6 +111,11 @@ impl Finder {
                 start,
                 seed: u64::from(self.settings.seed) << 32 | attempt,
                 effort: self.settings.effort,
+                work: if self.size() > SEARCHED {
+                    u64::MAX
+                } else {
+                    self.settings.scaled(GROWTH + self.size() * GROWTH / 100) as u64
+                },
                 must_stop: &|| control.stop().is_some() || Control::is_memory_short(),
             };
             match blueprint

@@ -29,6 +29,10 @@ pub const GROWTHS: u64 = 3;
 /// Beyond so many objects, the solver's search is not tried where no model could be grown.
 pub const SEARCHED: usize = 1_000;
 
+/// Up to that size, a beginning gets so many turns of the interpreter, and as many again for each 100 objects. The
+/// solver then has time left.
+pub const GROWTH: usize = 3_000_000;
+
 /// The most objects of a model in the guided search. A partial model with more is completed by growing it.
 pub const CLIMBED: usize = 100;
 

@@ -235,7 +235,8 @@ impl<'f> Problem<'f> {
                     let is_forced = schema.demands(feature).lower > 0 && (is_reference || declared.is_many());
                     let is_paired = declared.opposite.is_some_and(|opposite| read[opposite.index()])
                         || declared.containment
-                            && (declared.upper.is_some_and(|upper| upper != 1) || !declared.keys.is_empty());
+                            && (declared.upper.is_some_and(|upper| upper != 1)
+                                || !schema.keys(feature).is_empty());
                     read[feature.index()] |= is_forced
                         || is_paired
                         || reach == Reach::Everything
