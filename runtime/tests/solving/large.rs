@@ -2,6 +2,7 @@
 //! and the interpreter alone judges it.
 
 use crate::fixtures::{Double, library, marks, points, value};
+use backchain::Find;
 use backchain::prelude::*;
 
 metamodel! {

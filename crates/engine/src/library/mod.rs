@@ -10,7 +10,6 @@ pub(crate) use patterns::Variants;
 pub(crate) use strings::write_real;
 
 use crate::evaluate::{Cx, Val};
-use crate::{Failure, FailureKind};
 use backchain_lang::core::{Kind, Op};
 
 impl<'a> Cx<'a> {
