@@ -1,6 +1,7 @@
 //! Makes objects, and chooses their containers and their links.
 
 use crate::editor::Editor;
+use crate::experience::{Choice, Matter};
 use crate::values::Style;
 use backchain_model::{ClassId, FeatureId, ObjId};
 
@@ -56,6 +57,18 @@ impl Editor<'_> {
 
     fn spawn_within(&mut self, class: ClassId, nesting: usize) -> Option<ObjId> {
         let (profile, schema) = (self.blueprint.profile(class), self.schema);
+        let asker = self.asker.take().filter(|_| !self.one_in(8));
+        let around = asker.into_iter().flat_map(|asker| self.draft.model.lineage(asker));
+        let mut places = around.flat_map(|owner| profile.homes.iter().map(move |&home| (owner, home)));
+        let has_room = |&(owner, home): &(ObjId, FeatureId)| {
+            schema.has_feature(self.draft.model.class_of(owner), home) && self.draft.has_room(owner, home)
+        };
+        let near =
+            places.find(has_room).filter(|&(owner, _)| self.draft.model.lineage(owner).nth(DEPTH).is_none());
+        drop(places);
+        if near.is_some() {
+            return self.create(class, near);
+        }
         for _ in 0..TRIES / 2 {
             let weights = Vec::from_iter(
                 profile.homes.iter().map(|&home| (self.draft.extent(schema[home].owner).len() as f64).sqrt()),
@@ -71,7 +84,7 @@ impl Editor<'_> {
         let is_higher = |&(_, owner): &(FeatureId, ClassId)| {
             let rank = self.blueprint.profile(owner).rank;
             let is_root =
-                self.blueprint.profile(owner).homes.is_empty() && self.draft.extent(owner).len() == 1;
+                self.blueprint.profile(owner).homes.is_empty() && !self.draft.extent(owner).is_empty();
             rank < profile.rank && self.has_room_for(owner) && (!is_root || self.wants_roots)
         };
         let owners = profile.homes.iter().flat_map(|&home| {
@@ -142,29 +155,58 @@ impl Editor<'_> {
             let class = self.class_among(classes)?;
             return self.create(class, Some((object, feature))).map(drop);
         }
-        let is_sparse = self.draft.extent(kind).len() < TRIES && self.draft.now() < self.began + MANY;
+        let is_contained = |class: &ClassId| !self.blueprint.profile(*class).homes.is_empty();
+        let is_sparse = self.draft.extent(kind).len() < TRIES
+            && self.draft.now() < self.began + MANY
+            && (self.wants_roots || self.schema.concrete_subclasses(kind).iter().all(is_contained));
         let known = self.target(object, feature, kind);
-        let made = (known.is_none() || is_sparse && self.one_in(4))
-            .then(|| self.atomic(|this| this.spawn_some(Some(kind))));
+        let made = (known.is_none() || is_sparse && self.one_in(4)).then(|| {
+            self.asker = Some(object);
+            self.atomic(|this| this.spawn_some(Some(kind)))
+        });
+        self.asker = None;
         self.draft.link(object, feature, made.flatten().or(known).unwrap_or(object))
     }
 
     /// An object, other than its owner, that a reference can lead to. It is often near the owner in the tree.
     pub fn target(&mut self, object: ObjId, feature: FeatureId, kind: ClassId) -> Option<ObjId> {
-        let prefers_near = self.rng.bool();
-        (0..2 * TRIES).find_map(|turn| {
-            let target = match prefers_near && turn < TRIES {
-                true => self.neighbour(object)?,
+        let weights = [0, 1, 2, 3]
+            .map(|place| [0.5, 1.0, 1.5, 0.5][place] * self.experience.merit(Choice::Target(feature, place)));
+        let preferred = self.weighted(weights.into_iter())?;
+        let (place, target) = (0..2 * TRIES).find_map(|turn| {
+            let (place, count) = (if turn < TRIES { preferred } else { 2 }, self.draft.extent(kind).len());
+            let target = match place {
+                0 => self.relative(object, kind)?,
+                1 => self.neighbour(object)?,
+                2 => *self.rng.choice(self.draft.extent(kind))?,
                 // A few objects get many links, and those are the oldest.
-                false if self.one_in(4) => {
-                    let all = self.draft.extent(kind);
-                    *all.get(((all.len() + 1) as f64).powf(self.rng.f64()) as usize - 1)?
-                }
-                false => *self.rng.choice(self.draft.extent(kind))?,
+                _ => *self.draft.extent(kind).get(((count + 1) as f64).powf(self.rng.f64()) as usize - 1)?,
             };
             let fits = self.schema.conforms(self.draft.model.class_of(target), kind)
                 && self.draft.can_link(object, feature, target);
-            (fits && (target != object || self.palette.style != Style::Lifelike)).then_some(target)
+            (fits && (target != object || self.palette.style != Style::Lifelike)).then_some((place, target))
+        })?;
+        self.experience.next_repair();
+        self.experience.note(Choice::Target(feature, place), Matter::Link(object, feature));
+        Some(target)
+    }
+
+    /// A child, of some class, of the nearest object that can have one: the object itself, or one around it.
+    fn relative(&mut self, object: ObjId, kind: ClassId) -> Option<ObjId> {
+        let (schema, model) = (self.schema, &self.draft.model);
+        let may_hold = |feature: FeatureId| {
+            schema[feature]
+                .target()
+                .is_some_and(|held| schema.conforms(held, kind) || schema.conforms(kind, held))
+        };
+        model.lineage(object).find_map(|above| {
+            let features =
+                schema.containments(model.class_of(above)).iter().filter(|&&feature| may_hold(feature));
+            let lists = features
+                .map(|&feature| model.references(above, feature))
+                .filter(|children| !children.is_empty());
+            let children = self.rng.choice(smallvec::SmallVec::<[_; 4]>::from_iter(lists))?;
+            self.rng.choice(children).copied()
         })
     }
 

@@ -4,6 +4,7 @@
 use crate::Blueprint;
 use crate::blueprint::Planned;
 use crate::draft::Draft;
+use crate::experience::{Choice, Experience, Matter};
 use crate::monitor::{Case, Monitor, View};
 use crate::values::{Palette, Style};
 use crate::ways::Way;
@@ -18,6 +19,9 @@ const GOALS: usize = 400;
 
 /// How many objects a transaction may make for each repair that it is allowed, besides those that a lower bound asks for.
 const OBJECTS_PER_STEP: usize = 2;
+
+/// The matter of a goal that is no case of a constraint.
+const GOAL: Matter = Matter::Case(usize::MAX, None);
 
 pub(crate) struct Editor<'b> {
     pub blueprint: &'b Blueprint,
@@ -42,6 +46,11 @@ pub(crate) struct Editor<'b> {
     pub spares_old: bool,
     /// Whether an object may be a root, or get a new root to be in, where there is one already.
     pub wants_roots: bool,
+    pub experience: Experience,
+    /// What the present repair is to settle.
+    matter: Matter,
+    /// The object that needs a new one, which is best put nearby.
+    pub asker: Option<ObjId>,
     /// How many more goals it may look at.
     fuel: usize,
     /// By constraint, how many transactions have ended with it broken.
@@ -73,6 +82,9 @@ impl<'b> Editor<'b> {
             pinned: None,
             spares_old: false,
             wants_roots: palette.style != Style::Lifelike,
+            experience: Experience::default(),
+            matter: GOAL,
+            asker: None,
             fuel: 0,
             blame: vec![0; blueprint.constraints.len()],
             lacked: None,
@@ -150,11 +162,13 @@ impl<'b> Editor<'b> {
         goal: Option<&Goal>,
         edit: impl FnOnce(&mut Self) -> Option<T>,
     ) -> Option<T> {
-        (self.began, self.pinned, self.spares_old) = (self.draft.now(), None, false);
-        self.atomic(|this| {
+        (self.began, self.pinned, self.spares_old, self.matter) = (self.draft.now(), None, false, GOAL);
+        let done = self.atomic(|this| {
             let done = edit(this)?;
             this.restore(steps, goal).map(|()| done)
-        })
+        });
+        self.experience.judge(done.is_some());
+        done
     }
 
     fn restore(&mut self, steps: usize, goal: Option<&Goal>) -> Option<()> {
@@ -174,12 +188,16 @@ impl<'b> Editor<'b> {
             let is_open =
                 |goal: &&Goal| goal.wish.is_granted(&self.value(&goal.expr, &goal.scope)) == Some(false);
             let open = goal.filter(is_open).cloned();
+            self.matter = GOAL;
             let next = match self.monitor.broken(&mut self.draft, &mut self.rng) {
                 Some(case) if step == steps || step % 8 == 7 && self.is_spent() => {
                     self.blame[case.constraint] += 1;
                     return None;
                 }
-                Some(case) => self.goal(case),
+                Some(case) => {
+                    self.matter = Matter::Case(case.constraint, case.object);
+                    self.goal(case)
+                }
                 None if open.is_none() => return Some(()),
                 None => open.filter(|_| step < steps && !self.is_spent())?,
             };
@@ -188,13 +206,14 @@ impl<'b> Editor<'b> {
         None
     }
 
-    /// Makes one edit that brings a goal nearer, if it finds one. It mostly tries the young objects first.
+    /// Makes one edit that brings a goal nearer, if it finds one. It often tries the young objects first.
     pub fn repair(&mut self, goal: &Goal) -> Option<()> {
+        self.experience.next_repair();
         let has_young = self.draft.now() > self.began || self.pinned.is_some();
-        for spares_old in [true, false].into_iter().skip(usize::from(!has_young || self.one_in(4))) {
+        for spares_old in [true, false].into_iter().skip(usize::from(!has_young || !self.one_in(3))) {
             (self.spares_old, self.fuel) = (spares_old, GOALS);
             // A few edits are blind, so that no mistaken way is taken for ever.
-            if self.one_in(12) && self.shake(goal).is_some() || self.follow(goal).is_some() {
+            if self.one_in(24) && self.shake(goal).is_some() || self.follow(goal).is_some() {
                 return Some(());
             }
         }
@@ -206,13 +225,19 @@ impl<'b> Editor<'b> {
         self.fuel = self.fuel.checked_sub(1)?;
         let mut ways = self.ways(goal, false);
         ways.extend(goal.escape.iter().map(|escape| (0.2, Way::Goals(vec![Goal::clone(escape)]))));
+        let is_young = matches!(self.matter, Matter::Case(_, Some(object)) if self.is_young(object));
+        let choice = |index: usize| Choice::Way(goal.expr.address(), index, is_young);
+        ways.iter_mut()
+            .enumerate()
+            .for_each(|(index, (weight, _))| *weight *= self.experience.merit(choice(index)));
         while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)) {
-            let done = match ways.swap_remove(index).1 {
+            let done = match std::mem::replace(&mut ways[index], (0.0, Way::Shake)).1 {
                 Way::Goals(goals) => self.rng.choice(&goals).and_then(|goal| deeper(|| self.follow(goal))),
                 Way::Edit(reading, wish) => self.atomic(|this| this.grant(reading, &wish)),
                 Way::Shake => self.shake(goal),
             };
             if done.is_some() {
+                self.experience.note(choice(index), self.matter);
                 return done;
             }
         }

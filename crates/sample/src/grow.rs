@@ -25,6 +25,9 @@ const LINK_STEPS: usize = 8;
 const PATIENCE: usize = 24;
 const PATIENT: usize = 1000;
 
+/// After so many of those, another root is tried.
+const STUCK: usize = 20;
+
 /// The rounds of repairs in a review that may bring no progress.
 const ROUNDS: usize = 8;
 
@@ -72,6 +75,8 @@ struct Grower<'a> {
     /// By class.
     classes: Vec<Record>,
     links: HashMap<(ClassId, FeatureId), Record>,
+    /// The classes of roots that have turned out to need one another.
+    plural_roots: Vec<ClassId>,
     /// Whether the scopes ask for anything. If not, a partial model gains only what it must.
     is_lifelike: bool,
 }
@@ -98,7 +103,8 @@ impl Blueprint {
             (Limits { work: order.work, ..Limits::REPLAY }, order.must_stop, order.work);
         editor.caps = order.scopes.iter().map(|(class, objects)| (Some(*class), *objects.end())).collect();
         let classes = vec![Record::default(); self.profiles.len()];
-        let mut grower = Grower { editor, order, classes, links: HashMap::new(), is_lifelike };
+        let mut grower =
+            Grower { editor, order, classes, links: HashMap::new(), plural_roots: Vec::new(), is_lifelike };
         match grower.grow() {
             Some(()) => Ok(grower.editor.draft.finished()),
             None => Err(grower.obstacles()),
@@ -178,7 +184,7 @@ impl Grower<'_> {
             );
             classes = if others.iter().any(|&class| !self.is_lone_root(class)) { others } else { classes };
         }
-        let is_forced = idle > 8 || classes.iter().all(|&class| self.is_lone_root(class));
+        let is_forced = idle > STUCK || classes.iter().all(|&class| self.is_lone_root(class));
         let weights = Vec::from_iter(classes.iter().map(|&class| match self.editor.has_room_for(class) {
             true if is_forced && schema.conforms(class, scope) || !self.is_lone_root(class) => {
                 self.classes[class.index()].chance()
@@ -187,13 +193,15 @@ impl Grower<'_> {
         }));
         let class = self.editor.weighted(weights.iter().copied()).map(|index| classes[index])?;
         // A scope on a part of one root's worth needs more roots.
-        self.editor.wants_roots = idle > 8;
+        self.editor.wants_roots = idle > STUCK;
         Some(class)
     }
 
     /// Whether another object of a class would be a second root.
     fn is_lone_root(&self, class: ClassId) -> bool {
-        self.editor.blueprint.profile(class).homes.is_empty() && self.editor.draft.extent(class).len() == 1
+        self.editor.blueprint.profile(class).homes.is_empty()
+            && !self.editor.draft.extent(class).is_empty()
+            && !self.plural_roots.contains(&class)
     }
 
     /// Adds an object with what it needs, and gives each new object some optional links.
@@ -206,6 +214,14 @@ impl Grower<'_> {
         self.classes[class.index()].note(added.is_some());
         let (editor, all) = (&self.editor, self.editor.draft.extent(None));
         let young = Vec::from_iter(all.iter().rev().take_while(|&&object| editor.is_young(object)).copied());
+        let roots = young.iter().filter(|&&object| editor.draft.model.container(object).is_none());
+        if let [first, ref others @ ..] =
+            Vec::from_iter(roots.map(|&root| editor.draft.model.class_of(root)))[..]
+            && others.contains(&first)
+            && !self.plural_roots.contains(&first)
+        {
+            self.plural_roots.push(first);
+        }
         // An older object gets a turn too, or links would only lead back in time.
         let older =
             self.editor.rng.choice(self.editor.draft.extent(None)).copied().filter(|_| self.editor.one_in(8));

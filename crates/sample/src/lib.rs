@@ -5,7 +5,7 @@
 //! |---|---|
 //! | `blueprint` | what is worked out once from a metamodel |
 //! | `draft`, `monitor` | a model that is being edited, and the constraints that it breaks |
-//! | `editor` | transactions: an edit with its repairs |
+//! | `editor`, `experience` | transactions, each an edit with its repairs, and what is learnt from them |
 //! | `wish`, `ways`, `iterators`, `inverse` | from a broken constraint to what should change |
 //! | `grant`, `build`, `values` | the edits |
 //! | `grow` | a large, lifelike model |
@@ -17,6 +17,7 @@ mod climb;
 mod draft;
 mod editor;
 mod edits;
+mod experience;
 mod grant;
 mod grow;
 mod inverse;

@@ -165,6 +165,13 @@ impl Editor<'_> {
         } else {
             self.rng.u8(..3).into()
         };
+        // What has had to move will likely have to again, so it gets room in proportion.
+        let bound = if least.is_finite() { least } else { most };
+        let reach = if self.palette.style == Style::Lifelike && self.one_in(3) {
+            reach + self.rng.f64() * bound.abs().min(1e6) / 4.0
+        } else {
+            reach
+        };
         let reach = reach * self.rng.choice([0.0, 0.1, 1.0, 1.0]).unwrap_or(1.0);
         let value = match (least.is_finite(), most.is_finite()) {
             (true, true) => least + self.rng.f64() * (most - least),

@@ -144,10 +144,9 @@ impl Schema {
             for superset in self.supersets(class, subset) {
                 let holder = self.feature_to_bind(class, &self[superset].name).filter(|&id| {
                     // A union holds nothing of its own, whatever an older version kept under its name.
-                    self.is_stored(id)
-                        && !self.is_union(superset)
-                        && !(self[id].containment && all.iter().any(|&other| self[other].containment))
-                        && !(self.is_container_end(id) && self.is_container_end(feature))
+                    let would_move = self[id].containment && all.iter().any(|&other| self[other].containment)
+                        || self.is_container_end(id) && self.is_container_end(feature);
+                    self.is_stored(id) && !self.is_union(superset) && !would_move
                 });
                 all.extend(holder.filter(|id| !all.contains(id)));
             }
