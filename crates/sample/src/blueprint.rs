@@ -1,7 +1,7 @@
 //! What the generator works out once from a metamodel: where objects can go, and what must hold of them.
 
 use backchain_engine::{Checker, Limits, Program};
-use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Op, Query, Side, Variable};
+use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Op, Query, Side, Type, Variable};
 use backchain_model::{ClassId, ECORE_URI, FeatureId, Model, Schema};
 use hashbrown::HashMap;
 use std::sync::{Arc, OnceLock, RwLock};
@@ -11,8 +11,18 @@ pub(crate) struct Constraint {
     pub name: String,
     pub context: Option<(ClassId, Variable)>,
     pub body: Expr,
-    /// Whether it may wait until the model is large enough, as "there are 500 books" must.
-    pub is_goal: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// It holds after each transaction.
+    Invariant,
+    /// It may wait until the model is large enough, as "there are 500 books" must.
+    Goal,
+    /// It says that an object is not among those of the `select` at an address. No model need meet it. Where too many have
+    /// been selected, it keeps their number from growing, at far less cost than counting them.
+    Habit(usize),
 }
 
 /// An expression that is ready to evaluate, with its free variables.
@@ -62,15 +72,15 @@ pub struct Blueprint {
 const FAR: usize = 1 << 20;
 
 /// The constraints that a closed condition amounts to.
-fn split(name: &str, condition: &Expr, is_goal: bool, found: &mut Vec<Constraint>) {
+fn split(name: &str, condition: &Expr, role: Role, found: &mut Vec<Constraint>) {
     for part in condition.operands_of(Op::And) {
         let (name, body) = (name.to_owned(), part.clone());
         let ExprKind::Loop(Loop::ForAll, all, variable, inner) = part.kind() else {
-            found.push(Constraint { name, context: None, body, is_goal });
+            found.push(Constraint { name, context: None, body, role });
             continue;
         };
         let &ExprKind::AllInstances(_, Some(class)) = all.kind() else {
-            found.push(Constraint { name, context: None, body, is_goal });
+            found.push(Constraint { name, context: None, body, role });
             continue;
         };
         for body in inner.operands_of(Op::And).into_iter().cloned() {
@@ -79,9 +89,20 @@ fn split(name: &str, condition: &Expr, is_goal: bool, found: &mut Vec<Constraint
                 true => (Some((class, variable.clone())), body),
                 false => (None, all.clone().then(Op::NotEmpty).with(Op::Implies, body)),
             };
-            found.push(Constraint { name: name.clone(), context, body, is_goal: false });
+            found.push(Constraint { name: name.clone(), context, body, role: Role::Invariant });
         }
     }
+}
+
+fn habit(node: &Expr) -> Option<Constraint> {
+    let ExprKind::Loop(Loop::Select, _, variable, body) = node.kind() else { return None };
+    let Type::Object(Side::Source, Some(class)) = variable.ty else { return None };
+    (body.free_variables() == std::slice::from_ref(variable)).then(|| Constraint {
+        name: String::new(),
+        context: Some((class, variable.clone())),
+        body: body.clone().then(Op::Not),
+        role: Role::Habit(node.address()),
+    })
 }
 
 impl Blueprint {
@@ -96,12 +117,14 @@ impl Blueprint {
         let (mut constraints, mut programs) = (Vec::new(), Vec::new());
         for invariant in &metamodel.invariants {
             let name = format!("the invariant `{}::{}`", schema[invariant.context].name, invariant.name);
-            split(&name, &invariant.for_all(), false, &mut constraints);
+            split(&name, &invariant.for_all(), Role::Invariant, &mut constraints);
         }
         for (name, requirement) in requirements {
-            split(name, &query.absorb(requirement), true, &mut constraints);
+            split(name, &query.absorb(requirement), Role::Goal, &mut constraints);
             programs.push(Program::new(requirement));
         }
+        let code = constraints.iter().map(|each| &each.body).chain(query.defs.0.iter().map(|def| &def.body));
+        constraints.extend(Vec::from_iter(code.flat_map(Expr::nodes).filter_map(habit)));
         let is_ecore = |class: ClassId| schema[schema[class].package].namespace() == ECORE_URI;
         let is_concrete = |&class: &ClassId| !schema[class].is_abstract && !schema.is_eobject(class);
         let classes = Vec::from_iter(schema.classes().filter(is_concrete));

@@ -3,7 +3,9 @@
 use crate::editor::Editor;
 use crate::experience::{Choice, Matter};
 use crate::values::Style;
+use backchain_engine::Value;
 use backchain_model::{ClassId, FeatureId, ObjId};
+use hashbrown::HashMap;
 
 /// The depth below which nothing is put by choice. Random trees would otherwise grow long thin branches.
 const DEPTH: usize = 14;
@@ -48,6 +50,14 @@ impl Editor<'_> {
             kind.map_or(&self.blueprint.classes, |kind| self.schema.concrete_subclasses(kind)),
         )?;
         self.spawn(class)
+    }
+
+    /// The same where nothing demands it, so not if it would be one more root.
+    pub fn spawn_freely(&mut self, kind: Option<ClassId>) -> Option<ObjId> {
+        let object = self.spawn_some(kind)?;
+        let is_twin = self.draft.model.container(object).is_none()
+            && self.draft.extent(self.draft.model.class_of(object)).len() > 1;
+        (self.wants_roots || !is_twin).then_some(object)
     }
 
     /// Adds an object, in a container unless it is to be a root.
@@ -140,6 +150,42 @@ impl Editor<'_> {
         Some(object)
     }
 
+    /// Adds a copy of an object and of all that it contains, with new labels, unless those are more than `most`. Links among
+    /// them lead to the copies.
+    pub fn copy(&mut self, top: ObjId, most: usize) -> Option<()> {
+        let (mut originals, mut copies) = (vec![top], HashMap::new());
+        while let Some(&original) = originals.get(copies.len()) {
+            originals.extend(self.draft.model.contents(original).take(most));
+            let (class, model) = (self.draft.model.class_of(original), &self.draft.model);
+            let home = model
+                .container(original)
+                .and_then(|owner| copies.get(&owner).copied())
+                .zip(model.containing_feature(original));
+            let copy = (originals.len() <= most)
+                .then(|| if home.is_some() { self.create(class, home) } else { self.spawn(class) })??;
+            copies.insert(original, copy);
+        }
+        for original in originals {
+            for &feature in &self.blueprint.profile(self.draft.model.class_of(original)).features {
+                let values = self.draft.values(original, feature);
+                if self.schema[feature].target().is_none() && !self.is_label(feature) {
+                    self.atomic(|this| this.draft.assign(copies[&original], feature, values));
+                } else if !self.schema[feature].containment {
+                    for target in values.iter().filter_map(Value::object) {
+                        self.atomic(|this| {
+                            this.draft.link(
+                                copies[&original],
+                                feature,
+                                *copies.get(&target).unwrap_or(&target),
+                            )
+                        });
+                    }
+                }
+            }
+        }
+        Some(())
+    }
+
     /// Gives a feature one more value, of some class if that is given. A link leads to a new object if no other will do.
     pub fn extend(&mut self, object: ObjId, feature: FeatureId, class: Option<ClassId>) -> Option<()> {
         let declared = &self.schema[feature];
@@ -155,14 +201,13 @@ impl Editor<'_> {
             let class = self.class_among(classes)?;
             return self.create(class, Some((object, feature))).map(drop);
         }
-        let is_contained = |class: &ClassId| !self.blueprint.profile(*class).homes.is_empty();
-        let is_sparse = self.draft.extent(kind).len() < TRIES
-            && self.draft.now() < self.began + MANY
-            && (self.wants_roots || self.schema.concrete_subclasses(kind).iter().all(is_contained));
+        let is_sparse = self.draft.extent(kind).len() < TRIES && self.draft.now() < self.began + MANY;
         let known = self.target(object, feature, kind);
         let made = (known.is_none() || is_sparse && self.one_in(4)).then(|| {
             self.asker = Some(object);
-            self.atomic(|this| this.spawn_some(Some(kind)))
+            self.atomic(|this| {
+                if known.is_some() { this.spawn_freely(Some(kind)) } else { this.spawn_some(Some(kind)) }
+            })
         });
         self.asker = None;
         self.draft.link(object, feature, made.flatten().or(known).unwrap_or(object))

@@ -21,7 +21,7 @@ const GOALS: usize = 400;
 const OBJECTS_PER_STEP: usize = 2;
 
 /// The matter of a goal that is no case of a constraint.
-const GOAL: Matter = Matter::Case(usize::MAX, None);
+pub(crate) const GOAL: Matter = Matter::Case(usize::MAX, None);
 
 pub(crate) struct Editor<'b> {
     pub blueprint: &'b Blueprint,
@@ -48,7 +48,7 @@ pub(crate) struct Editor<'b> {
     pub wants_roots: bool,
     pub experience: Experience,
     /// What the present repair is to settle.
-    matter: Matter,
+    pub matter: Matter,
     /// The object that needs a new one, which is best put nearby.
     pub asker: Option<ObjId>,
     /// How many more goals it may look at.
@@ -91,8 +91,12 @@ impl<'b> Editor<'b> {
         }
     }
 
+    pub fn work(&self) -> u64 {
+        self.draft.work.load(std::sync::atomic::Ordering::Relaxed)
+    }
+
     pub fn is_spent(&self) -> bool {
-        self.draft.work.load(std::sync::atomic::Ordering::Relaxed) > self.budget || (self.must_stop)()
+        self.work() > self.budget || (self.must_stop)()
     }
 
     pub fn one_in(&mut self, count: usize) -> bool {
@@ -168,23 +172,32 @@ impl<'b> Editor<'b> {
             this.restore(steps, goal).map(|()| done)
         });
         self.experience.judge(done.is_some());
+        if done.is_none() && self.palette.style == Style::Lifelike {
+            self.monitor.postpone(&mut self.draft);
+        }
         done
+    }
+
+    /// Meets every lower bound, with up to so many new links.
+    pub fn fill(&mut self, allowance: &mut usize) -> Option<()> {
+        while let Some((object, feature)) = self.draft.shortfall() {
+            let is_first = self.draft.count(object, feature) == 0 && self.is_young(object);
+            *allowance =
+                allowance.checked_sub(usize::from(is_first && self.schema[feature].target().is_some()))?;
+            self.spares_old = false;
+            if self.atomic(|this| this.extend(object, feature, None)).is_none() {
+                self.lacked = Some(feature);
+                self.atomic(|this| this.delete(object))?;
+                *allowance = allowance.checked_sub(1)?;
+            }
+        }
+        Some(())
     }
 
     fn restore(&mut self, steps: usize, goal: Option<&Goal>) -> Option<()> {
         let mut allowance = steps * OBJECTS_PER_STEP;
         for step in 0..=steps {
-            while let Some((object, feature)) = self.draft.shortfall() {
-                let is_first = self.draft.count(object, feature) == 0 && self.is_young(object);
-                allowance = allowance
-                    .checked_sub(usize::from(is_first && self.schema[feature].target().is_some()))?;
-                self.spares_old = false;
-                if self.atomic(|this| this.extend(object, feature, None)).is_none() {
-                    self.lacked = Some(feature);
-                    self.atomic(|this| this.delete(object))?;
-                    allowance = allowance.checked_sub(1)?;
-                }
-            }
+            self.fill(&mut allowance)?;
             let is_open =
                 |goal: &&Goal| goal.wish.is_granted(&self.value(&goal.expr, &goal.scope)) == Some(false);
             let open = goal.filter(is_open).cloned();

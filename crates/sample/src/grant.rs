@@ -1,6 +1,6 @@
 //! The edits that grant a wish about one thing that a constraint reads.
 
-use crate::editor::Editor;
+use crate::editor::{Editor, GOAL};
 use crate::wish::Wish;
 use backchain_engine::{Reading, Value};
 use backchain_lang::core::Type;
@@ -52,7 +52,7 @@ impl Editor<'_> {
                     Wish::More(count, wanted) => {
                         (0..AT_ONCE.min(*count)).try_for_each(|_| self.spawn_some(wanted.or(class)).map(drop))
                     }
-                    Wish::Other => self.spawn_some(class).map(drop),
+                    Wish::Other => self.spawn_freely(class).map(drop),
                     _ => None,
                 }
             }
@@ -68,7 +68,12 @@ impl Editor<'_> {
         let is_pinned = self
             .pinned
             .is_some_and(|(pinned, _)| self.draft.model.lineage(pinned).any(|above| above == object));
-        (!is_pinned && (!self.spares_old || self.is_young(object))).then(|| self.draft.delete(object))?
+        // To add one object must not cost many.
+        let is_dear = self.pinned.is_some()
+            && !self.is_young(object)
+            && self.draft.model.contents(object).nth(1).is_some();
+        (!is_pinned && !is_dear && (!self.spares_old || self.is_young(object)))
+            .then(|| self.draft.delete(object))?
     }
 
     /// The classes that an object may be of, for a wish.
@@ -106,7 +111,7 @@ impl Editor<'_> {
             if matches!(wish, Wish::Typed(..)) { self.rng.choice(classes)? } else { self.schema[home].owner };
         let known = self.owner_with_room(kind, home).filter(|&owner| Some(owner) != container);
         let known = known.filter(|&owner| self.draft.model.lineage(owner).all(|above| above != object));
-        let owner = known.or_else(|| self.spawn_some(Some(kind)))?;
+        let owner = known.or_else(|| self.spawn_freely(Some(kind)))?;
         self.draft.link(owner, home, object)
     }
 
@@ -170,6 +175,14 @@ impl Editor<'_> {
                     }
                 }
             }
+        }
+        // No repair may take back the link that a goal has just got.
+        if self.matter == GOAL
+            && self.pinned.is_none()
+            && self.draft.count(object, feature) > 0
+            && some.is_none()
+        {
+            self.pinned = Some((object, Some(feature)));
         }
         let is_emptied =
             self.pinned == Some((object, Some(feature))) && self.draft.count(object, feature) == 0;

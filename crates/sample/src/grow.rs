@@ -25,8 +25,11 @@ const LINK_STEPS: usize = 8;
 const PATIENCE: usize = 24;
 const PATIENT: usize = 1000;
 
-/// After so many of those, another root is tried.
-const STUCK: usize = 20;
+/// Where an object takes more than so much work, only [`INVENTION`] goes into adding them one by one, which gives
+/// variety. The rest are copies of parts of the model, each of at most [`COPIED`] objects.
+const CHEAP: u64 = 5_000;
+const INVENTION: u64 = 100_000_000;
+const COPIED: usize = 160;
 
 /// The rounds of repairs in a review that may bring no progress.
 const ROUNDS: usize = 8;
@@ -75,6 +78,10 @@ struct Grower<'a> {
     /// By class.
     classes: Vec<Record>,
     links: HashMap<(ClassId, FeatureId), Record>,
+    /// The work of adding objects one by one, and how many that has given.
+    invented: (u64, usize),
+    /// The same for copies, by the scope that they were for and the class that was copied.
+    copied: HashMap<(ClassId, ClassId), (u64, usize)>,
     /// The classes of roots that have turned out to need one another.
     plural_roots: Vec<ClassId>,
     /// Whether the scopes ask for anything. If not, a partial model gains only what it must.
@@ -103,8 +110,16 @@ impl Blueprint {
             (Limits { work: order.work, ..Limits::REPLAY }, order.must_stop, order.work);
         editor.caps = order.scopes.iter().map(|(class, objects)| (Some(*class), *objects.end())).collect();
         let classes = vec![Record::default(); self.profiles.len()];
-        let mut grower =
-            Grower { editor, order, classes, links: HashMap::new(), plural_roots: Vec::new(), is_lifelike };
+        let mut grower = Grower {
+            editor,
+            order,
+            invented: (0, 0),
+            copied: HashMap::new(),
+            classes,
+            links: HashMap::new(),
+            plural_roots: Vec::new(),
+            is_lifelike,
+        };
         match grower.grow() {
             Some(()) => Ok(grower.editor.draft.finished()),
             None => Err(grower.obstacles()),
@@ -117,11 +132,16 @@ impl Grower<'_> {
         let wanted: usize = self.order.scopes.iter().map(|(_, objects)| *objects.start()).sum();
         let patience = ((PATIENCE + wanted.min(PATIENT)) as f64 * self.order.effort) as usize;
         let size = self.editor.draft.len();
-        (0..ROUNDS).find_map(|_| self.editor.transaction(MOST_STEPS + 8 * size, None, |_| Some(())))?;
+        // The lower bounds of a partial model come first, and its invariants are left to the review.
+        let begun =
+            (0..ROUNDS).find_map(|_| self.editor.atomic(|editor| editor.fill(&mut (MOST_STEPS + 8 * size))));
+        self.editor.monitor.postpone(&mut self.editor.draft);
+        begun?;
         self.review(false)?;
         self.editor.draft.commit();
         let (mut best, mut idle, mut next_review, mut is_covered) =
             (0, 0, 4 * self.editor.draft.len().max(16), false);
+        let (mut reviewed, mut setbacks) = (0, 0);
         while idle <= patience && !self.editor.is_spent() {
             let (scope, progress) = (self.neediest(), self.progress());
             (best, idle) = if progress > best { (progress, 0) } else { (best, idle + 1) };
@@ -129,24 +149,79 @@ impl Grower<'_> {
                 is_covered = true;
                 self.cover();
             } else if scope.is_none() || self.editor.draft.len() >= next_review {
-                if self.review(scope.is_none()).is_none() {
-                    self.editor.draft.undo(0);
-                    self.editor.monitor.tighten().then_some(())?;
-                    idle += patience / ROUNDS;
-                    best = self.progress();
-                    continue;
-                } else if self.neediest().is_none() && scope.is_none() {
+                let is_valid = self.review(scope.is_none()).is_some();
+                if is_valid && scope.is_none() && self.neediest().is_none() {
                     return Some(());
+                } else if is_valid {
+                    self.editor.draft.commit();
+                    next_review = 3 * self.editor.draft.len();
+                } else {
+                    self.editor.draft.undo(0);
+                    self.editor.monitor.postpone(&mut self.editor.draft);
                 }
-                self.editor.draft.commit();
-                next_review = 3 * self.editor.draft.len();
+                // A review may delete objects, even all that came since the last.
+                best = self.progress();
+                if !is_valid || best <= reviewed {
+                    setbacks += 1;
+                    (self.editor.monitor.tighten() && setbacks < ROUNDS || is_valid && setbacks < 4 * ROUNDS)
+                        .then_some(())?;
+                }
+                reviewed = reviewed.max(best);
             } else if idle % 16 == 15 {
                 self.shed();
-            } else if let Some(class) = self.next_class(scope?, idle) {
+                if 4 * idle > patience {
+                    self.editor.monitor.relax();
+                }
+            } else if self.is_too_slow(wanted - progress) && idle % 32 < 12 {
+                self.copy(scope?);
+            } else if let Some(class) = self.next_class(scope?, idle, 2 * idle > patience) {
+                let (work, size) = (self.editor.work(), self.editor.draft.len());
                 self.add(class, (STEPS << (idle / 8).min(8)).min(MOST_STEPS));
+                self.invented = (
+                    self.invented.0 + self.editor.work() - work,
+                    self.invented.1 + self.editor.draft.len().saturating_sub(size),
+                );
             }
         }
         None
+    }
+
+    /// Whether adding objects one by one has had its share of the work so far, and would take too much for those that are left.
+    fn is_too_slow(&self, left: usize) -> bool {
+        let (work, objects) = self.invented;
+        let allowed = (INVENTION.min(self.order.work / 4)).max(objects as u64 * CHEAP);
+        let share = self.editor.draft.len() as f64 / (self.editor.draft.len() + left) as f64;
+        work as f64 > allowed as f64 * share.sqrt() && work / (objects as u64 + 1) > CHEAP
+    }
+
+    /// Copies an object, of the class whose copies have done most for a scope for their work.
+    fn copy(&mut self, scope: ClassId) {
+        let Editor { blueprint, draft, .. } = &self.editor;
+        let classes = blueprint
+            .classes
+            .iter()
+            .filter(|&&class| !draft.extent(class).is_empty() && !self.is_lone_root(class));
+        let classes = Vec::from_iter(classes.copied());
+        let record = |class: &ClassId| self.copied.get(&(scope, *class)).copied().unwrap_or_default();
+        let weights = Vec::from_iter(
+            classes
+                .iter()
+                .map(record)
+                .map(|(work, objects)| ((objects + 1) as f64 / (work + CHEAP) as f64).powi(2)),
+        );
+        let editor = &mut self.editor;
+        let Some(class) = editor.weighted(weights.iter().copied()).map(|index| classes[index]) else {
+            return;
+        };
+        let (work, count) = (editor.work(), editor.draft.extent(scope).len());
+        editor.transaction(2 * STEPS, None, |editor| {
+            let top = *editor.rng.choice(editor.draft.extent(class))?;
+            editor.copy(top, COPIED)?;
+            (editor.draft.extent(scope).len() > count).then_some(())
+        });
+        let record = self.copied.entry((scope, class)).or_default();
+        record.0 += editor.work() - work + CHEAP / 10;
+        record.1 += editor.draft.extent(scope).len().saturating_sub(count);
     }
 
     /// How many of the objects that the scopes ask for are there.
@@ -172,7 +247,7 @@ impl Grower<'_> {
     }
 
     /// A class for the next object: mostly one within a scope, and now and then one that no scope speaks of.
-    fn next_class(&mut self, scope: ClassId, idle: usize) -> Option<ClassId> {
+    fn next_class(&mut self, scope: ClassId, idle: usize, is_stuck: bool) -> Option<ClassId> {
         let Editor { blueprint, schema, .. } = self.editor;
         let is_unscoped =
             |class: &ClassId| !self.order.scopes.iter().any(|(scoped, _)| schema.conforms(*class, *scoped));
@@ -184,7 +259,7 @@ impl Grower<'_> {
             );
             classes = if others.iter().any(|&class| !self.is_lone_root(class)) { others } else { classes };
         }
-        let is_forced = idle > STUCK || classes.iter().all(|&class| self.is_lone_root(class));
+        let is_forced = is_stuck || classes.iter().all(|&class| self.is_lone_root(class));
         let weights = Vec::from_iter(classes.iter().map(|&class| match self.editor.has_room_for(class) {
             true if is_forced && schema.conforms(class, scope) || !self.is_lone_root(class) => {
                 self.classes[class.index()].chance()
@@ -193,7 +268,7 @@ impl Grower<'_> {
         }));
         let class = self.editor.weighted(weights.iter().copied()).map(|index| classes[index])?;
         // A scope on a part of one root's worth needs more roots.
-        self.editor.wants_roots = idle > STUCK;
+        self.editor.wants_roots = is_stuck;
         Some(class)
     }
 
@@ -217,7 +292,7 @@ impl Grower<'_> {
         let roots = young.iter().filter(|&&object| editor.draft.model.container(object).is_none());
         if let [first, ref others @ ..] =
             Vec::from_iter(roots.map(|&root| editor.draft.model.class_of(root)))[..]
-            && others.contains(&first)
+            && (others.contains(&first) || editor.draft.extent(first).len() > 2)
             && !self.plural_roots.contains(&first)
         {
             self.plural_roots.push(first);
@@ -319,6 +394,8 @@ impl Grower<'_> {
                 return (faults.is_empty() && !editor.is_spent()).then_some(());
             }
             (fewest, idle) = if unmet.len() < fewest { (unmet.len(), 0) } else { (fewest, idle + 1) };
+            // What was learnt on new objects may mislead here.
+            let learnt = (idle > 0).then(|| std::mem::take(&mut editor.experience));
             for (case, _) in unmet {
                 let goal = editor.goal(case);
                 let is_there =
@@ -332,6 +409,7 @@ impl Grower<'_> {
                     editor.spread(&goal, (STEPS << (idle / 2).min(4)).min(MOST_STEPS));
                 }
             }
+            learnt.into_iter().for_each(|learnt| editor.experience = learnt);
         }
     }
 
@@ -343,6 +421,7 @@ impl Grower<'_> {
             blueprint.constraints.iter().zip(blame).filter(|(_, count)| **count > 0 && 8 * **count >= worst);
         let mut names = Vec::from_iter(blamed.map(|(constraint, _)| constraint.name.clone()));
         names.dedup();
+        names.retain(|name| !name.is_empty());
         if names.is_empty() {
             names.extend(
                 lacked.map(|feature| format!("the lower bound of `{}`", schema.qualified_name(feature))),

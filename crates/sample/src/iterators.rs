@@ -81,6 +81,9 @@ impl Editor<'_> {
                 self.witnesses(goal, iterator, &elements, most(*count), true)
             }
             (Loop::Select, Wish::Fewer(count)) => {
+                if most(*count) > 2 {
+                    self.monitor.adopt(goal.expr.address());
+                }
                 vec![self.members(goal, iterator, &elements, most(*count), &is(true))]
             }
             (Loop::Select, Wish::Without(shunned)) => {

@@ -4,7 +4,7 @@
 //! it is left alone until the next [review](Monitor::review), so that an edit costs the same in a model of any size.
 
 use crate::Blueprint;
-use crate::blueprint::Planned;
+use crate::blueprint::{Planned, Role};
 use crate::draft::Draft;
 use backchain_engine::{Evaluator, Failure, FailureKind, Limits, Observer, Reading, Value};
 use backchain_lang::core::Side;
@@ -12,6 +12,7 @@ use backchain_model::{ClassId, ObjId};
 use fastrand::Rng;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
+use std::cell::OnceCell;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
@@ -30,7 +31,7 @@ enum State {
     Broken,
     Stale,
     Deferred,
-    /// Its object is deleted, or it is a goal that is yet to be met.
+    /// Its object is deleted, or it is a goal or a habit that is yet to be met.
     Idle,
 }
 
@@ -46,7 +47,9 @@ pub(crate) struct Case {
 pub(crate) struct Monitor<'b> {
     blueprint: &'b Blueprint,
     /// By constraint.
-    programs: Vec<Arc<Planned>>,
+    programs: Vec<OnceCell<Arc<Planned>>>,
+    /// By constraint, whether it applies. A habit does not at first.
+    applies: Vec<bool>,
     /// First those of the whole model, and then a run of them for each object.
     cases: Vec<Case>,
     /// By object, its first case.
@@ -115,22 +118,46 @@ impl Case {
 impl<'b> Monitor<'b> {
     /// With `has_goals`, a goal counts only once it has been met.
     pub fn new(blueprint: &'b Blueprint, has_goals: bool) -> Self {
-        let programs = blueprint.constraints.iter().map(|each| blueprint.planned(&each.body)).collect();
+        let programs = vec![OnceCell::new(); blueprint.constraints.len()];
+        let applies = blueprint.constraints.iter().map(|each| !matches!(each.role, Role::Habit(_))).collect();
         let global = blueprint.constraints.iter().enumerate().filter(|(_, each)| each.context.is_none());
         let cases = Vec::from_iter(global.map(|(constraint, each)| {
-            let state = if has_goals && each.is_goal { State::Idle } else { State::Stale };
+            let state = if has_goals && each.role == Role::Goal { State::Idle } else { State::Stale };
             Case { constraint, object: None, state, version: 0 }
         }));
         let stale = (0..cases.len() as u32).collect();
         Monitor {
             blueprint,
             programs,
+            applies,
             cases,
             starts: Vec::new(),
             readers: HashMap::new(),
             stale,
             broken: Vec::new(),
             effort: EFFORT,
+        }
+    }
+
+    fn program(&self, constraint: usize) -> &Arc<Planned> {
+        self.programs[constraint]
+            .get_or_init(|| self.blueprint.planned(&self.blueprint.constraints[constraint].body))
+    }
+
+    /// Has new objects, and those that have it at the next review, keep the habit for the `select` at an address.
+    pub fn adopt(&mut self, address: usize) {
+        let all = self.blueprint.constraints.iter().zip(&mut self.applies);
+        all.for_each(|(each, applies)| *applies |= each.role == Role::Habit(address));
+    }
+
+    /// Gives up every habit.
+    pub fn relax(&mut self) {
+        let all = self.blueprint.constraints.iter().zip(&mut self.applies);
+        all.for_each(|(each, applies)| *applies &= !matches!(each.role, Role::Habit(_)));
+        for index in 0..self.cases.len() {
+            if !self.applies[self.cases[index].constraint] {
+                self.set(index as u32, State::Idle);
+            }
         }
     }
 
@@ -163,15 +190,23 @@ impl<'b> Monitor<'b> {
                 self.cases.extend(constraints.iter().map(new));
                 (self.cases.len() - constraints.len()) as u32
             });
-            let state = if draft.birth(object) > 0 { State::Stale } else { State::Idle };
-            (start..start + constraints.len() as u32).for_each(|index| self.set(index, state));
+            for (&constraint, index) in constraints.iter().zip(start..) {
+                self.set(
+                    index,
+                    if draft.birth(object) > 0 && self.applies[constraint] {
+                        State::Stale
+                    } else {
+                        State::Idle
+                    },
+                );
+            }
         }
     }
 
     fn evaluate(&mut self, index: u32, draft: &Draft<'_>) {
         let (case, view) = (self.cases[index as usize], View::new(draft, true));
         let limits = Limits { work: self.effort, ..Limits::SMALL };
-        let state = match view.value(&self.programs[case.constraint], case.argument().as_slice(), limits) {
+        let state = match view.value(self.program(case.constraint), case.argument().as_slice(), limits) {
             Ok(value) if value.is_true() => State::Holds,
             Err(failure) if failure.kind == FailureKind::Resource => return self.set(index, State::Deferred),
             _ => State::Broken,
@@ -188,14 +223,18 @@ impl<'b> Monitor<'b> {
         }
     }
 
-    /// One of the cases that are broken, but for those that are deferred.
-    pub fn broken(&mut self, draft: &mut Draft<'_>, rng: &mut Rng) -> Option<Case> {
+    fn refresh(&mut self, draft: &mut Draft<'_>) {
         self.catch_up(draft);
         while let Some(index) = self.stale.pop() {
             if self.cases[index as usize].state == State::Stale {
                 self.evaluate(index, draft);
             }
         }
+    }
+
+    /// One of the cases that are broken, but for those that are deferred.
+    pub fn broken(&mut self, draft: &mut Draft<'_>, rng: &mut Rng) -> Option<Case> {
+        self.refresh(draft);
         while !self.broken.is_empty() {
             let at = rng.usize(..self.broken.len());
             match self.cases[self.broken[at] as usize] {
@@ -206,13 +245,30 @@ impl<'b> Monitor<'b> {
         None
     }
 
+    /// Leaves what is broken to the next review. A transaction that is undone can leave a case so, since lists change their
+    /// order and deferred cases come back, and no later one is to fail for that.
+    pub fn postpone(&mut self, draft: &mut Draft<'_>) {
+        self.refresh(draft);
+        while let Some(index) = self.broken.pop() {
+            let case = self.cases[index as usize];
+            if case.state == State::Broken {
+                let is_invariant = self.blueprint.constraints[case.constraint].role == Role::Invariant;
+                self.set(index, if is_invariant { State::Deferred } else { State::Idle });
+            }
+        }
+    }
+
     /// Evaluates the deferred cases and the goals, and gives those that are not met, each with whether it is a goal that
     /// never was.
     pub fn review(&mut self, draft: &mut Draft<'_>, limits: Limits) -> Vec<(Case, bool)> {
         self.catch_up(draft);
         let mut pending = vec![Vec::new(); self.programs.len()];
         for (case, index) in self.cases.iter().zip(0..) {
-            if case.state == State::Deferred || case.state == State::Idle && case.object.is_none() {
+            if case.state == State::Deferred
+                || case.state == State::Idle
+                    && self.applies[case.constraint]
+                    && case.object.is_none_or(|object| draft.birth(object) > 0)
+            {
                 pending[case.constraint].push(index);
             }
         }
@@ -221,7 +277,7 @@ impl<'b> Monitor<'b> {
             let mut indexes = indexes.into_iter().peekable();
             // The cases of one constraint share what they work out, until a failure ends their session.
             while indexes.peek().is_some() {
-                view.session(&self.programs[constraint].clone(), limits, |evaluator| {
+                view.session(&self.program(constraint).clone(), limits, |evaluator| {
                     for index in indexes.by_ref() {
                         let case = self.cases[index as usize];
                         match view.counted(evaluator, case.argument().as_slice()) {
@@ -230,7 +286,9 @@ impl<'b> Monitor<'b> {
                             }
                             Ok(value) if value.is_true() => {}
                             result => {
-                                unmet.push((case, case.state == State::Idle));
+                                let is_habit =
+                                    matches!(self.blueprint.constraints[constraint].role, Role::Habit(_));
+                                unmet.extend((!is_habit).then_some((case, case.state == State::Idle)));
                                 if result.is_err() {
                                     return;
                                 }

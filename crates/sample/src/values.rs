@@ -101,7 +101,7 @@ impl Editor<'_> {
     }
 
     /// Whether an attribute is there to tell objects apart.
-    fn is_label(&self, feature: FeatureId) -> bool {
+    pub fn is_label(&self, feature: FeatureId) -> bool {
         let declared = &self.schema[feature];
         declared.is_id || ["name", "id"].iter().any(|label| declared.name.eq_ignore_ascii_case(label))
     }

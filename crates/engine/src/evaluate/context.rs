@@ -91,7 +91,6 @@ pub struct Cx<'a> {
     pub(crate) observer: Option<&'a dyn Observer>,
     pub(super) arena: Arena,
     pub(super) indexes: RefCell<HashMap<(u32, usize), Index>>,
-    pub(crate) regexes: RefCell<HashMap<String, crate::library::Variants>>,
     pub(crate) binder: RefCell<Binder<'a>>,
     /// The state of a run that goes in order.
     pub(crate) live: OnceCell<RefCell<Live<'a>>>,
@@ -127,7 +126,6 @@ impl<'a> Cx<'a> {
             observer: None,
             arena: Arena::default(),
             indexes: RefCell::default(),
-            regexes: RefCell::default(),
             binder: RefCell::default(),
             live: OnceCell::new(),
             cause: Cell::new(None),

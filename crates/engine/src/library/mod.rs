@@ -6,7 +6,6 @@ mod numbers;
 mod patterns;
 mod strings;
 
-pub(crate) use patterns::Variants;
 pub(crate) use strings::write_real;
 
 use crate::evaluate::{Cx, Val};

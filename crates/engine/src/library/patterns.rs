@@ -3,7 +3,9 @@
 use crate::evaluate::{Cx, Val};
 use backchain_lang::core::{Kind, Op};
 use backchain_lang::{FINAL_BREAK, LINE_START, final_break, regex_source_before};
+use hashbrown::HashMap;
 use regex::{Captures, Regex};
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,10 +13,15 @@ use std::sync::Arc;
 const CACHED: usize = 256;
 
 /// The forms of one expression that have been compiled, each by whether it matches whole texts, and by their final line break.
-pub(crate) type Variants = Vec<((bool, &'static str), Arc<Pattern>)>;
+type Variants = Vec<((bool, &'static str), Arc<Pattern>)>;
+
+thread_local! {
+    /// They outlive an evaluation, since a search makes thousands of short ones.
+    static COMPILED: RefCell<HashMap<String, Variants>> = RefCell::default();
+}
 
 /// A compiled expression.
-pub(crate) struct Pattern {
+struct Pattern {
     regex: Regex,
     /// The crate's number for each of the user's groups.
     groups: Vec<usize>,
@@ -120,26 +127,30 @@ fn successive<T>(
     })
 }
 
-impl<'a> Cx<'a> {
-    /// The expression that matches a whole text, or that searches one which ends in `end`.
-    fn pattern(&self, pattern: &str, is_whole: bool, end: &'static str) -> Option<Arc<Pattern>> {
-        let mut all = self.regexes.borrow_mut();
-        if all.len() > CACHED {
-            all.clear();
-        }
-        let variants = all.entry_ref(pattern).or_default();
-        if let Some((_, known)) = variants.iter().find(|(purpose, _)| *purpose == (is_whole, end)) {
-            return Some(known.clone());
-        }
-        let source = regex_source_before(pattern, end).ok()?;
-        // A pattern such as `a)(b` parses only once it is wrapped.
-        let plain = Regex::new(&source).ok()?;
-        let regex = if is_whole { Regex::new(&format!(r"\A(?:{source})\z")).ok()? } else { plain };
-        let compiled = Arc::new(Pattern::new(regex));
-        variants.push(((is_whole, end), compiled.clone()));
-        Some(compiled)
+/// The expression that matches a whole text, or that searches one which ends in `end`.
+fn compiled(
+    all: &mut HashMap<String, Variants>,
+    pattern: &str,
+    is_whole: bool,
+    end: &'static str,
+) -> Option<Arc<Pattern>> {
+    if all.len() > CACHED {
+        all.clear();
     }
+    let variants = all.entry_ref(pattern).or_default();
+    if let Some((_, known)) = variants.iter().find(|(purpose, _)| *purpose == (is_whole, end)) {
+        return Some(known.clone());
+    }
+    let source = regex_source_before(pattern, end).ok()?;
+    // A pattern such as `a)(b` parses only once it is wrapped.
+    let plain = Regex::new(&source).ok()?;
+    let regex = if is_whole { Regex::new(&format!(r"\A(?:{source})\z")).ok()? } else { plain };
+    let compiled = Arc::new(Pattern::new(regex));
+    variants.push(((is_whole, end), compiled.clone()));
+    Some(compiled)
+}
 
+impl<'a> Cx<'a> {
     pub(super) fn with_pattern(
         &self,
         op: Op,
@@ -151,7 +162,8 @@ impl<'a> Cx<'a> {
             "" => pattern.contains('^').then_some("\n"),
             _ => final_break(text).filter(|_| op != Op::Matches && pattern.contains(['$', '^'])),
         };
-        let pattern = self.pattern(pattern, op == Op::Matches, end.unwrap_or_default())?;
+        let pattern = COMPILED
+            .with_borrow_mut(|all| compiled(all, pattern, op == Op::Matches, end.unwrap_or_default()))?;
         match (op, replacement) {
             (Op::Matches, _) if text.is_empty() => Some(Val::Boolean(pattern.find(text, 0).is_some())),
             (Op::Matches, _) => Some(Val::Boolean(pattern.regex.is_match(text))),
