@@ -269,7 +269,9 @@ impl Checker {
                     vec![Value::Object(Side::Source, object)],
                     Vec::new(),
                 );
-                let own = messages[index].map(|root| evaluator.value(root, &values)).transpose()?;
+                // A message that fails would end the session, and is no reason to withhold the violation.
+                let own = messages[index]
+                    .and_then(|root| program.with(model, None, |own| own.value(root, &values)).ok()?.ok());
                 let culprit =
                     parts[index].culprit(evaluator, &mut values, &mut loops)?.unwrap_or(&parts[index]);
                 let value = evaluator.value(culprit.root, &values)?;

@@ -119,6 +119,12 @@ impl Blueprint {
             let name = format!("the invariant `{}::{}`", schema[invariant.context].name, invariant.name);
             split(&name, &invariant.for_all(), Role::Invariant, &mut constraints);
         }
+        for feature in schema.features().filter(|&feature| !schema.keys(feature).is_empty()) {
+            let owners = Expr::all_instances(Side::Source, schema[feature].owner);
+            let differ = |owner: Expr| owner.get(schema, Side::Source, feature).keys_differ(schema, feature);
+            let name = format!("the keys of `{}`", schema.qualified_name(feature));
+            split(&name, &owners.each(Loop::ForAll, "owner", differ), Role::Invariant, &mut constraints);
+        }
         for (name, requirement) in requirements {
             split(name, &query.absorb(requirement), Role::Goal, &mut constraints);
             programs.push(Program::new(requirement));
@@ -199,6 +205,11 @@ pub fn first_class(code: &[&Expr]) -> Option<ClassId> {
     })
 }
 
+/// Whether the generator gives a feature values.
+pub(crate) fn is_free(schema: &Schema, feature: FeatureId) -> bool {
+    schema.is_stored(feature) && !schema.holds_generic_types(feature)
+}
+
 fn profile(schema: &Schema, class: ClassId, constraints: &[Constraint]) -> Profile {
     let all = schema.all_features(class).iter().copied();
     let required = Vec::from_iter(all.clone().filter(|&feature| schema.demands(feature).lower > 0));
@@ -206,7 +217,7 @@ fn profile(schema: &Schema, class: ClassId, constraints: &[Constraint]) -> Profi
         let fits = schema[feature].target().is_some_and(|held| schema.conforms(class, held));
         let has_end = schema[feature].opposite.is_none_or(|end| schema.has_feature(class, end));
         schema[feature].containment
-            && schema.is_stored(feature)
+            && is_free(schema, feature)
             && schema[feature].upper != Some(0)
             && fits
             && has_end
@@ -227,7 +238,7 @@ fn profile(schema: &Schema, class: ClassId, constraints: &[Constraint]) -> Profi
     Profile {
         kinds: schema.classes().filter(|&kind| schema.conforms(class, kind)).collect(),
         features: all
-            .filter(|&feature| schema.is_stored(feature) && !schema.is_container_end(feature))
+            .filter(|&feature| is_free(schema, feature) && !schema.is_container_end(feature))
             .collect(),
         required,
         homes,
@@ -264,8 +275,8 @@ fn rank(schema: &Schema, classes: &[ClassId], profiles: &mut [Profile]) {
         }
         let merit = |class: &&ClassId| {
             let (profile, inside) = (&profiles[class.index()], &held[class.index()]);
-            let is_free = !profile.required.iter().any(|&feature| schema.is_container_end(feature));
-            (is_free, inside.contains(class), 100 * inside.len() / (1 + profile.features.len()))
+            let stands_alone = !profile.required.iter().any(|&feature| schema.is_container_end(feature));
+            (stands_alone, inside.contains(class), 100 * inside.len() / (1 + profile.features.len()))
         };
         match classes.iter().rev().filter(|class| profiles[class.index()].rank == FAR).max_by_key(merit) {
             Some(&root) => level = vec![root],

@@ -203,12 +203,13 @@ impl Editor<'_> {
         }
         let is_sparse = self.draft.extent(kind).len() < TRIES && self.draft.now() < self.began + MANY;
         let known = self.target(object, feature, kind);
-        let made = (known.is_none() || is_sparse && self.one_in(4)).then(|| {
-            self.asker = Some(object);
-            self.atomic(|this| {
-                if known.is_some() { this.spawn_freely(Some(kind)) } else { this.spawn_some(Some(kind)) }
-            })
-        });
+        let made = (known.is_none() || is_sparse && self.one_in(4) || self.is_pressed && self.one_in(3))
+            .then(|| {
+                self.asker = Some(object);
+                self.atomic(|this| {
+                    if known.is_some() { this.spawn_freely(Some(kind)) } else { this.spawn_some(Some(kind)) }
+                })
+            });
         self.asker = None;
         self.draft.link(object, feature, made.flatten().or(known).unwrap_or(object))
     }

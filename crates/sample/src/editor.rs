@@ -46,6 +46,8 @@ pub(crate) struct Editor<'b> {
     pub spares_old: bool,
     /// Whether an object may be a root, or get a new root to be in, where there is one already.
     pub wants_roots: bool,
+    /// Whether repairs have made so little headway that links should often lead to new objects.
+    pub is_pressed: bool,
     pub experience: Experience,
     /// What the present repair is to settle.
     pub matter: Matter,
@@ -82,6 +84,7 @@ impl<'b> Editor<'b> {
             pinned: None,
             spares_old: false,
             wants_roots: palette.style != Style::Lifelike,
+            is_pressed: false,
             experience: Experience::default(),
             matter: GOAL,
             asker: None,

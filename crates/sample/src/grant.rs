@@ -25,7 +25,7 @@ impl Editor<'_> {
             }
             Reading::Feature(object, feature)
                 if !self.schema.has_feature(self.draft.model.class_of(object), feature)
-                    || !self.schema.is_stored(feature) =>
+                    || !crate::blueprint::is_free(self.schema, feature) =>
             {
                 None
             }

@@ -350,7 +350,10 @@ impl Grower<'_> {
                 }
             }
         }
-        for feature in schema.features().filter(|&feature| schema.is_saved(feature)) {
+        for feature in schema
+            .features()
+            .filter(|&feature| schema.is_saved(feature) && crate::blueprint::is_free(schema, feature))
+        {
             let is_own = |&kind: &ClassId| {
                 schema.concrete_subclasses(kind).iter().any(|class| blueprint.classes.contains(class))
             };
@@ -394,6 +397,7 @@ impl Grower<'_> {
                 return (faults.is_empty() && !editor.is_spent()).then_some(());
             }
             (fewest, idle) = if unmet.len() < fewest { (unmet.len(), 0) } else { (fewest, idle + 1) };
+            editor.is_pressed = idle % 2 == 1;
             // What was learnt on new objects may mislead here.
             let learnt = (idle > 0).then(|| std::mem::take(&mut editor.experience));
             for (case, _) in unmet {
@@ -409,6 +413,7 @@ impl Grower<'_> {
                     editor.spread(&goal, (STEPS << (idle / 2).min(4)).min(MOST_STEPS));
                 }
             }
+            editor.is_pressed = false;
             learnt.into_iter().for_each(|learnt| editor.experience = learnt);
         }
     }

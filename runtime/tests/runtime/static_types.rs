@@ -1,7 +1,7 @@
 //! The prover trusts static types, so a value that is not of its type would be a false proof. In each case here the
 //! contract is false for one quantity, which no random input is likely to have.
 
-use crate::desk::Desk;
+use crate::desk::{Desk, package};
 
 const RARE: &str = "o.quantity - 7000 = 116457";
 const FILES: &str = "-m campaign/Orders.ecore -m campaign/Bills.ecore";
@@ -125,4 +125,22 @@ fn the_objects_of_two_rules_are_told_apart_whatever_their_names() {
         1,
         &["123457"],
     );
+}
+
+#[test]
+fn a_type_as_a_value_is_refused_where_the_two_sides_would_confuse_it() {
+    let desk = Desk::new();
+    let version = |supertypes: &str, kinds: &str| {
+        let classes = format!(
+            "<eClassifiers xsi:type='e:EClass' name='Base'/><eClassifiers xsi:type='e:EClass' name='Item' {supertypes}/>
+             <eClassifiers xsi:type='e:EEnum' name='{kinds}'><eLiterals name='old'/></eClassifiers>"
+        );
+        package("shop", &classes)
+    };
+    desk.write("V1.ecore", &version("eSuperTypes='#//Base'", "Kind"));
+    desk.write("V2.ecore", &version("", "Legacy"));
+    desk.write("M.atl", "module M; create OUT : V2 from IN : V1; rule R { from s : V1!Item to t : V2!Item }");
+    let prove = "prove M.atl -m V1.ecore -m V2.ecore --post";
+    desk.refuses(&format!("{prove} | Item.conformsTo(Base)"), &["inherit differently"]);
+    desk.refuses(&format!("{prove} | (#old).oclType() <> Legacy"), &["several enumerations"]);
 }

@@ -37,6 +37,8 @@ fn feature(text: &str) -> String {
         "U" => "<eAnnotations source='union'/>".into(),
         _ => format!("<eAnnotations source='subsets' references='#//{part}'/>"),
     }));
+    let spelling = "<eAnnotations source='http:///org/eclipse/emf/ecore/util/ExtendedMetaData'><details key='name' value='node'/></eAnnotations>";
+    let notes = notes + if name == "ownedNode" { spelling } else { "" };
     let (is_derived, contains, ty) = (text.starts_with('/'), text.starts_with('+'), reference(ty));
     let contains = if contains { "containment='true'" } else { "" };
     format!(
@@ -160,6 +162,17 @@ fn the_nodes_of_an_activity_are_saved_as_uml2_saves_them() {
         ("Activity.allInstances().ownedNode.next->excluding(null).name", "Bag{'Item'}"),
     ];
     assert_reads(&desk, "out.uml", &cases);
+}
+
+#[test]
+#[cfg(feature = "solver")]
+fn nothing_is_proved_of_the_order_that_saving_an_activity_changes() {
+    let desk = desk();
+    let rule = "rule R { from m : UML!Model to a : UML!Activity (ownedNode <- n, structuredNode <- s), n : UML!ActivityNode (name <- 'n'), s : UML!ActivityNode }";
+    run(&desk, rule);
+    let claim = "Activity.allInstances()->forAll(oclContents()->first().oclAsType(ActivityNode).name = 'n')";
+    assert_reads(&desk, "out.uml", &[(claim, "false")]);
+    desk.ends(&format!("prove M.atl -m UML.ecore --post | {claim}"), 3, &["the nodes or the groups"]);
 }
 
 #[test]

@@ -138,6 +138,12 @@ impl Translator<'_> {
                 return self.value(object, *feature, order);
             }
             ExprKind::AllInstances(Side::Source, class) => ExprKind::AllInstances(side(Side::Source), *class),
+            ExprKind::AllInstances(Side::Target, _)
+                if order == Order::Kept
+                    && let Some(reason) = self.writes_guests() =>
+            {
+                return self.refuse(reason);
+            }
             ExprKind::AllInstances(Side::Target, class) => return self.instances(*class, order),
             ExprKind::Is(_, test) if is_of_target(&test.ty) => {
                 return first().shared("value", |value| {
@@ -279,6 +285,7 @@ impl Translator<'_> {
             Op::Container => {
                 translator.or_built_in(object, class_of(known), |old| old.then(op), Self::container)
             }
+            Op::Contents if let Some(reason) = translator.writes_guests() => translator.refuse(reason),
             Op::Contents => translator
                 .or_built_in(object, class_of(known), |old| old.then(op), Self::contents)
                 .then(Op::AsOrderedSet),

@@ -375,6 +375,8 @@ impl<'a> Translator<'a> {
             let texts: hashbrown::HashSet<&str> = literals.iter().map(|each| &*each.literal).collect();
             (texts.len() < literals.len() && (self.module.refining || bound.next().is_some()))
                 .then_some("it writes an enumeration of which files spell two literals alike")
+        } else if self.target.saved_as(feature).is_some() {
+            self.writes_guests()
         } else if self.is_erasure(feature) {
             Some("it writes generic types, whose erasures are filled in when the output is loaded")
         } else if declared.ty.is_date() {
@@ -385,6 +387,14 @@ impl<'a> Translator<'a> {
             (declared.transient && declared.is_many() && order == Order::Kept)
                 .then_some("the order of a transient reference is read, which no file keeps")
         }
+    }
+
+    /// Why saving the output may change what its objects contain, and their order, if it may.
+    pub(super) fn writes_guests(&self) -> Option<&'static str> {
+        let mut moved = self.target.features().filter(|&feature| self.target.saved_as(feature).is_some());
+        moved.any(|feature| self.module.refining || self.contributions(feature).next().is_some()).then_some(
+            "it writes the nodes or the groups of an activity, which files hold in another feature",
+        )
     }
 
     /// What a feature holds in an object that the step made or copied.

@@ -49,7 +49,7 @@ impl Checker<'_> {
         match &*term.kind {
             TermKind::Literal(literal) => {
                 let value = literal.clone().into();
-                self.has_unlimited |= is_unlimited(&value);
+                self.learned.has_unlimited |= is_unlimited(&value);
                 value
             }
             TermKind::EnumLiteral(word) => self.enum_literal(None, word),

@@ -67,6 +67,8 @@ struct Frame {
 /// What checking a module finds out that bears on its earlier parts, so that it starts again.
 #[derive(Clone, Default, PartialEq)]
 struct Learned {
+    /// Whether `*` is written anywhere.
+    has_unlimited: bool,
     /// The attributes of the module that are assigned, by number.
     assigned: Vec<Name>,
     /// Whether a value of no known type may be a target object whose features are read.
@@ -129,8 +131,6 @@ struct Checker<'a> {
     has_widened: bool,
     /// By the id of a variable, the subclass that it is declared to be of.
     narrowed: HashMap<u64, Type>,
-    /// Whether `*` has been met, so that a value whose type is open may be that.
-    has_unlimited: bool,
 }
 
 impl<'a> Checker<'a> {
@@ -168,7 +168,6 @@ impl<'a> Checker<'a> {
                 widened,
                 has_widened: false,
                 narrowed: HashMap::new(),
-                has_unlimited: false,
             };
             checker.import_members();
             checker.declare_helpers(&scope.uml.helpers);

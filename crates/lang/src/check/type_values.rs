@@ -139,6 +139,23 @@ impl Checker<'_> {
             .then(|| a.clone().then(Op::TypeName).with(Op::Equal, b.clone().then(Op::TypeName)))
     }
 
+    /// Whether one class inherits from another on one side, and their namesakes on the other side do not. As values, the types
+    /// of the two sides could not be told apart.
+    fn has_rival_hierarchies(&self) -> bool {
+        let [source, target] = [Side::Source, Side::Target].map(|side| self.scope.schema(side));
+        let twin = |class: ClassId| {
+            let mut named = target.classes_named(&source[class].name);
+            Some((
+                class,
+                named.find(|&twin| {
+                    self.namespace(Side::Target, twin) == self.namespace(Side::Source, class)
+                })?,
+            ))
+        };
+        let twins = Vec::from_iter(source.classes().filter_map(twin));
+        twins.iter().any(|a| twins.iter().any(|b| source.conforms(a.0, b.0) != target.conforms(a.1, b.1)))
+    }
+
     /// Whether one type conforms to another. The first is among those whose values may be of `bound`.
     fn conformance(&self, sub: Expr, sup: Expr, bound: &Type) -> Expr {
         let mut pairs = vec![(plain("Real"), vec![plain("Integer")])];
@@ -195,6 +212,13 @@ impl Checker<'_> {
         Some(match (&*name.name, arguments) {
             _ if self.is_atl() => return None,
             ("oclType", Some([])) if is_type => self.error(name.span, "the type of a type is not supported"),
+            ("oclType", Some([])) if *receiver.ty() == Type::Enum(None) && !is_unlimited(receiver) => {
+                self.error(name.span, "this may be a literal of several enumerations; write which, as in `Kind::literal`")
+            }
+            ("conformsTo", Some([_])) if is_type && subject(receiver).is_none() && self.has_rival_hierarchies() => self.error(
+                name.span,
+                "the source and the target have classes of one name and namespace that inherit differently; use `oclIsKindOf`",
+            ),
             ("oclType" | "eClass", Some([])) => self.type_of(receiver.clone()),
             _ if !is_type => return None,
             ("name", None) | ("toString", Some([])) => match subject(receiver) {
@@ -261,6 +285,16 @@ impl Checker<'_> {
             let wanted = self.term(argument);
             self.fit(wanted, &Type::of_types(), argument.span)
         });
+        let is_vague = matches!(receiver.ty().innermost(), Type::Any | Type::Enum(None));
+        if only.is_none()
+            && is_vague
+            && (*receiver.ty().innermost() != Type::Any || self.has_rival_hierarchies())
+        {
+            return Some(self.error(
+                argument.span,
+                "the type of this value is not known well enough to test it against a computed type",
+            ));
+        }
         Some(wanted.shared("type", |wanted| {
             let test = |value: Expr| match name {
                 _ if only.is_some() => value.cast(Type::Any).with(Op::Equal, wanted.clone()),

@@ -27,7 +27,7 @@ fn replaced(value: Expr, number: i64, ty: Type) -> Expr {
 
 impl Checker<'_> {
     fn may_be_unlimited(&self, value: &Expr) -> bool {
-        self.has_unlimited && matches!(value.ty(), Type::Any | Type::Enum(None))
+        self.learned.has_unlimited && matches!(value.ty(), Type::Any | Type::Enum(None))
     }
 
     /// Whether a variable is declared `UnlimitedNatural`, which otherwise means `Integer`, and may get `*`.

@@ -191,6 +191,18 @@ impl Expr {
         Expr::new(ExprKind::Get(self, side, feature), Type::of_feature(schema, side, feature))
     }
 
+    /// That no two of these objects, which a reference of an input holds, have the same [keys](Schema::keys).
+    pub fn keys_differ(self, schema: &Schema, reference: FeatureId) -> Expr {
+        let part = |target: &Expr, key: FeatureId| {
+            let value = target.clone().get(schema, Side::Source, key);
+            if schema[key].is_many() { value.then(Op::AsSequence) } else { value }
+        };
+        self.each(Loop::IsUnique, "target", |target| match schema.keys(reference) {
+            &[only] => part(&target, only),
+            keys => Expr::tuple(keys.iter().map(|&key| (format!("key{}", key.0).into(), part(&target, key)))),
+        })
+    }
+
     /// Whether this is of a type or a subtype; `false` for `null`.
     pub fn is_a(self, ty: Type) -> Expr {
         self.tested(TypeTest { ty, exact: false, null_is_false: true })

@@ -5,11 +5,22 @@ use std::borrow::Cow;
 
 use super::class;
 use super::element::Element;
-use crate::{FeatureId, Model, ObjId, Slot};
+use crate::{FeatureId, Model, ObjId, Schema, Slot};
 
 /// Each feature of generic types, with the one of their erasures.
 const PAIRS: [(&str, &str); 3] =
     [("eGenericType", "eType"), ("eGenericSuperTypes", "eSuperTypes"), ("eGenericExceptions", "eExceptions")];
+
+impl Schema {
+    /// Whether a feature is one of Ecore's that gives a type in generic form, so that another feature must agree with it.
+    pub fn holds_generic_types(&self, feature: FeatureId) -> bool {
+        is_of_ecore(self, feature) && PAIRS.iter().any(|&(generic, _)| generic == &*self[feature].name)
+    }
+}
+
+fn is_of_ecore(schema: &Schema, feature: FeatureId) -> bool {
+    schema[schema[schema[feature].owner].package].namespace() == crate::ECORE_URI
+}
 
 /// The erasure of one generic type, and where it belongs.
 pub(crate) struct Erasure {
@@ -25,11 +36,11 @@ pub(crate) fn erasures(model: &Model) -> Vec<Erasure> {
     if class(schema, "EGenericType").is_none_or(|class| model.rows(class) == 0) {
         return found;
     }
-    let is_of_ecore =
-        |&id: &FeatureId| schema[schema[schema[id].owner].package].namespace() == crate::ECORE_URI;
     for element in model.objects().map(|object| Element(model, object)) {
         for (generic, plain) in PAIRS {
-            let Some(feature) = element.feature(plain).filter(is_of_ecore) else { continue };
+            let Some(feature) = element.feature(plain).filter(|&id| is_of_ecore(schema, id)) else {
+                continue;
+            };
             let any =
                 if element.is("EReference") || plain == "eSuperTypes" { "EObject" } else { "EJavaObject" };
             found.extend(element.all(generic).map(|ty| Erasure {

@@ -118,10 +118,12 @@ impl Schema {
     }
 
     /// The derived feature under whose name UML2 saves the children in one, as it saves each `ownedNode` as a `node`.
-    pub(crate) fn saved_as(&self, feature: FeatureId) -> Option<FeatureId> {
+    /// They are read back as its guests, which come after all other children.
+    pub fn saved_as(&self, feature: FeatureId) -> Option<FeatureId> {
         let class = Some(self[feature].owner).filter(|&class| self.is_uml(class))?;
         let (derived, _) = GATHERED.iter().find(|(_, holder)| **holder == *self[feature].name)?;
         self.feature_named(class, derived)
+            .filter(|_| super::extended(&self[feature].annotations, "name") == Some(derived))
     }
 
     /// The pairs of a feature and a superset of it that a class itself declares.

@@ -104,20 +104,8 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
         };
         add(format!("`{name}` is one character"), &|values| each(&fits, values));
     }
-    if let keys @ [_, ..] = schema.keys(feature) {
-        let part = |target: &Expr, key: FeatureId| {
-            let value = target.clone().get(schema, Side::Source, key);
-            (
-                format!("key{}", key.0).into(),
-                if schema[key].is_many() { value.then(Op::AsSequence) } else { value },
-            )
-        };
-        add(format!("the keys in `{name}` differ"), &|targets| {
-            targets.each(Loop::IsUnique, "target", |target| match keys {
-                [only] => part(&target, *only).1,
-                _ => Expr::tuple(keys.iter().map(|&key| part(&target, key))),
-            })
-        });
+    if !schema.keys(feature).is_empty() {
+        add(format!("the keys in `{name}` differ"), &|targets| targets.keys_differ(schema, feature));
     }
     found
 }
