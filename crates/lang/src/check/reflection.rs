@@ -276,6 +276,9 @@ impl Checker<'_> {
     fn type_text(&mut self, query: &Term, is_qualified: bool) -> Option<Expr> {
         let TermKind::Access(Access { receiver: Some(value), .. }) = &*query.kind else { return None };
         let value = self.term(value);
+        if name_of_type(&value).is_some() {
+            return Some(self.error(query.span, "the type of a type is not supported"));
+        }
         let (prefix, suffix) = match value.ty() {
             Type::Object(side, class) if is_qualified => {
                 let class = class.or(self.scope.schema(*side).classes().next())?;
