@@ -24,6 +24,7 @@ mod links;
 mod members;
 mod metamodel;
 mod naming;
+mod obstacles;
 mod opposites;
 mod reflection;
 mod rule_calls;

@@ -1,6 +1,7 @@
 //! Checks a module: the signatures of its rules, their inheritance and guards, and calls of them.
 
-use super::declarative::{early_local, lowered};
+use super::declarative::lowered;
+use super::obstacles::early_local;
 use super::target_reads::{expect_settled_reads, replace_target_reads};
 use super::{Checker, Environment};
 use crate::core::{
