@@ -177,9 +177,18 @@ impl<'a> Val<'a> {
         if order == Some(Ordering::Equal)
             && matches!((self, other), (Val::Real(_, Some(_)), _) | (_, Val::Real(_, Some(_))))
         {
-            crate::decimals::note_tie(self, other);
+            crate::decimals::note_tie(self.rounded(), other.rounded());
         }
         order
+    }
+
+    /// The spelling of a decimal that has more digits than a real keeps.
+    #[cold]
+    pub(crate) fn rounded(self) -> Option<&'a String> {
+        match self {
+            Val::Real(real, Some(text)) if crate::decimals::is_rounded(real, text) => Some(text),
+            _ => None,
+        }
     }
 
     /// A number that never decreases along the order of [`Val::compare`], for strings that are the same

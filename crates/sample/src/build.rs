@@ -2,7 +2,7 @@
 
 use crate::editor::Editor;
 use crate::experience::{Choice, Matter};
-use crate::values::Style;
+use crate::palette::Style;
 use backchain_engine::Value;
 use backchain_model::{ClassId, FeatureId, ObjId};
 use hashbrown::HashMap;

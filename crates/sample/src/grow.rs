@@ -6,7 +6,7 @@
 
 use crate::draft::Draft;
 use crate::editor::Editor;
-use crate::values::{Palette, Style};
+use crate::palette::{Palette, Style};
 use crate::{Blueprint, Constants};
 use backchain_engine::Limits;
 use backchain_model::{ClassId, FeatureId, Model, ObjId};

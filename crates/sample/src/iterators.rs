@@ -1,8 +1,7 @@
 //! The [ways](crate::ways) to a wish about an iterator.
 
 use crate::editor::Editor;
-use crate::ways::{Way, Ways, way};
-use crate::wish::{Goal, Wish, number};
+use crate::wish::{Goal, Way, Ways, Wish, number, way};
 use backchain_engine::Value;
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Side, Type, Variable};
 use backchain_model::ClassId;

@@ -7,7 +7,7 @@
 //! | `draft`, `monitor` | a model that is being edited, and the constraints that it breaks |
 //! | `editor`, `experience` | transactions, each an edit with its repairs, and what is learnt from them |
 //! | `wish`, `ways`, `iterators`, `inverse` | from a broken constraint to what should change |
-//! | `grant`, `build`, `values` | the edits |
+//! | `grant`, `build`, `values`, `palette` | the edits |
 //! | `grow` | a large, lifelike model |
 //! | `vary`, `walk`, `climb`, `edits` | small models: random ones, a guided search, and shrinking |
 
@@ -23,6 +23,7 @@ mod grow;
 mod inverse;
 mod iterators;
 mod monitor;
+mod palette;
 mod values;
 mod vary;
 mod walk;
@@ -33,5 +34,5 @@ pub use blueprint::{Blueprint, first_class};
 pub use climb::distance;
 pub use edits::{joined, shrunk, values};
 pub use grow::Order;
-pub use values::Constants;
+pub use palette::Constants;
 pub use vary::Varier;

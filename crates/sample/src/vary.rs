@@ -4,7 +4,7 @@
 use crate::draft::Draft;
 use crate::editor::Editor;
 use crate::edits::joined;
-use crate::values::{Palette, Style};
+use crate::palette::{Palette, Style};
 use crate::wish::Wish;
 use crate::{Blueprint, Constants, first_class};
 use backchain_engine::{Limits, Reading, Value};

@@ -4,25 +4,9 @@
 //! Nothing here need be right. A way that does not help costs a step, and every result is checked.
 
 use crate::editor::Editor;
-use crate::wish::{Goal, Scope, Wish, number};
+use crate::wish::{Goal, Scope, Way, Ways, Wish, number, way};
 use backchain_engine::{Reading, Value};
 use backchain_lang::core::{Expr, ExprKind, Item, Loop, Op, Side, Type};
-
-/// One way to a goal.
-pub(crate) enum Way {
-    /// All of these must be met.
-    Goals(Vec<Goal>),
-    Edit(Reading, Wish),
-    /// A blind change to anything that the expression reads.
-    Shake,
-}
-
-/// Ways, each with the weight of its chance.
-pub(crate) type Ways = Vec<(f64, Way)>;
-
-pub(crate) fn way(weight: f64, goal: Goal) -> (f64, Way) {
-    (weight, Way::Goals(vec![goal]))
-}
 
 /// How many objects are looked at for one that has a wanted value.
 const SAMPLES: usize = 12;

@@ -1,6 +1,6 @@
 //! What a repair wants of an expression.
 
-use backchain_engine::Value;
+use backchain_engine::{Reading, Value};
 use backchain_lang::core::{Expr, Type, Variable};
 use backchain_model::ClassId;
 use std::rc::Rc;
@@ -100,4 +100,20 @@ impl Goal {
     pub fn on(&self, expr: &Expr, wish: Wish) -> Goal {
         Goal::new(expr, &self.scope, wish)
     }
+}
+
+/// One way to a goal.
+pub(crate) enum Way {
+    /// All of these must be met.
+    Goals(Vec<Goal>),
+    Edit(Reading, Wish),
+    /// A blind change to anything that the expression reads.
+    Shake,
+}
+
+/// Ways, each with the weight of its chance.
+pub(crate) type Ways = Vec<(f64, Way)>;
+
+pub(crate) fn way(weight: f64, goal: Goal) -> (f64, Way) {
+    (weight, Way::Goals(vec![goal]))
 }

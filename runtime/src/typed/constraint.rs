@@ -1,7 +1,7 @@
 //! OCL whose metamodel is part of its type.
 
 use super::Models;
-use super::generated::Embedded;
+use super::embedded::Embedded;
 use crate::dynamic::{Environment, Input, Program, Query};
 use crate::panics::surely;
 use crate::{Output, Result, Value};

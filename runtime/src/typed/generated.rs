@@ -2,14 +2,15 @@
 
 #![allow(missing_docs, reason = "only generated code uses these")]
 
+use super::embedded::embedded;
 use super::{Models, Object, Transformation, TypedModel, Values};
-use crate::dynamic::{Chain, FeatureId, Metamodel, Model, Program, Query, Slot, Step};
+use crate::dynamic::{Chain, FeatureId, Metamodel, Model, Slot, Step};
 use crate::panics::surely;
 use crate::{ObjId, Result};
 use backchain_engine::generated::Compiled;
-use backchain_lang::core::load;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+pub use super::embedded::{Embedded, mistaken};
 pub use super::object::Stored;
 pub use super::store::{Handle, Store};
 
@@ -79,15 +80,6 @@ pub fn done(result: Result<()>) {
     surely(result);
 }
 
-/// Stands in for what a macro would have generated but for a mistake, which stops the build.
-pub fn mistaken<T>() -> T {
-    unreachable!("a macro with a mistake does not compile")
-}
-
-fn embedded<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> T {
-    load(bytes).unwrap_or_else(mistaken)
-}
-
 pub fn metamodel(bytes: &[u8]) -> Arc<Metamodel> {
     Arc::new(embedded(bytes))
 }
@@ -112,33 +104,6 @@ impl<M> Feeds<M> for M {}
 
 pub fn then<Made: Feeds<Next::Source>, Next: Transformation>(chain: Chain) -> Chain {
     surely(chain.then(Next::chain().clone()))
-}
-
-/// A query and its compiled code, decoded when it is first used.
-pub struct Embedded(&'static [u8], &'static [Compiled], OnceLock<Arc<(Query, Program)>>);
-
-impl Embedded {
-    pub const fn new(bytes: &'static [u8], roots: &'static [Compiled]) -> Embedded {
-        Embedded(bytes, roots, OnceLock::new())
-    }
-
-    pub(super) fn get(
-        &self,
-        source: fn() -> Arc<Metamodel>,
-        target: Option<fn() -> Arc<Metamodel>>,
-    ) -> &(Query, Program) {
-        self.2.get_or_init(|| {
-            let (defs, body, outline) = embedded(self.0);
-            let query = Query {
-                source: source().schema.clone(),
-                target: target.map(|target| target().schema.clone()),
-                defs,
-                body,
-            };
-            let program = Program::compiled(&query, outline, self.1);
-            Arc::new((query, program))
-        })
-    }
 }
 
 pub fn deserialize<'de, M: TypedModel, D: serde::Deserializer<'de>>(deserializer: D) -> Result<M, D::Error> {

@@ -1,6 +1,7 @@
 //! The typed view of models, constraints and transformations, which the macros generate types for.
 
 mod constraint;
+mod embedded;
 pub(crate) mod endings;
 pub(crate) mod generated;
 mod model;

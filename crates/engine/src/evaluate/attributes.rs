@@ -1,33 +1,9 @@
 //! The attributes of a module that statements assign. Most are maps and lists that grow by one entry at a time, so they
 //! are held outside the arenas, and are extended and searched in place.
 
+use super::state::Attribute;
 use super::{Cx, Key, Val};
 use backchain_lang::core::{Kind, Op};
-use hashbrown::HashMap;
-
-/// The value of one attribute.
-pub(crate) struct Attribute<'a> {
-    /// The value. A string, a collection or a map is empty here, and its content is below.
-    shape: Val<'a>,
-    text: String,
-    /// The elements, or the keys and values in turn. They have been kept.
-    items: Vec<Val<'a>>,
-    /// The place of each element or key among the first `indexed` items.
-    places: HashMap<Key<'a>, usize>,
-    indexed: usize,
-}
-
-impl Default for Attribute<'_> {
-    fn default() -> Self {
-        Attribute {
-            shape: Val::Null,
-            text: String::new(),
-            items: Vec::new(),
-            places: HashMap::new(),
-            indexed: 0,
-        }
-    }
-}
 
 impl<'a> Attribute<'a> {
     pub(super) fn load(&self, cx: &Cx<'a>) -> Val<'a> {

@@ -2,9 +2,9 @@
 
 use super::Val;
 use super::index::Index;
-use super::live::Live;
 use super::memory::Arena;
 use super::record::{Binder, Matches};
+use super::state::Live;
 use crate::stopping::{MustStop, must_stop};
 use crate::{Failure, FailureKind, Limits, Observer, Recurrence, Trace};
 use backchain_lang::core::{Kind, Place, Side};

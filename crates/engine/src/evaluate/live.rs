@@ -1,25 +1,12 @@
 //! The target of a run that goes [in order](backchain_lang::core::Imperative), and the instructions that read and change it.
 
-use super::attributes::Attribute;
+use super::state::Live;
 use super::{Cx, Val};
 use crate::{Failure, FailureKind, Unresolved};
 use backchain_lang::core::{Assignment, Instruction, Kind, Op, Side, Type, XMI_ID};
 use backchain_model::{ECORE_URI, FeatureId, FeatureType, Model, ModelError, ObjId, Slot};
 use smallvec::SmallVec;
 use std::cell::RefMut;
-
-/// The state of a run in order.
-pub(crate) struct Live<'a> {
-    pub model: Model,
-    /// The objects with ids below this are outside the target.
-    pub outside: usize,
-    pub attributes: Vec<Attribute<'a>>,
-    pub unresolved: Vec<Unresolved>,
-    /// The objects that are lost if they end with no container, since a file has them nowhere else.
-    pub uprooted: Vec<ObjId>,
-    /// If the run goes on where ATL does: the first fault of each kind at each place, and how many there were.
-    pub tolerated: Option<Vec<(Failure, usize)>>,
-}
 
 /// Why a value was not assigned as it stands.
 type Fault = (FailureKind, String);
@@ -399,15 +386,6 @@ impl<'a> Cx<'a> {
             model.keep_spelling(owner, feature, &spelling);
         }
         Ok(())
-    }
-}
-
-impl<'a> Live<'a> {
-    fn attribute(&mut self, number: usize) -> &mut Attribute<'a> {
-        if self.attributes.len() <= number {
-            self.attributes.resize_with(number + 1, Attribute::default);
-        }
-        &mut self.attributes[number]
     }
 }
 

@@ -8,11 +8,12 @@ mod context;
 pub(crate) mod firing;
 mod index;
 mod interpreter;
-pub(crate) mod live;
+mod live;
 mod lookup;
 mod loops;
 mod memory;
 pub(crate) mod record;
+pub(crate) mod state;
 
 pub use crate::val::Val;
 pub(crate) use crate::val::{Items, Key, Seen};

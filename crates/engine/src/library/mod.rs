@@ -53,7 +53,7 @@ impl<'a> Cx<'a> {
     fn general(&self, op: Op, operands: &[Val<'a>]) -> Option<Val<'a>> {
         let (&receiver, arguments) = operands.split_first()?;
         if self.shared.spellings.is_some()
-            && let Some(failure) = crate::decimals::rounding(op, operands)
+            && let Some(failure) = numbers::rounding(op, operands)
         {
             self.stop(failure);
             return None;

@@ -1,5 +1,6 @@
 //! The operations of integers and reals.
 
+use crate::Failure;
 use crate::evaluate::Val;
 use backchain_lang::core::Op;
 
@@ -65,4 +66,19 @@ fn inexact<'a>(op: Op, a: f64, b: Option<Val<'a>>) -> Option<Val<'a>> {
         Atan => a.atan(),
         _ => return None,
     }))
+}
+
+/// The failure of an operation that would round one of its operands.
+pub(super) fn rounding(op: Op, operands: &[Val<'_>]) -> Option<Failure> {
+    use Op::*;
+    let is_whole = |value: &Val<'_>| matches!(value, Val::Real(real, _) if (2.0 * real).fract() == 0.0);
+    let digits = match op {
+        Add | Subtract | Multiply | Divide | Negate | Abs | ToString => {
+            operands.iter().copied().find_map(Val::rounded)
+        }
+        Floor | Round => operands.iter().copied().filter(is_whole).find_map(Val::rounded),
+        Sum => operands[0].items()?.1.iter().find_map(Val::rounded),
+        _ => None,
+    };
+    Some(crate::decimals::failure("computing with", digits?))
 }

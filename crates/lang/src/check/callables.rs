@@ -222,7 +222,7 @@ impl<'a> Checker<'a> {
             matches!(receiver, Some(Type::Object(Side::Target, _))) || self.learned.mixes_sides;
         let is_by_name = |each: &Callable<'_>| {
             self.is_emfvm()
-                && !name.name.starts_with(super::uml::HIDDEN)
+                && !name.name.starts_with(super::scope::HIDDEN)
                 && each.is_found_by_name(arguments, named)
                 && receiver.is_some_and(|ty| !super::library::names(ty).any(|known| known == &*name.name))
         };

@@ -1,11 +1,16 @@
 //! The operations of Eclipse's library that are written in OCL with the others, so that no back end knows of them.
 
-use super::library::admits;
 use super::{Checker, Frame};
 use crate::core::{Expr, Literal, Op, Operand, Type, Variable};
 use crate::syntax::tree::Word;
 use crate::syntax::{Dialect, Parser, lex};
 use crate::{Sources, Span};
+
+/// Whether a value of a type may be one that an operand takes. The elements of a collection are
+/// checked apart, for a better message.
+pub(super) fn admits(operand: Operand, ty: &Type) -> bool {
+    *ty == Type::Any || if operand == Operand::Numbers { Operand::Collection } else { operand }.takes(ty)
+}
 
 /// Each one's name, its operands with the receiver first, and its body, which calls those `a`, `b` and `c`. It is `invalid`
 /// if an operand is, or if one that is not `Any` is `null`.

@@ -1,7 +1,7 @@
 //! The names and operands of the standard library, as OCL has them.
 
 use super::Checker;
-use super::derived::DERIVED;
+use super::derived::{DERIVED, admits};
 use crate::core::{Expr, ExprKind, Literal, Op, Operand, Type, Variable};
 use crate::syntax::tree::Word;
 use crate::{Diagnostic, Span};
@@ -44,12 +44,6 @@ fn entries() -> impl Iterator<Item = (&'static str, Op, &'static [Operand])> {
     let plain =
         called.flat_map(|op| op.signature().forms.iter().map(move |form| (op.name(), op, form.operands)));
     plain.chain(ALIASES.iter().copied())
-}
-
-/// Whether a value of a type may be one that an operand takes. The elements of a collection are
-/// checked apart, for a better message.
-pub(super) fn admits(operand: Operand, ty: &Type) -> bool {
-    *ty == Type::Any || if operand == Operand::Numbers { Operand::Collection } else { operand }.takes(ty)
 }
 
 /// Whether a receiver has elements that are no numbers, and the operation needs numbers.

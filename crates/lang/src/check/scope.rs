@@ -3,9 +3,20 @@
 use super::Checker;
 use crate::Diagnostic;
 use crate::core::{Expr, ExprKind, Metamodel, Name, Op, Side, Type};
-use crate::syntax::tree::{Path, TypeName, Word};
+use crate::syntax::tree::{Helper, Path, TypeName, Word};
 use backchain_model::{ClassId, EnumId, Schema};
 use std::sync::Arc;
+
+/// How the name of each helper of [`UmlLibrary`] starts.
+pub(super) const HIDDEN: &str = "UML's ";
+
+/// The helpers for each side that has UML's metamodel.
+#[derive(Clone, Debug, Default)]
+pub(super) struct UmlLibrary {
+    pub helpers: Vec<Helper>,
+    /// The sources of their text.
+    pub sources: Vec<u32>,
+}
 
 /// The models of one side: each one's name, and its metamodel's under the name that rules use.
 pub type Models = [(Name, Name, Arc<Metamodel>)];
@@ -34,7 +45,7 @@ pub struct Environment {
     namespaces: Vec<Namespace>,
     /// The names of the models, by side and document.
     pub(super) models: [Vec<Name>; 2],
-    pub(super) uml: super::uml::Library,
+    pub(super) uml: UmlLibrary,
 }
 
 impl Environment {

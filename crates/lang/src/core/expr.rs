@@ -5,7 +5,7 @@
 //! does not take, such as `null` in place of a collection. No collection, tuple or map holds
 //! `invalid`; all may hold `null`.
 
-use super::{CreationId, DefId, Instruction, Kind, Name, Op, Position, RuleId, Side, Type};
+use super::{CreationId, DefId, Instruction, Kind, Loop, Name, Op, Position, RuleId, Side, Type};
 use backchain_model::{ClassId, FeatureId};
 use serde::{Deserialize, Serialize};
 use std::hash::{BuildHasher, Hash, Hasher};
@@ -82,28 +82,6 @@ pub enum Item {
     One(Expr),
     /// The integers from the first to the second, both included; none if the second is smaller.
     Range(Expr, Expr),
-}
-
-/// An iterator. `reject`, `any`, `one` and `collect` are written with these.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Loop {
-    /// The elements whose body is `true`, in the source's kind. A `null` body is `invalid`.
-    Select,
-    /// `collectNested`: the bodies, as a sequence if the source is ordered and else as a bag.
-    Map,
-    /// The bodies joined by [`Op::Or`]. Not strict in the body; stops at the first `true`.
-    Exists,
-    /// The bodies joined by [`Op::And`]. Not strict in the body; stops at the first `false`.
-    ForAll,
-    /// Whether the bodies all differ. Every body is evaluated.
-    IsUnique,
-    /// The elements, in a stable order of their bodies, which are all numbers or all strings. An
-    /// ordered set if the source is unique, and else a sequence.
-    SortedBy,
-    /// The source's elements and all that the body leads to from them, in depth-first preorder. A
-    /// body is a collection or one value; `null` is skipped. An ordered set if the source is
-    /// ordered, and else a set.
-    Closure,
 }
 
 /// The question that `oclIsKindOf` or `oclIsTypeOf` asks.

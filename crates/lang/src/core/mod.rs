@@ -11,6 +11,7 @@ mod definition;
 mod expr;
 mod ids;
 mod imperative;
+mod instruction;
 mod metamodel;
 mod operation;
 mod order;
@@ -26,15 +27,17 @@ mod writing;
 
 pub use backchain_model::Name;
 pub use definition::{Def, Definitions, Query};
-pub use expr::{Expr, ExprKind, Item, Literal, Loop, TypeTest, Variable};
+pub use expr::{Expr, ExprKind, Item, Literal, TypeTest, Variable};
 pub use ids::DefId;
 pub use ids::{CreationId, RuleId};
-pub use imperative::{Assignment, Imperative, Instruction, XMI_ID};
+pub use instruction::{Assignment, Instruction, XMI_ID};
 pub use metamodel::{Invariant, Member, Metamodel, Unapplied};
-pub use operation::Op;
+pub use operation::{Loop, Op};
 pub use order::Order;
 pub use place::{Place, Position};
-pub use rule::{Contribution, Creation, Each, Making, Module, Owner, Parameter, Rule, RuleSet, Trigger};
+pub use rule::{
+    Contribution, Creation, Each, Imperative, Making, Module, Owner, Parameter, Rule, RuleSet, Trigger,
+};
 pub use signature::{Effect, Form, Nullness, Operand, Signature, Strictness};
 pub use stored::{load, store};
 pub use traverse::deeper;

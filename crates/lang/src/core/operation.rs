@@ -325,3 +325,57 @@ impl Op {
         self.signature().is_strict()
     }
 }
+
+/// An iterator. `reject`, `any`, `one` and `collect` are written with these.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Loop {
+    /// The elements whose body is `true`, in the source's kind. A `null` body is `invalid`.
+    Select,
+    /// `collectNested`: the bodies, as a sequence if the source is ordered and else as a bag.
+    Map,
+    /// The bodies joined by [`Op::Or`]. Not strict in the body; stops at the first `true`.
+    Exists,
+    /// The bodies joined by [`Op::And`]. Not strict in the body; stops at the first `false`.
+    ForAll,
+    /// Whether the bodies all differ. Every body is evaluated.
+    IsUnique,
+    /// The elements, in a stable order of their bodies, which are all numbers or all strings. An
+    /// ordered set if the source is unique, and else a sequence.
+    SortedBy,
+    /// The source's elements and all that the body leads to from them, in depth-first preorder. A
+    /// body is a collection or one value; `null` is skipped. An ordered set if the source is
+    /// ordered, and else a set.
+    Closure,
+}
+
+impl Loop {
+    /// Every iterator.
+    pub const ALL: &[Loop] =
+        &[Loop::Select, Loop::Map, Loop::Exists, Loop::ForAll, Loop::IsUnique, Loop::SortedBy, Loop::Closure];
+
+    /// Its row of the table. The operands are the source and each value of the body. No iterator takes
+    /// an `invalid` source, so strictness speaks of the body.
+    pub fn signature(self) -> &'static Signature {
+        match self {
+            Loop::Select => signature! {
+                total(Collection, Condition), Strict, NeverNull, order [Carried], repeats Carried
+            },
+            Loop::Map => signature! {
+                total(Collection, Any), Strict, NeverNull, order [Carried], repeats Carried
+            },
+            Loop::Exists | Loop::ForAll => signature! {
+                total(Collection, Logical), Lenient, PassesNull, order [Ignored], repeats Ignored
+            },
+            Loop::IsUnique => signature! {
+                total(Collection, Any), Strict, NeverNull, order [Ignored], repeats Seen
+            },
+            Loop::SortedBy => signature! {
+                total(Collection, Number) | total(Collection, String),
+                Strict, NeverNull, order [Carried], repeats Carried
+            },
+            Loop::Closure => signature! {
+                total(Collection, Any), Strict, NeverNull, order [Merged, Merged], repeats Ignored
+            },
+        }
+    }
+}

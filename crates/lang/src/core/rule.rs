@@ -38,7 +38,7 @@
 //! with none: copies in the source's document order, and new objects in the order of their creation.
 
 use super::ids::{CreationId, RuleId};
-use super::{Definitions, Expr, Imperative, Metamodel, Name, Place, Type, Variable};
+use super::{Definitions, Expr, Metamodel, Name, Place, Type, Variable};
 use backchain_model::{ClassId, FeatureId, Schema};
 use serde::{Deserialize, Serialize};
 use std::ops::Index;
@@ -315,4 +315,29 @@ impl Index<CreationId> for Module {
     fn index(&self, creation: CreationId) -> &Creation {
         &self[creation.rule].creations[creation.index]
     }
+}
+
+/// What imperative ATL adds to a module. Such a module runs *in order*, on a target that changes as it goes:
+///
+/// 1. Its prologue is evaluated.
+/// 2. Its matched rules match and make their objects, as in any module.
+/// 3. Each of those firings evaluates its locals, assigns its contributions, and evaluates its action.
+/// 4. Its epilogue is evaluated.
+///
+/// An assignment takes effect at once, at both ends of a link. It adds to a many-valued feature and replaces the
+/// value of another, and one of `null` does nothing. The run fails for the same reasons as any other, but a statement
+/// may replace a value. No analysis translates such a module, so no proof trusts any of this.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Imperative {
+    /// The first construct that has no declarative meaning, as in "the assignment to `count`".
+    pub construct: String,
+    /// Where that is.
+    pub place: Place,
+    /// It gives the module's attributes their first values, and calls the `entrypoint` rule.
+    pub prologue: Expr,
+    /// It calls the `endpoint` rule.
+    pub epilogue: Expr,
+    /// Whether it follows EMFVM in two more ways. A unique lazy rule gives the object of the last firing that had the
+    /// first argument among its own, and `resolveTemp` in a matched rule's local sees only the rules before that.
+    pub is_emfvm: bool,
 }

@@ -1,7 +1,7 @@
 //! What the analyses may take for granted of an operation or an iterator: one row of the table in
 //! `operation.rs`. A test holds each row to the engine.
 
-use super::{Loop, Type};
+use super::Type;
 
 /// What an operation takes at one position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,35 +161,3 @@ macro_rules! signature {
     };
 }
 pub(super) use signature;
-
-impl Loop {
-    /// Every iterator.
-    pub const ALL: &[Loop] =
-        &[Loop::Select, Loop::Map, Loop::Exists, Loop::ForAll, Loop::IsUnique, Loop::SortedBy, Loop::Closure];
-
-    /// Its row of the table. The operands are the source and each value of the body. No iterator takes
-    /// an `invalid` source, so strictness speaks of the body.
-    pub fn signature(self) -> &'static Signature {
-        match self {
-            Loop::Select => signature! {
-                total(Collection, Condition), Strict, NeverNull, order [Carried], repeats Carried
-            },
-            Loop::Map => signature! {
-                total(Collection, Any), Strict, NeverNull, order [Carried], repeats Carried
-            },
-            Loop::Exists | Loop::ForAll => signature! {
-                total(Collection, Logical), Lenient, PassesNull, order [Ignored], repeats Ignored
-            },
-            Loop::IsUnique => signature! {
-                total(Collection, Any), Strict, NeverNull, order [Ignored], repeats Seen
-            },
-            Loop::SortedBy => signature! {
-                total(Collection, Number) | total(Collection, String),
-                Strict, NeverNull, order [Carried], repeats Carried
-            },
-            Loop::Closure => signature! {
-                total(Collection, Any), Strict, NeverNull, order [Merged, Merged], repeats Ignored
-            },
-        }
-    }
-}

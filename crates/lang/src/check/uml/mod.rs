@@ -7,25 +7,15 @@
 mod derivations;
 
 use super::callables::Arguments;
+use super::scope::HIDDEN;
 use super::{Checker, Environment};
 use crate::Sources;
 use crate::core::{Expr, ExprKind, Kind, Side, Type};
-use crate::syntax::tree::{Helper, Word};
+use crate::syntax::tree::Word;
 use crate::syntax::{Dialect, Parser};
 use backchain_model::{ECORE_URI, FeatureId, Schema};
 use heck::ToUpperCamelCase;
 use std::borrow::Cow;
-
-/// How the name of each helper starts.
-pub(super) const HIDDEN: &str = "UML's ";
-
-/// The helpers for each side that has UML's metamodel.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Library {
-    pub helpers: Vec<Helper>,
-    /// The sources of their text.
-    sources: Vec<u32>,
-}
 
 fn hidden(name: &str, beside: &Word) -> Word {
     Word { name: format!("{HIDDEN}{name}").into(), span: beside.span }

@@ -1,0 +1,52 @@
+//! What changes during a run that goes [in order](backchain_lang::core::Imperative).
+
+use super::{Key, Val};
+use crate::{Failure, Unresolved};
+use backchain_model::{Model, ObjId};
+use hashbrown::HashMap;
+
+/// The state of a run in order.
+pub(crate) struct Live<'a> {
+    pub model: Model,
+    /// The objects with ids below this are outside the target.
+    pub outside: usize,
+    pub attributes: Vec<Attribute<'a>>,
+    pub unresolved: Vec<Unresolved>,
+    /// The objects that are lost if they end with no container, since a file has them nowhere else.
+    pub uprooted: Vec<ObjId>,
+    /// If the run goes on where ATL does: the first fault of each kind at each place, and how many there were.
+    pub tolerated: Option<Vec<(Failure, usize)>>,
+}
+
+impl<'a> Live<'a> {
+    pub(super) fn attribute(&mut self, number: usize) -> &mut Attribute<'a> {
+        if self.attributes.len() <= number {
+            self.attributes.resize_with(number + 1, Attribute::default);
+        }
+        &mut self.attributes[number]
+    }
+}
+
+/// The value of one attribute.
+pub(crate) struct Attribute<'a> {
+    /// The value. A string, a collection or a map is empty here, and its content is below.
+    pub(super) shape: Val<'a>,
+    pub(super) text: String,
+    /// The elements, or the keys and values in turn. They have been kept.
+    pub(super) items: Vec<Val<'a>>,
+    /// The place of each element or key among the first `indexed` items.
+    pub(super) places: HashMap<Key<'a>, usize>,
+    pub(super) indexed: usize,
+}
+
+impl Default for Attribute<'_> {
+    fn default() -> Self {
+        Attribute {
+            shape: Val::Null,
+            text: String::new(),
+            items: Vec::new(),
+            places: HashMap::new(),
+            indexed: 0,
+        }
+    }
+}
