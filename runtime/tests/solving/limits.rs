@@ -103,7 +103,9 @@ fn a_verb_that_runs_out_of_memory_says_so() {
 
 #[test]
 fn a_question_that_runs_out_of_memory_is_undecided() {
-    let wanted = "'S0.allInstances()->forAll(a, b, c | a.n + b.n <> c.n + 1)'";
+    // No repair meets the test, so the question soon comes to the solver.
+    let wanted = "'if S0.allInstances()->exists(z | (z.n * z.n).mod(1000003) = 48271) \
+                  then S0.allInstances()->forAll(a, b, c | a.n + b.n <> c.n + 1) else false endif'";
     let line =
         format!("ulimit -v 300000; exec $0 find -m S.ecore --scope S0=900..900 --where {wanted} -o found");
     let desk = small();

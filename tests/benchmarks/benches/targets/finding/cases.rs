@@ -119,8 +119,8 @@ fn folders(objects: usize) -> Case {
     Case::new(&FOLDERS, &[("Folder", 3 * tenth), ("File", 5 * tenth), ("Link", 2 * tenth)])
 }
 
-/// Timetable has no containment and Folders is one recursive tree. They have no targets, and are there to
-/// show how the finder does on problems that it was not tuned on.
+/// Timetable has no containment and Folders is one recursive tree. They are there to show how the finder does
+/// on problems that it was not tuned on.
 pub fn all() -> Vec<Case> {
     let mut cases = Vec::new();
     for (problem, large, limit) in [(&BLOCKS, 500, 30.0), (&FAMILIES, 1000, 10.0)] {
@@ -147,5 +147,7 @@ pub fn all() -> Vec<Case> {
         families(15).hundred(),
     ]);
     cases.extend([&TIMETABLE, &FOLDERS].iter().flat_map(|problem| [30, 100, 200].map(problem.sized)));
+    let large = [&BLOCKS, &FAMILIES, &TIMETABLE, &FOLDERS].map(|problem| (problem.sized)(10_000));
+    cases.extend(large.map(|case| Case { target: Target::Under(60.0), ..case }));
     cases
 }
