@@ -2,7 +2,7 @@
 
 use backchain_analysis::Result;
 use backchain_analysis::dynamic::{Chain, Metamodel, Query, RuleSet};
-use backchain_analysis::solve::{Finder, Inputs};
+use backchain_analysis::solve::{Finder, Inputs, requires_only_bounds};
 use std::sync::Arc;
 
 /// An invariant of the input of a step, which is not the first. It is assumed only once it is proved.
@@ -28,20 +28,13 @@ pub struct Interim {
 }
 
 impl Interim {
-    /// There is none for the first step, or where the solver would assume too much: that ids and keys are unique, that
-    /// floats and characters fit, or which of several models holds an object.
+    /// There is none for the first step, or where the solver would assume more than a run enforces: that ids and keys are
+    /// unique, say, or which of several models holds an object.
     pub fn new(Inputs { chain, finder }: &Inputs, step: usize) -> Option<Self> {
         let Metamodel { schema, documents, .. } =
             &*chain.steps()[step.checked_sub(1)?].transformation().target;
-        let asks_more = schema.features().map(|id| &schema[id]).any(|each| {
-            each.is_id
-                || !each.keys.is_empty()
-                || each.ty.is_character()
-                || each.ty.greatest_float().is_some()
-        });
-        let metamodel = (!asks_more && documents.len() < 2)
-            .then(|| Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed()))))?;
-        Some(Interim {
+        let metamodel = Arc::new(Metamodel::new("relaxed", Arc::new(schema.relaxed())));
+        (requires_only_bounds(&metamodel) && documents.len() < 2).then(|| Interim {
             chain: chain.clone(),
             step,
             finder: finder.about(&metamodel).sampled_by_caller(),

@@ -16,6 +16,6 @@ mod value;
 pub use description::{Extent, description};
 pub use find::{
     Contradiction, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings, SolveError, distance_query,
-    measured, requirements,
+    measured, requirements, requires_only_bounds,
 };
 pub use formula::{Cause, Control, Undecided, interrupt};

@@ -144,3 +144,32 @@ fn a_type_as_a_value_is_refused_where_the_two_sides_would_confuse_it() {
     desk.refuses(&format!("{prove} | Item.conformsTo(Base)"), &["inherit differently"]);
     desk.refuses(&format!("{prove} | (#old).oclType() <> Legacy"), &["several enumerations"]);
 }
+
+#[test]
+fn the_keys_of_a_map_between_steps_are_not_taken_to_differ() {
+    let desk = Desk::new();
+    let classes = "<eClassifiers xsi:type='e:EClass' name='Table'>
+          <eStructuralFeatures xsi:type='e:EReference' name='rows' upperBound='-1' eType='#//Row' containment='true'/>
+        </eClassifiers>
+        <eClassifiers xsi:type='e:EClass' name='Row' instanceClassName='java.util.Map$Entry'>
+          <eStructuralFeatures xsi:type='e:EAttribute' name='key' eType='E:EInt'/>
+          <eStructuralFeatures xsi:type='e:EAttribute' name='value' eType='E:EInt'/>
+        </eClassifiers>";
+    desk.write("Maps.ecore", &package("maps", classes));
+    let fill = format!(
+        "module Fill; create OUT : Maps from IN : Orders; rule R {{ from o : Orders!Order to t : Maps!Table (rows <- Sequence{{a, b}}),
+         a : Maps!Row (key <- 0), b : Maps!Row (key <- if {RARE} then 0 else 1 endif) }}"
+    );
+    desk.write("Fill.atl", &fill);
+    desk.write(
+        "Read.atl",
+        "module Read; create OUT : Bills from IN : Maps;
+         rule Twice { from t : Maps!Table (not t.rows->isUnique(r | r.key)) to b : Bills!Bill (cents <- 1) }",
+    );
+    desk.run(&format!("qualify Fill.atl Read.atl {FILES} -m Maps.ecore --mutation off -o evidence"));
+    let report = desk.read("evidence/report.json");
+    assert!(
+        report.contains("`Twice` fires") && !report.contains("whatever the steps before it do"),
+        "{report}"
+    );
+}

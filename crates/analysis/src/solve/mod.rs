@@ -19,6 +19,8 @@ mod verdict;
 
 pub use backchain_backward::Fault;
 pub use backchain_sample::Constants;
+#[doc(hidden)]
+pub use backchain_solver::requires_only_bounds;
 pub use backchain_solver::{
     Cause, Contradiction, Control, Extent, Finder, NoModel, Outcome, Reason, Samples, Scope, Settings,
     SolveError, Undecided, description, interrupt, requirements,

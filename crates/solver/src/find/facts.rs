@@ -50,14 +50,16 @@ fn for_all(class: ClassId, test: impl FnOnce(Expr) -> Expr) -> Expr {
     Expr::all_instances(Side::Source, class).each(Loop::ForAll, "self", test)
 }
 
-/// What a schema asks of one feature, each with its description.
-pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
+/// That the value of a feature passes a test, in each object.
+fn of_each_value(schema: &Schema, feature: FeatureId, test: &dyn Fn(Expr) -> Expr) -> Expr {
+    for_all(schema[feature].owner, |object| test(object.get(schema, Side::Source, feature)))
+}
+
+/// The bounds of a feature, and that its values are distinct, each with its description.
+fn bounds(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
     let (declared, name, mut found) = (&schema[feature], schema.qualified_name(feature), Vec::new());
-    let mut add = |description: String, test: &dyn Fn(Expr) -> Expr| {
-        found.push((
-            description,
-            for_all(declared.owner, |object| test(object.get(schema, Side::Source, feature))),
-        ))
+    let mut add = |description, test: &dyn Fn(Expr) -> Expr| {
+        found.push((description, of_each_value(schema, feature, test)))
     };
     let size =
         |op, bound: u32| move |values: Expr| values.then(Op::Size).with(op, Expr::integer(bound.into()));
@@ -83,6 +85,16 @@ pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String
             values.each(Loop::IsUnique, "value", |value| value)
         });
     }
+    found
+}
+
+/// All that a schema asks of one feature, each with its description.
+pub(super) fn multiplicities(schema: &Schema, feature: FeatureId) -> Vec<(String, Expr)> {
+    let (declared, name, mut found) =
+        (&schema[feature], schema.qualified_name(feature), bounds(schema, feature));
+    let mut add = |description, test: &dyn Fn(Expr) -> Expr| {
+        found.push((description, of_each_value(schema, feature, test)))
+    };
     let each = |test: &dyn Fn(Expr) -> Expr, values: Expr| {
         let or_null = |value: Expr| {
             Expr::if_else(value.clone().with(Op::Equal, Expr::null()), Expr::boolean(true), test(value))
@@ -150,11 +162,18 @@ fn distinct_ids(metamodel: &Metamodel) -> Vec<(String, Option<Place>, Expr)> {
     (0..metamodel.documents.len().max(1)).filter_map(differ).map(described).collect()
 }
 
+/// Whether a metamodel's [`requirements`] are only the bounds of its features, and that their values are distinct.
+pub fn requires_only_bounds(metamodel: &Metamodel) -> bool {
+    let schema = &metamodel.schema;
+    requirements(metamodel).len()
+        == schema.features().map(|feature| bounds(schema, feature).len()).sum::<usize>()
+}
+
 /// What a metamodel asks of its models beyond their types: each multiplicity, that IDs differ, and each
 /// invariant.
 pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
     let schema = &metamodel.schema;
-    let bounds = schema.features().flat_map(|feature| {
+    let of_features = schema.features().flat_map(|feature| {
         multiplicities(schema, feature)
             .into_iter()
             .map(move |(description, expr)| (description, place_of(schema, feature), expr))
@@ -166,7 +185,7 @@ pub fn requirements(metamodel: &Metamodel) -> Vec<(Reason, Query)> {
             each.for_all(),
         )
     });
-    bounds
+    of_features
         .chain(distinct_ids(metamodel))
         .chain(invariants)
         .map(|(description, place, expr)| (Reason { description, place }, metamodel.query(expr)))

@@ -22,7 +22,7 @@ mod strategies;
 
 pub use concrete::{distance_query, measured};
 pub use contradiction::Contradiction;
-pub use facts::requirements;
+pub use facts::{requirements, requires_only_bounds};
 pub use no_model::NoModel;
 pub use outcome::{Outcome, Reason, Scope, SolveError};
 pub use samples::Samples;
