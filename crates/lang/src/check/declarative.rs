@@ -348,13 +348,16 @@ impl Lowering<'_> {
         let (owner, place) = (Owner::Created(index), assignment.place.clone());
         let mut contribution = Contribution { place, owner, feature, value: under(controls, value.clone()) };
         let is_rival = |other: &Contribution| other.owner == contribution.owner && other.feature == feature;
-        // The opposite end gets the links of a firing by target element, and not by statement.
-        let is_later = |other: &Contribution| {
-            other.feature == feature && matches!(other.owner, Owner::Created(own) if own > index)
+        // Both ends get the links of a firing by target element, and not by statement.
+        let is_bound_later = |end: FeatureId| {
+            let is_later = |other: &Contribution| matches!(other.owner, Owner::Created(own) if own > index);
+            rule.contributions.iter().any(|other| other.feature == end && is_later(other))
         };
-        if declared.opposite.is_some_and(|end| self.schema[end].is_many())
-            && rule.contributions.iter().any(is_later)
-        {
+        let is_list = |end: FeatureId| self.schema[end].is_many() && self.schema[end].ordered;
+        if declared.opposite.is_some_and(|end| {
+            self.schema[end].is_many() && is_bound_later(feature)
+                || (is_list(feature) || is_list(end)) && is_bound_later(end)
+        }) {
             return None;
         } else if declared.is_many() {
             rule.contributions.push(contribution);

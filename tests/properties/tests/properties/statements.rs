@@ -172,6 +172,23 @@ fn a_module_that_is_lowered_keeps_its_meaning_and_has_exact_preconditions() {
 }
 
 #[test]
+fn links_that_are_made_against_the_order_of_the_elements_are_not_lowered() {
+    let metamodels = [("s", SOURCE), ("t", TARGET)].map(|(name, text)| Metamodel::parse(name, text).unwrap());
+    let runs_in_order = |statements: &str| {
+        let text = format!(
+            "module M; create OUT : t from IN : s;
+             rule R {{ from a : s!S to t : t!T, u : t!T, v : t!T do {{ {statements} }} }}"
+        );
+        match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&*text) {
+            Ok(Unit::Module(step, _)) => step.module.imperative.is_some(),
+            other => panic!("{other:?}"),
+        }
+    };
+    assert!(runs_in_order("u.mates <- v; t.backs <- u;"));
+    assert!(!runs_in_order("t.backs <- u; u.mates <- v;"));
+}
+
+#[test]
 fn a_declarative_step_gives_the_same_in_order() {
     for_each_seed(300, |generator| {
         // Only ATL runs in order, and that has no layers.
