@@ -3,23 +3,25 @@
 use super::matlab::{self, Array, Workspace};
 use roxmltree::Node;
 
-/// Simulink's defaults. An empty block type stands for every other.
+/// Simulink's defaults, for a file that states none, as those from R2023a on do. An empty block type stands for every other.
+/// Such a file leaves out each default value. These agree with what is written in the 92 files of the repository
+/// `simulink/blog`, which are from R2023a to R2026a.
 const DEFAULTS: &[(&str, &str, &str)] = &[
     ("Sum", "Inputs", "++"),
-    ("Sum", "OutDataTypeStr", "Inherit: Same as first input"),
-    ("Product", "OutDataTypeStr", "Inherit: Same as first input"),
+    ("Switch", "SaturateOnIntegerOverflow", "on"),
+    ("Switch", "InputSameDT", "on"),
     ("RelationalOperator", "Operator", ">="),
     ("Logic", "Operator", "AND"),
     ("", "Criteria", "u2 >= Threshold"),
     ("", "Gain", "1"),
     ("", "InitialCondition", "0"),
     ("", "Inputs", "2"),
-    ("", "InputSameDT", "on"),
+    ("", "InputSameDT", "off"),
     ("", "LowerLimit", "-0.5"),
     ("", "OutDataTypeStr", "Inherit: auto"),
     ("", "Port", "1"),
     ("", "PortDimensions", "-1"),
-    ("", "SaturateOnIntegerOverflow", "on"),
+    ("", "SaturateOnIntegerOverflow", "off"),
     ("", "Threshold", "0"),
     ("", "UpperLimit", "0.5"),
     ("", "Value", "1"),

@@ -22,12 +22,33 @@ fn the_thesis_example_adds_the_previous_vector() {
 }
 
 #[test]
+fn in_a_file_that_states_no_defaults_arithmetic_wraps_and_a_switch_saturates() {
+    let mut sketch = Sketch::default();
+    let hundred = sketch.add("Constant", "hundred", &[], &[("Value", "int8(100)")]);
+    let wide = sketch.add("Constant", "wide", &[], &[("Value", "int16(300)")]);
+    let narrow = ("OutDataTypeStr", "int8");
+    let results = [
+        sketch.add("Sum", "sum", &[hundred, hundred], &[narrow]),
+        sketch.add("Gain", "gain", &[hundred], &[narrow, ("Gain", "3")]),
+        sketch.add("Product", "product", &[hundred, hundred], &[narrow]),
+        sketch.add("Switch", "switch", &[wide, hundred, wide], &[narrow]),
+    ];
+    for (port, source) in ["1", "2", "3", "4"].into_iter().zip(results) {
+        sketch.add("Outport", port, &[source], &[("Port", port)]);
+    }
+    let calls = "int8_t a, b, c, d; compute(&a, &b, &c, &d); SHOW(a); SHOW(b); SHOW(c); SHOW(d);";
+    let trial = Trial { files: sketch.generate().1, calls: calls.into() };
+    assert_eq!(gcc::run(&[trial]), [[-56.0, 44.0, 16.0, 127.0]]);
+}
+
+#[test]
 fn parameters_and_types_follow_simulink() {
     let mut sketch = Sketch::default();
     let small = sketch.add("Constant", "small", &[], &[("Value", "int8(100.4)")]);
     let wide = sketch.add("Constant", "wide", &[], &[("Value", "int16([1 2 3; 4 5 6]')")]);
     let wraps = [("SaturateOnIntegerOverflow", "off"), ("InputSameDT", "off"), ("Inputs", "3")];
-    let first = sketch.add("Sum", "as the first", &[small, small, wide], &wraps);
+    let as_first = ("OutDataTypeStr", "Inherit: Same as first input");
+    let first = sketch.add("Sum", "as the first", &[small, small, wide], &[&wraps[..], &[as_first]].concat());
     let widest = sketch.add(
         "Sum",
         "as the widest",
