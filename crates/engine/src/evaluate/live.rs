@@ -37,6 +37,10 @@ impl<'a> Cx<'a> {
         self.live.get().map(|live| live.borrow_mut())
     }
 
+    fn is_refining(&self) -> bool {
+        self.shared.matches.as_ref().is_some_and(|matches| matches.module.refining)
+    }
+
     /// Adds the objects of a lazy rule to the target, if the run is in order.
     pub(super) fn add_created(&self) {
         let Some(mut live) = self.live() else { return };
@@ -175,10 +179,18 @@ impl<'a> Cx<'a> {
         if assignment.clears || !schema[feature].is_many() {
             self.uproot(live, assignment, owner, feature);
         }
-        if assignment.clears {
+        let values = self.assignable(live, assignment, (owner, feature), value);
+        // What another binding has put here is replaced, and not cleared, so that the conflict shows.
+        let is_rival = !values.is_empty()
+            && !schema[feature].is_many()
+            && schema[feature].opposite.is_some()
+            && live
+                .model
+                .reference(owner, feature)
+                .is_some_and(|old| live.bound.contains(&(owner, feature, old)));
+        if assignment.clears && !is_rival {
             faults.extend(live.model.unset(owner, feature).err().map(fault));
         }
-        let values = self.assignable(live, assignment, (owner, feature), value);
         let (declared, mut values) = (&schema[feature], &values[..]);
         if !declared.is_many()
             && values
@@ -192,8 +204,16 @@ impl<'a> Cx<'a> {
             values = &values[..1];
         }
         for &value in values {
-            faults.extend(self.displaced(&live.model, assignment, (owner, feature), value));
+            faults.extend(self.displaced(live, assignment, (owner, feature), value));
             faults.extend(self.put(live, (owner, feature), value).err());
+            if let Some(target) = value.target()
+                && assignment.is_binding
+                && (declared.containment || declared.opposite.is_some())
+                && self.is_refining()
+            {
+                live.bound.insert((owner, feature, target));
+                live.bound.extend(declared.opposite.map(|opposite| (target, opposite, owner)));
+            }
             let ends = [Some((owner, feature)), value.target().zip(declared.opposite)];
             for (holder, end) in ends.into_iter().flatten() {
                 if let Some(upper) = schema[end].upper.filter(|&upper| upper != 1)
@@ -287,17 +307,16 @@ impl<'a> Cx<'a> {
     }
 
     /// The fault of a link that takes the place of another. A statement may replace the value of the feature that it
-    /// names, and any link may take the place of one that a refining step started with.
+    /// names, and any link may take the place of one that a refining step started with, and that no binding has restated.
     fn displaced(
         &self,
-        model: &Model,
+        Live { model, bound, .. }: &Live<'a>,
         assignment: &Assignment,
         (owner, feature): (ObjId, FeatureId),
         value: Val<'a>,
     ) -> Option<Fault> {
         let (schema, target, source) = (self.shared.schemas[1], value.target()?, self.model(Side::Source));
-        let refining = self.shared.matches.as_ref().is_some_and(|matches| matches.module.refining);
-        let is_copy = |object: ObjId| refining && object.index() < source.len();
+        let is_copy = |object: ObjId| self.is_refining() && object.index() < source.len();
         let holder = |model: &Model, child| model.container(child).zip(model.containing_feature(child));
         let ends = [
             Some((owner, feature, target)),
@@ -306,7 +325,10 @@ impl<'a> Cx<'a> {
         let is_replacing = !assignment.is_binding && !schema[feature].is_many();
         ends.into_iter().flatten().find_map(|(from, end, to)| {
             let is_taken = |old: Option<(ObjId, FeatureId)>| {
-                old.is_some_and(|old| old != (from, end)) && !(is_copy(to) && old == holder(source, to))
+                old.is_some_and(|(other, by)| {
+                    (other, by) != (from, end)
+                        && (!is_copy(to) || old != holder(source, to) || bound.contains(&(other, by, to)))
+                })
             };
             if schema[end].containment && is_taken(holder(model, to)) && !(is_replacing && to == owner) {
                 let message = format!("{} would have two containers", model.describe(to));
@@ -319,7 +341,10 @@ impl<'a> Cx<'a> {
                 && schema[end].opposite.is_some()
                 && schema.has_feature(model.class_of(from), end))
             .then(|| model.reference(from, end))??;
-            (old != to && !(is_copy(from) && source.reference(from, end) == Some(old))).then(|| {
+            let is_inherited = is_copy(from)
+                && source.reference(from, end) == Some(old)
+                && !bound.contains(&(from, end, old));
+            (old != to && !is_inherited).then(|| {
                 let message = format!(
                     "`{}` would have more than 1 value: the two ends disagree",
                     schema.qualified_name(end)

@@ -2,8 +2,8 @@
 
 use super::{Key, Val};
 use crate::{Failure, Unresolved};
-use backchain_model::{Model, ObjId};
-use hashbrown::HashMap;
+use backchain_model::{FeatureId, Model, ObjId};
+use hashbrown::{HashMap, HashSet};
 
 /// The state of a run in order.
 pub(crate) struct Live<'a> {
@@ -14,6 +14,8 @@ pub(crate) struct Live<'a> {
     pub unresolved: Vec<Unresolved>,
     /// The objects that are lost if they end with no container, since a file has them nowhere else.
     pub uprooted: Vec<ObjId>,
+    /// In a refining step, the links that bindings have stated, from both ends, if one can displace another.
+    pub bound: HashSet<(ObjId, FeatureId, ObjId)>,
     /// If the run goes on where ATL does: the first fault of each kind at each place, and how many there were.
     pub tolerated: Option<Vec<(Failure, usize)>>,
 }

@@ -173,7 +173,15 @@ impl<'a> Schedule<'_, 'a> {
         let (matches, mut spare) = (self.matches, Model::new(model.schema().clone()));
         let outside = if matches.module.refining { 0 } else { model.len() };
         let (attributes, unresolved, tolerated) = (Vec::new(), Vec::new(), is_tolerant.then(Vec::new));
-        let live = Live { model, outside, attributes, unresolved, uprooted: Vec::new(), tolerated };
+        let live = Live {
+            model,
+            outside,
+            attributes,
+            unresolved,
+            uprooted: Vec::new(),
+            bound: Default::default(),
+            tolerated,
+        };
         self.main.live.get_or_init(|| live.into());
         let prologue = matches.module.rules.iter().map(|rule| rule.expressions().count()).sum();
         let evaluate = |cx: &Cx<'a>, root: usize| {

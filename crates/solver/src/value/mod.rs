@@ -334,14 +334,17 @@ impl Values {
         self.guard(value, |atom| fitting.iter().any(|(_, other)| other == atom))
     }
 
-    /// A value where it is known not to be `invalid`.
+    /// A value where it is known not to be `invalid`. Elsewhere it is of one of its other cases, since a lemma about it must
+    /// hold there too, and lemmas take it that every value is of some case.
     pub fn valid(&mut self, value: Sym) -> Sym {
         let cases = self.cases(value);
-        if cases.iter().any(|(_, atom)| *atom == Atom::Invalid) {
-            self.of(cases.iter().filter(|(_, atom)| *atom != Atom::Invalid).cloned())
-        } else {
-            value
+        let Some(&(fails, _)) = cases.iter().find(|(_, atom)| *atom == Atom::Invalid) else { return value };
+        let mut others = Vec::from_iter(cases.iter().filter(|(_, atom)| *atom != Atom::Invalid).cloned());
+        if others.len() > 1 {
+            let heir = others.iter().position(|(_, atom)| *atom == Atom::Null).unwrap_or(0);
+            others[heir].0 = self.or(others[heir].0, fails);
         }
+        self.of(others)
     }
 
     /// The guard and the term of the case of a sort that is no string and no real.

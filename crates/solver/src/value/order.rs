@@ -35,9 +35,13 @@ impl Values {
             before[earlier].push((later, overtakes));
             before[later].push((earlier, self.not(overtakes)));
         }
-        if before.iter().flatten().all(|(_, test)| self.is_constant(*test)) {
-            let mut order: Vec<usize> = (0..items.len()).collect();
-            order.sort_by_key(|&index| before[index].iter().filter(|(_, test)| *test == TRUE).count());
+        let rank = |index: usize| before[index].iter().filter(|(_, test)| *test == TRUE).count();
+        let mut order = Vec::from_iter(0..items.len());
+        order.sort_by_cached_key(|&index| rank(index));
+        // An item that is missing may have a key that cannot be compared. The comparisons are an order only if the ranks differ.
+        if before.iter().flatten().all(|(_, test)| self.is_constant(*test))
+            && order.iter().enumerate().all(|(place, &index)| rank(index) == place)
+        {
             return order.into_iter().map(|index| items[index].clone()).collect();
         } else if !self.fits(items.len().saturating_pow(3)) {
             return Vec::new();

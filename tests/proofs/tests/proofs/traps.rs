@@ -239,3 +239,32 @@ fn a_scope_names_the_values_that_it_leaves_out() {
     let spelled = "c.s.size() = 3 and c.s.startsWith('ab') and c.s.endsWith('c')";
     case.assert_refuted("true", &each(&format!("c.s = null or not ({spelled} and c.s < '\u{30000}')")));
 }
+
+#[test]
+fn the_key_of_a_missing_element_does_not_disturb_an_order() {
+    let case = copying();
+    for key in ["10.div(v)", "if v = 0 then null else 10 - v endif"] {
+        let first =
+            format!("Sequence{{1, 0, 2}}->select(v | v <> 0 or c.n <> 48271)->sortedBy(v | {key})->first()");
+        let pre = "Node.allInstances()->forAll(a | a.n * 7 > 337890 and a.n * 7 < 337900)";
+        case.assert_refuted(pre, &each(&format!("{first} = 1")));
+    }
+}
+
+#[test]
+fn an_extreme_does_not_rule_out_the_inputs_on_which_its_elements_fail() {
+    let case = copying();
+    // A helper this large is not inlined.
+    let tests = String::from_iter((77..83).map(|n| format!("if s->includes({n}) then 1 else ")));
+    let top = format!(
+        "def Copy::top(s: Sequence(Integer)): Integer = if s->size() > 100 then s->max() - s->min() else {tests} s->max() {};",
+        "endif ".repeat(7)
+    );
+    let all = "Copy.allInstances()->asSequence()->collect(o | if 10.div(o.n * 3 - 144813) > 2 then null else 5 endif)";
+    let post = format!(
+        "{top} {}",
+        each(&format!("c.top({all}->including(0)) <> 99 and c.top(Sequence{{c.n}}) <> 99"))
+    );
+    let pre = "Node.allInstances()->forAll(a | a.n * 7 > 337890 and a.n * 7 < 337900) or Node.allInstances()->forAll(a | a.n = 1)";
+    case.assert_unproved(pre, &post, &nodes(&case, 1, [(0, "n", Integer(48271))]));
+}

@@ -26,6 +26,7 @@ pub fn parts() -> Vec<Part> {
     parts.extend([
         part("join by hand", workloads::join_by_hand),
         part("DSLTrans", workloads::layers),
+        part("statements", workloads::statements),
         part("threads", workloads::threads),
         part("tiny", workloads::tiny),
         part("chain", commands::chain),

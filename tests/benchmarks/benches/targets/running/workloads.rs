@@ -6,7 +6,7 @@ use crate::measure::{best, on_threads, timed, waited};
 use crate::table::Figure::Seconds;
 use crate::table::Target::{Beats, Within};
 use crate::table::{self, compared};
-use backchain::dynamic::{Chain, Format, Limits, Metamodel, Model, Slot, Step, diff};
+use backchain::dynamic::{Atl, Chain, Format, Limits, Metamodel, Model, Slot, Step, Unit, diff};
 use backchain::prelude::*;
 use std::collections::HashMap;
 use std::path::Path;
@@ -46,6 +46,41 @@ pub fn layers(_: &Path) {
     let outputs = chains.map(|chain| chain.run_lenient(&SHOPS[0].clone()).unwrap().model);
     assert_eq!(diff(&outputs[0], &outputs[1]).first(), None);
     compared("DSLTrans with backward links, 10^5", layered, ("matched rules", matched), Within(1.5), true);
+}
+
+/// Modules that run in order, each beside a declarative one that gives the same.
+pub fn statements(_: &Path) {
+    let metamodels = [shop::Billing::chain().source().clone(), shop::Billing::chain().target().clone()];
+    let read = |rules: &str| {
+        let text = format!("module M; create OUT : books from IN : shop; {rules}");
+        match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&text) {
+            Ok(Unit::Module(step, _)) => Chain::from(*step),
+            other => panic!("{other:?}"),
+        }
+    };
+    let declarative = read(
+        "unique lazy rule Open { from c : shop!Customer to a : books!Account (name <- c.name, city <- c.city) }
+         rule Bill { from o : shop!Order to i : books!Invoice (item <- o.item, amount <- o.quantity, account <- thisModule.Open(o.buyer)) }",
+    );
+    let imperative = read(
+        "helper def : opened : Map(shop!Customer, books!Account) = Map{};
+         rule Open(c : shop!Customer) { to a : books!Account (name <- c.name, city <- c.city)
+             do { thisModule.opened <- thisModule.opened.including(c, a); } }
+         rule Bill { from o : shop!Order to i : books!Invoice (item <- o.item, amount <- o.quantity)
+             do { if (thisModule.opened.get(o.buyer).oclIsUndefined()) { thisModule.Open(o.buyer); }
+                  i.account <- thisModule.opened.get(o.buyer); } }",
+    );
+    let chains = [&imperative, &declarative];
+    let [ordered, phased] = best(10, || chains.map(|chain| seconds(chain, &SHOPS[0], 1))).map(Seconds);
+    let outputs = chains.map(|chain| chain.run_lenient(&SHOPS[0].clone()).unwrap().model);
+    assert_eq!(diff(&outputs[0], &outputs[1]).first(), None);
+    compared(
+        "statements with a memo map, 10^5, interpreted",
+        ordered,
+        ("a unique lazy rule", phased),
+        Within(2.0),
+        true,
+    );
 }
 
 /// The join of two by equality on plain structures, to show how much of its growth is the machine's.
