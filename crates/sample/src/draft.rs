@@ -413,7 +413,10 @@ impl<'b> Draft<'b> {
         self.doubtful.push(object);
         self.model.unset(object, feature).ok()?;
         values.iter().try_for_each(|value| match slot_of(schema, feature, value)? {
-            Slot::Null if schema[feature].is_many() => Some(self.model.raw_push(object, feature, Slot::Null)),
+            Slot::Null if schema[feature].is_many() => {
+                self.model.raw_push(object, feature, Slot::Null);
+                Some(())
+            }
             slot if schema[feature].is_many() => self.model.push(object, feature, slot).ok(),
             slot => self.model.set(object, feature, slot).ok(),
         })

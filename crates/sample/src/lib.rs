@@ -9,6 +9,7 @@
 //! | `wish`, `ways`, `iterators`, `inverse` | from a broken constraint to what should change |
 //! | `grant`, `build`, `values`, `palette` | the edits |
 //! | `grow` | a large, lifelike model |
+//! | `pieces` | an input for a large output |
 //! | `vary`, `walk`, `climb`, `edits` | small models: random ones, a guided search, and shrinking |
 
 mod blueprint;
@@ -24,6 +25,7 @@ mod inverse;
 mod iterators;
 mod monitor;
 mod palette;
+mod pieces;
 mod values;
 mod vary;
 mod walk;
@@ -35,4 +37,5 @@ pub use climb::distance;
 pub use edits::{joined, shrunk, values};
 pub use grow::Order;
 pub use palette::Constants;
+pub use pieces::assembled;
 pub use vary::Varier;

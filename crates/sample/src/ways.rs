@@ -101,7 +101,7 @@ impl Editor<'_> {
         Some(match wish {
             _ if value == Value::Invalid => Wish::Other,
             Wish::Without(shunned) if is_many => value.elements().contains(shunned).then(|| wish.clone())?,
-            Wish::Without(shunned) => (value == *shunned).then(|| Wish::Differ(value))?,
+            Wish::Without(shunned) => (value == *shunned).then_some(Wish::Differ(value))?,
             _ if is_many => wish.clone(),
             Wish::With(wanted) => Wish::Equal(wanted.clone()),
             Wish::More(..) => (value == Value::Null).then_some(Wish::Differ(Value::Null))?,

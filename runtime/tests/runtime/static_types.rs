@@ -173,3 +173,46 @@ fn the_keys_of_a_map_between_steps_are_not_taken_to_differ() {
         "{report}"
     );
 }
+
+/// A desk with `M.atl`, from nodes to parents with children, where `Parent.kids` has some more attributes.
+fn with_parents(kids: &str, rules: &str) -> Desk {
+    let (desk, class, feature) =
+        (Desk::new(), "<eClassifiers xsi:type='e:EClass'", "<eStructuralFeatures xsi:type");
+    let nodes = format!(
+        "{class} name='Node'>{feature}='e:EAttribute' name='x' eType='E:EInt'/>
+         {feature}='e:EReference' name='up' eType='#//Node'/>{feature}='e:EReference' name='one' eType='#//Node'/></eClassifiers>"
+    );
+    let parents = format!(
+        "{class} name='Parent'>{feature}='e:EReference' name='kids' upperBound='-1' eOpposite='#//Child/parent' {kids}/></eClassifiers>
+         {class} name='Base'/>{class} name='Child' eSuperTypes='#//Base'>
+         {feature}='e:EReference' name='parent' eType='#//Parent' eOpposite='#//Parent/kids'/></eClassifiers>"
+    );
+    desk.write("S.ecore", &package("s", &nodes));
+    desk.write("T.ecore", &package("t", &parents));
+    let child = "rule C { from s : S!Node (s.x < 0) to c : T!Child (parent <- s.up) }";
+    desk.write("M.atl", &format!("module M; create OUT : T from IN : S; {child} {rules}"));
+    desk
+}
+
+#[test]
+fn an_object_that_lacks_the_end_of_a_containment_has_no_container() {
+    let desk = with_parents(
+        "containment='true' eType='#//Base'",
+        "rule P { from s : S!Node (s.x = 0) to p : T!Parent } rule B { from s : S!Node (s.x = 48271) to b : T!Base }",
+    );
+    desk.write("pre.ocl", "Node.allInstances()->forAll(n | n.x <> 0 implies n.up <> null and n.up.x = 0)");
+    let post = "Base.allInstances()->forAll(b | b.oclContainer() <> null)";
+    desk.ends(&format!("prove M.atl -m S.ecore -m T.ecore --pre @pre.ocl --post | {post}"), 1, &["48271"]);
+}
+
+#[test]
+fn an_earlier_parent_is_not_among_the_children_of_a_later_one() {
+    let desk = with_parents(
+        "eType='#//Child'",
+        "rule P { from s : S!Node (s.x >= 0) to p : T!Parent (kids <- s.one) }",
+    );
+    desk.write("in.xmi", "<xmi:XMI xmlns:xmi='http://www.omg.org/XMI' xmlns:s='urn:s'><s:Node up='/1'/><s:Node up='/0'/></xmi:XMI>");
+    let post = "Parent.allInstances()->forAll(p | p.kids->asSequence() = Sequence{})";
+    desk.write("pre.ocl", &desk.succeeds(&format!("pre M.atl -m S.ecore -m T.ecore --post | {post}")));
+    assert_eq!(desk.succeeds("eval -m S.ecore in.xmi -e @pre.ocl").trim(), "true");
+}

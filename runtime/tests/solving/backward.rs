@@ -41,3 +41,14 @@ fn it_goes_through_every_step() {
     let input = Pipeline::run_backward(&output).unwrap().one().unwrap();
     assert_model_eq!(Pipeline::run(&input).unwrap().model, output);
 }
+
+#[test]
+fn an_output_too_large_for_the_solver_is_inverted_piece_by_piece() {
+    let output = marks_at(&Vec::from_iter((0..320).map(|index| 2 * index)));
+    let input = Double::run_backward(&output).unwrap().one().unwrap();
+    let mut places: Vec<i64> = points::Point::all(&input).map(|point| point.x(&input)).collect();
+    places.sort_unstable();
+    assert_eq!(places, Vec::from_iter(0..320));
+    let odd = marks_at(&Vec::from_iter(0..320));
+    assert!(matches!(Double::run_backward(&odd).unwrap().outcome().unwrap(), Outcome::Unknown(_)));
+}

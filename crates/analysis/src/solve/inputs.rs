@@ -6,13 +6,16 @@ use crate::dynamic::{self, Backward, Chain, Limits, Model, Query, diff};
 use crate::{Error, Result};
 use backchain_backward::{Obligation, Obstacle, Unsupported};
 use backchain_lang::core::Expr;
-use backchain_sample::Constants;
+use backchain_sample::{Constants, assembled};
 use backchain_solver::{Cause, Control, distance_query, measured};
 use std::sync::OnceLock;
 use std::time::Duration;
 
 /// The most objects of a model that is to be described by a constraint.
 const DESCRIBED: usize = 300;
+
+/// An output of more objects is first inverted piece by piece.
+const AT_ONCE: usize = 40;
 
 /// What an explanation calls the constraint that a run does not fail.
 pub(super) const SUCCESS: &str = "that the run succeeds";
@@ -164,13 +167,38 @@ impl Inputs {
                 "the chain makes {made} models, and only some are given; give those as a partial model"
             )));
         }
+        if output.len() <= AT_ONCE {
+            return self.giving_exactly(output);
+        }
+        let finder = match self.giving_exactly(output) {
+            Err(Error::Solve(super::SolveError::TooLarge(reason))) => {
+                let reason = format!("no input was found piece by piece, and for the solver {reason}");
+                self.confirming_output(self.finder.clone(), output).by_running(reason)
+            }
+            finder => finder?,
+        };
+        let (chain, output) = (self.chain.clone(), output.clone());
+        Ok(finder.proposing(move |finder, accept| {
+            let inputs = Inputs { chain: chain.clone(), finder: finder.about(chain.source()) };
+            let invert =
+                |piece: &Model| inputs.giving_exactly(piece).ok()?.find().ok()?.into_model::<()>().ok();
+            assembled(&output, &invert, accept)
+        }))
+    }
+
+    /// The inputs whose output is a model, as one question for the solver.
+    fn giving_exactly(&self, output: &Model) -> Result<Finder> {
         let exactly = described(&self.chain, output, Extent::Whole)?;
         let finder = self.reaching(self.chain.steps().len(), "the precondition of the output", &exactly)?;
+        Ok(self.confirming_output(finder.expecting(output.len()), output))
+    }
+
+    fn confirming_output(&self, finder: Finder, output: &Model) -> Finder {
         let (chain, wanted) = (self.chain.clone(), output.clone());
-        Ok(finder.expecting(output.len()).confirming_within(move |input, limits| {
+        finder.confirming_within(move |input, limits| {
             let run = chain.clone().limited(limits).attempt(input);
             run.is_ok_and(|output| diff(&output.model, &wanted).is_empty())
-        }))
+        })
     }
 }
 

@@ -207,7 +207,14 @@ impl<'a> Translator<'a> {
         self.by_maker(object, cases, is_partial.then_some(otherwise))
     }
 
-    /// The sequence of an object's own values of a feature, with no `null` but perhaps duplicates.
+    /// The [own](Self::own) values of any target object. One whose class lacks the feature has none.
+    pub(super) fn own_if_any(&mut self, object: &Expr, feature: FeatureId, order: Order) -> Expr {
+        let has_it = self.is_of_class(object, Some(self.target[feature].owner), false, None);
+        choice(has_it, self.own(object.clone(), feature, order), sequence([]))
+    }
+
+    /// The sequence of an object's own values of a feature, with no `null` but perhaps duplicates. The object must have
+    /// the feature, since its maker is not always tested.
     pub(super) fn own(&mut self, object: Expr, feature: FeatureId, order: Order) -> Expr {
         if self.contributions(feature).next().is_none() {
             return sequence([]);
@@ -256,6 +263,19 @@ impl<'a> Translator<'a> {
 
     /// The sequence of the objects at one end of an object's links, with duplicates, before any drop.
     pub(super) fn linked(&mut self, object: Expr, end: End, order: Order) -> Expr {
+        // An opposite may be declared on a subclass of the far end's type. A run fails if it links an object that lacks it.
+        if let (End::Backward(far), [Some(near), _]) = (end, self.features_of(end))
+            && let owner = self.target[near].owner
+            && self.target[far].target().is_none_or(|held| !self.target.conforms(held, owner))
+        {
+            let has_it = self.is_of_class(&object, Some(owner), false, None);
+            return choice(has_it, self.linked_to_holder(object, end, order), sequence([]));
+        }
+        self.linked_to_holder(object, end, order)
+    }
+
+    /// The same, of an object that has the near end, if there is one.
+    fn linked_to_holder(&mut self, object: Expr, end: End, order: Order) -> Expr {
         let [near, far] = self.features_of(end);
         let binders = far.map(|far| self.binders(far)).unwrap_or_default();
         if binders.is_empty() && !self.module.refining {
@@ -295,7 +315,7 @@ impl<'a> Translator<'a> {
         self.objects(makers, None, Order::Kept).shared("made", |all| {
             let place = |each: &Expr| all.clone().with(Op::IndexOf, each.clone());
             let early = all.clone().each(Loop::Select, "other", |other| {
-                let links = self.own(other.clone(), far, Order::Free).with(Op::Includes, object.clone());
+                let links = self.own_if_any(&other, far, Order::Free).with(Op::Includes, object.clone());
                 Expr::if_else(place(&other).with(Op::Less, place(object)), links, Expr::boolean(false))
             });
             Expr::if_else(all.clone().with(Op::Includes, object.clone()), early, sequence([]))

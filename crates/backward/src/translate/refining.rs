@@ -113,13 +113,7 @@ impl Translator<'_> {
     /// The objects at one end of an object's new links.
     fn new_links(&mut self, object: &Expr, end: End) -> Expr {
         let [near, far] = self.features_of(end);
-        let own = near.map(|near| {
-            choice(
-                self.is_of_class(object, Some(self.target[near].owner), false, None),
-                self.own(object.clone(), near, Order::Free),
-                sequence([]),
-            )
-        });
+        let own = near.map(|near| self.own_if_any(object, near, Order::Free));
         let pointing = far.map(|far| {
             let owners = self.objects(self.binders(far), Some(self.target[far].owner), Order::Free);
             owners.each(Loop::Select, "other", |other| {
@@ -153,7 +147,7 @@ impl Translator<'_> {
             if let Some(opposite) = target[feature].opposite.filter(|_| translator.is_touched(feature)) {
                 reasons.push(all([
                     translator.is_bound(held.clone(), opposite),
-                    translator.own(held.clone(), opposite, Order::Free).with(Op::Excludes, owner.clone()),
+                    translator.own_if_any(held, opposite, Order::Free).with(Op::Excludes, owner.clone()),
                 ]));
                 reasons.extend(
                     (!target[feature].is_many())

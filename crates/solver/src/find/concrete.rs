@@ -14,6 +14,10 @@ use std::sync::Arc;
 /// How far a model is from being one that a finder asks for.
 pub(super) type Guide = Arc<dyn Fn(&Model) -> f64 + Send + Sync>;
 
+/// Makes models for a finder, and gives the first that a test takes.
+pub(super) type Proposal =
+    Arc<dyn Fn(&Finder, &dyn Fn(Model) -> Option<Model>) -> Option<Model> + Send + Sync>;
+
 /// The query for the [distance] of a condition from a truth value.
 pub fn distance_query(condition: &Query, truth: bool) -> Query {
     condition.with_body(distance(&condition.body, truth))
@@ -37,6 +41,21 @@ impl Finder {
             })),
             ..self
         }
+    }
+
+    /// Has it first ask a function for a model. That is given the finder, and the test which a model must pass.
+    #[doc(hidden)]
+    pub fn proposing(
+        self,
+        propose: impl Fn(&Finder, &dyn Fn(Model) -> Option<Model>) -> Option<Model> + Send + Sync + 'static,
+    ) -> Finder {
+        Finder { proposal: Some(Arc::new(propose)), ..self }
+    }
+
+    pub(super) fn proposed(&self) -> Option<Model> {
+        let propose = self.proposal.as_ref().filter(|_| self.partial.is_none())?;
+        let blueprint = self.blueprint(false);
+        propose(self, &|model| self.accepted(&blueprint, model, Limits::REPLAY))
     }
 
     /// Has it look only among concrete models, since for some reason its test has no constraint.

@@ -77,6 +77,9 @@ impl Climb {
 
 pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, SolveError> {
     let finder = &finder.clone().started();
+    if let Some(model) = finder.proposed() {
+        return Ok(Outcome::Found(model));
+    }
     let control = finder.control();
     let own = finder.clone();
     let grown =

@@ -93,6 +93,7 @@ pub struct Finder {
     partial: Option<(Arc<Model>, Extent)>,
     confirm: Option<Confirm>,
     guide: Option<concrete::Guide>,
+    proposal: Option<concrete::Proposal>,
     /// Why the solver cannot be asked, if it cannot.
     untranslated: Option<String>,
     expected: Option<usize>,
@@ -115,6 +116,7 @@ impl Finder {
             partial: None,
             confirm: None,
             guide: None,
+            proposal: None,
             untranslated: None,
             expected: None,
             may_be_empty: false,

@@ -53,7 +53,7 @@ pub fn statements(_: &Path) {
     let metamodels = [shop::Billing::chain().source().clone(), shop::Billing::chain().target().clone()];
     let read = |rules: &str| {
         let text = format!("module M; create OUT : books from IN : shop; {rules}");
-        match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&text) {
+        match (Atl { metamodels: &metamodels, ..Atl::default() }).read(&*text) {
             Ok(Unit::Module(step, _)) => Chain::from(*step),
             other => panic!("{other:?}"),
         }

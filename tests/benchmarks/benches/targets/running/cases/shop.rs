@@ -27,7 +27,7 @@ metamodel! {
     }
 }
 
-transformation!(Billing: shop -> books = include "steps/Billing.atl");
+transformation!(pub Billing: shop -> books = include "steps/Billing.atl");
 transformation!(Statements: books -> report = include "steps/Statements.atl");
 transformation!(Layout: report -> report = include "steps/Layout.atl");
 chain!(Accounts = Billing >> Statements >> Layout);
