@@ -6,10 +6,15 @@ use crate::edits::{editable, joined, put, values};
 use backchain_model::{Model, ObjId, Slot};
 use hashbrown::{HashMap, HashSet};
 use petgraph::unionfind::UnionFind;
-use rayon::prelude::*;
 
 /// Small groups share a piece, up to so many objects.
-const BATCH: usize = 8;
+const BATCH: usize = 4;
+
+/// The most objects of an output. Cutting and joining copy all of it for each piece.
+const WHOLE: usize = 10_000;
+
+/// How many of the pieces that were inverted last are tried as a pattern for another.
+const PATTERNS: usize = 64;
 
 /// The most objects of a piece.
 const LARGEST: usize = 100;
@@ -135,15 +140,51 @@ impl<'m> Forest<'m> {
     }
 }
 
-/// The first input that `accept` takes, of those that are joined from what `invert` gives for each piece of an output.
+/// The runs of letters and digits in a text, and the runs between them.
+fn runs(text: &str) -> impl Iterator<Item = String> {
+    let all = Vec::from_iter(text.chars());
+    Vec::from_iter(all.chunk_by(|a, b| a.is_alphanumeric() == b.is_alphanumeric()).map(String::from_iter))
+        .into_iter()
+}
+
+/// The input of a known piece, in which each word of that piece gives way to the word at its place in another.
+fn reworded((known, input): &(Model, Model), piece: &Model) -> Option<Model> {
+    let classes = |model: &Model| Vec::from_iter(model.objects().map(|object| model.class_of(object)));
+    if classes(known) != classes(piece) {
+        return None;
+    }
+    let texts = known.objects().flat_map(|object| strings(known, object).zip(strings(piece, object)));
+    let words = HashMap::<_, _>::from_iter(texts.flat_map(|(old, new)| runs(old).zip(runs(new))));
+    let mut result = input.clone();
+    for object in input.objects() {
+        for feature in editable(input.schema(), input.class_of(object)) {
+            if let (false, Some(Slot::String(text))) =
+                (input.schema()[feature].is_many(), values(input, object, feature).next())
+            {
+                let text = String::from_iter(runs(text).map(|run| words.get(&run).cloned().unwrap_or(run)));
+                put(&mut result, object, feature, Slot::String(&text));
+            }
+        }
+    }
+    Some(result)
+}
+
+/// The first input that `accept` takes, of those that are joined from an input for each piece of an output. `invert` finds
+/// such an input, and `gives` says whether an input gives a piece.
 pub fn assembled(
     output: &Model,
-    invert: &(dyn Fn(&Model) -> Option<Model> + Sync),
+    invert: &dyn Fn(&Model) -> Option<Model>,
+    gives: &dyn Fn(&Model, &Model) -> bool,
     accept: &dyn Fn(Model) -> Option<Model>,
 ) -> Option<Model> {
-    let forest = Forest::new(output);
+    let (forest, mut known) = ((output.len() <= WHOLE).then(|| Forest::new(output))?, Vec::new());
     WORDS.into_iter().find_map(|word| {
-        let inputs: Vec<Model> = forest.pieces(word)?.par_iter().map(invert).collect::<Option<_>>()?;
+        let input_of = |piece: Model| {
+            let patterns = known.iter().rev().take(PATTERNS);
+            let alike = patterns.filter_map(|each| reworded(each, &piece)).find(|input| gives(input, &piece));
+            alike.or_else(|| invert(&piece).inspect(|input| known.push((piece, input.clone()))))
+        };
+        let inputs: Vec<Model> = forest.pieces(word)?.into_iter().map(input_of).collect::<Option<_>>()?;
         [true, false].into_iter().find_map(|one_root| {
             let whole = inputs[1..]
                 .iter()

@@ -182,7 +182,11 @@ impl Inputs {
             let inputs = Inputs { chain: chain.clone(), finder: finder.about(chain.source()) };
             let invert =
                 |piece: &Model| inputs.giving_exactly(piece).ok()?.find().ok()?.into_model::<()>().ok();
-            assembled(&output, &invert, accept)
+            let control = finder.control();
+            let is_input = |input: &Model, piece: &Model| {
+                control.stop().is_none() && gives(&chain, input, piece, Limits::REPLAY)
+            };
+            assembled(&output, &invert, &is_input, accept)
         }))
     }
 
@@ -195,11 +199,12 @@ impl Inputs {
 
     fn confirming_output(&self, finder: Finder, output: &Model) -> Finder {
         let (chain, wanted) = (self.chain.clone(), output.clone());
-        finder.confirming_within(move |input, limits| {
-            let run = chain.clone().limited(limits).attempt(input);
-            run.is_ok_and(|output| diff(&output.model, &wanted).is_empty())
-        })
+        finder.confirming_within(move |input, limits| gives(&chain, input, &wanted, limits))
     }
+}
+
+fn gives(chain: &Chain, input: &Model, output: &Model, limits: Limits) -> bool {
+    chain.clone().limited(limits).attempt(input).is_ok_and(|run| diff(&run.model, output).is_empty())
 }
 
 /// How far an input is from giving a postcondition a truth value. A run that fails makes it false.

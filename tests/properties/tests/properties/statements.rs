@@ -78,7 +78,7 @@ impl Writer<'_> {
                     self.one_of(&["parts <- t", "links <- u", "tags <- a.s", "mates <- t"])
                 )
             }
-            ..6 => format!("{}.{};", self.one_of(&["t", "t", "u"]), self.binding()),
+            1..6 => format!("{}.{};", self.one_of(&["t", "t", "u"]), self.binding()),
             6 | 7 => format!("if ({condition}) {}", self.block(depth - 1)),
             8 => format!("if ({condition}) {} else {}", self.block(depth - 1), self.statement(depth - 1)),
             _ => format!("for (k in a.kids) {{ {} }}", self.statement(depth - 1).replace("a.n", "k.n")),
