@@ -171,7 +171,7 @@ impl Sketch {
             &[("OutDataTypeStr", "int16"), ("Port", "2"), ("PortDimensions", "2")],
         );
         let delay = sketch.add("UnitDelay", "Unit Delay 1", &[second], &[]);
-        let sum = sketch.add("Sum", "Sum 1", &[first, delay], &[]);
+        let sum = sketch.add("Sum", "Sum 1", &[first, delay], &[("SaturateOnIntegerOverflow", "on")]);
         sketch.add("Outport", "Out", &[sum], &[]);
         sketch
     }
