@@ -179,7 +179,7 @@ impl Inputs {
         };
         let (chain, output) = (self.chain.clone(), output.clone());
         Ok(finder.proposing(move |finder, accept| {
-            let inputs = Inputs { chain: chain.clone(), finder: finder.about(chain.source()) };
+            let inputs = Inputs { chain: chain.clone(), finder: finder.about(chain.source()).rough() };
             let invert =
                 |piece: &Model| inputs.giving_exactly(piece).ok()?.find().ok()?.into_model::<()>().ok();
             let control = finder.control();
