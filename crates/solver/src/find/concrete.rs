@@ -1,7 +1,7 @@
 //! The search among concrete models, which goes beside the solver's. It grows a large model, or climbs to a small one. It
 //! needs no formula, and never shows that there is no model.
 
-use super::constants::{BANDED, CLIMB, CLIMBED, GROWN, GROWTH, GROWTHS, HINT, SEARCHED, SMALL};
+use super::constants::{BANDED, BRIEF_GROWTH, CLIMB, CLIMBED, GROWN, GROWTH, GROWTHS, HINT, SEARCHED, SMALL};
 use super::{Finder, SolveError};
 use crate::Extent;
 use crate::formula::Control;
@@ -111,7 +111,11 @@ impl Finder {
     }
 
     /// A large model, or else the names of what stayed broken.
-    pub(super) fn grown(&self, control: &Control) -> Result<Result<Model, Vec<String>>, SolveError> {
+    pub(super) fn grown(
+        &self,
+        control: &Control,
+        is_brief: bool,
+    ) -> Result<Result<Model, Vec<String>>, SolveError> {
         if self.size() > GROWN {
             return Err(SolveError::TooLarge(format!(
                 "the scopes ask for {} objects, and the limit is {GROWN}",
@@ -120,7 +124,7 @@ impl Finder {
         }
         self.expect_fit()?;
         let (blueprint, mut obstacles) = (self.blueprint(true), Vec::new());
-        for attempt in (0..GROWTHS).take_while(|_| control.stop().is_none()) {
+        for attempt in (0..if is_brief { 1 } else { GROWTHS }).take_while(|_| control.stop().is_none()) {
             // Where the repairs find no beginning, the solver may.
             let is_seeded = attempt == 1 && self.partial.is_none();
             let start = if is_seeded { self.about(&self.metamodel).small_model(control)? } else { None };
@@ -132,6 +136,8 @@ impl Finder {
                 effort: self.settings.effort,
                 work: if self.size() > SEARCHED {
                     u64::MAX
+                } else if is_brief {
+                    self.settings.scaled(BRIEF_GROWTH * (self.size() + 20)) as u64
                 } else {
                     self.settings.scaled(GROWTH + self.size() * GROWTH / 100) as u64
                 },

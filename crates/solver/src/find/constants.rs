@@ -33,6 +33,12 @@ pub const SEARCHED: usize = 1_000;
 /// solver then has time left.
 pub const GROWTH: usize = 3_000_000;
 
+/// Up to so many objects the solver is mostly quick, so only a brief try at growing comes before it.
+pub const SOLVED_FIRST: usize = 500;
+
+/// The turns of the interpreter that a brief try gets for each object, and for 20 more. Most metamodels need far fewer.
+pub const BRIEF_GROWTH: usize = 15_000;
+
 /// The most objects of a model in the guided search. A partial model with more is completed by growing it.
 pub const CLIMBED: usize = 100;
 

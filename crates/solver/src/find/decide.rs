@@ -4,7 +4,7 @@
 //! depend on which thread is quicker, and a model that is found beside a proof is an error, not a winner.
 
 use super::audit::{self};
-use super::constants::{POLISHED, SEARCHED};
+use super::constants::{POLISHED, SEARCHED, SOLVED_FIRST};
 use super::contradiction::Contradiction;
 use super::problem::{Problem, Reach};
 use super::proof::{Prover, Tries};
@@ -12,6 +12,7 @@ use super::search::{Pass, Search};
 use super::{Finder, Outcome, Scope, SolveError};
 use crate::formula::{Cause, Control};
 use backchain_model::Model;
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::RecvTimeoutError;
 use std::sync::{Arc, OnceLock};
@@ -81,16 +82,10 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
         return Ok(Outcome::Found(model));
     }
     let control = finder.control();
-    let own = finder.clone();
-    let grown =
-        (finder.is_grown()).then(|| control.detached(move |control| control.isolated(|| own.grown(control))));
-    let obstacles = match grown {
-        Some(Ok(grown)) => match grown? {
-            Ok(model) => return Ok(Outcome::Found(model)),
-            Err(obstacles) => obstacles,
-        },
-        Some(Err(late)) => return Ok(Outcome::Unknown(late)),
-        None => Vec::new(),
+    let is_brief = finder.size() <= SOLVED_FIRST && finder.untranslated.is_none();
+    let mut obstacles = match grown(finder, &control, is_brief)? {
+        Break(outcome) => return Ok(outcome),
+        Continue(obstacles) => obstacles,
     };
     let outcome = match &finder.untranslated {
         Some(reason) => {
@@ -100,6 +95,12 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
         }
         None => solved(finder, &control, rounds)?,
     };
+    if is_brief && matches!(outcome, Outcome::Unknown(_)) && control.stop().is_none() {
+        obstacles = match grown(finder, &control, false)? {
+            Break(outcome) => return Ok(outcome),
+            Continue(obstacles) => obstacles,
+        };
+    }
     Ok(match outcome {
         Outcome::Unknown(reason) if !obstacles.is_empty() => {
             let broken = format!("no model could be grown, as this stayed broken: {}", obstacles.join(", "));
@@ -110,6 +111,22 @@ pub(super) fn decide(finder: &Finder, rounds: Rounds) -> Result<Outcome<Model>, 
             }))
         }
         other => other,
+    })
+}
+
+/// Grows a model, if that suits the finder. It ends with an outcome, or goes on with the names of what stayed broken.
+fn grown(
+    finder: &Finder,
+    control: &Control,
+    is_brief: bool,
+) -> Result<ControlFlow<Outcome<Model>, Vec<String>>, SolveError> {
+    if !finder.is_grown() {
+        return Ok(Continue(Vec::new()));
+    }
+    let own = finder.clone();
+    Ok(match control.detached(move |control| control.isolated(|| own.grown(control, is_brief))) {
+        Ok(grown) => grown?.map_or_else(Continue, |model| Break(Outcome::Found(model))),
+        Err(late) => Break(Outcome::Unknown(late)),
     })
 }
 

@@ -125,7 +125,7 @@ pub(super) fn concrete_others(
             super::Settings { seed: finder.settings.seed.wrapping_add(turn << 16), ..finder.settings };
         let (own, control) = (finder.clone().with(settings), finder.control());
         let model = match finder.is_grown() {
-            true => control.isolated(|| own.grown(&control))?.ok(),
+            true => own.find()?.into_model::<()>().ok(),
             false => own.climbed(&|| control.stop().is_some()),
         };
         let is_new = model.is_some_and(|model| enumeration.offer(model, repeats < REPEATS / 2));
