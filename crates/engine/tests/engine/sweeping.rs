@@ -9,32 +9,40 @@ fn wasteful(s: &str) -> String {
     format!("Sequence{{1..40}}->collect(w | {s} + '')->last()")
 }
 
+/// A number of turns. Far fewer will do with a collection at every turn, which takes quadratic time.
+fn turns(count: u32) -> u32 {
+    if std::env::var_os("BACKCHAIN_COLLECT").is_some() { count / 25 } else { count }
+}
+
 #[test]
 fn the_results_of_a_long_loop_are_intact() {
+    let count = turns(4000);
     let found =
-        value(&format!("Sequence{{1..4000}}->collect(i | {})", wasteful("'v' + i.toString()")), &row(0));
-    assert_eq!(texts(&found), (1..=4000).map(|i| format!("v{i}")).collect::<Vec<_>>());
+        value(&format!("Sequence{{1..{count}}}->collect(i | {})", wasteful("'v' + i.toString()")), &row(0));
+    assert_eq!(texts(&found), (1..=count).map(|i| format!("v{i}")).collect::<Vec<_>>());
 }
 
 #[test]
 fn nested_results_and_outer_variables_are_intact() {
+    let count = turns(400);
     let query = format!(
         "Sequence{{1..12}}->collect(i | let prefix = 'p' + i.toString() in
-            Tuple{{all = Sequence{{1..400}}->collect(j | Tuple{{text = {}}})}})
+            Tuple{{all = Sequence{{1..{count}}}->collect(j | Tuple{{text = {}}})}})
         ->collect(t | t.all->collect(u | u.text))",
         wasteful("prefix + '.' + j.toString()")
     );
-    let expected: Vec<_> = (1..=12).flat_map(|i| (1..=400).map(move |j| format!("p{i}.{j}"))).collect();
+    let expected: Vec<_> = (1..=12).flat_map(|i| (1..=count).map(move |j| format!("p{i}.{j}"))).collect();
     assert_eq!(texts(&value(&query, &row(0))), expected);
 }
 
 #[test]
 fn a_growing_string_is_intact() {
+    let count = turns(5000);
     let query = format!(
-        "Sequence{{1..5000}}->iterate(i; all: String = '' | all + {} + 'é')",
+        "Sequence{{1..{count}}}->iterate(i; all: String = '' | all + {} + 'é')",
         wasteful("i.toString()")
     );
-    assert_eq!(value(&query, &row(0)), Value::String((1..=5000).map(|i| format!("{i}é")).collect()));
+    assert_eq!(value(&query, &row(0)), Value::String((1..=count).map(|i| format!("{i}é")).collect()));
 }
 
 #[test]
@@ -49,12 +57,13 @@ fn two_extensions_of_one_value_do_not_meet() {
 
 #[test]
 fn a_growing_set_knows_its_elements() {
+    let count = turns(4000);
     let element = wasteful("(i * i).mod(2003).toString()");
     let query =
-        format!("Sequence{{1..4000}}->iterate(i; all: Set(String) = Set{{}} | all->including({element}))");
+        format!("Sequence{{1..{count}}}->iterate(i; all: Set(String) = Set{{}} | all->including({element}))");
     let mut seen = std::collections::HashSet::new();
     let expected: Vec<_> =
-        (1..=4000).map(|i| (i * i % 2003).to_string()).filter(|each| seen.insert(each.clone())).collect();
+        (1..=count).map(|i| (i * i % 2003).to_string()).filter(|each| seen.insert(each.clone())).collect();
     assert_eq!(texts(&value(&query, &row(0))), expected);
 }
 
@@ -69,11 +78,12 @@ fn an_index_goes_with_its_collection() {
 
 #[test]
 fn a_value_that_is_shared_is_moved_once() {
+    let count = turns(3000);
     let query = format!(
-        "Sequence{{1..3000}}->iterate(i; all: Sequence(OclAny) = Sequence{{}} | Sequence{{all, all, {}}})->last()",
+        "Sequence{{1..{count}}}->iterate(i; all: Sequence(OclAny) = Sequence{{}} | Sequence{{all, all, {}}})->last()",
         wasteful("i.toString()")
     );
-    assert_eq!(value(&query, &row(0)), Value::String("3000".into()));
+    assert_eq!(value(&query, &row(0)), Value::String(count.to_string()));
 }
 
 #[test]
@@ -92,14 +102,15 @@ fn a_recursion_frees_what_its_results_replace() {
 
 #[test]
 fn cached_values_outlive_the_turn_that_made_them() {
+    let count = turns(3000);
     let rules = format!(
         "def all: Sequence(String) = Item.allInstances()->asSequence()->collect(i | i.name + '!');
         def Item::label: String = {};
         rule R {{ from s: Item (s.next <> null) to t: Item (name <- s.label + s.next.label + thisModule.all->at(s.size + 1)) }}",
         wasteful("self.name + '?'")
     );
-    let expected: Vec<_> = (0..2999).map(|i| format!("n{i}?n{}?n{i}!", i + 1)).collect();
-    assert_eq!(names(&run(&rules, &row(3000)).unwrap().model), expected);
+    let expected: Vec<_> = (0..count - 1).map(|i| format!("n{i}?n{}?n{i}!", i + 1)).collect();
+    assert_eq!(names(&run(&rules, &row(count)).unwrap().model), expected);
 }
 
 #[test]
@@ -124,11 +135,12 @@ fn the_arguments_of_lazy_rules_outlive_their_callers() {
 
 #[test]
 fn locals_and_the_elements_of_a_foreach_are_intact() {
+    let count = turns(1000);
     let rules = format!(
         "rule R {{ from s: Item using {{ prefix: String = s.name + ':'; }}
-            to t: distinct Item foreach (e in Sequence{{1..1000}}->collect(i | 'e' + i.toString())) (name <- {}) }}",
+            to t: distinct Item foreach (e in Sequence{{1..{count}}}->collect(i | 'e' + i.toString())) (name <- {}) }}",
         wasteful("prefix + e")
     );
-    let expected: Vec<_> = (0..3).flat_map(|s| (1..=1000).map(move |i| format!("n{s}:e{i}"))).collect();
+    let expected: Vec<_> = (0..3).flat_map(|s| (1..=count).map(move |i| format!("n{s}:e{i}"))).collect();
     assert_eq!(names(&run(&rules, &row(3)).unwrap().model), expected);
 }
