@@ -1,10 +1,10 @@
 //! What the generator works out once from a metamodel: where objects can go, and what must hold of them.
 
+use crate::Aim;
 use backchain_engine::{Checker, Limits, Program};
 use backchain_lang::core::{Expr, ExprKind, Loop, Metamodel, Op, Query, Side, Type, Variable};
 use backchain_model::{ClassId, ECORE_URI, FeatureId, Model, Schema};
-use hashbrown::HashMap;
-use std::sync::{Arc, OnceLock, RwLock};
+use std::sync::{Arc, OnceLock};
 
 /// One thing that must be `true`: of each object of a class, or of the whole model.
 pub(crate) struct Constraint {
@@ -23,14 +23,6 @@ pub(crate) enum Role {
     /// It says that an object is not among those of the `select` at an address. No model need meet it. Where too many have
     /// been selected, it keeps their number from growing, at far less cost than counting them.
     Habit(usize),
-}
-
-/// An expression that is ready to evaluate, with its free variables.
-pub(crate) struct Planned {
-    /// It keeps the address alive by which this is found.
-    _expr: Expr,
-    pub variables: Vec<Variable>,
-    pub program: Program,
 }
 
 /// What the generator knows of a class.
@@ -56,16 +48,15 @@ pub(crate) struct Profile {
 pub struct Blueprint {
     pub(crate) metamodel: Arc<Metamodel>,
     /// It has the definitions that the constraints call.
-    pub(crate) query: Query,
+    pub(crate) code: Aim,
     pub(crate) constraints: Vec<Constraint>,
     pub(crate) profiles: Vec<Profile>,
     /// The classes that a model is made of.
     pub(crate) classes: Vec<ClassId>,
     /// Conditions that are wanted, and are not required.
-    pub(crate) hints: Vec<Expr>,
+    pub(crate) hints: Vec<Aim>,
     requirements: Vec<Program>,
     checker: OnceLock<Checker>,
-    planned: RwLock<HashMap<usize, Arc<Planned>>>,
 }
 
 /// Stands for a rank or a weight that nothing reaches.
@@ -142,20 +133,19 @@ impl Blueprint {
         weigh(schema, &mut profiles);
         Blueprint {
             metamodel: metamodel.clone(),
-            query,
+            code: Aim::new(query),
             constraints,
             profiles,
             classes,
             hints: Vec::new(),
             requirements: programs,
             checker: OnceLock::new(),
-            planned: RwLock::default(),
         }
     }
 
     /// The same, with a condition that a search tries to make true.
     pub fn hinting(mut self, condition: &Query) -> Blueprint {
-        self.hints.push(self.query.absorb(condition));
+        self.hints.push(Aim::new(condition.clone()));
         self
     }
 
@@ -165,18 +155,6 @@ impl Blueprint {
 
     pub(crate) fn profile(&self, class: ClassId) -> &Profile {
         &self.profiles[class.index()]
-    }
-
-    /// A part of a constraint, which is planned when it is first needed.
-    pub(crate) fn planned(&self, expr: &Expr) -> Arc<Planned> {
-        let known = self.planned.read().ok().and_then(|all| all.get(&expr.address()).cloned());
-        known.unwrap_or_else(|| {
-            let (own, variables) = (self.query.with_body(expr.clone()), expr.free_variables());
-            let program = Program::several(&own, &[(variables.clone(), own.body.clone())]);
-            let planned = Arc::new(Planned { _expr: expr.clone(), variables, program });
-            self.planned.write().iter_mut().for_each(|all| _ = all.insert(expr.address(), planned.clone()));
-            planned
-        })
     }
 
     /// Whether a whole model is one of those that it describes, by the test that `check` makes.

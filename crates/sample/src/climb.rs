@@ -1,9 +1,8 @@
 //! A search among small models that is guided by how near each comes to a goal. It finds a model or nothing, and never
 //! shows that there is none.
 
-use crate::Varier;
 use crate::vary::REPAIRS;
-use crate::wish::{Goal, Scope, Wish};
+use crate::{Aim, Varier};
 use backchain_lang::core::{Expr, ExprKind, Kind, Loop, Op, Type, deeper};
 use backchain_model::Model;
 use fastrand::Rng;
@@ -75,9 +74,7 @@ impl Varier {
         must_stop: &dyn Fn() -> bool,
     ) -> Option<Model> {
         let mut editor = self.editor(self.empty(), rng);
-        let hints = Vec::from_iter(
-            self.blueprint.hints.iter().map(|hint| Goal::new(hint, &Scope::default(), Wish::truth(true))),
-        );
+        let hints = Vec::from_iter(self.blueprint.hints.iter().map(Aim::goal));
         let (mut nearest, mut size, mut idle) = (f64::INFINITY, 0, 0);
         for _ in (0..LENGTH * patience).take_while(|_| !must_stop()) {
             idle += 1;

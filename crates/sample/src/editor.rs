@@ -2,11 +2,11 @@
 //! do that, all is undone.
 
 use crate::Blueprint;
-use crate::blueprint::Planned;
 use crate::draft::Draft;
 use crate::experience::{Choice, Experience, Matter};
 use crate::monitor::{Case, Monitor, View};
 use crate::palette::{Palette, Style};
+use crate::steer::Memory;
 use crate::wish::{Goal, Scope, Way, Wish};
 use backchain_engine::{Limits, Reading, Value};
 use backchain_lang::core::{Expr, Side, deeper};
@@ -61,6 +61,8 @@ pub(crate) struct Editor<'b> {
     pub blame: Vec<usize>,
     /// The last feature that could not get a value which it needs.
     pub lacked: Option<FeatureId>,
+    /// What it remembers, if it is [steered](crate::steer).
+    pub memory: Option<Memory>,
 }
 
 impl<'b> Editor<'b> {
@@ -93,6 +95,7 @@ impl<'b> Editor<'b> {
             fuel: 0,
             blame: vec![0; blueprint.constraints.len()],
             lacked: None,
+            memory: None,
         }
     }
 
@@ -121,32 +124,25 @@ impl<'b> Editor<'b> {
         self.draft.birth(object) > self.began
     }
 
-    fn arguments(planned: &Planned, scope: &Scope) -> Vec<Value> {
-        planned
-            .variables
-            .iter()
-            .map(|each| scope.get(each).map_or(Value::Invalid, |bound| bound.value.clone()))
-            .collect()
-    }
-
     /// The value of a part of a constraint. A failure is `invalid`.
     pub fn value(&self, expr: &Expr, scope: &Scope) -> Value {
-        let planned = self.blueprint.planned(expr);
+        let planned = scope.aim.planned(expr);
         View::new(&self.draft, false)
-            .value(&planned, &Self::arguments(&planned, scope), self.limits)
+            .value(&planned, &scope.values(&planned), self.limits)
             .unwrap_or(Value::Invalid)
     }
 
     /// What evaluating a goal's expression reads.
     pub fn readings(&self, goal: &Goal) -> Vec<Reading> {
-        let (planned, view) = (self.blueprint.planned(&goal.expr), View::new(&self.draft, true));
-        _ = view.value(&planned, &Self::arguments(&planned, &goal.scope), Limits::SAMPLE);
+        let (planned, view) = (goal.scope.aim.planned(&goal.expr), View::new(&self.draft, true));
+        _ = view.value(&planned, &goal.scope.values(&planned), Limits::SAMPLE);
         view.readings()
     }
 
     /// The goal of making a case hold.
     pub fn goal(&self, case: Case) -> Goal {
-        let (constraint, scope) = (&self.blueprint.constraints[case.constraint], Scope::default());
+        let (constraint, scope) =
+            (&self.blueprint.constraints[case.constraint], Scope::of(&self.blueprint.code));
         let own = constraint.context.as_ref().zip(case.object);
         let scope = own.map_or(scope.clone(), |((_, variable), object)| {
             scope.with(variable, Value::Object(Side::Source, object), None)
@@ -248,7 +244,8 @@ impl<'b> Editor<'b> {
     /// Makes one edit that brings a goal nearer, if it finds one. It often tries the young objects first.
     pub fn repair(&mut self, goal: &Goal) -> Option<()> {
         self.experience.next_repair();
-        let has_young = self.draft.now() > self.began || self.pinned.is_some();
+        self.memory.iter_mut().for_each(|memory| memory.next_repair(&mut self.rng));
+        let has_young = (self.draft.now() > self.began || self.pinned.is_some()) && !self.is_steered();
         for spares_old in [true, false].into_iter().skip(usize::from(!has_young || !self.one_in(3))) {
             (self.spares_old, self.fuel) = (spares_old, GOALS);
             // A few edits are blind, so that no mistaken way is taken for ever.
@@ -266,8 +263,10 @@ impl<'b> Editor<'b> {
         ways.extend(goal.escape.iter().map(|escape| (0.2, Way::Goals(vec![Goal::clone(escape)]))));
         let is_young = matches!(self.matter, Matter::Case(_, Some(object)) if self.is_young(object));
         let choice = |index: usize| Choice::Way(goal.expr.address(), index, is_young);
+        // In a steered model, a way that is taken again and again is making headway.
         ways.iter_mut()
             .enumerate()
+            .filter(|_| !self.is_steered())
             .for_each(|(index, (weight, _))| *weight *= self.experience.merit(choice(index)));
         while let Some(index) = self.weighted(ways.iter().map(|(weight, _)| *weight)) {
             let done = match std::mem::replace(&mut ways[index], (0.0, Way::Shake)).1 {
@@ -280,11 +279,12 @@ impl<'b> Editor<'b> {
                 return done;
             }
         }
+        self.memory.iter_mut().zip(goal.candidate).for_each(|(memory, candidate)| memory.give_up(candidate));
         None
     }
 
     /// Changes something that a goal's expression reads.
-    fn shake(&mut self, goal: &Goal) -> Option<()> {
+    pub fn shake(&mut self, goal: &Goal) -> Option<()> {
         let mut readings = self.readings(goal);
         self.rng.shuffle(&mut readings);
         readings

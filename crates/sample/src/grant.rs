@@ -29,6 +29,7 @@ impl Editor<'_> {
             {
                 None
             }
+            Reading::Feature(object, feature) if self.is_settled(object, feature) => None,
             Reading::Feature(object, feature) if self.schema.is_container_end(feature) => {
                 self.place(object, self.schema[feature].opposite, wish)
             }
@@ -49,6 +50,11 @@ impl Editor<'_> {
                     Wish::Without(shunned) => self.delete(shunned.object()?),
                     Wish::Fewer(_) => self.delete(some?),
                     Wish::Other if some.is_some() && self.one_in(4) => self.delete(some?),
+                    Wish::More(1, wanted) if self.is_steered() => {
+                        let classes = self.classes_for(class.or(*wanted)?, wish);
+                        let class = self.plainest(&classes, wanted.or(class))?;
+                        if self.rng.bool() { self.spawn(class) } else { self.spawn_apart(class) }.map(drop)
+                    }
                     Wish::More(count, wanted) => {
                         (0..AT_ONCE.min(*count)).try_for_each(|_| self.spawn_some(wanted.or(class)).map(drop))
                     }
@@ -72,7 +78,7 @@ impl Editor<'_> {
         let is_dear = self.pinned.is_some()
             && !self.is_young(object)
             && self.draft.model.contents(object).nth(1).is_some();
-        (!is_pinned && !is_dear && (!self.spares_old || self.is_young(object)))
+        (!is_pinned && !is_dear && !self.holds_settled(object) && (!self.spares_old || self.is_young(object)))
             .then(|| self.draft.delete(object))?
     }
 
@@ -84,6 +90,21 @@ impl Editor<'_> {
             _ => true,
         };
         self.schema.concrete_subclasses(declared).iter().copied().filter(fits).collect()
+    }
+
+    /// One of some classes. In a steered model it is mostly the one that was asked for, since its subclasses have more rules.
+    fn plainest(&mut self, classes: &[ClassId], asked: Option<ClassId>) -> Option<ClassId> {
+        let asked = asked.filter(|asked| self.is_steered() && classes.contains(asked) && !self.one_in(8));
+        asked.or_else(|| self.rng.choice(classes).copied())
+    }
+
+    /// Adds an object as a root, unless it must be in a container.
+    fn spawn_apart(&mut self, class: ClassId) -> Option<ObjId> {
+        let required = &self.blueprint.profile(class).required;
+        match required.iter().any(|&feature| self.schema.is_container_end(feature)) {
+            true => self.spawn(class),
+            false => self.create(class, None),
+        }
     }
 
     /// Moves an object to another container, in one containment if that is given.
@@ -111,7 +132,12 @@ impl Editor<'_> {
             if matches!(wish, Wish::Typed(..)) { self.rng.choice(classes)? } else { self.schema[home].owner };
         let known = self.owner_with_room(kind, home).filter(|&owner| Some(owner) != container);
         let known = known.filter(|&owner| self.draft.model.lineage(owner).all(|above| above != object));
-        let owner = known.or_else(|| self.spawn_freely(Some(kind)))?;
+        let owner = if self.is_steered() && !self.one_in(4) {
+            let class = self.plainest(self.schema.concrete_subclasses(kind), Some(kind))?;
+            self.spawn_apart(class)?
+        } else {
+            known.or_else(|| self.spawn_freely(Some(kind)))?
+        };
         self.draft.link(owner, home, object)
     }
 
@@ -123,11 +149,22 @@ impl Editor<'_> {
             let may_go = is_needed && self.is_young(target) && self.rng.bool();
             let deleted = may_go.then(|| self.atomic(|this| this.delete(target))).flatten();
             return deleted.or_else(|| self.draft.unlink(object, feature, target));
-        } else if self.draft.model.container(target) != Some(object) {
+        } else if self.draft.model.container(target) != Some(object) || self.holds_settled(target) {
             return None;
         }
         let deleted = (!self.one_in(4)).then(|| self.atomic(|this| this.delete(target))).flatten();
         deleted.or_else(|| self.place(target, None, &Wish::Other))
+    }
+
+    /// Moves a link to the end of its list, unless it is there.
+    pub fn move_last(&mut self, object: ObjId, feature: FeatureId, target: ObjId) -> Option<()> {
+        self.draft
+            .model
+            .references(object, feature)
+            .split_last()
+            .filter(|(_, rest)| rest.contains(&target))?;
+        self.draft.unlink(object, feature, target)?;
+        self.draft.link(object, feature, target)
     }
 
     fn relink(&mut self, object: ObjId, feature: FeatureId, wish: &Wish) -> Option<()> {
@@ -160,8 +197,15 @@ impl Editor<'_> {
                         *self.rng.choice(self.draft.model.references(target, end))?,
                     )?;
                 }
-                self.draft.link(object, feature, target)?
+                self.draft.link(object, feature, target)?;
+                if !declared.is_many() {
+                    self.settle(object, feature);
+                }
             }
+            Wish::Other if self.is_steered() && self.draft.count(object, feature) > 1 && self.one_in(3) => {
+                self.move_last(object, feature, some?)?
+            }
+            Wish::Behind(moved) => self.move_last(object, feature, moved.object()?)?,
             _ => {
                 let count = if let Wish::More(count, _) = wish { AT_ONCE.min(*count) } else { 1 };
                 let is_swap = matches!(wish, Wish::Other) && some.is_some() && self.rng.bool();
@@ -173,8 +217,9 @@ impl Editor<'_> {
                 if !(may_stay_empty && self.one_in(4)) {
                     let classes = self.classes_for(declared.target()?, wish);
                     let is_narrow = classes.len() < self.schema.concrete_subclasses(declared.target()?).len();
+                    let asked = if let Wish::More(_, asked) = wish { *asked } else { None };
                     for _ in 0..count {
-                        let class = if is_narrow { Some(*self.rng.choice(&classes)?) } else { None };
+                        let class = if is_narrow { Some(self.plainest(&classes, asked)?) } else { None };
                         self.extend(object, feature, class)?;
                     }
                 }
@@ -218,7 +263,23 @@ impl Editor<'_> {
             }
             _ => values.push(self.other_value(object, feature)),
         }
-        (values != old).then(|| self.draft.assign(object, feature, values))?
+        (values != old).then(|| self.draft.assign(object, feature, values.clone()))??;
+        // Strings that are equal may be a name and a reference to it.
+        if self.is_steered()
+            && matches!(&old[..], [Value::String(text)] if !text.is_empty())
+            && matches!(wish, Wish::Equal(_))
+            && self.rng.bool()
+        {
+            for other in self.draft.extent(self.schema[feature].owner).to_vec() {
+                if self.draft.values(other, feature) == old {
+                    self.atomic(|this| this.draft.assign(other, feature, values.clone()));
+                }
+            }
+        }
+        if matches!(wish, Wish::Equal(_) | Wish::Within(..)) {
+            self.settle(object, feature);
+        }
+        Some(())
     }
 }
 

@@ -104,7 +104,7 @@ impl Blueprint {
             .constraints
             .iter()
             .map(|each| &each.body)
-            .chain(self.query.defs.0.iter().map(|def| &def.body));
+            .chain(self.code.query().defs.0.iter().map(|def| &def.body));
         let palette = Palette::new(Constants::of(code), Style::Lifelike);
         let draft = match (order.given, &order.start) {
             (Some(given), _) => Draft::completing(self, given).ok_or_else(Vec::new)?,

@@ -99,6 +99,14 @@ fn of_string(
         (Op::Substring, &[Value::Integer(from), Value::Integer(to)], Some(wanted)) => {
             spliced(from, to, wanted)
         }
+        (Op::Substring | Op::At, &[Value::Integer(from), ..], None) => {
+            let more = (0..rng.i64(1..=from.clamp(8, 80))).map(|_| rng.lowercase());
+            vec![(0, text.chars().chain(more).collect())]
+        }
+        (Op::ToInteger | Op::ToReal, ..) => {
+            let (least, most) = wish.range().unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+            vec![(0, f64::from(rng.u8(..20)).max(least.ceil()).min(most).to_string())]
+        }
         (Op::At, &[Value::Integer(at)], Some(wanted)) => spliced(at, at, wanted),
         (Op::ToUpper | Op::ToLower | Op::Trim | Op::ToString, _, Some(wanted)) => {
             vec![(0, wanted.into()), (0, wanted.to_lowercase()), (0, wanted.to_uppercase())]

@@ -1,7 +1,7 @@
 //! The [ways](crate::ways) to a wish about an iterator.
 
 use crate::editor::Editor;
-use crate::wish::{Goal, Way, Ways, Wish, number, way};
+use crate::wish::{Goal, Scope, Way, Ways, Wish, number, way};
 use backchain_engine::Value;
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Side, Type, Variable};
 use backchain_model::ClassId;
@@ -13,14 +13,17 @@ type Iterator<'e> = (Loop, &'e Expr, &'e Variable, &'e Expr);
 /// How many objects are tried as a new element that meets a condition.
 const SAMPLES: usize = 8;
 
+/// How many turns of an `iterate` are followed.
+const TURNS: usize = 100;
+
 /// The class that a condition asks a variable to be of, if it plainly does.
-fn demanded_class(condition: &Expr, variable: &Variable) -> Option<ClassId> {
+pub(crate) fn demanded_class(condition: &Expr, variable: &Variable) -> Option<ClassId> {
     condition.operands_of(Op::And).into_iter().find_map(|part| match part.kind() {
         ExprKind::Is(value, test) if *value == variable.expr() => match test.ty {
             Type::Object(_, class) => class,
             _ => None,
         },
-        ExprKind::Op(Op::Or, parts) => demanded_class(&parts[0], variable),
+        ExprKind::Op(Op::Or | Op::Holds, parts) => demanded_class(&parts[0], variable),
         ExprKind::If(test, ..) => demanded_class(test, variable),
         _ => None,
     })
@@ -91,6 +94,10 @@ impl Editor<'_> {
             (Loop::Select, Wish::With(wanted)) if elements.contains(wanted) => {
                 vec![self.members(goal, iterator, std::slice::from_ref(wanted), 1, &is_not(true))]
             }
+            (Loop::Select, Wish::Differ(Value::Collection(..))) => {
+                let wishes = [Wish::More(1, None), Wish::Other];
+                wishes.into_iter().map(|wish| way(1.0, goal.on(&goal.expr, wish))).collect()
+            }
             (Loop::Select, Wish::Other) => {
                 let turned = |value: &Value| Some(Wish::truth(!value.is_true()));
                 vec![self.members(goal, iterator, &elements, 1, &turned), on_source(1.0, wish)]
@@ -131,6 +138,19 @@ impl Editor<'_> {
         }
     }
 
+    /// What gives an `iterate` its value: the body in the last turn, whose accumulator leads to the turn before.
+    pub fn last_turn(&self, fold: &Expr, outer: &Scope) -> Option<(Expr, Scope)> {
+        let ExprKind::Iterate { source, element, accumulator, initial, body } = fold.kind() else {
+            return None;
+        };
+        let mut last = (initial.clone(), outer.clone());
+        for each in self.value(source, outer).elements().iter().take(TURNS) {
+            let scope = outer.with_element(element, each.clone(), source);
+            last = (body.clone(), scope.with(accumulator, self.value(&last.0, &last.1), Some(last)));
+        }
+        Some(last)
+    }
+
     /// The way in which the body changes for up to `count` elements. `wish` says, from a body's value, whether and how.
     fn members(
         &self,
@@ -166,6 +186,13 @@ impl Editor<'_> {
         };
         let apt = Vec::from_iter(elements.iter().filter(is_of_class).cloned());
         let is_open = |value: &Value| (*value != Value::Boolean(truth)).then(|| Wish::truth(truth));
+        if self.is_steered() {
+            let open = apt.into_iter().filter_map(|element| {
+                let scope = goal.scope.with(variable, element.clone(), None);
+                Some((element, Goal::new(body, &scope, is_open(&self.value(body, &scope))?)))
+            });
+            return self.witness_among(goal, open.collect(), goal.on(source, Wish::More(1, class)));
+        }
         let (_, Way::Goals(mut changed)) = self.members(goal, iterator, &apt, count, &is_open) else {
             return Vec::new();
         };

@@ -4,7 +4,8 @@
 //! it is left alone until the next [review](Monitor::review), so that an edit costs the same in a model of any size.
 
 use crate::Blueprint;
-use crate::blueprint::{Planned, Role};
+use crate::aim::Planned;
+use crate::blueprint::Role;
 use crate::draft::Draft;
 use backchain_engine::{Evaluator, Failure, FailureKind, Limits, Observer, Reading, Value};
 use backchain_lang::core::Side;
@@ -146,7 +147,7 @@ impl<'b> Monitor<'b> {
 
     fn program(&self, constraint: usize) -> &Arc<Planned> {
         self.programs[constraint]
-            .get_or_init(|| self.blueprint.planned(&self.blueprint.constraints[constraint].body))
+            .get_or_init(|| self.blueprint.code.planned(&self.blueprint.constraints[constraint].body))
     }
 
     /// Has new objects, and those that have it at the next review, keep the habit for the `select` at an address.

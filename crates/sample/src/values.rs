@@ -164,6 +164,14 @@ impl Editor<'_> {
                 .and_then(|&other| self.draft.model.label(other))
                 .map(str::to_owned),
             3 => Some(('a'..='z').cycle().take(self.small_integer(object).clamp(1, 80) as usize).collect()),
+            // Code that takes a string apart looks for its constants inside one.
+            4 | 5 if self.is_steered() => {
+                let piece = |_| match self.rng.choice(&self.palette.constants.words) {
+                    Some(word) if self.rng.bool() && (word.len() < 3 || self.rng.bool()) => word.to_string(),
+                    _ => self.small_text(object),
+                };
+                Some((0..3).map(piece).collect())
+            }
             _ => None,
         };
         unusual.unwrap_or_else(|| {

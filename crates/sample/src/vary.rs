@@ -107,7 +107,7 @@ impl Varier {
                 .map(|_| (0..4).find_map(|_| editor.atomic(|editor| editor.mutate(self.focus))));
             edits.fold(None, Option::or)
         });
-        varied.filter(|model| !model.is_empty() && model.len() <= self.objects)
+        varied.filter(|varied| !varied.is_empty() && varied.len() <= self.objects.max(model.len()))
     }
 
     /// A valid model with the objects of two, if they fit.
@@ -155,8 +155,7 @@ impl Editor<'_> {
                     self.schema[feature].target().is_some() && self.draft.count(object, feature) > 1;
                 if is_list && self.schema[feature].ordered && self.one_in(4) {
                     let target = *self.rng.choice(self.draft.model.references(object, feature))?;
-                    self.draft.unlink(object, feature, target)?;
-                    return self.draft.link(object, feature, target);
+                    return self.move_last(object, feature, target);
                 }
                 self.grant(Reading::Feature(object, feature), &Wish::Other)
             }

@@ -3,13 +3,27 @@
 //!
 //! Nothing here need be right. A way that does not help costs a step, and every result is checked.
 
+use crate::contrast::contrast;
 use crate::editor::Editor;
 use crate::wish::{Goal, Scope, Way, Ways, Wish, number, way};
 use backchain_engine::{Reading, Value};
-use backchain_lang::core::{Expr, ExprKind, Item, Loop, Op, Side, Type};
+use backchain_lang::core::{Expr, ExprKind, Item, Loop, Name, Op, Side, Type, Variable};
 
 /// How many objects are looked at for one that has a wanted value.
 const SAMPLES: usize = 12;
+
+/// Whether two operands have the same outermost form, or are variables for two that do.
+fn are_twins(operands: &[Expr], scope: &Scope) -> bool {
+    let form = |operand: &Expr| {
+        let origin = if let ExprKind::Variable(variable) = operand.kind() {
+            scope.get(variable)?.origin.as_ref()
+        } else {
+            None
+        };
+        Some(std::mem::discriminant(origin.map_or(operand, |(expr, _)| expr).kind()))
+    };
+    form(&operands[0]) == form(&operands[1])
+}
 
 impl Editor<'_> {
     /// The ways to a goal that is not met. Without `wants_all`, one of the goals of each way is enough.
@@ -17,27 +31,22 @@ impl Editor<'_> {
         let (scope, wish) = (&goal.scope, &goal.wish);
         let inside = |expr: &Expr, scope: &Scope| vec![way(1.0, Goal::new(expr, scope, wish.clone()))];
         match goal.expr.kind() {
-            ExprKind::Literal(_) | ExprKind::Parameter(_) => Vec::new(),
-            ExprKind::Variable(variable) => {
-                let origin = scope.get(variable).and_then(|bound| bound.origin.as_ref());
-                origin.map(|(expr, scope)| inside(expr, scope)).unwrap_or_default()
+            _ if let Wish::Unlike(twin, other) = wish => self.contrasted((&goal.expr, scope), (twin, other)),
+            ExprKind::Call(def, arguments)
+                if scope.aim.query().defs[*def].has_receiver
+                    && self.value(&arguments[0], scope) == Value::Null =>
+            {
+                vec![way(1.0, goal.on(&arguments[0], Wish::Differ(Value::Null)))]
             }
-            ExprKind::Let(variable, value, body) => inside(
-                body,
-                &scope.with(variable, self.value(value, scope), Some((value.clone(), scope.clone()))),
-            ),
-            ExprKind::Call(def, arguments) => {
-                let def = &self.blueprint.query.defs[*def];
-                let values = Vec::from_iter(arguments.iter().map(|argument| self.value(argument, scope)));
-                if def.has_receiver && values[0] == Value::Null {
-                    return vec![way(1.0, goal.on(&arguments[0], Wish::Differ(Value::Null)))];
-                }
-                let bound = def.parameters.iter().zip(arguments).zip(values);
-                let own = bound.fold(Scope::default(), |own, ((parameter, argument), value)| {
-                    own.with(parameter, value, Some((argument.clone(), scope.clone())))
-                });
-                inside(&def.body, &own)
+            _ if let Some((expr, scope)) = self.entered(&goal.expr, scope) => inside(&expr, &scope),
+            ExprKind::Variable(variable)
+                if let Some((source, outer)) = scope.get(variable).and_then(|own| own.source.as_ref()) =>
+            {
+                let wish =
+                    if let Wish::Equal(wanted) = wish { Wish::With(wanted.clone()) } else { Wish::Other };
+                vec![way(1.0, Goal::new(source, outer, wish))]
             }
+            ExprKind::Literal(_) | ExprKind::Parameter(_) | ExprKind::Variable(_) => Vec::new(),
             ExprKind::If(test, yes, no) => match self.value(test, scope) {
                 Value::Boolean(truth) => {
                     let (taken, other) = if truth { (yes, no) } else { (no, yes) };
@@ -48,6 +57,23 @@ impl Editor<'_> {
                 }
                 _ => vec![way(1.0, goal.on(test, Wish::truth(self.rng.bool())))],
             },
+            ExprKind::Part(tuple, name) => match self.value(tuple, scope) {
+                Value::Tuple(_) => {
+                    vec![way(1.0, goal.on(tuple, Wish::Part(name.clone(), wish.clone().into())))]
+                }
+                _ => vec![way(1.0, goal.on(tuple, Wish::Differ(Value::Null)))],
+            },
+            ExprKind::Tuple(parts) => self.of_tuple(goal, parts),
+            ExprKind::Iterate { source, .. }
+                if let Some((body, scope)) = self.last_turn(&goal.expr, scope) =>
+            {
+                let shake = Some((0.3, Way::Shake)).filter(|_| !self.is_steered());
+                inside(&body, &scope)
+                    .into_iter()
+                    .chain([way(0.1, goal.on(source, Wish::More(1, None)))])
+                    .chain(shake)
+                    .collect()
+            }
             ExprKind::Get(owner, Side::Source, feature) => match self.value(owner, scope) {
                 Value::Object(_, object) => {
                     let edit = (1.0, Way::Edit(Reading::Feature(object, *feature), wish.clone()));
@@ -73,7 +99,15 @@ impl Editor<'_> {
                     .filter_map(|item| if let Item::One(part) = item { Some(part) } else { None });
                 let each = parts
                     .filter_map(|part| Some(way(1.0, goal.on(part, self.of_element(wish, part, scope)?))));
-                each.chain([(0.1, Way::Shake)]).collect()
+                let ends = items.iter().filter_map(|item| match (item, wish) {
+                    (Item::Range(_, last), Wish::More(..)) => {
+                        let least = number(&self.value(last, scope))? + 1.0;
+                        Some(way(1.0, goal.on(last, Wish::Within(least, f64::INFINITY))))
+                    }
+                    _ => None,
+                });
+                let shake = Some((0.1, Way::Shake)).filter(|_| !self.is_steered());
+                each.chain(ends).chain(shake).collect()
             }
             ExprKind::Op(op @ (Op::Not | Op::And | Op::Or | Op::Implies | Op::Xor | Op::Holds), operands) => {
                 self.logical(goal, *op, operands)
@@ -88,10 +122,44 @@ impl Editor<'_> {
                     };
                     self.iteration(goal, (*kind, source, variable, body), elements, wants_all)
                 }
-                _ => vec![way(1.0, goal.on(source, Wish::Other))],
+                _ => vec![way(1.0, goal.on(source, Wish::Differ(Value::Null)))],
             },
             _ => vec![(1.0, Way::Shake)],
         }
+    }
+
+    /// What gives a variable, a `let` or a call its value.
+    pub fn entered(&self, expr: &Expr, scope: &Scope) -> Option<(Expr, Scope)> {
+        let bind = |own: Scope, (variable, value): (&Variable, &Expr)| {
+            own.with(variable, self.value(value, scope), Some((value.clone(), scope.clone())))
+        };
+        match expr.kind() {
+            ExprKind::Variable(variable) => scope.get(variable)?.origin.clone(),
+            ExprKind::Let(variable, value, body) => {
+                Some((body.clone(), bind(scope.clone(), (variable, value))))
+            }
+            ExprKind::Call(def, arguments) => {
+                let def = &scope.aim.query().defs[*def];
+                Some((
+                    def.body.clone(),
+                    def.parameters.iter().zip(arguments).fold(Scope::of(&scope.aim), bind),
+                ))
+            }
+            _ => None,
+        }
+    }
+
+    /// The ways to a goal about a tuple literal, each through one of its parts.
+    fn of_tuple(&self, goal: &Goal, parts: &[(Name, Expr)]) -> Ways {
+        let wish = |name: &Name, part: &Expr| match &goal.wish {
+            Wish::Part(wanted, wish) => (wanted == name).then(|| Wish::clone(wish)),
+            Wish::Equal(Value::Tuple(wanted)) => {
+                let (_, wanted) = wanted.iter().find(|(other, _)| other == name)?;
+                (self.value(part, &goal.scope) != *wanted).then(|| Wish::Equal(wanted.clone()))
+            }
+            _ => Some(Wish::Other),
+        };
+        parts.iter().filter_map(|(name, part)| Some(way(1.0, goal.on(part, wish(name, part)?)))).collect()
     }
 
     /// What a wish about a flattened collection asks of one of the expressions that give its elements, if that is any help.
@@ -102,6 +170,7 @@ impl Editor<'_> {
             _ if value == Value::Invalid => Wish::Other,
             Wish::Without(shunned) if is_many => value.elements().contains(shunned).then(|| wish.clone())?,
             Wish::Without(shunned) => (value == *shunned).then_some(Wish::Differ(value))?,
+            Wish::Behind(moved) if !value.elements().contains(moved) => return None,
             _ if is_many => wish.clone(),
             Wish::With(wanted) => Wish::Equal(wanted.clone()),
             Wish::More(..) => (value == Value::Null).then_some(Wish::Differ(Value::Null))?,
@@ -170,7 +239,9 @@ impl Editor<'_> {
             .filter(|((_, value), truth)| *value != Value::Boolean(*truth));
         let goals = Vec::from_iter(open.map(|((operand, _), truth)| goal.on(operand, Wish::truth(truth))));
         if op != Op::Xor && (op == Op::And) == wanted {
-            return vec![(1.0, Way::Goals(goals))];
+            // An operand often means nothing until the one before it holds.
+            let count = if self.is_steered() && !self.one_in(8) { 1 } else { goals.len() };
+            return vec![(1.0, Way::Goals(goals.into_iter().take(count).collect()))];
         }
         // To make a premise false is the easy way out, and gives a poorer model.
         let is_premise = |goal: &Goal| op == Op::Implies && goal.expr.address() == operands[0].address();
@@ -212,6 +283,11 @@ impl Editor<'_> {
                 });
                 lone.map(|(side, wish)| on(side, wish)).collect()
             }
+            (Op::Equal | Op::NotEqual, _)
+                if self.is_steered() && truth != (op == Op::Equal) && are_twins(operands, &goal.scope) =>
+            {
+                vec![way(1.0, contrast((&operands[0], &goal.scope), (&operands[1], &goal.scope)))]
+            }
             (Op::Equal | Op::NotEqual, [left, right]) => {
                 let wish = if truth == (op == Op::Equal) { Wish::Equal } else { Wish::Differ };
                 either(wish(right.clone()), wish(left.clone()))
@@ -246,6 +322,11 @@ impl Editor<'_> {
             (Op::Contents, &[Value::Object(_, object)]) => {
                 vec![(1.0, Way::Edit(Reading::Contents(object), wish))]
             }
+            (Op::MapGet, [Value::Map(entries), _]) if !entries.is_empty() => {
+                let key = entries[self.rng.usize(..entries.len())].0.clone();
+                vec![on(1, Wish::Equal(key)), way(0.2, goal.on(&operands[0], Wish::More(1, None)))]
+            }
+            (Op::MapGet, _) => vec![on(0, Wish::More(1, None))],
             (Op::ToCollection, _) => {
                 Vec::from_iter(self.of_element(&wish, &operands[0], &goal.scope).map(|wish| on(0, wish)))
             }
@@ -281,7 +362,10 @@ impl Editor<'_> {
             (Op::IsEmpty | Op::NotEmpty, _) if truth == (op == Op::IsEmpty) => vec![(0, Wish::Fewer(size))],
             (Op::IsEmpty | Op::NotEmpty, _) => vec![(0, Wish::More(1, None))],
             (Op::Includes | Op::Excludes, [sought]) if truth == (op == Op::Includes) => {
-                [(0, Wish::With(sought.clone()))]
+                // An empty string mostly stands for a value that is missing.
+                let is_blank = self.is_steered() && size > 0 && *sought == Value::String(String::new());
+                (!is_blank)
+                    .then(|| (0, Wish::With(sought.clone())))
                     .into_iter()
                     .chain(some.map(|some| (1, Wish::Equal(some))))
                     .collect()
@@ -307,13 +391,23 @@ impl Editor<'_> {
             (Op::First | Op::Last | Op::FirstOrNull | Op::LastOrNull | Op::At | Op::Only, _) => match wish {
                 Wish::Equal(Value::Null) => vec![(0, Wish::Fewer(size))],
                 Wish::Equal(wanted) if !elements.contains(wanted) => vec![(0, Wish::With(wanted.clone()))],
+                _ if self.is_steered() => {
+                    let kind = if let Wish::Typed(Type::Object(_, kind), true) = wish { *kind } else { None };
+                    let others =
+                        [(0, Wish::Other)].into_iter().chain(some.map(|some| (0, Wish::Without(some))));
+                    [(0, Wish::More(1, kind))].into_iter().chain(others.filter(|_| size > 0)).collect()
+                }
                 _ if size == 0 || op == Op::At => vec![(0, Wish::More(1, None)), (0, Wish::Other)],
                 _ => Vec::from_iter(some.map(|some| (0, Wish::Without(some)))),
             },
+            (Op::Slice, _) => vec![(0, Wish::More(1, None)), (0, wish.clone())],
             (Op::Union | Op::Intersection, _) => vec![(0, wish.clone()), (1, wish.clone())],
             (Op::Including | Op::Append | Op::Prepend, [added]) if matches!(wish, Wish::Without(shunned) if shunned == added) =>
             {
                 vec![(1, Wish::Differ(added.clone()))]
+            }
+            (Op::Including | Op::Append | Op::Prepend, [_]) if let Wish::With(wanted) = wish => {
+                vec![(0, wish.clone()), (1, Wish::Equal(wanted.clone()))]
             }
             // The rest give a collection that is much like their first operand.
             _ => vec![(0, wish.clone())],

@@ -1,12 +1,14 @@
 //! What a repair wants of an expression.
 
+use crate::aim::{Aim, Planned};
+use crate::steer::Candidate;
 use backchain_engine::{Reading, Value};
-use backchain_lang::core::{Expr, Type, Variable};
+use backchain_lang::core::{Expr, Name, Type, Variable};
 use backchain_model::ClassId;
 use std::rc::Rc;
 
 /// What a value should become.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) enum Wish {
     Equal(Value),
     Differ(Value),
@@ -19,6 +21,12 @@ pub(crate) enum Wish {
     Fewer(usize),
     With(Value),
     Without(Value),
+    /// A collection in which an element comes after the others.
+    Behind(Value),
+    /// Another value than that of an expression which is nearly alike.
+    Unlike(Expr, Scope),
+    /// A tuple whose part of some name grants a wish.
+    Part(Name, Rc<Wish>),
     /// Anything else than it is.
     Other,
 }
@@ -59,24 +67,63 @@ impl Wish {
 }
 
 /// The values of the variables in scope.
-#[derive(Clone, Default)]
-pub(crate) struct Scope(Option<Rc<Binding>>);
+#[derive(Clone)]
+pub(crate) struct Scope {
+    /// It has the definitions that are called.
+    pub aim: Aim,
+    innermost: Option<Rc<Binding>>,
+}
 
 pub(crate) struct Binding {
     variable: Variable,
     pub value: Value,
     /// The expression that gave it, unless it is an element.
     pub origin: Option<(Expr, Scope)>,
-    outer: Scope,
+    /// The collection that it is an element of, if a change to that is the way to change it.
+    pub source: Option<(Expr, Scope)>,
+    outer: Option<Rc<Binding>>,
 }
 
 impl Scope {
+    /// One with no variable.
+    pub fn of(aim: &Aim) -> Scope {
+        Scope { aim: aim.clone(), innermost: None }
+    }
+
+    /// The values of the free variables of an expression.
+    pub fn values(&self, planned: &Planned) -> Vec<Value> {
+        let value = |each| self.get(each).map_or(Value::Invalid, |bound| bound.value.clone());
+        planned.variables.iter().map(value).collect()
+    }
+
     pub fn with(&self, variable: &Variable, value: Value, origin: Option<(Expr, Scope)>) -> Scope {
-        Scope(Some(Rc::new(Binding { variable: variable.clone(), value, origin, outer: self.clone() })))
+        self.and(Binding {
+            variable: variable.clone(),
+            value,
+            origin,
+            source: None,
+            outer: self.innermost.clone(),
+        })
+    }
+
+    /// The same with an element of a collection.
+    pub fn with_element(&self, variable: &Variable, value: Value, source: &Expr) -> Scope {
+        let source = Some((source.clone(), self.clone()));
+        self.and(Binding {
+            variable: variable.clone(),
+            value,
+            origin: None,
+            source,
+            outer: self.innermost.clone(),
+        })
+    }
+
+    fn and(&self, binding: Binding) -> Scope {
+        Scope { aim: self.aim.clone(), innermost: Some(Rc::new(binding)) }
     }
 
     pub fn get(&self, variable: &Variable) -> Option<&Binding> {
-        std::iter::successors(self.0.as_deref(), |binding| binding.outer.0.as_deref())
+        std::iter::successors(self.innermost.as_deref(), |binding| binding.outer.as_deref())
             .find(|binding| binding.variable == *variable)
     }
 }
@@ -89,11 +136,13 @@ pub(crate) struct Goal {
     pub wish: Wish,
     /// If it is about an element of a collection, the goal of taking that out instead.
     pub escape: Option<Rc<Goal>>,
+    /// If it is to make an element a witness, which one and of what.
+    pub candidate: Option<Candidate>,
 }
 
 impl Goal {
     pub fn new(expr: &Expr, scope: &Scope, wish: Wish) -> Goal {
-        Goal { expr: expr.clone(), scope: scope.clone(), wish, escape: None }
+        Goal { expr: expr.clone(), scope: scope.clone(), wish, escape: None, candidate: None }
     }
 
     /// A goal about another expression in the same scope.

@@ -1,14 +1,16 @@
 //! The search among concrete models, which goes beside the solver's. It grows a large model, or climbs to a small one. It
 //! needs no formula, and never shows that there is no model.
 
-use super::constants::{BANDED, BRIEF_GROWTH, CLIMB, CLIMBED, GROWN, GROWTH, GROWTHS, HINT, SEARCHED, SMALL};
+use super::constants::{
+    BANDED, BRIEF_GROWTH, CLIMB, CLIMBED, GROWN, GROWTH, GROWTHS, HINT, SEARCHED, SMALL, STEERINGS,
+};
 use super::{Finder, SolveError};
 use crate::Extent;
 use crate::formula::Control;
 use backchain_engine::{Limits, Program, Value};
-use backchain_lang::core::{Expr, Query};
+use backchain_lang::core::{Expr, Op, Query};
 use backchain_model::Model;
-use backchain_sample::{Blueprint, Constants, Order, Varier, distance, shrunk};
+use backchain_sample::{Aim, Blueprint, Constants, Order, Varier, distance, shrunk};
 use std::sync::Arc;
 
 /// How far a model is from being one that a finder asks for.
@@ -155,8 +157,26 @@ impl Finder {
         Ok(Err(obstacles))
     }
 
-    /// A small model that a guided search reaches, with as few objects as it can have.
+    /// A small model that steering to the constraints reaches. That takes far less time than the solver needs to give up.
+    pub fn steered(&self) -> Option<Model> {
+        let control = self.control();
+        self.climbed_by(self.settings.scaled(STEERINGS), 0, &|| control.stop().is_some())
+    }
+
+    /// Whether a constraint is so large that only steering is likely to get far.
+    pub(super) fn is_intricate(&self) -> bool {
+        self.constraints.iter().any(|each| each.query.size() > HINT)
+    }
+
+    /// A steered model, or else one that a search for the least distance reaches.
     pub(super) fn climbed(&self, must_stop: &dyn Fn() -> bool) -> Option<Model> {
+        let tries = self.settings.scaled(STEERINGS * if self.is_intricate() { STEERINGS } else { 1 });
+        self.climbed_by(tries, self.settings.scaled(CLIMB), must_stop)
+    }
+
+    /// The same, with so many tries at steering, and a search that ends after so many models that come no nearer. The model has as
+    /// few objects as it can.
+    fn climbed_by(&self, tries: usize, patience: usize, must_stop: &dyn Fn() -> bool) -> Option<Model> {
         if self.partial.is_some() || self.is_large() {
             return None;
         }
@@ -188,7 +208,24 @@ impl Finder {
             }
         };
         let rng = &mut fastrand::Rng::with_seed(self.settings.seed.into());
-        let model = accepted(varier.climb(&distance, self.settings.scaled(CLIMB), rng, must_stop)?)?;
+        let conjuncts = self.constraints.iter().flat_map(|each| {
+            each.query
+                .body
+                .operands_of(Op::And)
+                .into_iter()
+                .map(|part| Aim::new(each.query.with_body(part.clone())))
+        });
+        let (aims, mut tries) = (Vec::from_iter(conjuncts), 0..tries);
+        let steered = tries.find_map(|turn| {
+            accepted(varier.steered(
+                &aims,
+                1 << (turn % STEERINGS).saturating_sub(STEERINGS - 3),
+                rng,
+                must_stop,
+            )?)
+            .filter(|model| !model.is_empty())
+        });
+        let model = steered.or_else(|| accepted(varier.climb(&distance, patience, rng, must_stop)?))?;
         Some(
             shrunk(&model, |smaller| smaller, |smaller| accepted(smaller).filter(|_| !must_stop()))
                 .unwrap_or(model),

@@ -45,6 +45,9 @@ pub const CLIMBED: usize = 100;
 /// After so many models that come no nearer, the guided search ends.
 pub const CLIMB: usize = 400;
 
+/// How often a model is steered to the constraints before that search. The last two tries go on for twice and four times as long.
+pub const STEERINGS: usize = 6;
+
 /// The most nodes of a constraint that guides that search. Each part that a repair looks at has to be planned.
 pub const HINT: usize = 2_000;
 

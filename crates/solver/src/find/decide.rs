@@ -225,7 +225,9 @@ fn take_turns(
                 Turn::Climb => climbed = climb.model(control),
                 // With a model in hand, the solver only looks briefly for one that is smaller and plainer.
                 Turn::Search(Pass { is_small, is_brief })
-                    if climbed.is_some_and(|model| model.len() > POLISHED || !is_small && !is_brief) => {}
+                    if climbed.is_some_and(|model| {
+                        model.len() > POLISHED || problem.finder.is_intricate() || !is_small && !is_brief
+                    }) => {}
                 Turn::Prove(_) if climbed.is_some() => {}
                 Turn::Search(_) if problem.finder.size() > SEARCHED => {}
                 Turn::Search(pass) if let Some(model) = search.pass(pass)? => {
