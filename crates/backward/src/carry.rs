@@ -20,6 +20,8 @@ pub struct Backward<'a> {
     source: &'a Metamodel,
     steps: &'a [RuleSet],
     simplifies: bool,
+    /// Whether it says that the run succeeds.
+    has_checks: bool,
     must_stop: &'a (dyn Fn() -> bool + Sync),
 }
 
@@ -142,7 +144,7 @@ impl<'a> Backward<'a> {
     /// The translation through steps, of which there may be none, to a model of `source`. Its results
     /// are exact on the models that conform to `source` and satisfy its invariants.
     pub fn new(source: &'a Metamodel, steps: &'a [RuleSet]) -> Self {
-        Backward { source, steps, simplifies: true, must_stop: &|| false }
+        Backward { source, steps, simplifies: true, has_checks: true, must_stop: &|| false }
     }
 
     /// The same, leaving every tag in.
@@ -169,7 +171,12 @@ impl<'a> Backward<'a> {
         Ok(self.parts(&self.carry(post, None)?))
     }
 
-    /// The same for a reader, which takes more work to be rid of a single step's tags. Unless it is for a `liberal`
+    /// The [requirement](Apart::requirement) alone, which is far less work.
+    pub fn requirement(&self, post: &Query) -> Result<Query, Unsupported> {
+        Backward { has_checks: false, ..*self }.precondition(post)
+    }
+
+    /// The [parts](Self::apart) for a reader, which takes more work to be rid of a single step's tags. Unless it is for a `liberal`
     /// precondition, a run that succeeds is one whose recursions end, as in the [total one](Self::total_precondition).
     pub fn readable(&self, post: &Query, liberal: bool) -> Result<Apart, Unsupported> {
         let mut carried = self.carry(post, None)?;
@@ -271,19 +278,13 @@ impl<'a> Backward<'a> {
     /// The ways in which a variant of a step may fail, or have other links. `None` if either has no translation.
     pub fn departures(step: &RuleSet, variant: &Variant<'_>) -> Option<Departures> {
         let (mut carried, budget) = (Carried::before(step), Budget::new(&|| false));
-        let ((all, are_complete), _) =
+        let ((bodies, are_complete), _) =
             translate(&mut carried, step, 0, &step.source.schema, &budget, |translator| {
                 translator.departures(variant)
             })
             .ok()?;
         carried.query.target = None;
-        let all = all
-            .into_iter()
-            .map(|body| simplified_with(&carried.query.with_body(body), Assume::Structure, true));
-        Some(Departures {
-            constraints: all.filter(|each| each.body != Expr::boolean(false)).collect(),
-            are_complete,
-        })
+        Some(Departures { query: carried.query, bodies, are_complete })
     }
 
     fn finished(&self, body: Expr, carried: &Carried) -> Query {
@@ -314,7 +315,7 @@ impl<'a> Backward<'a> {
                         .flat_map(Conjunct::forms)
                         .for_each(|form| *form = translator.constraint(form));
                     let shaping = translator.shaping.clone();
-                    let checks = translator.checks();
+                    let checks = if self.has_checks { translator.checks() } else { Vec::new() };
                     translator.shaping = shaping;
                     checks
                 })?;

@@ -2,7 +2,9 @@
 //! the interpreter alone, before the solver is asked about it.
 
 use super::goals::{Condition, Goal};
+use super::questions::Answer;
 use super::subject::{Effect, Run, Subject};
+use super::suite::Test;
 use backchain_analysis::dynamic::{Limits, Program, Query};
 use backchain_analysis::solve::shared::Lemma;
 use backchain_analysis::solve::{Contradiction, Samples, SolveError};
@@ -31,8 +33,10 @@ impl<'s> Audit<'s> {
             samples.models().par_iter().map(|input| has_time().then(|| subject.run_sample(input.clone())));
         let runs: Vec<Run> = runs.collect::<Option<_>>()?;
         let witness = |goal: &Goal| match goal {
-            Goal::Meet(index) if let Condition::AtMost(query) = &subject.requirements[*index].condition => {
-                let holds = holds_after(subject.requirements[*index].step, query);
+            Goal::Meet(index)
+                if let Condition::AtMost { necessary, .. } = &subject.requirements[*index].condition =>
+            {
+                let holds = holds_after(subject.requirements[*index].step, necessary);
                 runs.iter().position(|run| has_time() && holds(run) == Some(true))
             }
             Goal::Kill(index) => {
@@ -63,6 +67,21 @@ impl<'s> Audit<'s> {
             None => Ok(()),
         }
     }
+}
+
+/// Refuses each proof that a test contradicts. The search goes on after some proofs, and may come upon such a test.
+pub fn expect_unachieved(
+    subject: &Subject<'_>,
+    answers: &BTreeMap<Goal, Answer>,
+    tests: &[Test],
+) -> Result<()> {
+    for (goal, _) in answers.iter().filter(|(_, answer)| matches!(answer, Answer::Impossible(_))) {
+        let is_stopped = |test: &Test| matches!(goal, Goal::Kill(index) if test.run.has_stopped(*index));
+        if let Some(test) = tests.iter().find(|test| test.achieved.contains(goal) && !is_stopped(test)) {
+            return Err(contradiction(subject, &test.run, subject.describe(goal)));
+        }
+    }
+    Ok(())
 }
 
 /// The error for a run that does what was proved impossible.

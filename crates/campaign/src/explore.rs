@@ -25,6 +25,8 @@ pub struct Explorer<'s> {
     pub open: Vec<Goal>,
     /// The runs that each achieved some goal first, with what they are known to achieve.
     pub found: Vec<(Run, BTreeSet<Goal>)>,
+    /// The inputs of those of them that succeed, which stay when those are taken away.
+    pub passing: Vec<Model>,
     /// The models that gained something, and the latest of the others.
     parents: Vec<Model>,
     recent: Vec<Model>,
@@ -49,6 +51,7 @@ impl<'s> Explorer<'s> {
             rng: Rng::with_seed(subject.campaign.settings.seed),
             open,
             found: Vec::new(),
+            passing: Vec::new(),
             parents: Vec::new(),
             recent: vec![Model::new(subject.campaign.chain.source().schema.clone())],
             infected: HashSet::new(),
@@ -96,6 +99,7 @@ impl<'s> Explorer<'s> {
             self.recent[self.rng.usize(1..RECENT)] = run.input().clone();
         }
         if is_first {
+            self.passing.extend(run.failure.is_none().then(|| run.input().clone()));
             self.found.push((run, achieved));
         }
         has_gained

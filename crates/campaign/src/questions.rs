@@ -3,6 +3,7 @@
 
 use super::explore::Explorer;
 use super::goals::{Condition, Goal, Infection};
+use super::pursuit::{Approach, Pursuer};
 use super::subject::Subject;
 use backchain_analysis::dynamic::{ClassId, Departures, Format, Model, Query, Side};
 use backchain_analysis::solve::shared::{Interim, Lemma};
@@ -28,6 +29,11 @@ const NO_INPUT: &str = "no valid input of any size leads to it";
 
 const UNOBSERVED: &str =
     "its step makes the same objects, with the same values of each feature that can reach the output";
+
+const IF_SUCCEEDS: &str = "in any run that succeeds";
+
+/// A brief question gets this share of the time. Z3 does not count all its work on strings.
+const BRIEF: f64 = 0.025;
 
 const IRREGULAR: &str =
     "this text has several meanings, as by inheritance or dispatch, and not all may be ruled out";
@@ -62,28 +68,55 @@ impl Answer {
     }
 }
 
-fn is_refuted(finder: &Finder) -> Result<bool> {
-    Ok(matches!(or_undecided(refuted(finder))?, Answer::Impossible(_)))
-}
-
-fn refuted(finder: &Finder) -> Result<Answer> {
-    Ok(match finder.refute()? {
-        Ok(()) => Answer::Impossible(NO_INPUT.into()),
-        Err(why) => Answer::Undecided(why),
-    })
-}
-
 /// Puts some number of questions.
 pub struct Asker<'s> {
     subject: &'s Subject<'s>,
+    pursuer: &'s Pursuer<'s>,
     settings: Settings,
     /// Those that are proved.
     pub lemmas: Vec<Lemma>,
+    /// Whether it only makes short tries at proofs.
+    pub is_brief: bool,
 }
 
 impl<'s> Asker<'s> {
-    pub fn new(subject: &'s Subject<'s>, questions: usize) -> Self {
-        Asker { subject, settings: subject.campaign.settings.solver(questions), lemmas: Vec::new() }
+    pub fn new(pursuer: &'s Pursuer<'s>, questions: usize) -> Self {
+        let subject = pursuer.subject;
+        Asker {
+            subject,
+            pursuer,
+            settings: subject.campaign.settings.solver(questions),
+            lemmas: Vec::new(),
+            is_brief: false,
+        }
+    }
+
+    /// One that only makes short tries at proofs.
+    pub fn brief(pursuer: &'s Pursuer<'s>) -> Self {
+        let usual = Asker::new(pursuer, 1);
+        let settings = Settings { timeout: usual.settings.timeout.mul_f64(BRIEF), ..usual.settings };
+        Asker { is_brief: true, settings, ..usual }
+    }
+
+    fn refuted(&self, finder: &Finder) -> Result<Answer> {
+        Ok(match if self.is_brief { finder.refute_briefly()? } else { finder.refute()? } {
+            Ok(()) => Answer::Impossible(NO_INPUT.into()),
+            Err(why) => Answer::Undecided(why),
+        })
+    }
+
+    fn is_refuted(&self, finder: &Finder) -> Result<bool> {
+        Ok(matches!(or_undecided(self.refuted(finder))?, Answer::Impossible(_)))
+    }
+
+    /// The inputs that give a step one which meets a constraint.
+    fn reaching(&self, step: usize, constraint: &Query) -> Result<Finder> {
+        let inputs = self.inputs();
+        if self.is_brief {
+            inputs.loosely_reaching(step, NAME, constraint)
+        } else {
+            inputs.reaching(step, NAME, constraint)
+        }
     }
 
     fn inputs(&self) -> Inputs {
@@ -93,9 +126,11 @@ impl<'s> Asker<'s> {
     /// If a constraint is proved false of a step's input by looking at that alone, on what terms.
     fn absurdity(&self, step: usize, query: &Query) -> Result<Option<&'static str>> {
         let Some(interim) = Interim::new(&self.inputs(), step) else { return Ok(None) };
-        let brief = Settings { effort: self.settings.effort / 4.0, ..self.settings };
-        let is_absurd =
-            |lemmas| is_refuted(&interim.finder(lemmas).with(brief).require(NAME, &interim.relaxed(query)));
+        let share = if self.is_brief { 1.0 } else { 0.25 };
+        let brief = Settings { effort: self.settings.effort * share, ..self.settings };
+        let is_absurd = |lemmas| {
+            self.is_refuted(&interim.finder(lemmas).with(brief).require(NAME, &interim.relaxed(query)))
+        };
         if is_absurd(&[])? {
             return Ok(Some("whatever the steps before it do"));
         }
@@ -110,11 +145,15 @@ impl<'s> Asker<'s> {
             Some(interim) => interim.leading_to(&self.lemmas, &broken),
             None => inputs.reaching(lemma.step, NAME, &broken),
         };
-        or_undecided(finder.and_then(|finder| refuted(&finder)))
+        or_undecided(finder.and_then(|finder| self.refuted(&finder)))
     }
 
     fn solved(&self, finder: &Finder) -> Result<Answer> {
-        let outcome = finder.clone().rough().find()?;
+        let outcome = match self.is_brief {
+            true if let undecided @ Answer::Undecided(_) = self.refuted(finder)? => return Ok(undecided),
+            true => Outcome::Impossible,
+            false => finder.clone().rough().find()?,
+        };
         let brief = finder.clone().with(Settings { effort: self.settings.effort / 10.0, ..self.settings });
         let facts =
             matches!(outcome, Outcome::Impossible).then(|| brief.explain(&outcome)).unwrap_or_default();
@@ -152,35 +191,82 @@ impl<'s> Asker<'s> {
     }
 
     fn meeting(&self, index: usize) -> Result<Answer> {
-        let (requirement, inputs) = (&self.subject.requirements[index], self.inputs());
+        let requirement = &self.subject.requirements[index];
         match &requirement.condition {
-            Condition::Breaks(contract) => Answer::of(inputs.solved(&self.subject.campaign.contracts[*contract].1)),
-            Condition::Input(query) | Condition::AtMost(query)
+            Condition::Breaks(_) if self.is_brief => Ok(Answer::Undecided(String::new())),
+            Condition::Breaks(contract) => {
+                Answer::of(self.inputs().solved(&self.subject.campaign.contracts[*contract].1))
+            }
+            Condition::Input(query) | Condition::AtMost { necessary: query, .. }
                 if let Some(terms) = self.absurdity(requirement.step, query)? =>
             {
                 Ok(Answer::Impossible(format!("no input of this step meets it, {terms}")))
             }
-            Condition::Input(query) => self.solved(&inputs.reaching(requirement.step, NAME, query)?),
-            Condition::AtMost(query) => Ok(match refuted(&inputs.reaching(requirement.step, NAME, query)?)? {
-                Answer::Undecided(_) => Answer::Undecided(
-                    "it cannot be measured, since it depends on objects that the step makes or on an accumulator".into(),
-                ),
-                proved => proved,
-            }),
+            Condition::Input(query) => self.solved(&self.reaching(requirement.step, query)?),
+            Condition::AtMost { necessary, exact } => {
+                match (self.refuted(&self.reaching(requirement.step, necessary)?)?, exact) {
+                    (Answer::Undecided(_), Some(exact)) if !self.is_brief => {
+                        self.solved(&self.reaching(requirement.step, exact)?)
+                    }
+                    (Answer::Undecided(_), _) => Ok(Answer::Undecided(
+                        "it cannot be measured, since it depends on objects that the step makes".into(),
+                    )),
+                    (proved, _) => Ok(proved),
+                }
+            }
         }
     }
 
-    /// Whether it is proved that a step's input meets none of some constraints.
-    fn rules_out(&self, step: usize, constraints: &[Query]) -> Result<bool> {
-        for constraint in constraints {
-            let finder = || self.inputs().reaching(step, NAME, constraint);
-            if self.absurdity(step, constraint)?.is_none()
-                && !finder().map_or(Ok(false), |finder| is_refuted(&finder))?
-            {
-                return Ok(false);
+    /// If it is proved that a step's input does not meet a constraint once it is past some hurdles, on what terms.
+    fn ruled_out(&self, step: usize, constraint: &Query, hurdles: &[&Query]) -> Result<Option<&'static str>> {
+        let past = hurdles.iter().fold(constraint.clone(), |rest, hurdle| hurdle.and(&rest));
+        let terms = match self.absurdity(step, &past)? {
+            None if self.reaching(step, &past).map_or(Ok(false), |finder| self.is_refuted(&finder))? => {
+                Some("on any valid input")
+            }
+            terms => terms,
+        };
+        Ok(terms.map(|terms| if hurdles.is_empty() { terms } else { IF_SUCCEEDS }))
+    }
+
+    /// A proof that a mutant is equivalent. A model is first steered to each constraint that is to be refuted, since the prover
+    /// is slow to give up where there is one. If that model kills the mutant, it is the answer.
+    fn equivalence(&self, index: usize, infections: &[Infection]) -> Result<Option<Answer>> {
+        let (subject, step) = (self.subject, self.subject.mutants[index].step);
+        let killer = |input: &Model| {
+            let run = subject.run_saved(input).filter(|run| subject.achieves(run, &Goal::Kill(index)));
+            run.map(|run| found(run.input())).transpose()
+        };
+        let proving = infections.iter().filter_map(|each| Some((&each.query, each.proves?)));
+        for (query, reason) in proving {
+            match self.pursuer.approach(step, query) {
+                Approach::Met(input) if let Some(answer) = killer(&input)? => return Ok(Some(answer)),
+                Approach::Blocked(hurdles) if let Some(terms) = self.ruled_out(step, query, &hurdles)? => {
+                    return Ok(Some(Answer::Impossible(format!("{reason}, {terms}"))));
+                }
+                _ => {}
             }
         }
-        Ok(true)
+        let Some(departures) = subject.departures(index).filter(|each| each.are_complete) else {
+            return Ok(None);
+        };
+        let mut blocked = Vec::new();
+        for constraint in departures.constraints() {
+            // In a later step, that is quicker than to steer through the ones before it.
+            if self.absurdity(step, &constraint)?.is_some() {
+                continue;
+            }
+            match self.pursuer.approach(step, &constraint) {
+                Approach::Met(input) => return killer(&input),
+                Approach::Blocked(hurdles) => blocked.push((constraint, hurdles)),
+            }
+        }
+        for (constraint, hurdles) in blocked {
+            if self.ruled_out(step, &constraint, &hurdles)?.is_none() {
+                return Ok(None);
+            }
+        }
+        Ok(Some(Answer::Impossible(UNOBSERVED.into())))
     }
 
     /// An input that kills a mutant, among a model from the solver and its variations.
@@ -192,15 +278,11 @@ impl<'s> Asker<'s> {
     }
 
     /// The same, from the models of some constraints on its step's input whose whole run succeeds, as a kill needs.
-    fn killer_among<'q>(
-        &self,
-        index: usize,
-        constraints: impl Iterator<Item = &'q Query>,
-    ) -> Result<Option<Model>> {
+    fn killer_among(&self, index: usize, constraints: impl Iterator<Item = Query>) -> Result<Option<Model>> {
         let Ok(finder) = self.inputs().succeeding() else { return Ok(None) };
         let inputs = Inputs { finder: finder.rough(), ..self.inputs() };
         for constraint in constraints {
-            let finder = inputs.reaching(self.subject.mutants[index].step, NAME, constraint);
+            let finder = inputs.reaching(self.subject.mutants[index].step, NAME, &constraint);
             if let Answer::Found(text) = Answer::of(finder.and_then(|finder| Ok(finder.find()?)))?
                 && let Some(killer) = self.killer_near(index, &text)
             {
@@ -211,35 +293,16 @@ impl<'s> Asker<'s> {
     }
 
     fn killing(&self, index: usize) -> Result<Answer> {
-        let (mutant, inputs) = (&self.subject.mutants[index], self.inputs());
-        let observed = self.subject.observed.get(mutant.step);
-        let departures =
-            observed.and_then(|observed| observed.departures(self.subject.code(mutant.step), mutant));
-        if let Some(Departures { constraints, are_complete: true }) = &departures
-            && self.rules_out(mutant.step, constraints)?
-        {
-            return Ok(Answer::Impossible(UNOBSERVED.into()));
-        }
+        let mutant = &self.subject.mutants[index];
         let infections = Infection::of(self.subject.code(mutant.step), mutant);
-        for infection in &infections {
-            if let Some(reason) = infection.proves
-                && let Some(terms) = self.absurdity(mutant.step, &infection.query)?
-            {
-                return Ok(Answer::Impossible(format!("{reason}, {terms}")));
-            }
+        if let Some(answer) = self.equivalence(index, &infections)? {
+            return Ok(answer);
         }
         let mut why = None;
-        for Infection { query, proves, is_searched } in infections {
-            if !is_searched && (proves.is_none() || mutant.step > 0) {
-                continue;
-            }
-            let finder = inputs.reaching(mutant.step, NAME, &query)?;
-            let answer = match is_searched {
-                true => or_undecided(self.solved(&finder))?,
-                false if is_refuted(&finder)? => Answer::Impossible(String::new()),
-                false => continue,
-            };
-            match (answer, proves) {
+        for Infection { query, proves, .. } in
+            infections.into_iter().filter(|each| each.is_searched && !self.is_brief)
+        {
+            match (or_undecided(self.solved(&self.reaching(mutant.step, &query)?))?, proves) {
                 (Answer::Impossible(_), Some(reason)) => return Ok(Answer::Impossible(reason.into())),
                 (Answer::Impossible(_), None) => {}
                 (Answer::Undecided(reason), _) => _ = why.get_or_insert(reason),
@@ -247,9 +310,10 @@ impl<'s> Asker<'s> {
                     let killer = match self.killer_near(index, &text) {
                         None => {
                             let fails = self.subject.run_text(&text).is_some_and(|run| run.failure.is_some());
+                            let departures = self.subject.departures(index);
                             let departing =
-                                departures.iter().flat_map(|each| each.constraints.iter().take(DEPARTURES));
-                            self.killer_among(index, departing.chain(fails.then_some(&query)))?
+                                departures.iter().flat_map(Departures::constraints).take(DEPARTURES);
+                            self.killer_among(index, departing.chain(fails.then_some(query)))?
                         }
                         killer => killer,
                     };

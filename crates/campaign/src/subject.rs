@@ -7,7 +7,7 @@ use super::goals::{
 use super::printers::Printers;
 use super::{Campaign, Mutation};
 use backchain_analysis::counted;
-use backchain_analysis::dynamic::{Checker, Format, Limits, Model, Place, Program, RuleSet};
+use backchain_analysis::dynamic::{Checker, Departures, Format, Limits, Model, Place, Program, RuleSet};
 use backchain_analysis::solve::shared::ClaimTest;
 use backchain_analysis::solve::{self, Finder, Inputs, Samples};
 use backchain_analysis::{Error, Result};
@@ -47,7 +47,7 @@ pub struct Subject<'c> {
     pub irregular: HashSet<Place>,
     pub mutants: Vec<Mutant>,
     /// By step, what counts of its output.
-    pub observed: Vec<Observed>,
+    observed: Vec<Observed>,
     pub varier: Varier,
     /// By requirement, its constraint.
     constraints: Vec<Option<Program>>,
@@ -156,10 +156,7 @@ impl<'c> Subject<'c> {
                  ask for fewer criteria, or for no mutants"
             )));
         }
-        let constraints = requirements.par_iter().map(|requirement| match &requirement.condition {
-            Condition::Input(query) => Some(Program::new(query)),
-            _ => None,
-        });
+        let constraints = requirements.par_iter().map(|each| each.condition.measure().map(Program::new));
         let mut room = PLANNED;
         let uses = codes.iter().map(|code| {
             Uses::new(code, mutants.iter().filter(|mutant| mutant.step == code.step).count(), &mut room)
@@ -229,6 +226,12 @@ impl<'c> Subject<'c> {
             mutant,
             faulty: &self.faulty[index],
         }
+    }
+
+    /// The ways in which a mutant of bindings alone may come to be killed.
+    pub fn departures(&self, index: usize) -> Option<Departures> {
+        let mutant = &self.mutants[index];
+        self.observed.get(mutant.step)?.departures(self.code(mutant.step), mutant)
     }
 
     /// The goals that tests are made for, in their order.

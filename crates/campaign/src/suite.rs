@@ -8,7 +8,7 @@ use backchain_analysis::Result;
 use backchain_analysis::dynamic::{Format, Model};
 use backchain_sample::{joined, shrunk};
 use rayon::prelude::*;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 /// If a step has very many rules, a test is tried with only so many others for being packed into one.
 const PARTNERS: usize = 8;
@@ -135,10 +135,13 @@ impl<'s> Suite<'s> {
     /// campaign, and passing ones before failing ones. Gives the others.
     pub fn choose(&mut self, mut candidates: Vec<Test>) -> Vec<Test> {
         self.tests.extend(candidates.extract_if(.., |test| !test.is_dispensable()));
-        let mut achieved: BTreeSet<Goal> = self.tests.iter().flat_map(|test| test.achieved.clone()).collect();
+        let mut gains =
+            Vec::from_iter(candidates.iter().map(|test| Vec::from_iter(test.achieved.iter().cloned())));
+        let mut achieved: HashSet<Goal> = self.tests.iter().flat_map(|test| test.achieved.clone()).collect();
         loop {
+            gains.iter_mut().for_each(|own| own.retain(|goal| !achieved.contains(goal)));
             let merits = candidates.iter().enumerate().filter_map(|(index, test)| {
-                let gain = test.achieved.difference(&achieved).count();
+                let gain = gains[index].len();
                 let merit = (
                     test.origin == Origin::Kept,
                     test.passes(),
@@ -148,7 +151,7 @@ impl<'s> Suite<'s> {
                 (gain > 0).then_some((merit, index))
             });
             let Some((_, best)) = merits.max() else { break };
-            achieved.extend(candidates[best].achieved.clone());
+            achieved = HashSet::from_iter(gains.remove(best));
             self.tests.push(candidates.remove(best));
         }
         self.drop_redundant();

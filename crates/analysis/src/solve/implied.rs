@@ -8,7 +8,7 @@ use backchain_lang::core::{Expr, ExprKind, Op};
 use rayon::prelude::*;
 
 /// A constraint with more conjuncts than this is left as it is, since nobody would read it.
-const CONJUNCTS: usize = 60;
+const CONJUNCTS: usize = 120;
 
 /// The share of the usual effort that each conjunct gets.
 const EFFORT: f64 = 0.02;

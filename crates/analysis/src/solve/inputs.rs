@@ -80,6 +80,19 @@ impl Inputs {
         })
     }
 
+    /// A constraint that says the same as one on the model after some steps, of each input on which those succeed.
+    #[doc(hidden)]
+    pub fn requirement(&self, steps: usize, constraint: &Query) -> Result<Query> {
+        if steps == 0 {
+            return Ok(constraint.clone());
+        }
+        self.in_time(|must_stop| {
+            dynamic::backward(&self.chain, steps, |backward| {
+                backward.until(must_stop).requirement(constraint)
+            })
+        })
+    }
+
     /// The precondition through the whole chain, in its two parts.
     pub(super) fn apart(&self, post: &Query) -> Result<Apart> {
         self.in_time(|must_stop| {
@@ -110,10 +123,20 @@ impl Inputs {
     /// The inputs on which the first `steps` steps succeed, and give a model that meets a requirement. It is
     /// a constraint on that model, or on the input and that model.
     pub fn reaching(&self, steps: usize, name: &str, requirement: &Query) -> Result<Finder> {
-        let Some(chain) = self.chain.first(steps) else {
-            return Ok(self.finder.clone().require(name, requirement));
-        };
-        Ok(self.through(chain, name, requirement, &self.precondition(steps, requirement)?))
+        Ok(self.reaching_by(steps, name, requirement, &self.precondition(steps, requirement)?))
+    }
+
+    /// The same, where the solver is not told that the steps succeed. That makes a proof quicker, and less likely.
+    #[doc(hidden)]
+    pub fn loosely_reaching(&self, steps: usize, name: &str, requirement: &Query) -> Result<Finder> {
+        Ok(self.reaching_by(steps, name, requirement, &self.requirement(steps, requirement)?))
+    }
+
+    fn reaching_by(&self, steps: usize, name: &str, requirement: &Query, pre: &Query) -> Finder {
+        match self.chain.first(steps) {
+            Some(chain) => self.through(chain, name, requirement, pre),
+            None => self.finder.clone().require(name, requirement),
+        }
     }
 
     /// The inputs on which a chain succeeds and gives a model that meets a requirement, given a constraint that holds

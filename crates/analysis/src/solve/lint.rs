@@ -2,7 +2,7 @@
 
 use super::faults::Question;
 use super::findings::Gatherer;
-use super::linter::Linter;
+use super::linter::{Linter, Try};
 use super::{Fault, Inputs, Lint, LintFinding, Outcome, Severity};
 use crate::Result;
 use crate::dynamic::{Limits, Model, Query, Step};
@@ -22,16 +22,15 @@ struct Session<'s> {
 }
 
 impl Session<'_> {
-    /// Asks some questions, and gives those that are left for a thorough try. `after` is called after each batch.
+    /// Asks some questions, and gives those that are left for a harder try. `after` is called after each batch.
     fn ask(
         &mut self,
         mut rest: &[usize],
-        is_thorough: bool,
+        how: Try<'_>,
         mut after: impl FnMut(&mut Gatherer<'_, Model>) -> Result<()>,
     ) -> Result<Vec<usize>> {
-        let (Session { inputs, linter, .. }, was_open, mut pending) =
-            (&*self, self.is_open.clone(), Vec::new());
-        let (inputs, linter) = (*inputs, *linter);
+        let (&Session { inputs, linter, .. }, mut pending) = (&*self, Vec::new());
+        let is_thorough = matches!(how, Try::Thorough(_));
         while !rest.is_empty() {
             // Once the time is up, no question takes any.
             let batch = match inputs.finder.unlimited_control().cause() {
@@ -45,7 +44,7 @@ impl Session<'_> {
                 whole @ Question { safe: Err(why), .. } if whole.is_whole_step() => {
                     Ok(Outcome::Unknown(Cause::Unsupported.explained(why)))
                 }
-                _ => linter.ask(index, is_thorough.then_some(&was_open)),
+                _ => linter.ask(index, how),
             };
             let outcomes: Vec<_> = batch.par_iter().with_max_len(1).map(ask).collect::<Result<_>>()?;
             let mut found = Vec::new();
@@ -130,12 +129,15 @@ impl Inputs {
         for (question, input) in linter.shown_by_running() {
             session.gatherer.add(inputs.finding(&question, Severity::Fault, Outcome::Found(input)));
         }
-        let failing = session.ask(&failing, false, |_| Ok(()))?;
+        let failing = session.ask(&failing, Try::Brief, |_| Ok(()))?;
         session.gatherer.tell(is_failing, &mut tell)?;
-        let others = session.ask(&others, false, |_| Ok(()))?;
-        session.ask(&failing, true, |gatherer| gatherer.tell(is_failing, &mut tell))?;
+        let others = session.ask(&others, Try::Brief, |_| Ok(()))?;
+        let failing = session.ask(&failing, Try::Steered, |gatherer| gatherer.tell(is_failing, &mut tell))?;
+        let others = session.ask(&others, Try::Steered, |_| Ok(()))?;
+        let was_open = session.is_open.clone();
+        session.ask(&failing, Try::Thorough(&was_open), |gatherer| gatherer.tell(is_failing, &mut tell))?;
         session.gatherer.tell(is_fault, &mut tell)?;
-        session.ask(&others, true, |gatherer| gatherer.tell(is_fault, &mut tell))?;
+        session.ask(&others, Try::Thorough(&was_open), |gatherer| gatherer.tell(is_fault, &mut tell))?;
         let Session { is_open, mut gatherer, .. } = session;
         linter.audit(&is_open)?;
         if !gatherer.has(Severity::Fault)

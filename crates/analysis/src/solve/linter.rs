@@ -13,6 +13,7 @@ use backchain_solver::Cause;
 use rayon::prelude::*;
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 /// Up to so many unproved questions before one are assumed from the start of its thorough search.
 const ASSUMED: usize = 24;
@@ -20,16 +21,38 @@ const ASSUMED: usize = 24;
 /// From so many questions, an input for each is guessed at before the solver is asked.
 const MANY: usize = 300;
 
-/// The share of the usual effort for a thorough search through a recursion. Its formula grows exponentially with
+/// The share of the usual effort for a search or a proof through a recursion. Its formula grows exponentially with
 /// the scope, so the whole would take minutes for each question, and gain about one object.
 const THROUGH_RECURSION: f64 = 0.05;
 
-fn thoroughly(finder: Finder) -> Result<Outcome<Model>, SolveError> {
+fn restrained(finder: &Finder) -> Finder {
     let mut settings = finder.settings();
     if finder.is_recursive() {
         settings.effort *= THROUGH_RECURSION;
     }
-    finder.with(settings).find()
+    finder.clone().with(settings)
+}
+
+/// How hard a question is tried. Each gets one try before any gets the next.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Try<'t> {
+    /// A search of the smallest scopes, and a short try at a proof.
+    Brief,
+    /// Steering, and then the prover alone.
+    Steered,
+    /// Everything. It says of each question whether that is unproved so far.
+    Thorough(&'t [bool]),
+}
+
+impl Try<'_> {
+    /// Its share of a question's time. Z3 does not count all its work on strings, and the other questions must not wait for that.
+    fn share(self) -> f64 {
+        match self {
+            Try::Brief => 0.025,
+            Try::Steered => 0.05,
+            Try::Thorough(_) => 1.0,
+        }
+    }
 }
 
 /// Answers the questions about one chain.
@@ -148,10 +171,13 @@ impl<'l> Linter<'l> {
         Ok(if question.rule.is_some() { finder.rough() } else { finder })
     }
 
-    /// Looks for an input on which a question goes wrong, and on which nothing before it in its step does. With
-    /// `is_open`, which says of each question whether it is unproved so far, the search is thorough.
-    pub fn ask(&self, index: usize, is_open: Option<&[bool]>) -> Result<Outcome<Model>> {
-        let (question, clock) = (&self.questions[index], self.inputs.finder.clone().started());
+    /// Looks for an input on which a question goes wrong, and on which nothing before it in its step does.
+    pub fn ask(&self, index: usize, how: Try<'_>) -> Result<Outcome<Model>> {
+        let (question, mut settings) = (&self.questions[index], self.inputs.finder.settings());
+        settings.timeout = Duration::try_from_secs_f64(settings.timeout.as_secs_f64() * how.share())
+            .unwrap_or(Duration::MAX);
+        let clock = self.inputs.finder.clone().with(settings).started();
+        let is_open = if let Try::Thorough(is_open) = how { Some(is_open) } else { None };
         let safe = match &question.safe {
             Ok(safe) if safe.query.body == Expr::boolean(true) => return Ok(Outcome::Impossible),
             Ok(safe) => safe,
@@ -176,15 +202,22 @@ impl<'l> Linter<'l> {
         let mut assumed = Vec::from_iter(open.map(|(_, safe)| safe).take(ASSUMED));
         loop {
             let finder = self.finder(&clock, question, safe, &assumed);
-            let outcome = match (is_open, finder) {
-                (None, Ok(finder))
+            let outcome = match (how, finder) {
+                (Try::Brief, Ok(finder))
                     if self.questions.len() >= MANY
                         && let Some(input) = finder.guessed(self.samples) =>
                 {
                     Outcome::Found(input)
                 }
-                (None, Ok(finder)) => finder.find_briefly()?,
-                (Some(_), Ok(finder)) => match thoroughly(finder.clone())? {
+                (Try::Brief, Ok(finder)) => finder.find_briefly()?,
+                (Try::Steered, Ok(finder)) => match finder.steered() {
+                    Some(input) => Outcome::Found(input),
+                    None => restrained(&finder).refute()?.map_or_else(
+                        |why| Outcome::Unknown(clock.control().undecided(why)),
+                        |()| Outcome::Impossible,
+                    ),
+                },
+                (Try::Thorough(_), Ok(finder)) => match restrained(&finder).find()? {
                     outcome @ (Outcome::Found(_) | Outcome::Impossible) => outcome,
                     undecided => finder
                         .among(self.samples, &|input| finder.is_in_scope(input))

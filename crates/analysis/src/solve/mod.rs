@@ -48,6 +48,6 @@ pub mod shared {
     pub use super::claim::ClaimTest;
     pub use super::faults::Question;
     pub use super::interim::{Interim, Lemma};
-    pub use super::linter::Linter;
+    pub use super::linter::{Linter, Try};
     pub use super::pairs::Pairs;
 }

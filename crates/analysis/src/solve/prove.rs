@@ -153,10 +153,11 @@ impl Inputs {
         // That the run succeeds is seldom needed for the proof, and would bring every rule into the question.
         let settings = self.finder.settings();
         let brief = Settings { effort: settings.effort / 4.0, ..settings };
-        match guided.requiring(claim, false, &pre.and(&requirement)).with(brief).refute()? {
-            Ok(()) => Ok(Outcome::Impossible),
-            Err(_) => Ok(whole.find()?),
+        let asked = guided.requiring(claim, false, &pre.and(&requirement));
+        if asked.refute_briefly()?.is_ok() || asked.with(brief).refute()?.is_ok() {
+            return Ok(Outcome::Impossible);
         }
+        Ok(whole.find()?)
     }
 
     /// Looks for an input that breaks a claim by the backward translation.

@@ -114,7 +114,7 @@ rewrites! {
     NoFirst,
     /// The bounds of two integers decide their comparison.
     DecidedComparison,
-    /// A comparison of a size that only tells 0 from more becomes `isEmpty` or `notEmpty`.
+    /// A comparison of a size that only tells 0 from more becomes `isEmpty` or `notEmpty`, or a comparison with `''`.
     SizeAsEmptiness,
 
     /// `isUnique` on tuples looks at its keys alone.

@@ -406,11 +406,15 @@ impl Simplifier<'_> {
         if let Some(result) = outcome((left.range.0 - right.range.1, left.range.1 - right.range.0)) {
             return Some(Expr::boolean(result).by(Rewrite::DecidedComparison, self));
         }
-        let collection = a.as_op(Op::Size).filter(|operands| {
-            matches!(operands[0].ty(), Type::Collection(..)) && b.as_literal().is_some()
-        })?;
+        let [all] = a.as_op(Op::Size).filter(|_| b.as_literal().is_some())? else { return None };
         let if_any = outcome((1 - right.range.0, left.range.1.max(1) - right.range.0))?;
-        let test = if if_any { Op::NotEmpty } else { Op::IsEmpty };
-        Some(self.operation(test, collection.to_vec(), want).by(Rewrite::SizeAsEmptiness, self))
+        let (test, operands) = match all.ty() {
+            Type::Collection(..) => (if if_any { Op::NotEmpty } else { Op::IsEmpty }, vec![all.clone()]),
+            Type::String if !self.facts(all).may_be_null => {
+                (if if_any { Op::NotEqual } else { Op::Equal }, vec![all.clone(), Expr::string("")])
+            }
+            _ => return None,
+        };
+        Some(self.operation(test, operands, want).by(Rewrite::SizeAsEmptiness, self))
     }
 }

@@ -132,12 +132,13 @@ impl Translator<'_> {
         }
     }
 
-    /// What a reference holds for a source object of a class: its default target, the object itself if
+    /// What a binding gives its reference for a source object of a class: its default target, the object itself if
     /// it is built in and fits, or `null`.
-    pub(super) fn link(&mut self, source: Expr, class: Option<ClassId>, feature: FeatureId) -> Expr {
+    pub(super) fn link(&mut self, source: Expr, class: Option<ClassId>, binding: &Contribution) -> Expr {
+        let feature = binding.feature;
         let Some(wanted) = self.target[feature].target().filter(|_| self.built_in_links.contains(&feature))
         else {
-            return self.default_target(source, class);
+            return self.default_target(source, class, self.givers_of(&binding.value));
         };
         let Some(fitting) =
             namesake(wanted, self.target, self.source).filter(|_| self.target.may_link_built_in(feature))
@@ -159,7 +160,7 @@ impl Translator<'_> {
             Expr::if_else(
                 stays,
                 translator.carried_over(source.clone()),
-                translator.default_target(source, class),
+                translator.default_target(source, class, translator.givers(class)),
             )
         })
     }

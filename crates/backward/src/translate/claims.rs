@@ -2,7 +2,7 @@
 //! part of the source's tree, and then no object can get two containers or contain itself.
 
 use super::types::class_of;
-use super::{End, Maker, Translator};
+use super::{End, FOLLOWED, Maker, Translator};
 use backchain_lang::core::{
     Contribution, CreationId, Expr, ExprKind, Item, Loop, Op, Owner, Rule, RuleId, Side, Trigger, Type,
     Variable,
@@ -110,8 +110,8 @@ fn passed_on(value: &Expr) -> Option<Vec<&Expr>> {
 }
 
 impl Translator<'_> {
-    /// The path at whose end all the objects in a value are.
-    fn path(&self, value: &Expr, paths: &Paths) -> Option<Path> {
+    /// The path at whose end all the objects in a value are. It is followed through so many calls.
+    fn path(&self, value: &Expr, paths: &Paths, calls: usize) -> Option<Path> {
         match value.kind() {
             ExprKind::Variable(variable) => paths.iter().rfind(|(each, _)| each == variable)?.1.clone(),
             ExprKind::Get(object, Side::Source, feature) => {
@@ -120,23 +120,34 @@ impl Translator<'_> {
                     !self.source[opposite].is_many() && self.source.is_checked(opposite)
                 };
                 let has_one_owner = declared.containment || declared.opposite.is_some_and(is_single);
-                let mut path =
-                    self.path(object, paths).filter(|_| has_one_owner && self.source.is_stored(*feature))?;
+                let mut path = self
+                    .path(object, paths, calls)
+                    .filter(|_| has_one_owner && self.source.is_stored(*feature))?;
                 path.push(*feature);
                 Some(path)
             }
             ExprKind::Let(variable, source, body) | ExprKind::Loop(Loop::Map, source, variable, body) => {
-                self.path(body, &self.with_path(variable, source, paths))
+                self.path(body, &self.with_path(variable, source, paths, calls), calls)
             }
-            _ => match passed_on(value)?[..] {
-                [only] => self.path(only, paths),
-                _ => None,
-            },
+            ExprKind::Call(def, arguments) => {
+                let (def, calls) = (&self.module.defs[*def], calls.checked_sub(1)?);
+                let arguments = arguments.iter().map(|argument| self.path(argument, paths, calls));
+                self.path(&def.body, &def.parameters.iter().cloned().zip(arguments).collect(), calls)
+            }
+            _ => {
+                let mut operands = passed_on(value)?;
+                operands.retain(|operand| passed_on(operand).is_none_or(|inner| !inner.is_empty()));
+                let path = self.path(operands.pop()?, paths, calls)?;
+                operands
+                    .into_iter()
+                    .all(|other| self.path(other, paths, calls).as_ref() == Some(&path))
+                    .then_some(path)
+            }
         }
     }
 
-    fn with_path(&self, variable: &Variable, source: &Expr, paths: &Paths) -> Paths {
-        paths.iter().cloned().chain([(variable.clone(), self.path(source, paths))]).collect()
+    fn with_path(&self, variable: &Variable, source: &Expr, paths: &Paths, calls: usize) -> Paths {
+        paths.iter().cloned().chain([(variable.clone(), self.path(source, paths, calls))]).collect()
     }
 
     /// The paths at the start of a rule's bindings: none, unless its first object determines the rest.
@@ -159,7 +170,7 @@ impl Translator<'_> {
 
     /// The makers of the objects in a value of a rule, each with how it comes by them.
     fn ways(&self, id: RuleId, value: &Expr, paths: &Paths, found: &mut Vec<(Vec<Maker>, Way)>) {
-        let along = |source: &Expr| self.path(source, paths).map_or(Way::Unknown, Way::Along);
+        let along = |source: &Expr| self.path(source, paths, FOLLOWED).map_or(Way::Unknown, Way::Along);
         let is_own = |creation: &backchain_lang::core::Creation| *value == creation.variable.expr();
         match value.kind() {
             _ if let Some(index) = self.module[id].creations.iter().position(is_own) => {
@@ -172,16 +183,16 @@ impl Translator<'_> {
                 found.push((vec![Maker::Creation(CreationId { rule: *fired, index: 0 })], Way::Fresh))
             }
             ExprKind::Let(variable, source, body) | ExprKind::Loop(Loop::Map, source, variable, body) => {
-                self.ways(id, body, &self.with_path(variable, source, paths), found)
+                self.ways(id, body, &self.with_path(variable, source, paths, FOLLOWED), found)
             }
             ExprKind::Made(creations, tuple) => found.push((
                 creations.iter().map(|&creation| self.maker_of(creation)).collect(),
                 tuple.first().map_or(Way::Unknown, along),
             )),
             _ => match value.ty().innermost() {
-                Type::Object(Side::Source, class) => {
+                Type::Object(Side::Source, _) => {
                     let makers = self
-                        .givers(*class)
+                        .givers_of(value)
                         .into_iter()
                         .map(|rule| self.maker_of(CreationId { rule, index: 0 }));
                     found.push((makers.collect(), along(value)));
@@ -190,6 +201,13 @@ impl Translator<'_> {
                 ty => found.push((self.makers(class_of(ty)), Way::Unknown)),
             },
         }
+    }
+
+    /// The makers of the objects that a binding of a reference may give.
+    pub(super) fn makers_given(&self, rule: RuleId, binding: &Contribution) -> Vec<Maker> {
+        let mut ways = Vec::new();
+        self.ways(rule, &binding.value, &Vec::new(), &mut ways);
+        ways.into_iter().flat_map(|(makers, _)| makers).collect()
     }
 
     fn add_claims(&self, rule: RuleId, contribution: &Contribution, claims: &mut Claims) {
@@ -201,7 +219,13 @@ impl Translator<'_> {
         let is_one = matches!(contribution.owner, Owner::Created(index) if self.module[rule].creations[index].each().is_none());
         let is_made_here = matches!(contribution.owner, Owner::Created(_));
         let mut seen = HashSet::new();
+        let fits = |maker: &Maker| match (*maker, self.target[contribution.feature].target()) {
+            (Maker::Creation(id), Some(held)) => self.target.conforms(self.module[id].class, held),
+            _ => true,
+        };
         for (mut makers, way) in ways {
+            // To bind an object of another class is a misfit, which an earlier check is about.
+            makers.retain(fits);
             // A feature holds an object once, however often one binding comes by it in one way.
             makers.retain(|maker| way == Way::Unknown || seen.insert((*maker, way.clone())));
             let is_kept = !is_container_end && (is_one || is_made_here && way == Way::Fresh);

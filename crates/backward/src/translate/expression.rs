@@ -421,7 +421,7 @@ impl Translator<'_> {
     /// A value of the rules with each source object in it replaced by its default target.
     pub(super) fn resolved(&mut self, value: Expr, known: &Type) -> Expr {
         match known {
-            Type::Object(Side::Source, class) => self.default_target(value, *class),
+            Type::Object(Side::Source, class) => self.default_target(value, *class, self.givers(*class)),
             Type::Collection(_, element)
                 if !matches!(element.innermost(), Type::Any | Type::Object(Side::Source, _)) =>
             {

@@ -77,9 +77,7 @@ impl<'a> Translator<'a> {
             self.expr(&contribution.value, within, if order == Order::Kept { order } else { Order::Deep });
         if self.is_single(contribution) {
             return match (self.target[contribution.feature].target(), known) {
-                (Some(_), Type::Object(Side::Source, class)) => {
-                    self.link(value, *class, contribution.feature)
-                }
+                (Some(_), Type::Object(Side::Source, class)) => self.link(value, *class, contribution),
                 _ => value,
             };
         }
@@ -100,17 +98,17 @@ impl<'a> Translator<'a> {
                 let ty = Type::Object(self.from, None);
                 Expr::if_else(
                     source.clone().is_a(ty.clone()),
-                    self.link(source.with_type(ty), None, contribution.feature),
+                    self.link(source.with_type(ty), None, contribution),
                     source,
                 )
             }
-            _ => self.link(source.with_type(self.ty(leaf, true)), class_of(leaf), contribution.feature),
+            _ => self.link(source.with_type(self.ty(leaf, true)), class_of(leaf), contribution),
         });
         if self.has_several_defaults(class_of(leaf)) { resolved.then(Op::Flatten) } else { resolved }
     }
 
     /// Like [`Self::given`], but always a sequence.
-    fn listed(
+    pub(super) fn listed(
         &mut self,
         rule: RuleId,
         contribution: &Contribution,

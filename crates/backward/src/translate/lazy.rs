@@ -4,22 +4,12 @@
 
 use super::objects::positions;
 use super::within::{Firing, Within};
-use super::{Piece, Translator, choice, joined, sequence, sequence_type};
+use super::{FOLLOWED, Piece, Translator, choice, joined, sequence, sequence_type};
 use backchain_lang::core::{
     CreationId, Expr, ExprKind, Kind, Loop, Module, Op, Order, Owner, Rule, RuleId, Trigger, Type, Variable,
     deeper,
 };
 use hashbrown::HashSet;
-
-/// Whether a collection plainly has no duplicates, so that an element stands for its position.
-fn is_distinct(collection: &Expr) -> bool {
-    collection.ty().kind().is_some_and(Kind::is_unique)
-        || match collection.kind() {
-            ExprKind::Op(Op::AsSequence | Op::AsBag, operands) => is_distinct(&operands[0]),
-            ExprKind::Loop(Loop::Select | Loop::SortedBy, source, ..) => is_distinct(source),
-            _ => false,
-        }
-}
 
 /// A sequence as a collection of the kind that a function makes of another collection's.
 fn in_kind(elements: Expr, model: &Expr, kind: fn(Kind) -> Kind) -> Expr {
@@ -83,6 +73,20 @@ struct Turns {
 impl Translator<'_> {
     pub(super) fn fires(&self, expr: &Expr) -> bool {
         self.has_lazy_rules && expr.reaches(&self.firing, Expr::is_firing)
+    }
+
+    /// Whether no two elements of a collection are equal, so that an element tells the turn of a loop. It is followed through
+    /// so many calls.
+    fn is_distinct(&self, source: &Expr, calls: usize) -> bool {
+        source.ty().kind().is_some_and(Kind::is_unique)
+            || match source.kind() {
+                ExprKind::Op(Op::AsSequence | Op::AsBag, inner) => self.is_distinct(&inner[0], calls),
+                ExprKind::Loop(Loop::Select | Loop::SortedBy, inner, ..) => self.is_distinct(inner, calls),
+                ExprKind::Call(def, _) if calls > 0 => {
+                    self.is_distinct(&self.module.defs[*def].body, calls - 1)
+                }
+                _ => false,
+            }
     }
 
     /// The path of a node of the transformation.
@@ -151,7 +155,7 @@ impl Translator<'_> {
                     expr,
                     source,
                     variable,
-                    *kind != Loop::Closure && !is_distinct(source),
+                    *kind != Loop::Closure && !self.is_distinct(source, FOLLOWED),
                     within,
                 );
                 let looped = over.looped(*kind, turn, self.expr(body, &mut within, Order::Kept));
@@ -173,7 +177,7 @@ impl Translator<'_> {
             ExprKind::Iterate { source, element, accumulator, initial, body } if self.fires(body) => {
                 let initial = self.expr(initial, within, Order::Kept);
                 let Turns { all: (all, value), over, turn, mut within, .. } =
-                    self.turns(expr, source, element, !is_distinct(source), within);
+                    self.turns(expr, source, element, !self.is_distinct(source, FOLLOWED), within);
                 let (mut fresh, body) = self.under(&[accumulator], &mut within, |translator, within| {
                     translator.expr(body, within, Order::Kept)
                 });
@@ -319,7 +323,8 @@ impl Translator<'_> {
                     return first;
                 }
                 let initial = state_of(first, self.expr(initial, within, Order::Kept));
-                let mut turns = self.turns(expr, source, element, !is_distinct(source), within);
+                let mut turns =
+                    self.turns(expr, source, element, !self.is_distinct(source, FOLLOWED), within);
                 turns
                     .within
                     .values
@@ -335,7 +340,7 @@ impl Translator<'_> {
                     expr,
                     source,
                     variable,
-                    *kind != Loop::Closure && !is_distinct(source),
+                    *kind != Loop::Closure && !self.is_distinct(source, FOLLOWED),
                     within,
                 );
                 let is_quantifier = matches!(kind, Loop::Exists | Loop::ForAll);

@@ -10,6 +10,7 @@ mod ending;
 mod expression;
 mod features;
 mod lazy;
+mod link_order;
 mod mirror;
 mod objects;
 mod refining;
@@ -35,8 +36,11 @@ use backchain_lang::core::{
 };
 use backchain_model::{ClassId, FeatureId, Schema};
 use hashbrown::{HashMap, HashSet};
-use rivals::Matchable;
+use rivals::Matchables;
 use std::collections::BTreeSet;
+
+/// Through how many calls of helpers the origin of a value is followed.
+const FOLLOWED: usize = 4;
 
 /// What makes a target object, and so which tag it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,7 +67,8 @@ enum Piece {
     Guard(RuleId),
     Objects(Vec<Maker>, Option<ClassId>, bool),
     Instances(Option<ClassId>, Order),
-    Default(Option<ClassId>),
+    /// The default target of an object that only some rules can match.
+    Default(Option<ClassId>, Vec<RuleId>),
     Resolve,
     Calls,
     Value(FeatureId, Order),
@@ -93,8 +98,8 @@ pub(crate) struct Translator<'a> {
     definedness: Definedness,
     /// By rule, whether its guard is always `true` or `false`.
     is_total: Vec<bool>,
-    /// By rule, what its tuples can be.
-    matchable: Vec<Matchable>,
+    /// What each rule's tuples can be.
+    matchable: Matchables,
     /// By rule, a name that no other has.
     rule_tags: Vec<String>,
     has_lazy_rules: bool,
@@ -150,7 +155,7 @@ impl<'a> Translator<'a> {
         }
         Translator {
             rule_tags: rule_tags.collect(),
-            matchable: Matchable::of_rules(&step.module, &step.source.schema),
+            matchable: Matchables::of(&step.module, &step.source.schema),
             built_in_links: built_ins::links(step, &definedness),
             is_total: step.module.rules.iter().map(is_total).collect(),
             definedness,

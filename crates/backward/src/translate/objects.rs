@@ -460,7 +460,7 @@ impl Translator<'_> {
     /// The rules that may give a default target to a source object of a class.
     pub(super) fn givers(&self, class: Option<ClassId>) -> Vec<RuleId> {
         let rules = self.module.rules().filter(|(id, rule)| {
-            rule.gives_default() && self.matchable[id.index()].may_start_with(self.source, class)
+            rule.gives_default() && self.matchable.by_rule[id.index()].may_start_with(self.source, class)
         });
         rules.map(|(id, _)| id).collect()
     }
@@ -470,15 +470,20 @@ impl Translator<'_> {
         self.givers(class).into_iter().any(|rule| self.module[rule].creations[0].each().is_some())
     }
 
-    /// The default target of a source object, or `null`, of a class.
-    pub(super) fn default_target(&mut self, source: Expr, class: Option<ClassId>) -> Expr {
+    /// The default target of a source object, or `null`, of a class. No rule but the `givers` can match it.
+    pub(super) fn default_target(
+        &mut self,
+        source: Expr,
+        class: Option<ClassId>,
+        mut givers: Vec<RuleId>,
+    ) -> Expr {
         let signature = |translator: &Self| Signature {
             name: format!("targetOf{}", class.map_or("", |class| &translator.source[class].name)).into(),
             parameters: vec![Variable::fresh("source", Type::Object(translator.from, class))],
             has_receiver: false,
             ty: Type::Any,
         };
-        self.call(Piece::Default(class), vec![source], signature, |translator, source| {
+        self.call(Piece::Default(class, givers.clone()), vec![source], signature, |translator, source| {
             let mut rest = Expr::null();
             if translator.module.refining {
                 let is_left_out = source[0]
@@ -487,7 +492,6 @@ impl Translator<'_> {
                     .with(Op::Or, translator.is_dropped(source[0].clone()));
                 rest = Expr::if_else(is_left_out, Expr::null(), translator.copy(source[0].clone()));
             }
-            let mut givers = translator.givers(class);
             givers.retain(|&rule| translator.module[rule].creations[0].making != Making::Keep);
             let (module, unmatched) = (translator.module, rest.clone());
             let matched = |rule: &RuleId| &module[*rule].variables[0].ty;

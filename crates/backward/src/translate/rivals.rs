@@ -1,10 +1,10 @@
 //! Which rules may claim one match, and the checks that no two of them do.
 
-use super::Translator;
 use super::types::class_of;
+use super::{FOLLOWED, Translator};
 use crate::simplify::are_apart;
 use backchain_lang::core::{
-    Expr, ExprKind, Literal, Loop, Module, Op, Rule, RuleId, Side, Trigger, Type, Variable,
+    Expr, ExprKind, Item, Literal, Loop, Module, Op, RuleId, Side, Trigger, Type, Variable,
 };
 use backchain_model::{ClassId, Schema};
 use hashbrown::HashMap;
@@ -16,15 +16,34 @@ const PAIRS: usize = 256;
 pub(super) struct Matchable {
     /// For each variable that holds a source object of a class, its possible concrete classes, in order.
     classes: Vec<Option<Vec<ClassId>>>,
-    /// The values that are compared with a constant, by numbers that all rules share.
+    /// The values that are compared with a constant, by their numbers in the [`Matchables`].
     pinned: Vec<(usize, Pin)>,
+}
+
+/// Those of a step's rules, in terms that they share.
+#[derive(Default)]
+pub(super) struct Matchables {
+    pub by_rule: Vec<Matchable>,
+    /// What stands for the variable at each place of a tuple.
+    shared: Vec<Expr>,
+    /// The values that some guard compares with a constant.
+    values: Vec<Expr>,
 }
 
 /// What a comparison with a constant leaves of a value.
 enum Pin {
-    Is(Expr),
+    /// One of these literals.
+    Among(Vec<Expr>),
     /// An integer from the first to the second.
     Within(i128, i128),
+}
+
+/// The elements of a collection that is written as a list of literals.
+fn literals(all: &Expr) -> Option<Vec<Expr>> {
+    let ExprKind::Collection(_, items) = all.kind() else { return None };
+    let literal =
+        |item: &Item| if let Item::One(one) = item { one.as_literal().map(|_| one.clone()) } else { None };
+    items.iter().map(literal).collect()
 }
 
 impl Pin {
@@ -32,13 +51,14 @@ impl Pin {
     fn of(test: &Expr) -> Option<(&Expr, Pin)> {
         let ExprKind::Op(op, sides) = test.kind() else { return None };
         let [value, constant] = match &sides[..] {
+            [all, value] if *op == Op::Includes => return Some((value, Pin::Among(literals(all)?))),
             [value, constant] if constant.as_literal().is_some() => [value, constant],
             [constant, value] if constant.as_literal().is_some() && *op == Op::Equal => [value, constant],
             _ => return None,
         };
         let limit = match constant.as_literal() {
             Some(&Literal::Integer(limit)) if *value.ty() == Type::Integer => i128::from(limit),
-            _ => return (*op == Op::Equal).then(|| (value, Pin::Is(constant.clone()))),
+            _ => return (*op == Op::Equal).then(|| (value, Pin::Among(vec![constant.clone()]))),
         };
         let pin = match op {
             Op::Equal => Pin::Within(limit, limit),
@@ -53,7 +73,9 @@ impl Pin {
 
     fn excludes(&self, other: &Pin) -> bool {
         match (self, other) {
-            (Pin::Is(ours), Pin::Is(theirs)) => are_apart(ours, theirs),
+            (Pin::Among(ours), Pin::Among(theirs)) => {
+                ours.iter().all(|a| theirs.iter().all(|b| are_apart(a, b)))
+            }
             (Pin::Within(low, high), Pin::Within(from, to)) => high < from || to < low,
             _ => false,
         }
@@ -79,32 +101,53 @@ fn intersect(ours: &[ClassId], theirs: &[ClassId]) -> bool {
     few.iter().any(|class| many.binary_search(class).is_ok())
 }
 
-impl Matchable {
-    pub fn of_rules(module: &Module, schema: &Schema) -> Vec<Matchable> {
+impl Matchables {
+    pub fn of(module: &Module, schema: &Schema) -> Matchables {
         let most = module.rules.iter().map(|rule| rule.variables.len()).max().unwrap_or(0);
-        let shared: Vec<Expr> = (0..most).map(|_| Variable::fresh("matched", Type::Any).expr()).collect();
-        let mut values = Vec::new();
-        module.rules.iter().map(|rule| Matchable::of(rule, &shared, &mut values, schema)).collect()
+        let shared = (0..most.max(1)).map(|_| Variable::fresh("matched", Type::Any).expr()).collect();
+        let mut all = Matchables { shared, ..Matchables::default() };
+        for rule in &module.rules {
+            let tests = rule.guard.operands_of(Op::And);
+            let pins = pins(&rule.variables, &all.shared, &tests);
+            for (value, _) in &pins {
+                if all.number(value).is_none() {
+                    all.values.push(value.clone());
+                }
+            }
+            all.by_rule.push(all.passing(&rule.variables, &tests, pins, schema));
+        }
+        all
     }
 
-    fn of(rule: &Rule, shared: &[Expr], values: &mut Vec<Expr>, schema: &Schema) -> Matchable {
-        let tests = rule.guard.operands_of(Op::And);
-        let classes = rule.variables.iter().map(|variable| {
+    fn number(&self, value: &Expr) -> Option<usize> {
+        self.values.iter().position(|other| other.is_like(value))
+    }
+
+    /// The tuples of which some tests are `true`, given the pins among those.
+    fn passing(
+        &self,
+        variables: &[Variable],
+        tests: &[&Expr],
+        pins: Vec<(Expr, Pin)>,
+        schema: &Schema,
+    ) -> Matchable {
+        let classes = variables.iter().map(|variable| {
             let Type::Object(Side::Source, Some(class)) = variable.ty else { return None };
             let passes = |class: &ClassId| tests.iter().all(|test| may_pass(test, variable, *class, schema));
             Some(schema.concrete_subclasses(class).iter().copied().filter(passes).collect())
         });
-        let pinned = tests.iter().filter_map(|test| Pin::of(test)).map(|(value, pin)| {
-            let value = value.substitute(rule.variables.iter().cloned().zip(shared.iter().cloned()));
-            let number = values.iter().position(|other| other.is_like(&value)).unwrap_or_else(|| {
-                values.push(value);
-                values.len() - 1
-            });
-            (number, pin)
-        });
+        let pinned = pins.into_iter().filter_map(|(value, pin)| Some((self.number(&value)?, pin)));
         Matchable { classes: classes.collect(), pinned: pinned.collect() }
     }
+}
 
+/// The comparisons with constants among some tests, with `shared` in place of some variables.
+fn pins(variables: &[Variable], shared: &[Expr], tests: &[&Expr]) -> Vec<(Expr, Pin)> {
+    let renamed = |value: &Expr| value.substitute(variables.iter().cloned().zip(shared.iter().cloned()));
+    tests.iter().filter_map(|test| Pin::of(test)).map(|(value, pin)| (renamed(value), pin)).collect()
+}
+
+impl Matchable {
     /// Whether the first object of a tuple may be of a class.
     pub fn may_start_with(&self, schema: &Schema, class: Option<ClassId>) -> bool {
         let both = self.classes[0].as_ref().zip(class);
@@ -127,7 +170,47 @@ type Conflicts = HashMap<RuleId, Vec<(String, Expr)>>;
 
 impl Translator<'_> {
     fn may_compete(&self, a: RuleId, b: RuleId) -> bool {
-        self.matchable[a.index()].may_meet(&self.matchable[b.index()])
+        self.matchable.by_rule[a.index()].may_meet(&self.matchable.by_rule[b.index()])
+    }
+
+    /// What the filters that every object of a value has passed show of it. The value is followed through so many calls.
+    fn filters(&self, value: &Expr, calls: usize, found: &mut Vec<Matchable>) {
+        use Op::*;
+        match value.kind() {
+            ExprKind::Loop(Loop::Select, source, variable, test) => {
+                let (variables, tests) = (std::slice::from_ref(variable), test.operands_of(And));
+                let pins = pins(variables, &self.matchable.shared, &tests);
+                found.push(self.matchable.passing(variables, &tests, pins, self.source));
+                self.filters(source, calls, found)
+            }
+            ExprKind::Op(
+                AsSequence | AsSet | AsOrderedSet | First | FirstOrNull | Last | LastOrNull | At,
+                inner,
+            ) => self.filters(&inner[0], calls, found),
+            ExprKind::Cast(inner, _) => self.filters(inner, calls, found),
+            ExprKind::Call(def, arguments) if calls > 0 => {
+                let def = &self.module.defs[*def];
+                let given = def.parameters.iter().cloned().zip(arguments.iter().cloned());
+                let constants =
+                    given.filter(|(_, value)| value.as_literal().is_some() || literals(value).is_some());
+                self.filters(&def.body.substitute(constants), calls - 1, found)
+            }
+            _ => {}
+        }
+    }
+
+    /// The rules that may give a default target to a source object in a value.
+    pub(super) fn givers_of(&self, value: &Expr) -> Vec<RuleId> {
+        let class =
+            if let Type::Object(Side::Source, class) = value.ty().innermost() { *class } else { None };
+        let (mut givers, mut filters) = (self.givers(class), Vec::new());
+        self.filters(value, FOLLOWED, &mut filters);
+        // A filter on anything but objects says nothing of those inside.
+        filters.retain(|filter| filter.classes[0].is_some());
+        givers.retain(|rule| {
+            filters.iter().all(|filter| filter.may_meet(&self.matchable.by_rule[rule.index()]))
+        });
+        givers
     }
 
     /// The checks that all hold exactly if no two rules claim one match.

@@ -283,7 +283,7 @@ impl Translator<'_> {
                                 let held = translator.link(
                                     source.with_type(ty.clone()),
                                     class_of(leaf),
-                                    contribution.feature,
+                                    contribution,
                                 );
                                 let is_held = translator
                                     .movable(id, contribution, held)
@@ -313,9 +313,9 @@ impl Translator<'_> {
         let (target, leaf) = (self.target, contribution.value.ty().innermost());
         let declared = &target[contribution.feature];
         let resolved = match (leaf, &declared.ty) {
-            (Type::Object(Side::Source, class), FeatureType::Class(_)) => {
+            (Type::Object(Side::Source, _), FeatureType::Class(_)) => {
                 let made = self
-                    .givers(*class)
+                    .givers_of(&contribution.value)
                     .into_iter()
                     .map(|rule| Type::Object(Side::Target, Some(self.module[rule].creations[0].class)));
                 let all = made.chain(self.module.refining.then(|| leaf.on_side(Side::Target)));

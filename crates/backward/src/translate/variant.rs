@@ -2,13 +2,13 @@
 
 use super::mirror::unwrapped;
 use super::success::is_valid;
-use super::types::class_of;
 use super::{End, Maker, Translator};
+use crate::simplify::{Assume, simplified};
 use backchain_lang::core::{
-    Contribution, Expr, ExprKind, Loop, Making, Op, Order, Owner, Query, RuleId, RuleSet, Side, Type,
-    Variable,
+    Contribution, CreationId, Expr, ExprKind, Loop, Op, Order, Query, RuleId, RuleSet, Type, Variable,
 };
 use backchain_model::{ClassId, FeatureId};
+use std::collections::BTreeSet;
 
 /// A step that differs from another only in bindings that call no lazy rule, and whose recursions end. Neither refines.
 /// Every expression that does call a lazy rule is the same node in both.
@@ -30,17 +30,25 @@ pub struct Compared {
     pub owners: Vec<ClassId>,
     /// Whether the order of the links counts.
     pub is_ordered: bool,
-    /// Whether the two steps have the same bindings of this end.
-    pub is_bound_alike: bool,
 }
 
 /// The ways in which a [`Variant`] may depart from its step.
 pub struct Departures {
-    /// Constraints on the step's input.
-    pub constraints: Vec<Query>,
-    /// Whether one of them holds wherever the step succeeds, and the variant fails or has other links. If not, they
+    /// The definitions of the constraints.
+    pub(crate) query: Query,
+    pub(crate) bodies: Vec<Expr>,
+    /// Whether one of the constraints holds wherever the step succeeds, and the variant fails or has other links. If not, they
     /// can only guide a search.
     pub are_complete: bool,
+}
+
+impl Departures {
+    /// Each as a constraint on the step's input, which is simplified when it is asked for.
+    pub fn constraints(&self) -> impl Iterator<Item = Query> {
+        let all =
+            self.bodies.iter().map(|body| simplified(&self.query.with_body(body.clone()), Assume::Structure));
+        all.filter(|each| each.body != Expr::boolean(false))
+    }
 }
 
 /// That one collection has an element that another lacks.
@@ -70,26 +78,6 @@ impl Translator<'_> {
         all
     }
 
-    /// Whether the own values of a reference are always in the order of their creation: they are one rule's default
-    /// targets of objects in one containment, and that rule takes them in document order.
-    fn is_bound_in_order(&self, feature: FeatureId) -> bool {
-        self.contributions(feature).all(|(id, binding)| {
-            let rivals = self.module[id].contributions.iter().filter(|other| other.feature == feature);
-            let ExprKind::Get(_, Side::Source, list) = unwrapped(&binding.value, false).kind() else {
-                return false;
-            };
-            let givers = self.givers(class_of(binding.value.ty().innermost()));
-            let [giver] = &Vec::from_iter(givers.iter().map(|&giver| &self.module[giver]))[..] else {
-                return false;
-            };
-            matches!(binding.owner, Owner::Created(_))
-                && rivals.filter(|other| other.owner == binding.owner).count() == 1
-                && self.source[*list].containment
-                && giver.creations[0].making == Making::One
-                && matches!(giver.domains[0].kind(), ExprKind::AllInstances(..))
-        })
-    }
-
     /// Whether a variant has this step's bindings of a feature, of which some may keep only their first element.
     fn is_cut_short(&self, new: &Translator<'_>, feature: FeatureId) -> bool {
         let is_start = |new: &Expr, old: &Expr| match unwrapped(new, true).kind() {
@@ -109,33 +97,44 @@ impl Translator<'_> {
             })
     }
 
-    /// The ways in which an object that has own values of a reference may hold its links in another order than those.
-    fn reorderings(&mut self, object: &Expr, feature: FeatureId) -> Vec<Expr> {
-        let own = self.own(object.clone(), feature, Order::Free);
-        let linked = self.linked(object.clone(), End::Forward(feature), Order::Free);
-        let mut ways = vec![own.clone().then(Op::NotEmpty).with(Op::And, exceeds(linked, own.clone()))];
-        // Those that link back may come first. If the own values are in the order of creation, that moves one only
-        // if some link back and some do not.
-        if let Some(far) = self.target[feature].opposite
-            && self.module.links_in_turn(self.target, feature)
-        {
-            ways.push(Expr::all([Op::Includes, Op::Excludes].map(|op| {
-                own.clone().each(Loop::Exists, "other", |other| {
-                    self.own_if_any(&other, far, Order::Free).with(op, object.clone())
-                })
-            })));
+    /// The makers of the objects whose own values of a reference may be other in a variant, and of the objects that those
+    /// values may be, in either step.
+    fn changed(
+        &self,
+        new: &Translator<'_>,
+        variant: &Variant<'_>,
+        feature: FeatureId,
+    ) -> [BTreeSet<Maker>; 2] {
+        let [mut owners, mut values] = [BTreeSet::new(), BTreeSet::new()];
+        for (step, other) in [(self, new), (new, self)] {
+            for (rule, binding) in step.contributions(feature) {
+                let is_rival =
+                    |each: &&Contribution| (each.feature, &each.owner) == (feature, &binding.owner);
+                let [ours, theirs] = [step, other].map(|step| {
+                    step.module[rule].contributions.iter().filter(is_rival).map(|each| &each.value)
+                });
+                let is_rebound = |&(own, index): &(RuleId, usize)| {
+                    own == rule && is_rival(&&new.module[rule].contributions[index])
+                };
+                if ours.ne(theirs) || variant.rebound.iter().any(is_rebound) {
+                    owners.extend(step.owners(rule, binding));
+                    values.extend(step.makers_given(rule, binding));
+                }
+            }
         }
-        ways
+        [owners, values]
     }
 
-    /// Tests of an object that suggest that the two steps give it other links, and whether one is sure to be true then.
+    /// Tests of an object that suggest that the two steps give it other links, and whether one is sure to be true then. It is
+    /// of a creation whose bindings of the reference differ, or else of any whose bindings do not.
     fn differences(
         &mut self,
         new: &mut Translator<'_>,
         object: &Expr,
+        rebound: Option<CreationId>,
         compared: &Compared,
     ) -> (Vec<Expr>, bool) {
-        let Compared { feature, is_ordered, is_bound_alike, .. } = *compared;
+        let Compared { feature, is_ordered, .. } = *compared;
         let linked =
             |step: &mut Translator<'_>| step.linked(object.clone(), End::Forward(feature), Order::Free);
         let (before, after) = (linked(self), self.in_variant(new, linked));
@@ -144,20 +143,30 @@ impl Translator<'_> {
             // The same links may each be there more or less often.
             tests.push(before.then(Op::Size).with(Op::NotEqual, after.then(Op::Size)));
             return (tests, false);
-        }
-        // An object has its own values, and then the rest in the order of creation.
-        let is_plain = [self.module, new.module].iter().all(|step| !step.links_in_turn(self.target, feature));
-        let is_saved = self.changed_by_saving(feature, Order::Kept).is_none();
-        if !is_ordered || is_saved && is_plain && is_bound_alike {
+        } else if !is_ordered {
             return (tests, true);
         }
-        // Otherwise the same links are in the same order if both steps have them all in the order of creation.
-        tests.extend(self.reorderings(object, feature));
-        // That holds of the first of some values in that order, followed by the others as they link back.
-        if !(is_plain && self.is_cut_short(new, feature)) {
-            tests.extend(self.in_variant(new, |new| new.reorderings(object, feature)));
-        }
-        (tests, is_saved && self.is_bound_in_order(feature) && new.is_bound_in_order(feature))
+        let is_saved = self.changed_by_saving(feature, Order::Kept).is_none();
+        let Some(id) = rebound else {
+            // With the same own values, the same links are in the same order if the same ones are early.
+            let moves = before.each(Loop::Exists, "other", |other| {
+                let is_early = |step: &mut Translator<'_>| step.links_back_in_turn(&other, object, feature);
+                let differs = is_early(self).with(Op::Xor, self.in_variant(new, is_early));
+                differs.with(Op::And, self.precedes(object, &other, feature).then(Op::Not))
+            });
+            tests
+                .push(self.own(object.clone(), feature, Order::Free).then(Op::NotEmpty).with(Op::And, moves));
+            return (tests, is_saved);
+        };
+        // Otherwise they are if both steps have them in the order of creation. A list in that order stays so if only the
+        // first of its own values is kept, and the rest link back.
+        let disorders = |step: &mut Translator<'_>| step.disorders(object, id, feature);
+        let is_cut_short =
+            self.is_cut_short(new, feature) && !self.module.links_in_turn(self.target, feature);
+        let both = [Some(disorders(self)), (!is_cut_short).then(|| self.in_variant(new, disorders))];
+        let is_sure = both.iter().flatten().all(|(_, is_sure)| *is_sure);
+        tests.extend(both.into_iter().flatten().flat_map(|(own, _)| own));
+        (tests, is_saved && is_sure)
     }
 
     /// Lets the translator of a variant work with this one's definitions and numbers of call sites.
@@ -203,17 +212,29 @@ impl Translator<'_> {
             );
         }
         for compared in &variant.compared {
-            let object = Variable::fresh("object", Type::Any);
-            let (tests, is_sure) = self.differences(&mut new, &object.expr(), compared);
-            are_complete &= is_sure;
-            let mut makers = self.makers(None);
-            makers.retain(
-                |maker| matches!(maker, Maker::Creation(id) if compared.owners.contains(&module[*id].class)),
-            );
-            let objects = self.objects(makers, None, Order::Free);
-            all.extend(
-                tests.into_iter().map(|test| objects.clone().looped(Loop::Exists, object.clone(), test)),
-            );
+            let [rebound, _] = self.changed(&new, variant, compared.feature);
+            let far = self.target[compared.feature].opposite.map(|far| self.changed(&new, variant, far));
+            let (mut groups, mut others) = (Vec::new(), Vec::new());
+            for (id, _) in
+                module.creations().filter(|(_, creation)| compared.owners.contains(&creation.class))
+            {
+                let maker = Maker::Creation(id);
+                if rebound.contains(&maker) {
+                    groups.push((vec![maker], Some(id)));
+                } else if far.as_ref().is_some_and(|[_, values]| values.contains(&maker)) {
+                    others.push(maker);
+                }
+            }
+            for (makers, rebound) in groups.into_iter().chain((!others.is_empty()).then_some((others, None)))
+            {
+                let object = Variable::fresh("object", Type::Any);
+                let (tests, is_sure) = self.differences(&mut new, &object.expr(), rebound, compared);
+                are_complete &= is_sure;
+                let objects = self.objects(makers, None, Order::Free);
+                all.extend(
+                    tests.into_iter().map(|test| objects.clone().looped(Loop::Exists, object.clone(), test)),
+                );
+            }
         }
         (all, are_complete)
     }

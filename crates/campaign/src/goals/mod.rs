@@ -9,6 +9,7 @@ mod mutants;
 mod observed;
 mod operators;
 mod partitions;
+mod pitfalls;
 mod reach;
 mod requirements;
 mod templates;
@@ -22,6 +23,7 @@ pub(super) use infection::Infection;
 pub(super) use irregular::irregular;
 pub(super) use mutants::{Mutant, mutants};
 pub(super) use observed::Observed;
+pub(super) use pitfalls::pitfalls;
 pub use requirements::Criterion;
 pub(super) use requirements::{Condition, Requirement, requirements};
 

@@ -154,7 +154,6 @@ impl Observed {
                 feature,
                 owners: self.owners.get(&feature)?.iter().copied().collect(),
                 is_ordered: schema[feature].is_many() && (self.is_read || schema[feature].ordered),
-                is_bound_alike: !bound.contains(&feature),
             })
         });
         Backward::departures(

@@ -53,6 +53,8 @@ struct Reach<'a> {
     entries: HashMap<(Holder, bool), Option<DefId>>,
     /// The variables in scope that the constraint does not bind.
     unknown: Vec<Variable>,
+    /// Whether the accumulator of an `iterate` is worked out, where it can be.
+    follows_folds: bool,
     is_exact: bool,
 }
 
@@ -78,6 +80,55 @@ fn is_plain(variable: &Variable) -> bool {
 
 /// The constraint for some probes, whose tests call `defs`, which start with those of the step.
 pub fn reached(code: &Code, defs: &Definitions, probes: &[Probe], calls: Calls<'_>) -> Reached {
+    reached_by(code, defs, probes, calls, false)
+}
+
+/// A constraint that holds exactly if a run gets to some probes, if working out the accumulators gives one. It is for
+/// measuring, and of little use to the prover.
+pub fn measured(code: &Code, probes: &[Probe], calls: Calls<'_>) -> Option<Query> {
+    let reached = reached_by(code, &code.module().defs, probes, calls, true);
+    reached.is_exact.then_some(reached.query)
+}
+
+/// Whether a condition on the element and the accumulator of an `iterate` is `true` in some turn.
+fn in_some_turn(fold: &Expr, condition: Expr) -> Option<Expr> {
+    let ExprKind::Iterate { source, element, accumulator, initial, body } = fold.kind() else { return None };
+    // A later turn can recover from `invalid`, which no tuple can hold.
+    let state = |is_met: bool, is_valid: bool, value: Expr| {
+        let flags =
+            [("isMet", is_met), ("isValid", is_valid)].map(|(name, flag)| (name.into(), Expr::boolean(flag)));
+        Expr::tuple(flags.into_iter().chain([("value".into(), value.with_type(accumulator.ty.clone()))]))
+    };
+    let holding = |value: &Expr| {
+        value.clone().shared("value", |value| {
+            Expr::if_else(
+                value.clone().then(Op::IsInvalid),
+                state(false, false, Expr::null()),
+                state(false, true, value),
+            )
+        })
+    };
+    let met = state(true, true, Expr::null());
+    let (ty, before) = (met.ty().clone(), Variable::fresh("state", met.ty().clone()));
+    let so_far = Expr::if_else(before.expr().part("isValid"), before.expr().part("value"), Expr::invalid());
+    let turn = Expr::let_in(accumulator.clone(), so_far, Expr::if_else(holds(condition), met, holding(body)));
+    let fold = ExprKind::Iterate {
+        source: source.clone(),
+        element: element.clone(),
+        initial: holding(initial),
+        body: Expr::if_else(before.expr().part("isMet"), before.expr(), turn),
+        accumulator: before,
+    };
+    Some(holds(Expr::new(fold, ty).part("isMet")))
+}
+
+fn reached_by(
+    code: &Code,
+    defs: &Definitions,
+    probes: &[Probe],
+    calls: Calls<'_>,
+    follows_folds: bool,
+) -> Reached {
     let mut leading: HashSet<Holder> = probes.iter().map(|probe| probe.holder).collect();
     let calls_one = |holder, leading: &HashSet<Holder>| {
         let mut callees = code.expressions(holder).into_iter().flat_map(Expr::nodes).filter_map(callee);
@@ -106,6 +157,7 @@ pub fn reached(code: &Code, defs: &Definitions, probes: &[Probe], calls: Calls<'
         impure: defs.reaching(needs_run),
         entries: HashMap::new(),
         unknown: Vec::new(),
+        follows_folds,
         is_exact: calls != Calls::Any,
     };
     let body = either(starts.into_iter().map(|holder| match holder {
@@ -210,6 +262,13 @@ impl<'a> Reach<'a> {
             }
             ExprKind::Loop(_, source, variable, body) => {
                 either([self.walk(source), self.some(variable, source, |reach| reach.walk(body))])
+            }
+            ExprKind::Iterate { source, initial, body, .. } if self.follows_folds && self.is_known(expr) => {
+                either([
+                    self.walk(source),
+                    self.walk(initial),
+                    self.walk(body).and_then(|way| in_some_turn(expr, way)),
+                ])
             }
             ExprKind::Iterate { source, element, accumulator, initial, body } => {
                 let turn = |reach: &mut Self| reach.without(&[accumulator], |reach| reach.walk(body));

@@ -2,7 +2,7 @@
 
 use super::callers::callers;
 use super::code::{Code, Holder, Located};
-use super::reach::{Calls, Probe, fails, holds, not_true, reached};
+use super::reach::{Calls, Probe, fails, holds, measured, not_true, reached};
 use super::{grouped, partitions};
 use backchain_analysis::dynamic::{Place, Query, Side};
 use backchain_lang::core::{Expr, ExprKind, Loop, Op, Type, TypeTest};
@@ -50,11 +50,26 @@ impl Criterion {
 pub enum Condition {
     /// A step's input, of which this is true.
     Input(Query),
-    /// The requirement depends on what the rules have made, so no test can be seen to meet it. This is a necessary
-    /// condition on the input, which may prove it unreachable.
-    AtMost(Query),
+    /// The requirement depends on an accumulator, or on what the rules have made.
+    AtMost {
+        /// A condition on the input without those, which may prove it unreachable.
+        necessary: Query,
+        /// One that follows the accumulators, if that is all it takes. Without it, no test can be seen to meet it.
+        exact: Option<Query>,
+    },
     /// A run that breaks the contract at this index.
     Breaks(usize),
+}
+
+impl Condition {
+    /// What is true of a step's input exactly if that meets it.
+    pub fn measure(&self) -> Option<&Query> {
+        match self {
+            Condition::Input(query) => Some(query),
+            Condition::AtMost { exact, .. } => exact.as_ref(),
+            Condition::Breaks(_) => None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -209,8 +224,12 @@ pub fn requirements(code: &Code, criteria: &[Criterion]) -> Vec<Requirement> {
     let placed = placed.into_iter().flat_map(|((criterion, place, description), probes)| {
         let requirement = |description, calls| {
             let reached = reached(code, &code.module().defs, &probes, calls);
-            let condition =
-                if reached.is_exact { Condition::Input } else { Condition::AtMost }(reached.query);
+            let condition = match reached.is_exact {
+                true => Condition::Input(reached.query),
+                false => {
+                    Condition::AtMost { necessary: reached.query, exact: measured(code, &probes, calls) }
+                }
+            };
             Requirement { step, criterion, description, place: Some(place.clone()), condition }
         };
         let holders = Vec::from_iter(probes.iter().map(|probe| probe.holder));

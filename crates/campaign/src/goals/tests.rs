@@ -200,6 +200,14 @@ const PAIRING: &[&str] = &[
     "rule A { from a : m!M to b : m!M (kids <- a.kids, peers <- a.peers) }
      rule B { from a : m!N (a.oclIsTypeOf(m!N)) to b : m!N (parent <- a.parent, s <- a.s), c : m!N (parent <- a.parent, backs <- a.backs) }",
     "rule A { from a : m!N (a.b) to b : m!N (kids <- a.kids, parent <- a.next) }",
+    "rule A { from a : m!N to b : m!N (kids <- Sequence{c, d}), c : m!N (parent <- b), d : m!N (parent <- b, s <- a.s) }",
+    "rule A { from a : m!N to c : m!N (parent <- b), b : m!N (kids <- Sequence{d, c, e}), d : m!M (parent <- b), e : m!N (s <- a.s) }",
+    "rule A { from a : m!N to b : m!N (kids <- Sequence{c, a.kids}, parent <- a.parent), c : m!M (parent <- b) }",
+    "rule B { from a : m!N (a.b) to b : m!N (parent <- a.parent, s <- a.s, kids <- a.kids->select(k | k.b)) }
+     rule A { from a : m!N (not a.b) to b : m!M (parent <- a.parent, kids <- Sequence{a.kids, c}), c : m!N (parent <- b) }",
+    "helper def : all : Sequence(m!N) = m!N.allInstances()->select(n | n.b);
+     rule B { from a : m!N (a.oclIsTypeOf(m!N)) to b : m!N (backs <- m!M.allInstances(), s <- a.s) }
+     rule A { from a : m!M to b : m!M (peers <- thisModule.all, backs <- a.backs, t <- a.t) }",
     "rule A { from a : m!N to b : m!N (s <- a.t, next <- a.peers->first()) }",
 ];
 
@@ -219,9 +227,8 @@ fn check_departures(steps: &[RuleSet], inputs: &[Model], text: &str) -> usize {
         else {
             continue;
         };
-        let programs = Vec::from_iter(
-            departures.constraints.iter().map(|each| Program::new(each).limited(Limits::SMALL)),
-        );
+        let programs =
+            Vec::from_iter(departures.constraints().map(|each| Program::new(&each).limited(Limits::SMALL)));
         for ((input, old), new) in inputs.iter().zip(&original).zip(outputs(mutant.applied(&codes[0]))) {
             let is_killed = old.as_ref().is_ok_and(|old| match new {
                 Ok(new) => !diff(&old.model, &new.model).is_empty(),

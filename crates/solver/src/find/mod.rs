@@ -282,8 +282,22 @@ impl Finder {
     /// Whether it is proved that there is no model of any size; if not, why. Models are looked for only to
     /// audit a proof.
     pub fn refute(&self) -> Result<Result<(), String>, SolveError> {
+        self.audited(Finder::proof)
+    }
+
+    /// The same, with only two short tries at a proof.
+    pub fn refute_briefly(&self) -> Result<Result<(), String>, SolveError> {
+        self.audited(|finder, control| {
+            finder.proof_by(control, |problem, control| proof::Prover::briefly(problem, control))
+        })
+    }
+
+    fn audited(
+        &self,
+        prove: fn(&Finder, &Control) -> Result<Result<(), String>, SolveError>,
+    ) -> Result<Result<(), String>, SolveError> {
         let finder = self.clone().started();
-        match finder.proof(&finder.control())? {
+        match prove(&finder, &finder.control())? {
             Ok(()) => audit::audit(&finder, &finder.control(), false),
             unproved => Ok(unproved),
         }
@@ -305,8 +319,15 @@ impl Finder {
     }
 
     fn proof(&self, control: &Control) -> Result<Result<(), String>, SolveError> {
-        let proof =
-            self.solve(control, |problem, control| proof::Prover::alone(problem, control, false).map(drop))?;
+        self.proof_by(control, |problem, control| proof::Prover::alone(problem, control, false).map(drop))
+    }
+
+    fn proof_by(
+        &self,
+        control: &Control,
+        prove: for<'p> fn(&'p Problem<'p>, &'p Control) -> Result<(), String>,
+    ) -> Result<Result<(), String>, SolveError> {
+        let proof = self.solve(control, move |problem, control| prove(problem, control))?;
         Ok(proof.unwrap_or_else(|late| Err(late.to_string())))
     }
 

@@ -89,6 +89,7 @@ fn is_deep(node: &Expr) -> bool {
         ExprKind::Iterate { .. } | ExprKind::Loop(Loop::Closure | Loop::SortedBy, ..) => true,
         ExprKind::Op(Sum | IndexOf | At | Slice | First | Last | FirstOrNull | LastOrNull, _) => true,
         ExprKind::Op(Matches | StartsWith | EndsWith, _) => true,
+        ExprKind::Op(Add, sides) if sides.iter().all(|side| side.as_op(Size).is_some()) => true,
         ExprKind::Op(..) => *node.ty() == Type::String,
         _ => false,
     }
@@ -195,6 +196,12 @@ impl<'p> Prover<'p> {
         let turns = [Tries::First, Tries::Quick, Tries::Deep, Tries::Thorough, Tries::Last];
         numbers.sort_by_key(|&number| turns.iter().position(|&turn| turn == TRIES[number].0));
         numbers.into_iter().find_map(|number| prover.once(number)).ok_or(prover.why)
+    }
+
+    /// Proves that there is no model in its first two turns, or says why not.
+    pub fn briefly(problem: &'p Problem<'p>, control: &'p Control) -> Result<(), String> {
+        let mut prover = Prover::new(problem, control, false);
+        prover.attempt(Tries::First).or_else(|| prover.attempt(Tries::Deep)).map(drop).ok_or(prover.why)
     }
 
     /// Takes a turn, and gives the facts that conflict if it ends in a proof.

@@ -98,7 +98,7 @@ pub(super) fn guesses(
 }
 
 /// The conditions on a subject's variables under which a claim is tried, from the weakest.
-pub(super) fn premises(subject: &Subject) -> [Expr; 3] {
+pub(super) fn premises(subject: &Subject) -> Vec<Expr> {
     let variables = || subject.of.variables.iter().map(Variable::expr);
     let is_there = |value: Expr| match value.ty() {
         Type::Collection(..) => value.with(Op::Excludes, Expr::null()),
@@ -126,7 +126,18 @@ pub(super) fn premises(subject: &Subject) -> [Expr; 3] {
         size.with(Op::LessOrEqual, Expr::integer(WORD * WORD + WORD * WORD / 2))
     };
     let are_small = variables().filter(|value| *value.ty() == Type::Integer).map(is_small);
-    [least, are_there.clone(), Expr::all([are_there].into_iter().chain(are_small)).then(Op::Holds)]
+    let are_small = Expr::all([are_there.clone()].into_iter().chain(are_small)).then(Op::Holds);
+    // A helper that scans a string passes on positions in it, of which it names the earlier first.
+    let are_positions = variables().find(|value| *value.ty() == Type::String).and_then(|text| {
+        let positions = variables().filter(|value| *value.ty() == Type::Integer);
+        let end = size(&text).with(Op::Add, Expr::integer(1));
+        let all = Vec::from_iter(
+            [Expr::integer(1)].into_iter().chain(positions).chain([end, Expr::integer(2 * WORD)]),
+        );
+        let rising = all.windows(2).map(|pair| pair[0].clone().with(Op::LessOrEqual, pair[1].clone()));
+        (all.len() > 3).then(|| Expr::all([are_there.clone()].into_iter().chain(rising)).then(Op::Holds))
+    });
+    [least, are_there, are_small].into_iter().chain(are_positions).collect()
 }
 
 impl Guesser<'_> {
