@@ -23,8 +23,8 @@ const WORK: u64 = 600_000;
 const TURNS: usize = 60;
 const MISSES: usize = 2;
 
-/// The most objects of a model, unless the varier allows more.
-const OBJECTS: usize = 80;
+/// How many times the usual most objects a model may have.
+const ROOM: usize = 4;
 
 /// How many elements an iterator may ask for.
 const ADDED: usize = 4;
@@ -140,7 +140,7 @@ impl Varier {
     /// Starts from a valid model. The limits on repairs are so many `times` the least.
     pub fn steering(&self, start: Model, times: usize, rng: &mut Rng) -> Steering<'_> {
         let mut editor = self.editor(start, rng);
-        editor.caps.iter_mut().for_each(|(_, most)| *most = OBJECTS.max(*most));
+        editor.caps.iter_mut().for_each(|(_, most)| *most = self.objects.saturating_mul(ROOM).max(*most));
         (editor.memory, editor.budget) = (Some(Memory::default()), WORK * times as u64);
         Steering { editor, repairs: REPAIRS * times }
     }

@@ -215,7 +215,7 @@ impl Finder {
                 .into_iter()
                 .map(|part| Aim::new(each.query.with_body(part.clone())))
         });
-        let (aims, mut tries) = (Vec::from_iter(conjuncts), 0..tries);
+        let (aims, mut tries) = (Vec::from_iter(conjuncts), 0..tries.max(STEERINGS / 2));
         let steered = tries.find_map(|turn| {
             accepted(varier.steered(
                 &aims,

@@ -9,6 +9,7 @@ mod emptiness;
 mod findings;
 mod generated;
 mod induction;
+mod injectors;
 mod liberal;
 mod lint;
 mod metamodels;

@@ -7,5 +7,6 @@ mod justifications;
 mod oracles;
 mod regression;
 mod shop;
+mod steering;
 mod templates;
 mod verdicts;
