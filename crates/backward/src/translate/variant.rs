@@ -78,7 +78,7 @@ impl Translator<'_> {
         all
     }
 
-    /// Whether a variant has this step's bindings of a feature, of which some may keep only their first element.
+    /// Whether a variant has this step's bindings of a feature, of which an owner's last may keep only its first element.
     fn is_cut_short(&self, new: &Translator<'_>, feature: FeatureId) -> bool {
         let is_start = |new: &Expr, old: &Expr| match unwrapped(new, true).kind() {
             ExprKind::Loop(Loop::Select, all, each, test)
@@ -90,10 +90,17 @@ impl Translator<'_> {
             }
             _ => false,
         };
-        self.contributions(feature).count() == new.contributions(feature).count()
-            && self.contributions(feature).zip(new.contributions(feature)).all(|((a, old), (b, new))| {
-                (a, &old.owner) == (b, &new.owner)
-                    && (new.value == old.value || is_start(&new.value, &old.value))
+        let before = Vec::from_iter(self.contributions(feature));
+        let is_last = |index: usize| {
+            let (rule, binding) = before[index];
+            before[index + 1..].iter().all(|(other, later)| (rule, &binding.owner) != (*other, &later.owner))
+        };
+        // Two calls that look the same have the same value only if the helpers are the same.
+        self.module.defs == new.module.defs
+            && before.len() == new.contributions(feature).count()
+            && before.iter().zip(new.contributions(feature)).enumerate().all(|(index, ((a, old), (b, new)))| {
+                (*a, &old.owner) == (b, &new.owner)
+                    && (new.value == old.value || is_last(index) && is_start(&new.value, &old.value))
             })
     }
 

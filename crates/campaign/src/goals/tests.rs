@@ -10,7 +10,7 @@ use backchain_engine::{Chain, Limits, Program};
 use backchain_generator::{Generator, Options, seeds};
 use backchain_lang::core::{Expr, Metamodel, Query, RuleId, RuleSet};
 use backchain_lang::{Atl, Unit};
-use backchain_model::{Model, diff};
+use backchain_model::{Format, Model, diff};
 
 const CLASSES: &str =
     "class N { b: Boolean[0..1], n: Integer[0..1], s: String[0..1], ns: Integer[*] nonunique,
@@ -208,6 +208,12 @@ const PAIRING: &[&str] = &[
     "helper def : all : Sequence(m!N) = m!N.allInstances()->select(n | n.b);
      rule B { from a : m!N (a.oclIsTypeOf(m!N)) to b : m!N (backs <- m!M.allInstances(), s <- a.s) }
      rule A { from a : m!M to b : m!M (peers <- thisModule.all, backs <- a.backs, t <- a.t) }",
+    "helper context m!N def : some() : Sequence(m!N) = self.kids->select(k | k.b or not k.b);
+     rule R { from a : m!N (a.parent.oclIsUndefined()) to b : m!N (kids <- a.some()) }
+     rule A { from a : m!N (not a.parent.oclIsUndefined()) to b : m!N (parent <- a.parent, b <- a.b) }",
+    "rule R { from a : m!N (a.parent.oclIsUndefined()) to b : m!N (kids <- a.kids->select(k | k.oclIsTypeOf(m!N)), kids <- a.kids->select(k | k.oclIsTypeOf(m!M))) }
+     rule A { from a : m!N (a.oclIsTypeOf(m!N) and not a.parent.oclIsUndefined()) to b : m!N (parent <- a.parent) }
+     rule B { from a : m!M (not a.parent.oclIsUndefined()) to b : m!M (parent <- a.parent) }",
     "rule A { from a : m!N to b : m!N (s <- a.t, next <- a.peers->first()) }",
 ];
 
@@ -252,7 +258,11 @@ fn a_mutant_that_is_killed_departs_from_its_step() {
     };
     let (mut generator, mut kills) = (Generator::new(0, Options::ALL), 0);
     let count = 5 * seeds(12).count().min(400);
-    let inputs = Vec::from_iter((0..count).map(|index| generator.model(&metamodels[0], 3 + index % 4)));
+    let mut inputs = Vec::from_iter((0..count).map(|index| generator.model(&metamodels[0], 3 + index % 4)));
+    // Few random models have so many children in one list.
+    let siblings = r#"<m:N xmlns:m="m" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+        <kids/><kids b="true"/><kids xsi:type="m:M"/></m:N>"#;
+    inputs.push(Model::parse(inputs[0].schema().clone(), Format::Xmi, siblings).unwrap());
     let last = &PAIRING[PAIRING.len() - 1];
     let chains = [[PAIRING[0], last], [PAIRING[1], last], [PAIRING[1], PAIRING[0]], [PAIRING[2], PAIRING[0]]];
     for rules in PAIRING.iter().map(std::slice::from_ref).chain(chains.iter().map(|each| &each[..])) {
