@@ -164,3 +164,29 @@ fn classes_of_one_name_are_different_types() {
         "Sequence{1, 2, 2}"
     );
 }
+
+#[test]
+fn of_two_features_with_one_name_a_rule_reads_the_one_that_a_file_sets() {
+    let class = |name: &str, above: &str, has_own: bool| {
+        let own = "<eStructuralFeatures xsi:type='e:EAttribute' name='n' eType='E:EInt'/>";
+        let own = if has_own { own } else { "" };
+        format!("<eClassifiers xsi:type='e:EClass' name='{name}' eSuperTypes='{above}'>{own}</eClassifiers>")
+    };
+    let classes = [
+        class("A", "", true),
+        class("B", "", true),
+        class("C", "#//A", true),
+        class("D", "#//A #//B", false),
+    ];
+    let desk = Desk::new();
+    desk.write("p.ecore", &package("p", &classes.concat()));
+    desk.write(
+        "in.xmi",
+        "<xmi:XMI xmlns:xmi='http://www.omg.org/XMI' xmlns='urn:p'><A n='1'/><B n='2'/><C n='3'/><D n='4'/></xmi:XMI>",
+    );
+    for (class, values) in [("A", "1, 3, 4"), ("B", "2, 4"), ("C", "3"), ("D", "4")] {
+        let found =
+            desk.succeeds(&format!("eval -m p.ecore in.xmi -e | {class}.allInstances().n->asSequence()"));
+        assert_eq!(found.trim(), format!("Sequence{{{values}}}"));
+    }
+}

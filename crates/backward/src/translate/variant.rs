@@ -98,10 +98,12 @@ impl Translator<'_> {
         // Two calls that look the same have the same value only if the helpers are the same.
         self.module.defs == new.module.defs
             && before.len() == new.contributions(feature).count()
-            && before.iter().zip(new.contributions(feature)).enumerate().all(|(index, ((a, old), (b, new)))| {
-                (*a, &old.owner) == (b, &new.owner)
-                    && (new.value == old.value || is_last(index) && is_start(&new.value, &old.value))
-            })
+            && before.iter().zip(new.contributions(feature)).enumerate().all(
+                |(index, ((a, old), (b, new)))| {
+                    (*a, &old.owner) == (b, &new.owner)
+                        && (new.value == old.value || is_last(index) && is_start(&new.value, &old.value))
+                },
+            )
     }
 
     /// The makers of the objects whose own values of a reference may be other in a variant, and of the objects that those

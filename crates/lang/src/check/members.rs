@@ -288,10 +288,15 @@ impl<'a> Checker<'a> {
             if named.len() != 1 {
                 named = schema.features().filter(is_named).collect();
             }
+            // In a class with two features of one name, the name means the first, as it does in files.
+            let has_two = |class| named.iter().filter(|&&id| schema.has_feature(class, id)).nth(1).is_some();
+            let unclear = Vec::from_iter(schema.classes().filter(|&class| named.len() > 1 && has_two(class)));
+            let firsts =
+                unclear.iter().filter_map(|&class| Some((class, schema.feature_named(class, &name.name)?)));
+            let owned = named.iter().map(|&id| (schema[id].owner, id));
             found.extend(
-                named
-                    .into_iter()
-                    .map(|id| (Type::Object(side, Some(schema[id].owner)), Meaning::Feature(side, id))),
+                (owned.filter(|(class, _)| !unclear.contains(class)).chain(firsts))
+                    .map(|(class, id)| (Type::Object(side, Some(class)), Meaning::Feature(side, id))),
             );
         }
         let helpers =
