@@ -1,6 +1,7 @@
 //! Unpacks an `.slx` file, and the models that it refers to.
 
 use super::settings::written;
+use super::stored::Stored;
 use crate::Problem;
 use roxmltree::{Document, Node};
 use std::collections::HashMap;
@@ -13,6 +14,7 @@ const MAX_BYTES: u64 = 512 << 20;
 const DIAGRAM: &str = "simulink/blockdiagram.xml";
 const DEFAULTS: &str = "simulink/bddefaults.xml";
 const SYSTEMS: &str = "simulink/systems/";
+const STORED: &str = "simulink/bdmxdata";
 const CONFIGURATIONS: &str = "simulink/configSet";
 
 pub struct Archive {
@@ -82,6 +84,14 @@ pub fn unpack(path: &Path) -> Result<Vec<Archive>, Problem> {
     Ok(archives)
 }
 
+/// One part of an archive.
+fn entry(path: &Path, name: &str) -> Option<Vec<u8>> {
+    let mut archive = zip::ZipArchive::new(std::io::BufReader::new(std::fs::File::open(path).ok()?)).ok()?;
+    let mut bytes = Vec::new();
+    archive.by_name(name).ok()?.take(MAX_BYTES).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
 /// The parsed parts of an archive.
 pub struct File<'x> {
     pub name: &'x str,
@@ -127,9 +137,16 @@ impl<'x> File<'x> {
     /// The text of its data dictionary, if that is an archive in the same folder.
     pub fn dictionary(&'x self) -> Option<String> {
         let name = model_name(self.parameter("DataDictionary").strip_suffix(".sldd")?)?;
-        let file = std::fs::File::open(self.path.with_file_name(format!("{name}.sldd"))).ok()?;
-        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).ok()?;
-        std::io::read_to_string(archive.by_name("data/chunk0.xml").ok()?.take(MAX_BYTES)).ok()
+        String::from_utf8(entry(&self.path.with_file_name(format!("{name}.sldd")), "data/chunk0.xml")?).ok()
+    }
+
+    /// A MATLAB value, which has a part of its own in recent files, and is a variable of one part in older ones.
+    pub fn stored(&self, name: &str) -> Option<Stored> {
+        let part = |name: String| entry(self.path, &name);
+        match part(format!("{STORED}/{name}.mxarray")) {
+            Some(bytes) => Stored::read(&bytes, None),
+            None => Stored::read(&part(format!("{STORED}.mat"))?, Some(name)),
+        }
     }
 
     pub fn root(&'x self) -> Result<Node<'x, 'x>, Problem> {

@@ -4,6 +4,9 @@ use super::matlab::{self, Variable};
 use super::settings::written;
 use roxmltree::Node;
 
+/// The code of a Signal Builder's mask. It only hands the signals to the From Workspace inside, which stores them too.
+const BUILDER: &str = "if ~strcmp(get_param(bdroot(gcbh),'SimulationStatus'),'stopped') tuvar = sigbuilder_block('maskInit'); end";
+
 #[derive(Default)]
 pub struct Mask<'x> {
     /// Each name, with its expression if it has one.
@@ -58,7 +61,8 @@ impl<'x> Mask<'x> {
         let parameters =
             parameters.map(|each| (property(each, "Name").unwrap_or_default(), expression(each)));
         let has_code = property(mask, "Initialization").is_some_and(|code| {
-            code.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('%'))
+            code.trim() != BUILDER
+                && code.lines().any(|line| !line.trim().is_empty() && !line.trim().starts_with('%'))
         }) || property(mask, "CallbackFile").is_some_and(|file| !file.trim().is_empty());
         Mask { parameters: parameters.collect(), has_code, is_opaque: false }
     }

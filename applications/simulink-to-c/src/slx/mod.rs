@@ -17,6 +17,7 @@ mod net;
 mod rates;
 mod settings;
 mod sheet;
+mod stored;
 mod systems;
 mod variables;
 mod variants;

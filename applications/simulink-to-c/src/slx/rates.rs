@@ -8,10 +8,13 @@ use super::sheet::{Block, NOTHING, Sheet, System, THROUGH};
 const PER_SECOND: f64 = 1e9;
 
 /// The blocks with no input whose output changes.
-const TIMED: [&str; 7] = [
+const TIMED: [&str; 10] = [
     "Inport",
     "DigitalClock",
     "DiscretePulseGenerator",
+    "FromFile",
+    "FromWorkspace",
+    "Playback",
     "RandomNumber",
     "Sin",
     "Step",

@@ -1,8 +1,11 @@
 //! All the blocks of a model in one list, each with the lines that end at it.
 
+use super::archive::{File, children};
 use super::configuration::Configuration;
 use super::settings::Settings;
+use super::stored::Stored;
 use crate::Problem;
+use roxmltree::Node;
 use std::collections::BTreeMap;
 
 /// The kind of a block that takes any line, and gives no signal.
@@ -41,6 +44,9 @@ pub struct Block<'x> {
     pub name: &'x str,
     pub path: String,
     pub settings: Settings<'x>,
+    /// Where it is written.
+    pub file: &'x File<'x>,
+    pub element: Node<'x, 'x>,
     pub system: usize,
     /// The system inside it.
     pub inner: Option<usize>,
@@ -54,6 +60,12 @@ pub struct Block<'x> {
 }
 
 impl Block<'_> {
+    /// The value of a parameter that is stored in a binary part.
+    pub fn stored(&self, name: &str) -> Option<Stored> {
+        let parameter = children(self.element, "P").find(|each| each.attribute("Name") == Some(name))?;
+        self.file.stored(parameter.attribute("Ref")?.strip_prefix("bdmxdata:")?)
+    }
+
     /// Its number, if it is a port.
     pub fn port(&self) -> Option<usize> {
         matches!(&*self.kind, "Inport" | "Outport" | "InportShadow")

@@ -199,6 +199,8 @@ impl<'x> Reader<'x> {
             name,
             path,
             settings,
+            file: source.file,
+            element: node,
             system,
             inner,
             refusal,

@@ -12,7 +12,8 @@ pub struct Block {
     /// Its type, or its path in a library. The input of an EnablePort, a TriggerPort or an ActionPort is that of its subsystem.
     pub kind: &'static str,
     pub name: String,
-    /// `Label` names the line from it, and `Object` has that resolve to a signal object. The Outports that are added to a subsystem get its parameters.
+    /// `Label` names the line from it, and `Object` has that resolve to a signal object. `Mask` is the code of a mask.
+    /// The Outports that are added to a subsystem get its parameters.
     pub parameters: Vec<(&'static str, String)>,
     /// By input port, the index of the block that feeds it.
     pub inputs: Vec<usize>,
@@ -30,6 +31,8 @@ pub struct Sketch {
     /// The parameters of the model itself, and those of its configuration.
     pub parameters: Vec<(&'static str, &'static str)>,
     pub configuration: Vec<(&'static str, &'static str)>,
+    /// Its binary parts. A parameter that starts with `bdmxdata:` refers to one.
+    pub stored: Vec<(String, Vec<u8>)>,
 }
 
 /// By system and source, the ends of a line.
@@ -48,10 +51,14 @@ fn escaped(text: &str) -> String {
 }
 
 pub fn write_archive(path: &Path, parts: &[(String, String)]) {
+    write_parts(path, parts.iter().map(|(name, text)| (format!("{name}.xml"), text.clone().into_bytes())));
+}
+
+fn write_parts(path: &Path, parts: impl Iterator<Item = (String, Vec<u8>)>) {
     let mut archive = zip::ZipWriter::new(std::fs::File::create(path).unwrap());
-    for (name, text) in parts {
-        archive.start_file(format!("simulink/{name}.xml"), zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(text.as_bytes()).unwrap();
+    for (name, bytes) in parts {
+        archive.start_file(format!("simulink/{name}"), zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
     }
     archive.finish().unwrap();
 }
@@ -86,7 +93,9 @@ impl Sketch {
         let port = self.add(kind, &format!("{kind}{number}"), &[], &[("Port", &number.to_string())]);
         self.blocks[port].parent = Some(subsystem);
         let inherited = self.blocks[subsystem].parameters.clone();
-        self.blocks[port].parameters.extend(inherited.into_iter().filter(|_| kind == "Outport"));
+        self.blocks[port]
+            .parameters
+            .extend(inherited.into_iter().filter(|(name, _)| kind == "Outport" && *name != "Mask"));
         (port, number)
     }
 
@@ -140,13 +149,11 @@ impl Sketch {
             let library = block.kind.contains('/').then(|| ("SourceBlock", block.kind.into()));
             let ty = library.as_ref().map_or(block.kind, |_| "Reference");
             let mut xml = format!(r#"<Block BlockType="{}" Name="{}" SID="{id}">"#, ty, escaped(&block.name));
-            xml.extend(
-                block
-                    .parameters
-                    .iter()
-                    .chain(&library)
-                    .map(|(name, value)| format!(r#"<P Name="{name}">{}</P>"#, escaped(value))),
-            );
+            xml.extend(block.parameters.iter().chain(&library).map(|(name, value)| match *name {
+                "Mask" => format!("<Mask><Initialization>{}</Initialization></Mask>", escaped(value)),
+                _ if value.starts_with("bdmxdata:") => format!(r#"<P Name="{name}" Ref="{value}"/>"#),
+                _ => format!(r#"<P Name="{name}">{}</P>"#, escaped(value)),
+            }));
             let resolves =
                 r#"<Port><P Name="PortNumber">1</P><P Name="MustResolveToSignalObject">on</P></Port>"#;
             xml.extend(block.parameter("Object").map(|_| resolves));
@@ -200,7 +207,8 @@ impl Sketch {
             ("configSetInfo".into(), listed.into()),
             ("configSet0".into(), format!("<ConfigSet><Object>{settings}</Object></ConfigSet>")),
         ]);
-        write_archive(path, &parts);
+        let texts = parts.into_iter().map(|(name, text)| (name + ".xml", text.into_bytes()));
+        write_parts(path, texts.chain(self.stored.clone()));
     }
 
     /// The diagram that its file gives, and the code of that, which are both called `m`.

@@ -9,6 +9,7 @@ mod library;
 mod logic;
 mod noise;
 mod ports;
+mod recordings;
 mod routing;
 mod site;
 mod sources;
@@ -44,6 +45,8 @@ fn output<'n>(site: &Site<'n>) -> Result<Signal<'n>, String> {
         "Step" => sources::step(site),
         "Sin" => sources::sine(site),
         "DiscretePulseGenerator" => sources::pulse(site),
+        "FromWorkspace" => recordings::from_workspace(site),
+        "FromFile" => recordings::from_file(site),
         "RandomNumber" => noise::normal(site),
         "UniformRandomNumber" => noise::uniform(site),
 
@@ -101,6 +104,7 @@ fn outputs<'n>(site: &Site<'n>) -> Result<Vec<Signal<'n>>, String> {
         "Outport" => return ports::outport(site),
         "EnablePort" | "ActionPort" | "TriggerPort" => return conditional::control_output(site),
         "ForIterator" => return sources::iteration(site),
+        "Playback" => recordings::playback(site)?,
         "Demux" => routing::demux(site)?,
         "BusSelector" => routing::bus_selector(site)?,
         "Trigonometry" => functions::trigonometry(site)?,

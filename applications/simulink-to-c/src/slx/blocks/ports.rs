@@ -2,19 +2,24 @@
 
 use super::conditional;
 use super::site::Site;
+use crate::diagram::Type;
 use crate::slx::net::{Op, Route, Shape, Signal, Typing};
 use crate::slx::settings::natural;
 
-/// The dimensions that a parameter gives, unless they are inherited.
-pub fn dimensions(site: &Site<'_>, name: &str) -> Result<Option<Shape>, String> {
+/// The dimensions that some sizes give, unless they are inherited. `None` if they are unsupported.
+pub fn shape(sizes: &[f64]) -> Option<Option<Shape>> {
     let size = |size| natural(size).filter(|size| *size > 0);
-    let shape = match site.array(name)?.numbers[..] {
-        [-1.0] => return Ok(None),
-        [length] => size(length).map(Shape::vector),
-        [rows, columns] => size(rows).zip(size(columns)).map(|(rows, columns)| Shape::matrix(rows, columns)),
+    match *sizes {
+        [-1.0] => Some(None),
+        [length] => Some(Some(Shape::vector(size(length)?))),
+        [rows, columns] => Some(Some(Shape::matrix(size(rows)?, size(columns)?))),
         _ => None,
-    };
-    shape.map(Some).ok_or_else(|| site.unsupported(name))
+    }
+}
+
+/// The same for a parameter.
+pub fn dimensions(site: &Site<'_>, name: &str) -> Result<Option<Shape>, String> {
+    shape(&site.array(name)?.numbers).ok_or_else(|| site.unsupported(name))
 }
 
 /// A port with an input, which should have the type and the dimensions that the port declares.
@@ -40,16 +45,20 @@ fn plain(site: &Site<'_>) -> Result<(), String> {
         .ok_or("a bus element port of the model is unsupported".into())
 }
 
+/// An input of the code, with the type and the dimensions that a block declares.
+pub fn argument<'n>(site: &Site<'n>, ty: Option<Type>, shape: Option<Shape>) -> Result<Signal<'n>, String> {
+    if ty.is_none() && site.configuration().prefers_single {
+        return Err("where an underspecified type is `single`, an input needs an OutDataTypeStr".into());
+    } else if ty.is_none() && !site.block.objects.is_empty() {
+        site.warn("its signal object is not read, and may have another type; give it an OutDataTypeStr");
+    }
+    Ok(site.net.add(Op::Inport(shape), &[]).typed(ty.map_or(Typing::Open, Typing::Is)).kept())
+}
+
 pub fn inport<'n>(site: &Site<'n>) -> Result<Signal<'n>, String> {
     plain(site)?;
     if site.block.system == 0 {
-        if site.declared_type()?.is_none() && site.configuration().prefers_single {
-            return Err("where an underspecified type is `single`, an input needs an OutDataTypeStr".into());
-        } else if site.declared_type()?.is_none() && !site.block.objects.is_empty() {
-            site.warn("its signal object is not read, and may have another type; give it an OutDataTypeStr");
-        }
-        let port = site.net.add(Op::Inport(dimensions(site, "PortDimensions")?), &[]);
-        return Ok(port.typed(site.declared_type()?.map_or(Typing::Open, Typing::Is)).kept());
+        return argument(site, site.declared_type()?, dimensions(site, "PortDimensions")?);
     }
     let port = passing(site, Op::Inport, site.input(0))?;
     // An output of a conditional subsystem inherits no initial value from outside it.

@@ -24,16 +24,20 @@ struct Place<'n> {
     stride: f64,
 }
 
-fn place<'n>(site: &Site<'n>, u: Signal<'n>, breakpoints: Array, method: Method, stride: usize) -> Place<'n> {
-    let (net, last) = (site.net, breakpoints.numbers.len() - if method == Method::Flat { 1 } else { 2 });
-    let (points, u) = (net.array(breakpoints).as_precise_as(u).double(), u.double());
-    // A binary search, which finds one bit of the index at a time.
-    let bits = (0..usize::BITS - last.leading_zeros()).rev();
+/// The greatest index, up to `last`, of a point that is not above `u`; or else 0. It is found one bit at a time.
+pub fn search<'n>(site: &Site<'n>, u: Signal<'n>, points: Signal<'n>, last: usize) -> Signal<'n> {
+    let (net, bits) = (site.net, (0..usize::BITS - last.leading_zeros()).rev());
     let found = bits.fold(net.number(0.0), |index, bit| {
         let higher = index + net.number(f64::from(1 << bit));
         u.is(Relation::GreaterOrEqual, points.at(higher)).choose(higher, index)
     });
-    let index = found.call_with(Routine::Fmin, net.number(last as f64));
+    found.call_with(Routine::Fmin, net.number(last as f64))
+}
+
+fn place<'n>(site: &Site<'n>, u: Signal<'n>, breakpoints: Array, method: Method, stride: usize) -> Place<'n> {
+    let (net, last) = (site.net, breakpoints.numbers.len() - if method == Method::Flat { 1 } else { 2 });
+    let (points, u) = (net.array(breakpoints).as_precise_as(u).double(), u.double());
+    let index = search(site, u, points, last);
     let below = points.at(index);
     let fraction = (u - below) / (points.at(index + net.number(1.0)) - below);
     let fraction = match method {

@@ -151,6 +151,10 @@ pub fn emit(graph: &Graph, layout: &Layout<'_>) -> Result<Model, Fault> {
     for (number, &(node, block)) in (1..).zip(&made) {
         let (name, system, port) = match &node.op {
             Op::Tunable(name) => (&**name, 0, None),
+            // An input that stands for a recorded signal comes after the model's own.
+            Op::Inport(_) if layout.blocks[node.origin].2.is_none() && node.inputs.is_empty() => {
+                (layout.blocks[node.origin].0, 0, Some(usize::MAX))
+            }
             _ => layout.blocks[node.origin],
         };
         block.set_name(model, name);

@@ -1,7 +1,9 @@
 //! Reads the blocks and the lines of an `.slx` file, as they are.
 
+use super::recordings::{self, Points};
 use roxmltree::{Document, Node};
 use std::collections::HashMap;
+use std::io::Read;
 use std::path::Path;
 
 type Texts = HashMap<String, String>;
@@ -18,6 +20,8 @@ pub struct Block {
     pub lines: HashMap<String, (usize, usize, Option<String>)>,
     pub parent: Option<usize>,
     pub children: Vec<usize>,
+    /// What it plays, if it is the source in a Signal Builder.
+    pub signals: Vec<Points>,
 }
 
 fn parts(path: &Path) -> Texts {
@@ -47,6 +51,15 @@ struct Reader<'r> {
 }
 
 impl Reader<'_> {
+    /// The signals of the Signal Builder that has some system inside. Its Demux has an output for each.
+    fn built(&self, system: Node<'_, '_>) -> Vec<Points> {
+        let count = tagged(system, "Block").into_iter().find_map(|block| parameters(block).remove("Outputs"));
+        let mut archive = zip::ZipArchive::new(std::fs::File::open(self.path).unwrap()).unwrap();
+        let mut bytes = Vec::new();
+        archive.by_name("simulink/bdmxdata.mat").unwrap().read_to_end(&mut bytes).unwrap();
+        recordings::built(&bytes, count.unwrap().parse().unwrap())
+    }
+
     fn system(&mut self, system: Node<'_, '_>, parent: usize) {
         if let Some(name) = system.attribute("Ref") {
             let part = Document::parse(&self.parts[&format!("simulink/systems/{name}.xml")]).unwrap();
@@ -71,7 +84,9 @@ impl Reader<'_> {
             });
             let (name, referred) =
                 (node.attribute("Name").unwrap().into(), all.get("ModelNameDialog").cloned());
+            let signals = if all.contains_key("SigBuilderData") { self.built(system) } else { Vec::new() };
             self.blocks.push(Block {
+                signals,
                 kind,
                 name,
                 parameters: all,

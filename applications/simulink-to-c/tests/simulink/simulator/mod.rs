@@ -8,6 +8,7 @@ mod expressions;
 mod file;
 mod loops;
 mod noise;
+mod recordings;
 mod routing;
 mod stateful;
 mod stateless;
@@ -151,7 +152,8 @@ impl Simulator {
             {
                 let sources =
                     (0..self.blocks[block].lines.len().max(1)).filter_map(|port| self.source(block, port));
-                let is_argument = self.kind(block) == "Inport" && self.blocks[block].parent == Some(0);
+                let is_argument = self.kind(block) == "Inport" && self.blocks[block].parent == Some(0)
+                    || self.lacking(block) > 0;
                 self.periods[block] =
                     sources.map(|(source, _)| self.periods[source]).fold(is_argument.into(), gcd);
             }
@@ -303,6 +305,7 @@ impl Simulator {
             "Inport" if self.parent(block) == 0 => {
                 vec![self.arguments[self.count(block, "Port", "1") - 1].clone()]
             }
+            "FromWorkspace" | "FromFile" | "Playback" => self.recorded(block),
             "ForIterator" => vec![self.iteration_number(block)],
             "RandomNumber" | "UniformRandomNumber" => vec![self.noise(block)],
             _ => self

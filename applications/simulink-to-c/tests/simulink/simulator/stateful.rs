@@ -179,10 +179,15 @@ impl Simulator {
         (now.clone(), before.like(&now))
     }
 
+    /// That of a block's last run.
+    pub(super) fn time(&self, block: usize) -> f64 {
+        (self.step / self.periods[block].max(1)) as f64 * self.period(block)
+    }
+
     fn source_value(&self, block: usize) -> Option<f64> {
         let (runs, number) =
             (self.memory(block).runs as f64, |name, default| self.number(block, name, default));
-        let time = (self.step / self.periods[block].max(1)) as f64 * self.period(block);
+        let time = self.time(block);
         let wave = |angle: f64| number("Amplitude", "1") * angle.sin() + number("Bias", "0");
         Some(match self.kind(block) {
             "Clock" | "DigitalClock" => time,
