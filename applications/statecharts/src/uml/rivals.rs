@@ -6,6 +6,7 @@ use super::pending::Pending;
 use super::{Reader, uml};
 use crate::translation::chart::{self, Cause};
 use backchain::prelude::*;
+use std::collections::HashSet;
 
 /// The signal that a trigger waits for, unless it is a call, and its ports.
 type Origin = (Option<uml::Signal>, Vec<uml::Property>);
@@ -23,7 +24,8 @@ fn origin(source: &uml::Model, trigger: uml::Trigger, name: &str) -> Option<Orig
     Some((signal, trigger.port(source).collect()))
 }
 
-fn origins(source: &uml::Model, pending: &Pending, name: &str) -> Vec<Origin> {
+/// A transition may repeat a trigger that it inherits.
+fn origins(source: &uml::Model, pending: &Pending, name: &str) -> HashSet<Origin> {
     let triggers = pending.layers.iter().flat_map(|it| it.trigger(source));
     triggers.filter_map(|trigger| origin(source, trigger, name)).collect()
 }
@@ -56,7 +58,7 @@ impl Reader<'_> {
                 .filter(|(_, origins)| !origins.is_empty())
                 .collect();
             for (place, own) in &takers {
-                let is_rival = |(other, theirs): &(usize, Vec<Origin>)| {
+                let is_rival = |(other, theirs): &(usize, HashSet<Origin>)| {
                     own != theirs && are_active_together(all[*place].ends[0], all[*other].ends[0])
                 };
                 found[*place].extend(takers.iter().any(is_rival).then_some(event));

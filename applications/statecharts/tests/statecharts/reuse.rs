@@ -60,6 +60,15 @@ fn an_extension_adds_to_a_machine_and_redefines_its_parts() {
 }
 
 #[test]
+fn a_trigger_that_is_inherited_and_repeated_counts_once() {
+    let sketch =
+        format!("{BASE}go never A A | e | false \n class M \n extends Base abstract \n go on A B | e");
+    let suite = replayed(&sketch::xml(&sketch), &patient());
+    assert!(suite.depends_on_unknown.is_empty());
+    assert_eq!(suite.unreachable, ["never"]);
+}
+
+#[test]
 fn a_trigger_takes_the_signals_that_specialise_its_own() {
     let sketch = "signal Alarm level \n signal Fire floor \n specialises Fire Alarm \n class M \n initial i \n state A
         go begin i A \n stay heard A A | Alarm | level > 2 \n stay burnt A A | Fire | level = floor and level < 2";
