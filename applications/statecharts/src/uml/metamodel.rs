@@ -4,6 +4,7 @@
 pub const NAMESPACE: &str = "http://www.eclipse.org/uml2/5.0.0/UML";
 
 backchain::metamodel! {
+    /// A model as its file has it, before submachines and inheritance are expanded.
     pub mod uml = "http://www.eclipse.org/uml2/5.0.0/UML" {
         class NamedElement { name: String, visibility: String, contains ownedRule: Constraint[*] }
         class Package: NamedElement { contains packagedElement: NamedElement[*] }

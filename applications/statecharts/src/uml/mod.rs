@@ -22,7 +22,8 @@ use backchain::ObjId;
 use backchain::dynamic::{Format, Loader};
 use backchain::prelude::*;
 use instances::Instance;
-use metamodel::{NAMESPACE, uml};
+use metamodel::NAMESPACE;
+pub use metamodel::uml;
 use std::collections::HashMap;
 use std::path::Path;
 
@@ -63,7 +64,7 @@ pub fn read(path: &Path, mailboxes: &Mailboxes) -> Result<chart::Model> {
 }
 
 /// Loads a file, taking every version of UML's namespace as one.
-fn load(path: &Path) -> Result<uml::Model> {
+pub fn load(path: &Path) -> Result<uml::Model> {
     let loader = Loader::new().skip_unknown();
     let text = std::fs::read_to_string(path).unwrap_or_default();
     let declared = text.split("xmlns:uml=\"").nth(1).and_then(|rest| rest.split('"').next());

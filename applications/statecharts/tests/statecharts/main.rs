@@ -5,6 +5,7 @@ mod command;
 mod contracts;
 mod editors;
 mod examples;
+mod expansion;
 mod interpreter;
 mod messages;
 mod pseudostates;

@@ -1,11 +1,20 @@
 //! Generated machines, against the interpreter.
 
-mod structured;
+pub mod reused;
+pub mod structured;
 
 use crate::interpreter::{Interpreter, Seen};
 use crate::{load, patient, replayed, sketch};
 use fastrand::Rng;
 use statecharts::{Mailboxes, Settings};
+
+/// What every generated class may use.
+pub const SIGNALS: &str = "signal Out v \n signal PIn n \n signal QIn n\n";
+
+/// How many machines a test takes: its share, or `BACKCHAIN_CASES`.
+pub fn cases(share: u64) -> u64 {
+    std::env::var("BACKCHAIN_CASES").map_or(share, |count| count.parse().unwrap())
+}
 
 fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
@@ -99,13 +108,12 @@ fn walk<'d>(
 }
 
 /// Replays the tests of generated machines, compares random runs, and tries to fire what is called unreachable.
-fn check(cases: u64, generate: impl Fn(&mut Rng, u64) -> (String, &'static [(&'static str, &'static str)])) {
-    let cases = std::env::var("BACKCHAIN_CASES").map_or(cases, |count| count.parse().unwrap());
+fn check(share: u64, generate: impl Fn(&mut Rng, u64) -> (String, &'static [(&'static str, &'static str)])) {
     let (mut dead, mut covered, mut undecided) = (0, 0, 0);
-    for seed in 0..cases {
+    for seed in 0..cases(share) {
         let rng = &mut Rng::with_seed(seed);
         let (classes, inputs) = generate(rng, seed);
-        let text = format!("signal Out v \n signal PIn n \n signal QIn n\n{classes}");
+        let text = format!("{SIGNALS}{classes}");
         println!("seed {seed}:\n{text}");
         let xml = sketch::xml(&text);
         let suite = replayed(&xml, &Settings { states: 150, survey: 5, ..patient() });
@@ -151,4 +159,9 @@ fn generated_machines_agree_with_the_interpreter() {
 #[test]
 fn so_do_those_with_regions_and_every_kind_of_vertex() {
     check(6, |rng, _| (structured::class(rng), &[("P", "a"), ("P", "b"), ("P", "PIn")]));
+}
+
+#[test]
+fn so_do_those_that_extend_and_hold_others() {
+    check(6, |rng, _| (reused::class(rng), &[("P", "PIn"), ("P", "QIn")]));
 }

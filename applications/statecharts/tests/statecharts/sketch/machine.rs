@@ -103,7 +103,8 @@ impl<'a> Class<'a> {
             attributes += &format!(" submachine=\"{machine}\"");
             for reference in self.within(&["reference"], Some(name)) {
                 let (own, (side, point)) = (reference.words[1], reference.words[3].split_once('=').unwrap());
-                let attributes = format!("{} {side}=\"{machine}.{point}\"", named(own));
+                let declarer = Class::named(machine, self.sketch).declarer(point).unwrap_or(machine);
+                let attributes = format!("{} {side}=\"{declarer}.{point}\"", named(own));
                 parts += &tag(
                     "connection",
                     "ConnectionPointReference",
@@ -144,7 +145,9 @@ impl<'a> Class<'a> {
         let inside: String = vertices.chain(transitions.map(|line| self.transition(line))).collect();
         let id = format!("{}.region", name.unwrap_or("top"));
         let has_it = |general: &Class<'_>| !general.region(name, is_first).is_empty();
-        let extended = self.general().filter(has_it).map(|it| format!("extendedRegion=\"{}.{id}\"", it.name));
+        let extended = std::iter::successors(self.general(), Class::general)
+            .find(has_it)
+            .map(|it| format!("extendedRegion=\"{}.{id}\"", it.name));
         if inside.is_empty() {
             return inside;
         }

@@ -161,6 +161,7 @@ impl<'a> Class<'a> {
         let (regions, mut attributes) = (self.contents(None), named(class));
         events += &self.events();
         if kind == "StateMachine" {
+            attributes.extend(self.general().map(|it| format!(" extendedStateMachine=\"{}\"", it.name)));
             return tag("packagedElement", kind, class, &attributes, &(inside + &regions)) + &events;
         }
         if self.sketch.iter().any(|line| line.words[..] == ["extends", class, "abstract"]) {
