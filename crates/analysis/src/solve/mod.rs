@@ -12,13 +12,16 @@ mod hazards;
 mod implied;
 mod inputs;
 mod interim;
+mod judged;
 mod lint;
 mod linter;
 mod missing;
+mod nearest;
 mod pairs;
 mod paths;
 mod prove;
 mod relevance;
+mod spectrum;
 mod stepwise;
 mod suspects;
 mod trial;
@@ -38,8 +41,9 @@ pub use diagnosis::Diagnosis;
 pub use emptiness::Emptiness;
 pub use findings::{Lint, LintFinding, Severity};
 pub use inputs::Inputs;
+pub use judged::Judged;
 pub use paths::PathCondition;
-pub use suspects::{Judged, Suspect, SuspectBinding};
+pub use suspects::{Suspect, SuspectBinding};
 pub use verdict::Verdict;
 
 /// Parts of the analyses that campaigns and the typed API also use.

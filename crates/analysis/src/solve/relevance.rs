@@ -1,29 +1,42 @@
-//! How much a rule has to do with a postcondition, by the classes and the features that both speak of. After Burgueño,
+//! How much a rule has to do with a postcondition, by the classes, features and constants that both speak of. After Burgueño,
 //! Troya, Wimmer and Vallecillo.
 
+use super::nearest::likeness;
 use crate::dynamic::{ClassId, FeatureId, Place, Query, RuleSet, Side};
-use backchain_lang::core::{Contribution, ExprKind, Owner, Rule, Type};
+use backchain_lang::core::{Contribution, Expr, ExprKind, Literal, Owner, Rule, Type};
+
+/// The least [`likeness`] of two spellings of one constant.
+const ALIKE: f64 = 0.3;
 
 /// Something that a postcondition speaks of.
 #[derive(Clone, Copy, PartialEq)]
-enum Topic {
+enum Topic<'r> {
     Class(Side, ClassId),
     /// A feature of the target, with the class of the objects that it is read of.
     Feature(FeatureId, Option<ClassId>),
+    /// A string, or a literal of an enumeration.
+    Constant(&'r Literal),
+    /// A string that no binding has, so that one which is like it may be a mistake.
+    Misspelt(&'r str),
+}
+
+/// Whether a binding's value has a constant that passes a test.
+fn has_constant(binding: &Contribution, test: impl FnMut(&Literal) -> bool) -> bool {
+    binding.value.nodes().filter_map(Expr::as_literal).any(test)
 }
 
 /// The topics of a postcondition that one step can have to do with.
 pub(super) struct Relevance<'r> {
     step: &'r RuleSet,
     /// Each with its weight, which is less the more rules it is a topic of.
-    topics: Vec<(Topic, f64)>,
+    topics: Vec<(Topic<'r>, f64)>,
     /// The most weight that one rule has.
     most: f64,
 }
 
 impl<'r> Relevance<'r> {
     /// `ends` says whether the step reads the chain's input, and whether it makes its output.
-    pub fn new(step: &'r RuleSet, post: Option<&Query>, ends: [bool; 2]) -> Self {
+    pub fn new(step: &'r RuleSet, post: Option<&'r Query>, ends: [bool; 2]) -> Self {
         let mut topics = Vec::new();
         for (post, node) in post.iter().flat_map(|post| post.nodes().map(move |node| (post, node))) {
             let real = |side: Side| if post.target.is_some() { side } else { Side::Target };
@@ -36,6 +49,14 @@ impl<'r> Relevance<'r> {
                 ExprKind::Get(object, side, feature) if real(*side) == Side::Target => {
                     (Side::Target, Topic::Feature(*feature, class_of(object.ty())))
                 }
+                ExprKind::Literal(constant @ (Literal::String(_) | Literal::Enum(_))) => {
+                    let mut bindings = step.module.rules.iter().flat_map(|rule| &rule.contributions);
+                    let is_there = bindings.any(|each| has_constant(each, |own| own == constant));
+                    match constant {
+                        Literal::String(text) if !is_there => (Side::Target, Topic::Misspelt(text)),
+                        _ => (Side::Target, Topic::Constant(constant)),
+                    }
+                }
                 _ => continue,
             };
             if ends[side as usize] && !topics.contains(&topic) {
@@ -43,7 +64,7 @@ impl<'r> Relevance<'r> {
             }
         }
         let mut relevance = Relevance { step, topics: Vec::new(), most: 1.0 };
-        let weight = |topic: Topic| {
+        let weight = |topic: Topic<'r>| {
             let rules = step.module.rules.iter().filter(|rule| relevance.concerns(rule, topic, &|_| true));
             (topic, 1.0 / (rules.count().max(1) as f64).sqrt())
         };
@@ -57,12 +78,16 @@ impl<'r> Relevance<'r> {
     }
 
     /// Whether a topic is one of the parts of a rule whose places pass a test.
-    fn concerns(&self, rule: &Rule, topic: Topic, is_here: &dyn Fn(&Place) -> bool) -> bool {
+    fn concerns(&self, rule: &Rule, topic: Topic<'_>, is_here: &dyn Fn(&Place) -> bool) -> bool {
         let (source, target) = (&self.step.source.schema, &self.step.target.schema);
+        let has = |test: &dyn Fn(&Literal) -> bool| {
+            rule.contributions.iter().any(|each| is_here(&each.place) && has_constant(each, test))
+        };
         match topic {
             Topic::Class(Side::Source, class) => {
                 let wanted = Type::Object(Side::Source, Some(class));
                 is_here(&rule.place)
+                    && rule.trigger.is_matched()
                     && rule.variables.iter().any(|each| each.ty.overlaps(&wanted, &|_| source))
             }
             Topic::Class(Side::Target, class) => {
@@ -77,6 +102,10 @@ impl<'r> Relevance<'r> {
                 };
                 is_here(&each.place) && self.binds(each, feature) && fits
             }),
+            Topic::Constant(constant) => has(&|own| own == constant),
+            Topic::Misspelt(text) => {
+                has(&|own| matches!(own, Literal::String(own) if likeness([own, text]) >= ALIKE))
+            }
         }
     }
 
@@ -88,7 +117,7 @@ impl<'r> Relevance<'r> {
 
     /// 1 if the postcondition reads what a binding gives, and else 0.
     pub fn of_binding(&self, binding: &Contribution) -> f64 {
-        let is_read = |(topic, _): &(Topic, f64)| matches!(topic, Topic::Feature(read, _) if self.binds(binding, *read));
+        let is_read = |(topic, _): &(Topic<'_>, f64)| matches!(topic, Topic::Feature(read, _) if self.binds(binding, *read));
         f64::from(u8::from(self.topics.iter().any(is_read)))
     }
 }

@@ -98,3 +98,98 @@ fn an_abstract_rule_that_lacks_a_binding_is_a_suspect() {
         "{diagnosis}"
     );
 }
+
+/// The suspects of a contract on a module in ATL, by name.
+fn suspects(source: &str, rules: &str, target: &str, post: &str) -> Vec<String> {
+    let case = Case::atl(source, rules, target);
+    let diagnosis = case.0.diagnose(&case.claim("true", post)).unwrap().1;
+    diagnosis.suspects.into_iter().map(|each| each.rule).collect()
+}
+
+const BOOK: &str = "class Book { title: String, author: String }";
+const NOTE: &str = "class Note { kind: String, text: String[0..1] }";
+
+/// A rule that calls three others, each of which makes a note with some bindings.
+fn noting(bindings: [&str; 3]) -> String {
+    let called = ["A", "B", "C"].into_iter().zip(bindings);
+    let called = called.map(|(name, own)| format!("rule {name}(b : S!Book) {{ to n : T!Note ({own}) }}"));
+    "rule All { from b : S!Book do { thisModule.A(b); thisModule.B(b); thisModule.C(b); } }".to_string()
+        + &String::from_iter(called)
+}
+
+#[test]
+fn the_rule_whose_object_comes_nearest_is_the_first_suspect() {
+    // The postcondition has no constant, and all three rules bind what it reads.
+    let post = "Book.allInstances()->forAll(b | Note.allInstances()->one(n | n.kind = b.author and n.text = b.title))";
+    for (index, wrong) in ["A", "B", "C"].into_iter().enumerate() {
+        let mut bindings = ["kind <- '-', text <- b.title"; 3];
+        bindings[index] = "kind <- b.author, text <- '-'";
+        let ranked = suspects(BOOK, &noting(bindings), NOTE, post);
+        assert_eq!(ranked.iter().find(|rule| *rule != "All").unwrap(), wrong, "{ranked:?}");
+    }
+}
+
+#[test]
+fn a_rule_with_a_constant_of_the_postcondition_or_one_like_it_is_suspected() {
+    let post =
+        "Note.allInstances()->select(n | n.kind = 'summary')->size() = 2 * Book.allInstances()->size()";
+    for last in ["kind <- 'summary'", "kind <- 'sumary'"] {
+        let ranked = suspects(BOOK, &noting(["kind <- 'cover'", "kind <- 'index'", last]), NOTE, post);
+        assert_eq!(ranked.iter().find(|rule| *rule != "All").unwrap(), "C", "{ranked:?}");
+    }
+}
+
+#[test]
+fn a_guard_that_is_too_narrow_is_suspected_though_a_lazy_rule_reads_the_object() {
+    let ranked = suspects(
+        "class Book { pages: Integer }",
+        "entrypoint rule Listing() {
+             to l : T!List (labels <- S!Book.allInstances()->collect(b | thisModule.Labelling(b)))
+         }
+         lazy rule Labelling { from b : S!Book to l : T!Label }
+         rule Entering { from b : S!Book (b.pages > 0) to e : T!Entry }",
+        "class List { contains labels: Label[*] } class Label {} class Entry {}",
+        "Book.allInstances()->size() = Entry.allInstances()->size()",
+    );
+    assert_eq!(ranked[0], "Entering", "{ranked:?}");
+}
+
+#[test]
+fn of_the_rules_that_pass_over_an_object_the_idlest_is_the_first_suspect() {
+    let ranked = suspects(
+        "class Book { pages: Integer }",
+        "rule Thick { from b : S!Book (b.pages > 0) to e : T!Entry }
+         rule Thin { from b : S!Book (b.pages <= 0 and b.pages > 0) to e : T!Entry }",
+        "class Entry {}",
+        "Book.allInstances()->size() = Entry.allInstances()->size()",
+    );
+    assert_eq!(ranked, ["Thin", "Thick"]);
+}
+
+#[test]
+fn a_fault_that_needs_no_odd_string_comes_before_one_that_does() {
+    // A title of under three letters breaks the contract, and so does a disc that is both long and rare.
+    let ranked = suspects(
+        "class Book { title: String } class Disc { isLong: Boolean, isRare: Boolean }",
+        "rule Books { from b : S!Book to e : T!Entry (isListed <- b.title.size() >= 3) }
+         rule Discs { from d : S!Disc to e : T!Entry (isListed <- not (d.isLong and d.isRare)) }",
+        "class Entry { isListed: Boolean }",
+        "Entry.allInstances()->forAll(e | e.isListed)",
+    );
+    assert_eq!(ranked[0], "Discs", "{ranked:?}");
+}
+
+#[test]
+fn a_rule_that_makes_another_fail_is_a_suspect() {
+    let ranked = suspects(
+        "class Shelf { contains books: Book[*] } class Book { isNew: Boolean }",
+        "rule Listing { from s : S!Shelf to l : T!List (entries <- s.books) }
+         rule Old { from b : S!Book (not b.isNew) to e : T!Entry }
+         rule Fresh { from b : S!Book (b.isNew) to e : T!Entry, spare : T!List (entries <- e) }",
+        "class List { contains entries: Entry[*] } class Entry {}",
+        "true",
+    );
+    let mut first = Vec::from_iter(ranked.iter().take(2));
+    first.sort();
+    assert_eq!(first, ["Fresh", "Listing"], "{ranked:?}");
+}
