@@ -180,7 +180,7 @@ fn a_fault_that_needs_no_odd_string_comes_before_one_that_does() {
 }
 
 #[test]
-fn a_rule_that_makes_another_fail_is_a_suspect() {
+fn both_rules_that_contain_one_object_are_suspects() {
     let ranked = suspects(
         "class Shelf { contains books: Book[*] } class Book { isNew: Boolean }",
         "rule Listing { from s : S!Shelf to l : T!List (entries <- s.books) }
