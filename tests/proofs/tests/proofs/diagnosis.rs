@@ -147,7 +147,7 @@ fn a_guard_that_is_too_narrow_is_suspected_though_a_lazy_rule_reads_the_object()
              to l : T!List (labels <- S!Book.allInstances()->collect(b | thisModule.Labelling(b)))
          }
          lazy rule Labelling { from b : S!Book to l : T!Label }
-         rule Entering { from b : S!Book (b.pages > 0) to e : T!Entry }",
+         rule Entering { from b : S!Book (b.pages > 0 and b.pages < 0) to e : T!Entry }",
         "class List { contains labels: Label[*] } class Label {} class Entry {}",
         "Book.allInstances()->size() = Entry.allInstances()->size()",
     );
