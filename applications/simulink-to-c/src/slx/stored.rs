@@ -2,6 +2,7 @@
 //!
 //! Only as much is kept as sources of recorded signals need. `None` stands for whatever is malformed, or has another form.
 
+use flate2::bufread::ZlibDecoder;
 use std::io::Read;
 
 /// The most bytes that the values of one part may unpack to, and the deepest that they may be nested.
@@ -45,13 +46,9 @@ fn elements(mut bytes: &[u8]) -> impl Iterator<Item = (usize, &[u8])> {
     })
 }
 
-/// The content of the element in a zlib stream. Its data are deflated as those of an archive are, and are read as such.
+/// The content of the element in a zlib stream.
 fn inflated(stream: &[u8], room: &mut u64) -> Option<Vec<u8>> {
-    let data = stream.get(2..)?;
-    let sizes = [u32::try_from(data.len()).ok()?, MAX_BYTES as u32].map(u32::to_le_bytes).concat();
-    let header = [&b"PK\x03\x04\x14\0\0\0\x08\0"[..], &[0; 8], &sizes, b"\x01\0\0\0m"].concat();
-    let (mut entry, mut tag, mut content) = (header.chain(data), [0; 8], Vec::new());
-    let mut reader = zip::read::read_zipfile_from_stream(&mut entry).ok()??;
+    let (mut reader, mut tag, mut content) = (ZlibDecoder::new(stream), [0; 8], Vec::new());
     reader.read_exact(&mut tag).ok()?;
     let size = word(&tag, 1)? as u64;
     *room = room.checked_sub(size)?;

@@ -95,20 +95,11 @@ pub fn strings(all: &[&str]) -> Bytes {
     mxarray([opaque("string", reference(&[1])), heap(&[object], true)].concat())
 }
 
-/// A zlib stream of one block, which is not made any shorter.
+/// An element that holds a zlib stream.
 fn compressed(plain: &[u8]) -> Bytes {
-    let (a, b) = plain.iter().fold((1, 0), |(a, b), byte| {
-        let a = (a + u32::from(*byte)) % 65521;
-        (a, (b + a) % 65521)
-    });
-    let size = u16::try_from(plain.len()).unwrap();
-    let stream = [
-        &[0x78, 1, 1],
-        &[size, !size].map(u16::to_le_bytes).concat()[..],
-        plain,
-        &(b << 16 | a).to_be_bytes(),
-    ];
-    [words(&[15, stream.concat().len()]), stream.concat()].concat()
+    let mut stream = Vec::new();
+    std::io::copy(&mut flate2::bufread::ZlibEncoder::new(plain, Default::default()), &mut stream).unwrap();
+    [words(&[15, stream.len()]), stream].concat()
 }
 
 /// A `.mat` file whose variable `DataTag0` has the groups of a Signal Builder. Each signal is its times and its values.
