@@ -1,9 +1,10 @@
 //! The part of a postcondition that is missing from an output.
 
+use super::parts::Parts;
 use crate::Result;
-use crate::dynamic::{Evaluator, Model, Program, Query, Side};
+use crate::dynamic::{Evaluator, Limits, Model, Query, Side};
 use backchain_engine::{Output, Value};
-use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op};
 use backchain_lang::print::expression;
 use backchain_model::ObjId;
 use std::cmp::Reverse;
@@ -27,26 +28,10 @@ impl From<String> for Missing {
 struct Search<'q> {
     query: &'q Query,
     models: [&'q Model; 2],
-    /// Each part that may be evaluated, with its variables.
-    parts: Vec<(Vec<Variable>, Expr)>,
+    parts: &'q Parts<'q>,
 }
 
 impl Search<'_> {
-    fn gather(&mut self, expr: &Expr, frame: &[Variable]) {
-        self.parts.push((frame.to_vec(), expr.clone()));
-        match expr.kind() {
-            ExprKind::Loop(Loop::ForAll | Loop::Exists, source, variable, body) if frame.len() < 24 => {
-                self.parts.push((frame.to_vec(), source.clone()));
-                self.gather(body, &[frame, std::slice::from_ref(variable)].concat());
-            }
-            ExprKind::Op(Op::And, _) => {
-                expr.operands_of(Op::And).into_iter().for_each(|part| self.gather(part, frame))
-            }
-            ExprKind::Op(Op::Implies, sides) => self.gather(&sides[1], frame),
-            _ => {}
-        }
-    }
-
     /// How deep the deepest part that is not `true` lies, and the way to it. `None` if the expression holds.
     fn missing(
         &self,
@@ -54,12 +39,7 @@ impl Search<'_> {
         expr: &Expr,
         values: &[Value],
     ) -> Option<(usize, Missing)> {
-        let mut value_of = |expr: &Expr| {
-            let is_it = |(frame, part): &(Vec<_>, Expr)| {
-                frame.len() == values.len() && part.address() == expr.address()
-            };
-            evaluator.value(self.parts.iter().position(is_it)?, values).ok()
-        };
+        let mut value_of = |expr: &Expr| self.parts.value(evaluator, expr, values);
         if value_of(expr)?.is_true() {
             return None;
         }
@@ -101,11 +81,9 @@ impl Search<'_> {
 }
 
 pub(super) fn missing(post: &Query, input: &Model, output: &Output) -> Result<Missing> {
-    let (first, run) = if post.target.is_some() { (input, Some(output)) } else { (&output.model, None) };
-    let mut search = Search { query: post, models: [first, &output.model], parts: Vec::new() };
-    search.gather(&post.body, &[]);
-    Ok(Program::several(post, &search.parts)
-        .with(first, run, |evaluator| search.missing(evaluator, &post.body, &[]))?
-        .map(|(_, way)| way)
-        .unwrap_or_default())
+    let parts = Parts::new(post, Limits::default());
+    let first = if post.target.is_some() { input } else { &output.model };
+    let search = Search { query: post, models: [first, &output.model], parts: &parts };
+    let way = parts.on(input, output, |evaluator| search.missing(evaluator, &post.body, &[]))?;
+    Ok(way.map(|(_, way)| way).unwrap_or_default())
 }

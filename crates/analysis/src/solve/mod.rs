@@ -18,6 +18,7 @@ mod linter;
 mod missing;
 mod nearest;
 mod pairs;
+mod parts;
 mod paths;
 mod prove;
 mod relevance;

@@ -1,17 +1,15 @@
 //! The objects of an output that come nearest to meeting a postcondition. What is missing has no trace, but the object that
 //! was meant to meet the condition is mostly there, with one value wrong.
 
-use crate::dynamic::{Evaluator, Limits, Model, Program, Query, Side};
+use super::parts::{Parts, quantifier};
+use crate::dynamic::{Evaluator, Model, Side};
 use backchain_engine::{Output, Value};
-use backchain_lang::core::{Expr, ExprKind, Loop, Op, Variable};
+use backchain_lang::core::{Expr, ExprKind, Loop, Op};
 use backchain_model::ObjId;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// The most evaluations for one output.
 const EVALUATIONS: usize = 4000;
-
-/// The deepest nesting of iterators that is looked into.
-const DEPTH: usize = 24;
 
 /// How near a comparison is whose value is unset.
 const UNSET: f64 = 0.5;
@@ -23,21 +21,6 @@ struct Miss {
     progress: f64,
     /// The objects of the output with which it gets so far.
     objects: Vec<ObjId>,
-}
-
-/// An iterator that is a condition, with its source, variable and body. `one` is given as [`Loop::Select`].
-fn quantifier(expr: &Expr) -> Option<(Loop, &Expr, &Variable, &Expr)> {
-    let counted = match expr.as_op(Op::Equal) {
-        Some([size, one]) if *one == Expr::integer(1) => size.as_op(Op::Size).and_then(<[Expr]>::first),
-        _ => None,
-    };
-    match (counted.unwrap_or(expr).kind(), counted) {
-        (ExprKind::Loop(kind @ Loop::Select, source, variable, body), Some(_))
-        | (ExprKind::Loop(kind @ (Loop::ForAll | Loop::Exists), source, variable, body), None) => {
-            Some((*kind, source, variable, body))
-        }
-        _ => None,
-    }
 }
 
 /// From 0 to 1, by the pairs of letters that two texts share. It is Dice's coefficient, squared so that chance counts for little.
@@ -53,57 +36,18 @@ fn best(misses: Vec<Miss>) -> Miss {
     Miss { progress, objects: tied.flat_map(|miss| miss.objects).collect() }
 }
 
-/// A postcondition whose parts are ready to evaluate.
-pub(super) struct Nearest<'q> {
-    post: &'q Query,
-    /// The index of each part in the program, by its address and the number of its variables.
-    parts: HashMap<(usize, usize), usize>,
-    program: Program,
-}
-
-/// Each part of a condition that may be evaluated, with its variables.
-fn gather(expr: &Expr, frame: &[Variable], parts: &mut Vec<(Vec<Variable>, Expr)>) {
-    parts.push((frame.to_vec(), expr.clone()));
-    match (quantifier(expr), expr.kind()) {
-        (Some((_, source, variable, body)), _) if frame.len() < DEPTH => {
-            parts.push((frame.to_vec(), source.clone()));
-            gather(body, &[frame, std::slice::from_ref(variable)].concat(), parts);
-        }
-        (_, ExprKind::Op(op @ (Op::And | Op::Or), _)) => {
-            expr.operands_of(*op).into_iter().for_each(|part| gather(part, frame, parts))
-        }
-        (_, ExprKind::Op(Op::Implies, sides)) => gather(&sides[1], frame, parts),
-        (_, ExprKind::Op(Op::Equal, sides)) => {
-            parts.extend(sides.iter().map(|side| (frame.to_vec(), side.clone())))
-        }
-        _ => {}
-    }
-}
-
-impl<'q> Nearest<'q> {
-    pub fn new(post: &'q Query) -> Self {
-        let mut parts = Vec::new();
-        gather(&post.body, &[], &mut parts);
-        let keys = parts.iter().map(|(frame, part)| (part.address(), frame.len()));
-        let program = Program::several(post, &parts).limited(Limits::SAMPLE);
-        Nearest { post, parts: keys.zip(0..).collect(), program }
-    }
-
-    /// The objects of an output that the postcondition is false of, or that come nearest to being what it asks for. There are
-    /// none if that takes too long to tell.
-    pub fn objects(&self, input: &Model, output: &Output) -> Vec<ObjId> {
-        let (first, run) =
-            if self.post.target.is_some() { (input, Some(output)) } else { (&output.model, None) };
-        let miss = self.program.with(first, run, |evaluator| {
-            Search { nearest: self, evaluator, left: EVALUATIONS }.miss(&self.post.body, &[])
-        });
-        miss.ok().flatten().flatten().unwrap_or_default().objects
-    }
+/// The objects of an output that a postcondition is false of, or that come nearest to being what it asks for. There are
+/// none if that takes too long to tell.
+pub(super) fn nearest(parts: &Parts<'_>, input: &Model, output: &Output) -> Vec<ObjId> {
+    let miss = parts.on(input, output, |evaluator| {
+        Search { parts, evaluator, left: EVALUATIONS }.miss(&parts.post.body, &[])
+    });
+    miss.ok().flatten().flatten().unwrap_or_default().objects
 }
 
 /// The search in one output.
 struct Search<'s, 'a, 'b> {
-    nearest: &'s Nearest<'s>,
+    parts: &'s Parts<'s>,
     evaluator: &'s mut Evaluator<'a, 'b>,
     /// How many evaluations it may still make.
     left: usize,
@@ -112,13 +56,13 @@ struct Search<'s, 'a, 'b> {
 impl Search<'_, '_, '_> {
     fn value(&mut self, expr: &Expr, values: &[Value]) -> Option<Value> {
         self.left = self.left.checked_sub(1)?;
-        self.evaluator.value(*self.nearest.parts.get(&(expr.address(), values.len()))?, values).ok()
+        self.parts.value(self.evaluator, expr, values)
     }
 
     /// The object of the output that a value is, if it is one.
     fn made(&self, value: &Value) -> Option<ObjId> {
         match *value {
-            Value::Object(side, object) if side == Side::Target || self.nearest.post.target.is_none() => {
+            Value::Object(side, object) if side == Side::Target || self.parts.post.target.is_none() => {
                 Some(object)
             }
             _ => None,

@@ -2,7 +2,8 @@
 
 use super::judged::{Judged, Wrong};
 use super::missing::missing;
-use super::nearest::Nearest;
+use super::nearest::nearest;
+use super::parts::Parts;
 use crate::dynamic::{Chain, Limits, Model, Place, Query, Side};
 use backchain_engine::{Failure, Output};
 use backchain_lang::core::{Contribution, Owner, Rule, Type};
@@ -40,7 +41,7 @@ fn has_given(rule: &Rule, binding: &Contribution, made: &[ObjId], model: &Model)
 /// Reads the signs of runs.
 pub(super) struct Reader<'r> {
     chain: &'r Chain,
-    post: Option<(&'r Query, Nearest<'r>)>,
+    post: Option<Parts<'r>>,
     /// By step and rule, where that is written.
     pub texts: Vec<Vec<Vec<Place>>>,
 }
@@ -49,7 +50,7 @@ impl<'r> Reader<'r> {
     pub fn new(chain: &'r Chain, post: Option<&'r Query>) -> Self {
         let modules = chain.steps().iter().map(|step| &step.transformation().module);
         let texts = modules.map(|module| module.rules.iter().map(|rule| module.written_in(rule)).collect());
-        Reader { chain, post: post.map(|post| (post, Nearest::new(post))), texts: texts.collect() }
+        Reader { chain, post: post.map(|post| Parts::new(post, Limits::SAMPLE)), texts: texts.collect() }
     }
 
     /// The signs of one step. `blamed` are objects of its output, each perhaps with the feature that is wrong, and
@@ -130,9 +131,9 @@ impl<'r> Reader<'r> {
                 outputs.clear();
                 chain.tolerant().run_lenient_with(input, |_, output| outputs.push(output.clone())).ok();
             }
-            (Ok(output), Some((post, nearest))) if is_examined => {
-                blamed.extend(nearest.objects(input, output).into_iter().map(|object| (object, None)));
-                let found = missing(post, input, output).unwrap_or_default().objects;
+            (Ok(output), Some(parts)) if is_examined => {
+                blamed.extend(nearest(parts, input, output).into_iter().map(|object| (object, None)));
+                let found = missing(parts.post, input, output).unwrap_or_default().objects;
                 misused.extend(found.iter().filter(|each| each.0 == Side::Source).map(|each| each.1));
             }
             _ => {}
