@@ -8,6 +8,7 @@ use super::hurdles::{Hurdle, Hurdles};
 use super::subject::{Run, Subject};
 use backchain_analysis::dynamic::{Departures, Model, Query};
 use backchain_analysis::solve::Inputs;
+use backchain_lang::core::ExprKind;
 use backchain_sample::{Aim, Steering, joined};
 use fastrand::Rng;
 use rayon::prelude::*;
@@ -27,6 +28,9 @@ const DEPARTURES: usize = 8;
 /// How many tries do without those.
 const PLAIN: usize = 4;
 
+/// A constraint that earlier steps have grown to more nodes than this gets fewer tries, in proportion.
+const LARGE: usize = 1000;
+
 /// The most hurdles that a proof assumes to be passed.
 const ASSUMED: usize = 6;
 
@@ -43,6 +47,18 @@ pub struct Pursuer<'s> {
     inputs: Inputs,
     /// By step.
     hurdles: Vec<Hurdles>,
+}
+
+/// One of some models. If it can, it has an object of a class that the aims range over, so that few repairs are needed.
+fn related<'m>(aims: &[Aim], models: &'m [Model], rng: &mut Rng) -> Option<&'m Model> {
+    let nodes = aims.first().into_iter().flat_map(|aim| aim.query().body.nodes());
+    let classes = nodes.filter_map(|node| match node.kind() {
+        ExprKind::AllInstances(_, class) => *class,
+        _ => None,
+    });
+    let class = rng.choice(Vec::from_iter(classes));
+    let has_it = |model: &&Model| class.is_some_and(|class| !model.instances(class).is_empty());
+    rng.choice(Vec::from_iter(models.iter().filter(has_it))).or_else(|| rng.choice(models))
 }
 
 impl<'s> Pursuer<'s> {
@@ -167,12 +183,16 @@ impl<'s> Pursuer<'s> {
     /// A run that achieves a goal, if one of some tries gives one. They start from nothing, or from one of some models.
     fn pursue(&self, goal: &Goal, tries: usize, starts: &[Model], rng: &mut Rng) -> Option<Run> {
         let (mut aims, varier, mut failing) = (self.aims(goal, false), &self.subject.varier, None);
-        for turn in 0..tries {
+        let size =
+            aims.first().filter(|_| self.subject.step_of(goal) > 0).map_or(0, |aim| aim.query().size());
+        // Few tries are best spent on models that already run, so the first, which starts from nothing, is left out.
+        let turns = if size > LARGE { 1..1 + tries * LARGE / size } else { 0..tries };
+        for turn in turns {
             if turn == PLAIN {
                 aims = self.aims(goal, true);
             }
             // What one firing leaves behind may show only in the next, so some tries start from two models side by side.
-            let start = match [(); 2].map(|()| rng.choice(starts)) {
+            let start = match [related(&aims, starts, rng), rng.choice(starts)] {
                 [Some(first), Some(second)] if turn % 4 == 3 => {
                     joined(first, second, false, "").filter(|both| varier.admits(both))
                 }

@@ -215,15 +215,23 @@ impl<'s> Work<'s> {
     /// The invariants that are proved of the input of each step, up to the last that has one of some goals.
     fn lemmas(&self, goals: &[Goal], audit: &Audit<'_>) -> Result<Vec<Lemma>> {
         let (subject, mut asker) = (self.subject, Asker::new(self.pursuer, 1));
+        let mut unproved = Vec::new();
         for step in 1..=goals.iter().map(|goal| subject.step_of(goal)).max().unwrap_or(0) {
-            let wanted = Lemma::of(&subject.campaign.chain, step).into_iter().zip(1..).collect();
+            let all = Lemma::of(&subject.campaign.chain, step);
+            let wanted = all.iter().cloned().zip(1..).collect();
+            // A step seldom establishes an invariant that is not known of its input, so that gets only a brief try.
+            let mut brief = Asker::brief(self.pursuer);
+            brief.lemmas = asker.lemmas.clone();
             let proved =
                 subject.campaign.each("proving invariants between steps", wanted, |(lemma, number)| {
                     let (question, audited) =
                         (format!("lemma-{step}-{number}"), || audit.expect_true(&lemma));
+                    let asker = if unproved.contains(&lemma.query) { &brief } else { &asker };
                     let answer = self.journal.audited(&question, || asker.breaking(&lemma), audited)?;
                     Ok(matches!(answer, Answer::Impossible(_)).then_some(lemma))
                 })?;
+            let failed = all.into_iter().zip(&proved).filter(|(_, proved)| proved.is_none());
+            unproved = failed.map(|(lemma, _)| lemma.query).collect();
             asker.lemmas.extend(proved.into_iter().flatten());
         }
         Ok(asker.lemmas)
