@@ -190,3 +190,32 @@ fn of_two_features_with_one_name_a_rule_reads_the_one_that_a_file_sets() {
         assert_eq!(found.trim(), format!("Sequence{{{values}}}"));
     }
 }
+
+#[test]
+fn a_reference_that_another_of_its_name_hides_is_not_saved_as_that() {
+    let reference =
+        |name, rest| format!("<eStructuralFeatures xsi:type='e:EReference' name='{name}' {rest}/>");
+    let class = |name, above, feature: String| {
+        format!(
+            "<eClassifiers xsi:type='e:EClass' name='{name}' eSuperTypes='{above}'>{feature}</eClassifiers>"
+        )
+    };
+    let classes = [
+        class("A", "", reference("k", "eType='#//K'")),
+        class("D", "#//A", reference("k", "eType='#//K' eOpposite='#//K/d'")),
+        class("K", "", reference("d", "eType='#//D' eOpposite='#//D/k'")),
+    ];
+    let desk = Desk::new();
+    desk.write("p.ecore", &package("p", &classes.concat()));
+    desk.write("in.xmi", "<A xmlns='urn:p'/>");
+    desk.write(
+        "T.atl",
+        "module T; create OUT : p from IN : p; rule R { from a : p!A to d : p!D, k : p!K (d <- d) }",
+    );
+    for output in ["out.xmi", "out.json"] {
+        desk.refuses(
+            &format!("run T.atl -m p.ecore in.xmi -o {output}"),
+            &["an earlier feature has its name"],
+        );
+    }
+}

@@ -54,6 +54,25 @@ fn check_characters(model: &Model) -> Result<(), String> {
     Ok(())
 }
 
+/// Refuses a value of a feature that an earlier one of its name hides, since it would be read back into that.
+fn check_hidden(model: &Model) -> Result<(), String> {
+    let schema = model.schema();
+    for class in schema.classes().filter(|&class| model.rows(class) > 0) {
+        let mut names = HashSet::new();
+        let features = schema.all_features(class).iter().copied();
+        for id in features.filter(|&id| !names.insert(&schema[id].name) && schema.is_saved(id)) {
+            let has_value = |&&object: &&_| model.class_of(object) == class && model.is_set(object, id);
+            if let Some(&object) = model.instances(class).iter().find(has_value) {
+                let (object, name) = (model.describe(object), schema.qualified_name(id));
+                return Err(format!(
+                    "{object}: no file can hold `{name}`, since an earlier feature has its name"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
 impl Format {
     fn write(self, addresses: &mut Addresses<'_>, out: &mut (impl Write + Seek)) -> io::Result<()> {
         match self {
@@ -126,6 +145,7 @@ impl Model {
     fn as_saved(&self, is_joined: impl Fn(usize) -> bool) -> Result<Cow<'_, Model>, String> {
         check_links(self)?;
         check_characters(self)?;
+        check_hidden(self)?;
         crate::ecore::without_erasures(self.joined(is_joined))
     }
 
