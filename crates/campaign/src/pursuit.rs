@@ -37,7 +37,7 @@ const ASSUMED: usize = 6;
 /// How an [approach](Pursuer::approach) ends.
 pub enum Approach<'p> {
     /// With an input.
-    Met(Model),
+    Met(Box<Model>),
     /// With the hurdles of the step that it kept meeting, if any.
     Blocked(Vec<&'p Query>),
 }
@@ -120,7 +120,7 @@ impl<'s> Pursuer<'s> {
                 }
                 let run = self.subject.run_sample(steering.model());
                 if run.failure.is_none() {
-                    return Approach::Met(steering.model());
+                    return Approach::Met(steering.model().into());
                 }
                 let Some((hurdle, remedy)) = self.remedy(&run) else { break };
                 let is_mended = steering.meet(remedy);

@@ -13,9 +13,12 @@ pub(crate) struct Planned {
     pub program: Program,
 }
 
+/// By the address of the expression.
+type Plans = HashMap<usize, Arc<Planned>>;
+
 /// A constraint that repairs can work towards. It keeps the plan of each part that they have looked at.
 #[derive(Clone)]
-pub struct Aim(Arc<(Query, RwLock<HashMap<usize, Arc<Planned>>>)>);
+pub struct Aim(Arc<(Query, RwLock<Plans>)>);
 
 impl Aim {
     /// That of making a constraint `true`.

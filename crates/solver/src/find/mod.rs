@@ -294,7 +294,7 @@ impl Finder {
 
     fn audited(
         &self,
-        prove: fn(&Finder, &Control) -> Result<Result<(), String>, SolveError>,
+        prove: impl FnOnce(&Finder, &Control) -> Result<Result<(), String>, SolveError>,
     ) -> Result<Result<(), String>, SolveError> {
         let finder = self.clone().started();
         match prove(&finder, &finder.control())? {
@@ -325,9 +325,9 @@ impl Finder {
     fn proof_by(
         &self,
         control: &Control,
-        prove: for<'p> fn(&'p Problem<'p>, &'p Control) -> Result<(), String>,
+        prove: impl FnOnce(&Problem<'_>, &Control) -> Result<(), String> + Send + 'static,
     ) -> Result<Result<(), String>, SolveError> {
-        let proof = self.solve(control, move |problem, control| prove(problem, control))?;
+        let proof = self.solve(control, prove)?;
         Ok(proof.unwrap_or_else(|late| Err(late.to_string())))
     }
 
