@@ -6,7 +6,7 @@ use super::explore::Explorer;
 use super::goals::{Condition, Goal, Infection};
 use super::hurdles::{Hurdle, Hurdles};
 use super::subject::{Run, Subject};
-use backchain_analysis::dynamic::{Departures, Model, Query};
+use backchain_analysis::dynamic::{Departures, Limits, Model, Program, Query};
 use backchain_analysis::solve::Inputs;
 use backchain_lang::core::ExprKind;
 use backchain_sample::{Aim, Steering, joined};
@@ -59,6 +59,13 @@ fn related<'m>(aims: &[Aim], models: &'m [Model], rng: &mut Rng) -> Option<&'m M
     let class = rng.choice(Vec::from_iter(classes));
     let has_it = |model: &&Model| class.is_some_and(|class| !model.instances(class).is_empty());
     rng.choice(Vec::from_iter(models.iter().filter(has_it))).or_else(|| rng.choice(models))
+}
+
+/// One of some models, which meets an aim if one of a few does.
+fn meeting<'m>(aim: &Aim, models: &'m [Model], rng: &mut Rng) -> Option<&'m Model> {
+    let (few, test) = (rng.choose_multiple(models, BATCH), Program::new(aim.query()).limited(Limits::SAMPLE));
+    let good = Vec::from_iter(few.into_iter().filter(|model| test.holds(model) == Ok(true)));
+    rng.choice(good).or_else(|| rng.choice(models))
 }
 
 impl<'s> Pursuer<'s> {
@@ -192,11 +199,14 @@ impl<'s> Pursuer<'s> {
                 aims = self.aims(goal, true);
             }
             // What one firing leaves behind may show only in the next, so some tries start from two models side by side.
-            let start = match [related(&aims, starts, rng), rng.choice(starts)] {
-                [Some(first), Some(second)] if turn % 4 == 3 => {
+            let start = match turn % 4 {
+                3 if let Some(aim) = aims.first()
+                    && let [Some(first), Some(second)] = [(); 2].map(|()| meeting(aim, starts, rng)) =>
+                {
                     joined(first, second, false, "").filter(|both| varier.admits(both))
                 }
-                [first, _] => first.filter(|_| turn % 2 == 1).cloned(),
+                1 | 3 => related(&aims, starts, rng).cloned(),
+                _ => None,
             };
             let start = start.unwrap_or_else(|| varier.empty());
             match self.steered(

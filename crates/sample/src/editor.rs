@@ -4,9 +4,9 @@
 use crate::Blueprint;
 use crate::draft::Draft;
 use crate::experience::{Choice, Experience, Matter};
+use crate::memory::Memory;
 use crate::monitor::{Case, Monitor, View};
 use crate::palette::{Palette, Style};
-use crate::steer::Memory;
 use crate::wish::{Goal, Scope, Way, Wish};
 use backchain_engine::{Limits, Reading, Value};
 use backchain_lang::core::{Expr, Side, deeper};

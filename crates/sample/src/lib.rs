@@ -27,6 +27,7 @@ mod grow;
 mod inverse;
 mod iterators;
 mod links;
+mod memory;
 mod monitor;
 mod palette;
 mod pieces;

@@ -5,12 +5,12 @@
 
 use crate::draft::Draft;
 use crate::editor::Editor;
+use crate::memory::Memory;
 use crate::wish::{Goal, Scope, Ways, Wish, way};
 use crate::{Aim, Varier};
 use backchain_engine::Value;
 use backchain_model::{FeatureId, Model, ObjId};
 use fastrand::Rng;
-use hashbrown::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 /// The most repairs for one constraint.
@@ -28,37 +28,6 @@ const ROOM: usize = 4;
 
 /// How many elements an iterator may ask for.
 const ADDED: usize = 4;
-
-/// One in so many repairs may undo an earlier one.
-const RASH: usize = 12;
-
-/// An iterator with the values of its free variables, as a hash, and the [`identity`] of an element that is to be its witness.
-pub(crate) type Candidate = (u64, u64);
-
-/// What the repairs so far have settled. An object is known by its birth, since its id may be used again.
-#[derive(Default)]
-pub(crate) struct Memory {
-    /// The features that have been set on purpose.
-    settled: HashSet<(u64, FeatureId)>,
-    /// By iterator, the element that is being made its witness.
-    witnesses: HashMap<u64, u64>,
-    /// The elements that no repair could make witnesses.
-    hopeless: HashSet<Candidate>,
-    /// By iterator, how often it has had to ask for a further element.
-    added: HashMap<u64, usize>,
-    /// Whether the present repair may change what is settled.
-    is_rash: bool,
-}
-
-impl Memory {
-    pub fn next_repair(&mut self, rng: &mut Rng) {
-        self.is_rash = rng.usize(..RASH) == 0;
-    }
-
-    pub fn give_up(&mut self, candidate: Candidate) {
-        self.hopeless.insert(candidate);
-    }
-}
 
 /// A number for an object, or for a tuple that stands for one of a later model. It is larger for a newer one.
 fn identity(value: &Value, draft: &Draft<'_>) -> u64 {

@@ -1,7 +1,7 @@
 //! What a repair wants of an expression.
 
 use crate::aim::{Aim, Planned};
-use crate::steer::Candidate;
+use crate::memory::Candidate;
 use backchain_engine::{Reading, Value};
 use backchain_lang::core::{Expr, Name, Type, Variable};
 use backchain_model::ClassId;
