@@ -305,7 +305,9 @@ impl<'s> Work<'s> {
             let audited = || audit.expect_impossible(&goal);
             let answer = match self.journal.audited(&question, || asker.answer(&goal), audited)? {
                 Answer::Undecided(_)
-                    if let Some(run) = audit.witness(&goal).filter(|run| subject.achieves(run, &goal)) =>
+                    if let Some(run) =
+                        audit.witness(&goal).and_then(|run| subject.run_saved(run.input()))
+                        && subject.achieves(&run, &goal) =>
                 {
                     Answer::Found(run.input().to_text(Format::Xmi)?)
                 }

@@ -219,3 +219,27 @@ fn a_reference_that_another_of_its_name_hides_is_not_saved_as_that() {
         );
     }
 }
+
+#[test]
+fn a_campaign_leaves_a_goal_open_if_no_file_can_hold_its_input() {
+    let own = |lower| {
+        format!(
+            "<eStructuralFeatures xsi:type='e:EAttribute' name='s' eType='E:EString' lowerBound='{lower}'/>"
+        )
+    };
+    let classes = format!(
+        "<eClassifiers xsi:type='e:EClass' name='A'>{}</eClassifiers>
+         <eClassifiers xsi:type='e:EClass' name='B' eSuperTypes='#//A'>{}</eClassifiers>",
+        own(0),
+        own(1)
+    );
+    let desk = Desk::new();
+    desk.write("p.ecore", &package("p", &classes));
+    desk.write(
+        "T.atl",
+        "module T; create OUT : p from IN : p; rule R { from b : p!B to a : p!A (s <- b.s) }",
+    );
+    let (status, _, said) = desk.run("qualify T.atl -m p.ecore --effort 0.1 -o suite");
+    assert_ne!(status, 2, "{said}");
+    assert!(desk.read("suite/report.json").contains("undecided"));
+}
